@@ -1,0 +1,36 @@
+"""Array types, and the labelled Series and DataFrames that results are handed out in."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.signedinteger[Any]]
+Bools: TypeAlias = NDArray[np.bool_]
+Labels: TypeAlias = "Sequence[str] | pd.Index[Any]"
+
+
+@lru_cache(maxsize=256)
+def _text_index(labels: tuple[str, ...]) -> "pd.Index[str]":
+    # Building an Index of text takes longer than fitting a small model.
+    return pd.Index(labels, dtype="str")
+
+
+def as_index(labels: Labels) -> "pd.Index[Any]":
+    """A view, so that naming one result's axis names no other's."""
+    index: pd.Index[Any] = (labels if isinstance(labels, pd.Index) else _text_index(tuple(labels))).view()
+    return index
+
+
+def series(values: NDArray[Any], labels: Labels, name: str | None = None) -> "pd.Series[Any]":
+    """A labelled copy of `values`: changing it leaves the fit alone."""
+    return pd.Series(values.copy(), index=as_index(labels), name=name, copy=False)
+
+
+def table(values: NDArray[Any], rows: Labels, columns: Labels) -> pd.DataFrame:
+    """A labelled copy of the matrix `values`."""
+    return pd.DataFrame(values.copy(order="K"), index=as_index(rows), columns=as_index(columns), copy=False)

@@ -1,0 +1,69 @@
+"""The errors and warnings that rlike raises."""
+
+import difflib
+import sys
+import warnings
+from collections.abc import Iterable, Sequence
+from types import FrameType
+
+
+class RlikeError(Exception):
+    """The base of every error that rlike raises on purpose."""
+
+
+class InputError(RlikeError, ValueError):
+    """The data or an argument has a value that cannot be used."""
+
+
+class FormulaError(InputError):
+    """A formula or an R expression cannot be read or evaluated."""
+
+
+class LimitError(InputError):
+    """The input is past a stated limit of size or nesting."""
+
+
+class ArgumentError(RlikeError, TypeError):
+    """An argument is unknown, missing or of the wrong type."""
+
+
+class RlikeWarning(UserWarning):
+    """A result needs care."""
+
+
+def _outside_rlike() -> tuple[FrameType, int]:
+    frame, depth = sys._getframe(1), 1
+    while frame.f_back and frame.f_globals.get("__package__") and _is_ours(frame):
+        frame, depth = frame.f_back, depth + 1
+    return frame, depth
+
+
+def _is_ours(frame: FrameType) -> bool:
+    # A docstring example runs in its module's globals, but it is user code.
+    package: str = frame.f_globals["__package__"]
+    return package.partition(".")[0] == "rlike" and not frame.f_code.co_filename.startswith("<doctest")
+
+
+def caller_frame() -> FrameType:
+    """The stack frame of the user's code that called into rlike."""
+    return _outside_rlike()[0]
+
+
+def warn(message: str) -> None:
+    """Warns at the user's own line."""
+    warnings.warn(message, RlikeWarning, stacklevel=_outside_rlike()[1])
+
+
+def listing(items: Sequence[object], most: int = 6) -> str:
+    """The first few items, quoted, for a message."""
+    shown = ", ".join(f"'{item}'" for item in items[:most])
+    return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known name, or "" if none is near."""
+    by_lower = {candidate.lower(): candidate for candidate in known}
+    typed = name.lower()
+    completions = sorted((lower for lower in by_lower if lower.startswith(typed)), key=len)
+    nearest = completions or difflib.get_close_matches(typed, by_lower, n=1)
+    return f" Did you mean '{by_lower[nearest[0]]}'?" if nearest else ""

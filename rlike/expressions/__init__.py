@@ -1,0 +1,1 @@
+"""R's values, and the evaluator for the expressions inside a formula."""

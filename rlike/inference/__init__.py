@@ -1,0 +1,1 @@
+"""Tests, intervals and diagnostics, shared by every model that they apply to."""
