@@ -1,0 +1,176 @@
+"""Least squares from a triangle, with columns aliased from left to right as in R."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import lapack
+
+from rlike.arrays import Floats, Ints
+from rlike.numerics.triangle import Triangle, column_norms, triangularize
+
+DEFAULT_TOLERANCE = 1e-7
+# What is left of a column counts as rounding error below this share of the numbers that cancelled.
+_ROUNDING = 16 * float(np.finfo(float).eps)
+# With no intercept a constant column has no spread to measure against, so use this share of its size.
+_LEAST_SPREAD = 1e-5
+
+
+@dataclass(frozen=True, slots=True)
+class LeastSquares:
+    """The regression of a triangle's last columns, the responses, on the others.
+
+    `kept` lists the predictors that are not aliased. `factor` is their R (centred, given an intercept)
+    and `inverse` its inverse. The rest have a column per response: `effects` has a row per kept
+    predictor, and `slopes` a row per predictor, zero where aliased. `residual_factor` is the R of the
+    residuals.
+    """
+
+    triangle: Triangle
+    intercept: bool
+    kept: Ints
+    factor: Floats
+    inverse: Floats
+    effects: Floats
+    slopes: Floats
+    intercepts: Floats
+    residual_factor: Floats
+
+    @property
+    def rank(self) -> int:
+        return len(self.kept) + self.intercept
+
+    @property
+    def df_residual(self) -> int:
+        return self.triangle.count - self.rank
+
+    @property
+    def rss(self) -> Floats:
+        return np.asarray((self.residual_factor**2).sum(axis=0))
+
+    @property
+    def estimable(self) -> Ints:
+        """The positions of the coefficients that are not aliased, the intercept counted."""
+        return np.concatenate([[0], self.kept + 1]) if self.intercept else self.kept
+
+    @property
+    def coefficients(self) -> Floats:
+        """The intercept, if any, then the slopes; NaN where aliased."""
+        values = np.full((self.intercept + len(self.slopes), len(self.intercepts)), np.nan)
+        values[: self.intercept] = self.intercepts
+        values[self.kept + self.intercept] = self.slopes[self.kept]
+        return values
+
+    def covariance_root(self) -> Floats:
+        """The upper-triangular U with UU' = (X'WX)^-1, over the estimable coefficients."""
+        if not self.intercept:
+            return self.inverse
+        root = np.zeros((self.rank, self.rank))
+        root[0, 0] = self.triangle.weight**-0.5
+        root[0, 1:] = -self.triangle.means[self.kept] @ self.inverse
+        root[1:, 1:] = self.inverse
+        return root
+
+    def predict(self, x: Floats) -> Floats:
+        """The fitted values of a block of predictors, which it overwrites."""
+        if not self.intercept:
+            return x @ self.slopes
+        width, triangle = len(self.slopes), self.triangle
+        x -= triangle.origin[:width]
+        return x @ self.slopes + (triangle.means[width:] - triangle.drift[:width] @ self.slopes)
+
+    def whiten(self, x: Floats) -> Floats:
+        """Rows of predictors in coordinates where the kept ones are orthonormal. It overwrites `x`.
+
+        The intercept's coordinate, the constant `triangle.weight ** -0.5`, is left out.
+        """
+        width = len(self.slopes)
+        if self.intercept:
+            x -= self.triangle.means[:width]
+        return (x if len(self.kept) == width else x[:, self.kept]) @ self.inverse
+
+    def unscaled_variances(self, x: Floats) -> Floats:
+        """x'(X'WX)^-1 x for each row of a block of predictors, which it overwrites."""
+        white = self.whiten(x)
+        return np.asarray(np.einsum("ij,ij->i", white, white) + self.intercept / self.triangle.weight)
+
+    def dependencies(self) -> tuple[Ints, Floats]:
+        """The aliased predictors, and a column for each that writes it in the estimable ones."""
+        aliased = np.setdiff1d(np.arange(len(self.slopes)), self.kept)
+        rewritten = solve(self.triangle.select([*self.kept, *aliased]), self.intercept, len(aliased), tol=0)
+        return aliased, rewritten.coefficients
+
+
+def solve(
+    triangle: Triangle, intercept: bool = True, responses: int = 1, tol: float = DEFAULT_TOLERANCE
+) -> LeastSquares:
+    """Regresses the last `responses` columns on the others.
+
+    A column is aliased when the columns before it leave less than `tol` of its spread, or only
+    rounding error. R measures against the column's size instead, and so loses the slope of x + 1e9.
+    """
+    root = triangle.root(intercept)
+    width = len(root) - responses
+    means = triangle.means
+    spreads = column_norms(triangle.factor[:, :width])
+    sizes = np.hypot(spreads, triangle.weight**0.5 * means[:width])
+    floors = tol * (spreads if intercept else np.maximum(spreads, _LEAST_SPREAD * sizes))
+    most = triangle.count - intercept
+    inverse = _inverse_if_independent(root[:width, :width], floors, sizes) if width <= most else None
+    kept: Ints = np.arange(width)
+    if inverse is None:
+        kept, root, inverse = _drop_dependent(root, floors, sizes, most)
+    rank = len(kept)
+    effects = root[:rank, rank:]
+    slopes = np.zeros((width, responses))
+    if rank:
+        slopes[kept] = lapack.dtrtrs(root[:rank, :rank], effects)[0]
+    intercepts = means[width:] - means[:width] @ slopes if intercept else np.zeros(responses)
+    residual_factor = root[rank:, rank:] * (rank < most)
+    return LeastSquares(
+        triangle, intercept, kept, root[:rank, :rank], inverse, effects, slopes, intercepts, residual_factor
+    )
+
+
+def _inverse_if_independent(factor: Floats, floors: Floats, sizes: Floats) -> Floats | None:
+    if not len(factor):
+        return factor
+    if not (factor.diagonal() > np.maximum(floors, _ROUNDING * sizes)).all():
+        return None
+    inverse: Floats = lapack.dtrtri(factor)[0]
+    # Column j of the inverse holds the multiples of earlier columns that cancel in column j.
+    return inverse if (sizes @ np.abs(inverse)).max() * _ROUNDING < 1 else None
+
+
+def _drop_dependent(root: Floats, floors: Floats, sizes: Floats, most: int) -> tuple[Ints, Floats, Floats]:
+    """Householder's method, passing over each column that adds nothing to those kept before it."""
+    work, width = np.array(root, order="C"), len(floors)
+    inverse = np.zeros((min(width, most),) * 2)
+    kept = np.zeros(len(inverse), dtype=np.intp)
+    rank = 0
+    for column in range(width):
+        if rank == most:
+            break
+        left = float(np.hypot.reduce(work[rank : column + 1, column], initial=0.0))
+        multiples = inverse[:rank, :rank] @ work[:rank, column]
+        rounding = _ROUNDING * (sizes[column] + sizes[kept[:rank]] @ np.abs(multiples))
+        if left <= max(floors[column], rounding):
+            continue
+        _reflect(work[rank : column + 1, column:], left)
+        inverse[:rank, rank] = -multiples / left
+        inverse[rank, rank] = 1 / left
+        kept[rank] = column
+        rank += 1
+    reduced = np.zeros((rank + len(root) - width,) * 2)
+    reduced[:rank] = work[:rank, [*kept[:rank], *range(width, len(root))]]
+    reduced[rank:, rank:] = triangularize(work[rank:, width:])
+    return kept[:rank], reduced, inverse[:rank, :rank]
+
+
+def _reflect(rows: Floats, length: float) -> None:
+    """Reflects `rows` in place so that their first column becomes (length, 0, ..., 0)."""
+    normal = rows[:, 0] / length
+    sign = np.copysign(1.0, normal[0])
+    normal[0] += sign
+    rows -= np.outer(normal, normal @ rows / abs(normal[0]))
+    rows[0] *= -sign
+    rows[1:, 0] = 0.0

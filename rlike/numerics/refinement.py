@@ -1,0 +1,93 @@
+"""Iterative refinement of an ill-conditioned least-squares solution.
+
+The corrected seminormal equations (Björck 1987), with residuals and gradients computed to about 20 more
+bits by splitting each factor so that BLAS multiplies the leading parts exactly (Ozaki et al. 2012).
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from rlike.arrays import Floats
+from rlike.numerics.blocks import Rows
+from rlike.numerics.least_squares import LeastSquares
+from rlike.numerics.triangle import column_norms
+
+# Up to this inflation of a column or the response, a plain solution has about thirteen digits.
+_WELL_CONDITIONED = 30.0
+# Past this, one correction is not enough.
+_ILL_CONDITIONED = 1e6
+_LEADING_BITS = 18
+# A column this narrow for its size can be shifted without rounding (Sterbenz's lemma).
+_NARROW = 1e-3
+
+
+def corrections_needed(solution: LeastSquares) -> int:
+    """Judged by how little of a predictor, or of a response, the other predictors leave unexplained."""
+    if not len(solution.kept):
+        return 0
+    inflation = column_norms((solution.inverse * column_norms(solution.factor)[:, None]).T).max()
+    unexplained = column_norms(solution.residual_factor)
+    nearly_perfect = (column_norms(solution.effects) > _WELL_CONDITIONED * unexplained).any()
+    return 2 if inflation > _ILL_CONDITIONED else int(inflation > _WELL_CONDITIONED or nearly_perfect)
+
+
+def gradient(solution: LeastSquares, rows: Rows) -> Floats:
+    """[1, X - shift]' W e over the rows of [X y], for the solution's residuals e. Those of parts add up."""
+    shift = _exact_shift(solution)
+    coefficients = np.vstack([-_level(solution), -solution.slopes, np.eye(len(solution.intercepts))])
+    total = np.zeros_like(coefficients)
+    for _, block, weights in rows.blocks(spare=1):
+        block[:, 0] = 1.0
+        block[:, 1:] -= shift
+        units = _power_of_two_above(np.abs(block).max(axis=0))[:, None]
+        block /= units.T
+        leading = _leading_part(block, 1.0)
+        block -= leading
+        residuals = _product(leading, block, coefficients * units)
+        if weights is not None:
+            residuals *= weights[:, None]
+        total += _product(leading.T, block.T, residuals) * units
+    return total
+
+
+def corrected(solution: LeastSquares, slope_of_loss: Floats) -> LeastSquares:
+    """The solution after one Newton step along its `gradient`."""
+    kept, triangle, shift = solution.kept, solution.triangle, _exact_shift(solution)
+    shifted_means = ((triangle.origin - shift) + triangle.drift)[kept] * solution.intercept
+    centred = slope_of_loss[1 + kept] - np.outer(shifted_means, slope_of_loss[0])
+    step = solution.inverse @ (solution.inverse.T @ centred)
+    slopes = solution.slopes.copy()
+    slopes[kept] += step
+    if not solution.intercept:
+        return replace(solution, slopes=slopes)
+    level = _level(solution) + (slope_of_loss[0] / triangle.weight - shifted_means @ step)
+    width = len(slopes)
+    return replace(solution, slopes=slopes, intercepts=level + shift[width:] - shift[:width] @ slopes)
+
+
+def _exact_shift(solution: LeastSquares) -> Floats:
+    triangle = solution.triangle
+    narrow = column_norms(triangle.factor) < _NARROW * triangle.weight**0.5 * np.abs(triangle.origin)
+    return np.where(narrow & solution.intercept, triangle.origin, 0.0)
+
+
+def _level(solution: LeastSquares) -> Floats:
+    """The intercepts of the shifted columns."""
+    shift, width = _exact_shift(solution), len(solution.slopes)
+    return solution.intercepts - shift[width:] + shift[:width] @ solution.slopes
+
+
+def _product(leading: Floats, trailing: Floats, right: Floats) -> Floats:
+    """(leading + trailing) @ right, where the first of the three products has no rounding error."""
+    right_leading = _leading_part(right, _power_of_two_above(np.abs(right).max(axis=0)))
+    return leading @ right_leading + (leading @ (right - right_leading) + trailing @ right)
+
+
+def _leading_part(values: Floats, bound: Floats | float) -> Floats:
+    rounder = 1.5 * 2.0 ** (52 - _LEADING_BITS) * bound
+    return (values + rounder) - rounder
+
+
+def _power_of_two_above(values: Floats) -> Floats:
+    return np.asarray(np.ldexp(1.0, np.frexp(values)[1]))

@@ -1,0 +1,168 @@
+"""The triangle: everything that a least-squares method needs to know about any number of rows."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import reduce
+
+import numpy as np
+from scipy.linalg import lapack
+
+from rlike.arrays import Floats, Ints
+from rlike.numerics.blocks import Rows
+
+# Cross-products square the condition number, so this leaves about eleven digits.
+_SAFE_CONDITION = 300.0
+# Squares outside this range have overflowed, or lost digits to underflow.
+_SAFE_SQUARES = (1e-280, 1e280)
+# Below this many multiplications Householder's method costs less than proving the other safe.
+_SMALL_WORK = 200_000
+_REFLECTORS_AT_ONCE = 16
+
+
+@dataclass(frozen=True, slots=True)
+class Triangle:
+    """The upper-triangular R with R'R = the weighted cross-products of columns about their means.
+
+    The means are `origin + drift`, kept apart so that a column near 1e9 loses no digits in a merge.
+    A constant column is exactly zero in `factor`. `count` is the number of rows of positive weight.
+    """
+
+    factor: Floats
+    origin: Floats
+    drift: Floats
+    weight: float
+    count: int
+
+    @property
+    def means(self) -> Floats:
+        return self.origin + self.drift
+
+    def root(self, centred: bool = True) -> Floats:
+        """`factor`, or for a model without an intercept the same about zero."""
+        return self.factor if centred else _with_rows(self.factor, np.sqrt(self.weight) * self.means[None])
+
+    def gram(self, centred: bool = True) -> Floats:
+        products = self.factor.T @ self.factor
+        return products if centred else products + self.weight * np.outer(self.means, self.means)
+
+    def select(self, columns: Sequence[int] | Ints) -> "Triangle":
+        """The triangle of these columns, in this order."""
+        chosen = np.asarray(columns, dtype=np.intp)
+        factor = triangularize(self.factor[:, chosen])
+        return Triangle(factor, self.origin[chosen], self.drift[chosen], self.weight, self.count)
+
+    def merge(self, other: "Triangle") -> "Triangle":
+        """The triangle of both sets of rows (Chan, Golub and LeVeque 1983, in square-root form)."""
+        if not self.count or not other.count:
+            return self if self.count else other
+        weight = self.weight + other.weight
+        gap = (other.origin - self.origin) + (other.drift - self.drift)
+        between = np.sqrt(self.weight / weight * other.weight) * gap
+        factor = _with_rows(self.factor, np.vstack([between, other.factor]), triangular=len(gap))
+        drift = self.drift + other.weight / weight * gap
+        return Triangle(factor, self.origin, drift, weight, self.count + other.count)
+
+
+def merge_all(triangles: Iterable[Triangle]) -> Triangle:
+    return reduce(Triangle.merge, triangles)
+
+
+def triangularize(matrix: Floats) -> Floats:
+    """The square R of the QR decomposition of `matrix`."""
+    width = matrix.shape[1]
+    return _with_rows(np.zeros((width, width), order="F"), matrix)
+
+
+def column_norms(matrix: Floats) -> Floats:
+    """Euclidean lengths, also of columns whose squares would overflow or underflow."""
+    squares = np.einsum("ij,ij->j", matrix, matrix)
+    if _squares_are_safe(squares):
+        return np.asarray(np.sqrt(squares))
+    return np.asarray(np.hypot.reduce(matrix, axis=0, initial=0.0))
+
+
+def condition(factor: Floats) -> float:
+    """Estimates the 1-norm of the inverse of an upper triangle, its columns scaled to length one."""
+    norms = column_norms(factor)
+    if not norms.all():
+        return np.inf
+    scaled = factor / norms
+    reciprocal = lapack.dtrcon(scaled)[0] * lapack.dlange("1", scaled)
+    return 1 / reciprocal if reciprocal > 0 else np.inf
+
+
+def triangle_of(rows: Rows) -> Triangle:
+    """One pass by cross-products where they prove safe, otherwise by Householder reflections."""
+    factor = None
+    if rows.count > rows.width and rows.count * rows.width**2 > _SMALL_WORK:
+        shifted = _ShiftedRows(rows)
+        factor = _by_cross_products(shifted, rows.width + 1)
+    if factor is None:
+        shifted = _ShiftedRows(rows)
+        factor = reduce(_with_rows, shifted, np.zeros((rows.width + 1,) * 2, order="F"))
+    root_weight = factor[0, 0]
+    drift = factor[0, 1:] / (root_weight or 1.0)
+    return Triangle(factor[1:, 1:], shifted.origin, drift, float(root_weight) ** 2, shifted.count)
+
+
+class _ShiftedRows:
+    """Blocks of sqrt(w) [1, X - origin], with the origin at the mean of the first block that has weight.
+
+    Factoring the column of ones first centres the rest exactly, wherever the origin is.
+    """
+
+    def __init__(self, rows: Rows) -> None:
+        self.rows = rows
+        self.origin: Floats = np.zeros(rows.width)
+        self.count = 0
+
+    def __iter__(self) -> Iterator[Floats]:
+        for _, block, weights in self.rows.blocks(spare=1):
+            values = block[:, 1:]
+            counted = len(block) if weights is None else int(np.count_nonzero(weights))
+            if not counted:
+                continue
+            if not self.count:
+                self.origin = _centre(values, weights)
+            self.count += counted
+            values -= self.origin
+            block[:, 0] = 1.0
+            if weights is not None:
+                block *= np.sqrt(weights)[:, None]
+            yield block
+
+
+def _centre(values: Floats, weights: Floats | None) -> Floats:
+    # Averaging the differences from one row makes a constant column's centre exact.
+    if weights is None:
+        return np.asarray(values[0] + (values - values[0]).sum(axis=0) / len(values))
+    anchor = values[weights.argmax()]
+    return np.asarray(anchor + (weights / weights.sum()) @ (values - anchor))
+
+
+def _by_cross_products(blocks: Iterable[Floats], width: int) -> Floats | None:
+    products = np.zeros((width, width))
+    with np.errstate(over="ignore", invalid="ignore"):
+        for block in blocks:
+            products += block.T @ block
+    if not _squares_are_safe(products.diagonal()):
+        return None
+    # NumPy and SciPy each have a pool of BLAS threads, and they fight: stay with the one in use.
+    try:
+        factor = np.asarray(np.linalg.cholesky(products).T, dtype=np.float64)
+    except np.linalg.LinAlgError:
+        return None
+    return factor if condition(factor) < _SAFE_CONDITION else None
+
+
+def _squares_are_safe(squares: Floats) -> bool:
+    return not len(squares) or bool(_SAFE_SQUARES[0] < squares.min() and squares.max() < _SAFE_SQUARES[1])
+
+
+def _with_rows(factor: Floats, rows: Floats, triangular: int = 0) -> Floats:
+    """The R of `factor` stacked on `rows`, the last `triangular` of which are upper triangular."""
+    if not rows.size:
+        return factor
+    stacked: Floats = lapack.dtpqrt(triangular, min(len(factor), _REFLECTORS_AT_ONCE), factor, rows)[0]
+    stacked *= np.copysign(1.0, stacked.diagonal())[:, None]
+    return stacked
