@@ -1,1 +1,3 @@
-__all__: list[str] = []
+from rlike.design.bundled import data
+
+__all__ = ["data"]
