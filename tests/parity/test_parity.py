@@ -1,0 +1,38 @@
+import re
+
+import pytest
+
+from tests.parity.replay import HERE, recorded_cases, replay
+
+CASES = [
+    pytest.param(case, id=f"{path.stem}: {case['name']}")
+    for path in sorted(HERE.glob("recorded/*.jsonl"))
+    for case in recorded_cases(path.stem)
+]
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_agrees_with_r(case):
+    replay(case)
+
+
+@pytest.mark.parametrize("path", sorted(HERE.glob("cases/*.R")), ids=lambda path: path.stem)
+def test_every_case_is_recorded(path):
+    names = re.findall(r"^## (.*?)(?: tol=\S+)? *$", path.read_text(encoding="utf-8"), re.M)
+    assert names == [case["name"] for case in recorded_cases(path.stem)]
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        {"python": "[1, 2.0001]", "kind": "value", "values": ["1", "2"], "labels": []},
+        {"python": "[1, np.nan]", "kind": "value", "values": ["1", "2"], "labels": []},
+        {"python": "[1, 2]", "kind": "value", "values": ["1", "2"], "labels": [["a", "b"]]},
+        {"python": "print(' a')", "kind": "run", "text": ["a"]},
+        {"python": "data('none')", "kind": "fails", "mentions": ["absent"]},
+        {"python": "1", "kind": "warns", "mentions": []},
+    ],
+)
+def test_a_disagreement_is_caught(step):
+    with pytest.raises(AssertionError):
+        replay({"tol": 1e-8, "steps": [{"r": "", "shape": [2], "is_text": False} | step]})
