@@ -19,7 +19,7 @@ class Law:
     """Each function takes a point or a probability, then the parameters; tails end with `upper`."""
 
     log_density: Callable[..., Floats]
-    tail: Callable[..., Floats]
+    tail: Callable[..., Any]
     inverse: Callable[..., Floats]
     far_log_tail: Callable[..., Floats]
 

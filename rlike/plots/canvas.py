@@ -1,0 +1,126 @@
+"""Where a plot is drawn, and how it comes to be seen once. matplotlib is imported on the first plot."""
+
+import functools
+import importlib
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rlike.errors import ArgumentError, InputError, LimitError
+
+if TYPE_CHECKING:
+    from matplotlib.artist import Artist
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+Target: TypeAlias = "Axes | Figure | Sequence[Axes] | NDArray[Any] | None"
+
+MOST_PANELS = 144
+# Below the 20 open figures at which pyplot starts to warn.
+_MOST_OPEN = 16
+_OWN_MARK = "_made_by_rlike"
+
+
+def panels(
+    ax: Target, count: int, columns: int | None = None, size: tuple[float, float] | None = None
+) -> "tuple[Figure, list[Axes]]":
+    """`count` axes and their figure: those in `ax`, or a new grid whose panels measure `size` inches."""
+    if ax is not None:
+        axes = _given_axes(ax)
+        if len(axes) < count:
+            raise InputError(f"This plot has {count} panels, but 'ax' holds {len(axes)}. Pass one for each.")
+        return _shown_once(axes[0]), axes[:count]
+    if count > MOST_PANELS:
+        raise LimitError(f"This plot would have {count:,} panels; the limit is {MOST_PANELS}. Choose fewer.")
+    columns = columns or (count if count <= 3 else math.ceil(math.sqrt(count)))
+    rows = math.ceil(count / columns)
+    width, height = size or ((6.0, 4.5) if count == 1 else (4.5, 3.6) if count <= 4 else (3.8, 3.1))
+    figure = _new_figure((width * columns, height * rows))
+    grid = figure.add_gridspec(rows, columns)
+    axes = [figure.add_subplot(grid[position]) for position in range(count)]
+    return _shown_once(axes[0]), axes
+
+
+def panel(ax: Target, size: tuple[float, float] | None = None) -> "tuple[Figure, Axes]":
+    """One axes and its figure: `ax`, or a new one."""
+    figure, (axes,) = panels(ax, 1, size=size)
+    return figure, axes
+
+
+def current_panel(ax: Target, caller: str) -> "tuple[Figure, Axes]":
+    """The axes that a function like `abline` adds to: `ax`, or those of the latest plot."""
+    from matplotlib import pyplot
+
+    if ax is None and not (pyplot.get_fignums() and pyplot.gcf().axes):
+        raise InputError(f"{caller}() adds to a plot, and none is open. Plot in the same cell, or pass 'ax'.")
+    return panel(pyplot.gca() if ax is None else ax)
+
+
+def literal(text: object) -> str:
+    """`text` as matplotlib must be given it, so that dollar signs do not start mathematics."""
+    return str(text).replace("$", r"\$")
+
+
+def titles(axes: "Axes", main: object = None, xlab: object = None, ylab: object = None) -> None:
+    """Sets those of the title and the axis labels that are given."""
+    for write, text in ((axes.set_title, main), (axes.set_xlabel, xlab), (axes.set_ylabel, ylab)):
+        if text is not None:
+            write(literal(text))
+
+
+def legend(axes: "Axes", handles: "Sequence[Artist]", labels: Sequence[object], title: str = "") -> None:
+    """A legend that keeps every label, where matplotlib's own would skip those that start with `_`."""
+    axes.legend(handles, [literal(label) for label in labels], title=literal(title), fontsize="small")
+
+
+def _given_axes(ax: Target) -> "list[Axes]":
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+    axes = list(ax.axes) if isinstance(ax, Figure) else list(np.ravel(np.array(ax, dtype=object)))
+    if not all(isinstance(item, Axes) for item in axes):
+        raise ArgumentError(f"'ax' must be a matplotlib Axes or several, not {type(ax).__name__}.")
+    return axes
+
+
+def _is_inline() -> bool:
+    import matplotlib
+
+    return "inline" in matplotlib.get_backend()
+
+
+def _new_figure(size: tuple[float, float]) -> "Figure":
+    """A pyplot figure, so that show() and savefig() find it. As on an R device, old plots make way."""
+    from matplotlib import pyplot
+    from matplotlib._pylab_helpers import Gcf
+    from matplotlib.backend_bases import FigureManagerBase
+
+    # pyplot's own way to list figures makes each the current one.
+    figures = [manager.canvas.figure for manager in Gcf.get_all_fig_managers()]
+    own = [figure for figure in figures if hasattr(figure, _OWN_MARK)]
+    no_screen = own and type(own[0].canvas.manager) is FigureManagerBase and not _is_inline()
+    for old in own if no_screen else own[: 1 - _MOST_OPEN]:
+        if _is_inline():
+            importlib.import_module("IPython.display").display(old)
+        pyplot.close(old)
+    figure = pyplot.figure(figsize=size, layout="constrained")
+    setattr(figure, _OWN_MARK, True)
+    return figure
+
+
+def _shown_once(axes: "Axes") -> "Figure":
+    """A notebook shows a cell's value and then every open figure, so being shown must close the figure."""
+    figure = axes.get_figure(root=True)
+    assert figure is not None
+    if _is_inline():
+        vars(figure)["_repr_mimebundle_"] = functools.partial(_close, figure)
+    return figure
+
+
+def _close(figure: "Figure", include: object = None, exclude: object = None) -> None:
+    from matplotlib import pyplot
+
+    pyplot.close(figure)

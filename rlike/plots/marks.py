@@ -1,0 +1,122 @@
+"""The marks that plots share: points, a smoother, reference lines and the labels of extreme rows."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from rlike.arrays import Floats, Ints
+from rlike.numerics.lowess import smooth_sorted
+from rlike.plots.canvas import literal
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.collections import PathCollection
+
+# R's default palette, which col=1 to col=8 name.
+PALETTE = ("black", "#DF536B", "#61D04F", "#2297E6", "#28E2E5", "#CD0BBC", "#F5C710", "#9E9E9E")
+INK, RED, BLUE, GREY = "#333333", PALETTE[1], PALETTE[3], "#8C8C8C"
+MOST_POINTS = 5_000
+_MOST_SMOOTHED = 20_000
+
+
+def scatter(
+    axes: "Axes",
+    x: Floats,
+    y: Floats,
+    color: Any = INK,
+    marker: str = "o",
+    filled: bool = False,
+    size: float = 22,
+    cells: int = 200,
+) -> "PathCollection":
+    """Draws the finite points.
+
+    Past MOST_POINTS, one real point stands for each occupied cell of a `cells` by `cells` grid, darker
+    where the cell holds more. Unlike a sample, this loses no outlier.
+    """
+    finite = np.isfinite(x) & np.isfinite(y)
+    if not finite.all():
+        x, y = x[finite], y[finite]
+    if len(x) <= MOST_POINTS:
+        size *= min(1.0, (300 / max(len(x), 1)) ** 0.4)
+        if filled or marker in "+x":
+            return axes.scatter(x, y, s=size, color=color, marker=marker, linewidths=0.8)
+        return axes.scatter(x, y, s=size, facecolors="none", edgecolors=color, marker=marker, linewidths=0.7)
+    from matplotlib.colors import to_rgba
+
+    cell = _bins(axes.xaxis, x, cells) * cells + _bins(axes.yaxis, y, cells)
+    counts = np.bincount(cell)
+    last_in_cell = np.empty(len(counts), dtype=np.intp)
+    last_in_cell[cell] = np.arange(len(x))
+    occupied = np.flatnonzero(counts)
+    occupied = occupied[np.argsort(counts[occupied], kind="stable")]
+    depth = 0.35 + 0.65 * np.log(counts[occupied]) / np.log(max(counts.max(), 2))
+    shades = 1 - np.outer(depth, 1 - np.array(to_rgba(color)))
+    rows = last_in_cell[occupied]
+    return axes.scatter(x[rows], y[rows], s=size / 3, c=shades, linewidths=0, rasterized=True)
+
+
+def _bins(axis: Any, values: Floats, cells: int) -> Ints:
+    shown = values if axis.get_scale() == "linear" else axis.get_transform().transform(values)
+    low, high = shown.min(), shown.max()
+    return np.asarray((shown - low) * ((cells - 1) / ((high - low) or 1)), dtype=np.intp)
+
+
+def smoother(axes: "Axes", x: Floats, y: Floats, iterations: int = 3, color: Any = RED) -> None:
+    """Draws R's lowess curve; for many rows, that of evenly spaced ranks of x."""
+    finite = np.flatnonzero(np.isfinite(x) & np.isfinite(y))
+    if len(finite) < 2:
+        return
+    rows = finite[np.argsort(x[finite])]
+    if len(rows) > _MOST_SMOOTHED:
+        rows = rows[np.linspace(0, len(rows) - 1, _MOST_SMOOTHED).astype(np.intp)]
+    axes.plot(x[rows], smooth_sorted(x[rows], y[rows], iterations=iterations), color=color, linewidth=1.3)
+
+
+def guide(axes: "Axes", h: float | None = None, v: float | None = None) -> None:
+    """Dotted reference lines across the panel."""
+    for draw, position in ((axes.axhline, h), (axes.axvline, v)):
+        if position is not None:
+            draw(position, color=GREY, linestyle=":", linewidth=1)
+
+
+def largest(scores: Floats, count: int) -> Ints:
+    """The positions of the `count` largest scores, largest first, skipping NaN."""
+    known = np.flatnonzero(~np.isnan(scores))
+    if 0 < count < len(known):
+        known = known[scores[known] >= np.partition(scores[known], -count)[-count]]
+    return known[np.argsort(-scores[known], kind="stable")[:count]]
+
+
+def label_rows(
+    axes: "Axes", x: Floats, y: Floats, labels: "Sequence[Any] | pd.Index[Any]", rows: Ints
+) -> None:
+    """Names the points at positions `rows`, toward the panel's middle and clear of each other.
+
+    Call it last, once the limits of the axes are settled.
+    """
+    rows = rows[np.isfinite(x[rows]) & np.isfinite(y[rows])]
+    axes.autoscale_view()
+    box, to_points = axes.bbox, 72 / axes.figure.dpi
+    spots = (axes.transData.transform(np.column_stack([x[rows], y[rows]])) - box.p0) * to_points
+    line, letter = 9.0, 4.8
+    taken: list[tuple[float, float, float]] = []
+    for at in np.argsort(-spots[:, 1], kind="stable"):
+        row, (across, up) = rows[at], spots[at]
+        text = str(labels[row])
+        side = -1 if across > box.width * to_points / 2 else 1
+        left, right = sorted((across, across + side * (5 + letter * len(text))))
+        height = min([up] + [other - line for start, end, other in taken if start < right and left < end])
+        taken.append((left, right, height))
+        axes.annotate(
+            literal(text),
+            (x[row], y[row]),
+            xytext=(5 * side, height - up),
+            textcoords="offset points",
+            ha="right" if side < 0 else "left",
+            va="center",
+            fontsize=8,
+            in_layout=False,
+        )
