@@ -1,0 +1,206 @@
+"""R's random number functions."""
+
+import numbers
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar, overload
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from rlike.arguments import public
+from rlike.arrays import Bools, Floats, Ints
+from rlike.errors import InputError, LimitError, warn
+from rlike.numerics.random.binomial import draw_binomial
+from rlike.numerics.random.positions import draw_positions
+from rlike.numerics.random.stream import PIECE, STREAM, as_uniform
+
+Labelled = TypeVar("Labelled", "pd.Series[Any]", pd.DataFrame, pd.Categorical)
+
+MOST_DRAWS = 2**31 - 1
+LARGEST_POPULATION = 4.5e15
+
+
+def _count(value: object, argument: str) -> int:
+    """Like R, drops a fraction, so that `n / 2` works."""
+    if not isinstance(value, numbers.Real) or not float(value) >= 0:
+        raise InputError(f"'{argument}' must be a number of at least 0, not {value!r}.")
+    if float(value) > MOST_DRAWS:
+        raise LimitError(f"'{argument}' is {value!r}, but one call makes at most {MOST_DRAWS:,} draws.")
+    return int(float(value))
+
+
+def _numbers(values: ArrayLike, argument: str) -> Floats:
+    try:
+        return np.asarray(values, dtype=float).ravel(order="F")
+    except (TypeError, ValueError):
+        raise InputError(f"'{argument}' must hold numbers.") from None
+
+
+def _recycled(n: ArrayLike, **parameters: ArrayLike) -> tuple[int, list[Floats]]:
+    """The number of draws, and each parameter once or once for each draw."""
+    count = _count(np.ravel(n).tolist()[0], "n") if np.size(n) == 1 else np.size(n)
+    recycled = []
+    for argument, given in parameters.items():
+        values = _numbers(given, argument)
+        if count and not len(values):
+            raise InputError(f"'{argument}' is empty.")
+        recycled.append(values if len(values) in (1, count) else np.resize(values, count))
+    return count, recycled
+
+
+def _draw_where(
+    count: int, valid: Bools, random: Bools, certain: Floats, draw: Callable[..., Floats], *parameters: Floats
+) -> Floats:
+    """Draws only where the outcome is `random`: as in R, the others leave the stream alone."""
+    if (valid & random).all():
+        return draw(count, *parameters) if count else np.empty(0)
+    values = np.broadcast_to(np.where(valid, certain, np.nan), count).copy()
+    where = np.flatnonzero(np.broadcast_to(valid & random, count))
+    if len(where):
+        values[where] = draw(len(where), *(np.broadcast_to(each, count)[where] for each in parameters))
+    if not valid.all():
+        warn("NAs produced: a parameter is missing or out of range.")
+    return values
+
+
+def _uniform(count: int, low: Floats, high: Floats) -> Floats:
+    with STREAM as stream:
+        values = stream.uniform(count)
+    values *= high - low
+    values += low
+    return values
+
+
+def _normal(count: int, mean: Floats, sd: Floats) -> Floats:
+    """Inversion. One uniform number is too coarse for the tails, so a second refines its top 27 bits."""
+    from scipy.special import ndtri
+
+    values = np.empty(count)
+    with STREAM as stream:
+        for start in range(0, count, PIECE):
+            words = stream.words(2 * min(PIECE, count - start))
+            ndtri(((words[::2] >> 5) + as_uniform(words[1::2])) * 2.0**-27, out=values[start : start + PIECE])
+    values *= sd
+    values += mean
+    return values
+
+
+def _binomial(count: int, size: Floats, prob: Floats) -> Floats:
+    with STREAM as stream:
+        return draw_binomial(stream, count, size, prob)
+
+
+@public
+def runif(n: ArrayLike, min: ArrayLike = 0, max: ArrayLike = 1) -> Floats:
+    """`n` uniform draws between `min` and `max`, which are recycled.
+
+    >>> from rlike import set_seed
+    >>> set_seed(1)
+    >>> runif(3, max=10)
+    array([2.65508663, 3.721239  , 5.72853363])
+    """
+    count, (low, high) = _recycled(n, min=min, max=max)
+    valid = np.isfinite(low) & np.isfinite(high) & (low <= high)
+    return _draw_where(count, valid, low < high, low, _uniform, low, high)
+
+
+@public
+def rnorm(n: ArrayLike, mean: ArrayLike = 0, sd: ArrayLike = 1) -> Floats:
+    """`n` normal draws. `mean` and `sd` are recycled.
+
+    >>> from rlike import set_seed
+    >>> set_seed(1)
+    >>> rnorm(3)
+    array([-0.62645381,  0.18364332, -0.83562861])
+    """
+    count, (centre, spread) = _recycled(n, mean=mean, sd=sd)
+    valid = ~np.isnan(centre) & np.isfinite(spread) & (spread >= 0)
+    return _draw_where(count, valid, (spread > 0) & np.isfinite(centre), centre, _normal, centre, spread)
+
+
+@public
+def rbinom(n: ArrayLike, size: ArrayLike, prob: ArrayLike) -> Ints | Floats:
+    """`n` counts of successes in `size` trials. They are integers unless one is NaN.
+
+    >>> from rlike import set_seed
+    >>> set_seed(1)
+    >>> rbinom(5, 10, 0.3)
+    array([2, 2, 3, 5, 2])
+    """
+    count, (trials, p) = _recycled(n, size=size, prob=prob)
+    valid = (trials >= 0) & (trials <= 2**53) & (trials == np.floor(trials)) & (p >= 0) & (p <= 1)
+    random = (trials > 0) & (p > 0) & (p < 1)
+    values = _draw_where(count, valid, random, np.where(p == 1, trials, 0), _binomial, trials, p)
+    return values.astype(np.int64) if valid.all() else values
+
+
+def _probabilities(prob: ArrayLike, n: int, needed: int) -> Floats:
+    weights = _numbers(prob, "prob")
+    if len(weights) != n:
+        raise InputError(f"'prob' has {len(weights):,} probabilities for {n:,} items.")
+    if not (np.isfinite(weights) & (weights >= 0)).all():
+        raise InputError("'prob' must not hold NA, infinite or negative values.")
+    with np.errstate(all="ignore"):
+        # Summed in order, since the last bit decides which cells the alias method pairs.
+        shares: Floats = weights / np.cumsum(weights)[-1]
+    if (positive := np.count_nonzero(shares > 0)) < needed:
+        raise InputError(f"'prob' has too few positive probabilities: {positive:,}, with {needed:,} needed.")
+    return shares
+
+
+def _sample_positions(n: int, size: float | None, replace: bool, prob: ArrayLike | None) -> Ints:
+    count = _count(n if size is None else size, "size")
+    if count > n and (not replace or n == 0):
+        advice = " Use replace=True." if n else ""
+        raise InputError(f"A sample of {count:,} is larger than the population of {n:,}.{advice}")
+    shares = None if prob is None or not n else _probabilities(prob, n, 1 if replace else max(count, 1))
+    return draw_positions(n, count, replace, shares)
+
+
+@overload
+def sample(
+    x: Labelled, size: float | None = None, replace: bool = False, prob: ArrayLike | None = None
+) -> Labelled: ...
+@overload
+def sample(
+    x: "float | Sequence[object] | NDArray[Any] | pd.Index[Any]",
+    size: float | None = None,
+    replace: bool = False,
+    prob: ArrayLike | None = None,
+) -> NDArray[Any]: ...
+@public
+def sample(
+    x: object, size: float | None = None, replace: bool = False, prob: ArrayLike | None = None
+) -> object:
+    """A random sample of the items of `x`, or of 1, ..., x if it is a number. Without `size`, a shuffle.
+
+    A Series keeps its labels. As in R, the items of a data frame are its columns: for rows, use
+    `slice_rows(frame, sample(len(frame), size))`.
+
+    >>> from rlike import set_seed
+    >>> set_seed(1)
+    >>> sample(10, 4)
+    array([9, 4, 7, 1])
+    """
+    if isinstance(x, numbers.Real) and float(x) >= 1:
+        if float(x) > LARGEST_POPULATION:
+            raise LimitError(f"'x' is {x!r}, but a population has at most {LARGEST_POPULATION:g} items.")
+        positions = _sample_positions(int(float(x)), size, replace, prob)
+        positions += 1
+        return positions
+    if isinstance(x, pd.DataFrame):
+        return x.iloc[:, _sample_positions(x.shape[1], size, replace, prob)]
+    if isinstance(x, pd.Series | pd.Categorical):
+        return x.take(_sample_positions(len(x), size, replace, prob))
+    items = _items(x)
+    return items[_sample_positions(len(items), size, replace, prob)]
+
+
+def _items(x: object) -> NDArray[Any]:
+    if isinstance(x, set | frozenset | dict) or hasattr(x, "__next__"):
+        raise InputError(f"'x' must be a number, a list or an array, not a {type(x).__name__}.")
+    # numpy would turn numbers beside text into text, and flatten nested lists.
+    if isinstance(x, list | tuple) and not all(isinstance(item, numbers.Number | np.bool_) for item in x):
+        return np.fromiter(x, object, len(x))
+    return np.asarray(x).ravel(order="F")

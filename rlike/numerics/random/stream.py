@@ -1,0 +1,123 @@
+"""R's Mersenne Twister stream, run on a private copy of numpy's generator."""
+
+import numbers
+import os
+import threading
+from types import TracebackType
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rlike.arguments import match_option, public
+from rlike.arrays import Floats
+from rlike.errors import InputError
+
+Words: TypeAlias = NDArray[np.uint32]
+
+# Long draws are made in pieces that stay in the processor's cache.
+PIECE = 1 << 15
+
+_STATE_WORDS = 624
+_SCRAMBLING_STEPS = 51
+_SMALLEST_UNIFORM = 0.5 / (2**32 - 1)
+
+
+def as_uniform(words: Words) -> Floats:
+    """Words as numbers strictly between 0 and 1."""
+    values = words * 2.0**-32
+    return values if words.all() else np.maximum(values, _SMALLEST_UNIFORM)
+
+
+class Stream:
+    """32-bit words with look-ahead, so that a rejection sampler can work on many and spend only those it used.
+
+    Draw inside `with stream:`, which keeps other threads out until the draw is complete.
+    """
+
+    def __init__(self) -> None:
+        self.rounding = False
+        self._seeded = False
+        self._lock = threading.RLock()
+        self._generator: np.random.Generator | None = None
+        self._ahead: Words = np.empty(0, np.uint32)
+
+    def __enter__(self) -> "Stream":
+        self._lock.acquire()
+        return self
+
+    def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
+        self._lock.release()
+
+    def seed(self, seed: int | None) -> None:
+        """Fills the state from the congruential generator x -> 69069 x + 1; None leaves it to the system."""
+        twister = np.random.MT19937()
+        if seed is not None:
+            word = seed
+            words = [word := (69069 * word + 1) & 0xFFFFFFFF for _ in range(_SCRAMBLING_STEPS + _STATE_WORDS)]
+            key = np.array(words[_SCRAMBLING_STEPS:], np.uint32)
+            twister.state = {"bit_generator": "MT19937", "state": {"key": key, "pos": _STATE_WORDS}}
+        self._generator, self._ahead = np.random.Generator(twister), self._ahead[:0]
+        self._seeded = seed is not None
+
+    def after_fork(self) -> None:
+        """A child process gets its own lock, and its own draws unless the user chose a seed."""
+        self._lock = threading.RLock()
+        if self._generator and not self._seeded:
+            self.seed(None)
+
+    def peek(self, count: int) -> Words:
+        """The next words, which stay in the stream until skipped."""
+        if self._generator is None:
+            self.seed(None)
+        missing = count - len(self._ahead)
+        if missing > 0 and self._generator:
+            fresh = self._generator.integers(0, 1 << 32, max(missing, _STATE_WORDS), np.uint32)
+            self._ahead = np.concatenate([self._ahead, fresh]) if len(self._ahead) else fresh
+        return self._ahead[:count]
+
+    def skip(self, count: int) -> None:
+        self._ahead = self._ahead[count:]
+
+    def words(self, count: int) -> Words:
+        words = self.peek(count)
+        self.skip(count)
+        return words
+
+    def uniform(self, count: int) -> Floats:
+        values = np.empty(count)
+        for start in range(0, count, PIECE):
+            values[start : start + PIECE] = as_uniform(self.words(min(PIECE, count - start)))
+        return values
+
+
+STREAM = Stream()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=STREAM.after_fork)
+
+
+@public
+def set_seed(
+    seed: float | None,
+    kind: str | None = None,
+    normal_kind: str | None = None,
+    sample_kind: str | None = None,
+) -> None:
+    """Starts R's random stream, from which every random step in rlike draws. None seeds it afresh.
+
+    `sample_kind="Rounding"` gives the samples of R before 3.6, and holds until it is set back.
+
+    >>> from rlike import runif
+    >>> set_seed(1)
+    >>> runif(2)
+    array([0.26550866, 0.3721239 ])
+    """
+    if seed is not None and not (isinstance(seed, numbers.Real) and abs(float(seed)) < 2**31):
+        raise InputError(f"'seed' must be a whole number between -2147483647 and 2147483647, not {seed!r}.")
+    match_option(kind or "default", "kind", ["default", "Mersenne-Twister"])
+    match_option(normal_kind or "default", "normal_kind", ["default", "Inversion"])
+    sampler = match_option(sample_kind or "default", "sample_kind", ["default", "Rejection", "Rounding"])
+    with STREAM as stream:
+        stream.seed(None if seed is None else int(seed))
+        if sample_kind:
+            stream.rounding = sampler == "Rounding"

@@ -1,0 +1,70 @@
+"""The arithmetic of cross-validation: training triangles, held-out error, and the choice along a path."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rlike.arrays import Floats
+from rlike.errors import InputError
+from rlike.numerics.triangle import Triangle
+
+
+def all_but_each(parts: Sequence[Triangle], outside: Triangle | None = None) -> Iterator[Triangle]:
+    """For each part, the triangle of the others and of `outside`, in three merges a part.
+
+    Subtracting a part from the whole would be cheaper, but it cancels digits and blurs a column that is
+    constant in the rest.
+    """
+    suffixes = [parts[-1]]
+    for part in reversed(parts[1:-1]):
+        suffixes.append(part.merge(suffixes[-1]))
+    before = outside
+    for part in parts[:-1]:
+        yield _joined(before, suffixes.pop())
+        before = _joined(before, part)
+    if before:
+        yield before
+
+
+def _joined(first: Triangle | None, second: Triangle) -> Triangle:
+    return first.merge(second) if first else second
+
+
+def residual_squares(triangle: Triangle, coefficients: Floats, response: int = 0) -> Floats:
+    """The weighted sum of squared errors, over the triangle's rows, of each column of `coefficients`.
+
+    A column is an intercept and then the slopes. The responses follow the predictors in the triangle.
+    """
+    intercepts, slopes = coefficients[0], coefficients[1:]
+    width, factor, means = len(slopes), triangle.factor, triangle.means
+    spread = factor[:, width + response, None] - factor[:, :width] @ slopes
+    shift = means[width + response] - means[:width] @ slopes - intercepts
+    return np.asarray(np.einsum("ij,ij->j", spread, spread) + triangle.weight * shift**2)
+
+
+@dataclass(frozen=True, slots=True)
+class ErrorCurve:
+    """The cross-validated error `cvm` and its standard error `cvsd`, from the simplest model on."""
+
+    cvm: Floats
+    cvsd: Floats
+
+    @staticmethod
+    def of(errors: Floats, weights: Floats) -> "ErrorCurve":
+        """From the mean error of each fold (or row) by model, and the folds' total weights."""
+        counted = weights > 0
+        if counted.sum() < 2:
+            raise InputError("Cross-validation needs at least two folds with rows of positive weight.")
+        errors, shares = errors[counted], weights[counted] / weights.sum()
+        with np.errstate(over="ignore", invalid="ignore"):
+            cvm = shares @ errors
+            return ErrorCurve(cvm, np.sqrt(shares @ (errors - cvm) ** 2 / (len(errors) - 1)))
+
+    def choices(self, maximize: bool = False) -> tuple[int, int]:
+        """The positions of the best model, and of the simplest within one standard error of it."""
+        loss = -self.cvm if maximize else self.cvm
+        if not np.isfinite(loss).any():
+            raise InputError("No model has a finite cross-validated error.")
+        best = int(np.nanargmin(loss))
+        return best, int(np.argmax(loss <= loss[best] + np.nan_to_num(self.cvsd[best])))
