@@ -45,7 +45,7 @@ def _same_parameters(stream: Stream, trials: int, n: Floats, p: Floats) -> Float
         values = _btpe(n, p, uniform[::2], uniform[1::2])
     else:
         values = (_quantile if n[0] >= _HUGE else _inversion)(n, p, stream.uniform(trials))
-    return values[values != REJECTED]
+    return np.compress(values != REJECTED, values)
 
 
 def _varying_parameters(stream: Stream, n: Floats, p: Floats) -> Floats:
@@ -149,7 +149,8 @@ def _under_density(n: Floats, p: Floats, y: Floats, log_v: Floats) -> Bools:
     margin = k / variance * ((k * (k / 3 + 0.625) + 1 / 6) / variance + 0.5)
     # The paper adds the corrections at y where the exact ratio subtracts them, and R's draws follow it.
     published = np.clip(leading + at_mode + at_y, normal - margin, normal + margin)
-    return log_v <= np.where((k <= 20) | (k >= variance / 2 - 1), leading + at_mode - at_y, published)
+    exact = (k <= 20) | (k >= variance / 2 - 1)
+    return np.asarray(log_v <= np.where(exact, leading + at_mode - at_y, published))
 
 
 def _stirling_error(x: Floats) -> Floats:

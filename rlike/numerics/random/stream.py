@@ -25,12 +25,12 @@ _SMALLEST_UNIFORM = 0.5 / (2**32 - 1)
 
 def as_uniform(words: Words) -> Floats:
     """Words as numbers strictly between 0 and 1."""
-    values = words * 2.0**-32
+    values = np.multiply(words, 2.0**-32, dtype=np.float64)
     return values if words.all() else np.maximum(values, _SMALLEST_UNIFORM)
 
 
 class Stream:
-    """32-bit words with look-ahead, so that a rejection sampler can work on many and spend only those it used.
+    """32-bit words with look-ahead, so that a rejection sampler can try many and spend only those it used.
 
     Draw inside `with stream:`, which keeps other threads out until the draw is complete.
     """
