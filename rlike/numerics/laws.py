@@ -24,8 +24,8 @@ class Law:
     far_log_tail: Callable[..., Floats]
 
     def log_tail(self, x: Floats, *parameters: Floats, upper: bool) -> Floats:
-        p = self.tail(x, *parameters, upper)
-        logs = np.where(p > 0.5, np.log1p(-self.tail(x, *parameters, not upper)), np.log(p))
+        p: Floats = self.tail(x, *parameters, upper)
+        logs: Floats = np.where(p > 0.5, np.log1p(-self.tail(x, *parameters, not upper)), np.log(p))
         far = (p < _TINY) & np.isfinite(x)
         if far.any():
             logs[far] = self.far_log_tail(x[far], *(values[far] for values in parameters), upper)
