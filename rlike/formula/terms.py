@@ -1,0 +1,255 @@
+"""A formula, and the terms that it expands to."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache, reduce
+
+import numpy as np
+import pandas as pd
+
+from rlike.arrays import table
+from rlike.errors import ArgumentError, FormulaError, listing, warn
+from rlike.formula.algebra import DOT, MODEL_OPERATORS, Expansion, Term, contrasted, excerpt
+from rlike.formula.deparse import deparse_lines, rank
+from rlike.formula.grammar import parse
+from rlike.formula.nodes import Apply, Name, Node, Number, String, Sum
+from rlike.formula.operators import binary_rank
+from rlike.formula.trees import bracketed, check_depth, sum_of, variable_names
+
+_ONE = Number(1.0)
+
+
+@dataclass(frozen=True, repr=False)
+class Formula:
+    """A model formula. It prints as in R."""
+
+    response: Node | None
+    right: Node
+
+    def node(self) -> Apply:
+        return Apply("~", (self.right,) if self.response is None else (self.response, self.right))
+
+    def __repr__(self) -> str:
+        return "\n".join(deparse_lines(self.node()))
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash((self.response, self.right))
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __reduce__(self) -> tuple[type["Formula"], tuple[Node | None, Node]]:
+        # The hash of a text differs between processes.
+        return Formula, (self.response, self.right)
+
+
+@dataclass(frozen=True, repr=False)
+class Terms:
+    """What R's terms() finds in a formula. Positions count from 0, in `variables`."""
+
+    formula: Formula
+    """With its dot expanded."""
+    variables: tuple[Node, ...]
+    """The response first, if there is one. Offsets and removed variables are included."""
+    variable_labels: tuple[str, ...]
+    has_response: bool
+    intercept: bool
+    offsets: tuple[int, ...]
+    members: tuple[Term, ...]
+    """The positions of each term's variables."""
+    term_labels: tuple[str, ...]
+    order: tuple[int, ...]
+    contrasted: tuple[tuple[bool, ...], ...]
+    """For each member, whether a factor there gets contrasts rather than a column for every level."""
+
+    @property
+    def response(self) -> int:
+        """1 if the formula has a response and 0 if not, as in R."""
+        return int(self.has_response)
+
+    @property
+    def factors(self) -> pd.DataFrame:
+        """Variables by terms: 1 where a factor gets contrasts, 2 where it gets every level, else 0."""
+        codes = np.zeros((len(self.variables), len(self.members)), dtype=np.int8)
+        for column, (term, flags) in enumerate(zip(self.members, self.contrasted, strict=True)):
+            codes[term, column] = [2 - flag for flag in flags]
+        return table(codes, self.variable_labels, self.term_labels)
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash(self.members)
+
+    def __hash__(self) -> int:
+        return hash((self.formula, self._hash))
+
+    def __repr__(self) -> str:
+        parts = {
+            "variables": self.variable_labels,
+            "offsets": [self.variable_labels[position] for position in self.offsets],
+            "term_labels": self.term_labels,
+        }
+        lines = [f"{name}: {listing(labels, 20)}" for name, labels in parts.items() if labels]
+        return "\n".join([str(self.formula), *lines, f"intercept: {self.intercept}"])
+
+
+def as_formula(formula: object) -> Formula:
+    """The formula that a text spells.
+
+    >>> as_formula("log(y)~a*b")
+    log(y) ~ a * b
+    """
+    if isinstance(formula, str):
+        return _from_text(formula)
+    if isinstance(formula, Formula):
+        return formula
+    if isinstance(formula, Terms):
+        return formula.formula
+    raise ArgumentError(f"A formula must be a string such as 'y ~ x', not {type(formula).__name__}.")
+
+
+@lru_cache(maxsize=512)
+def _from_text(text: str) -> Formula:
+    node = parse(text)
+    while isinstance(node, Apply) and node.function == "(":
+        node = node.arguments[0]
+    match node:
+        case Apply("~", (right,)):
+            return Formula(None, right)
+        case Apply("~", (Apply("~"), _)):
+            raise FormulaError("A formula has only one '~'.")
+        case Apply("~", (response, right)):
+            return Formula(response, right)
+    raise FormulaError(f"A formula needs a '~', as in 'y ~ x', and '{excerpt(node)}' has none.")
+
+
+def expand(formula: Formula, columns: tuple[str, ...] | None) -> Terms:
+    """The terms of `formula`. `columns` are the names in the data, which a dot stands for.
+
+    >>> expand(as_formula("y ~ .^2"), ("a", "y", "b")).term_labels
+    ('a', 'b', 'a:b')
+    """
+    terms, response_dropped = _expanded(formula, columns)
+    if response_dropped:
+        warn(f"The response '{terms.variable_labels[0]}' appeared on the right-hand side and was dropped.")
+    return terms
+
+
+@lru_cache(maxsize=128)
+def _expanded(formula: Formula, columns: tuple[str, ...] | None) -> tuple[Terms, bool]:
+    terms = all_terms(formula, columns)
+    if not terms.has_response or (0,) not in terms.members:
+        return terms, False
+    at = terms.members.index((0,))
+    per_term = ("members", "term_labels", "order", "contrasted")
+    kept = {name: getattr(terms, name)[:at] + getattr(terms, name)[at + 1 :] for name in per_term}
+    return replace(terms, **kept), True
+
+
+def all_terms(formula: Formula, columns: tuple[str, ...] | None) -> Terms:
+    """As `expand`, but a response on the right stays a term."""
+    response = formula.response
+    dot = _dot_columns(formula, columns)
+    expansion = Expansion(dot)
+    if isinstance(response, String):
+        raise FormulaError(
+            f"The response {excerpt(response)} is a string. An unusual name goes in backticks."
+        )
+    if response is not None:
+        expansion.position(response)
+    terms = sorted(expansion.terms(formula.right), key=len)
+    offsets = _offsets(expansion, terms, response is not None)
+    members = tuple(term for term in terms if offsets.isdisjoint(term))
+    labels = tuple(expansion.positions)
+    if dot:
+        formula = Formula(response, with_dot(formula.right, sum_of([Name(name) for name in dot])))
+    return Terms(
+        formula=formula,
+        variables=tuple(expansion.variables),
+        variable_labels=labels,
+        has_response=response is not None,
+        intercept=expansion.intercept,
+        offsets=tuple(sorted(offsets)),
+        members=members,
+        term_labels=tuple([":".join([labels[position] for position in term]) for term in members]),
+        order=tuple(map(len, members)),
+        contrasted=contrasted(members),
+    )
+
+
+def _dot_columns(formula: Formula, columns: tuple[str, ...] | None) -> list[str] | None:
+    if columns is None or "." not in variable_names(formula.right):
+        return None
+    used = set(() if formula.response is None else variable_names(formula.response))
+    if repeated := [name for name, count in Counter(columns).items() if count > 1]:
+        raise FormulaError(f"'.' needs distinct column names, and the data repeats {listing(repeated)}.")
+    if unusable := [name for name in ("", ".") if name in columns]:
+        raise FormulaError(f"'.' cannot stand for a column named {listing(unusable)}. Rename it.")
+    return [name for name in columns if name not in used]
+
+
+def _offsets(expansion: Expansion, terms: Sequence[Term], has_response: bool) -> set[int]:
+    """The offsets left in the model. R would keep a removed one, and add a subtracted one."""
+    offsets = set()
+    for position, variable in enumerate(expansion.variables[has_response:], has_response):
+        if isinstance(variable, Apply) and variable.function in ("offset", "stats::offset"):
+            if position not in expansion.added:
+                raise FormulaError(
+                    f"'- {excerpt(variable)}' removes an offset that the formula does not have. "
+                    "To subtract x, write '+ offset(-x)'."
+                )
+            offsets.add(position)
+    return offsets and offsets & set().union(*terms)
+
+
+def with_dot(node: Node, value: Node, inside_calls: bool = False) -> Node:
+    """`node` with `value` in place of each dot, bracketed as R does it."""
+
+    def replaced(part: Node, bracket: bool) -> Node:
+        if part == DOT:
+            return bracketed(value) if bracket and isinstance(value, Sum) else value
+        if isinstance(part, Sum):
+            first = replaced(part.first, part.rest[0][0] == "-")
+            rest = tuple([(sign, replaced(operand, True)) for sign, operand in part.rest])
+            return Sum(first.first, first.rest + rest) if isinstance(first, Sum) else Sum(first, rest)
+        if isinstance(part, Apply) and (inside_calls or part.function in MODEL_OPERATORS):
+            is_operator = part.function in MODEL_OPERATORS and part.function != "("
+            arguments = tuple([replaced(argument, is_operator) for argument in part.arguments])
+            return Apply(part.function, arguments, part.keywords)
+        return part
+
+    return replaced(node, False)
+
+
+def update_formula(old: Formula, new: Formula) -> Formula:
+    """`new`, with each dot standing for the same side of `old`, simplified as by R's update.
+
+    >>> update_formula(as_formula("y ~ a*b"), as_formula("log(.) ~ . - a:b + c"))
+    log(y) ~ a + b + c
+    """
+    response = old.response if new.response is None else new.response
+    if old.response is not None and new.response is not None:
+        response = with_dot(new.response, old.response, inside_calls=True)
+    merged = Formula(response, with_dot(new.right, old.right, inside_calls=True))
+    updated = formula_from_terms(all_terms(merged, None))
+    check_depth(updated.node())
+    return updated
+
+
+def formula_from_terms(terms: Terms, keep: Iterable[int] | None = None) -> Formula:
+    """The formula of the terms at the positions `keep` (all by default), with the response, offsets and
+    intercept of `terms`."""
+    members = terms.members if keep is None else [terms.members[position] for position in keep]
+    parts = [_term_node([terms.variables[position] for position in term]) for term in members]
+    parts += [terms.variables[position] for position in terms.offsets]
+    first, *others = parts or [_ONE]
+    rest = [("+", part) for part in others] + [("-", _ONE)] * (not terms.intercept)
+    return Formula(terms.formula.response, Sum(first, tuple(rest)) if rest else first)
+
+
+def _term_node(variables: Sequence[Node]) -> Node:
+    # R loses the brackets of `(x > 1)` here, and with them the meaning of the formula.
+    least_rank = binary_rank(":" if len(variables) > 1 else "*") or 0
+    operands = [bracketed(variable) if rank(variable) < least_rank else variable for variable in variables]
+    return reduce(lambda left, right: Apply(":", (left, right)), operands)
