@@ -28,7 +28,6 @@ def for_console(text: str) -> str:
 class Printable:
     """Gives every format to a class that defines `_sections`."""
 
-    __slots__ = ()
     _default_digits: ClassVar[int] = 7
 
     def __init_subclass__(cls) -> None:
@@ -76,8 +75,6 @@ class Printable:
 
 class Report(Printable):
     """A printable result whose parts are attributes; a misspelt one suggests the full name."""
-
-    __slots__ = ()
 
     if not TYPE_CHECKING:
 

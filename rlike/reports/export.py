@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeAlias
 
-from rlike.rtext import Table, Vector
+from rlike.rtext import SIGNIF_LEGEND, Table, Vector
 from rlike.rtext.strings import show_controls
 
 # A string is one or more whole lines; "" is a blank line.
@@ -47,6 +47,8 @@ def _tabulate(part: Table | Vector, style: str, escape: Callable[[str], str]) ->
         header = [part.titles[0] if part.titles else "", *part.column_labels()]
         columns = [list(part.row_labels()), *map(list, part.columns)]
         alignment = ["left", *["right" if part.right else "left"] * len(part.columns)]
+        if part.columns and not any(columns[0]):
+            del header[0], columns[0], alignment[0]
     header, *rows = (
         [escape(show_controls(cell).strip()) for cell in row] for row in (header, *zip(*columns, strict=True))
     )
@@ -60,7 +62,8 @@ def _blocks(
     for is_text, run in itertools.groupby(sections, lambda part: isinstance(part, str)):
         if is_text:
             # R's rule above the legend of stars is the table's own edge here.
-            lines = [line.replace("\t", " ").strip() for line in as_text(run).split("\n") if line != "---"]
+            text = as_text(run).replace(SIGNIF_LEGEND, SIGNIF_LEGEND.removeprefix("---"))
+            lines = [line.replace("\t", " ").strip() for line in text.split("\n")]
             for is_filled, paragraph in itertools.groupby(lines, bool):
                 if is_filled:
                     yield [escape(show_controls(line)) for line in paragraph]

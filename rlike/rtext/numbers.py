@@ -7,6 +7,7 @@ import math
 import struct
 import sys
 from collections.abc import Sequence
+from fractions import Fraction
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -45,7 +46,14 @@ def _special(x: float, na: str) -> str:
 def _needs(x: float, digits: int) -> tuple[int, int, int, int]:
     """What showing `x` takes: significant digits, exponent, and places left and right of the point."""
     mantissa, _, power = f"{abs(x):.{digits - 1}e}".partition("e")
-    significant, exponent = len(mantissa.replace(".", "").rstrip("0")) or 1, int(power)
+    figures, exponent = mantissa.replace(".", ""), int(power)
+    shift = digits - 1 - math.floor(math.log10(abs(x) or 1))
+    if 23 <= abs(shift) <= 27 and digits <= 15:
+        # R scales by these powers of ten rounded to doubles, which tips a tie.
+        scale = Fraction(float(10 ** abs(shift))) ** (1 if shift > 0 else -1)
+        figures = str(round(Fraction(abs(x)) * scale))
+        exponent = len(figures) - 1 - shift
+    significant = len(figures.rstrip("0")) or 1
     left = max(exponent + 1, 1)
     # 9996 to three digits is 1e+04, but fixed notation leaves it four places wide.
     if 0 < exponent <= 27 and abs(x) < 10**exponent - 0.5 / 10 ** max(digits - exponent, 0):

@@ -61,7 +61,7 @@ def strwrap(text: str, width: int = 72, indent: int = 0, exdent: int = 0, prefix
     lines: list[str] = []
     for paragraph in re.split(r"\n[ \t\n]*\n", text):
         if lines:
-            lines.append("")
+            lines.append(prefix)
         line, space = " " * indent, ""
         for word, following in _WORD.findall(paragraph):
             if space and display_width(line + space + word) >= width:
@@ -69,5 +69,5 @@ def strwrap(text: str, width: int = 72, indent: int = 0, exdent: int = 0, prefix
                 line, space = " " * exdent, ""
             line += space + word
             space = "  " if len(following) > 1 and _SENTENCE_END.search(word) else " "
-        lines.append(prefix + line if space else "")
+        lines.append(prefix + line)
     return lines
