@@ -1,7 +1,7 @@
 """R's anova table: a data frame with a heading."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -37,7 +37,7 @@ def anova_sections(
 
 
 class AnovaTable(Printable, pd.DataFrame):  # type: ignore[misc]  # The exports replace those of pandas.
-    """A DataFrame that prints as R's anova table. Whatever is derived from it is a plain DataFrame.
+    """A DataFrame that prints as R's anova table. Its slices are plain DataFrames.
 
     >>> print(AnovaTable.of({"Df": [1, 8], "Sum Sq": [2.5, 10]}, ["x", "Residuals"], ["Response: y"]))
     Response: y
@@ -56,6 +56,12 @@ class AnovaTable(Printable, pd.DataFrame):  # type: ignore[misc]  # The exports 
         values = np.array(list(columns.values()), dtype=float).T
         table = cls(values, index=as_index(rows), columns=as_index(list(columns)), copy=False)
         table.heading = tuple(heading)
+        return table
+
+    def copy(self, deep: bool = True) -> Self:
+        """A copy that is still an anova table."""
+        table = type(self)(super().copy(deep))
+        table.heading = self.heading
         return table
 
     def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:

@@ -12,8 +12,9 @@ from rlike.reports.base import Report
 from rlike.rtext import SIGNIF_LEGEND, Table, Vector
 
 AWKWARD = [
-    "<script>alert(1)</script>", "a|b", "50%", "x_1_y", "$x$", "**b**", "`code`", "a&amp;b", "\\input{x}", "a\\|b",
-    "[link](x)", "[1,]", "*", "# title", "- item", "+ wt", "1. one", "2) two", "===", "----", ":-:", "~~gone~~", "x^2", "{",
+    "<script>alert(1)</script>", "a|b", "50%", "x_1_y", "$x$", "**b**", "`code`", "a&amp;b",
+    "\\input{x}", "a\\|b", "~~gone~~", "x^2", "{", "---",
+    "[link](x)", "[1,]", "*", "# title", "- item", "+ wt", "1. one", "2) two", "===", "----", ":-:",
     "é", "007", "1e5", "True", "ends\\", "![a](b)", "> quote", "\\end{tabular}", "^^5cinput",
 ]  # fmt: skip
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
