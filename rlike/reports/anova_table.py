@@ -58,7 +58,7 @@ class AnovaTable(Printable, pd.DataFrame):  # type: ignore[misc]  # The exports 
         table.heading = tuple(heading)
         return table
 
-    def copy(self, deep: bool = True) -> Self:
+    def copy(self, deep: bool = True) -> Self:  # type: ignore[misc]  # pandas marks it final.
         """A copy that is still an anova table."""
         table = type(self)(super().copy(deep))
         table.heading = self.heading
