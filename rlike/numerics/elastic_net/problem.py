@@ -1,0 +1,128 @@
+"""What an elastic-net path is asked for, and what comes back."""
+
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from math import hypot
+from typing import NamedTuple
+
+import numpy as np
+
+from rlike.arrays import Bools, Floats, Ints
+from rlike.errors import InputError
+
+# A path starts at this penalty rather than at infinity, so ridge's first slopes are tiny, not zero.
+HUGE_LAMBDA = 9.9e35
+# No finite penalty zeroes a ridge fit, so its sequence starts where that of this alpha would.
+_LEAST_ALPHA = 1e-3
+
+
+class Penalty(NamedTuple):
+    """Σ factor (alpha |β| + (1 - alpha) β² / 2), with lower ≤ β ≤ upper."""
+
+    factor: Floats
+    lower: Floats
+    upper: Floats
+    alpha: float
+
+    def of(self, columns: Ints) -> "Penalty":
+        return Penalty(self.factor[columns], self.lower[columns], self.upper[columns], self.alpha)
+
+    def rescaled(self, units: Floats) -> "Penalty":
+        """The same limits for the coefficients β × units."""
+        return Penalty(self.factor, self.lower * units, self.upper * units, self.alpha)
+
+
+class Stopping(NamedTuple):
+    """When a path ends early: glmnet.control's parameters, and how the gain in deviance is measured.
+
+    The gain is taken over `lag` steps, and as a share of the deviance explained if `relative`.
+    """
+
+    dfmax: int
+    pmax: int
+    mnlam: int = 5
+    fdev: float = 1e-5
+    devmax: float = 0.999
+    lag: int = 1
+    relative: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    """`given` holds the user's own penalties, largest first. `allowed` marks the columns not excluded."""
+
+    penalty: Penalty
+    allowed: Bools
+    stopping: Stopping
+    given: Floats | None = None
+    nlambda: int = 100
+    min_ratio: float = 1e-4
+    standardize: bool = True
+    intercept: bool = True
+    thresh: float = 1e-7
+    maxit: int = 100_000
+
+    def usable(self, spreads: Floats) -> Ints:
+        """The columns that can enter: those that are allowed and vary."""
+        columns = (self.allowed & (spreads > 0)).nonzero()[0]
+        if not len(columns):
+            raise InputError("Every predictor that is not excluded is constant, so there is nothing to fit.")
+        return columns
+
+    def sequence(self, gradient: Floats, factor: Floats) -> Floats:
+        """Penalties that fall evenly on the log scale from the least that keeps every penalized slope zero."""
+        entry = np.abs(gradient) / np.where(factor > 0, factor, np.inf)
+        largest = float(entry.max()) / max(self.penalty.alpha, _LEAST_ALPHA)
+        return largest * self.min_ratio ** (np.arange(self.nlambda) / max(self.nlambda - 1, 1))
+
+    def with_lambdas(self, lambdas: Floats) -> "Settings":
+        """As in R, a sequence that was given is followed to its end."""
+        return replace(self, given=lambdas, stopping=self.stopping._replace(mnlam=len(lambdas) + 1))
+
+
+class Ending(Enum):
+    COMPLETE = auto()
+    PAST_MAXIT = auto()
+    PAST_PMAX = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Path:
+    """Solutions on the data's own scale. Only converged ones are kept; `ending` says why there are no more.
+
+    `intercepts` is λ by class, and `slopes` is λ by class by `columns`: all other slopes are zero.
+    A family with one linear predictor has one class.
+    """
+
+    lambdas: Floats
+    intercepts: Floats
+    slopes: Floats
+    columns: Ints
+    dev_ratio: Floats
+    null_deviance: float
+    passes: int
+    ending: Ending
+
+    @property
+    def support(self) -> Bools:
+        """Which of `columns` are in the model at each λ."""
+        return np.asarray(self.slopes.any(axis=1))
+
+    def at(self, lambdas: Floats) -> tuple[Floats, Floats]:
+        """Intercepts and slopes, interpolated linearly in λ and held constant beyond the path's ends."""
+        last = len(self.lambdas) - 1
+        position = np.interp(-lambdas, -self.lambdas, np.arange(last + 1.0))
+        left = position.astype(np.intp)
+        right = np.minimum(left + 1, last)
+        share = (position - left)[:, None]
+        intercepts = self.intercepts[left] * (1 - share) + self.intercepts[right] * share
+        share = share[:, None]
+        return intercepts, self.slopes[left] * (1 - share) + self.slopes[right] * share
+
+
+def response_scale(mean: float, spread: float, intercept: bool) -> float:
+    """The root mean square about the null model, by which glmnet divides a Gaussian response."""
+    scale = spread if intercept else hypot(mean, spread)
+    if not scale:
+        raise InputError("The response y is constant, so there is nothing to fit.")
+    return scale
