@@ -56,7 +56,16 @@ def covariance_path(moments: Moments, settings: Settings, advance: Callable[[flo
         while not over and (passes := state.counts.item(PASSES)) < settings.maxit:
             pause, start = min(passes + passes_per_call(matrix.size), settings.maxit), solved
             solved, over = follow_path(
-                gram, penalty, state, settings.stopping, lambdas, settings.thresh, betas, explained, start, pause
+                gram,
+                penalty,
+                state,
+                settings.stopping,
+                lambdas,
+                settings.thresh,
+                betas,
+                explained,
+                start,
+                pause,
             )
             advance((solved - start) / count)
         return solved, over

@@ -210,7 +210,9 @@ def descend(
     stride = passes_per_call(len(state.beta) ** 2 if isinstance(quadratic, Gram) else len(quadratic.values))
     gained = 0.0
     while (passes := state.counts.item(PASSES)) < last_pass:
-        converged, gain = _descend(gram, columns, penalty, state, lam, thresh, min(passes + stride, last_pass))
+        converged, gain = _descend(
+            gram, columns, penalty, state, lam, thresh, min(passes + stride, last_pass)
+        )
         gained += gain
         if converged:
             return gained
@@ -261,7 +263,7 @@ def follow_path(
 
 @kernel
 def weigh(columns: Columns, squares: Floats) -> None:
-    """Fills `columns.weighted`, and puts each column's weighted sum in `centre` and of squares in `squares`."""
+    """Fills `columns.weighted`, `columns.centre` with weighted sums, and `squares` with those of squares."""
     for j in range(len(squares)):
         start, stop = columns.starts[j], columns.starts[j + 1]
         values, weighted = columns.values[start:stop], columns.weighted[start:stop]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rlike.arrays import Floats
-from rlike.numerics.elastic_net.descent import ACTIVE, PASSES, Columns, Gram, State, descend, weigh
+from rlike.numerics.elastic_net.descent import PASSES, Columns, Gram, State, descend, weigh
 from rlike.numerics.elastic_net.predictors import Standardized
 from rlike.numerics.elastic_net.problem import Penalty, Settings
 
@@ -25,7 +25,7 @@ class Solution(NamedTuple):
 
 
 def weighted_columns(working: Standardized, weights: Floats, intercept: bool) -> tuple[Columns, Floats]:
-    """The stored columns under these weights with their curvatures, centred afresh if there is an intercept."""
+    """The stored columns under these weights and their curvatures, centred if there is an intercept."""
     total = float(weights.sum())
     sums, squares = np.empty((2, working.width))
     starts, rows, values = working.compressed
@@ -100,7 +100,9 @@ class LeastSquares:
     def solve(self, lam: float) -> Solution | None:
         quadratic, state = self.quadratic, self.state
         self._extrapolate(lam)
-        gain = descend(quadratic, self.penalty, state, lam, self.settings.thresh * TIGHTER, self.settings.maxit)
+        gain = descend(
+            quadratic, self.penalty, state, lam, self.settings.thresh * TIGHTER, self.settings.maxit
+        )
         if gain is None:
             return None
         self.deviance -= gain

@@ -12,9 +12,9 @@ import numpy as np
 
 from rlike.arrays import Floats
 from rlike.numerics.elastic_net.descent import ACTIVE, PASSES, Columns, Gram, State, descend
-from rlike.numerics.elastic_net.newton_kernels import largest_change, penalty_at, secant_update
 from rlike.numerics.elastic_net.least_squares import TIGHTER, Solution, restart, weighted_columns
 from rlike.numerics.elastic_net.likelihoods import Likelihood
+from rlike.numerics.elastic_net.newton_kernels import largest_change, penalty_at, secant_update
 from rlike.numerics.elastic_net.predictors import Standardized
 from rlike.numerics.elastic_net.problem import Penalty, Settings
 
@@ -108,7 +108,9 @@ class Newton:
         ceiling = self._objective(origin, lam) + _ROUNDING * (1 + abs(self.likelihood.saturated))
         point, halvings = self.evaluate(coefficients), 0
         while not self._objective(point, lam) <= ceiling and halvings < _MOST_HALVINGS:
-            point = self.evaluate((point.coefficients + origin.coefficients) / 2, (point.eta + origin.eta) / 2)
+            point = self.evaluate(
+                (point.coefficients + origin.coefficients) / 2, (point.eta + origin.eta) / 2
+            )
             halvings += 1
         self.point = point
         self.passes += 1
@@ -207,7 +209,9 @@ class _ClassByClass:
             total, weight = columns.sums
             shift = total / weight if newton.settings.intercept else 0.0
             state.beta[:], state.counts[PASSES] = origin, newton.passes
-            gain = descend(columns, newton.penalty, state, lam, newton.thresh * TIGHTER, newton.settings.maxit)
+            gain = descend(
+                columns, newton.penalty, state, lam, newton.thresh * TIGHTER, newton.settings.maxit
+            )
             newton.passes = int(state.counts[PASSES])
             if gain is None:
                 return None

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,7 @@ from rlike.numerics.blocks import Rows
 from rlike.numerics.elastic_net.covariance import Moments
 from rlike.numerics.triangle import column_norms
 
-Matrix: TypeAlias = "Floats | sparse.csc_array[np.float64]"
+Matrix: TypeAlias = "NDArray[Any] | sparse.csc_array[np.float64]"
 
 # Centring after a product loses as many digits as a column's mean has over its spread.
 _FAR_FROM_ZERO = 1e3
@@ -41,13 +41,13 @@ class Standardized:
     def times(self, slopes: Floats) -> Floats:
         """One row of fitted values for each row of `slopes`."""
         raw = slopes / self.scale
-        fitted: Floats = raw @ self.matrix.T
+        fitted: Floats = np.asarray(raw @ self.matrix.T)
         fitted -= (raw @ self.centre)[:, None]
         return fitted
 
     def cross(self, residuals: Floats) -> Floats:
         """One row of inner products with the columns for each row of `residuals`."""
-        products: Floats = (residuals.astype(self.matrix.dtype, copy=False) @ self.matrix).astype(float, copy=False)
+        products = np.asarray(residuals.astype(self.matrix.dtype, copy=False) @ self.matrix, dtype=np.float64)
         products -= residuals.sum(axis=1)[:, None] * self.centre
         products /= self.scale
         return products
@@ -87,7 +87,9 @@ class Standardized:
         if isinstance(self.matrix, np.ndarray) and isinstance(other.matrix, np.ndarray):
             matrix = np.concatenate([self.matrix.T, other.matrix.T]).T
         else:
-            matrix = sparse.hstack([self.matrix, other.matrix], format="csc")
+            matrix = sparse.hstack(
+                [sparse.csc_array(self.matrix), sparse.csc_array(other.matrix)], format="csc"
+            )
         return Standardized(matrix, np.append(self.centre, other.centre), np.append(self.scale, other.scale))
 
     @cached_property
@@ -159,7 +161,7 @@ def _describe_sparse(matrix: "sparse.csc_array[np.float64]", shares: Floats) -> 
         if len(counted) == np.count_nonzero(shares):
             shift[j] = counted[0]
             matrix.data[span] -= shift[j]
-    means = shares @ matrix
+    means = np.asarray(shares @ matrix)
     squares = shares @ sparse.csc_array((matrix.data**2, matrix.indices, matrix.indptr), matrix.shape)
     return Described(matrix, shift, means, np.sqrt(np.maximum(squares - means * means, 0.0)))
 
@@ -170,7 +172,7 @@ def sparse_moments(matrix: "sparse.csc_array[np.float64]", y: Floats, weights: F
     joined = sparse.hstack([matrix, sparse.csc_array(y[:, None])], format="csc")
     described = describe(joined, weights / weight)
     rooted = sparse.diags_array(np.sqrt(weights / weight)) @ described.matrix
-    covariances = (rooted.T @ rooted).toarray() - np.outer(described.means, described.means)
+    covariances = sparse.csr_array(rooted.T @ rooted).toarray() - np.outer(described.means, described.means)
     scale = np.where(described.spreads > 0, described.spreads, 1.0)
     correlations = np.ascontiguousarray(covariances / np.outer(scale, scale))
     return Moments(correlations, described.means + described.shift, described.spreads, weight)

@@ -70,7 +70,7 @@ class Settings:
         return columns
 
     def sequence(self, gradient: Floats, factor: Floats) -> Floats:
-        """Penalties that fall evenly on the log scale from the least that keeps every penalized slope zero."""
+        """Penalties that fall evenly in log from the least that keeps every penalized slope zero."""
         entry = np.abs(gradient) / np.where(factor > 0, factor, np.inf)
         largest = float(entry.max()) / max(self.penalty.alpha, _LEAST_ALPHA)
         return largest * self.min_ratio ** (np.arange(self.nlambda) / max(self.nlambda - 1, 1))

@@ -6,27 +6,20 @@ time, so one matrix product checks the optimality conditions for a whole stretch
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
-from rlike.arrays import Floats, Ints
+from rlike.arrays import Floats
 from rlike.numerics.elastic_net.descent import path_is_finished
 from rlike.numerics.elastic_net.least_squares import LeastSquares, Solution
 from rlike.numerics.elastic_net.likelihoods import Likelihood, Poisson
 from rlike.numerics.elastic_net.newton import Newton, suits_hessian
-from rlike.numerics.elastic_net.predictors import Matrix, Standardized, describe
+from rlike.numerics.elastic_net.predictors import Matrix, describe
 from rlike.numerics.elastic_net.problem import HUGE_LAMBDA, Ending, Path, Settings, response_scale
+from rlike.numerics.elastic_net.working_set import WorkingSet
 
 # A stretch has at most this many penalties, and its last is at least this share of the one before its first.
 _LONGEST_STRETCH, _STEEPEST_STRETCH = 8, 0.55
-# A column joins the working set when its gradient is expected to reach this share of its threshold.
-_NEAR = 0.95
-# A guess adds no more columns than the working set has, or than this.
-_FEWEST_GUESSES = 200
-_LEAST_LAMBDA = 1e-100
-# Single precision may check a wide X when its error is far below what the threshold leaves open.
-_SINGLE_THRESH, _SINGLE_RANGE = 1e-11, 1e20
 
 
 def gaussian_path(
@@ -38,7 +31,7 @@ def gaussian_path(
     mean = (response.shift + response.means).item()
     scale = response_scale(mean, response.spreads.item(), settings.intercept)
     centre = mean if settings.intercept else 0.0
-    working_set = _WorkingSet(matrix, shares, settings, scale)
+    working_set = WorkingSet(matrix, shares, settings, scale)
     path = _Walk(working_set, LeastSquares((y - centre) / scale, shares, settings), settings).follow(advance)
     return replace(path, intercepts=path.intercepts + centre, null_deviance=weight * scale * scale)
 
@@ -50,7 +43,7 @@ def likelihood_path(
     stopping = settings.stopping._replace(relative=False)
     if isinstance(likelihood, Poisson):
         stopping = stopping._replace(relative=True, lag=4, fdev=10 * stopping.fdev)
-    working_set = _WorkingSet(matrix, likelihood.shares, settings, 1.0)
+    working_set = WorkingSet(matrix, likelihood.shares, settings, 1.0)
     solver = Newton(likelihood, working_set.columns, settings)
     if suits_hessian(working_set.predictors, len(likelihood.y)):
         working_set.admit_all()
@@ -60,72 +53,10 @@ def likelihood_path(
     return replace(path, intercepts=path.intercepts - path.intercepts.mean(axis=1, keepdims=True))
 
 
-class _WorkingSet:
-    """The `columns` that the solver sees, numbered in `members`. The response was divided by `unit`."""
-
-    def __init__(self, matrix: Matrix, shares: Floats, settings: Settings, unit: float) -> None:
-        described = describe(matrix, shares)
-        width = len(described.means)
-        scale = np.where(described.spreads > 0, described.spreads, 1.0) if settings.standardize else np.ones(width)
-        if settings.intercept:
-            self.predictors = Standardized(described.matrix, described.means, scale)
-            self.means = described.means + described.shift
-        else:
-            self.means = np.zeros(width)
-            self.predictors = Standardized(matrix, self.means, scale)
-        self.unit, self.penalty = unit, settings.penalty.rescaled(scale / unit)
-        self.usable = settings.usable(described.spreads)
-        self.outside = np.zeros(width, bool)
-        self.outside[self.usable] = True
-        self.members: Ints = np.empty(0, np.intp)
-        self.columns = self.predictors.take(self.members)
-        spreads, (rows, width) = described.spreads[self.usable], matrix.shape
-        moderate = 1 / _SINGLE_RANGE < spreads.min() and (described.spreads + abs(self.means)).max() < _SINGLE_RANGE
-        self.rough = self.predictors.is_dense and width > rows and moderate and settings.thresh >= _SINGLE_THRESH
-
-    @cached_property
-    def checked(self) -> Standardized:
-        """The columns on which the optimality conditions are checked."""
-        return self.predictors.in_single_precision() if self.rough else self.predictors
-
-    def admit(self, columns: Ints) -> None:
-        if len(columns):
-            added = self.predictors.take(columns)
-            self.columns = self.columns.beside(added) if len(self.members) else added
-            self.members = np.append(self.members, columns)
-            self.outside[columns] = False
-
-    def admit_all(self) -> None:
-        """Works on X itself, with no copy. Columns that cannot enter are held at zero."""
-        lower, upper = (np.where(self.outside, limit, 0.0) for limit in (self.penalty.lower, self.penalty.upper))
-        self.penalty = self.penalty._replace(lower=lower, upper=upper)
-        self.members, self.columns = np.arange(self.predictors.width), self.predictors
-        self.outside[:] = False
-
-    def admit_nearest(self, nearness: Floats) -> None:
-        near = (nearness > _NEAR).nonzero()[0]
-        most = max(_FEWEST_GUESSES, len(self.members))
-        if len(near) > most:
-            near = np.sort(near[np.argpartition(-nearness[near], most)[:most]])
-        # Once most columns are in, checking the rest costs more than sweeping them.
-        crowded = 2 * (len(self.members) + len(near)) > len(self.usable)
-        self.admit(self.outside.nonzero()[0] if crowded else near)
-
-    def nearness(self, gradients: Floats, lambdas: Floats) -> Floats:
-        """λ by column: the pull on a column outside the set, as a share of the pull at which it enters."""
-        penalty = self.penalty
-        pull = np.abs(gradients)
-        if not (penalty.lower.all() and penalty.upper.all()):
-            pull *= np.where(gradients > 0, penalty.upper, penalty.lower) != 0
-        nearness: Floats = pull.max(axis=1) / np.where(self.outside, penalty.alpha * penalty.factor, np.inf)
-        nearness /= np.maximum(lambdas, _LEAST_LAMBDA)[:, None]
-        return nearness
-
-
 class _Walk:
     """One path in the making."""
 
-    def __init__(self, working_set: _WorkingSet, solver: LeastSquares | Newton, settings: Settings) -> None:
+    def __init__(self, working_set: WorkingSet, solver: LeastSquares | Newton, settings: Settings) -> None:
         self.set, self.solver, self.settings = working_set, solver, settings
         self.latest = solver.null
         self.started_with = -1
@@ -136,7 +67,7 @@ class _Walk:
     def follow(self, advance: Callable[[float], None]) -> Path:
         settings, working_set = self.settings, self.set
         penalty, usable = working_set.penalty, working_set.usable
-        working_set.admit((working_set.outside & (penalty.factor * penalty.alpha == 0)).nonzero()[0])
+        working_set.admit_unthresholded()
         unpenalized = self._solve([HUGE_LAMBDA])
         self.latest = unpenalized[0] if unpenalized else self.latest
         self.gradient = working_set.predictors.cross(self.solver.residuals([self.latest]))
@@ -149,7 +80,7 @@ class _Walk:
         if settings.given is None:
             self._accept(unpenalized, 1)
         while self.ending is None and (done := len(self.solutions)) < len(lambdas):
-            if len(working_set.members) >= len(usable):
+            if working_set.is_complete:
                 self._accept(self._solve([lambdas.item(done)]), 1)
             else:
                 self._solve_and_check(lambdas[done : done + _LONGEST_STRETCH])
@@ -177,14 +108,14 @@ class _Walk:
 
     def _solve(self, lambdas: list[float]) -> list[Solution]:
         """Solutions on the working set, as far as they converge."""
-        members = self.set.members
-        if self.started_with != len(members):
+        width = self.set.columns.width
+        if self.started_with != width:
             known = self.latest.coefficients
-            coefficients = np.zeros((len(known), 1 + len(members)))
+            coefficients = np.zeros((len(known), 1 + width))
             coefficients[:, : known.shape[1]] = known
             start = self.latest._replace(coefficients=coefficients)
-            self.solver.start(self.set.columns, self.set.penalty.of(members), start)
-            self.started_with = len(members)
+            self.solver.start(self.set.columns, self.set.penalty_on_columns(), start)
+            self.started_with = width
         solutions: list[Solution] = []
         for lam in lambdas:
             if (solution := self.solver.solve(lam)) is None:
@@ -200,7 +131,7 @@ class _Walk:
     def _accept(self, solutions: list[Solution], expected: int) -> None:
         stopping = self.settings.stopping
         for solution in solutions:
-            active = solution.coefficients[:, 1:].any(axis=0)
+            active = np.logical_or.reduce(solution.coefficients[:, 1:], axis=0, dtype=bool)
             self.ever_active[: len(active)] |= active
             if np.count_nonzero(self.ever_active) > stopping.pmax:
                 self.ending = Ending.PAST_PMAX
@@ -216,14 +147,10 @@ class _Walk:
 
     def _path(self, lambdas: Floats) -> Path:
         working_set, count = self.set, len(self.solutions)
-        stacked = np.zeros((count, len(self.latest.coefficients), 1 + len(working_set.members)))
+        stacked = np.zeros((count, len(self.latest.coefficients), 1 + working_set.columns.width))
         for step, solution in enumerate(self.solutions):
             stacked[step, :, : solution.coefficients.shape[1]] = solution.coefficients
-        used = self.ever_active.nonzero()[0]
-        used = used[working_set.members[used].argsort()]
-        columns = working_set.members[used]
-        slopes = stacked.take(1 + used, axis=2)
-        slopes *= working_set.unit / working_set.predictors.scale[columns]
+        columns, slopes = working_set.unstandardized(stacked[:, :, 1:], self.ever_active.nonzero()[0])
         return Path(
             lambdas[:count],
             stacked[:, :, 0] * working_set.unit - slopes @ working_set.means[columns],
