@@ -3,16 +3,15 @@
 import math
 import re
 
-from rlike.formula.lexer import ESCAPES, is_plain_name
+from rlike.formula.lexer import is_plain_name
 from rlike.formula.nodes import Apply, Keyword, Name, Node, Number, String, Sum
 from rlike.formula.operators import ATOM, COMPARISON, POSTFIX, SUM, UNARY, binary_rank
 from rlike.formula.trees import variable_names
-from rlike.rtext import as_character
+from rlike.rtext import as_character, encode_string
 
 __all__ = ["deparse", "deparse_lines", "label", "quoted_name", "variable_names"]
 
 _UNSPACED = frozenset(("/", "^", ":", "%%", "%/%", "$", "::", ":::"))
-_LETTERS = {char: "\\" + letter for letter, char in ESCAPES.items() if letter in "abfnrtv\\"}
 _NAMESPACE = re.compile(":::?")
 
 
@@ -40,21 +39,9 @@ def label(node: Node) -> str:
 
 def quoted_name(name: str) -> str:
     """`name`, in backticks if it needs them."""
-    return name if not name or is_plain_name(name) else _quoted(name, "`")
-
-
-def _quoted(text: str, quote: str) -> str:
-    return quote + "".join(map(_escaped, text)).replace(quote, "\\" + quote) + quote
-
-
-def _escaped(char: str) -> str:
-    if char in _LETTERS:
-        return _LETTERS[char]
-    code = ord(char)
-    if code < 32 or code == 127:
-        return f"\\{code:03o}"
-    is_control = 128 <= code < 160 or code in (0x2028, 0x2029) or 0xD800 <= code < 0xE000
-    return f"\\u{code:04x}" if is_control else char
+    if not name or is_plain_name(name):
+        return name
+    return "`" + encode_string(name).replace("`", "\\`") + "`"
 
 
 def _function_name(function: str) -> str:
@@ -109,7 +96,7 @@ class _Writer:
                 is_marked = integer and self.mark_integers
                 self._write(f"{value:.0f}L" if is_marked else as_character(value))
             case String(value):
-                self._write(_quoted(value, '"'))
+                self._write(encode_string(value, quote=True))
             case Keyword(text):
                 self._write(text)
             case Sum(first, rest):

@@ -12,7 +12,7 @@ from rlike.errors import FormulaError
 from rlike.formula.lexer import Lexeme, is_plain_name, syntax_error
 from rlike.formula.nodes import Apply, Keyword, Name, Node, String, Sum
 from rlike.formula.operators import ATOM, COMPARISON, POSTFIX, UNARY, binary_rank
-from rlike.formula.trees import MAX_DEPTH, too_deep
+from rlike.formula.trees import MAX_DEPTH, applied, too_deep
 
 _INFIX_MARKS = {",": 1, "=": 2, "call(": POSTFIX, "call[": POSTFIX, "call[[": POSTFIX}
 _PREFIX_MARKS = {"unary(": ATOM} | {"unary" + symbol: rank for symbol, rank in UNARY.items()}
@@ -119,9 +119,9 @@ class _Builder:
         target, inside = _operands(tree)
         named = [self._argument(part, depth) for _, part in _chain(inside, (",",))]
         if bracket != "(":
-            return _apply(bracket, [("", self.node(target, depth)), *named])
+            return applied(bracket, [("", self.node(target, depth)), *named])
         function = self._function(target, tree)
-        return _apply(function, [] if named == [("", Name(""))] else named)
+        return applied(function, [] if named == [("", Name(""))] else named)
 
     def _argument(self, tree: _Tree, depth: int) -> tuple[str, Node]:
         if _symbol(tree) != "=":
@@ -147,7 +147,7 @@ class _Builder:
             raise self._error(tree, "A function call must follow '|>'.")
         call = self._call(target, depth)
         named = zip(call.keywords or [""] * len(call.arguments), call.arguments, strict=True)
-        return _apply(call.function, [("", self.node(value, depth)), *named])
+        return applied(call.function, [("", self.node(value, depth)), *named])
 
     def _name(self, tree: _Tree, parent: _Tree) -> str:
         match tree.lexeme.node if isinstance(tree, _Token) else None:
@@ -160,8 +160,3 @@ class _Builder:
     def _error(self, tree: _Tree, message: str) -> FormulaError:
         operator = cast("_Operator", cast("ASTNode[object]", tree).operator)
         return syntax_error(self.text, operator.start, message)
-
-
-def _apply(function: str, named: list[tuple[str, Node]]) -> Apply:
-    keywords = tuple(name for name, _ in named)
-    return Apply(function, tuple(value for _, value in named), keywords if any(keywords) else ())

@@ -2,18 +2,18 @@
 
 import re
 import sys
-import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from rlike.errors import FormulaError
 from rlike.formula.nodes import Keyword, Name, Node, Number, String
+from rlike.rtext import display_width
 
 KEYWORDS = frozenset(
     ("TRUE", "FALSE", "NULL", "NA", "NA_real_", "NA_integer_", "NA_character_", "NaN", "Inf")
 )
 RESERVED = frozenset(("if", "else", "repeat", "while", "function", "for", "in", "next", "break"))
-ESCAPES = dict(zip("abfnrtv\\'\"` \n", "\a\b\f\n\r\t\v\\'\"` \n", strict=True))
+_ESCAPES = dict(zip("abfnrtv\\'\"` \n", "\a\b\f\n\r\t\v\\'\"` \n", strict=True))
 
 _LEXEME = re.compile(
     r"""(?P<blank>\s++|\#[^\n]*+)
@@ -60,12 +60,8 @@ def syntax_error(text: str, position: int, message: str) -> FormulaError:
     before = before if len(before) <= 50 else "..." + before[-47:]
     after = after if len(after) <= 25 else after[:22] + "..."
     line = "".join(char if char.isprintable() else " " for char in before + after)
-    column = sum(map(_columns, line[: len(before)]))
+    column = display_width(line[: len(before)])
     return FormulaError(f"{message}\n  {line}\n  {' ' * column}^")
-
-
-def _columns(char: str) -> int:
-    return 0 if unicodedata.combining(char) else 1 + (unicodedata.east_asian_width(char) in "WF")
 
 
 def is_plain_name(text: str) -> bool:
@@ -126,8 +122,8 @@ def _number(literal: str) -> Node:
 def _quoted(text: str, literal: str, start: int) -> Node:
     def unescape(match: re.Match[str]) -> str:
         escape = match.group()
-        if escape[1:] in ESCAPES:
-            return ESCAPES[escape[1:]]
+        if escape[1:] in _ESCAPES:
+            return _ESCAPES[escape[1:]]
         code = int(match["hex"][1:].strip("{}"), 16) if match["hex"] else int(match["octal"] or "0", 8)
         if not 0 < code <= sys.maxunicode:
             message = f"'{escape}' is not an escape that R knows. A backslash is written twice."

@@ -50,3 +50,9 @@ def sum_of(parts: Sequence[Node]) -> Node:
 
 def bracketed(node: Node) -> Node:
     return Apply("(", (node,))
+
+
+def applied(function: str, named: Sequence[tuple[str, Node]]) -> Apply:
+    """A call, from pairs of a keyword ("" for none) and an argument."""
+    keywords = tuple(name for name, _ in named)
+    return Apply(function, tuple(value for _, value in named), keywords if any(keywords) else ())
