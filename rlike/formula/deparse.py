@@ -26,7 +26,7 @@ def deparse(node: Node) -> str:
 
 
 def deparse_lines(node: Node, cutoff: int = 60) -> list[str]:
-    """The expression in lines that break, as R's do, at the first chance past `cutoff` characters."""
+    """The expression in lines that break, as R's do, at the first chance past `cutoff` bytes."""
     return _Writer(cutoff).written(node)
 
 
@@ -78,7 +78,7 @@ class _Writer:
 
     def _write(self, text: str) -> None:
         self.lines[-1].append(text)
-        self.width += len(text)
+        self.width += len(text) if text.isascii() else len(text.encode(errors="replace"))
 
     def _break_if_long(self, indent: int) -> None:
         if self.width > self.cutoff:

@@ -102,8 +102,6 @@ class _Builder:
             return Sum(links[0][1], tuple(links[1:]))
         if symbol.startswith("call"):
             return self._call(tree, depth + 1)
-        if symbol == "=":
-            raise self._error(tree, "Unexpected '='. An argument takes one name.")
         if binary_rank(symbol) == COMPARISON == binary_rank(_symbol(operands[0])):
             raise self._error(tree, "Comparisons cannot be chained. Join them with '&'.")
         if symbol == "|>":

@@ -16,11 +16,11 @@ RESERVED = frozenset(("if", "else", "repeat", "while", "function", "for", "in", 
 _ESCAPES = dict(zip("abfnrtv\\'\"` \n", "\a\b\f\n\r\t\v\\'\"` \n", strict=True))
 
 _LEXEME = re.compile(
-    r"""(?P<blank>\s++|\#[^\n]*+)
-      | (?P<number>0[xX][0-9a-fA-F]++L?|(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?L?)
-      | (?P<quoted>"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|`(?:[^`\\]|\\.)*+`)
-      | (?P<word>(?:[A-Za-z.]|[^\x00-\x7f\s])(?:[\w.]|[^\x00-\x7f\s])*+)
-      | (?P<symbol>%[^%\n]*+%|<<?-|->>?|\*\*|\[\[|:::?|[<>=!]=|&&|\|[|>]|[-+*/^:~!&|<>=$,()\[\]])
+    r"""(?P<blank>\s+|\#[^\n]*)
+      | (?P<number>0[xX][0-9a-fA-F]+L?|(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?L?)
+      | (?P<quoted>"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|`(?:[^`\\]|\\.)*`)
+      | (?P<word>(?:[A-Za-z.]|[^\x00-\x7f\s])(?:[A-Za-z0-9._]|[^\x00-\x7f\s])*)
+      | (?P<symbol>%[^%\n]*%|<<?-|->>?|\*\*|\[\[|:::?|[<>=!]=|&&|\|[|>]|[-+*/^:~!&|<>=$,()\[\]])
       | (?P<other>.)""",
     re.VERBOSE | re.DOTALL,
 )
@@ -66,8 +66,8 @@ def syntax_error(text: str, position: int, message: str) -> FormulaError:
 
 def is_plain_name(text: str) -> bool:
     """Whether `text` is a name without the help of backticks."""
-    match = _LEXEME.fullmatch(text)
-    if match is None or match.lastgroup != "word" or text in KEYWORDS or text in RESERVED:
+    match = _LEXEME.match(text)
+    if match is None or match["word"] != text or text in KEYWORDS or text in RESERVED:
         return False
     return _first_non_letter(text) is None
 

@@ -1,5 +1,6 @@
 """A formula, and the terms that it expands to."""
 
+import itertools
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -9,13 +10,15 @@ import numpy as np
 import pandas as pd
 
 from rlike.arrays import table
-from rlike.errors import ArgumentError, FormulaError, listing, warn
+from rlike.errors import ArgumentError, FormulaError, LimitError, listing, warn
 from rlike.formula.algebra import DOT, MODEL_OPERATORS, Expansion, Term, contrasted, excerpt
-from rlike.formula.deparse import deparse_lines, rank
+from rlike.formula.deparse import deparse, deparse_lines, rank
 from rlike.formula.grammar import parse
 from rlike.formula.nodes import Apply, Name, Node, Number, String, Sum
 from rlike.formula.operators import binary_rank
-from rlike.formula.trees import bracketed, check_depth, sum_of, variable_names
+from rlike.formula.trees import bracketed, check_size, sum_of, variable_names
+
+MAX_LABELS_LENGTH = 50_000_000
 
 _ONE = Number(1.0)
 
@@ -172,10 +175,19 @@ def all_terms(formula: Formula, columns: tuple[str, ...] | None) -> Terms:
         intercept=expansion.intercept,
         offsets=tuple(sorted(offsets)),
         members=members,
-        term_labels=tuple([":".join([labels[position] for position in term]) for term in members]),
+        term_labels=_term_labels(members, labels),
         order=tuple(map(len, members)),
         contrasted=contrasted(members),
     )
+
+
+def _term_labels(members: Sequence[Term], labels: Sequence[str]) -> tuple[str, ...]:
+    parts = [[labels[position] for position in term] for term in members]
+    if sum(map(len, itertools.chain.from_iterable(parts))) > MAX_LABELS_LENGTH:
+        raise LimitError(
+            f"The names of the formula's terms pass the limit of {MAX_LABELS_LENGTH:,} characters."
+        )
+    return tuple(map(":".join, parts))
 
 
 def _dot_columns(formula: Formula, columns: tuple[str, ...] | None) -> list[str] | None:
@@ -232,8 +244,9 @@ def update_formula(old: Formula, new: Formula) -> Formula:
     if old.response is not None and new.response is not None:
         response = with_dot(new.response, old.response, inside_calls=True)
     merged = Formula(response, with_dot(new.right, old.right, inside_calls=True))
+    check_size(merged.node())
     updated = formula_from_terms(all_terms(merged, None))
-    check_depth(updated.node())
+    check_size(updated.node())
     return updated
 
 
@@ -241,11 +254,17 @@ def formula_from_terms(terms: Terms, keep: Iterable[int] | None = None) -> Formu
     """The formula of the terms at the positions `keep` (all by default), with the response, offsets and
     intercept of `terms`."""
     members = terms.members if keep is None else [terms.members[position] for position in keep]
-    parts = [_term_node([terms.variables[position] for position in term]) for term in members]
-    parts += [terms.variables[position] for position in terms.offsets]
+    variables = list(map(_as_labelled, terms.variables, terms.variable_labels))
+    parts = [_term_node([variables[position] for position in term]) for term in members]
+    parts += [variables[position] for position in terms.offsets]
     first, *others = parts or [_ONE]
     rest = [("+", part) for part in others] + [("-", _ONE)] * (not terms.intercept)
     return Formula(terms.formula.response, Sum(first, tuple(rest)) if rest else first)
+
+
+def _as_labelled(variable: Node, label: str) -> Node:
+    """R rebuilds a formula from its labels, in which `2L` is `2`."""
+    return variable if isinstance(variable, Name) or deparse(variable) == label else parse(label)
 
 
 def _term_node(variables: Sequence[Node]) -> Node:

@@ -6,6 +6,7 @@ from rlike.errors import LimitError
 from rlike.formula.nodes import Apply, Name, Node, Sum
 
 MAX_DEPTH = 100
+MAX_NODES = 2_000_000
 
 
 def too_deep() -> LimitError:
@@ -21,13 +22,18 @@ def children(node: Node) -> Sequence[Node]:
     return node.arguments if isinstance(node, Apply) else ()
 
 
-def check_depth(node: Node) -> None:
-    """Holds a tree that was put together from others to the parser's limit."""
-    level: Sequence[Node] = [node]
+def check_size(node: Node) -> None:
+    """Holds a tree that was put together from others, and may share its branches, to the limits."""
+    level, count = [node], 0
     for _ in range(MAX_DEPTH + 1):
-        level = [child for parent in level for child in children(parent)]
+        parents, level = level, []
+        for parent in parents:
+            level += children(parent)
+            if count + len(level) > MAX_NODES:
+                raise LimitError(f"The formula grows past the limit of {MAX_NODES:,} names and operators.")
         if not level:
             return
+        count += len(level)
     raise too_deep()
 
 
