@@ -71,7 +71,7 @@ def test_trees(text, node):
         ("a > 1 ▸and b", "'&'"),
         ("not ▸a", "'!'"),
         ("1 < a ▸< 3", "chained"),
-        ("f(a = b ▸= 1)", "one name"),
+        ("f(a = b ▸= 1)", "needs a name"),
         ("f(1 ▸= a)", "needs a name"),
         ("d▸$1", "needs a name"),
         ("2▸(a + b)", "operator missing"),
