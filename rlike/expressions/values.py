@@ -1,11 +1,13 @@
 """R's values, as the evaluator holds them. Their arrays may be the user's own: never write to one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import tzinfo
 from typing import Any, TypeAlias
 
+import numpy as np
 from numpy.typing import NDArray
 
-from rlike.arrays import Floats, Ints
+from rlike.arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,10 +16,12 @@ class Numeric:
 
     A column keeps its own integer or float dtype, so that reading it copies nothing; arithmetic is
     done in float64. `unit` is "days" for dates and "seconds" for timestamps, both since 1970.
+    `zone` is the time zone in which timestamps fall on dates.
     """
 
     values: NDArray[Any]
     unit: str = ""
+    zone: tzinfo | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,3 +63,56 @@ class Matrix:
 
 
 Value: TypeAlias = Numeric | Logical | Factor | Matrix
+
+NULL = Logical(np.empty(0, np.int8))
+
+
+def array_of(value: Value) -> NDArray[Any]:
+    """The numbers or the codes."""
+    return value.values if isinstance(value, Numeric | Matrix) else value.codes
+
+
+def length(value: Value) -> int:
+    """The number of rows."""
+    return len(array_of(value))
+
+
+def rebuilt(value: Value, array: NDArray[Any]) -> Value:
+    """A value of the same kind, with other numbers or codes."""
+    return replace(value, values=array) if isinstance(value, Numeric | Matrix) else replace(value, codes=array)
+
+
+def take(value: Value, rows: Ints | Bools | slice) -> Value:
+    return rebuilt(value, array_of(value)[rows])
+
+
+def copied(value: Value) -> Value:
+    """A value that later changes to the user's array leave alone."""
+    return rebuilt(value, array_of(value).copy())
+
+
+def is_missing(value: Value) -> Bools:
+    missing: Bools = np.isnan(value.values) if isinstance(value, Numeric | Matrix) else value.codes < 0
+    return missing
+
+
+def number(value: float) -> Numeric:
+    return Numeric(np.array([value], np.float64))
+
+
+def string(text: str) -> Factor:
+    return Factor(np.zeros(1, np.int8), (text,), is_text=True)
+
+
+def logical(truth: Bools, missing: Bools | None = None) -> Logical:
+    codes = truth.view(np.int8)
+    return Logical(np.where(missing, np.int8(-1), codes) if missing is not None and missing.any() else codes)
+
+
+def kind(value: Value) -> str:
+    """What a message calls the value."""
+    if isinstance(value, Factor):
+        return "text" if value.is_text else "a factor"
+    if isinstance(value, Numeric):
+        return "a date" if value.unit else "numeric"
+    return "logical" if isinstance(value, Logical) else "a matrix"

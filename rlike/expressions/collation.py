@@ -1,0 +1,78 @@
+"""The order of text in an English locale, whatever the machine's locale.
+
+As in the Unicode Collation Algorithm (UTS 10), texts are compared by their letters, then by their
+accents, then by case. Spaces and punctuation count, and come before digits and letters.
+"""
+
+import string
+import unicodedata
+from collections.abc import Iterable
+from functools import lru_cache
+
+_SPACES = "\t\n\v\f\r "
+_PUNCTUATION = "_-‐‒–—,;:!¡?¿.·'‘’‚‹›\"“”„«»()[]{}§¶@*/\\&#%‰†‡•"
+_SYMBOLS = "`´¨^¯°©®←→+±÷×<=>¬|¦~−⁄√∞≈≤≥"
+_CURRENCIES = "¤¢$£¥€₹"
+_LETTERS = "abcdefghiıjklmnŋopqrstuvwxyzþ"
+_ORDER = _SPACES + _PUNCTUATION + _SYMBOLS + _CURRENCIES + string.digits + _LETTERS
+_RANKS = {character: 2 * rank + 1 for rank, character in enumerate(_ORDER)}
+
+# Acute, grave, breve, circumflex, caron, ring, diaeresis, double acute, tilde, dot, stroke, cedilla,
+# ogonek, macron.
+_ACCENTS = "\u0301\u0300\u0306\u0302\u030c\u030a\u0308\u030b\u0303\u0307\u0338\u0327\u0328\u0304"
+
+# Letters that sort as accented ones, though Unicode does not decompose them.
+_VARIANTS = {
+    "ø": "o\u0338",
+    "đ": "d\u0335",
+    "ð": "d\u036f",
+    "ħ": "h\u0335",
+    "ł": "l\u0335",
+    "æ": "a\u036fe",
+    "œ": "o\u036fe",
+    "ß": "s\u036fs",
+}
+_EXPANSIONS = str.maketrans(
+    _VARIANTS | {letter.upper(): spelt.upper() for letter, spelt in _VARIANTS.items() if letter != "ß"}
+)
+
+
+@lru_cache(maxsize=4096)
+def _letter_weight(character: str) -> str:
+    """Text that compares as the character does, case aside. Control characters weigh nothing."""
+    lower = character.casefold()[0]
+    if lower in _RANKS:
+        return chr(_RANKS[lower])
+    category = unicodedata.category(character)
+    if category == "Nd":
+        return chr(_RANKS[str(unicodedata.digit(character))])
+    if category in ("Cc", "Cf"):
+        return ""
+    last_of_its_class = {"P": _PUNCTUATION, "S": _SYMBOLS}.get(category[0], _LETTERS)[-1]
+    return chr(_RANKS[last_of_its_class] + 1) + lower
+
+
+_ASCII_WEIGHTS = {code: _letter_weight(chr(code)) or None for code in range(128)}
+_ASCII_CASES = {code: "1" if chr(code).isupper() else "0" for code in range(128)}
+
+
+def _accent_weight(accent: str) -> str:
+    return chr(_ACCENTS.index(accent) + 1) if accent in _ACCENTS else accent
+
+
+def collation_key(text: str) -> tuple[str, str, str, str]:
+    if text.isascii():
+        return text.translate(_ASCII_WEIGHTS), "", text.translate(_ASCII_CASES), text
+    letters, accents, cases = [], [], []
+    for character in unicodedata.normalize("NFKD", text).translate(_EXPANSIONS):
+        if unicodedata.combining(character):
+            accents.append(_accent_weight(character))
+        else:
+            letters.append(_letter_weight(character))
+            accents.append("\0")
+        cases.append("1" if character.isupper() else "0")
+    return "".join(letters), "".join(accents).rstrip("\0"), "".join(cases), text
+
+
+def collated(texts: Iterable[str]) -> tuple[str, ...]:
+    return tuple(sorted(texts, key=collation_key))

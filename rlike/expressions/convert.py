@@ -1,0 +1,214 @@
+"""From numpy's, pandas' and Python's objects to R's values, and back."""
+
+import datetime
+import numbers
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from pandas.api.extensions import ExtensionArray
+from pandas.api.types import infer_dtype
+
+from rlike.errors import InputError, listing
+from rlike.expressions import coerce
+from rlike.expressions.dates import clock_times, counted
+from rlike.expressions.limits import MAX_LENGTH, check_size
+from rlike.expressions.values import Factor, Logical, Matrix, Numeric, Value, kind, logical, string
+
+# An Index is immutable, so its identity tells its texts. Holding it keeps its id from being reused.
+_LEVEL_TEXTS: dict[int, tuple[object, tuple[str, ...]]] = {}
+_CACHED_FACTORS, _CACHED_LEVELS = 256, 1_000
+
+
+def as_value(obj: object, name: str) -> Value:
+    """The R value of a column, a matrix or a scalar. Numbers and a Categorical's codes are not copied."""
+    if type(obj) is np.ndarray:
+        if obj.ndim == 1 and obj.dtype.kind in "fiu":
+            return Numeric(obj)
+        return _from_array(obj, name)
+    if isinstance(obj, pd.Categorical):
+        return _from_categorical(obj, name)
+    if isinstance(obj, pd.Series | pd.Index) and not isinstance(obj, pd.MultiIndex):
+        return as_value(obj.to_numpy() if isinstance(obj.dtype, np.dtype) else obj.array, name)
+    if isinstance(obj, ExtensionArray):
+        return _from_extension(obj, name)
+    if isinstance(obj, pd.DataFrame):
+        return _from_frame(obj, name)
+    return _from_python(obj, name)
+
+
+def _from_python(obj: object, name: str) -> Value:
+    if isinstance(obj, str):
+        return string(str(obj))
+    if isinstance(obj, range):
+        check_size((obj.stop - obj.start) // obj.step, MAX_LENGTH, f"'{name}'", "elements")
+        return Numeric(np.arange(obj.start, obj.stop, obj.step))
+    if isinstance(obj, float | bool | np.generic):
+        return as_value(np.array([obj]), name)
+    if isinstance(obj, np.ma.MaskedArray):
+        return _from_array(np.where(np.ma.getmaskarray(obj), np.array(None), obj.data), name)
+    if isinstance(obj, list | tuple | set | frozenset):
+        try:
+            items = np.array(sorted(obj, key=str) if isinstance(obj, set | frozenset) else obj, dtype=object)
+        except ValueError:
+            raise InputError(f"'{name}' holds arrays of different shapes.") from None
+        return _from_array(items, name)
+    if pd.api.types.is_scalar(obj):
+        return _from_objects(np.array([obj], dtype=object), name)
+    if hasattr(obj, "__array__") and not isinstance(obj, type):
+        return as_value(np.asarray(obj), name)
+    raise InputError(f"'{name}' is a {type(obj).__name__}, not a vector or a matrix.")
+
+
+def _from_array(array: NDArray[Any], name: str) -> Value:
+    if array.ndim == 0:
+        return as_value(array.reshape(1), name)
+    if array.ndim > 2:
+        raise InputError(f"'{name}' has {array.ndim} dimensions; a variable has one or two.")
+    if array.ndim == 2:
+        return _from_table(array, name)
+    if array.dtype.kind == "b":
+        return logical(array)
+    if array.dtype.kind in "Mm":
+        return counted(array)
+    if array.dtype.kind in "OUT":
+        return _from_objects(array.astype(object, copy=False), name)
+    raise InputError(f"'{name}' has dtype {array.dtype}, which is not numbers, text, logicals or dates.")
+
+
+def _from_table(array: NDArray[Any], name: str) -> Value:
+    if array.dtype.kind in "fiu":
+        return Matrix(array)
+    cells = as_value(array.ravel(), name)
+    if isinstance(cells, Numeric | Logical):
+        return Matrix(coerce.as_floats(cells).reshape(array.shape))
+    if array.shape[1] == 1:
+        return cells
+    raise InputError(f"'{name}' is a matrix of text; a matrix must hold numbers.")
+
+
+def _from_frame(frame: pd.DataFrame, name: str) -> Matrix:
+    names = tuple(str(label) for label in frame.columns.tolist())
+    if all(isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in frame.dtypes.tolist()):
+        return Matrix(frame.to_numpy(np.float64), names)
+    values = np.empty(frame.shape, order="F")
+    for place, (label, column) in enumerate(frame.items()):
+        value = as_value(column, str(label))
+        if isinstance(value, Factor):
+            raise InputError(f"'{name}' must hold only numbers, but its column '{label}' is {kind(value)}.")
+        values[:, place] = coerce.as_floats(value)
+    return Matrix(values, names)
+
+
+def _from_categorical(column: pd.Categorical, name: str) -> Factor:
+    dtype = column.dtype
+    categories = dtype.categories
+    cached = _LEVEL_TEXTS.get(id(categories))
+    if cached is not None:
+        return Factor(column.codes, cached[1], bool(dtype.ordered))
+    texts = _category_texts(categories, name)
+    factor = coerce.labelled(column.codes, texts, bool(dtype.ordered))
+    if len(factor.levels) == len(texts) <= _CACHED_LEVELS:
+        if len(_LEVEL_TEXTS) >= _CACHED_FACTORS:
+            _LEVEL_TEXTS.clear()
+        _LEVEL_TEXTS[id(categories)] = categories, factor.levels
+    return factor
+
+
+def _category_texts(categories: "pd.Index[Any]", name: str) -> list[str]:
+    if categories.inferred_type in ("string", "interval", "period", "timedelta64", "mixed", "mixed-integer"):
+        return [str(category) for category in categories.tolist()]
+    return coerce.texts_of(as_value(categories, name))
+
+
+def _from_extension(column: ExtensionArray, name: str) -> Value:
+    dtype = column.dtype
+    if isinstance(dtype, pd.StringDtype) or dtype.kind == "U":
+        codes, distinct = column.factorize()
+        return coerce.text_vector(codes, distinct.tolist())
+    if isinstance(dtype, pd.SparseDtype) or isinstance(column, pd.arrays.NumpyExtensionArray):
+        return as_value(np.asarray(column), name) if dtype.kind not in "Mm" else _from_times(column)
+    if dtype.kind in "iu" and not column.isna().any():
+        return Numeric(column.to_numpy(np.uint64 if dtype.kind == "u" else np.int64))
+    if dtype.kind in "iuf":
+        return Numeric(column.to_numpy(np.float64, na_value=np.nan))
+    if dtype.kind == "b":
+        return logical(column.to_numpy(bool, na_value=False), np.asarray(column.isna()))
+    if dtype.kind in "Mm" or isinstance(dtype, pd.PeriodDtype):
+        return _from_times(column)
+    if isinstance(dtype, pd.ArrowDtype) and str(dtype).startswith("dictionary"):
+        arrow = column.__arrow_array__().combine_chunks()  # type: ignore[attr-defined]
+        return as_value(arrow.to_pandas(), name)
+    return _from_objects(np.asarray(column, dtype=object), name)
+
+
+def _from_times(column: ExtensionArray) -> Numeric:
+    if isinstance(column, pd.arrays.PeriodArray):
+        starts = column.to_timestamp().to_numpy()
+        # pandas writes frequencies of a day or longer in capitals.
+        return counted(starts.astype("M8[D]") if column.freqstr != column.freqstr.lower() else starts)
+    if column.dtype.kind == "m":
+        return counted(pd.TimedeltaIndex(column).to_numpy())
+    times = pd.DatetimeIndex(column)
+    if column.dtype.type is datetime.date:
+        return counted(times.to_numpy().astype("M8[D]"))
+    return counted((times if times.tz is None else times.tz_convert(None)).to_numpy(), times.tz)
+
+
+def _from_objects(items: NDArray[np.object_], name: str) -> Value:
+    if infer_dtype(items, skipna=True) == "string":
+        codes, distinct = pd.factorize(items)
+        return coerce.text_vector(codes, [str(text) for text in distinct])
+    missing = pd.isna(items)
+    present = items[~missing]
+    types = set(map(type, present))
+
+    def all_are(*wanted: type) -> bool:
+        return all(issubclass(found, wanted) for found in types)
+
+    if all_are(bool, np.bool_):
+        return logical(np.where(missing, False, items).astype(bool), missing)
+    if all_are(numbers.Real, Decimal, np.bool_) and np.timedelta64 not in types:
+        return _from_numbers(np.where(missing, np.nan, items), all_are(numbers.Integral) and not missing.any(), name)
+    if all_are(str):
+        return _from_objects(np.where(missing, np.array(None), items), name)
+    if all_are(datetime.date, np.datetime64) or all_are(datetime.timedelta, np.timedelta64) or all_are(pd.Period):
+        return _from_time_objects(np.where(missing, np.array(None), items), types, name)
+    found = listing(sorted(found.__name__ for found in types))
+    raise InputError(f"'{name}' holds values of type {found}. Make it all numbers, all text or all dates.")
+
+
+def _from_numbers(items: NDArray[np.object_], whole: bool, name: str) -> Numeric:
+    try:
+        values = items.astype(np.float64)
+    except OverflowError:
+        raise InputError(f"'{name}' holds a number too large for a float.") from None
+    return Numeric(items.astype(np.int64) if whole and np.abs(values).max() < 2.0**63 else values)
+
+
+def _from_time_objects(items: NDArray[np.object_], types: set[type], name: str) -> Value:
+    if types == {datetime.date}:
+        return counted(items.astype("M8[D]"))
+    if types == {np.datetime64}:
+        return counted(np.array(items.tolist(), "M8"))
+    times = pd.Index(items.tolist())
+    if times.dtype == object:
+        raise InputError(f"'{name}' mixes kinds of dates or time zones. Convert it with pandas.to_datetime.")
+    return as_value(times, name)
+
+
+def as_python(value: Value) -> NDArray[Any] | ExtensionArray:
+    """A copy of the value as numpy or pandas holds it."""
+    if isinstance(value, Factor):
+        if value.is_text:
+            return np.array([*value.levels, None], dtype=object)[value.codes]
+        levels = pd.Index(value.levels, dtype="str")
+        return pd.Categorical.from_codes(value.codes.copy(), levels, value.ordered, validate=False)
+    if isinstance(value, Logical):
+        missing = value.codes < 0
+        return pd.arrays.BooleanArray(value.codes > 0, missing) if missing.any() else value.codes > 0
+    if isinstance(value, Numeric) and value.unit:
+        return clock_times(value).to_numpy().astype("M8[D]" if value.unit == "days" else "M8[us]")
+    return value.values.astype(np.float64)

@@ -1,0 +1,115 @@
+"""R's cut and findInterval."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from rlike.arrays import Floats
+from rlike.errors import InputError
+from rlike.expressions import coerce
+from rlike.expressions.calls import Call, Functions
+from rlike.expressions.limits import MAX_LEVELS, check_size
+from rlike.expressions.operands import Operand
+from rlike.expressions.values import Logical, Numeric, Value, length
+
+functions = Functions()
+
+
+@dataclass(frozen=True, slots=True)
+class Intervals:
+    """`labels` is None where the result is the intervals' numbers."""
+
+    breaks: Floats
+    labels: tuple[str, ...] | None
+    right: bool
+    include_lowest: bool
+    ordered: bool
+
+
+def equal_breaks(low: float, high: float, count: int) -> Floats:
+    """Equal intervals, with the outer limits moved out by a thousandth of the range."""
+    margin = ((high - low) or abs(low) or 1) / 1000
+    breaks = np.linspace(low, high, count + 1) if high > low else np.linspace(low - margin, high + margin, count + 1)
+    breaks[[0, -1]] = low - margin, high + margin
+    return breaks
+
+
+def interval_labels(breaks: Floats, digits: int, right: bool, include_lowest: bool) -> tuple[str, ...]:
+    """With `digits` significant digits, or as many more as tell the breaks apart."""
+    for shown in range(min(digits, 50), max(12, min(digits, 50)) + 1):
+        # R pads Inf to the width of -Inf.
+        texts = [f"{value + 0.0:.{shown}g}".replace("-inf", "-Inf").replace("inf", " Inf") for value in breaks.tolist()]
+        if len(set(texts)) == len(texts):
+            break
+    else:
+        return tuple(f"Range_{place}" for place in range(1, len(breaks)))
+    labels = [f"({low},{high}]" if right else f"[{low},{high})" for low, high in pairwise(texts)]
+    if include_lowest:
+        end = 0 if right else -1
+        labels[end] = f"[{labels[end][1:-1]}]"
+    return tuple(labels)
+
+
+def _breaks(call: Call, x: Operand) -> Floats:
+    given = call["breaks"].vector()
+    if len(given) == 1:
+        if not given[0] >= 2:
+            raise InputError(f"In {call.text}, 'breaks' must be two or more intervals, or the points between them.")
+        check_size(given[0], MAX_LEVELS, call.text, "intervals")
+        values = x.finite()
+        if np.isnan(values).all():
+            raise InputError(f"{x.label} has no values to cut.")
+        given = equal_breaks(np.nanmin(values), np.nanmax(values), int(given[0]))
+    check_size(len(given) - 1, MAX_LEVELS, call.text, "intervals")
+    breaks = np.sort(given[~np.isnan(given)])
+    if len(breaks) < 2 or (breaks[1:] == breaks[:-1]).any():
+        raise InputError(f"In {call.text}, the 'breaks' are not unique. Use fewer, or write unique() around them.")
+    return breaks
+
+
+def _learn_intervals(call: Call, x: Operand) -> Intervals:
+    breaks, given = _breaks(call, x), call.get("labels")
+    right, include_lowest = call.flag("right", True), call.flag("include.lowest")
+    labels: tuple[str, ...] | None
+    if given is None:
+        labels = interval_labels(breaks, call.whole("dig.lab", 3), right, include_lowest)
+    elif isinstance(given.value, Logical) and length(given.value) == 1 and not call.flag("labels"):
+        labels = None
+    else:
+        labels = tuple(coerce.texts_of(given.value))
+        if len(labels) != len(breaks) - 1:
+            raise InputError(f"{call.text} has {len(labels)} labels for {len(breaks) - 1} intervals.")
+    return Intervals(breaks, labels, right, include_lowest, call.flag("ordered_result"))
+
+
+def _apply_intervals(intervals: Intervals, x: Floats) -> Value:
+    breaks, right = intervals.breaks, intervals.right
+    codes = np.searchsorted(breaks, x, side="left" if right else "right") - 1
+    codes[codes == len(breaks) - 1] = -1
+    if intervals.include_lowest:
+        codes[x == breaks[0 if right else -1]] = 0 if right else len(breaks) - 2
+    if intervals.labels is None:
+        return Numeric(np.where(codes < 0, np.nan, codes + 1.0))
+    return coerce.labelled(codes, intervals.labels, intervals.ordered)
+
+
+@functions.define("cut", "x breaks labels include.lowest right dig.lab ordered_result")
+def _cut(call: Call) -> Value:
+    x = call["x"]
+    if isinstance(x.value, Numeric) and x.value.unit:
+        raise InputError(f"cut() takes numbers. Group the dates {x.label} with format(), or use as.numeric().")
+    return _apply_intervals(call.learn(lambda: _learn_intervals(call, x)), x.vector())
+
+
+@functions.define("findInterval", "x vec rightmost.closed all.inside left.open")
+def _find_interval(call: Call) -> Value:
+    x, breaks, left_open = call["x"].vector(), call.learn(lambda: call["vec"].vector().copy()), call.flag("left.open")
+    if not len(breaks) or np.isnan(breaks).any() or (breaks[1:] < breaks[:-1]).any():
+        raise InputError(f"In {call.text}, 'vec' must be sorted and have no missing values.")
+    places = np.searchsorted(breaks, x, side="left" if left_open else "right")
+    if call.flag("rightmost.closed"):
+        places[x == breaks[0 if left_open else -1]] = 1 if left_open else len(breaks) - 1
+    if call.flag("all.inside"):
+        places = places.clip(1, len(breaks) - 1)
+    return Numeric(np.where(np.isnan(x), np.nan, places))

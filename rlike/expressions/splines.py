@@ -1,0 +1,129 @@
+"""The B-spline and natural cubic spline bases, bs and ns (Hastie 1992, in Statistical Models in S)."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rlike.arrays import Floats
+from rlike.errors import InputError, warn
+from rlike.expressions.calls import Call, Functions, called
+from rlike.expressions.limits import MAX_DEGREE, check_basis, check_size
+from rlike.expressions.operands import Operand
+from rlike.expressions.summaries import quantiles
+from rlike.expressions.values import Matrix, Value
+
+functions = Functions()
+
+
+@dataclass(frozen=True, slots=True)
+class Spline:
+    """Each column of the basis is a combination of the B-splines on `knots`, which repeat the boundary.
+
+    Beyond the boundary a natural spline is a straight line; any other continues its outer piece.
+    """
+
+    knots: Floats
+    degree: int
+    combinations: Floats
+    natural: bool
+
+    @property
+    def boundary(self) -> Floats:
+        return self.knots[[0, -1]]
+
+    def at(self, x: Floats, derivative: int = 0) -> Floats:
+        from scipy.interpolate import BSpline
+
+        # A B-spline whose knots all coincide is zero, and would hide the outer piece from scipy.
+        first = np.count_nonzero(self.knots == self.knots[0]) - self.degree - 1
+        last = len(self.combinations) - (np.count_nonzero(self.knots == self.knots[-1]) - self.degree - 1)
+        knots = self.knots[first : last + self.degree + 1]
+        values: Floats = BSpline(knots, self.combinations[first:last], self.degree)(x, derivative)
+        return values
+
+
+def build_spline(inner: Floats, boundary: Floats, degree: int, intercept: bool, natural: bool) -> Spline:
+    knots = np.sort(np.concatenate([np.repeat(boundary, degree + 1), inner]))
+    spline = Spline(knots, degree, np.eye(len(inner) + degree + 1)[:, 0 if intercept else 1 :], natural)
+    if not natural:
+        return spline
+    # Keep the combinations that have no curvature at the boundary.
+    straight = np.linalg.qr(spline.at(boundary, 2).T, mode="complete").Q[:, 2:]
+    return replace(spline, combinations=spline.combinations @ straight)
+
+
+def apply_spline(spline: Spline, x: Floats) -> Floats:
+    if not spline.natural:
+        return spline.at(x)
+    low, high = spline.boundary
+    basis = spline.at(x.clip(low, high))
+    for beyond, end, slope in zip((x < low, x > high), (low, high), spline.at(spline.boundary, 1), strict=True):
+        basis[beyond] += np.outer(x[beyond] - end, slope)
+    return basis
+
+
+def _quantile_knots(call: Call, x: Floats, count: int, boundary: Floats) -> Floats:
+    """Knots at equally spaced quantiles. One that ties with the boundary moves an eighth of the way to the next."""
+    inside = x[(x >= boundary[0]) & (x <= boundary[1])]
+    if not len(inside):
+        raise InputError(f"In {call.text}, no value lies between the 'Boundary.knots'.")
+    knots = quantiles(inside, np.linspace(0, 1, count + 2)[1:-1])
+    ties = [knots == end for end in boundary]
+    for tied, end, side in zip(ties, boundary, ("left", "right"), strict=True):
+        if tied.all():
+            problem = f"In {call.text}, all interior knots match the {side} boundary knot. Give 'knots' instead of 'df'."
+            if called(call) == "ns":
+                raise InputError(problem)
+            warn(problem)
+            return knots
+        if tied.any():
+            others = knots[~tied]
+            knots[tied] += (others[np.abs(others - end).argmin()] - end) / 8
+    if np.any(ties):
+        warn(f"In {call.text}, shoving 'interior' knots matching boundary knots to inside.")
+    return knots
+
+
+def _boundary(call: Call, x: Operand, present: Floats) -> Floats:
+    given = call.numbers("Boundary.knots")
+    if given is None:
+        if not len(present) or present.min() == present.max():
+            raise InputError(f"{x.label} has fewer than two different values, so it has no spline basis.")
+        return np.array([present.min(), present.max()])
+    if len(given) != 2 or not np.isfinite(given).all() or given[0] == given[1]:
+        raise InputError(f"In {call.text}, 'Boundary.knots' must be two different finite numbers.")
+    return np.sort(given)
+
+
+def _learn_spline(call: Call, x: Operand) -> Spline:
+    natural, intercept, degree = called(call) == "ns", call.flag("intercept"), call.whole("degree", 3)
+    check_size(degree, MAX_DEGREE, call.text, "degrees")
+    values = x.finite()
+    present = values[~np.isnan(values)]
+    boundary, inner = _boundary(call, x, present), call.numbers("knots")
+    fewest = (1 if natural else degree) + intercept
+    if inner is None:
+        df = call.whole("df", minimum=0) if call.get("df") else fewest
+        check_basis(len(values), df, call.text)
+        if df < fewest:
+            warn(f"In {call.text}, 'df' was too small; have used {fewest}.")
+        inner = _quantile_knots(call, present, df - fewest, boundary) if df > fewest else np.empty(0)
+    elif not ((inner >= boundary[0]) & (inner <= boundary[1])).all():
+        raise InputError(
+            f"In {call.text}, the 'knots' must lie between the boundary knots, {boundary[0]:g} and {boundary[1]:g}. "
+            "Move them, or widen 'Boundary.knots'."
+        )
+    check_basis(len(values), len(inner) + fewest, call.text)
+    return build_spline(inner, boundary, degree, intercept, natural)
+
+
+@functions.define("bs", "x df knots degree intercept Boundary.knots warn.outside")
+@functions.define("ns", "x df knots intercept Boundary.knots")
+def _spline_basis(call: Call) -> Value:
+    x = call["x"]
+    spline, values = call.learn(lambda: _learn_spline(call, x)), x.finite()
+    low, high = spline.boundary
+    if not spline.natural and ((values < low) | (values > high)).any() and call.flag("warn.outside", True):
+        warn(f"In {call.text}, some values beyond the boundary knots may cause ill-conditioned bases.")
+    basis = apply_spline(spline, values)
+    return Matrix(basis, tuple(str(place + 1) for place in range(basis.shape[1])))
