@@ -11,10 +11,10 @@ import numpy as np
 from rlike.errors import ArgumentError, FormulaError, RlikeError
 from rlike.expressions import coerce
 from rlike.expressions.calls import Call, Function, fingerprint
-from rlike.expressions.convert import as_python, as_value
+from rlike.expressions.convert import as_pandas, as_value
 from rlike.expressions.maths import elementwise
 from rlike.expressions.operands import Operand
-from rlike.expressions.values import Factor, Logical, Value, array_of, copied, is_missing, length, take
+from rlike.expressions.values import Factor, Logical, Value, array_of, copied, incomplete_rows, length, take
 from rlike.formula.nodes import Keyword, Number, String
 
 
@@ -34,7 +34,9 @@ def _from_ufunc(function: np.ufunc) -> Function:
         operands = call.dots()
         # One more argument would be `out`, the array that a ufunc writes into.
         if len(operands) != function.nin:
-            raise ArgumentError(f"{call.node.function}() takes {function.nin} arguments, not {len(operands)}.")
+            raise ArgumentError(
+                f"{call.node.function}() takes {function.nin} arguments, not {len(operands)}."
+            )
         try:
             result = elementwise(call, function, *operands)
         except TypeError:
@@ -87,7 +89,7 @@ def from_caller(function: Callable[..., object]) -> Function:
 
 def _argument(operand: Operand, rows: int) -> object:
     """A copy, so the function cannot change the data. A constant is a Python scalar."""
-    converted = as_python(operand.value)
+    converted = as_pandas(operand.value)
     literal = isinstance(operand.node, Number | String | Keyword)
     if array_of(operand.value).size != 1 or not (literal or rows > 1):
         return converted
@@ -97,9 +99,13 @@ def _argument(operand: Operand, rows: int) -> object:
 
 def _run(function: Callable[..., object], call: Call, operands: Sequence[Operand]) -> Value:
     rows = max((length(operand.value) for operand in operands), default=0)
-    pairs = [(keyword, _argument(operand, rows)) for keyword, operand in zip(call.keywords, operands, strict=True)]
+    pairs = [
+        (keyword, _argument(operand, rows)) for keyword, operand in zip(call.keywords, operands, strict=True)
+    ]
     try:
-        result = function(*(item for key, item in pairs if not key), **{key: item for key, item in pairs if key})
+        result = function(
+            *(item for key, item in pairs if not key), **{key: item for key, item in pairs if key}
+        )
     except RlikeError:
         raise
     except Exception as error:
@@ -116,7 +122,7 @@ def _habit(function: Callable[..., object], call: Call, operands: Sequence[Opera
         summary = copied(result) if length(result) == 1 else None
         return Habit(False, summary, fingerprint(operands))
     keys = array_of(result).reshape(rows, -1)[:, :1].sum(axis=1)
-    present = np.flatnonzero(~is_missing(result).reshape(rows, -1).any(axis=1))
+    present = np.flatnonzero(~incomplete_rows(result))
     tried = {present[keys[present].argmin()], present[keys[present].argmax()]} if len(present) else set()
     if all(_same_alone(function, call, operands, result, row) for row in tried):
         return Habit(row_by_row=True)
@@ -128,7 +134,9 @@ def _same_alone(
 ) -> bool:
     # The row twice over, so that it is still a vector to the function.
     twice = np.array([row, row])
-    alone = [Operand(take(x.value, twice), x.node) if length(x.value) == length(result) else x for x in operands]
+    alone = [
+        Operand(take(x.value, twice), x.node) if length(x.value) == length(result) else x for x in operands
+    ]
     try:
         with warnings.catch_warnings(action="ignore"):
             found, expected = _run(function, call, alone), take(result, twice)
@@ -136,4 +144,6 @@ def _same_alone(
         return False
     if isinstance(found, Factor | Logical) or isinstance(expected, Factor | Logical):
         return coerce.texts_of(found) == coerce.texts_of(expected)
-    return found.values.shape == expected.values.shape and np.allclose(found.values, expected.values, 1e-10, 0)
+    return found.values.shape == expected.values.shape and np.allclose(
+        found.values, expected.values, 1e-10, 0
+    )

@@ -162,14 +162,14 @@ class Call:
         return learned
 
     def require_fitted_rows(self, operands: Sequence[Operand]) -> None:
-        """For a result that depends on the order or the company of a row, and so has no meaning on others."""
+        """For a result that depends on the order or the company of a row, so has no meaning on others."""
         now = fingerprint(operands)
         if self.learn(lambda: now) != now:
             raise self.depends_on_other_rows()
 
     def depends_on_other_rows(self) -> InputError:
         return InputError(
-            f"{self.text} depends on the other rows or on their order, so it cannot be computed for new rows. "
+            f"{self.text} depends on the other rows or on their order, so it has no value for new rows. "
             "Store it as a column of the data and fit again."
         )
 

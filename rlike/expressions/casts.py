@@ -23,7 +23,9 @@ _TRUTHS = dict.fromkeys(("TRUE", "true", "True", "T"), 1) | dict.fromkeys(("FALS
 def _as_numeric(call: Call) -> Value:
     x = call["x"]
     # A factor's codes mean something only beside the levels that it had in the fit.
-    levels = call.learn(lambda: x.value.levels if isinstance(x.value, Factor) and not x.value.is_text else None)
+    levels = call.learn(
+        lambda: x.value.levels if isinstance(x.value, Factor) and not x.value.is_text else None
+    )
     if levels is not None:
         codes = x.coded_by(levels).codes
         return Numeric(np.where(codes < 0, np.nan, codes + 1.0))

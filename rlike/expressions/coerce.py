@@ -66,7 +66,9 @@ def codes_in(texts: Sequence[str], levels: Sequence[str]) -> list[int]:
 def labelled(codes: Ints, labels: Sequence[str], ordered: bool = False) -> Factor:
     """A factor in which codes with the same label become one level."""
     levels = tuple(dict.fromkeys(labels))
-    return Factor(codes if len(levels) == len(labels) else recode(codes, codes_in(labels, levels)), levels, ordered)
+    return Factor(
+        codes if len(levels) == len(labels) else recode(codes, codes_in(labels, levels)), levels, ordered
+    )
 
 
 def text_vector(codes: Ints, texts: Sequence[str]) -> Factor:
@@ -83,7 +85,9 @@ def as_factor(value: Value) -> Factor:
     if isinstance(value, Logical):
         return drop_unused(Factor(value.codes, ("FALSE", "TRUE")))
     codes, distinct = pd.factorize(value.values, sort=True)
-    return labelled(codes, date_texts(replace(value, values=distinct)) if value.unit else number_texts(distinct))
+    return labelled(
+        codes, date_texts(replace(value, values=distinct)) if value.unit else number_texts(distinct)
+    )
 
 
 def as_text(value: Value) -> Factor:
@@ -109,7 +113,9 @@ def with_levels(factor: Factor, levels: tuple[str, ...]) -> Factor:
     """The same labels coded by other levels. A label that is not among them becomes NA."""
     if levels == factor.levels:
         return factor
-    return Factor(recode(factor.codes, codes_in(factor.levels, levels)), levels, factor.ordered, factor.is_text)
+    return Factor(
+        recode(factor.codes, codes_in(factor.levels, levels)), levels, factor.ordered, factor.is_text
+    )
 
 
 def drop_unused(factor: Factor) -> Factor:

@@ -10,7 +10,17 @@ from rlike.expressions.collation import collated
 from rlike.expressions.dates import in_unit, parsed
 from rlike.expressions.operands import Operand, common_length, conformed, shaped_truth
 from rlike.expressions.operators import in_one_unit
-from rlike.expressions.values import Factor, Logical, Numeric, Value, copied, is_missing, kind, logical
+from rlike.expressions.values import (
+    Factor,
+    Logical,
+    Numeric,
+    Value,
+    copied,
+    incomplete_rows,
+    is_missing,
+    kind,
+    logical,
+)
 from rlike.formula.nodes import Name
 
 functions = Functions()
@@ -51,7 +61,9 @@ def _as_dates_beside(operand: Operand, other: Operand) -> Operand:
 def _level_order(sides: tuple[Operand, Operand]) -> tuple[str, ...] | None:
     orders = {side.value.levels for side in sides if isinstance(side.value, Factor) and side.value.ordered}
     if len(orders) > 1:
-        raise InputError(f"{sides[0].label} and {sides[1].label} have different levels, so they cannot be ranked.")
+        raise InputError(
+            f"{sides[0].label} and {sides[1].label} have different levels, so they cannot be ranked."
+        )
     return orders.pop() if orders else None
 
 
@@ -59,7 +71,9 @@ def _ranks(side: Operand, order: tuple[str, ...]) -> Ints:
     factor, places = coerce.matched(side.value, order)
     for code in coerce.used_levels(factor).tolist():
         if places[code] < 0:
-            raise InputError(f"In {side.label}, '{factor.levels[code]}' is not one of the levels {listing(order)}.")
+            raise InputError(
+                f"In {side.label}, '{factor.levels[code]}' is not one of the levels {listing(order)}."
+            )
     return coerce.recode(factor.codes, places)
 
 
@@ -77,8 +91,12 @@ def _common_codes(left: Operand, right: Operand, ranking: bool) -> list[Ints]:
     _refuse_text_with_numbers(left, right)
     for side in (left, right):
         if ranking and isinstance(side.value, Factor) and not side.value.is_text:
-            raise InputError(f"{side.label} is a factor whose levels have no order. Use == or %in%, or ordered().")
-    labels = {level for side in (left, right) if isinstance(side.value, Factor) for level in side.value.levels}
+            raise InputError(
+                f"{side.label} is a factor whose levels have no order. Use == or %in%, or ordered()."
+            )
+    labels = {
+        level for side in (left, right) if isinstance(side.value, Factor) for level in side.value.levels
+    }
     levels = collated(labels) if ranking else tuple(labels)
     codes = []
     for side in (left, right):
@@ -90,9 +108,16 @@ def _common_codes(left: Operand, right: Operand, ranking: bool) -> list[Ints]:
 def _first_places(call: Call) -> Floats:
     """R's match: each element's first place in the table, from 1, or NaN."""
     x = call["x"]
-    table = Operand(call.learn(lambda: copied(call["table"].value)), call.node.arguments[call.places["table"]])
+    table = Operand(
+        call.learn(lambda: copied(call["table"].value)), call.node.arguments[call.places["table"]]
+    )
     x, table = _as_dates_beside(x, table), _as_dates_beside(table, x)
-    if isinstance(x.value, Numeric) and isinstance(table.value, Numeric) and x.value.unit and table.value.unit:
+    if (
+        isinstance(x.value, Numeric)
+        and isinstance(table.value, Numeric)
+        and x.value.unit
+        and table.value.unit
+    ):
         table = Operand(in_unit(table.value, x.value.unit, x.value.zone), table.node)
     if isinstance(x.value, Factor) or isinstance(table.value, Factor):
         wanted, held = (codes.astype(np.float64) for codes in _common_codes(x, table, ranking=False))
@@ -135,8 +160,8 @@ def _complete_cases(call: Call) -> Value:
     complete = []
     for node in call.node.arguments:
         frame = call.evaluation.scope.frame(node.text) if isinstance(node, Name) else None
-        missing = is_missing(call.operand(node).value) if frame is None else frame.isna().to_numpy()
-        complete.append(~missing if missing.ndim == 1 else ~missing.any(axis=1))
+        missing = incomplete_rows(call.operand(node).value) if frame is None else frame.isna().any(axis=1)
+        complete.append(~np.asarray(missing))
     if len({len(rows) for rows in complete}) != 1:
         raise InputError(f"The arguments of {call.text} must have the same number of rows.")
     return logical(np.logical_and.reduce(complete))

@@ -49,14 +49,18 @@ def _numbered(matrix: Floats) -> Contrast:
     return Contrast(matrix, tuple(str(place + 1) for place in range(matrix.shape[1])))
 
 
-def _from_formulaic(coding: SumContrasts | HelmertContrasts, levels: tuple[str, ...]) -> Contrast:
-    return _numbered(np.array(coding.get_coding_matrix(range(len(levels))), np.float64))
+def _sum_to_zero(levels: tuple[str, ...]) -> Contrast:
+    return _numbered(np.array(SumContrasts().get_coding_matrix(range(len(levels))), np.float64))
+
+
+def _helmert(levels: tuple[str, ...]) -> Contrast:
+    return _numbered(np.array(HelmertContrasts().get_coding_matrix(range(len(levels))), np.float64))
 
 
 CONTRASTS: dict[str, Callable[[tuple[str, ...]], Contrast]] = {
     "contr.treatment": treatment,
-    "contr.sum": lambda levels: _from_formulaic(SumContrasts(), levels),
-    "contr.helmert": lambda levels: _from_formulaic(HelmertContrasts(), levels),
+    "contr.sum": _sum_to_zero,
+    "contr.helmert": _helmert,
     "contr.SAS": lambda levels: treatment(levels, len(levels)),
     "contr.poly": polynomial,
 }
@@ -79,13 +83,16 @@ def contrast_for(spec: object, levels: tuple[str, ...], name: str, complete: boo
     """The coding of the factor `name`, from a contrast's name, a matrix, or a function of the level count."""
     if len(levels) < 2:
         found = f"only the level '{levels[0]}'" if levels else "no levels"
-        raise InputError(f"The factor '{name}' has {found}, but contrasts need two or more. Remove it from the model.")
+        raise InputError(f"The factor '{name}' has {found}, but needs two or more. Remove it from the model.")
     check_size(len(levels), MAX_CONTRAST_LEVELS, f"The factor '{name}'", "levels")
     if isinstance(spec, str):
         known = contrast_name(spec)
         if known is None:
             hint = suggestion(spec if spec.startswith("contr") else f"contr.{spec}", CONTRASTS)
-            raise InputError(f"The contrasts of '{name}' must be one of {listing([*CONTRASTS])}, not '{spec}'.{hint}")
+            raise InputError(
+                f"The contrasts of '{name}' must be one of {listing([*CONTRASTS])}, "
+ f"not '{spec}'.{hint}"
+            )
         return _cached(known, levels) if len(levels) <= _CACHED_LEVELS else CONTRASTS[known](levels)
     if callable(spec):
         spec = spec(len(levels))
@@ -99,9 +106,15 @@ def contrast_for(spec: object, levels: tuple[str, ...], name: str, complete: boo
 
 
 def _from_user(spec: object, levels: tuple[str, ...], name: str) -> Contrast:
-    value = spec if isinstance(spec, Numeric | Logical | Factor | Matrix) else as_value(spec, f"contrasts of {name}")
+    value = (
+        spec
+        if isinstance(spec, Numeric | Logical | Factor | Matrix)
+        else as_value(spec, f"contrasts of {name}")
+    )
     if isinstance(value, Factor) or not np.isfinite(as_floats(value)).all() or not as_floats(value).size:
-        raise InputError(f"The contrasts of '{name}' must be a contrast's name or a matrix of finite numbers.")
+        raise InputError(
+            f"The contrasts of '{name}' must be a contrast's name or a matrix of finite numbers."
+        )
     matrix = as_floats(value).reshape(len(as_floats(value)), -1)[:, : len(levels) - 1].copy()
     if isinstance(spec, pd.DataFrame | pd.Series) and spec.index.inferred_type in ("string", "categorical"):
         rows = [str(label) for label in spec.index]
@@ -115,13 +128,15 @@ def _from_user(spec: object, levels: tuple[str, ...], name: str) -> Contrast:
 
 
 def completed(contrast: Contrast, name: str) -> Contrast:
-    """With further columns, orthogonal to the given ones and to the constant, up to one less than the levels."""
+    """Filled up to one column less than the levels, orthogonally to the given ones and the constant."""
     levels, given = contrast.matrix.shape
     if given >= levels - 1:
         return contrast
     spanned = np.column_stack([np.ones(levels), contrast.matrix])
     if np.linalg.matrix_rank(spanned) <= given:
-        raise InputError(f"The contrasts of '{name}' are singular: a column is constant or repeats the others.")
+        raise InputError(
+            f"The contrasts of '{name}' are singular: a column is constant or repeats the others."
+        )
     matrix = np.column_stack([contrast.matrix, np.linalg.qr(spanned, mode="complete").Q[:, given + 1 :]])
     if contrast.suffixes == _numbered(contrast.matrix).suffixes:
         return _numbered(matrix)

@@ -171,10 +171,16 @@ def _from_objects(items: NDArray[np.object_], name: str) -> Value:
     if all_are(bool, np.bool_):
         return logical(np.where(missing, False, items).astype(bool), missing)
     if all_are(numbers.Real, Decimal, np.bool_) and np.timedelta64 not in types:
-        return _from_numbers(np.where(missing, np.nan, items), all_are(numbers.Integral) and not missing.any(), name)
+        return _from_numbers(
+            np.where(missing, np.nan, items), all_are(numbers.Integral) and not missing.any(), name
+        )
     if all_are(str):
         return _from_objects(np.where(missing, np.array(None), items), name)
-    if all_are(datetime.date, np.datetime64) or all_are(datetime.timedelta, np.timedelta64) or all_are(pd.Period):
+    if (
+        all_are(datetime.date, np.datetime64)
+        or all_are(datetime.timedelta, np.timedelta64)
+        or all_are(pd.Period)
+    ):
         return _from_time_objects(np.where(missing, np.array(None), items), types, name)
     found = listing(sorted(found.__name__ for found in types))
     raise InputError(f"'{name}' holds values of type {found}. Make it all numbers, all text or all dates.")
@@ -199,7 +205,7 @@ def _from_time_objects(items: NDArray[np.object_], types: set[type], name: str) 
     return as_value(times, name)
 
 
-def as_python(value: Value) -> NDArray[Any] | ExtensionArray:
+def as_pandas(value: Value) -> NDArray[Any] | ExtensionArray:
     """A copy of the value as numpy or pandas holds it."""
     if isinstance(value, Factor):
         if value.is_text:

@@ -16,7 +16,7 @@ SECONDS_PER_DAY = 86_400
 def counted(times: NDArray[np.datetime64 | np.timedelta64], zone: tzinfo | None = None) -> Numeric:
     """Dates, timestamps or durations in any storage unit. A duration is a plain number of seconds."""
     if times.dtype.kind == "m":
-        return Numeric(times / np.timedelta64(1, "s"))
+        return Numeric(np.divide(times, np.timedelta64(1, "s")))
     if np.datetime_data(times.dtype)[0] in ("Y", "M", "W", "D"):
         return Numeric((times.astype("M8[D]").astype("m8[D]")) / np.timedelta64(1, "D"), "days")
     # Whole seconds apart from the fraction, so that every storage unit gives the same float.

@@ -1,9 +1,10 @@
-"""Evaluates an R expression by walking its tree. Nothing outside the function tables and the scope is in reach."""
+"""Evaluates an R expression by walking its tree. Only the function tables and the scope are in reach."""
 
 import string as ascii_characters
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from rlike.errors import FormulaError, suggestion
 from rlike.expressions import (
@@ -26,11 +27,12 @@ from rlike.expressions import (
 from rlike.expressions.calls import Call, Function, Memory, Scope
 from rlike.expressions.coerce import text_vector
 from rlike.expressions.dates import in_unit
+from rlike.expressions.indexing import positions
 from rlike.expressions.operands import Operand
 from rlike.expressions.values import NULL, Factor, Logical, Numeric, Value, number, string
 from rlike.formula.nodes import Apply, Keyword, Name, Node, Number, String, Sum
 
-__all__ = ["FUNCTIONS", "Memory", "Scope", "evaluate"]
+__all__ = ["FUNCTIONS", "Memory", "Scope", "evaluate", "positions"]
 
 _MODULES = (casts, comparisons, factors, indexing, intervals, maths, operators, polynomials, row_order)
 FUNCTIONS: dict[str, Function] = {
@@ -39,6 +41,8 @@ FUNCTIONS: dict[str, Function] = {
     for name, function in module.functions.items()
 }
 _PACKAGES = ("base", "stats", "splines", "utils")
+
+_MONTHS = [pd.Timestamp(2000, month + 1, 1).month_name() for month in range(12)]
 
 _KEYWORDS: dict[str, Value] = {
     "TRUE": Logical(np.array([1], np.int8)),
@@ -57,8 +61,8 @@ _CONSTANTS: dict[str, Value] = {
     "F": _KEYWORDS["FALSE"],
     "letters": text_vector(np.arange(26), list(ascii_characters.ascii_lowercase)),
     "LETTERS": text_vector(np.arange(26), list(ascii_characters.ascii_uppercase)),
-    "month.name": text_vector(np.arange(12), texts.MONTHS),
-    "month.abb": text_vector(np.arange(12), [month[:3] for month in texts.MONTHS]),
+    "month.name": text_vector(np.arange(12), _MONTHS),
+    "month.abb": text_vector(np.arange(12), [month[:3] for month in _MONTHS]),
 }
 
 
@@ -138,7 +142,9 @@ class _Evaluation:
         if held is not None and (provided is None or callables.is_users_own(held)):
             return callables.from_caller(held)
         package, _, bare = name.replace(":::", "::").rpartition("::")
-        function = provided or callables.ufunc(name) or (FUNCTIONS.get(bare) if package in _PACKAGES else None)
+        function = (
+            provided or callables.ufunc(name) or (FUNCTIONS.get(bare) if package in _PACKAGES else None)
+        )
         if function is None:
             hint = suggestion(bare, [known for known in FUNCTIONS if known[0].isalpha()])
             raise FormulaError(

@@ -1,4 +1,4 @@
-"""Functions that make factors. Their levels are learned, so a new row gets the code that it would have had."""
+"""Functions that make factors. Their levels are learned, so a new row is coded as a fitted one was."""
 
 import itertools
 import math
@@ -11,7 +11,14 @@ import pandas as pd
 from rlike.errors import InputError, listing, suggestion
 from rlike.expressions import coerce
 from rlike.expressions.calls import Call, Functions, called
-from rlike.expressions.contrasts import CONTRASTS, completed, contrast_for, contrast_name, polynomial, treatment
+from rlike.expressions.contrasts import (
+    CONTRASTS,
+    completed,
+    contrast_for,
+    contrast_name,
+    polynomial,
+    treatment,
+)
 from rlike.expressions.limits import MAX_CONTRAST_LEVELS, MAX_LEVELS, check_size
 from rlike.expressions.operands import Operand, common_length
 from rlike.expressions.values import Contrast, Factor, Matrix, Numeric, Value, is_missing, length
@@ -113,16 +120,22 @@ def _relevel(call: Call) -> Value:
 
     def learn() -> tuple[str, ...]:
         if not isinstance(x.value, Factor) or x.value.ordered:
-            raise InputError(f"relevel() needs text or an unordered factor. Write factor() around {x.label}, with ordered = FALSE.")
+            raise InputError(
+                f"relevel() needs text or an unordered factor, which {x.label} is not. Use factor()."
+            )
         levels = x.value.levels
         if isinstance(call["ref"].value, Factor):
             first = call.string("ref", "")
         elif call.whole("ref") <= len(levels):
             first = levels[call.whole("ref") - 1]
         else:
-            raise InputError(f"A number as 'ref' is a position, and {x.label} has {len(levels)} levels. Quote a label.")
+            raise InputError(
+                f"A numeric 'ref' is a position, and {x.label} has {len(levels)} levels. Quote a label."
+            )
         if first not in levels:
-            raise InputError(f"'{first}' is not a level of {x.label}, which has {listing(levels)}.{suggestion(first, levels)}")
+            raise InputError(
+                f"'{first}' is not a level of {x.label}: {listing(levels)}.{suggestion(first, levels)}"
+            )
         return (first, *(level for level in levels if level != first))
 
     return x.coded_by(call.learn(learn))
@@ -138,12 +151,18 @@ def _add_na(call: Call) -> Value:
     factor = x.coded_by(levels, ordered)
     if not added:
         return factor
-    return Factor(np.where(factor.codes < 0, len(levels), factor.codes), (*levels, _name_for_missing(levels)), ordered)
+    return Factor(
+        np.where(factor.codes < 0, len(levels), factor.codes), (*levels, _name_for_missing(levels)), ordered
+    )
 
 
-def crossed(factors: Sequence[Factor], operands: Sequence[Operand], sep: str, first_slowest: bool = False) -> Factor:
+def crossed(
+    factors: Sequence[Factor], operands: Sequence[Operand], sep: str, first_slowest: bool = False
+) -> Factor:
     """The combinations that occur, by default with the first factor varying fastest."""
-    rows = common_length([Operand(factor, operand.node) for factor, operand in zip(factors, operands, strict=True)])
+    rows = common_length(
+        [Operand(factor, operand.node) for factor, operand in zip(factors, operands, strict=True)]
+    )
     parts = [np.broadcast_to(factor.codes, rows) for factor in factors]
     complete = np.logical_and.reduce([part >= 0 for part in parts])
     parts = [part[complete] for part in parts]
@@ -153,7 +172,10 @@ def crossed(factors: Sequence[Factor], operands: Sequence[Operand], sep: str, fi
         combinations = pd.factorize(combinations * len(factor.levels) + part, sort=True)[0]
     examples = np.empty(combinations.max(initial=-1) + 1, np.intp)
     examples[combinations] = np.arange(len(combinations))
-    words = [[factor.levels[code] for code in part[examples].tolist()] for part, factor in zip(parts, factors, strict=True)]
+    words = [
+        [factor.levels[code] for code in part[examples].tolist()]
+        for part, factor in zip(parts, factors, strict=True)
+    ]
     codes = np.full(rows, -1)
     codes[complete] = combinations
     return Factor(codes, tuple(map(sep.join, zip(*words, strict=True))))
@@ -175,9 +197,13 @@ def _interaction(call: Call) -> Value:
     seen = crossed(factors, operands, sep, call.flag("lex.order"))
 
     def learn() -> tuple[str, ...]:
-        levels = seen.levels if call.flag("drop") else _every_combination(call, [f.levels for f in factors], sep)
+        levels = (
+            seen.levels if call.flag("drop") else _every_combination(call, [f.levels for f in factors], sep)
+        )
         if len(set(levels)) < len(levels):
-            raise InputError(f"In {call.text}, different combinations get the same label. Choose another 'sep'.")
+            raise InputError(
+                f"In {call.text}, different combinations get the same label. Choose another 'sep'."
+            )
         return levels
 
     return Operand(seen, call.node).coded_by(call.learn(learn))
@@ -191,7 +217,9 @@ def _with_contrast(call: Call) -> Value:
         factor = coerce.as_factor(x.value)
         if isinstance(x.value, Numeric | Matrix):
             raise InputError(f"C() needs a factor, and {x.label} is numeric. Write factor() around it.")
-        return Factor(np.empty(0, np.int8), factor.levels, factor.ordered, contrast=_chosen_contrast(call, x, factor))
+        return Factor(
+            np.empty(0, np.int8), factor.levels, factor.ordered, contrast=_chosen_contrast(call, x, factor)
+        )
 
     fitted = call.learn(learn)
     return replace(fitted, codes=x.coded_by(fitted.levels).codes)
@@ -212,7 +240,7 @@ def _chosen_contrast(call: Call, x: Operand, factor: Factor) -> str | Contrast:
     elif name:
         contrast = contrast_for(name, _numbered(len(factor.levels)), label)
     else:
-        spec = call.evaluation.scope.function(word) or call["contr"].value
+        spec: object = call.evaluation.scope.function(word) or call["contr"].value
         spec = coerce.texts_of(spec)[0] if isinstance(spec, Factor) and length(spec) == 1 else spec
         contrast = contrast_for(spec, factor.levels, label, complete=call.syntax("how.many") is None)
     count = call.whole("how.many", len(contrast.suffixes))

@@ -91,7 +91,9 @@ def _matrix_columns(call: Call, x: Operand) -> Value:
         places = _column_places(call["j"], names, values.shape[1])
         check_size(len(values) * len(places), MAX_CELLS, call.text, "cells")
         values, names = values[:, places], names and tuple(names[place] for place in places)
-    return Numeric(values[:, 0]) if values.shape[1] == 1 and call.flag("drop", True) else Matrix(values, names)
+    return (
+        Numeric(values[:, 0]) if values.shape[1] == 1 and call.flag("drop", True) else Matrix(values, names)
+    )
 
 
 def _rows(call: Call, x: Operand) -> Value:
@@ -100,7 +102,9 @@ def _rows(call: Call, x: Operand) -> Value:
     def look_up() -> Value:
         index = call["i"]
         if isinstance(index.value, Factor) and not index.value.is_text:
-            raise InputError(f"{index.label} is a factor. To index by its codes, write as.integer() around it.")
+            raise InputError(
+                f"{index.label} is a factor. To index by its codes, write as.integer() around it."
+            )
         array = array_of(x.value)
         places = _places(index.value, len(array), f"The index {index.label}")
         check_size(len(places) * array[:1].size, MAX_CELLS, call.text, "cells")

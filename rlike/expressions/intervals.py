@@ -30,7 +30,11 @@ class Intervals:
 def equal_breaks(low: float, high: float, count: int) -> Floats:
     """Equal intervals, with the outer limits moved out by a thousandth of the range."""
     margin = ((high - low) or abs(low) or 1) / 1000
-    breaks = np.linspace(low, high, count + 1) if high > low else np.linspace(low - margin, high + margin, count + 1)
+    breaks = (
+        np.linspace(low, high, count + 1)
+        if high > low
+        else np.linspace(low - margin, high + margin, count + 1)
+    )
     breaks[[0, -1]] = low - margin, high + margin
     return breaks
 
@@ -39,7 +43,10 @@ def interval_labels(breaks: Floats, digits: int, right: bool, include_lowest: bo
     """With `digits` significant digits, or as many more as tell the breaks apart."""
     for shown in range(min(digits, 50), max(12, min(digits, 50)) + 1):
         # R pads Inf to the width of -Inf.
-        texts = [f"{value + 0.0:.{shown}g}".replace("-inf", "-Inf").replace("inf", " Inf") for value in breaks.tolist()]
+        texts = [
+            f"{value + 0.0:.{shown}g}".replace("-inf", "-Inf").replace("inf", " Inf")
+            for value in breaks.tolist()
+        ]
         if len(set(texts)) == len(texts):
             break
     else:
@@ -55,7 +62,9 @@ def _breaks(call: Call, x: Operand) -> Floats:
     given = call["breaks"].vector()
     if len(given) == 1:
         if not given[0] >= 2:
-            raise InputError(f"In {call.text}, 'breaks' must be two or more intervals, or the points between them.")
+            raise InputError(
+                f"In {call.text}, 'breaks' must be two or more intervals, or the points between them."
+            )
         check_size(given[0], MAX_LEVELS, call.text, "intervals")
         values = x.finite()
         if np.isnan(values).all():
@@ -64,7 +73,9 @@ def _breaks(call: Call, x: Operand) -> Floats:
     check_size(len(given) - 1, MAX_LEVELS, call.text, "intervals")
     breaks = np.sort(given[~np.isnan(given)])
     if len(breaks) < 2 or (breaks[1:] == breaks[:-1]).any():
-        raise InputError(f"In {call.text}, the 'breaks' are not unique. Use fewer, or write unique() around them.")
+        raise InputError(
+            f"In {call.text}, the 'breaks' are not unique. Use fewer, or write unique() around them."
+        )
     return breaks
 
 
@@ -98,13 +109,19 @@ def _apply_intervals(intervals: Intervals, x: Floats) -> Value:
 def _cut(call: Call) -> Value:
     x = call["x"]
     if isinstance(x.value, Numeric) and x.value.unit:
-        raise InputError(f"cut() takes numbers. Group the dates {x.label} with format(), or use as.numeric().")
+        raise InputError(
+            f"cut() takes numbers. Group the dates {x.label} with format(), or use as.numeric()."
+        )
     return _apply_intervals(call.learn(lambda: _learn_intervals(call, x)), x.vector())
 
 
 @functions.define("findInterval", "x vec rightmost.closed all.inside left.open")
 def _find_interval(call: Call) -> Value:
-    x, breaks, left_open = call["x"].vector(), call.learn(lambda: call["vec"].vector().copy()), call.flag("left.open")
+    x, breaks, left_open = (
+        call["x"].vector(),
+        call.learn(lambda: call["vec"].vector().copy()),
+        call.flag("left.open"),
+    )
     if not len(breaks) or np.isnan(breaks).any() or (breaks[1:] < breaks[:-1]).any():
         raise InputError(f"In {call.text}, 'vec' must be sorted and have no missing values.")
     places = np.searchsorted(breaks, x, side="left" if left_open else "right")

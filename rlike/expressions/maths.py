@@ -10,11 +10,13 @@ from rlike.errors import warn
 from rlike.expressions.calls import Call, Functions, called
 from rlike.expressions.operands import Operand, conformed, shaped
 from rlike.expressions.values import Numeric, Value
+from rlike.rtext import round_to, signif
 
 functions = Functions()
 
 _NUMPY_NAMES = {
-    **{name: name for name in "sqrt exp expm1 log2 log10 log1p abs sign floor trunc".split()},
+    **{name: name for name in ("sqrt", "exp", "expm1", "log2", "log10", "log1p")},
+    **{name: name for name in ("abs", "sign", "floor", "trunc")},
     **{name: name for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")},
     **{f"a{name}": f"arc{name}" for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")},
     "ceiling": "ceil",
@@ -68,31 +70,12 @@ def _log_to_base(x: Floats, base: Floats) -> Floats:
 
 @functions.define("round", "x digits")
 def _round(call: Call) -> Value:
-    return elementwise(call, _rounded, call["x"], _given(call, "digits", 0))
-
-
-def _rounded(x: Floats, digits: Floats) -> Floats:
-    """Of the two neighbours with so many decimals, the nearer as a double; at a tie the even one."""
-    digits = np.floor(digits + 0.5)
-    if not digits.any():
-        return np.rint(x + digits)
-    power = 10.0 ** np.maximum(digits, -308)
-    below, above = np.floor(x * power), np.ceil(x * power)
-    down, up = x - below / power, above / power - x
-    nearer = np.where((down < up) | ((down == up) & (below % 2 == 0)), below, above) / power
-    return np.where((digits + np.log10(np.abs(x)) > 15) | (digits > 308), x, nearer)
+    return elementwise(call, round_to, call["x"], _given(call, "digits", 0))
 
 
 @functions.define("signif", "x digits")
 def _signif(call: Call) -> Value:
-    return elementwise(call, _significant, call["x"], _given(call, "digits", 6))
-
-
-def _significant(x: Floats, digits: Floats) -> Floats:
-    decimals = np.maximum(np.rint(digits), 1) - 1 - np.floor(np.log10(np.abs(x)))
-    power = 10.0 ** np.abs(decimals)
-    rounded = np.where(decimals > 0, np.rint(x * power) / power, np.rint(x / power) * power)
-    return np.where(np.isfinite(rounded), rounded, x)
+    return elementwise(call, signif, call["x"], _given(call, "digits", 6))
 
 
 @functions.define("gamma lgamma digamma trigamma factorial lfactorial", "x")
@@ -140,7 +123,9 @@ def _distribution(call: Call) -> Value:
 
     def function(x: Floats, location: Floats, scale: Floats) -> Floats:
         scale = np.where(scale < 0, np.nan, scale)
-        return standard(side * (x - location) / scale) if first == "q" else location + side * scale * standard(x)
+        return (
+            standard(side * (x - location) / scale) if first == "q" else location + side * scale * standard(x)
+        )
 
     return elementwise(call, function, call[first], _given(call, centre, 0), _given(call, spread, 1))
 

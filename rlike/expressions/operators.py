@@ -42,7 +42,11 @@ def arithmetic(operator: str, left: Operand, right: Operand) -> Value:
     # A true scalar lets numpy square by multiplying, as R does.
     values = _ARITHMETIC[operator](first, second.item() if second.size == 1 else second)
     dates = [side.value for side in (left, right) if isinstance(side.value, Numeric) and side.value.unit]
-    if len(dates) == 1 and (operator == "+" or (operator == "-" and dates[0] is left.value)) and values.ndim == 1:
+    if (
+        len(dates) == 1
+        and (operator == "+" or (operator == "-" and dates[0] is left.value))
+        and values.ndim == 1
+    ):
         return Numeric(values, dates[0].unit, dates[0].zone)
     return shaped(values, (left, right))
 
@@ -50,7 +54,12 @@ def arithmetic(operator: str, left: Operand, right: Operand) -> Value:
 def in_one_unit(left: Operand, right: Operand) -> tuple[Operand, Operand]:
     """A date beside a timestamp: both count days."""
     first, second = left.value, right.value
-    if isinstance(first, Numeric) and isinstance(second, Numeric) and first.unit and second.unit not in ("", first.unit):
+    if (
+        isinstance(first, Numeric)
+        and isinstance(second, Numeric)
+        and first.unit
+        and second.unit not in ("", first.unit)
+    ):
         return Operand(in_unit(first, "days"), left.node), Operand(in_unit(second, "days"), right.node)
     return left, right
 
@@ -60,7 +69,9 @@ def _matrix_product(call: Call) -> Value:
     left, right = call["x"], call["y"]
     first, second = np.atleast_2d(left.floats()), right.columns()
     if first.shape[1] != len(second):
-        raise InputError(f"{left.label} has {first.shape[1]} columns but {right.label} has {len(second)} rows.")
+        raise InputError(
+            f"{left.label} has {first.shape[1]} columns but {right.label} has {len(second)} rows."
+        )
     check_size(len(first) * second.shape[1], MAX_CELLS, call.text, "cells")
     return Matrix(first @ second, right.value.names if isinstance(right.value, Matrix) else None)
 

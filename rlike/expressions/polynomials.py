@@ -59,16 +59,16 @@ def _learn_variable(x: Operand, degree: int) -> Recurrence:
     values = x.finite()
     if np.isnan(values).any():
         raise InputError(
-            f"{x.label} has missing values, which poly() does not allow. Drop those rows first, or use raw = TRUE."
+            f"{x.label} has missing values, which poly() does not allow. Drop them, or use raw = TRUE."
         )
     # The first rows nearly always settle it, and spare a sort of them all.
     if len(np.unique(values[:1000])) <= degree and (distinct := len(np.unique(values))) <= degree:
-        raise InputError(f"poly()'s 'degree' must be less than the number of unique points: {x.label} has {distinct}.")
+        raise InputError(f"'degree' must be less than the number of unique points: {x.label} has {distinct}.")
     return learn_recurrence(values, degree)
 
 
 def _powers(x: Floats, degree: int) -> Floats:
-    return np.cumprod(np.broadcast_to(x, (degree, len(x))), axis=0).T
+    return np.cumprod(np.broadcast_to(x, (degree, len(x))), axis=0, dtype=np.float64).T
 
 
 def _exponents(variables: int, degree: int) -> Iterator[tuple[int, ...]]:
@@ -97,7 +97,9 @@ def _poly(call: Call) -> Value:
     first = call["x"]
     # A lone number after x is the degree. Only the fitted rows can tell it from a variable with one row.
     degree, raw, others, recurrences = call.learn(lambda: _learn_poly(call, first))
-    variables = _variables(first) + [part for other in (call.dots() if others else ()) for part in _variables(other)]
+    variables = _variables(first) + [
+        part for other in (call.dots() if others else ()) for part in _variables(other)
+    ]
     rows = common_length(variables)
     check_basis(rows, math.comb(len(variables) + degree, degree) - 1, call.text)
     if not raw and len(variables) != len(recurrences):

@@ -11,7 +11,7 @@ from rlike.arrays import Floats
 from rlike.expressions import coerce
 from rlike.expressions.calls import Call, Functions, called
 from rlike.expressions.operands import Operand, common_length
-from rlike.expressions.values import Factor, Numeric, Value, array_of, is_missing, length, logical, take
+from rlike.expressions.values import Factor, Numeric, Value, array_of, incomplete_rows, length, logical, take
 from rlike.expressions.vectors import combined
 
 functions = Functions()
@@ -35,7 +35,11 @@ def ranks(values: Floats, ties: str = "average") -> Floats:
     ordered = values[order]
     starts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))
     sizes = np.diff(starts, append=len(values))
-    low, high, place = np.repeat(starts + 1, sizes), np.repeat(starts + sizes, sizes), np.arange(len(values)) + 1
+    low, high, place = (
+        np.repeat(starts + 1, sizes),
+        np.repeat(starts + sizes, sizes),
+        np.arange(len(values)) + 1,
+    )
     result = np.empty(len(values))
     if ties == "average":
         result[order] = (low + high) / 2
@@ -46,7 +50,9 @@ def ranks(values: Floats, ties: str = "average") -> Floats:
 
 @functions.define("rank", "x na.last ties.method")
 def _rank(call: Call) -> Value:
-    ties = match_option(call.string("ties.method", "average"), "ties.method", ("average", "first", "last", "max", "min"))
+    ties = match_option(
+        call.string("ties.method", "average"), "ties.method", ("average", "first", "last", "max", "min")
+    )
     if call.syntax("na.last"):
         match_option(call.string("na.last", "keep"), "na.last", ("keep",))
     keys = _sort_keys(_fitted(call))
@@ -87,7 +93,9 @@ def _order(call: Call) -> Value:
     call.require_fitted_rows(operands)
     common_length(operands)
     sign = -1 if call.flag("decreasing") else 1
-    return Numeric(np.lexsort(np.broadcast_arrays(*(sign * _sort_keys(key) for key in reversed(operands)))) + 1)
+    return Numeric(
+        np.lexsort(np.broadcast_arrays(*(sign * _sort_keys(key) for key in reversed(operands)))) + 1
+    )
 
 
 @functions.define("seq_along", "x")
@@ -108,8 +116,7 @@ def _duplicated(call: Call) -> Value:
 @functions.define("na.omit", "x")
 def _without_missing(call: Call) -> Value:
     x = _fitted(call).value
-    missing = is_missing(x)
-    return take(x, ~(missing if missing.ndim == 1 else missing.any(axis=1)))
+    return take(x, ~incomplete_rows(x))
 
 
 @functions.define("head tail", "x n")

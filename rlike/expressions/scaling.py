@@ -54,7 +54,9 @@ def _scale(call: Call) -> Value:
     x = call["x"]
     centres, spreads = call.learn(lambda: _learn_scaling(call, x))
     if x.columns().shape[1] != len(centres):
-        raise InputError(f"{x.label} had {len(centres)} columns in the fit, but has {x.columns().shape[1]} now.")
+        raise InputError(
+            f"{x.label} had {len(centres)} columns in the fit, but has {x.columns().shape[1]} now."
+        )
     values = x.columns() - centres
     values /= spreads
     return Matrix(values, x.value.names if isinstance(x.value, Matrix) else None)

@@ -57,13 +57,15 @@ def apply_spline(spline: Spline, x: Floats) -> Floats:
         return spline.at(x)
     low, high = spline.boundary
     basis = spline.at(x.clip(low, high))
-    for beyond, end, slope in zip((x < low, x > high), (low, high), spline.at(spline.boundary, 1), strict=True):
+    for beyond, end, slope in zip(
+        (x < low, x > high), (low, high), spline.at(spline.boundary, 1), strict=True
+    ):
         basis[beyond] += np.outer(x[beyond] - end, slope)
     return basis
 
 
 def _quantile_knots(call: Call, x: Floats, count: int, boundary: Floats) -> Floats:
-    """Knots at equally spaced quantiles. One that ties with the boundary moves an eighth of the way to the next."""
+    """Equally spaced quantiles. One that ties with the boundary moves an eighth of the way to the next."""
     inside = x[(x >= boundary[0]) & (x <= boundary[1])]
     if not len(inside):
         raise InputError(f"In {call.text}, no value lies between the 'Boundary.knots'.")
@@ -71,7 +73,7 @@ def _quantile_knots(call: Call, x: Floats, count: int, boundary: Floats) -> Floa
     ties = [knots == end for end in boundary]
     for tied, end, side in zip(ties, boundary, ("left", "right"), strict=True):
         if tied.all():
-            problem = f"In {call.text}, all interior knots match the {side} boundary knot. Give 'knots' instead of 'df'."
+            problem = f"In {call.text}, all interior knots match the {side} boundary knot. Give 'knots'."
             if called(call) == "ns":
                 raise InputError(problem)
             warn(problem)
@@ -110,7 +112,7 @@ def _learn_spline(call: Call, x: Operand) -> Spline:
         inner = _quantile_knots(call, present, df - fewest, boundary) if df > fewest else np.empty(0)
     elif not ((inner >= boundary[0]) & (inner <= boundary[1])).all():
         raise InputError(
-            f"In {call.text}, the 'knots' must lie between the boundary knots, {boundary[0]:g} and {boundary[1]:g}. "
+            f"In {call.text}, the 'knots' must lie between {boundary[0]:g} and {boundary[1]:g}. "
             "Move them, or widen 'Boundary.knots'."
         )
     check_basis(len(values), len(inner) + fewest, call.text)

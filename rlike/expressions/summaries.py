@@ -1,6 +1,7 @@
 """Summaries of a column. Each is learned from the fitted rows and keeps that value for new ones."""
 
 from collections.abc import Callable
+from typing import Final
 
 import numpy as np
 import pandas as pd
@@ -12,13 +13,23 @@ from rlike.expressions.calls import Call, Functions, called
 from rlike.expressions.factors import crossed
 from rlike.expressions.maths import totals
 from rlike.expressions.operands import Operand, common_length
-from rlike.expressions.values import NULL, Factor, Logical, Numeric, Value, array_of, is_missing, number, rebuilt
+from rlike.expressions.values import (
+    NULL,
+    Factor,
+    Logical,
+    Numeric,
+    Value,
+    array_of,
+    is_missing,
+    number,
+    rebuilt,
+)
 from rlike.expressions.vectors import combined
 from rlike.formula.nodes import Name
 
 functions = Functions()
 
-_QUANTILE_METHODS = (
+_QUANTILE_METHODS: Final = (
     "inverted_cdf",
     "averaged_inverted_cdf",
     "closest_observation",
@@ -54,7 +65,11 @@ def _sample(call: Call, x: Operand) -> Floats:
     """The numbers to summarize; a single NaN if the summary is NA."""
     values = x.vector()
     present = values[~np.isnan(values)]
-    return present if len(present) and (call.flag("na.rm") or len(present) == len(values)) else np.array([np.nan])
+    return (
+        present
+        if len(present) and (call.flag("na.rm") or len(present) == len(values))
+        else np.array([np.nan])
+    )
 
 
 def _in_unit_of(x: Operand, values: Floats | float) -> Numeric:
@@ -178,7 +193,11 @@ def _unique(call: Call) -> Value:
 def _levels(call: Call) -> Value:
     x = call["x"].value
     levels = x.levels if isinstance(x, Factor) else ()
-    return number(len(levels)) if called(call) == "nlevels" else coerce.text_vector(np.arange(len(levels)), levels)
+    return (
+        number(len(levels))
+        if called(call) == "nlevels"
+        else coerce.text_vector(np.arange(len(levels)), levels)
+    )
 
 
 @functions.summary("which.min which.max", "x")
@@ -209,13 +228,17 @@ def _by_group(call: Call, values: Floats, codes: Ints, groups: int) -> Floats:
     kept = (codes >= 0) & ~(np.isnan(values) & call.flag("na.rm"))
     ends = np.cumsum(np.bincount(codes[kept], minlength=groups))
     parts = np.split(values[kept][np.argsort(codes[kept], kind="stable")], ends)[:groups]
-    return np.array([_GROUP_SUMMARIES[node.text](part) if len(part) else np.nan for part in parts], np.float64)
+    return np.array(
+        [_GROUP_SUMMARIES[node.text](part) if len(part) else np.nan for part in parts], np.float64
+    )
 
 
 @functions.define("ave", "x ... FUN")
 def _group_summary(call: Call) -> Value:
     operands = call.dots() or [call["..."]]
-    groups = Operand(crossed([coerce.as_factor(operand.value) for operand in operands], operands, ", "), operands[0].node)
+    groups = Operand(
+        crossed([coerce.as_factor(operand.value) for operand in operands], operands, ", "), operands[0].node
+    )
 
     def learn() -> tuple[tuple[str, ...], Floats]:
         x, factor = call["x"], coerce.drop_unused(coerce.as_factor(groups.value))

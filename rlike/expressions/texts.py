@@ -15,7 +15,6 @@ from rlike.expressions.values import Factor, Logical, Numeric, Value
 
 functions = Functions()
 
-MONTHS = "January February March April May June July August September October November December".split()
 
 _POSIX_CLASSES = {
     "[:alpha:]": "a-zA-Z",
@@ -43,7 +42,10 @@ def _tested(call: Call, test: Callable[[str], object]) -> Logical:
 def _paste(call: Call) -> Value:
     operands = call.dots() or [call["..."]]
     parts = [coerce.as_factor(operand.value) for operand in operands]
-    parts = [Factor(np.where(part.codes < 0, len(part.levels), part.codes.astype(np.intp)), (*part.levels, "NA")) for part in parts]
+    parts = [
+        Factor(np.where(part.codes < 0, len(part.levels), part.codes.astype(np.intp)), (*part.levels, "NA"))
+        for part in parts
+    ]
     pasted = crossed(parts, operands, call.string("sep", " " if called(call) == "paste" else ""))
     return coerce.text_vector(pasted.codes, pasted.levels)
 

@@ -79,7 +79,9 @@ def length(value: Value) -> int:
 
 def rebuilt(value: Value, array: NDArray[Any]) -> Value:
     """A value of the same kind, with other numbers or codes."""
-    return replace(value, values=array) if isinstance(value, Numeric | Matrix) else replace(value, codes=array)
+    return (
+        replace(value, values=array) if isinstance(value, Numeric | Matrix) else replace(value, codes=array)
+    )
 
 
 def take(value: Value, rows: Ints | Bools | slice) -> Value:
@@ -94,6 +96,11 @@ def copied(value: Value) -> Value:
 def is_missing(value: Value) -> Bools:
     missing: Bools = np.isnan(value.values) if isinstance(value, Numeric | Matrix) else value.codes < 0
     return missing
+
+
+def incomplete_rows(value: Value) -> Bools:
+    missing = is_missing(value)
+    return missing if missing.ndim == 1 else np.asarray(missing.any(axis=1))
 
 
 def number(value: float) -> Numeric:

@@ -32,14 +32,20 @@ def combined(operands: Sequence[Operand]) -> Value:
     if len(plain) < len(parts):
         return _combined_labels(parts)
     dated = next((part for part in plain if isinstance(part, Numeric) and part.unit), Numeric(np.empty(0)))
-    plain = [in_unit(part, dated.unit, dated.zone) if isinstance(part, Numeric) and part.unit else part for part in plain]
+    plain = [
+        in_unit(part, dated.unit, dated.zone) if isinstance(part, Numeric) and part.unit else part
+        for part in plain
+    ]
     return replace(dated, values=np.concatenate([coerce.as_floats(part) for part in plain]))
 
 
 def _combined_labels(parts: Sequence[Value]) -> Factor:
     factors = [coerce.as_factor(part) for part in parts]
     starts = np.cumsum([0] + [len(factor.levels) for factor in factors])
-    codes = [np.where(factor.codes < 0, -1, factor.codes + start) for factor, start in zip(factors, starts, strict=False)]
+    codes = [
+        np.where(factor.codes < 0, -1, factor.codes + start)
+        for factor, start in zip(factors, starts, strict=False)
+    ]
     labels = [level for factor in factors for level in factor.levels]
     if all(isinstance(part, Factor) and not part.is_text for part in parts):
         return coerce.labelled(np.concatenate(codes), labels)
@@ -53,9 +59,12 @@ def _c(call: Call) -> Value:
 
 @functions.define("cbind", "...")
 def _cbind(call: Call) -> Value:
-    named = [pair for pair in zip(call.dots(named=True), call.keywords, strict=True) if pair[0].value is not NULL]
+    named = [
+        pair for pair in zip(call.dots(named=True), call.keywords, strict=True) if pair[0].value is not NULL
+    ]
     rows = common_length([operand for operand, _ in named])
-    blocks, names = [], []
+    blocks = []
+    names: list[str] = []
     for operand, keyword in named:
         blocks.append(operand.columns())
         if isinstance(operand.value, Matrix):
@@ -77,7 +86,9 @@ def _matrix(call: Call) -> Value:
     rows = call.whole("nrow", -(-len(data) // columns))
     check_size(rows * columns, MAX_LENGTH, call.text, "cells")
     if not len(data) or rows * columns % len(data):
-        raise InputError(f"In {call.text}, {len(data):,} values do not fill {rows:,} rows and {columns:,} columns.")
+        raise InputError(
+            f"In {call.text}, {len(data):,} values do not fill {rows:,} rows and {columns:,} columns."
+        )
     cells = np.tile(data, rows * columns // len(data))
     return Matrix(cells.reshape((rows, columns), order="C" if call.flag("byrow") else "F"))
 
@@ -144,7 +155,9 @@ def _seq(call: Call) -> Value:
 def _seq_of_length(call: Call, given: set[str], start: float, stop: float, step: float) -> Floats:
     count = np.ceil(call.number("length.out"))
     if count < 0 or len(given) == 4:
-        raise InputError(f"In {call.text}, give a 'length.out' of 0 or more and at most two of from, to and by.")
+        raise InputError(
+            f"In {call.text}, give a 'length.out' of 0 or more and at most two of from, to and by."
+        )
     if {"from", "to"} <= given:
         values = _stepped(call, start, (stop - start) / max(count - 1, 1), count)
         values[1:][-1:] = stop
@@ -155,7 +168,11 @@ def _seq_of_length(call: Call, given: set[str], start: float, stop: float, step:
 @functions.define("rep", "x times length.out each")
 @functions.define("rep_len", "x length.out")
 def _rep(call: Call) -> Value:
-    x, each, times = coerce.as_vector(call["x"].value), call.whole("each", 1, minimum=0), call.numbers("times")
+    x, each, times = (
+        coerce.as_vector(call["x"].value),
+        call.whole("each", 1, minimum=0),
+        call.numbers("times"),
+    )
     check_size(length(x) * each, MAX_LENGTH, call.text, "elements")
     places = np.repeat(np.arange(length(x)), each)
     if call.syntax("length.out") and len(places):
