@@ -1,5 +1,6 @@
 """The matrices that code a factor's levels as columns."""
 
+# mypy: disable-error-code="import-untyped"
 from collections.abc import Callable
 from functools import lru_cache
 
@@ -90,8 +91,7 @@ def contrast_for(spec: object, levels: tuple[str, ...], name: str, complete: boo
         if known is None:
             hint = suggestion(spec if spec.startswith("contr") else f"contr.{spec}", CONTRASTS)
             raise InputError(
-                f"The contrasts of '{name}' must be one of {listing([*CONTRASTS])}, "
- f"not '{spec}'.{hint}"
+                f"The contrasts of '{name}' must be one of {listing([*CONTRASTS])}, not '{spec}'.{hint}"
             )
         return _cached(known, levels) if len(levels) <= _CACHED_LEVELS else CONTRASTS[known](levels)
     if callable(spec):
@@ -99,8 +99,8 @@ def contrast_for(spec: object, levels: tuple[str, ...], name: str, complete: boo
     contrast = spec if isinstance(spec, Contrast) else _from_user(spec, levels, name)
     if len(contrast.matrix) != len(levels):
         raise InputError(
-            f"The contrasts of '{name}' have {len(contrast.matrix)} rows, but it has {len(levels)} levels in use: "
-            f"{listing(levels)}."
+            f"The contrasts of '{name}' have {len(contrast.matrix)} rows, but it has {len(levels)} "
+            f"levels in use: {listing(levels)}."
         )
     return completed(contrast, name) if complete and not isinstance(spec, Contrast) else contrast
 
