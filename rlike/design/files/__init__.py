@@ -1,0 +1,1 @@
+"""Readers for text tables and for R's own data files."""

@@ -1,0 +1,122 @@
+"""Turns a column of cells into numbers, logicals or text, by the rules of R's type.convert."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from rlike.arguments import match_option
+from rlike.design.files.records import Cells
+from rlike.errors import InputError, listing
+from rlike.formula.lexer import is_plain_name
+
+Column: TypeAlias = "NDArray[Any] | pd.api.extensions.ExtensionArray"
+CLASSES = ("character", "factor", "numeric", "double", "integer", "logical", "Date", "POSIXct", "NULL")
+TRUTH = {"T": True, "TRUE": True, "F": False, "FALSE": False}
+_INTEGERS = re.compile(r"[-+0-9 ]*")
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """How a file writes its decimal mark and its missing values."""
+
+    dec: str = "."
+    na_strings: tuple[str, ...] = ("NA",)
+
+    def is_missing(self, cells: Cells) -> NDArray[np.bool_]:
+        """Among numbers, logicals and dates. Text is missing only where `na_strings` says so."""
+        marks = {"", "NA", *self.na_strings}
+        return np.fromiter(map(marks.__contains__, cells), bool, len(cells))
+
+    def numbers(self, cells: Cells) -> NDArray[Any] | None:
+        missing = self.is_missing(cells)
+        present = cells[~missing]
+        joined = " ".join(present)
+        # Python reads 1_000 as a number, but such a cell is a code.
+        if "_" in joined or (self.dec != "." and "." in joined):
+            return None
+        if self.dec != ".":
+            present = np.array([cell.replace(self.dec, ".") for cell in present], dtype=object)
+        values = np.full(len(cells), np.nan)
+        try:
+            values[~missing] = present.astype(float)
+        except ValueError:
+            return None
+        is_whole = _INTEGERS.fullmatch(joined) and (np.abs(values) < 2.0**63).all()
+        return present.astype(np.int64) if is_whole else values
+
+    def logicals(self, cells: Cells) -> "Column | None":
+        missing = self.is_missing(cells)
+        if not all(cell in TRUTH for cell in cells[~missing]):
+            return None
+        values = np.array([TRUTH.get(cell, False) for cell in cells], dtype=bool)
+        return pd.arrays.BooleanArray(values, missing) if missing.any() else values
+
+    def text(self, cells: Cells) -> Column:
+        return pd.array([None if cell in self.na_strings else cell for cell in cells], dtype="str")
+
+    def times(self, cells: Cells) -> "Column | None":
+        try:
+            return pd.to_datetime(np.where(self.is_missing(cells), "", cells), format="ISO8601").array
+        except ValueError:
+            return None
+
+    def guessed(self, cells: Cells) -> Column:
+        for convert in (self.numbers, self.logicals):
+            if (column := convert(cells)) is not None:
+                return column
+        return self.text(cells)
+
+    def declared(self, cells: Cells, name: str, kind: str) -> Column:
+        """The cells as the R class `kind`. A factor is still text here."""
+        kind = match_option(kind, "colClasses", CLASSES)
+        if kind in ("character", "factor"):
+            return self.text(cells)
+        convert = {"logical": self.logicals, "Date": self.times, "POSIXct": self.times}.get(
+            kind, self.numbers
+        )
+        column = convert(cells)
+        if column is None:
+            distinct = pd.unique(cells)[:, None]
+            wrong = [cell[0] for cell in distinct if convert(cell) is None]
+            form = " Write dates as 2024-01-31." if convert == self.times else ""
+            raise InputError(f"Column '{name}' cannot be {kind}, as it holds {listing(wrong)}.{form}")
+        return column.astype(float) if kind in ("numeric", "double") else column
+
+
+def lookalikes(levels: Iterable[str]) -> tuple[str, str] | None:
+    """Two levels that differ only in case, letter width or a last full stop. Short ones may be genotypes."""
+    seen: dict[str, str] = {}
+    for level in levels:
+        plain = unicodedata.normalize("NFKC", level).casefold().strip(". ")
+        if len(plain) > 2 and seen.setdefault(plain, level) != level:
+            return seen[plain], level
+    return None
+
+
+def _syntactic(name: str) -> str:
+    if not re.match(r"[^\W\d_]|\.(?!\d)", name):
+        name = "X" + name
+    name = "".join(char if is_plain_name("x" + char) else "." for char in name)
+    return name if is_plain_name(name) else name + "."
+
+
+def make_names(names: Sequence[str]) -> list[str]:
+    """R's make.names(unique = TRUE): of two equal names, the one that needed no repair stays as it is."""
+    made = [_syntactic(name) for name in names]
+    taken = set(made)
+    suffixes: dict[str, int] = {}
+    for position in sorted(range(len(names)), key=lambda at: made[at] != names[at]):
+        name = made[position]
+        if name in suffixes:
+            while made[position] in taken:
+                suffixes[name] += 1
+                made[position] = f"{name}.{suffixes[name]}"
+            taken.add(made[position])
+        suffixes.setdefault(name, 0)
+    return made

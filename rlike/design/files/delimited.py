@@ -1,0 +1,220 @@
+"""read_csv and its relatives."""
+
+import inspect
+import re
+from collections.abc import Callable, Mapping, Sequence
+from itertools import islice
+from types import FunctionType
+from typing import Any, TypeAlias, TypeVar, cast
+
+import numpy as np
+import pandas as pd
+
+from rlike.arguments import public, whole_number
+from rlike.design.files import misreads
+from rlike.design.files.cells import Column, Spelling, make_names
+from rlike.design.files.opening import File, file_text
+from rlike.design.files.records import Cells, Layout, Record, grid, records, refuse_title
+from rlike.errors import ArgumentError, InputError, listing, suggestion
+from rlike.expressions.collation import collated
+
+Classes: TypeAlias = str | Sequence[str | None] | Mapping[str, str] | None
+RowNames: TypeAlias = bool | int | str | Sequence[str] | None
+Reader = TypeVar("Reader", bound=Callable[..., pd.DataFrame])
+
+
+@public
+def read_csv(
+    file: File | None = None,
+    header: bool | None = None,
+    sep: str = ",",
+    quote: str = '"',
+    dec: str = ".",
+    fill: bool = False,
+    comment_char: str = "",
+    *,
+    row_names: RowNames = True,
+    col_names: Sequence[str] | None = None,
+    as_is: bool = True,
+    na_strings: str | Sequence[str] = "NA",
+    colClasses: Classes = None,
+    nrows: int = -1,
+    skip: int = 0,
+    check_names: bool = True,
+    strip_white: bool = True,
+    stringsAsFactors: bool = False,
+    fileEncoding: str = "",
+    encoding: str = "UTF-8",
+    text: str | None = None,
+) -> pd.DataFrame:
+    r"""Reads a table from a path, a URL, an open file or `text`, as R's read.csv does.
+
+    Only `na_strings` and blank numbers are missing. A first column without a name, as write.csv makes,
+    gives the row names; `row_names` may also name a column, or be None to number the rows. `header=None`
+    expects a header and checks that it looks like one.
+
+    >>> read_csv(text='"","body mass",drug\n"a",3.5,None\n"b",,NA')
+       body.mass  drug
+    a        3.5  None
+    b        NaN   NaN
+    """
+    _require_characters(sep=sep, quote=quote, dec=dec, comment_char=comment_char)
+    if (file is None) == (text is None) or not isinstance(text, str | None):
+        raise ArgumentError("Pass either 'file' or a string as 'text'.")
+    layout = Layout(sep, quote, comment_char, whole_number(skip, "skip", 0), strip_white, fill)
+    marks = np.atleast_1d(np.array(na_strings, dtype=object))
+    spelling = Spelling(dec or ".", tuple(map(str, marks)))
+    limit = None if whole_number(nrows, "nrows", -1) < 0 else int(nrows)
+    content = file_text(file, fileEncoding or encoding) if text is None else text
+    names, cells, rows = _table(content, layout, spelling, header, limit)
+
+    labels = None
+    if names[0] == "" and _are_row_names(row_names, cells[:, 0], spelling):
+        labels, names, cells, row_names = cells[:, 0], names[1:], cells[:, 1:], None
+    names = _column_names(names, col_names, check_names)
+    classes = _classes(colClasses, names, has_labels=labels is not None)
+    if isinstance(row_names, str):
+        labels, classes[row_names] = cells[:, _position(row_names, names, "row_names")], "NULL"
+    elif not isinstance(row_names, bool | None):
+        labels = _given_row_names(row_names, names, len(cells))
+
+    as_factors = stringsAsFactors or not as_is
+    kept = [at for at, name in enumerate(names) if classes.get(name) != "NULL"]
+    columns = {at: _column(names[at], cells[:, at], classes, spelling, sep, as_factors) for at in kept}
+    frame = pd.DataFrame(columns, index=_index(labels, len(cells)), copy=False)
+    frame.columns = pd.Index([names[at] for at in kept], dtype="str")
+    if limit is None:
+        misreads.refuse_totals(frame, rows)
+    return frame
+
+
+def _require_characters(**marks: object) -> None:
+    for argument, mark in marks.items():
+        if not isinstance(mark, str) or len(mark) > 1 or mark in ("\n", "\r"):
+            raise InputError(f"'{argument}' must be one character or empty, not {mark!r}.")
+    if marks["sep"] and marks["sep"] in (marks["quote"], marks["comment_char"]):
+        raise InputError("'sep' must differ from 'quote' and 'comment_char'.")
+
+
+def _table(
+    text: str, layout: Layout, spelling: Spelling, header: bool | None, limit: int | None
+) -> tuple[list[str], Cells, list[Record]]:
+    """The names as written, with "" for a column of row names; the cells; and the rows they came from."""
+    rows = list(islice(records(text, layout), None if limit is None else limit + 1))
+    if not rows:
+        raise InputError("The file is empty" + (f" after skip={layout.skip} lines." if layout.skip else "."))
+    if _header_lacks_row_names(rows):
+        rows[0].fields.insert(0, "")
+        header = header or None
+    if header is not None and not header:
+        rows = rows[:limit]
+        width = max((len(row.fields) for row in (rows if layout.fill else rows[:1])), default=1)
+        return [f"V{at + 1}" for at in range(width)], grid(rows, width, layout.fill), rows
+    refuse_title(rows)
+    first, *rows = rows
+    names, cells = first.fields, grid(rows, len(first.fields), layout.fill)
+    misreads.refuse_wrong_header(names if header is None else None, cells, rows, spelling)
+    misreads.refuse_repeated_header(first, rows)
+    # Spreadsheets export the empty columns beside a table too.
+    used = [at for at, name in enumerate(names) if name or any(cells[:, at])]
+    return [names[at] for at in used], cells[:, used], rows
+
+
+def _header_lacks_row_names(rows: list[Record]) -> bool:
+    """write.table gives its column of row names no field in the header."""
+    first, *others = rows
+    width = len(first.fields) + 1
+    if not others or any(len(row.fields) != width for row in others[:5]):
+        return False
+    is_split_number = width == 2 and all(row.fields[1].isdigit() for row in others)
+    labels = [row.fields[0] for row in others]
+    is_counted = labels == [str(number + 1) for number in range(len(labels))]
+    are_labels = len(set(labels)) == len(labels) and (is_counted or not is_split_number)
+    return are_labels and any(row.fields[-1] for row in others)
+
+
+def _are_row_names(row_names: RowNames, cells: Cells, spelling: Spelling) -> bool:
+    """Whether to take the row names from a first column that has no name."""
+    if row_names is not True:
+        # R's row.names = 1 can mean no other column here.
+        return isinstance(row_names, int) and row_names == 1
+    numbers = spelling.numbers(cells)
+    return len(set(cells)) == len(cells) and (numbers is None or numbers.dtype.kind == "i")
+
+
+def _given_row_names(row_names: int | Sequence[str], names: list[str], rows: int) -> Cells:
+    if np.ndim(row_names) == 0:
+        raise InputError(
+            f"row_names={row_names} could count from 0 or from 1. "
+            f"Name the column, as in row_names='{names[0]}'."
+        )
+    labels = np.asarray(row_names).astype(str).astype(object)
+    if labels.shape != (rows,):
+        raise InputError(f"'row_names' has {len(labels)} names for {rows} rows.")
+    return labels
+
+
+def _index(labels: Cells | None, rows: int) -> "pd.Index[Any]":
+    if labels is None:
+        return pd.RangeIndex(1, rows + 1)
+    are_numbers = all(map(re.compile("0|[1-9][0-9]{0,17}").fullmatch, labels))
+    index = pd.Index(labels.astype(np.int64)) if are_numbers else pd.Index(labels, dtype="str")
+    if index.has_duplicates:
+        raise InputError(f"'row_names' must be distinct, but '{index[index.duplicated()][0]}' is repeated.")
+    return index
+
+
+def _column_names(written: list[str], given: Sequence[str] | None, check: bool) -> list[str]:
+    names = [name.strip() for name in written] if given is None else np.atleast_1d(given).astype(str).tolist()
+    if len(names) != len(written):
+        raise InputError(f"'col_names' has {len(names)} names for {len(written)} columns.")
+    return make_names(names) if check else names
+
+
+def _position(name: str, names: list[str], argument: str) -> int:
+    if name not in names:
+        hint = suggestion(str(name), names) or f" The columns are {listing(names)}."
+        raise InputError(f"'{argument}' names '{name}', which is not a column.{hint}")
+    return names.index(name)
+
+
+def _classes(given: Classes, names: list[str], has_labels: bool) -> dict[str, str | None]:
+    """The R class asked of each column. As in R, a list also covers the column of row names."""
+    if given is None or isinstance(given, str):
+        return dict.fromkeys(names, given)
+    if isinstance(given, Mapping | pd.Series):
+        return {names[_position(name, names, "colClasses")]: kind for name, kind in given.items()}
+    if len(given) != len(names) + has_labels:
+        raise InputError(f"'colClasses' has {len(given)} classes for {len(names) + has_labels} columns.")
+    return dict(zip(names, given[has_labels:], strict=True))
+
+
+def _column(
+    name: str, cells: Cells, classes: Mapping[str, str | None], spelling: Spelling, sep: str, as_factor: bool
+) -> Column:
+    kind = classes.get(name)
+    column = spelling.declared(cells, name, kind) if kind else spelling.guessed(cells)
+    if not isinstance(column.dtype, pd.StringDtype) or kind == "character":
+        return column
+    levels = np.asarray(pd.Series(column).dropna().unique(), dtype=object)
+    if not kind:
+        misreads.check_text(name, levels, spelling, sep)
+    return pd.Categorical(column, list(collated(levels))) if kind or as_factor else column
+
+
+def _with_defaults(reader: Reader, name: str, doc: str, **defaults: object) -> Reader:
+    """A copy of `reader`, with its whole signature, in which some arguments have other defaults."""
+    plain = inspect.unwrap(reader)
+    old = zip(plain.__code__.co_varnames, plain.__defaults__, strict=False)
+    copy = FunctionType(plain.__code__, plain.__globals__, name, tuple(defaults.get(*pair) for pair in old))
+    copy.__kwdefaults__, copy.__qualname__, copy.__doc__ = plain.__kwdefaults__, name, doc
+    return cast(Reader, public(copy))
+
+
+read_csv2 = _with_defaults(
+    read_csv, "read_csv2", "read_csv for semicolons and decimal commas.", sep=";", dec=","
+)
+read_delim = _with_defaults(read_csv, "read_delim", "read_csv for tabs.", sep="\t")
+read_table = _with_defaults(
+    read_csv, "read_table", "read_csv for white space and no header.", header=False, sep="", comment_char="#"
+)

@@ -1,0 +1,92 @@
+"""Catches the files that would otherwise be read without complaint, but wrongly."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from rlike.design.files.cells import Spelling, lookalikes
+from rlike.design.files.records import HEAD_ROWS, Cells, Record
+from rlike.design.spoiled import why_spoiled
+from rlike.errors import InputError, warn
+
+_TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?", re.IGNORECASE)
+
+
+def _is_number(cell: str, spelling: Spelling) -> bool:
+    values = spelling.numbers(np.array([cell], dtype=object))
+    return values is not None and not np.isnan(values[0])
+
+
+def _number_columns(cells: Cells, spelling: Spelling) -> list[int]:
+    """The columns that hold numbers in these rows."""
+    values = map(spelling.numbers, cells.T)
+    return [at for at, found in enumerate(values) if found is not None and not np.isnan(found).all()]
+
+
+def refuse_wrong_header(
+    names: Sequence[str] | None, cells: Cells, rows: list[Record], spelling: Spelling
+) -> None:
+    """Above columns of numbers, a header of numbers is a row of data, and a row of words is a header.
+
+    `names` is None where the user has vouched for them.
+    """
+    columns = _number_columns(cells[1:HEAD_ROWS], spelling)
+    if not columns:
+        return
+    if names and all(_is_number(names[at], spelling) for at in columns):
+        raise InputError(
+            "The first line holds numbers, not column names. Pass header=False, "
+            "or header=True if these are the names."
+        )
+    first = cells[0, columns]
+    words = [cell for cell in first[~spelling.is_missing(first)] if not re.match(r"\W*(\d|$)", cell)]
+    if len(set(words)) > 1 and not _number_columns(cells[:1, columns], spelling):
+        raise InputError(
+            f"Line {rows[0].line} holds words such as '{words[0]}' above columns of numbers. "
+            f"If it is the header, pass skip={rows[0].line - 1}. "
+            f"If it holds units, pass skip={rows[0].line}, header=False and col_names."
+        )
+
+
+def refuse_repeated_header(header: Record, rows: list[Record]) -> None:
+    repeat = next((row for row in rows if row.fields == header.fields), None)
+    if repeat and len(header.fields) > 1:
+        raise InputError(
+            f"Line {repeat.line} repeats the header. Delete it, or pass nrows to stop before it."
+        )
+
+
+def refuse_totals(frame: pd.DataFrame, rows: list[Record]) -> None:
+    """A spreadsheet's row of totals would be a huge outlier."""
+    if len(frame) < 3:
+        return
+    *rows, last = rows
+    values = frame.select_dtypes("number").to_numpy(dtype=float)
+    values = np.where(np.isfinite(values), values, 0)
+    above, totals = values[:-1, values[-1] != 0], values[-1, values[-1] != 0]
+    is_sum = np.isclose(above.sum(axis=0), totals, rtol=1e-6, atol=0) & (np.count_nonzero(above, axis=0) > 1)
+    labels = [at for at, field in enumerate(last.fields) if _TOTAL.fullmatch(field)]
+    is_labelled = any(all(row.fields[at] != last.fields[at] for row in rows) for at in labels)
+    if is_labelled or (is_sum.sum() > 1 and is_sum.all() and len(frame) > 4):
+        raise InputError(
+            f"Line {last.line} looks like a row of totals. Pass nrows={len(frame) - 1} to leave it out, "
+            f"or nrows={len(frame)} to keep it."
+        )
+
+
+def check_text(name: str, levels: Cells, spelling: Spelling, sep: str) -> None:
+    """Looks at the distinct values of a column that was found to be text."""
+    other = replace(spelling, dec="," if spelling.dec == "." else ".")
+    if other.dec != sep and other.numbers(levels) is not None:
+        example = next(level for level in levels if other.dec in level)
+        raise InputError(
+            f"Column '{name}' holds numbers such as '{example}'. If '{other.dec}' is the decimal mark, pass "
+            f"dec='{other.dec}'; if not, pass colClasses={{'{name}': 'character'}} to read them as text."
+        )
+    if message := why_spoiled(name, [level.replace(spelling.dec, ".") for level in levels]):
+        warn(message)
+    elif pair := lookalikes(levels):
+        warn(f"Column '{name}' has both '{pair[0]}' and '{pair[1]}', which count as different levels.")
