@@ -60,7 +60,7 @@ class _Reader:
     def __init__(self, code: CodeType, steps: list[dis.Instruction]) -> None:
         self.code = code
         self.steps = steps
-        self.past_branch = False
+        self.at_start = False
 
     def expression(self) -> ast.expr:
         step = self._take()
@@ -71,12 +71,12 @@ class _Reader:
 
     def _take(self) -> dis.Instruction:
         # The instruction before a jump's target need not have run.
-        while not self.past_branch:
+        while not self.at_start:
             step = self.steps.pop()
-            self.past_branch = step.is_jump_target
+            self.at_start = step.is_jump_target
             if step.opname not in _IGNORED:
                 return step
-        raise LookupError("branch")
+        raise LookupError("start")
 
     def _expressions(self, count: int) -> list[ast.expr]:
         return [self.expression() for _ in range(count)][::-1]
@@ -86,13 +86,16 @@ class _Reader:
             return _literal(step.argval)
         if step.opname in ("LOAD_ATTR", "LOAD_METHOD"):
             return ast.Attribute(self.expression(), step.argval)
+        if step.opname == "STORE_FAST_LOAD_FAST":
+            self.at_start = True
+            return ast.Name(step.argval[1])
         if not step.opname.startswith(_VARIABLES):
             return None
         if isinstance(step.argval, str):
             return ast.Name(step.argval)
         # From 3.13, one instruction may load two variables.
         self.steps.append(step._replace(argval=step.argval[0]))
-        self.past_branch = False
+        self.at_start = False
         return ast.Name(step.argval[1])
 
     def _operation(self, step: dis.Instruction) -> ast.expr | None:

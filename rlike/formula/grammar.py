@@ -1,12 +1,14 @@
 """Reads R text: checks the order of its lexemes and marks the role of each for the parser engine."""
 
+import bisect
 from collections.abc import Iterator
 from functools import lru_cache
 
 from rlike.errors import FormulaError, LimitError
 from rlike.formula.lexer import Lexeme, lexemes, syntax_error
 from rlike.formula.nodes import Name, Node
-from rlike.formula.operators import UNARY, binary_rank
+from rlike.formula.operators import POSTFIX, SUM, UNARY, binary_rank
+from rlike.formula.trees import MAX_DEPTH, too_deep
 
 MAX_TEXT_LENGTH = 1_000_000
 
@@ -48,6 +50,7 @@ class _Marker:
         self.text = text
         self.unread = lexemes(text)
         self.open: list[Lexeme] = []
+        self.links: list[tuple[int, int]] = []
         self.previous = Lexeme("", 0)
         self.wants_operand = True
 
@@ -84,9 +87,11 @@ class _Marker:
         if lexeme.node is not None:
             raise self._missing_operator(lexeme)
         if binary_rank(symbol) or (symbol in (",", "=") and self._in_call()):
+            self._count_link(binary_rank(symbol) or 0)
             self.wants_operand = True
             yield lexeme
         elif symbol in _CLOSERS:
+            self._count_link(POSTFIX)
             self.wants_operand = True
             self.open.append(Lexeme("call" + symbol, start))
             yield from (self.open[-1], Lexeme("(", start))
@@ -97,6 +102,15 @@ class _Marker:
             yield Lexeme(")", start)
         else:
             raise self._unexpected(lexeme)
+
+    def _count_link(self, rank: int) -> None:
+        """Refuses a long chain like `a:b:c` at once, and not after the engine has built it."""
+        link = (len(self.open), rank)
+        del self.links[bisect.bisect_right(self.links, link) :]
+        if rank not in (0, SUM):
+            self.links.append(link)
+        if len(self.links) - bisect.bisect_left(self.links, link) > MAX_DEPTH:
+            raise too_deep()
 
     def _bracket(self) -> str:
         return self.open[-1].text.removeprefix("call").removeprefix("unary")

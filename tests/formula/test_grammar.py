@@ -115,7 +115,7 @@ def test_nesting_is_safe_up_to_the_limit_and_refused_past_it(nested):
     twin = pickle.loads(pickle.dumps(node))
     assert twin == node == copy.deepcopy(node) == parse(deparse(node))
     assert (hash(twin), repr(twin)) == (hash(node), repr(node))
-    for depth in (MAX_DEPTH + 2, 5000):
+    for depth in (MAX_DEPTH + 2, 50_000):
         with pytest.raises(LimitError, match="nested"):
             parse(nested(depth))
 
@@ -123,6 +123,7 @@ def test_nesting_is_safe_up_to_the_limit_and_refused_past_it(nested):
 def test_long_sums_and_argument_lists_are_flat():
     names = [f"x{i}" for i in range(5000)]
     assert len(parse("+".join(names)).rest) == 4999
+    assert len(parse("+".join(f"f({name}:a)[1]:b" for name in names[:500])).rest) == 499
     assert len(parse(f"c({','.join(names)})").arguments) == 5000
     with pytest.raises(LimitError, match="characters"):
         parse("x" * (MAX_TEXT_LENGTH + 1))
