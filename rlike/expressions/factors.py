@@ -236,9 +236,9 @@ def _chosen_contrast(call: Call, x: Operand, factor: Factor) -> str | Contrast:
         if name != "contr.treatment":
             raise InputError(f"In {call.text}, 'base' belongs to treatment contrasts only.")
         # R hands the contrast function the number of levels, so the columns are numbered.
-        contrast = treatment(_numbered(len(factor.levels)), call.whole("base"))
+        contrast = treatment(numbered(len(factor.levels)), call.whole("base"))
     elif name:
-        contrast = contrast_for(name, _numbered(len(factor.levels)), label)
+        contrast = contrast_for(name, numbered(len(factor.levels)), label)
     else:
         spec: object = call.evaluation.scope.function(word) or call["contr"].value
         spec = coerce.texts_of(spec)[0] if isinstance(spec, Factor) and length(spec) == 1 else spec
@@ -249,7 +249,7 @@ def _chosen_contrast(call: Call, x: Operand, factor: Factor) -> str | Contrast:
     return Contrast(contrast.matrix[:, :count], contrast.suffixes[:count])
 
 
-def _numbered(count: int) -> tuple[str, ...]:
+def numbered(count: int) -> tuple[str, ...]:
     return tuple(str(place + 1) for place in range(count))
 
 
@@ -266,7 +266,7 @@ def named_contrast(call: Call) -> tuple[tuple[str, ...], Contrast]:
     n, scores = call["n"].value, call.numbers("scores")
     count = length(n) if length(n) > 1 else call.whole("n", minimum=2)
     check_size(count, MAX_CONTRAST_LEVELS, call.text, "levels")
-    levels = tuple(coerce.texts_of(n)) if length(n) > 1 else _numbered(count)
+    levels = tuple(coerce.texts_of(n)) if length(n) > 1 else numbered(count)
     if scores is not None:
         return levels, polynomial(levels, scores)
     if call.syntax("base"):

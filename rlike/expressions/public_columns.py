@@ -1,0 +1,144 @@
+"""Bases, scaling and complete rows, outside a formula."""
+
+from collections.abc import Mapping
+from typing import Any, Self, TypeVar, cast
+
+import numpy as np
+import pandas as pd
+
+from rlike.arguments import public
+from rlike.arrays import as_index
+from rlike.errors import ArgumentError, InputError, listing
+from rlike.expressions.direct import run
+from rlike.expressions.splines import Spline
+from rlike.expressions.values import Matrix, Value
+
+Rows = TypeVar("Rows")
+
+
+def _frame(x: object, basis: Value) -> pd.DataFrame:
+    assert isinstance(basis, Matrix)
+    index = x.index if isinstance(x, pd.Series | pd.DataFrame) else None
+    return pd.DataFrame(basis.values, index=index, columns=as_index(basis.names or ()), copy=False)
+
+
+@public
+def poly(x: object, degree: int = 1, raw: bool = False) -> pd.DataFrame:
+    """Orthogonal polynomials of a column, or of a data frame's columns together; with `raw`, plain powers.
+
+    >>> poly([1, 2, 3], 2, raw=True)["2"].tolist()
+    [1.0, 4.0, 9.0]
+    """
+    return _frame(x, run("poly", x, {"degree": degree, "raw": raw})[0])
+
+
+def _spline_frame(function: str, x: object, options: Mapping[str, object]) -> pd.DataFrame:
+    basis, spline = run(function, x, options)
+    assert isinstance(spline, Spline)
+    frame, order = _frame(x, basis), spline.degree + 1
+    frame.attrs = {"knots": spline.knots[order:-order].tolist(), "Boundary.knots": spline.boundary.tolist()}
+    return frame
+
+
+@public
+def ns(
+    x: object,
+    df: int | None = None,
+    knots: object = None,
+    intercept: bool = False,
+    Boundary_knots: object = None,
+) -> pd.DataFrame:
+    """A natural cubic spline basis. Its `attrs` hold the "knots" and the "Boundary.knots".
+
+    >>> ns(range(11), df=2).attrs["knots"]
+    [5.0]
+    """
+    return _spline_frame(
+        "ns", x, {"df": df, "knots": knots, "intercept": intercept, "Boundary.knots": Boundary_knots}
+    )
+
+
+@public
+def bs(
+    x: object,
+    df: int | None = None,
+    knots: object = None,
+    degree: int = 3,
+    intercept: bool = False,
+    Boundary_knots: object = None,
+    warn_outside: bool = True,
+) -> pd.DataFrame:
+    """A B-spline basis. Its `attrs` hold the "knots" and the "Boundary.knots".
+
+    >>> bs(range(11), df=5).shape
+    (11, 5)
+    """
+    options = {"df": df, "knots": knots, "degree": degree, "intercept": intercept}
+    return _spline_frame("bs", x, options | {"Boundary.knots": Boundary_knots, "warn.outside": warn_outside})
+
+
+class _ByColumn(dict[object, float]):
+    def __deepcopy__(self, memo: object) -> Self:
+        # pandas deep-copies attrs each time a column is read, which is quadratic for a wide frame.
+        return self
+
+
+def _by_column(given: object, argument: str, x: object) -> object:
+    """Numbers that carry column names are put in the order of x's columns."""
+    if isinstance(given, pd.Series) and isinstance(x, pd.DataFrame) and not given.index.equals(x.columns):
+        given = given.to_dict() if given.index.inferred_type == "string" else given
+    if not isinstance(given, Mapping):
+        return given
+    if not isinstance(x, pd.DataFrame):
+        return list(given.values())
+    if absent := [label for label in x.columns if label not in given]:
+        raise InputError(f"'{argument}' has no value for the columns {listing(absent)}.")
+    return [given[label] for label in x.columns]
+
+
+@public
+def scale(x: object, center: object = True, scale: object = True) -> Any:
+    """Each column less its mean and over its standard deviation, or less and over the numbers given.
+
+    A DataFrame or a Series keeps its labels, and its `attrs` hold "scaled:center" and "scaled:scale", which
+    can be passed back to scale other rows alike. Anything else gives an array.
+
+    >>> scale([1, 2, 3]).tolist()
+    [-1.0, 0.0, 1.0]
+    """
+    options = {"center": _by_column(center, "center", x), "scale": _by_column(scale, "scale", x)}
+    scaled, learned = run("scale", x, options)
+    assert isinstance(scaled, Matrix)
+    assert isinstance(learned, tuple)
+    result: pd.DataFrame | pd.Series[float]
+    if isinstance(x, pd.DataFrame):
+        result, labels = pd.DataFrame(scaled.values, x.index, x.columns, copy=False), x.columns.tolist()
+    elif isinstance(x, pd.Series):
+        result, labels = pd.Series(scaled.values[:, 0], x.index, name=x.name, copy=False), [str(x.name)]
+    else:
+        return scaled.values if np.ndim(np.asarray(x)) == 2 else scaled.values[:, 0]
+    for (name, given), numbers in zip(options.items(), learned, strict=True):
+        if given is not False:
+            result.attrs[f"scaled:{name}"] = _ByColumn(zip(labels, numbers.tolist(), strict=True))
+    return result
+
+
+@public
+def na_omit(object: Rows) -> Rows:
+    """The rows that have no missing value, with their labels.
+
+    >>> na_omit(pd.DataFrame({"x": [1, None, 3], "y": ["a", "b", None]})).index.tolist()
+    [0]
+    """
+    rows: Any = object
+    if isinstance(rows, pd.DataFrame | pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
+        complete: Any = rows.dropna()
+    elif isinstance(rows, np.ndarray) and rows.ndim in (1, 2):
+        complete = rows[~pd.isna(rows).any(axis=tuple(range(1, rows.ndim)))]
+    elif isinstance(rows, list | tuple):
+        complete = type(rows)(item for item in rows if not np.any(pd.isna(item)))
+    else:
+        raise ArgumentError(
+            f"na_omit() takes a pandas object, an array or a list, not a {type(rows).__name__}."
+        )
+    return cast(Rows, complete)
