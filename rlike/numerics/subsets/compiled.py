@@ -1,0 +1,30 @@
+"""How the search kernels are compiled."""
+
+from collections.abc import Callable
+from typing import TypeVar, cast
+
+import numba
+import numpy as np
+
+F = TypeVar("F", bound=Callable[..., object])
+
+# Reordered sums let loops vectorize. Infinities keep their meaning, since they mark empty places.
+_FAST_MATH = {"reassoc", "contract", "nsz", "arcp"}
+# A literal argument makes numba compile a second copy of the function that it is passed to.
+ZERO = cast(int, np.intp(0))
+
+
+def kernel(function: F) -> F:
+    """Compiles a function that Python calls."""
+    return cast(F, _compiler(cache=True, nogil=True)(function))
+
+
+def step(function: F) -> F:
+    """Compiles a function that only kernels call. It is cached inside them, and needs no wrapper."""
+    return cast(F, _compiler(no_cpython_wrapper=True)(function))
+
+
+def _compiler(**options: bool) -> Callable[[F], object]:
+    # No kernel allocates, so none needs numba's runtime, whose reference counts cost more than a small node.
+    jit = cast(Callable[..., Callable[[F], object]], numba.njit)
+    return jit(fastmath=_FAST_MATH, error_model="numpy", no_cfunc_wrapper=True, _nrt=False, **options)

@@ -1,0 +1,105 @@
+"""Chooses the tree for an exact search, and runs it in slices so that it shows progress and hears Ctrl-C."""
+
+import numpy as np
+
+from rlike.arrays import Floats
+from rlike.errors import LimitError
+from rlike.numerics.subsets import bounded_trees, dropping_tree, nodes, stepwise
+from rlike.numerics.subsets.ranking import Ranking, empty_ranking
+from rlike.numerics.subsets.rotations import DEPENDENT
+from rlike.numerics.subsets.stepwise import Advance
+from rlike.numerics.triangle import column_norms, condition
+
+# Up to here the dropping tree takes about a millisecond, and the bounded trees need never be compiled.
+_FEW_COLUMNS = 24
+# Past these, bounds from cross-products are mostly rounding error. The condition is that of X'X.
+_WORST_CONDITION, _LEAST_RSS, _WIDEST_MARGIN = 1e9, 1e-8, 1e-3
+# Below this condition the tree of one size nearly always wins a long race, so it gets most of the work.
+_MILD_CONDITION, _MILD_LEAD = 200.0, 6
+# The work of a first slice and of the longest, which takes some hundredths of a second.
+_FIRST_SLICE, _LONGEST_SLICE = 300_000, 10_000_000
+_MOST_CELLS = 250_000_000
+
+
+def search(matrix: Floats, ranking: Ranking, advance: Advance) -> None:
+    """Fills `ranking` with the best subsets of the columns of `matrix`, the last being the response."""
+    width, largest = matrix.shape[1] - 1, len(ranking.rss) - 1
+    if (largest + 2) * matrix.size > _MOST_CELLS:
+        raise LimitError(
+            f"An exhaustive search for up to {largest:,} of {width:,} columns needs more than 2 GB. "
+            'Lower nvmax, or use method="forward".'
+        )
+    if len(matrix) != width + 1 or np.abs(matrix.diagonal()[:width]).min() <= DEPENDENT:
+        _search_dependent(matrix, ranking, advance)
+    elif width > _FEW_COLUMNS and largest > 2 and (root := _safe_root(matrix)):
+        _seed(matrix, ranking)
+        _race(root, ranking, advance)
+    else:
+        _run(dropping_tree.plant(matrix, np.arange(width), largest), ranking, advance)
+
+
+def _seed(matrix: Floats, ranking: Ranking) -> None:
+    """Starts from good subsets, so that the bounds prune from the first node."""
+    stepwise.replacement(stepwise.start(matrix), ranking, _ignore, greedy=True)
+    stepwise.backward(stepwise.start(matrix), ranking, _ignore)
+
+
+def _ignore(_: float) -> None:
+    """Stands in for the progress of work that is a negligible part of the whole."""
+
+
+def _safe_root(factor: Floats) -> nodes.Root | None:
+    if factor[-1, -1] ** 2 < _LEAST_RSS or condition(factor[:-1, :-1]) > _WORST_CONDITION:
+        return None
+    root = nodes.root_of(factor / column_norms(factor))
+    return root if root.condition < _WORST_CONDITION and root.margin < _WIDEST_MARGIN * root.rss else None
+
+
+def _search_dependent(matrix: Floats, ranking: Ranking, advance: Advance) -> None:
+    """Forward selection puts the useful columns first and the dependent last, and finds the rank."""
+    model, width = stepwise.start(matrix), matrix.shape[1] - 1
+    rank = stepwise.forward(model, empty_ranking(width, min(len(matrix), width), 1), _ignore)
+    # Sizes past the rank have no subsets, and their empty places would keep every node open.
+    ranking = ranking._replace(rss=ranking.rss[: rank + 1], bits=ranking.bits[: rank + 1])
+    if rank:
+        factor = np.asarray(np.linalg.qr(model.matrix, mode="r"))
+        _run(dropping_tree.plant(factor, model.columns, len(ranking.rss) - 1), ranking, advance)
+
+
+def _run(tree: dropping_tree.DroppingTree, ranking: Ranking, advance: Advance) -> None:
+    left = 1.0
+    while True:
+        ranking.budget[0] = _LONGEST_SLICE
+        dropping_tree.explore(tree, ranking)
+        if tree.depth[0] < 0:
+            return
+        was_left, left = left, float(tree.share[: tree.depth[0] + 1].sum())
+        advance(max(was_left - left, 0.0))
+
+
+def _race(root: nodes.Root, ranking: Ranking, advance: Advance) -> None:
+    """Runs the two bounded trees in turn until either ends. They share their subsets and settled sizes."""
+    largest = len(ranking.rss) - 1
+    all_sizes, one_size = nodes.empty_path(root, largest), nodes.empty_path(root, largest)
+    nodes.restart(all_sizes, root, 1, largest)
+    lead = _MILD_LEAD if root.condition < _MILD_CONDITION else 1
+    work, size, left = _FIRST_SLICE, 0, 1.0
+    while True:
+        ranking.budget[0] = work
+        bounded_trees.explore(all_sizes, ranking, False)
+        if all_sizes.depth[0] < 0:
+            return
+        ranking.budget[0] = lead * work
+        while ranking.budget[0] > 0:
+            if one_size.depth[0] < 0:
+                if size == largest:
+                    return
+                size += 1
+                nodes.restart(one_size, root, size, size)
+            bounded_trees.explore(one_size, ranking, True)
+        open_from = all_sizes.counts[:, nodes.SMALLEST]
+        np.maximum(open_from, size, out=open_from)
+        sizes_left = largest - size + nodes.share_left(one_size)
+        was_left, left = left, min(left, sizes_left / largest)
+        advance(was_left - left)
+        work = min(work + work // 2, _LONGEST_SLICE)
