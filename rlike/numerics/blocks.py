@@ -45,6 +45,12 @@ class Rows:
             values = scratch[: size * width].reshape((size, width), order=self.order)
             yield span, values, self.fill(values[:, spare:], span)
 
+    def between(self, start: int, stop: int) -> "Rows":
+        def fill(out: Floats, span: slice) -> Floats | None:
+            return self.fill(out, slice(start + span.start, start + span.stop))
+
+        return Rows(stop - start, self.width, fill, self.order)
+
     @staticmethod
     def of(matrix: Floats, weights: Floats | None = None) -> "Rows":
         def fill(out: Floats, span: slice) -> Floats | None:

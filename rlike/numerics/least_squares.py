@@ -1,6 +1,7 @@
 """Least squares from a triangle, with columns aliased from left to right as in R."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.linalg import lapack
@@ -15,7 +16,7 @@ _ROUNDING = 16 * float(np.finfo(float).eps)
 _LEAST_SPREAD = 1e-5
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class LeastSquares:
     """The regression of a triangle's last columns, the responses, on the others.
 
@@ -72,32 +73,70 @@ class LeastSquares:
 
     def predict(self, x: Floats) -> Floats:
         """The fitted values of a block of predictors, which it overwrites."""
-        if not self.intercept:
-            return x @ self.slopes
-        width, triangle = len(self.slopes), self.triangle
-        x -= triangle.origin[:width]
-        return x @ self.slopes + (triangle.means[width:] - triangle.drift[:width] @ self.slopes)
+        return self._fitted(self.centre(x))
 
     def whiten(self, x: Floats) -> Floats:
         """Rows of predictors in coordinates where the kept ones are orthonormal. It overwrites `x`.
 
         The intercept's coordinate, the constant `triangle.weight ** -0.5`, is left out.
         """
-        width = len(self.slopes)
-        if self.intercept:
-            x -= self.triangle.means[:width]
-        return (x if len(self.kept) == width else x[:, self.kept]) @ self.inverse
+        return self._whitened(self.centre(x))
 
     def unscaled_variances(self, x: Floats) -> Floats:
         """x'(X'WX)^-1 x for each row of a block of predictors, which it overwrites."""
-        white = self.whiten(x)
-        return np.asarray(np.einsum("ij,ij->i", white, white) + self.intercept / self.triangle.weight)
+        return self._variances(self.centre(x))
+
+    def predict_with_variances(self, x: Floats) -> Floats:
+        """`predict`, with `unscaled_variances` as a last column."""
+        centred = self.centre(x)
+        return np.vstack([self._fitted(centred).T, self._variances(centred)]).T
+
+    def centre(self, x: Floats) -> Floats:
+        """Subtracts the means in place, if the model has an intercept."""
+        for shift in self._shifts:
+            x -= shift
+        return x
+
+    def of_response(self, response: int) -> "LeastSquares":
+        """The solution for one of several responses."""
+        width, one = len(self.slopes), slice(response, response + 1)
+        return replace(
+            self,
+            triangle=self.triangle.select([*range(width), width + response]),
+            effects=self.effects[:, one],
+            slopes=self.slopes[:, one],
+            intercepts=self.intercepts[one],
+            residual_factor=triangularize(self.residual_factor[:, one]),
+        )
 
     def dependencies(self) -> tuple[Ints, Floats]:
         """The aliased predictors, and a column for each that writes it in the estimable ones."""
         aliased = np.setdiff1d(np.arange(len(self.slopes)), self.kept)
         rewritten = solve(self.triangle.select([*self.kept, *aliased]), self.intercept, len(aliased), tol=0)
         return aliased, rewritten.coefficients
+
+    @cached_property
+    def _shifts(self) -> list[Floats]:
+        if not self.intercept:
+            return []
+        width, triangle = len(self.slopes), self.triangle
+        means = triangle.means[:width]
+        # Rounding the mean of a column like x + 1e9 would cost digits.
+        remainder = (triangle.origin[:width] - means) + triangle.drift[:width]
+        spread = column_norms(triangle.factor[:, :width]) / triangle.weight**0.5
+        return [means, remainder] if (np.abs(remainder) > _ROUNDING * spread).any() else [means]
+
+    def _fitted(self, centred: Floats) -> Floats:
+        return centred @ self.slopes + self.intercept * self.triangle.means[len(self.slopes) :]
+
+    def _whitened(self, centred: Floats) -> Floats:
+        kept = centred if len(self.kept) == len(self.slopes) else centred[:, self.kept]
+        # Transposed so that the result is column-major, like a block.
+        return (self.inverse.T @ kept.T).T
+
+    def _variances(self, centred: Floats) -> Floats:
+        white = self._whitened(centred)
+        return np.asarray(np.einsum("ij,ij->i", white, white) + self.intercept / self.triangle.weight)
 
 
 def solve(

@@ -87,7 +87,7 @@ def condition(factor: Floats) -> float:
     if not norms.all():
         return np.inf
     scaled = factor / norms
-    reciprocal = lapack.dtrcon(scaled)[0] * lapack.dlange("1", scaled)
+    reciprocal = lapack.dtrcon(scaled)[0] * float(np.abs(scaled).sum(axis=0).max())
     return 1 / reciprocal if reciprocal > 0 else np.inf
 
 

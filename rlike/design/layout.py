@@ -1,0 +1,210 @@
+"""The columns of a model matrix: their names, and how a block of them is made from variables."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from rlike.arrays import Floats, Ints
+from rlike.design.variables import LOGICAL_LEVELS
+from rlike.errors import InputError, LimitError, listing, suggestion
+from rlike.expressions.contrasts import contrast_for
+from rlike.expressions.values import Contrast, Factor, Logical, Matrix, Numeric, Value, array_of
+from rlike.formula.terms import Terms
+
+INTERCEPT = "(Intercept)"
+MAX_LEVELS = 10_000
+MAX_COLUMNS = 200_000
+
+
+class Part(NamedTuple):
+    """One variable's columns in a term. A factor's `coding` has a row per column and a column per level."""
+
+    variable: int
+    width: int = 1
+    coding: Floats | None = None
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The predictors of a model: the columns of its matrix, the intercept aside.
+
+    `parts` holds each term's variables, and `widths` its number of columns. `contrasts` is the
+    coding of each factor that has one, by variable.
+    """
+
+    names: tuple[str, ...]
+    intercept: bool
+    parts: tuple[tuple[Part, ...], ...]
+    widths: tuple[int, ...]
+    contrasts: Mapping[int, object]
+
+    @cached_property
+    def coefficient_names(self) -> tuple[str, ...]:
+        return (INTERCEPT, *self.names) if self.intercept else self.names
+
+    @cached_property
+    def term_of(self) -> Ints:
+        """The term of each predictor, from 0."""
+        return np.repeat(np.arange(len(self.widths)), self.widths)
+
+    def fill(self, out: Floats, values: Sequence[Value | None], rows: slice | Ints) -> None:
+        start = 0
+        for parts, width in zip(self.parts, self.widths, strict=True):
+            done = parts[0].width
+            _write(out[:, start : start + done], parts[0], values, rows)
+            for part in parts[1:]:
+                columns = np.empty((len(out), part.width), order="F")
+                _write(columns, part, values, rows)
+                # The first variable varies fastest. Its own columns are overwritten last.
+                for k in reversed(range(part.width)):
+                    target = out[:, start + k * done : start + (k + 1) * done]
+                    np.multiply(out[:, start : start + done], columns[:, k, None], out=target)
+                done *= part.width
+            start += width
+
+
+def _write(out: Floats, part: Part, values: Sequence[Value | None], rows: slice | Ints) -> None:
+    value = values[part.variable]
+    assert value is not None
+    entries = array_of(value)[rows]
+    if part.coding is not None:
+        # A missing code is -1, which wraps round to the coding's last column, of NaN.
+        part.coding.take(entries, axis=1, out=out.T, mode="wrap")
+    elif entries.ndim == 1:
+        out[:, 0] = entries
+    else:
+        out[:] = entries
+
+
+def lay_out(terms: Terms, values: Sequence[Value | None], contrasts: Mapping[str, object] | None) -> Layout:
+    """R's columns for these terms, given the variables' types and levels."""
+    labels = terms.variable_labels
+    levels = _levels_by_variable(terms, values)
+    contrasted = _contrasted(terms, levels)
+    specs = _contrast_specs(terms, values, levels, contrasts)
+    _check_width(terms, values, levels, contrasted)
+    made: dict[tuple[int, bool], tuple[Part, list[str]]] = {}
+    names: list[str] = []
+    parts: list[tuple[Part, ...]] = []
+    widths = []
+    for members, flags in zip(terms.members, contrasted, strict=True):
+        keys = list(zip(members, flags, strict=True))
+        for variable, flag in keys:
+            if (variable, flag) not in made:
+                coding = (
+                    _coding(levels[variable], specs[variable], flag, labels[variable])
+                    if variable in levels
+                    else None
+                )
+                made[variable, flag] = _part(variable, labels[variable], values[variable], coding)
+        if len(keys) == 1:
+            part, term_names = made[keys[0]]
+            parts.append((part,))
+        else:
+            combinations = product(*(made[key][1] for key in reversed(keys)))
+            term_names = [":".join(reversed(combination)) for combination in combinations]
+            parts.append(tuple(made[key][0] for key in keys))
+        names += term_names
+        widths.append(len(term_names))
+    return Layout(tuple(names), terms.intercept, tuple(parts), tuple(widths), specs)
+
+
+def _part(variable: int, label: str, value: Value | None, coding: Contrast | None) -> tuple[Part, list[str]]:
+    if coding is not None:
+        by_column = np.full((len(coding.suffixes), len(coding.matrix) + 1), np.nan)
+        by_column[:, :-1] = coding.matrix.T
+        return Part(variable, len(by_column), by_column), [label + suffix for suffix in coding.suffixes]
+    if isinstance(value, Matrix) and (width := value.values.shape[1]) != 1:
+        return Part(variable, width), [f"{label}{name}" for name in value.names or range(1, width + 1)]
+    return Part(variable), [label]
+
+
+def _coding(levels: tuple[str, ...], spec: object, contrasted: bool, label: str) -> Contrast:
+    return contrast_for(spec, levels, label) if contrasted else Contrast(np.eye(len(levels)), levels)
+
+
+def _levels_by_variable(terms: Terms, values: Sequence[Value | None]) -> dict[int, tuple[str, ...]]:
+    levels: dict[int, tuple[str, ...]] = {}
+    for variable, value in enumerate(values):
+        if isinstance(value, Numeric | Matrix | None) or (variable == 0 and terms.has_response):
+            continue
+        label = terms.variable_labels[variable]
+        found = levels[variable] = LOGICAL_LEVELS if isinstance(value, Logical) else value.levels
+        if len(found) < 2:
+            raise InputError(
+                f"The factor '{label}' has only one level in the rows used ({listing(found)}), and contrasts "
+                "need two or more. Remove it from the formula."
+            )
+        if len(found) > MAX_LEVELS:
+            raise LimitError(
+                f"'{label}' has {len(found):,} levels, and the limit for a factor is {MAX_LEVELS:,}. "
+                f"If it identifies rows, remove it with '- {label}'."
+            )
+    return levels
+
+
+def _contrasted(terms: Terms, levels: Mapping[int, object]) -> Sequence[tuple[bool, ...]]:
+    """With no intercept, the first factor stands in for it with all its levels."""
+    if terms.intercept:
+        return terms.contrasted
+    flags = list(terms.contrasted)
+    for term, members in enumerate(terms.members):
+        first = next((variable for variable in members if variable in levels), None)
+        if first is not None:
+            flags[term] = tuple(flag and at != first for at, flag in zip(members, flags[term], strict=True))
+            break
+    return flags
+
+
+def _contrast_specs(
+    terms: Terms,
+    values: Sequence[Value | None],
+    levels: Mapping[int, object],
+    contrasts: Mapping[str, object] | None,
+) -> dict[int, object]:
+    specs: dict[int, object] = dict.fromkeys(levels, "contr.treatment")
+    for variable in levels:
+        value = values[variable]
+        if isinstance(value, Factor) and (value.contrast is not None or value.ordered):
+            specs[variable] = value.contrast or "contr.poly"
+    if contrasts:
+        factors = {terms.variable_labels[variable].strip("`"): variable for variable in levels}
+        for name, spec in contrasts.items():
+            if name.strip("`") not in factors:
+                raise InputError(
+                    f"'contrasts' names '{name}', which is not a factor of the model."
+ + suggestion(name, factors)
+                )
+            specs[factors[name.strip("`")]] = spec
+    return specs
+
+
+def _check_width(
+    terms: Terms,
+    values: Sequence[Value | None],
+    levels: Mapping[int, tuple[str, ...]],
+    contrasted: Sequence[tuple[bool, ...]],
+) -> None:
+    """Counts the columns of interactions before any is named."""
+    total = 0
+    for term, members in enumerate(terms.members):
+        if len(members) == 1 and members[0] not in levels:
+            continue
+        total += math.prod(
+            len(levels[at]) - flag if at in levels else _numeric_width(values[at])
+            for at, flag in zip(members, contrasted[term], strict=True)
+        )
+        if total > MAX_COLUMNS:
+            raise LimitError(
+                f"With the term '{terms.term_labels[term]}' the model has over {total - 1:,} columns, "
+                f"and the limit is {MAX_COLUMNS:,}."
+            )
+
+
+def _numeric_width(value: Value | None) -> int:
+    return int(value.values.shape[1]) if isinstance(value, Matrix) else 1

@@ -1,0 +1,175 @@
+"""The x and y of a matrix call, such as glmnet(x, y), and the new rows that its fit is given."""
+
+from dataclasses import dataclass, replace
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from rlike.design.keeping import Loan, keep
+from rlike.design.layout import Layout, Part
+from rlike.design.model_data import ModelData
+from rlike.design.predictors import Predictors
+from rlike.design.row_arguments import RowArguments, check_weights
+from rlike.design.sources import Index, Source, as_source, in_order_of, numbered
+from rlike.design.variables import infinite_rows, is_clean, rows_of
+from rlike.errors import InputError, listing
+from rlike.expressions.convert import as_value
+from rlike.expressions.values import incomplete_rows, Factor, Logical, Matrix, Numeric, Value, length
+
+
+@dataclass(frozen=True)
+class MatrixDesign:
+    """`named` says whether the user named the columns; new rows are then matched by name."""
+
+    names: tuple[str, ...]
+    named: bool
+    intercept: bool
+
+    def read(self, newdata: object, argument: str = "newx") -> Predictors:
+        """The predictors of new rows. A row with a missing value stays, as NaN."""
+        if isinstance(newdata, pd.Series) and len(self.names) > 1:
+            newdata = (
+                newdata.to_frame().T if self.named and newdata.index.dtype == "str" else newdata.to_numpy()
+            )
+        if _is_array(newdata):
+            matrix = _as_matrix(newdata, argument, one_row=len(self.names) > 1)
+            self._check_count(matrix.values.shape[1], argument)
+            return _of_matrix(matrix, self, ())
+        source = _as_table(newdata, argument)
+        if not self.named or source.names == self.names or not _has_names(source):
+            self._check_count(len(source.names), argument)
+            return _of_columns(source, source.names, self, argument)
+        given = set(source.names)
+        if absent := [name for name in self.names if name not in given]:
+            raise InputError(f"'{argument}' lacks columns that the fit has: {listing(absent)}.")
+        return _of_columns(source, self.names, self, argument)
+
+    def _check_count(self, count: int, argument: str) -> None:
+        if count != len(self.names):
+            raise InputError(f"'{argument}' has {count:,} columns, but the fit has {len(self.names):,}.")
+
+
+MatrixData: TypeAlias = ModelData[MatrixDesign]
+
+
+def matrix_data(
+    x: object,
+    y: object = None,
+    *,
+    weights: object = None,
+    offset: object = None,
+    intercept: bool = True,
+    prefix: str = "V",
+    arguments: tuple[str, str] = ("x", "y"),
+) -> MatrixData:
+    """Checks a matrix call's inputs, which must be complete. Unnamed columns are `prefix` and a number."""
+    x_name, y_name = arguments
+    design, predictors = _read_training(x, x_name, intercept, prefix)
+    if not predictors.n or not design.names:
+        raise InputError(f"'{x_name}' has {predictors.n:,} rows and {len(design.names):,} columns.")
+    labelled = isinstance(x, pd.DataFrame | pd.Series)
+    index = predictors.index
+    response = None
+    if y is not None:
+        response = as_value(in_order_of(y, index) if labelled else y, y_name)
+        if length(response) != predictors.n:
+            raise InputError(
+                f"'{x_name}' has {predictors.n:,} rows, but '{y_name}' has {length(response):,}."
+            )
+    rows = RowArguments(index)
+    extras = {
+        name: rows.numbers(values if labelled else np.asarray(values), name)
+        for name, values in (("weights", weights), ("offset", offset))
+        if values is not None
+    }
+    rows.check_matched(None, None)
+    with np.errstate(all="ignore"):
+        _check_predictors(predictors, x_name)
+        for name, value in ({y_name: response} | extras).items():
+            if value is not None and not is_clean(value):
+                _refuse_gaps(value, f"'{name}'", index)
+    row_weights = np.array(extras["weights"].values) if "weights" in extras else None
+    if row_weights is not None:
+        check_weights(row_weights, index)
+    if "offset" in extras:
+        predictors = replace(predictors, offset=np.array(extras["offset"].values))
+    return ModelData(design, predictors, response and _own_copy(response), y_name, row_weights)
+
+
+def _own_copy(response: Value) -> Value:
+    return rows_of(response, np.arange(length(response)))
+
+
+def _read_training(x: object, name: str, intercept: bool, prefix: str) -> tuple[MatrixDesign, Predictors]:
+    if _is_array(x):
+        loans: list[Loan] = []
+        matrix = _as_matrix(keep(x, name, loans), name, one_row=False)
+        names = tuple(f"{prefix}{column + 1}" for column in range(matrix.values.shape[1]))
+        design = MatrixDesign(names, False, intercept)
+        return design, _of_matrix(matrix, design, tuple(loans))
+    source = _as_table(x, name)
+    design = MatrixDesign(source.names, _has_names(source), intercept)
+    return design, _of_columns(source, source.names, design, name)
+
+
+def _is_array(x: object) -> bool:
+    return isinstance(x, np.ndarray | list | tuple)
+
+
+def _as_table(x: object, argument: str) -> Source:
+    return as_source(x.to_frame() if isinstance(x, pd.Series) else x, argument)
+
+
+def _has_names(source: Source) -> bool:
+    """A DataFrame made from an array has only column numbers."""
+    return any(name != str(position) for position, name in enumerate(source.names))
+
+
+def _as_matrix(x: object, argument: str, one_row: bool) -> Matrix:
+    value = _as_numbers(as_value(np.asarray(x), argument), f"'{argument}'")
+    if isinstance(value, Matrix):
+        return value
+    return Matrix(value.values[None, :] if one_row else value.values[:, None])
+
+
+def _as_numbers(value: Value, what: str) -> Numeric | Matrix:
+    if isinstance(value, Factor):
+        raise InputError(
+            f"{what} is text or a factor, and a matrix call takes numbers. Use a formula, or model_matrix()."
+        )
+    return Numeric(np.where(value.codes < 0, np.nan, value.codes)) if isinstance(value, Logical) else value
+
+
+def _of_matrix(matrix: Matrix, design: MatrixDesign, loans: tuple[Loan, ...]) -> Predictors:
+    width = len(design.names)
+    layout = Layout(design.names, design.intercept, ((Part(0, width),),), (width,), {})
+    return Predictors(layout, (matrix,), numbered(len(matrix.values)), loans=loans)
+
+
+def _of_columns(source: Source, names: tuple[str, ...], design: MatrixDesign, argument: str) -> Predictors:
+    whole = source.as_matrix() if names == source.names else None
+    if whole is not None:
+        return replace(_of_matrix(Matrix(whole), design, ()), labels=source.index, owner=source)
+    values = tuple(
+        _as_numbers(as_value(source.column(name), name), f"The column '{name}' of '{argument}'")
+        for name in names
+    )
+    parts = tuple((Part(position),) for position in range(len(names)))
+    layout = Layout(design.names, design.intercept, parts, (1,) * len(names), {})
+    return Predictors(layout, values, source.index, owner=source)
+
+
+def _check_predictors(predictors: Predictors, argument: str) -> None:
+    if all(value is None or is_clean(value) for value in predictors.values):
+        return
+    for name, column in zip(predictors.layout.names, predictors.dense().T, strict=True):
+        _refuse_gaps(Numeric(column), f"The column '{name}' of '{argument}'", predictors.index)
+
+
+def _refuse_gaps(value: Value, what: str, index: Index) -> None:
+    for rows, problem in ((incomplete_rows(value), "missing (NA)"), (infinite_rows(value), "infinite (Inf)")):
+        if rows.any():
+            raise InputError(
+                f"{what} is {problem} in row {listing(index[rows].tolist(), 3)}. Drop or fill those rows."
+            )

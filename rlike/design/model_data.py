@@ -1,0 +1,136 @@
+"""What every fitter starts from: predictors, response and weights, and the triangle of them."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Generic, Protocol, TypeVar
+
+import numpy as np
+
+from rlike.arrays import Floats, Ints
+from rlike.design.predictors import Predictors
+from rlike.design.sources import Index
+from rlike.design.variables import rows_of
+from rlike.errors import InputError, LimitError, listing
+from rlike.expressions.values import Factor, Matrix, Value, array_of
+from rlike.numerics.blocks import Rows
+from rlike.numerics.triangle import Triangle, triangle_of
+
+MAX_TRIANGLE_COLUMNS = 10_000
+
+
+class Design(Protocol):
+    """What a fit learned about its predictors, so that it can read new rows in the same way."""
+
+    def read(self, newdata: object, argument: str = "newdata") -> Predictors: ...
+
+
+D = TypeVar("D", bound=Design, covariant=True)
+
+
+@dataclass(frozen=True)
+class ModelData(Generic[D]):
+    """The complete rows of a model. `response` and `weights` have one entry for each."""
+
+    design: D
+    predictors: Predictors
+    response: Value | None
+    response_name: str
+    weights: Floats | None = None
+
+    @property
+    def n(self) -> int:
+        """The number of rows, those of weight zero included."""
+        return self.predictors.n
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.predictors.layout.names
+
+    @property
+    def intercept(self) -> bool:
+        return self.predictors.layout.intercept
+
+    @property
+    def offset(self) -> Floats | None:
+        return self.predictors.offset
+
+    @property
+    def index(self) -> Index:
+        return self.predictors.index
+
+    @cached_property
+    def responses(self) -> Floats:
+        """The response as numbers, a column for each. Never write to it."""
+        if self.response is None:
+            raise InputError("The formula has no response. Write one before the '~'.")
+        if isinstance(self.response, Factor):
+            raise InputError(
+                f"The response '{self.response_name}' is categorical ({listing(self.response.levels)}), "
+                "and this model needs numbers. For two classes use glm() with family=binomial."
+            )
+        return np.asarray(array_of(self.response), dtype=np.float64).reshape(self.n, -1)
+
+    @property
+    def response_names(self) -> tuple[str, ...]:
+        count = self.responses.shape[1]
+        if count == 1 or not isinstance(self.response, Matrix):
+            return (self.response_name,)
+        return self.response.names or ("",) * count
+
+    @property
+    def y(self) -> Floats:
+        """The response of a model that takes only one."""
+        if self.responses.shape[1] != 1:
+            raise InputError(f"The response '{self.response_name}' has several columns, and this takes one.")
+        return self.responses[:, 0]
+
+    def rows(self) -> Rows:
+        """[X, y - offset] with the weights."""
+        x, responses, offset, weights = self.predictors.rows(), self.responses, self.offset, self.weights
+
+        def fill(out: Floats, span: slice) -> Floats | None:
+            x.fill(out[:, : x.width], span)
+            out[:, x.width :] = responses[span] if offset is None else responses[span] - offset[span, None]
+            return None if weights is None else weights[span]
+
+        return Rows(x.count, x.width + responses.shape[1], fill, x.order)
+
+    def triangle(self) -> Triangle:
+        """The triangle of `rows()`, in one pass."""
+        return self._checked_triangle(self.rows())
+
+    def fold_triangles(self, folds: Ints) -> list[Triangle]:
+        """A triangle for each fold, given each row's fold from 0."""
+        # Sorted by fold once, so that a borrowed array is hashed once.
+        rows = self.take(np.argsort(folds, kind="stable")).rows()
+        ends = np.cumsum(np.bincount(folds)).tolist()
+        return [self._checked_triangle(rows.between(a, b)) for a, b in zip([0, *ends], ends, strict=False)]
+
+    def take(self, rows: Ints) -> "ModelData[D]":
+        """These rows, counted from 0, under the same design."""
+        return replace(
+            self,
+            predictors=self.predictors.take(rows),
+            response=None if self.response is None else rows_of(self.response, rows),
+            weights=None if self.weights is None else self.weights[rows],
+        )
+
+    def check_width(self) -> None:
+        """Refuses a model whose triangle would be too large."""
+        if len(self.names) > MAX_TRIANGLE_COLUMNS:
+            widths = self.predictors.layout.widths
+            widest = self.names[sum(widths[: widths.index(max(widths))])]
+            raise LimitError(
+                f"The model has {len(self.names):,} columns, and the limit is {MAX_TRIANGLE_COLUMNS:,}. "
+                f"Its widest term has {max(widths):,}, starting with '{widest}'."
+            )
+
+    def _checked_triangle(self, rows: Rows) -> Triangle:
+        self.check_width()
+        with np.errstate(over="ignore", invalid="ignore"):
+            triangle = triangle_of(rows)
+        finite = np.isfinite(triangle.factor.diagonal())
+        if not finite.all():
+            name = (*self.names, *self.response_names)[int(finite.argmin())]
+            raise InputError(f"The values of '{name}' are too large for floating point. Rescale it.")
+        return triangle

@@ -1,0 +1,105 @@
+"""Rows of a model matrix, made a block at a time from the variables."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rlike.arrays import Floats, Ints
+from rlike.design.keeping import Loan
+from rlike.design.layout import Layout
+from rlike.design.sources import Index
+from rlike.errors import LimitError
+from rlike.expressions.values import Matrix, Value
+from rlike.numerics.blocks import Rows
+
+MAX_CELLS = 2_000_000_000
+
+
+@dataclass(frozen=True)
+class Predictors:
+    """The model matrix of some rows, without its intercept, and their offset.
+
+    `values` and `labels` cover all the data's rows, so that dropping rows copies no column;
+    `positions` picks the ones in use, or is None for all. `owner` keeps the data's snapshot alive.
+    """
+
+    layout: Layout
+    values: tuple[Value | None, ...]
+    labels: Index
+    positions: Ints | None = None
+    offset: Floats | None = None
+    loans: tuple[Loan, ...] = ()
+    owner: object = None
+
+    @property
+    def n(self) -> int:
+        return len(self.labels if self.positions is None else self.positions)
+
+    @cached_property
+    def index(self) -> Index:
+        return self.labels if self.positions is None else self.labels[self.positions]
+
+    def rows(self) -> Rows:
+        """The matrix, to be walked in blocks."""
+        self._check_loans()
+        layout, values, positions = self.layout, self.values, self.positions
+
+        def fill(out: Floats, span: slice) -> None:
+            layout.fill(out, values, span if positions is None else positions[span])
+
+        matrix = self._only_matrix()
+        return Rows(
+            self.n, len(layout.names), fill, "F" if matrix is None or matrix.flags.f_contiguous else "C"
+        )
+
+    def dense(self) -> Floats:
+        """The whole matrix, for methods that need it. It may be the user's own: never write to it."""
+        matrix = self._only_matrix()
+        if matrix is not None and self.positions is None and matrix.dtype == np.float64:
+            self._check_loans()
+            return matrix
+        return self.copied()
+
+    def copied(self, spare: int = 0) -> Floats:
+        """The whole matrix in a new array, after `spare` unfilled columns."""
+        rows = self.rows()
+        if rows.count * rows.width > MAX_CELLS:
+            raise LimitError(
+                f"A model matrix of {rows.count:,} rows and {rows.width:,} columns is past the limit of "
+                f"{MAX_CELLS:,} cells."
+            )
+        whole = np.empty((rows.count, spare + rows.width), order=rows.order)
+        with np.errstate(invalid="ignore", over="ignore"):
+            rows.fill(whole[:, spare:], slice(0, rows.count))
+        return whole
+
+    def map(self, compute: Callable[[Floats], Floats], width: int | None = None) -> Floats:
+        """Stacks `compute(block)`, which gives a number for each row, or `width` of them."""
+        result = np.empty(self.n) if width is None else np.empty((self.n, width), order="F")
+        # New rows may be missing or infinite, and then so are their results.
+        with np.errstate(invalid="ignore", over="ignore"):
+            for span, block, _ in self.rows().blocks():
+                result[span] = compute(block)
+        return result
+
+    def take(self, rows: Ints) -> "Predictors":
+        """These rows, counted from 0 among the ones in use."""
+        positions = rows if self.positions is None else self.positions[rows]
+        return replace(self, positions=positions, offset=None if self.offset is None else self.offset[rows])
+
+    def __getstate__(self) -> dict[str, object]:
+        # The columns that the model does not use stay out of a pickle.
+        return self.__dict__ | {"owner": None}
+
+    def _only_matrix(self) -> NDArray[Any] | None:
+        parts = self.layout.parts
+        value = self.values[parts[0][0].variable] if len(parts) == 1 and len(parts[0]) == 1 else None
+        return value.values if isinstance(value, Matrix) else None
+
+    def _check_loans(self) -> None:
+        for loan in self.loans:
+            loan.check()

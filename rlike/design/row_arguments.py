@@ -1,0 +1,111 @@
+"""subset=, weights= and offset=: R expressions or arrays with an entry for each row."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from rlike.arrays import Bools, Floats, Ints
+from rlike.design.sources import Index
+from rlike.design.variables import kind_of
+from rlike.errors import InputError, listing
+from rlike.expressions.convert import as_value
+from rlike.expressions.evaluator import Memory, Scope, evaluate
+from rlike.expressions.indexing import positions
+from rlike.expressions.values import Factor, Logical, Matrix, Numeric, Value, length
+from rlike.formula.grammar import parse
+
+_AMBIGUOUS_SUBSET = (
+    "Bare numbers in 'subset' could count rows from 0 or from 1. Pass a mask of True and False, row names, "
+    'a pandas Index of labels such as data.index[rows], or a string such as subset="rows" or '
+    'subset="c(3, 5)", which counts from 1 as in R.'
+)
+
+
+@dataclass
+class RowArguments:
+    """Reads arguments against the data's rows. `unmatched` notes the labels that a Series lacked."""
+
+    index: Index
+    scope: Scope | None = None
+    memory: Memory = field(default_factory=dict)
+    unmatched: dict[str, Bools] = field(default_factory=dict)
+
+    def numbers(self, argument: object, name: str) -> Numeric:
+        value = self._value(argument, name)
+        if isinstance(value, Logical):
+            value = Numeric(np.where(value.codes < 0, np.nan, value.codes))
+        if isinstance(value, Factor) or (isinstance(value, Matrix) and value.values.shape[1] != 1):
+            raise InputError(f"'{name}' must be a vector of numbers, but it is {kind_of(value)}.")
+        self._check_length(value, name)
+        return Numeric(np.asarray(value.values, dtype=np.float64).ravel())
+
+    def subset(self, argument: object) -> tuple[Ints, Bools | None]:
+        """The rows chosen and, among all rows, those for which a mask is NA."""
+        if isinstance(argument, pd.Index) and argument.dtype != bool:
+            return _rows_labelled(self.index, argument), None
+        if isinstance(argument, slice) or (isinstance(argument, pd.Series) and argument.dtype.kind in "iuf"):
+            raise InputError(_AMBIGUOUS_SUBSET)
+        value = self._value(argument, "subset")
+        if isinstance(value, Factor):
+            names = pd.Categorical.from_codes(value.codes, categories=pd.Index(value.levels))
+            return _rows_labelled(self.index.astype(str), pd.Index(np.asarray(names))), None
+        if isinstance(value, Logical):
+            if not (isinstance(argument, str) and len(value.codes) in (1, 2)):
+                self._check_length(value, "subset")
+            mask = np.resize(value.codes, len(self.index))
+            return np.flatnonzero(mask), (mask < 0 if mask.min(initial=0) < 0 else None)
+        if not isinstance(argument, str):
+            raise InputError(_AMBIGUOUS_SUBSET)
+        return positions(value, len(self.index), "subset"), None
+
+    def check_matched(self, rows: Ints | None, missing: Bools | None) -> None:
+        """A Series may lack only rows that the fit drops anyway."""
+        for name, absent in self.unmatched.items():
+            needed = absent if missing is None else absent & ~missing
+            lacking = np.flatnonzero(needed) if rows is None else rows[needed[rows]]
+            if len(lacking):
+                raise InputError(
+                    f"'{name}' is a Series, so it is matched to the data by index, and it lacks the rows "
+                    f"{listing(self.index[lacking].tolist())}. To match by position pass {name}.to_numpy()."
+                )
+
+    def _value(self, argument: object, name: str) -> Value:
+        if isinstance(argument, str) and self.scope is not None:
+            return evaluate(parse(argument), self.scope, self.memory)
+        if isinstance(argument, pd.Series) and not argument.index.equals(self.index):
+            if not argument.index.is_unique:
+                raise InputError(
+                    f"'{name}' is a Series whose index has repeats and is not the data's, so it cannot be "
+                    f"matched. To match by position pass {name}.to_numpy()."
+                )
+            self.unmatched[name] = argument.index.get_indexer(self.index) < 0
+            argument = argument.reindex(self.index)
+        return as_value(argument, name)
+
+    def _check_length(self, value: Value, name: str) -> None:
+        if length(value) != len(self.index):
+            raise InputError(
+                f"'{name}' has length {length(value):,}, but the data has {len(self.index):,} rows."
+            )
+
+
+def _rows_labelled(index: Index, labels: Index) -> Ints:
+    found, absent = index.get_indexer_non_unique(labels)
+    if len(absent):
+        raise InputError(
+            f"'subset' names rows that the data does not have: {listing(labels[absent].tolist())}."
+        )
+    if len(found) != len(labels):
+        raise InputError("The data's index has repeats, so labels in 'subset' are ambiguous. Pass a mask.")
+    return found
+
+
+def check_weights(weights: Floats, index: Index) -> None:
+    if weights.min() < 0:
+        row = int(weights.argmin())
+        raise InputError(
+            f"'weights' must not be negative, but row '{index[row]}' has weight {weights[row]:g}."
+        )
+    if not weights.any():
+        raise InputError("All 'weights' are zero, so there is nothing to fit.")

@@ -1,0 +1,85 @@
+"""A formula call's inputs, kept so that the model can be changed and fitted again."""
+
+from collections import ChainMap
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import TypeAlias
+
+from numpy.typing import ArrayLike
+
+from rlike.arguments import match_option
+from rlike.design.keeping import keep
+from rlike.design.scope import Environment, caller_environment
+from rlike.design.sources import Source, as_source
+from rlike.errors import ArgumentError
+from rlike.formula.terms import Formula, as_formula
+
+FormulaLike: TypeAlias = "str | Formula"
+RowArgument: TypeAlias = "str | ArrayLike | None"
+NA_ACTIONS = ("na.omit", "na.exclude", "na.fail", "na.pass")
+
+
+@dataclass(frozen=True)
+class Specification:
+    """After a fit, `environment` holds only the variables that the fit used.
+
+    `sealed` is the `env=` of the call, if it had one: it stands in for the caller's scope in a refit.
+    """
+
+    formula: Formula
+    source: Source | None
+    environment: Environment
+    subset: object = None
+    weights: object = None
+    offset: object = None
+    na_action: str = "na.omit"
+    contrasts: Mapping[str, object] | None = None
+    sealed: Environment | None = None
+
+    def with_formula(self, formula: Formula) -> "Specification":
+        """For a refit. Names that the fit did not use are looked up where the user is calling from now."""
+        beyond = caller_environment(self.sealed)
+        return replace(self, formula=formula, environment=ChainMap(dict(self.environment), beyond))  # type: ignore[arg-type]
+
+
+def specify(
+    formula: FormulaLike,
+    data: object = None,
+    *,
+    subset: RowArgument = None,
+    weights: RowArgument = None,
+    offset: RowArgument = None,
+    na_action: object = "na.omit",
+    contrasts: Mapping[str, object] | None = None,
+    env: Environment | None = None,
+) -> Specification:
+    """Checks the arguments that all formula fitters share."""
+    return Specification(
+        as_formula(formula),
+        None if data is None else as_source(data),
+        caller_environment(env),
+        kept_argument(subset),
+        kept_argument(weights),
+        kept_argument(offset),
+        match_na_action(na_action),
+        checked_contrasts(contrasts),
+        None if env is None else dict(env),
+    )
+
+
+def checked_contrasts(contrasts: object) -> dict[str, object] | None:
+    if contrasts is not None and not isinstance(contrasts, Mapping):
+        raise ArgumentError("""'contrasts' must be a dict by factor, such as {"group": "contr.sum"}.""")
+    return None if contrasts is None else dict(contrasts)
+
+
+def kept_argument(value: object) -> object:
+    return None if value is None else keep(value, "", [])
+
+
+def match_na_action(action: object) -> str:
+    """Takes "na.omit", "na_omit" or the function na_omit."""
+    if isinstance(action, str) and action in NA_ACTIONS:
+        return action
+    name = getattr(action, "__name__", action)
+    return match_option(name.replace("_", ".") if isinstance(name, str) else name, "na_action", NA_ACTIONS)

@@ -1,0 +1,60 @@
+"""The model matrix and the model frame, as DataFrames."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from rlike.arrays import as_index
+from rlike.design.frame import FormulaData
+from rlike.design.predictors import Predictors
+from rlike.design.variables import rows_of
+from rlike.expressions.convert import as_pandas
+from rlike.expressions.values import Matrix, Value
+from rlike.formula.deparse import deparse
+from rlike.formula.nodes import Name
+
+
+def matrix_table_of(predictors: Predictors) -> pd.DataFrame:
+    layout = predictors.layout
+    values = predictors.copied(spare=layout.intercept)
+    values[:, : layout.intercept] = 1.0
+    return pd.DataFrame(values, as_index(predictors.index), as_index(layout.coefficient_names), copy=False)
+
+
+def frame_table_of(data: FormulaData) -> pd.DataFrame:
+    """A matrix variable is spread over columns, named as R prints them."""
+    design = data.design
+    columns: dict[str, Any] = {}
+    for at, node in enumerate(design.terms.variables):
+        name = node.text if isinstance(node, Name) else deparse(node)
+        value = design.values[at]
+        if value is not None:
+            columns |= dict(_columns(name, rows_of(value, data.predictors.positions)))
+        elif (removed := _removed_column(data, name)) is not None:
+            columns[name] = removed
+    if data.weights is not None:
+        columns["(weights)"] = data.weights
+    if design.specification.offset is not None and not design.terms.offsets:
+        columns["(offset)"] = data.offset
+    return pd.DataFrame(columns, index=as_index(data.index), copy=True)
+
+
+def _columns(name: str, value: Value) -> Iterator[tuple[str, Any]]:
+    if not isinstance(value, Matrix):
+        yield name, as_pandas(value)
+    elif value.values.shape[1] == 1:
+        yield name, value.values[:, 0]
+    else:
+        suffixes = value.names or range(1, value.values.shape[1] + 1)
+        yield from (
+            (f"{name}.{suffix}", column) for suffix, column in zip(suffixes, value.values.T, strict=True)
+        )
+
+
+def _removed_column(data: FormulaData, name: str) -> Any:
+    source, positions = data.design.specification.source, data.predictors.positions
+    if source is None or name not in source.names:
+        return None
+    column = source.only([name]).to_pandas()[name].array
+    return column if positions is None else column[positions]

@@ -1,0 +1,65 @@
+"""Changes a fit's specification, as R's update does."""
+
+from collections import ChainMap
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from rlike.design.scope import Environment, caller_environment
+from rlike.design.sources import PandasSource, Source, as_source
+from rlike.design.specification import Specification, checked_contrasts, kept_argument, match_na_action
+from rlike.formula.grammar import parse
+from rlike.formula.terms import Formula, as_formula, update_formula
+from rlike.formula.trees import variable_names
+
+ARGUMENTS = ("formula", "data", "subset", "weights", "offset", "na_action", "contrasts", "env")
+_PER_ROW = ("subset", "weights", "offset")
+
+
+def updated(specification: Specification, changes: Mapping[str, Any], data_name: str | None) -> Specification:
+    """What `changes` mentions is looked up afresh. Everything else stays as it was at fit time.
+
+    `data_name` is the caller's variable for the data, which may have gained columns since.
+    """
+    sealed = specification.sealed if changes.get("env") is None else dict(changes["env"])
+    now = caller_environment(sealed)
+    formula: Formula = specification.formula
+    mentioned = [parse(changes[name]) for name in _PER_ROW if isinstance(changes.get(name), str)]
+    if changes.get("formula") is not None:
+        change = as_formula(changes["formula"])
+        mentioned.append(change.node())
+        formula = update_formula(formula, change)
+    names = {name for node in mentioned for name in variable_names(node)}
+    captured = {
+        name: value
+        for name, value in specification.environment.items()
+        if name not in names or name not in now
+    }
+    if "data" in changes:
+        source = None if changes["data"] is None else as_source(changes["data"])
+    else:
+        source = _with_new_columns(specification.source, names, now, data_name)
+    return replace(
+        specification,
+        formula=formula,
+        source=source,
+        environment=ChainMap(captured, now),  # type: ignore[arg-type]
+        na_action=match_na_action(changes.get("na_action") or specification.na_action),
+        contrasts=checked_contrasts(changes.get("contrasts", specification.contrasts)),
+        sealed=sealed,
+        **{name: kept_argument(changes[name]) for name in _PER_ROW if name in changes},
+    )
+
+
+def _with_new_columns(
+    source: Source | None, names: set[str], now: Environment, data_name: str | None
+) -> Source | None:
+    current = now.get(data_name or "")
+    if not isinstance(source, PandasSource) or not isinstance(current, pd.DataFrame):
+        return source
+    new = [name for name in current.columns if name in names and name not in source.names]
+    if not new or not current.index.equals(source.index):
+        return source
+    return PandasSource(pd.concat([source.frame, current[new]], axis=1))

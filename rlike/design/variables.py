@@ -1,0 +1,52 @@
+"""What the model frame needs to know about an evaluated variable, whatever its type."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from rlike.arrays import Bools, Ints
+from rlike.errors import InputError, listing
+from rlike.expressions.coerce import used_levels, with_levels
+from rlike.expressions.values import Factor, Logical, Matrix, Numeric, Value, array_of, length, take
+
+LOGICAL_LEVELS = ("FALSE", "TRUE")
+# Most factors show every level within this many rows, which saves counting the rest.
+_FIRST_ROWS = 4096
+
+
+def rows_of(value: Value, positions: Ints | None) -> Value:
+    return value if positions is None else take(value, positions)
+
+
+def kind_of(value: Value) -> str:
+    """The type of a value in words, for comparing and for messages."""
+    if isinstance(value, Numeric):
+        return "a date" if value.unit else "numeric"
+    if isinstance(value, Matrix):
+        return "numeric" if value.values.shape[1] == 1 else f"a matrix of {value.values.shape[1]} columns"
+    return "logical" if isinstance(value, Logical) else "text or a factor"
+
+
+def is_clean(value: Value) -> bool:
+    """True only if no entry is missing or infinite. Call it with floating-point warnings off."""
+    if isinstance(value, Numeric | Matrix):
+        if value.values.dtype.kind != "f":
+            return True
+        if value.values.ndim == 1:
+            return math.isfinite(value.values.dot(value.values))
+        return math.isfinite((value.values @ np.ones(value.values.shape[1], value.values.dtype)).sum())
+    return bool(value.codes.min(initial=0) == 0)
+
+
+def infinite_rows(value: Value) -> Bools:
+    return np.asarray(np.isinf(array_of(value)).reshape(length(value), -1).any(axis=1))
+
+
+def without_unused_levels(factor: Factor, positions: Ints | None) -> Factor:
+    """Drops the levels that the rows at `positions` lack. Other rows of those levels become missing."""
+    for most in (_FIRST_ROWS, None):
+        used = used_levels(Factor(factor.codes[:most] if positions is None else factor.codes[positions[:most]], factor.levels))
+        if len(used) == len(factor.levels):
+            return factor
+    return replace(with_levels(factor, tuple(factor.levels[code] for code in used)), contrast=factor.contrast)

@@ -1,0 +1,1 @@
+"""R's generic functions: short forwarders to the methods of the same names."""

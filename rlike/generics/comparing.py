@@ -1,0 +1,152 @@
+"""Tests and criteria that compare models."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from rlike.arguments import public
+from rlike.arrays import Floats, table
+from rlike.errors import caller_frame, warn
+from rlike.formula.call_sites import site_of
+from rlike.formula.deparse import deparse
+from rlike.generics.forwarding import method_of
+from rlike.inference.hypotheses import Hypotheses
+from rlike.inference.likelihood import LogLik
+from rlike.inference.single_terms import Scope
+from rlike.reports.anova_table import AnovaTable
+from rlike.reports.htest import HTest
+
+
+def anova(object: object, *others: object, **options: Any) -> AnovaTable:
+    """The analysis of variance or deviance of one fit, or a comparison of nested fits.
+
+    Options: `test` ("F", "Chisq", "LRT" or "Cp"), and `scale` for lm or `dispersion` for glm.
+
+    >>> from rlike import anova, data, lm
+    >>> cars = data("cars")
+    >>> print(round(anova(lm("dist ~ 1", cars), lm("dist ~ speed", cars)).loc["2", "F"], 2))
+    89.57
+    """
+    result: AnovaTable = method_of(object, "anova")(*others, **options)
+    return result
+
+
+@public
+def drop1(
+    object: object, scope: Scope = None, scale: float = 0, test: str = "none", k: float = 2
+) -> AnovaTable:
+    """The effect of dropping each term that marginality allows, or each term of `scope`.
+
+    >>> from rlike import data, drop1, lm
+    >>> list(drop1(lm("mpg ~ wt * hp + qsec", data("mtcars")), test="F").index)
+    ['<none>', 'qsec', 'wt:hp']
+    """
+    result: AnovaTable = method_of(object, "drop1")(scope, scale=scale, test=test, k=k)
+    return result
+
+
+@public
+def add1(
+    object: object, scope: Scope = None, scale: float = 0, test: str = "none", k: float = 2
+) -> AnovaTable:
+    """The effect of adding each term of `scope`, a formula or labels.
+
+    >>> from rlike import add1, data, lm
+    >>> print(round(add1(lm("mpg ~ wt", data("mtcars")), "~ . + hp").loc["hp", "AIC"], 2))
+    63.84
+    """
+    result: AnovaTable = method_of(object, "add1")(scope, scale=scale, test=test, k=k)
+    return result
+
+
+def linearHypothesis(
+    model: object, hypothesis_matrix: Hypotheses, rhs: ArrayLike | None = None, **options: Any
+) -> AnovaTable:
+    """Tests equations in the coefficients, or a matrix of them against `rhs`, as in R's car.
+
+    Options: `test` ("F" or "Chisq"), `vcov` (a matrix, or a function of the fit), `singular_ok`.
+
+    >>> from rlike import data, linearHypothesis, lm
+    >>> print(round(linearHypothesis(lm("mpg ~ wt + hp", data("mtcars")), "wt = 0").loc["2", "F"], 2))
+    37.56
+    """
+    result: AnovaTable = method_of(model, "linearHypothesis")(hypothesis_matrix, rhs, **options)
+    return result
+
+
+@public
+def contrast_test(
+    fit: object, c: Hypotheses, rhs: float = 0, alternative: str = "two.sided", conf_level: float = 0.95
+) -> HTest:
+    """The t test and interval of one combination of coefficients, given as text or as a vector.
+
+    >>> from rlike import contrast_test, data, lm
+    >>> round(contrast_test(lm("mpg ~ wt + hp", data("mtcars")), "wt").statistic, 3)
+    -6.129
+    """
+    result: HTest = method_of(fit, "contrast_test")(c, rhs, alternative, conf_level)
+    return result
+
+
+def logLik(object: object, **options: Any) -> LogLik:
+    """The log-likelihood: a float with `df` and `nobs`. For lm, `REML=True` gives the restricted one.
+
+    >>> from rlike import data, lm, logLik
+    >>> logLik(lm("dist ~ speed", data("cars")))
+    'log Lik.' -206.5784 (df=3)
+    """
+    result: LogLik = method_of(object, "logLik")(**options)
+    return result
+
+
+@public
+def AIC(object: object, *others: object, k: float = 2) -> Any:
+    """Akaike's criterion of one fit, or a table of it for several.
+
+    >>> from rlike import AIC, data, lm
+    >>> round(AIC(lm("dist ~ speed", data("cars"))), 2)
+    419.16
+    """
+    return _criterion("AIC", [object, *others], lambda fit: method_of(fit, "AIC")(k))
+
+
+@public
+def BIC(object: object, *others: object) -> Any:
+    """Schwarz's criterion of one fit, or a table of it for several.
+
+    >>> from rlike import BIC, data, lm
+    >>> round(BIC(lm("dist ~ speed", data("cars"))), 2)
+    424.89
+    """
+    return _criterion("BIC", [object, *others], lambda fit: method_of(fit, "BIC")())
+
+
+@public
+def extractAIC(fit: object, scale: float = 0, k: float = 2) -> Floats:
+    """The number of coefficients, and the criterion that `step` uses.
+
+    >>> from rlike import data, extractAIC, lm
+    >>> extractAIC(lm("dist ~ speed", data("cars"))).round(2).tolist()
+    [2.0, 275.26]
+    """
+    return np.asarray(method_of(fit, "extractAIC")(scale, k))
+
+
+def _criterion(name: str, fits: list[object], value_of: Callable[[object], float]) -> float | pd.DataFrame:
+    if len(fits) == 1:
+        return float(value_of(fits[0]))
+    likelihoods = [logLik(fit) for fit in fits]
+    if len({likelihood.nobs for likelihood in likelihoods}) > 1:
+        warn("The models are not all fitted to the same number of rows, so their criteria do not compare.")
+    site = site_of(caller_frame(), name)
+    typed = (
+        [deparse(one.node) for one in site.arguments if one.keyword is None]
+        if site and site.is_complete
+        else []
+    )
+    labels = typed if len(typed) == len(fits) else [str(number + 1) for number in range(len(fits))]
+    values = [[likelihood.df, value_of(fit)] for likelihood, fit in zip(likelihoods, fits, strict=True)]
+    return table(np.array(values, dtype=float), labels, ("df", name))

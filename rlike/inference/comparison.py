@@ -1,0 +1,113 @@
+"""The parts of anova for several fits that every model shares."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import special
+
+from rlike.arrays import Floats, Ints
+from rlike.design.frame import FormulaData
+from rlike.design.variables import rows_of
+from rlike.errors import ArgumentError, InputError
+from rlike.expressions.values import Factor, Value, array_of
+from rlike.inference.regression import FormulaFit
+
+
+def check_comparable(fits: Sequence[FormulaFit]) -> None:
+    """Fits can be compared only if they are of one kind, on the same rows, response and weights."""
+    first = fits[0]
+    for number, fit in enumerate(fits[1:], 2):
+        if not isinstance(fit, FormulaFit) or not (
+            isinstance(fit, type(first)) or isinstance(first, type(fit))
+        ):
+            raise ArgumentError(
+                f"anova compares fits of one kind, but argument {number} is a {type(fit).__name__}."
+            )
+        _check_same_rows(first.model_data, fit.model_data, number)
+
+
+def model_list(fits: Sequence[FormulaFit]) -> str:
+    width = len(str(len(fits)))
+    return "\n".join(f"Model {number:{width}}: {fit.terms.formula}" for number, fit in enumerate(fits, 1))
+
+
+def changes(values: Sequence[float]) -> Floats:
+    """What each model takes off the one before it."""
+    return np.concatenate([[np.nan], -np.diff(values)])
+
+
+def change_tests(test: str, df: Floats, change: Floats, scale: float, scale_df: float) -> dict[str, Floats]:
+    """The columns of an "F" or "Chisq" test of changes in deviance, blank where there is no test."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        scaled = change * np.sign(df) / scale
+        scaled[(df == 0) | (scaled < 0)] = np.nan
+        if test == "Chisq":
+            return {"Pr(>Chi)": special.chdtrc(np.abs(df), scaled)}
+        ratio = scaled / np.abs(df)
+    return {"F": ratio, "Pr(>F)": f_tail(ratio, np.abs(df), scale_df)}
+
+
+def f_tail(ratio: Floats, df: Floats | float, scale_df: Floats | float) -> Floats:
+    """The upper tail of F, also for a known scale, which has infinite degrees of freedom."""
+    known = np.isinf(scale_df)
+    return np.where(
+        known, special.chdtrc(df, ratio * df), special.fdtrc(df, np.where(known, 1, scale_df), ratio)
+    )
+
+
+def _check_same_rows(first: FormulaData, other: FormulaData, number: int) -> None:
+    if first.n != other.n:
+        raise InputError(
+            f"The models were fitted to different rows: model 1 to {first.n:,} and model {number} to "
+            f"{other.n:,}. If missing values are the cause, fit both to na_omit() of the columns used."
+        )
+    same_labels = first.index.equals(other.index)
+    order = None if same_labels else _matching_order(first, other)
+    if not _equal(first.response, other.response and rows_of(other.response, order)):
+        if first.response_name != other.response_name:
+            raise InputError(
+                f"The models have different responses, '{first.response_name}' and '{other.response_name}'."
+            )
+        raise InputError(f"Models 1 and {number} were fitted to different rows of '{first.response_name}'.")
+    if not same_labels and order is None and (name := _differing_input(first, other)):
+        raise InputError(f"Models 1 and {number} were fitted to different rows of '{name}'.")
+    ones = np.ones(first.n)
+    weights = ones if other.weights is None else other.weights if order is None else other.weights[order]
+    if not np.allclose(ones if first.weights is None else first.weights, weights, rtol=1e-12, atol=0):
+        raise InputError(f"Models 1 and {number} have different weights, so their fits cannot be compared.")
+
+
+def _matching_order(first: FormulaData, other: FormulaData) -> Ints | None:
+    """Where the first's rows are in the other, if it has the same rows shuffled."""
+    if not (first.index.is_unique and other.index.is_unique):
+        return None
+    order = other.index.get_indexer(first.index)
+    # Labels that were reset after sorting are the same set, but no longer the same rows.
+    is_shuffle = order.min() >= 0 and _equal(
+        first.response, other.response and rows_of(other.response, order)
+    )
+    return order if is_shuffle else None
+
+
+def _differing_input(first: FormulaData, other: FormulaData) -> str | None:
+    ours, theirs = (
+        dict(zip(data.design.terms.variable_labels, data.design.values, strict=True))
+        for data in (first, other)
+    )
+    for name in ours.keys() & theirs.keys() & first.design.inputs.keys():
+        one, two = ours[name], theirs[name]
+        if (
+            one
+            and two
+            and not _equal(rows_of(one, first.predictors.positions), rows_of(two, other.predictors.positions))
+        ):
+            return name
+    return None
+
+
+def _equal(one: Value | None, two: Value | None) -> bool:
+    if one is None or two is None or array_of(one).shape != array_of(two).shape:
+        return False
+    if isinstance(one, Factor) and isinstance(two, Factor):
+        return np.array_equal(np.array(one.levels)[one.codes], np.array(two.levels)[two.codes])
+    return np.allclose(array_of(one), array_of(two), rtol=1e-12, atol=0)

@@ -1,0 +1,46 @@
+"""Log-likelihoods and the information criteria made from them."""
+
+import math
+from collections.abc import Iterator
+from typing import Self
+
+from rlike.arguments import public
+from rlike.reports.base import Printable, Section
+from rlike.rtext import format_number
+
+
+class LogLik(Printable, float):
+    """A number that also knows its count of parameters, `df`, and of rows, `nobs`."""
+
+    df: float
+    nobs: int
+
+    def __new__(cls, value: float, df: float = 0, nobs: int = 0) -> Self:
+        number = super().__new__(cls, value)
+        number.df, number.nobs = df, nobs
+        return number
+
+    def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
+        yield f"'log Lik.' {format_number(float(self), digits)} (df={format_number(self.df)})"
+
+
+class Likelihood:
+    """AIC and BIC, for a model that has a log-likelihood."""
+
+    def logLik(self) -> LogLik:
+        raise NotImplementedError
+
+    @public
+    def AIC(self, k: float = 2) -> float:
+        """-2 logLik + k df."""
+        likelihood = self.logLik()
+        return -2 * likelihood + k * likelihood.df
+
+    def BIC(self) -> float:
+        """AIC with k = log(n)."""
+        return self.AIC(k=math.log(self.logLik().nobs))
+
+
+def log_or_minus_infinity(value: float) -> float:
+    """A perfect fit has an RSS of zero."""
+    return math.log(value) if value > 0 else -math.inf

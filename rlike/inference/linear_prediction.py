@@ -1,0 +1,95 @@
+"""predict for least squares: standard errors, and confidence and prediction intervals."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from rlike.arrays import Floats
+from rlike.design.row_arguments import RowArguments
+from rlike.errors import InputError, warn
+from rlike.formula.deparse import deparse
+from rlike.formula.terms import as_formula
+from rlike.inference.prediction import Labelled, Prediction, Target, term_effects
+from rlike.inference.regression import Regression, t_quantile
+
+
+def predict_linear(
+    fit: Regression,
+    newdata: object,
+    *,
+    se_fit: bool,
+    sigma: float,
+    df: float,
+    interval: str,
+    level: float,
+    by_term: bool,
+    terms: str | Iterable[str] | None,
+    pred_var: object,
+    weights: object,
+    rankdeficient: str,
+) -> "Labelled | Prediction":
+    target = Target.of(fit, newdata)
+    needs_variances = se_fit or interval != "none"
+    if by_term:
+        shares = term_effects(fit, target.predictors, terms, needs_variances)
+        values, unscaled = shares.effects, shares.unscaled_variances
+    elif target.is_new or needs_variances:
+        both = target.predict(needs_variances, rankdeficient)
+        values, unscaled = both[:, :1], both[:, 1:]
+    else:
+        return target.series(fit.linear_predictor)
+    variances = unscaled * sigma**2
+    bounds = []
+    if interval != "none":
+        noise = (
+            _new_row_variance(target, newdata, sigma, pred_var, weights) if interval == "prediction" else 0.0
+        )
+        margins = t_quantile(level, df) * np.sqrt(variances + noise)
+        bounds = [values - margins, values + margins]
+    if by_term:
+        tables = [
+            shares.labelled(target, part)
+            for part in (values, np.sqrt(variances), *bounds)
+            if part.size or part is values
+        ]
+        return Prediction(tables[0], tables[1], df, sigma, *tables[2:]) if len(tables) > 1 else tables[0]
+    columns = np.array([part[:, 0] for part in (values, *bounds)]).T
+    result = target.table(columns, ("fit", "lwr", "upr")) if bounds else target.series(values[:, 0])
+    return Prediction(result, target.series(np.sqrt(variances[:, 0])), df, sigma) if se_fit else result
+
+
+def _new_row_variance(
+    target: Target, newdata: object, sigma: float, pred_var: object, weights: object
+) -> Floats:
+    fitted_weights = target.fit.model_data.weights
+    if pred_var is not None:
+        return _per_row(target, newdata, pred_var, "pred_var")
+    if weights is not None:
+        row_weights = _per_row(target, newdata, weights, "weights")
+    elif fitted_weights is None or target.is_new:
+        if fitted_weights is not None:
+            warn(
+                "The fit is weighted, and these intervals are for rows of weight 1. Pass weights= for others."
+            )
+        row_weights = np.ones((1, 1))
+    else:
+        row_weights = fitted_weights[:, None]
+    with np.errstate(divide="ignore"):
+        return sigma**2 / row_weights
+
+
+def _per_row(target: Target, newdata: object, argument: object, name: str) -> Floats:
+    """A number, an array, or an R expression in the new rows, as a column."""
+    if isinstance(argument, str):
+        if not target.is_new:
+            raise InputError(f"'{name}' can be an expression only when there is 'newdata'.")
+        text = deparse(as_formula(argument).right) if argument.lstrip().startswith("~") else argument
+        argument = target.fit.model_data.design.read_numbers(text, newdata, name)
+    if np.ndim(argument) == 0:  # type: ignore[arg-type]
+        argument = np.full(target.predictors.n, argument)
+    rows = RowArguments(target.predictors.index)
+    values: Floats = rows.numbers(argument, name).values
+    rows.check_matched(None, None)
+    if (values < 0).any():
+        raise InputError(f"'{name}' must not be negative.")
+    return values[:, None]

@@ -1,0 +1,193 @@
+"""Predictions on the scale of the linear predictor, whole or by term."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from rlike.arguments import match_option
+from rlike.arrays import Bools, Floats, Labels, series, table
+from rlike.design.predictors import Predictors
+from rlike.errors import InputError, listing, suggestion, warn
+from rlike.inference.regression import FormulaFit, Regression
+from rlike.numerics.triangle import column_norms, triangularize
+from rlike.reports.base import Report, Section
+from rlike.rtext import numeric_table, numeric_vector
+
+Labelled: TypeAlias = "pd.Series[float] | pd.DataFrame"
+RANK_DEFICIENT = ("warnif", "simple", "NA", "NAwarn")
+# How far a new row may be from the dependencies of the fit's rows, as in R.
+_ESTIMABLE_TOLERANCE = 1e-6
+
+
+@dataclass(frozen=True)
+class Prediction(Report):
+    """What `predict` returns with `se_fit=True`. `lwr` and `upr` are the intervals of type="terms"."""
+
+    fit: Labelled
+    se_fit: Labelled
+    df: float | None
+    residual_scale: float
+    lwr: "Labelled | None" = None
+    upr: "Labelled | None" = None
+
+    def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
+        for name in ("fit", "se.fit", "lwr", "upr", "df", "residual.scale"):
+            part = getattr(self, name.replace(".", "_"))
+            if part is None:
+                continue
+            yield f"${name}"
+            if isinstance(part, pd.DataFrame):
+                yield numeric_table(part.to_numpy(), part.index, part.columns, digits)
+            else:
+                yield numeric_vector(np.atleast_1d(part), getattr(part, "index", None), digits)
+            yield ""
+
+
+@dataclass(frozen=True)
+class Target:
+    """The rows to predict: new ones, or the fit's own."""
+
+    fit: FormulaFit
+    predictors: Predictors
+    is_new: bool
+
+    @classmethod
+    def of(cls, fit: FormulaFit, newdata: object) -> "Target":
+        if newdata is None:
+            return cls(fit, fit.model_data.predictors, False)
+        return cls(fit, fit.model_data.design.read(newdata), True)
+
+    def series(self, values: Floats) -> "pd.Series[float]":
+        return series(values, self.predictors.index) if self.is_new else self.fit.per_row(values)
+
+    def table(self, values: Floats, columns: Labels) -> pd.DataFrame:
+        if self.is_new:
+            return table(values, self.predictors.index, columns)
+        return self.fit.per_row_table(values, columns)
+
+    def predict(self, with_variances: bool = False, rankdeficient: str = "warnif") -> Floats:
+        """A column for each response, offset included, then if asked one of x'(X'WX)^-1 x."""
+        rule = match_option(rankdeficient, "rankdeficient", RANK_DEFICIENT)
+        solution = self.fit.solution
+        responses = len(solution.intercepts)
+        compute = solution.predict_with_variances if with_variances else solution.predict
+        values = self.predictors.map(compute, responses + with_variances)
+        if self.predictors.offset is not None:
+            values[:, :responses] += self.predictors.offset[:, None]
+        if self.is_new and len(solution.kept) < len(solution.slopes):
+            self._flag_arbitrary(values, rule)
+        return values
+
+    def _flag_arbitrary(self, values: Floats, rule: str) -> None:
+        if rule == "simple":
+            warn("Predictions from a rank-deficient fit may be misleading.")
+            return
+        arbitrary = self._arbitrary_rows()
+        if arbitrary.any() and rule != "NA":
+            warn(
+                f"The fit is rank deficient, and its prediction is arbitrary in row "
+                f"{listing(self.predictors.index[arbitrary].tolist(), 3)}: the aliased columns there do not "
+                "follow from the others as they did in the fit."
+            )
+        if rule != "warnif":
+            values[arbitrary] = np.nan
+
+    def _arbitrary_rows(self) -> Bools:
+        solution = self.fit.solution
+        aliased, multiples = solution.dependencies()
+        constants = multiples[0] if solution.intercept else 0.0
+        multiples = multiples[solution.intercept :]
+        typical = column_norms(solution.triangle.root(centred=False)) / solution.triangle.weight**0.5
+
+        def excess(x: Floats) -> Floats:
+            kept = x[:, solution.kept]
+            size = np.abs(kept) @ np.abs(multiples) + np.abs(constants) + typical[aliased]
+            gap = np.abs(x[:, aliased] - kept @ multiples - constants)
+            # A column that was all zeros has no size of its own.
+            return np.asarray(
+                (gap - _ESTIMABLE_TOLERANCE * np.where(typical[aliased] > 0, size, 0)).max(axis=1)
+            )
+
+        return self.predictors.map(excess) > 0
+
+
+@dataclass(frozen=True)
+class TermEffects:
+    """Each term's share of the linear predictor, about its mean in the fit if that has an intercept."""
+
+    labels: tuple[str, ...]
+    effects: Floats
+    unscaled_variances: Floats
+    constant: float
+
+    def labelled(self, target: Target, values: Floats) -> pd.DataFrame:
+        result = target.table(values, self.labels)
+        result.attrs["constant"] = self.constant
+        return result
+
+
+def term_effects(
+    fit: Regression,
+    predictors: Predictors,
+    terms: str | Iterable[str] | None = None,
+    with_variances: bool = False,
+) -> TermEffects:
+    solution, layout = fit.solution, predictors.layout
+    labels = chosen_terms(fit, terms)
+    centres = _unweighted_means(fit) if solution.intercept else np.zeros(len(layout.names))
+    kept_terms = layout.term_of[solution.kept]
+    within = [np.flatnonzero(kept_terms == fit.terms.term_labels.index(label)) for label in labels]
+    roots = [triangularize(solution.inverse[rows].T).T for rows in within] if with_variances else []
+
+    def compute(x: Floats) -> Floats:
+        x -= centres
+        result = np.empty((len(x), len(labels) + len(roots)), order="F")
+        for at, rows in enumerate(within):
+            columns = solution.kept[rows]
+            result[:, at] = x[:, columns] @ solution.slopes[columns, 0]
+            if roots:
+                result[:, len(labels) + at] = np.square(x[:, columns] @ roots[at]).sum(axis=1)
+        return result
+
+    values = predictors.map(compute, len(labels) + len(roots))
+    constant = float(solution.intercepts[0] + centres @ solution.slopes[:, 0])
+    return TermEffects(labels, values[:, : len(labels)], values[:, len(labels) :], constant)
+
+
+def partial_residuals(fit: Regression) -> pd.DataFrame:
+    target = Target.of(fit, None)
+    by_term = term_effects(fit, target.predictors)
+    return by_term.labelled(target, by_term.effects + fit.residual_values("working")[:, None])
+
+
+def chosen_terms(
+    fit: FormulaFit, terms: str | Iterable[str] | None, argument: str = "terms"
+) -> tuple[str, ...]:
+    """The term labels that the user named, checked; all of them for None."""
+    known = fit.terms.term_labels
+    if terms is None:
+        return known
+    labels = tuple(terms) if pd.api.types.is_list_like(terms) else (terms,)
+    for label in labels:
+        if not isinstance(label, str):
+            raise InputError(
+                f"'{argument}' takes the labels of terms, such as {listing(known, 2)}, not {label!r}."
+            )
+        if label not in known:
+            raise InputError(
+                f"'{label}' in '{argument}' is not a term of the model.{suggestion(label, known)}"
+            )
+    return tuple(map(str, labels))
+
+
+def _unweighted_means(fit: Regression) -> Floats:
+    predictors = fit.model_data.predictors
+    means = fit.solution.triangle.means[:-1]
+    if fit.working_weights is None:
+        return means
+    return np.asarray(
+        means + sum((x - means).sum(axis=0) for _, x, _ in predictors.rows().blocks()) / predictors.n
+    )

@@ -1,0 +1,238 @@
+"""What lm and glm share: a fit by weighted least squares, or by a series of them."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self, cast
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import special
+
+from rlike.arguments import confidence_level, public
+from rlike.arrays import Floats, Labels, series, table
+from rlike.design.frame import FormulaData
+from rlike.design.sources import Index
+from rlike.design.specification import FormulaLike, Specification
+from rlike.design.tables import frame_table_of, matrix_table_of
+from rlike.design.updating import ARGUMENTS, updated
+from rlike.errors import ArgumentError, InputError, listing, suggestion
+from rlike.formula.calls import Call, record_call
+from rlike.formula.terms import Formula, Terms
+from rlike.numerics.least_squares import LeastSquares
+from rlike.numerics.triangle import column_norms
+from rlike.reports.base import Report
+from rlike.rtext import format_numbers
+
+
+@dataclass(frozen=True, eq=False)
+class FormulaFit(Report):
+    """A least-squares solution with its formula and rows. For a glm it is that of the last iteration."""
+
+    call: Call
+    model_data: FormulaData
+    solution: LeastSquares
+    tol: float
+
+    @property
+    def coefficient_names(self) -> tuple[str, ...]:
+        return self.model_data.predictors.layout.coefficient_names
+
+    @property
+    def terms(self) -> Terms:
+        return self.model_data.design.terms
+
+    @property
+    def rank(self) -> int:
+        return self.solution.rank
+
+    @property
+    def df_residual(self) -> int:
+        return self.solution.df_residual
+
+    @property
+    def assign(self) -> NDArray[np.intp]:
+        """The term of each coefficient, from 1; the intercept's is 0."""
+        layout = self.model_data.predictors.layout
+        return np.concatenate([np.zeros(int(layout.intercept), dtype=np.intp), layout.term_of + 1])
+
+    @property
+    def xlevels(self) -> dict[str, tuple[str, ...]]:
+        return self.model_data.design.levels
+
+    @property
+    def contrasts(self) -> dict[str, object]:
+        labels = self.terms.variable_labels
+        return {labels[at]: spec for at, spec in self.model_data.predictors.layout.contrasts.items()}
+
+    @property
+    def na_action(self) -> Index:
+        """The labels of the rows dropped for missing values."""
+        return self.model_data.predictors.labels[self.model_data.design.omitted]
+
+    @property
+    def offset(self) -> "pd.Series[float] | None":
+        offset = self.model_data.offset
+        return None if offset is None else series(offset, self.model_data.index)
+
+    @property
+    def model(self) -> pd.DataFrame:
+        """The model frame: the evaluated variables in the rows used."""
+        return frame_table_of(self.model_data)
+
+    def model_frame(self) -> pd.DataFrame:
+        """The evaluated variables in the rows used."""
+        return self.model
+
+    def model_matrix(self) -> pd.DataFrame:
+        """The design matrix of the rows used."""
+        return matrix_table_of(self.model_data.predictors)
+
+    def nobs(self) -> int:
+        """The number of rows used, leaving out those of weight zero."""
+        return self.solution.triangle.count
+
+    def formula(self) -> Formula:
+        """The formula, with its dot expanded."""
+        return self.terms.formula
+
+    def refit(self, call: Call, specification: Specification, options: Mapping[str, Any]) -> "FormulaFit":
+        """The same kind of model on another specification, with these of its own arguments changed."""
+        raise NotImplementedError
+
+    def update(self, formula_: "FormulaLike | None" = None, **changes: Any) -> Self:
+        """Fits again with a changed formula, in which a dot is the old side, or other arguments.
+
+        Any argument of the fitter can be changed, and None takes one away.
+        """
+        given = record_call(FormulaFit.update, locals(), code=("subset", "weights", "offset"))
+        for name in changes:
+            if name not in self.call.parameters:
+                hint = suggestion(name, self.call.parameters)
+                raise ArgumentError(f"{self.call.function}() has no argument '{name}' to update.{hint}")
+        changes["formula"] = changes.get("formula", formula_)
+        specification = updated(self.model_data.design.specification, changes, self.call.text("data"))
+        call = self.call.changed(given)
+        if changes["formula"] is not None:
+            call = call.changed(formula=specification.formula.node())
+        options = {name: value for name, value in changes.items() if name not in ARGUMENTS}
+        return cast(Self, self.refit(call, specification, options))
+
+    def per_row(self, values: Floats) -> "pd.Series[float]":
+        """Labels a value for each row used. Under na.exclude the dropped rows come back as NaN."""
+        return series(*self.model_data.design.padded(values, self.model_data.predictors))
+
+    def per_row_table(self, values: Floats, columns: Labels) -> pd.DataFrame:
+        return table(*self.model_data.design.padded(values, self.model_data.predictors), columns)
+
+
+class Regression(FormulaFit):
+    """A fit to one response. A model defines the first five members, and the inference follows."""
+
+    @property
+    def dispersion(self) -> float:
+        """What scales (X'WX)^-1 to the coefficients' covariance."""
+        raise NotImplementedError
+
+    @property
+    def reference_df(self) -> float:
+        """The degrees of freedom of its t tests; infinite where the dispersion is known."""
+        raise NotImplementedError
+
+    @property
+    def working_weights(self) -> Floats | None:
+        """The weights W behind `solution`, or None for ones."""
+        raise NotImplementedError
+
+    def residual_values(self, kind: str) -> Floats:
+        """The "working", "response", "pearson" or "deviance" residuals of the rows used."""
+        raise NotImplementedError
+
+    @property
+    def linear_predictor(self) -> Floats:
+        """Xb plus the offset, in the rows used."""
+        raise NotImplementedError
+
+    @property
+    def coefficients(self) -> "pd.Series[float]":
+        return series(self.solution.coefficients[:, 0], self.coefficient_names)
+
+    @public
+    def coef(self, complete: bool = True) -> "pd.Series[float]":
+        """The coefficients. Aliased ones are NaN, or left out with `complete=False`."""
+        return self.coefficients if complete else self.coefficients.iloc[self.solution.estimable]
+
+    @cached_property
+    def estimable_names(self) -> tuple[str, ...]:
+        names = self.coefficient_names
+        return names if self.rank == len(names) else tuple(names[at] for at in self.solution.estimable)
+
+    @property
+    def unscaled_covariance(self) -> Floats:
+        """(X'WX)^-1, over the estimable coefficients."""
+        root = self.solution.covariance_root()
+        return root @ root.T
+
+    @public
+    def vcov(self, complete: bool = True) -> pd.DataFrame:
+        """The covariance of the coefficients. Aliased ones are NaN, or left out with `complete=False`."""
+        covariance = self.dispersion * self.unscaled_covariance
+        if not complete:
+            return table(covariance, self.estimable_names, self.estimable_names)
+        whole = np.full((len(self.coefficient_names),) * 2, np.nan)
+        whole[np.ix_(self.solution.estimable, self.solution.estimable)] = covariance
+        return table(whole, self.coefficient_names, self.coefficient_names)
+
+    def standard_errors(self, dispersion: float | None = None) -> Floats:
+        """Of the estimable coefficients."""
+        scale = self.dispersion if dispersion is None else dispersion
+        return np.asarray(column_norms(self.solution.covariance_root().T) * scale**0.5)
+
+    def wald_intervals(self, parm: str | Iterable[str] | None, level: float, df: float) -> pd.DataFrame:
+        """Estimates plus and minus a t quantile times their standard errors."""
+        chosen = coefficient_positions(self.coefficient_names, parm)
+        errors = np.full(len(self.coefficient_names), np.nan)
+        errors[self.solution.estimable] = self.standard_errors()
+        margins = np.outer(errors * t_quantile(level, df), [-1, 1])
+        names = [self.coefficient_names[at] for at in chosen]
+        return table((self.solution.coefficients + margins)[chosen], names, percent_labels(level))
+
+
+def t_quantile(level: float, df: float) -> float:
+    """How many standard errors a two-sided interval reaches."""
+    return -float(special.stdtrit(df, (1 - confidence_level(level)) / 2))
+
+
+def coefficient_tests(estimates: Floats, errors: Floats, df: float) -> Floats:
+    """The columns of R's coefficient table: estimate, standard error, t or z, and two-sided p-value."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        statistics = estimates / errors
+    return np.array([estimates, errors, statistics, 2 * special.stdtr(df, -np.abs(statistics))]).T
+
+
+def percent_labels(level: float) -> list[str]:
+    """The column names of a table of intervals, such as "2.5 %" and "97.5 %"."""
+    tail = (1 - level) / 2
+    return [
+        f"{text.strip()} %" for text in format_numbers([100 * tail, 100 * (1 - tail)], 3, scientific=False)
+    ]
+
+
+def coefficient_positions(names: Sequence[str], parm: Any, argument: str = "parm") -> list[int]:
+    """Where the coefficients named in `parm` are; all of them for None."""
+    if parm is None:
+        return list(range(len(names)))
+    wanted = list(parm) if pd.api.types.is_list_like(parm) else [parm]
+    if not all(isinstance(name, str) for name in wanted):
+        raise InputError(
+            f"Bare numbers in '{argument}' could count from 0 or from 1. Pass names: {listing(names, 2)}."
+        )
+    counts = Counter(names)
+    for name in wanted:
+        if not counts[name]:
+            raise InputError(f"The model has no coefficient '{name}'.{suggestion(name, names)}")
+        if counts[name] > 1:
+            raise InputError(f"Two coefficients are called '{name}'. Rename a column to tell them apart.")
+    return [names.index(name) for name in wanted]

@@ -1,0 +1,179 @@
+"""summary() of a regression: the coefficient table that all share, and the rest for least squares."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from rlike.arrays import Floats, series, table
+from rlike.formula.calls import Call
+from rlike.formula.terms import Terms
+from rlike.inference.regression import Regression, coefficient_tests
+from rlike.reports.base import Report, Section
+from rlike.reports.regression import (
+    call_sections,
+    coefficient_sections,
+    correlation_sections,
+    deleted_rows_text,
+)
+from rlike.rtext import as_nan, format_c, format_number, format_pval, numeric_vector, signif, zapsmall
+
+_QUARTILES = ("Min", "1Q", "Median", "3Q", "Max")
+
+
+@dataclass(frozen=True, eq=False)
+class RegressionSummary(Report):
+    """The t or z tests of a fit's coefficients, under this dispersion."""
+
+    fit: Regression
+    dispersion: float
+    reference_df: float
+    shows_correlation: bool = False
+    _default_digits: ClassVar[int] = 4
+
+    @property
+    def call(self) -> Call:
+        return self.fit.call
+
+    @property
+    def terms(self) -> Terms:
+        return self.fit.terms
+
+    @property
+    def coefficients(self) -> pd.DataFrame:
+        """The table, without the aliased coefficients."""
+        return table(self._tests, self.fit.estimable_names, self._test_columns)
+
+    def coef(self) -> pd.DataFrame:
+        """The table of coefficients."""
+        return self.coefficients
+
+    def vcov(self) -> pd.DataFrame:
+        """The covariance of the coefficients that are not aliased."""
+        return self.cov_unscaled * self.dispersion
+
+    @property
+    def aliased(self) -> "pd.Series[bool]":
+        return series(np.isnan(self.fit.solution.coefficients[:, 0]), self.fit.coefficient_names)
+
+    @property
+    def df(self) -> tuple[int, int, int]:
+        """The rank, the residual degrees of freedom, and the number of coefficients."""
+        return self.fit.rank, self.fit.df_residual, len(self.fit.coefficient_names)
+
+    @property
+    def cov_unscaled(self) -> pd.DataFrame:
+        return table(self.fit.unscaled_covariance, self.fit.estimable_names, self.fit.estimable_names)
+
+    @property
+    def correlation(self) -> pd.DataFrame:
+        scaled = self.fit.solution.covariance_root() / self.fit.standard_errors(dispersion=1)[:, None]
+        return table(scaled @ scaled.T, self.fit.estimable_names, self.fit.estimable_names)
+
+    @property
+    def _tests(self) -> Floats:
+        solution = self.fit.solution
+        estimates = solution.coefficients[solution.estimable, 0]
+        return coefficient_tests(estimates, self.fit.standard_errors(self.dispersion), self.reference_df)
+
+    @property
+    def _test_columns(self) -> tuple[str, ...]:
+        letter = "t" if math.isfinite(self.reference_df) else "z"
+        return "Estimate", "Std. Error", f"{letter} value", f"Pr(>|{letter}|)"
+
+    def _coefficient_sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
+        estimable, names = self.fit.solution.estimable, self.fit.coefficient_names
+        return coefficient_sections(self._tests, estimable, names, self._test_columns, digits, signif_stars)
+
+    def _deletion_sections(self) -> Iterator[Section]:
+        if count := len(self.fit.model_data.design.omitted):
+            yield f"  ({deleted_rows_text(count)})"
+
+    def _correlation_sections(self, digits: int) -> Iterator[Section]:
+        if self.shows_correlation:
+            yield from correlation_sections(self.correlation.to_numpy(), self.fit.estimable_names, digits)
+
+
+class LinearSummary(RegressionSummary):
+    """What summary() says of an lm."""
+
+    @property
+    def sigma(self) -> float:
+        return math.sqrt(self.dispersion)
+
+    @property
+    def residuals(self) -> "pd.Series[float]":
+        """Weighted, if the fit is."""
+        return series(self.fit.residual_values("pearson"), self.fit.model_data.index)
+
+    @property
+    def r_squared(self) -> float:
+        """NaN for a constant response."""
+        if not self._model_df:
+            return 0.0
+        total = self._explained + float(self.fit.solution.rss[0])
+        return self._explained / total if total else math.nan
+
+    @property
+    def adj_r_squared(self) -> float:
+        df = self.fit.df_residual
+        if not self._model_df:
+            return 0.0
+        return 1 - (1 - self.r_squared) * (df + self._model_df) / df if df else math.nan
+
+    @property
+    def fstatistic(self) -> "pd.Series[float] | None":
+        """The test of all slopes; None if there are none."""
+        if not self._model_df:
+            return None
+        return series(np.array([self._f, self._model_df, self.fit.df_residual]), ("value", "numdf", "dendf"))
+
+    @property
+    def _model_df(self) -> int:
+        return len(self.fit.solution.kept)
+
+    @property
+    def _explained(self) -> float:
+        return float(np.sum(self.fit.solution.effects**2))
+
+    @property
+    def _f(self) -> float:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return float(np.float64(self._explained / self._model_df) / self.dispersion)
+
+    def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
+        df = self.fit.df_residual
+        yield from call_sections(self.call)
+        yield from self._residual_sections(digits)
+        yield ""
+        yield from self._coefficient_sections(digits, signif_stars)
+        sigma = format_number(float(as_nan(signif(self.sigma, digits))))
+        yield f"\nResidual standard error: {sigma} on {df} degrees of freedom"
+        yield from self._deletion_sections()
+        if self._model_df:
+            r_squared, adjusted, f = (
+                format_c(float(as_nan(value)), digits)
+                for value in (self.r_squared, self.adj_r_squared, self._f)
+            )
+            p_value = format_pval(float(special.fdtrc(self._model_df, df, self._f)), digits)
+            both_df = f"{format_number(float(self._model_df))} and {format_number(float(df))}"
+            yield f"Multiple R-squared:  {r_squared},\tAdjusted R-squared:  {adjusted} "
+            yield f"F-statistic: {f} on {both_df} DF,  p-value: {p_value}"
+        yield from self._correlation_sections(digits)
+        yield ""
+
+    def _residual_sections(self, digits: int) -> Iterator[Section]:
+        weights, df = self.fit.working_weights, self.fit.df_residual
+        yield "Weighted Residuals:" if weights is not None and np.ptp(weights) else "Residuals:"
+        residuals = self.fit.residual_values("pearson")
+        if df > 5:
+            quartiles = np.quantile(residuals, [0, 0.25, 0.5, 0.75, 1])
+            yield numeric_vector(zapsmall(quartiles, digits + 1), _QUARTILES, digits)
+        elif df:
+            yield numeric_vector(residuals, self.fit.model_data.index, digits)
+        else:
+            yield f"ALL {self.fit.rank} residuals are 0: no residual degrees of freedom!"

@@ -1,0 +1,37 @@
+"""The least-squares fit of a model's rows."""
+
+import numbers
+
+from rlike.arrays import Floats
+from rlike.design.model_data import Design, ModelData
+from rlike.errors import InputError, listing
+from rlike.numerics import refinement
+from rlike.numerics.least_squares import LeastSquares, solve
+
+
+def fit_least_squares(data: ModelData[Design], tol: float) -> LeastSquares:
+    """One pass over the rows, and one or two more if the problem is ill-conditioned."""
+    if not isinstance(tol, numbers.Real) or not 0 <= tol < 1:
+        raise InputError(f"'tol' must be a small number such as 1e-7, not {tol!r}.")
+    solution = solve(data.triangle(), data.intercept, data.responses.shape[1], tol)
+    for _ in range(refinement.corrections_needed(solution)):
+        solution = refinement.corrected(solution, refinement.gradient(solution, data.rows()))
+    return solution
+
+
+def residuals_of(solution: LeastSquares, data: ModelData[Design]) -> Floats:
+    """A column for each response."""
+    residuals = data.predictors.map(solution.predict, data.responses.shape[1])
+    if data.offset is not None:
+        residuals += data.offset[:, None]
+    residuals -= data.responses
+    residuals *= -1.0
+    if not solution.df_residual and data.n == solution.triangle.count:
+        residuals[:] = 0.0
+    return residuals
+
+
+def refuse_aliased(solution: LeastSquares, data: ModelData[Design]) -> None:
+    """For singular_ok=False."""
+    if aliased := [data.names[at] for at in sorted(set(range(len(data.names))) - set(solution.kept))]:
+        raise InputError(f"The fit is singular: {listing(aliased)} can be made from other columns.")

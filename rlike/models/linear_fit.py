@@ -1,0 +1,285 @@
+"""The fit that lm returns, and its verbs."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from typing import Any, ClassVar, Literal, TypeVar, cast, overload
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from rlike.arguments import match_option, public
+from rlike.arrays import Floats, series
+from rlike.design.frame import FormulaData, formula_data
+from rlike.design.specification import RowArgument, Specification
+from rlike.errors import InputError, warn
+from rlike.formula.calls import Call
+from rlike.inference import linear_anova
+from rlike.inference.diagnostics import Diagnostics
+from rlike.inference.hypotheses import Covariance, Hypotheses, contrast_t_test, hypothesis_table
+from rlike.inference.likelihood import Likelihood, LogLik, log_or_minus_infinity
+from rlike.inference.linear_prediction import predict_linear
+from rlike.inference.prediction import Labelled, Prediction, partial_residuals
+from rlike.inference.regression import FormulaFit, Regression
+from rlike.inference.single_terms import Scope
+from rlike.inference.summaries import LinearSummary
+from rlike.models.least_squares import fit_least_squares, refuse_aliased, residuals_of
+from rlike.models.multivariate import SeveralResponses
+from rlike.numerics.least_squares import LeastSquares
+from rlike.reports.anova_table import AnovaTable
+from rlike.reports.base import Section
+from rlike.reports.htest import HTest
+from rlike.reports.regression import call_sections
+from rlike.rtext import numeric_vector
+
+RESIDUAL_TYPES = ("working", "response", "deviance", "pearson", "partial")
+# A residual variance below this share of the fitted values' mean square is rounding error.
+_PERFECT = 1e-30
+
+Fit = TypeVar("Fit", bound="LinearFit")
+
+
+class LinearFit(Diagnostics, Likelihood):
+    """A linear model. Its parts have R's names: `coefficients`, `residuals`, `fitted_values`, `rank`, ..."""
+
+    _default_digits: ClassVar[int] = 4
+
+    def refit(self, call: Call, specification: Specification, options: Mapping[str, Any]) -> FormulaFit:
+        return fit_linear(type(self), call, specification, **{"tol": self.tol, **options})
+
+    @cached_property
+    def _residuals(self) -> Floats:
+        return residuals_of(self.solution, self.model_data)[:, 0]
+
+    @property
+    def dispersion(self) -> float:
+        return self.deviance() / self.df_residual if self.df_residual else math.nan
+
+    @property
+    def reference_df(self) -> float:
+        return self.df_residual
+
+    @property
+    def working_weights(self) -> Floats | None:
+        return self.model_data.weights
+
+    def residual_values(self, kind: str) -> Floats:
+        weights = self.working_weights
+        if weights is None or kind in ("working", "response"):
+            return self._residuals
+        return np.asarray(self._residuals * np.sqrt(weights))
+
+    @property
+    def linear_predictor(self) -> Floats:
+        return self.model_data.y - self._residuals
+
+    @property
+    def residuals(self) -> "pd.Series[float]":
+        return series(self._residuals, self.model_data.index)
+
+    @property
+    def fitted_values(self) -> "pd.Series[float]":
+        return series(self.linear_predictor, self.model_data.index)
+
+    @property
+    def weights(self) -> "pd.Series[float] | None":
+        return None if self.working_weights is None else series(self.working_weights, self.model_data.index)
+
+    def fitted(self) -> "pd.Series[float]":
+        """The fitted values; under na.exclude, with NaN in the dropped rows."""
+        return self.per_row(self.linear_predictor)
+
+    @overload
+    def resid(
+        self, type: Literal["working", "response", "deviance", "pearson"] = ...
+    ) -> "pd.Series[float]": ...
+    @overload
+    def resid(self, type: str) -> Labelled: ...
+    @public
+    def resid(self, type: str = "working") -> Labelled:
+        """Residuals: "working" or "response"; weighted, "deviance" or "pearson"; by term, "partial"."""
+        kind = match_option(type, "type", RESIDUAL_TYPES)
+        return partial_residuals(self) if kind == "partial" else self.per_row(self.residual_values(kind))
+
+    def deviance(self) -> float:
+        """The residual sum of squares, weighted."""
+        return float(self.solution.rss[0])
+
+    def sigma(self) -> float:
+        """The residual standard error."""
+        return math.sqrt(self.dispersion)
+
+    @public
+    def summary(self, correlation: bool = False) -> LinearSummary:
+        """The coefficients' t tests, R-squared and the overall F test."""
+        solution = self.solution
+        mean_square = (
+            solution.triangle.means[-1] ** 2 + np.sum(solution.effects**2) / solution.triangle.weight
+        )
+        if self.dispersion <= _PERFECT * mean_square * solution.triangle.weight / self.nobs():
+            warn("The fit is essentially perfect, so its summary may be unreliable.")
+        return LinearSummary(self, self.dispersion, self.df_residual, correlation)
+
+    @public
+    def confint(self, parm: str | Iterable[str] | None = None, level: float = 0.95) -> pd.DataFrame:
+        """t intervals for the coefficients named in `parm`, or for all."""
+        return self.wald_intervals(parm, level, self.df_residual)
+
+    @public
+    def logLik(self, REML: bool = False) -> LogLik:
+        """The Gaussian log-likelihood, or the restricted one."""
+        weights, solution = self.working_weights, self.solution
+        n = self.df_residual if REML else self.nobs()
+        value = -n / 2 * (math.log(2 * math.pi) + 1 + log_or_minus_infinity(self.deviance() / max(n, 1)))
+        if weights is not None:
+            value += np.log(weights[weights > 0]).sum() / 2
+        if REML:
+            value += np.log(solution.covariance_root().diagonal()).sum()
+        return LogLik(value, self.rank + 1, n)
+
+    @public
+    def extractAIC(self, scale: float = 0, k: float = 2) -> Floats:
+        """The rank, and the AIC that `step` uses; with a known error variance `scale`, Mallows' Cp."""
+        return np.array(
+            [self.rank, linear_anova.criterion(self.deviance(), self.rank, self.nobs(), scale, k)]
+        )
+
+    @overload
+    def predict(
+        self,
+        newdata: object = ...,
+        se_fit: Literal[False] = ...,
+        *,
+        interval: Literal["none"] = ...,
+        type: Literal["response"] = ...,
+        rankdeficient: str = ...,
+    ) -> "pd.Series[float]": ...
+    @overload
+    def predict(
+        self,
+        newdata: object = ...,
+        se_fit: bool = ...,
+        scale: float | None = ...,
+        df: float = ...,
+        interval: str = ...,
+        level: float = ...,
+        type: str = ...,
+        terms: str | Iterable[str] | None = ...,
+        *,
+        pred_var: ArrayLike | None = ...,
+        weights: RowArgument = ...,
+        rankdeficient: str = ...,
+    ) -> Any: ...
+    @public
+    def predict(
+        self,
+        newdata: object = None,
+        se_fit: bool = False,
+        scale: float | None = None,
+        df: float = math.inf,
+        interval: str = "none",
+        level: float = 0.95,
+        type: str = "response",
+        terms: str | Iterable[str] | None = None,
+        *,
+        pred_var: ArrayLike | None = None,
+        weights: RowArgument = None,
+        rankdeficient: str = "warnif",
+    ) -> "Labelled | Prediction":
+        """Predictions for `newdata`, or for the fit's own rows.
+
+        `interval` is "none", "confidence" or "prediction". `type="terms"` gives each term's share.
+        `se_fit=True` returns a report with `fit` and `se_fit`. `scale` and `df` replace the residual
+        standard error. A new row's variance is `pred_var`, or the residual variance over its `weights`.
+        """
+        if not isinstance(se_fit, bool | np.bool_):
+            raise InputError(f"'se_fit' must be True or False, not {se_fit!r}.")
+        sigma, df = (self.sigma(), self.df_residual) if scale is None else (scale, df)
+        return predict_linear(
+            self,
+            newdata,
+            se_fit=se_fit,
+            sigma=sigma,
+            df=df,
+            interval=match_option(interval, "interval", ("none", "confidence", "prediction")),
+            level=level,
+            by_term=match_option(type, "type", ("response", "terms")) == "terms",
+            terms=terms,
+            pred_var=pred_var,
+            weights=weights,
+            rankdeficient=rankdeficient,
+        )
+
+    @public
+    def anova(self, *others: Regression, scale: float = 0, test: str | None = "F") -> AnovaTable:
+        """The terms' sums of squares in sequence or, given more fits, a test of each against the prior."""
+        if others:
+            return linear_anova.nested_table([self, *others], scale, test)
+        return linear_anova.sequential_table(self)
+
+    @public
+    def drop1(self, scope: Scope = None, scale: float = 0, test: str = "none", k: float = 2) -> AnovaTable:
+        """The effect of dropping each term that marginality allows. `test` is "none", "F" or "Chisq"."""
+        return linear_anova.deletion_table(self, scope, scale, test, k)
+
+    @public
+    def add1(self, scope: Scope = None, scale: float = 0, test: str = "none", k: float = 2) -> AnovaTable:
+        """The effect of adding each term of `scope`, a formula or labels."""
+        return linear_anova.addition_table(self, scope, scale, test, k)
+
+    @public
+    def linearHypothesis(
+        self,
+        hypothesis_matrix: Hypotheses,
+        rhs: ArrayLike | None = None,
+        test: str = "F",
+        vcov_: Covariance = None,
+        singular_ok: bool = False,
+        *,
+        vcov: Covariance = None,
+    ) -> AnovaTable:
+        """Tests equations in the coefficients, such as ["wt = 0", "2 * hp = qsec"], or a matrix and `rhs`."""
+        covariance = vcov if vcov_ is None else vcov_
+        return hypothesis_table(self, hypothesis_matrix, rhs, test, covariance, singular_ok, with_rss=True)
+
+    @public
+    def contrast_test(
+        self, c: Hypotheses, rhs: float = 0, alternative: str = "two.sided", conf_level: float = 0.95
+    ) -> HTest:
+        """The t test and interval of one combination of coefficients, such as "wt - hp"."""
+        return contrast_t_test(self, c, rhs, alternative, conf_level)
+
+    def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
+        yield from call_sections(self.call)
+        if self.coefficient_names:
+            yield "Coefficients:"
+            yield numeric_vector(self.solution.coefficients[:, 0], self.coefficient_names, digits, gap=2)
+        else:
+            yield "No coefficients"
+        yield ""
+
+
+class MultivariateFit(SeveralResponses):
+    """The fit that lm returns for a `cbind` response."""
+
+    def refit(self, call: Call, specification: Specification, options: Mapping[str, Any]) -> FormulaFit:
+        return fit_linear(LinearFit, call, specification, **{"tol": self.tol, **options})
+
+    def of_response(self, call: Call, data: FormulaData, solution: LeastSquares) -> LinearFit:
+        return LinearFit(call, data, solution, self.tol)
+
+
+def fit_linear(
+    kind: type[Fit], call: Call, specification: Specification, tol: float, singular_ok: bool = True
+) -> Fit:
+    """Typed as the usual case of one response, so that users' code needs no narrowing."""
+    data = formula_data(specification)
+    solution = fit_least_squares(data, tol)
+    if not singular_ok:
+        refuse_aliased(solution, data)
+    fit = (kind if data.responses.shape[1] == 1 else MultivariateFit)(call, data, solution, tol)
+    if data.predictors.loans:
+        # The caller may go on to reuse the array, so the residuals cannot wait.
+        fit.fitted()
+    return cast(Fit, fit)

@@ -1,0 +1,163 @@
+"""A linear model with several responses, which share one pass over the rows."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from rlike.arguments import public
+from rlike.arrays import Floats, as_index, series, table
+from rlike.design.frame import FormulaData
+from rlike.expressions.values import Numeric
+from rlike.formula.calls import Call
+from rlike.formula.nodes import Name
+from rlike.formula.terms import Formula
+from rlike.inference.multivariate_anova import multivariate_table
+from rlike.inference.prediction import Target
+from rlike.inference.regression import FormulaFit
+from rlike.inference.summaries import LinearSummary
+from rlike.models.least_squares import residuals_of
+from rlike.numerics.least_squares import LeastSquares
+from rlike.reports.anova_table import AnovaTable
+from rlike.reports.base import Report, Section
+from rlike.reports.regression import call_sections
+from rlike.rtext import Table, format_numbers
+
+if TYPE_CHECKING:
+    from rlike.models.linear_fit import LinearFit
+
+
+@dataclass(frozen=True, eq=False)
+class Summaries(Report, Mapping[str, LinearSummary]):
+    """A summary for each response, under keys such as "Response mpg"."""
+
+    parts: Mapping[str, LinearSummary]
+    _default_digits: ClassVar[int] = 4
+
+    def __getitem__(self, key: str) -> LinearSummary:
+        return self.parts[key if key in self.parts else f"Response {key}"]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.parts)
+
+    def __len__(self) -> int:
+        return len(self.parts)
+
+    def coef(self) -> dict[str, pd.DataFrame]:
+        return {key: part.coefficients for key, part in self.parts.items()}
+
+    def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
+        for key, part in self.parts.items():
+            yield f"{key} :"
+            yield from part._sections(digits, signif_stars)
+            yield ""
+
+
+class SeveralResponses(FormulaFit):
+    """What is a Series for one response is here a DataFrame with a column for each."""
+
+    _default_digits: ClassVar[int] = 4
+
+    def of_response(self, call: Call, data: FormulaData, solution: LeastSquares) -> "LinearFit":
+        raise NotImplementedError
+
+    @cached_property
+    def by_response(self) -> dict[str, "LinearFit"]:
+        """A separate fit for each response. An unnamed one is called Y and its number."""
+        fits = {}
+        for at, given in enumerate(self._names):
+            name = given or f"Y{at + 1}"
+            call = self.call.changed(formula=Formula(Name(name), self.terms.formula.right).node())
+            data = replace(
+                self.model_data, response=Numeric(self.model_data.responses[:, at]), response_name=name
+            )
+            fits[name if name not in fits else f"{name}.{at + 1}"] = self.of_response(
+                call, data, self.solution.of_response(at)
+            )
+        return fits
+
+    @property
+    def coefficients(self) -> pd.DataFrame:
+        return table(self.solution.coefficients, self.coefficient_names, self._columns)
+
+    @property
+    def residuals(self) -> pd.DataFrame:
+        return table(self._residuals, self.model_data.index, self._columns)
+
+    @property
+    def fitted_values(self) -> pd.DataFrame:
+        return table(self.model_data.responses - self._residuals, self.model_data.index, self._columns)
+
+    def coef(self) -> pd.DataFrame:
+        return self.coefficients
+
+    def resid(self) -> pd.DataFrame:
+        return self.per_row_table(self._residuals, self._columns)
+
+    def fitted(self) -> pd.DataFrame:
+        return self.per_row_table(self.model_data.responses - self._residuals, self._columns)
+
+    def deviance(self) -> "pd.Series[float]":
+        return series(self.solution.rss, self._columns)
+
+    def sigma(self) -> "pd.Series[float]":
+        return series(np.array([fit.sigma() for fit in self.by_response.values()]), self._columns)
+
+    def vcov(self) -> pd.DataFrame:
+        """Of all the coefficients, named as "response:coefficient"."""
+        root, residual = self.solution.covariance_root(), self.solution.residual_factor
+        unscaled = np.full((len(self.coefficient_names),) * 2, np.nan)
+        unscaled[np.ix_(self.solution.estimable, self.solution.estimable)] = root @ root.T
+        names = [f"{response}:{name}" for response in self._names for name in self.coefficient_names]
+        return table(np.kron(residual.T @ residual / (self.df_residual or np.nan), unscaled), names, names)
+
+    @public
+    def confint(self, parm: str | Iterable[str] | None = None, level: float = 0.95) -> pd.DataFrame:
+        """t intervals for the coefficients named in `parm`, in every response."""
+        parts = zip(self._names, self.by_response.values(), strict=True)
+        return pd.concat(fit.confint(parm, level).add_prefix(f"{name}:", axis=0) for name, fit in parts)
+
+    @public
+    def summary(self, correlation: bool = False) -> Summaries:
+        return Summaries(
+            {f"Response {name}": fit.summary(correlation) for name, fit in self.by_response.items()}
+        )
+
+    @public
+    def predict(self, newdata: object = None) -> pd.DataFrame:
+        """For intervals, predict from one of `by_response`."""
+        target = Target.of(self, newdata)
+        return target.table(target.predict(), self._columns) if target.is_new else self.fitted()
+
+    @public
+    def anova(self, *others: FormulaFit, test: str = "Pillai") -> AnovaTable:
+        """Multivariate tests of the terms in sequence, or of nested fits.
+
+        `test` is "Pillai", "Wilks", "Hotelling-Lawley" or "Roy".
+        """
+        return multivariate_table([self, *others], test)
+
+    @cached_property
+    def _residuals(self) -> Floats:
+        return residuals_of(self.solution, self.model_data)
+
+    @property
+    def _names(self) -> tuple[str, ...]:
+        return self.model_data.response_names
+
+    @property
+    def _columns(self) -> "pd.Index[str]":
+        return as_index(self._names if any(self._names) else tuple(self.by_response))
+
+    def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
+        yield from call_sections(self.call)
+        values = self.solution.coefficients
+        cells = np.array(format_numbers(values.ravel(), digits), dtype=object).reshape(values.shape)
+        headings = self._names if any(self._names) else [f"[,{at + 1}]" for at in range(len(self._names))]
+        yield "Coefficients:" if len(values) else "No coefficients"
+        if len(values):
+            yield Table(cells.T.tolist(), self.coefficient_names, headings, right=False, gap=2)
+        yield ""

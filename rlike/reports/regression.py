@@ -1,0 +1,49 @@
+"""The pieces that the printouts of lm and glm share."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from rlike.arrays import Floats, Ints
+from rlike.formula.calls import Call
+from rlike.reports.base import Section
+from rlike.rtext import Table, as_nan, coefficient_table, format_numbers, round_to
+
+
+def call_sections(call: Call) -> Iterator[Section]:
+    yield from ("\nCall:", *call.lines(), "")
+
+
+def coefficient_sections(
+    tests: Floats,
+    estimable: Ints,
+    names: Sequence[str],
+    columns: Sequence[str],
+    digits: int,
+    signif_stars: bool,
+) -> Iterator[Section]:
+    """A summary's table, with a row of NA for each aliased coefficient."""
+    if not names:
+        yield "No Coefficients"
+        return
+    aliased = len(names) - len(estimable)
+    yield f"Coefficients: ({aliased} not defined because of singularities)" if aliased else "Coefficients:"
+    whole = np.full((len(names), len(columns)), np.nan)
+    whole[estimable] = as_nan(tests)
+    yield from coefficient_table(whole, names, columns, digits, signif_stars)
+
+
+def deleted_rows_text(count: int) -> str:
+    return f"{count} observation{'s' * (count != 1)} deleted due to missingness"
+
+
+def correlation_sections(correlation: Floats, names: Sequence[str], digits: int) -> Iterator[Section]:
+    """The lower triangle."""
+    if len(names) < 2:
+        return
+    cells = np.array(format_numbers(round_to(correlation, 2).ravel(), digits, nsmall=2)).reshape(
+        correlation.shape
+    )
+    cells[np.triu_indices(len(names))] = ""
+    yield "\nCorrelation of Coefficients:"
+    yield Table(cells[1:, :-1].T.tolist(), names[1:], names[:-1], right=False)
