@@ -19,7 +19,16 @@ from rlike.errors import InputError, listing, suggestion
 from rlike.expressions.convert import as_value
 from rlike.expressions.evaluator import Memory, evaluate
 from rlike.expressions.operands import Operand
-from rlike.expressions.values import incomplete_rows, Factor, Logical, Matrix, Numeric, Value, array_of, length
+from rlike.expressions.values import (
+    Factor,
+    Logical,
+    Matrix,
+    Numeric,
+    Value,
+    array_of,
+    incomplete_rows,
+    length,
+)
 from rlike.formula.grammar import parse
 from rlike.formula.nodes import Apply, Name, Node
 from rlike.formula.terms import Terms
@@ -207,7 +216,7 @@ class _NewScope:
             if isinstance(trained, Matrix) or not incomplete_rows(value).all():
                 raise InputError(
                     f"'{name}' was {kind_of(trained)} in the fit, but in '{self.argument}' it is "
- f"{kind_of(value)}."
+                    f"{kind_of(value)}."
                 )
             return _all_missing(trained, length(value))
         if isinstance(value, Matrix) and isinstance(trained, Matrix):

@@ -25,7 +25,7 @@ from rlike.design.variables import (
 )
 from rlike.errors import InputError, listing, warn
 from rlike.expressions.evaluator import Memory, evaluate
-from rlike.expressions.values import incomplete_rows, Contrast, Factor, Logical, Value, length
+from rlike.expressions.values import Contrast, Factor, Logical, Value, incomplete_rows, length
 from rlike.formula.nodes import Name
 from rlike.formula.terms import Terms, expand
 

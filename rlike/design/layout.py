@@ -178,7 +178,7 @@ def _contrast_specs(
             if name.strip("`") not in factors:
                 raise InputError(
                     f"'contrasts' names '{name}', which is not a factor of the model."
- + suggestion(name, factors)
+                    + suggestion(name, factors)
                 )
             specs[factors[name.strip("`")]] = spec
     return specs

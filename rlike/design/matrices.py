@@ -15,7 +15,7 @@ from rlike.design.sources import Index, Source, as_source, in_order_of, numbered
 from rlike.design.variables import infinite_rows, is_clean, rows_of
 from rlike.errors import InputError, listing
 from rlike.expressions.convert import as_value
-from rlike.expressions.values import incomplete_rows, Factor, Logical, Matrix, Numeric, Value, length
+from rlike.expressions.values import Factor, Logical, Matrix, Numeric, Value, incomplete_rows, length
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from rlike.arrays import Bools, Ints
-from rlike.errors import InputError, listing
 from rlike.expressions.coerce import used_levels, with_levels
 from rlike.expressions.values import Factor, Logical, Matrix, Numeric, Value, array_of, length, take
 
@@ -46,7 +45,11 @@ def infinite_rows(value: Value) -> Bools:
 def without_unused_levels(factor: Factor, positions: Ints | None) -> Factor:
     """Drops the levels that the rows at `positions` lack. Other rows of those levels become missing."""
     for most in (_FIRST_ROWS, None):
-        used = used_levels(Factor(factor.codes[:most] if positions is None else factor.codes[positions[:most]], factor.levels))
+        used = used_levels(
+            Factor(
+                factor.codes[:most] if positions is None else factor.codes[positions[:most]], factor.levels
+            )
+        )
         if len(used) == len(factor.levels):
             return factor
     return replace(with_levels(factor, tuple(factor.levels[code] for code in used)), contrast=factor.contrast)

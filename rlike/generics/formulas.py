@@ -55,9 +55,8 @@ def update(object: object, formula_: "FormulaLike | None" = None, **changes: Any
 
     >>> from rlike import data, lm, update
     >>> cars = data("cars")
-    >>> update(lm("dist ~ speed", cars), "log(.) ~ . + I(speed^2)", subset="speed > 4").call
-    lm(formula = log(dist) ~ speed + I(speed^2), data = cars, subset = speed >
-        4)
+    >>> update(lm("dist ~ speed", cars), "log(.) ~ . + I(speed^2)").call
+    lm(formula = log(dist) ~ speed + I(speed^2), data = cars)
     """
     if not isinstance(object, _FORMULAS):
         return method_of(object, "update")(formula_, **changes)

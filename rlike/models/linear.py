@@ -33,8 +33,8 @@ def lm(
 
     >>> from rlike import data, lm
     >>> lm("dist ~ speed", data=data("cars"), subset="speed > 4").coefficients.round(3)
-    (Intercept)   -21.573
-    speed           4.158
+    (Intercept)   -20.598
+    speed           4.102
     dtype: float64
     """
     call = record_call(lm, locals())

@@ -1,0 +1,80 @@
+"""What holds for every model. Each file in tests/fitters/ declares some."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import rlike
+from rlike.errors import ArgumentError
+from tests.fitters.registry import every_fitter, new_rows, training_rows
+
+
+@every_fitter
+def test_fitting_leaves_the_data_alone(fitter):
+    data = training_rows()
+    fitter.fit(data)
+    pd.testing.assert_frame_equal(data, training_rows())
+
+
+@every_fitter
+def test_a_fit_is_a_snapshot(fitter):
+    data = training_rows()
+    fit, untouched = fitter.fit(data), fitter.fit(training_rows())
+    data.iloc[:20] = data.iloc[20:40].to_numpy()
+    assert str(fit) == str(untouched)
+    assert str(fitter.report(fit)) == str(fitter.report(untouched))
+    np.testing.assert_array_equal(fitter.predict(fit, new_rows()), fitter.predict(untouched, new_rows()))
+
+
+@every_fitter
+def test_a_fit_pickles_without_the_columns_that_it_does_not_use(fitter):
+    fit = fitter.fit(training_rows().assign(private="do not share"))
+    stored = pickle.dumps(fit)
+    assert b"do not share" not in stored
+    assert str(pickle.loads(stored)) == str(fit)
+    np.testing.assert_array_equal(
+        fitter.predict(pickle.loads(stored), new_rows()), fitter.predict(fit, new_rows())
+    )
+
+
+@every_fitter
+def test_a_prediction_is_a_series_that_depends_on_its_own_row_alone(fitter):
+    fit, new = fitter.fit(training_rows()), new_rows()
+    together = fitter.predict(fit, new)
+    assert isinstance(together, pd.Series)
+    assert together.index.equals(new.index)
+    alone = fitter.predict(fit, new.iloc[[3], ::-1])
+    np.testing.assert_allclose(alone, together.iloc[[3]], rtol=1e-10)
+
+
+@every_fitter
+def test_an_unknown_argument_is_an_error_that_suggests_the_name(fitter):
+    with pytest.raises(ArgumentError, match=r"'dat'.*Did you mean 'data'"):
+        fitter.function(fitter.formula, dat=training_rows())
+
+
+@every_fitter
+def test_infinite_data_is_refused_by_name(fitter):
+    data = training_rows()
+    data.iloc[5, data.columns.get_loc("x2")] = np.inf
+    with pytest.raises(ValueError, match="x2"):
+        fitter.fit(data)
+
+
+@every_fitter
+def test_a_fit_is_a_report_in_every_format(fitter):
+    report = fitter.report(fitter.fit(training_rows()))
+    assert repr(report) == str(report) == report.format()
+    assert report._repr_html_().startswith("<pre")
+    assert all([report.to_markdown().strip(), report.to_latex().strip(), report.to_html().strip()])
+
+
+def test_star_import_shadows_no_builtin():
+    import builtins
+
+    names = {}
+    exec("from rlike import *", names)
+    assert not {name for name in names if not name.startswith("__")} & set(dir(builtins))
+    assert names["lm"] is rlike.lm
