@@ -14,8 +14,17 @@ from rlike.expressions.calls import Call, Function, fingerprint
 from rlike.expressions.convert import as_pandas, as_value
 from rlike.expressions.maths import elementwise
 from rlike.expressions.operands import Operand
-from rlike.expressions.values import Factor, Logical, Value, array_of, copied, incomplete_rows, length, take
-from rlike.formula.nodes import Keyword, Number, String
+from rlike.expressions.values import (
+    NULL,
+    Factor,
+    Logical,
+    Value,
+    array_of,
+    copied,
+    incomplete_rows,
+    length,
+    take,
+)
 
 
 def ufunc(name: str) -> Function | None:
@@ -57,51 +66,68 @@ def is_users_own(function: object) -> bool:
 
 
 @dataclass(frozen=True, slots=True)
-class Habit:
-    """How a function treated the fitted rows: row by row, or as a `summary`, or only all together."""
+class Trial:
+    """One fitted row's arguments, and what the function gave for it among all the rows."""
 
-    row_by_row: bool
-    summary: Value | None = None
-    inputs: bytes = b""
+    operands: tuple[Operand, ...]
+    expected: Value
+
+
+@dataclass(frozen=True, slots=True)
+class FittedCall:
+    """Enough of a call on the fitted rows to tell whether the function suits new ones.
+
+    `scalars` marks the arguments that are constants. `trials` is None unless there was a result for each row.
+    """
+
+    scalars: tuple[bool, ...]
+    inputs: bytes
+    summary: Value | None
+    trials: tuple[Trial, ...] | None
 
 
 def from_caller(function: Callable[..., object]) -> Function:
     if isinstance(function, np.ufunc) and _is_elementwise(function):
         return _from_ufunc(function)
-
-    def body(call: Call) -> Value:
-        operands = call.dots(named=True)
-        fresh: list[Value] = []
-
-        def learn() -> Habit:
-            fresh.append(_run(function, call, operands))
-            return _habit(function, call, operands, fresh[0])
-
-        habit = call.learn(learn)
-        if fresh or habit.summary is not None:
-            return fresh[0] if habit.summary is None else habit.summary
-        if not habit.row_by_row and fingerprint(operands) != habit.inputs:
-            raise call.depends_on_other_rows()
-        return _run(function, call, operands)
-
-    return Function(("...",), body)
+    return Function(("...",), lambda call: _apply(function, call))
 
 
-def _argument(operand: Operand, rows: int) -> object:
+def _apply(function: Callable[..., object], call: Call) -> Value:
+    operands = call.dots(named=True)
+    fresh: list[Value] = []
+
+    def learn() -> FittedCall:
+        scalars = tuple(array_of(operand.value).size == 1 for operand in operands)
+        fresh.append(_run(function, call, operands, scalars))
+        summary = copied(fresh[0]) if length(fresh[0]) == 1 and not all(scalars) else None
+        return FittedCall(scalars, fingerprint(operands), summary, _trials(operands, fresh[0]))
+
+    fitted = call.learn(learn)
+    if fresh:
+        return fresh[0]
+    if fitted.summary is not None:
+        return fitted.summary
+    if fingerprint(operands) != fitted.inputs and not _works_row_by_row(function, call, fitted):
+        raise call.depends_on_other_rows()
+    return _run(function, call, operands, fitted.scalars)
+
+
+def _argument(value: Value, scalar: bool) -> object:
     """A copy, so the function cannot change the data. A constant is a Python scalar."""
-    converted = as_pandas(operand.value)
-    literal = isinstance(operand.node, Number | String | Keyword)
-    if array_of(operand.value).size != 1 or not (literal or rows > 1):
+    if value is NULL:
+        return None
+    converted = as_pandas(value)
+    if not scalar or converted.shape != (1,):
         return converted
     item = converted.tolist()[0]
     return int(item) if isinstance(item, float) and item.is_integer() and abs(item) < 2**53 else item
 
 
-def _run(function: Callable[..., object], call: Call, operands: Sequence[Operand]) -> Value:
-    rows = max((length(operand.value) for operand in operands), default=0)
-    pairs = [
-        (keyword, _argument(operand, rows)) for keyword, operand in zip(call.keywords, operands, strict=True)
-    ]
+def _run(
+    function: Callable[..., object], call: Call, operands: Sequence[Operand], scalars: Sequence[bool]
+) -> Value:
+    items = [_argument(operand.value, scalar) for operand, scalar in zip(operands, scalars, strict=True)]
+    pairs = list(zip(call.keywords, items, strict=True))
     try:
         result = function(
             *(item for key, item in pairs if not key), **{key: item for key, item in pairs if key}
@@ -113,37 +139,39 @@ def _run(function: Callable[..., object], call: Call, operands: Sequence[Operand
     return as_value(result, call.text)
 
 
-def _habit(function: Callable[..., object], call: Call, operands: Sequence[Operand], result: Value) -> Habit:
-    """Tries the function on single rows. If it answers as it did among all the rows, it suits new ones."""
-    rows = max((length(operand.value) for operand in operands), default=0)
-    if rows <= 1:
-        return Habit(row_by_row=True)
-    if length(result) != rows:
-        summary = copied(result) if length(result) == 1 else None
-        return Habit(False, summary, fingerprint(operands))
-    keys = array_of(result).reshape(rows, -1)[:, :1].sum(axis=1)
+def _trials(operands: Sequence[Operand], result: Value) -> tuple[Trial, ...] | None:
+    """The rows with the least and the greatest result: no centring or scaling leaves both as they were."""
+    rows = length(result)
+    if not array_of(result).size or all(length(operand.value) != rows for operand in operands):
+        return None
     present = np.flatnonzero(~incomplete_rows(result))
-    tried = {present[keys[present].argmin()], present[keys[present].argmax()]} if len(present) else set()
-    if all(_same_alone(function, call, operands, result, row) for row in tried):
-        return Habit(row_by_row=True)
-    return Habit(False, inputs=fingerprint(operands))
+    keys = array_of(result).reshape(rows, -1)[present, 0]
+    trials = []
+    for row in present[[keys.argmin(), keys.argmax()]] if len(present) else ():
+        # The row twice over, so that it is still a vector to the function.
+        twice = np.array([row, row])
+        alone = [
+            Operand(take(x.value, twice) if length(x.value) == rows > 1 else copied(x.value), x.node)
+            for x in operands
+        ]
+        trials.append(Trial(tuple(alone), take(result, twice if rows > 1 else twice[:1])))
+    return tuple(trials)
 
 
-def _same_alone(
-    function: Callable[..., object], call: Call, operands: Sequence[Operand], result: Value, row: int
-) -> bool:
-    # The row twice over, so that it is still a vector to the function.
-    twice = np.array([row, row])
-    alone = [
-        Operand(take(x.value, twice), x.node) if length(x.value) == length(result) else x for x in operands
-    ]
+def _works_row_by_row(function: Callable[..., object], call: Call, fitted: FittedCall) -> bool:
     try:
         with warnings.catch_warnings(action="ignore"):
-            found, expected = _run(function, call, alone), take(result, twice)
+            return fitted.trials is not None and all(
+                _agree(_run(function, call, trial.operands, fitted.scalars), trial.expected)
+                for trial in fitted.trials
+            )
     except RlikeError:
         return False
+
+
+def _agree(found: Value, expected: Value) -> bool:
     if isinstance(found, Factor | Logical) or isinstance(expected, Factor | Logical):
         return coerce.texts_of(found) == coerce.texts_of(expected)
-    return found.values.shape == expected.values.shape and np.allclose(
-        found.values, expected.values, 1e-10, 0
-    )
+    if found.values.shape != expected.values.shape:
+        return False
+    return np.allclose(found.values, expected.values, 1e-10, 1e-13 * np.abs(expected.values).max())

@@ -130,11 +130,14 @@ class Call:
         return None if operand is None else operand.vector()
 
     def number(self, formal: str, default: float | None = None) -> float:
-        value = self[formal].value if default is None or self.syntax(formal) else None
-        if value is None:
-            return cast(float, default)
+        return self.number_from(self[formal], formal) if default is None or self.syntax(formal) else default
+
+    def number_from(self, operand: Operand, formal: str) -> float:
+        value = operand.value
         if isinstance(value, Factor) or array_of(value).size != 1 or is_missing(value).any():
-            raise InputError(f"In {self.text}, '{formal}' must be a single number, or TRUE or FALSE.")
+            raise InputError(
+                f"The argument '{formal}' of {called(self)}() must be one number, TRUE or FALSE."
+            )
         return float(as_floats(value).item())
 
     def whole(self, formal: str, default: int | None = None, minimum: int = 1) -> int:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from rlike.arrays import Floats, Ints
 from rlike.expressions.collation import collated
 from rlike.expressions.dates import date_texts
+from rlike.expressions.limits import MAX_DISTINCT, check_size
 from rlike.expressions.values import Factor, Logical, Matrix, Numeric, Value
 from rlike.rtext.numbers import as_character
 
@@ -35,7 +36,13 @@ def number_texts(values: NDArray[Any]) -> list[str]:
     if values.dtype.itemsize < 8:
         # Widening would turn a float32 0.1 into 0.100000001490116.
         values = values.astype(str).astype(np.float64)
-    return [as_character(item) for item in values.tolist()]
+    return [_number_text(item) for item in (values + 0.0).tolist()]
+
+
+def _number_text(number: float) -> str:
+    text = f"{number:.15g}"
+    # Short of a run of zeros or an exponent, C and R agree, and C is many times faster.
+    return as_character(number) if "000" in text or "e" in text or "n" in text else text
 
 
 def text_numbers(texts: Sequence[str]) -> Floats:
@@ -85,6 +92,7 @@ def as_factor(value: Value) -> Factor:
     if isinstance(value, Logical):
         return drop_unused(Factor(value.codes, ("FALSE", "TRUE")))
     codes, distinct = pd.factorize(value.values, sort=True)
+    check_size(len(distinct), MAX_DISTINCT, "A factor or text made from numbers", "different values")
     return labelled(
         codes, date_texts(replace(value, values=distinct)) if value.unit else number_texts(distinct)
     )

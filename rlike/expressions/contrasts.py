@@ -81,7 +81,7 @@ def _cached(name: str, levels: tuple[str, ...]) -> Contrast:
 
 
 def contrast_for(spec: object, levels: tuple[str, ...], name: str, complete: bool = True) -> Contrast:
-    """The coding of the factor `name`, from a contrast's name, a matrix, or a function of the level count."""
+    """The coding of the factor `name`, from a contrast's name, a matrix, or a function of the levels."""
     if len(levels) < 2:
         found = f"only the level '{levels[0]}'" if levels else "no levels"
         raise InputError(f"The factor '{name}' has {found}, but needs two or more. Remove it from the model.")
@@ -95,7 +95,7 @@ def contrast_for(spec: object, levels: tuple[str, ...], name: str, complete: boo
             )
         return _cached(known, levels) if len(levels) <= _CACHED_LEVELS else CONTRASTS[known](levels)
     if callable(spec):
-        spec = spec(len(levels))
+        spec = _called(spec, levels, name)
     contrast = spec if isinstance(spec, Contrast) else _from_user(spec, levels, name)
     if len(contrast.matrix) != len(levels):
         raise InputError(
@@ -103,6 +103,13 @@ def contrast_for(spec: object, levels: tuple[str, ...], name: str, complete: boo
             f"levels in use: {listing(levels)}."
         )
     return completed(contrast, name) if complete and not isinstance(spec, Contrast) else contrast
+
+
+def _called(function: Callable[..., object], levels: tuple[str, ...], name: str) -> object:
+    try:
+        return function(list(levels))
+    except Exception as error:
+        raise InputError(f"The contrast function of '{name}', given the list of levels, failed: {error}") from error
 
 
 def _from_user(spec: object, levels: tuple[str, ...], name: str) -> Contrast:

@@ -41,6 +41,13 @@ def in_unit(dates: Numeric, unit: str, zone: tzinfo | None = None) -> Numeric:
     return _placed(clock_times(dates), zone)
 
 
+def in_terms_of(dates: Numeric, other: Numeric) -> Numeric:
+    """In the other's unit and time zone. Where just one has a zone, the time on the clock is kept."""
+    if dates.unit == other.unit == "seconds" and (dates.zone is None) != (other.zone is None):
+        return _placed(clock_times(dates), other.zone)
+    return Numeric(in_unit(dates, other.unit, other.zone).values, other.unit, other.zone)
+
+
 def _placed(times: pd.DatetimeIndex, zone: tzinfo | None) -> Numeric:
     if times.tz is None and zone is not None:
         times = times.tz_localize(zone, ambiguous=np.ones(len(times), bool), nonexistent="shift_forward")

@@ -26,7 +26,7 @@ from rlike.expressions import (
 )
 from rlike.expressions.calls import Call, Function, Memory, Scope
 from rlike.expressions.coerce import text_vector
-from rlike.expressions.dates import in_unit
+from rlike.expressions.dates import in_terms_of
 from rlike.expressions.indexing import positions
 from rlike.expressions.operands import Operand
 from rlike.expressions.values import NULL, Factor, Logical, Numeric, Value, number, string
@@ -89,6 +89,8 @@ class _Evaluation:
         match node:
             case Name():
                 return self.variable(node)
+            case Apply("::", (Name("base"), Name(constant))) if constant in _CONSTANTS:
+                return _CONSTANTS[constant]
             case Apply():
                 return self.call(node)
             case Number():
@@ -122,7 +124,7 @@ class _Evaluation:
         if self.learning:
             self.memory[node] = Numeric(np.empty(0), dates.unit, dates.zone)
         fitted = self.memory.get(node)
-        return in_unit(dates, fitted.unit, fitted.zone) if isinstance(fitted, Numeric) else dates
+        return in_terms_of(dates, fitted) if isinstance(fitted, Numeric) else dates
 
     def sum(self, node: Sum) -> Value:
         total = Operand(self.value(node.first), node.first)

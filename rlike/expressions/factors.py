@@ -235,10 +235,9 @@ def _chosen_contrast(call: Call, x: Operand, factor: Factor) -> str | Contrast:
     if call.syntax("base"):
         if name != "contr.treatment":
             raise InputError(f"In {call.text}, 'base' belongs to treatment contrasts only.")
-        # R hands the contrast function the number of levels, so the columns are numbered.
-        contrast = treatment(numbered(len(factor.levels)), call.whole("base"))
+        contrast = treatment(factor.levels, call.whole("base"))
     elif name:
-        contrast = contrast_for(name, numbered(len(factor.levels)), label)
+        contrast = contrast_for(name, factor.levels, label)
     else:
         spec: object = call.evaluation.scope.function(word) or call["contr"].value
         spec = coerce.texts_of(spec)[0] if isinstance(spec, Factor) and length(spec) == 1 else spec

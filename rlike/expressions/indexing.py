@@ -108,7 +108,8 @@ def _rows(call: Call, x: Operand) -> Value:
         array = array_of(x.value)
         places = _places(index.value, len(array), f"The index {index.label}")
         check_size(len(places) * array[:1].size, MAX_CELLS, call.text, "cells")
-        return picked(x.value, places)
+        rows = picked(x.value, places)
+        return coerce.drop_unused(rows) if isinstance(rows, Factor) and rows.is_text else rows
 
     fresh: list[Value] = []
 

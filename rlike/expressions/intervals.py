@@ -5,15 +5,19 @@ from itertools import pairwise
 
 import numpy as np
 
+from rlike.arguments import match_option
 from rlike.arrays import Floats
 from rlike.errors import InputError
 from rlike.expressions import coerce
 from rlike.expressions.calls import Call, Functions
+from rlike.expressions.dates import clock_times, counted
 from rlike.expressions.limits import MAX_LEVELS, check_size
 from rlike.expressions.operands import Operand
-from rlike.expressions.values import Logical, Numeric, Value, length
+from rlike.expressions.values import Factor, Logical, Numeric, Value, length
 
 functions = Functions()
+
+_PERIODS = {"days": "D", "weeks": "W", "months": "M", "quarters": "Q", "years": "Y"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,11 +45,11 @@ def equal_breaks(low: float, high: float, count: int) -> Floats:
 
 def interval_labels(breaks: Floats, digits: int, right: bool, include_lowest: bool) -> tuple[str, ...]:
     """With `digits` significant digits, or as many more as tell the breaks apart."""
+    # R pads Inf to the width of -Inf, if that is there too.
+    special = {"-inf": "-Inf", "inf": " Inf" if breaks[0] == -np.inf else "Inf"}
     for shown in range(min(digits, 50), max(12, min(digits, 50)) + 1):
-        # R pads Inf to the width of -Inf.
         texts = [
-            f"{value + 0.0:.{shown}g}".replace("-inf", "-Inf").replace("inf", " Inf")
-            for value in breaks.tolist()
+            special.get(text, text) for text in (f"{value + 0.0:.{shown}g}" for value in breaks.tolist())
         ]
         if len(set(texts)) == len(texts):
             break
@@ -105,13 +109,24 @@ def _apply_intervals(intervals: Intervals, x: Floats) -> Value:
     return coerce.labelled(codes, intervals.labels, intervals.ordered)
 
 
+def _cut_dates(call: Call, x: Operand, dates: Numeric) -> Value:
+    """Each date's week, month, quarter or year, labelled by its first day."""
+    has_options = (
+        call.get("labels") is not None or not call.flag("right", True) or call.flag("ordered_result")
+    )
+    if has_options or not isinstance(call["breaks"].value, Factor):
+        raise InputError(f'Dates are cut by a period alone, as in cut(date, "month"). {x.label} holds dates.')
+    period = match_option(call.string("breaks", ""), "breaks", tuple(_PERIODS))
+    starts = clock_times(dates).to_period(_PERIODS[period]).start_time
+    factor = coerce.as_factor(counted(starts.to_numpy().astype("M8[D]")))
+    return Operand(factor, call.node).coded_by(call.learn(lambda: factor.levels))
+
+
 @functions.define("cut", "x breaks labels include.lowest right dig.lab ordered_result")
 def _cut(call: Call) -> Value:
     x = call["x"]
     if isinstance(x.value, Numeric) and x.value.unit:
-        raise InputError(
-            f"cut() takes numbers. Group the dates {x.label} with format(), or use as.numeric()."
-        )
+        return _cut_dates(call, x, x.value)
     return _apply_intervals(call.learn(lambda: _learn_intervals(call, x)), x.vector())
 
 

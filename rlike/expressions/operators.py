@@ -1,8 +1,10 @@
 """R's arithmetic and its three-valued logic."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from rlike.arrays import Ints
+from rlike.arrays import Floats, Ints
 from rlike.errors import InputError
 from rlike.expressions.calls import Call, Functions, called
 from rlike.expressions.dates import in_unit
@@ -12,14 +14,19 @@ from rlike.expressions.values import Matrix, Numeric, Value, length
 
 functions = Functions()
 
-_ARITHMETIC = {
+
+def _whole_quotient(x: Floats, y: Floats | float) -> Floats:
+    return np.where(np.isinf(x), x / y, x // y)
+
+
+_ARITHMETIC: dict[str, Callable[[Floats, Floats | float], Floats]] = {
     "+": np.add,
     "-": np.subtract,
     "*": np.multiply,
     "/": np.divide,
     "^": np.power,
     "%%": np.mod,
-    "%/%": np.floor_divide,
+    "%/%": _whole_quotient,
 }
 
 

@@ -120,11 +120,11 @@ def _poly(call: Call) -> Value:
 
 
 def _learn_poly(call: Call, first: Operand) -> tuple[int, bool, bool, tuple[Recurrence, ...]]:
-    others = call.dots()
-    if len(others) == 1 and length(others[0].value) == 1:
+    others = call.dots(named=len(call.left) == 1)
+    if len(others) == 1 and isinstance(others[0].value, Numeric) and length(others[0].value) == 1:
         degree, others = whole_number(float(others[0].vector()[0]), "degree"), []
     else:
-        degree = call.whole("degree", 1)
+        degree, others = call.whole("degree", 1), call.dots()
     check_size(degree, MAX_DEGREE, call.text, "degrees")
     if any(length(other.value) != length(first.value) for other in others):
         raise InputError(f"The variables of {call.text} differ in length. Name the degree: degree = 2.")

@@ -35,8 +35,8 @@ def poly(x: object, degree: int = 1, raw: bool = False) -> pd.DataFrame:
 def _spline_frame(function: str, x: object, options: Mapping[str, object]) -> pd.DataFrame:
     basis, spline = run(function, x, options)
     assert isinstance(spline, Spline)
-    frame, order = _frame(x, basis), spline.degree + 1
-    frame.attrs = {"knots": spline.knots[order:-order].tolist(), "Boundary.knots": spline.boundary.tolist()}
+    frame = _frame(x, basis)
+    frame.attrs = {"knots": spline.inner.tolist(), "Boundary.knots": spline.boundary.tolist()}
     return frame
 
 

@@ -184,6 +184,7 @@ def contr_poly(n: object, scores: object = None, contrasts: bool = True) -> pd.D
     ['.L', '.Q', '.C']
     """
     coding = _named_coding("contr.poly", n, True, scores=scores)
-    if not contrasts:
-        coding.insert(0, "^0", 1.0)
-    return coding
+    if contrasts:
+        return coding
+    powers = [f"^{power}" for power in range(len(coding))]
+    return table(np.column_stack([np.ones(len(coding)), coding]), coding.index, powers)

@@ -22,29 +22,31 @@ class Spline:
     Beyond the boundary a natural spline is a straight line; any other continues its outer piece.
     """
 
-    knots: Floats
+    inner: Floats
+    boundary: Floats
     degree: int
     combinations: Floats
     natural: bool
 
     @property
-    def boundary(self) -> Floats:
-        return self.knots[[0, -1]]
+    def knots(self) -> Floats:
+        return np.sort(np.concatenate([np.repeat(self.boundary, self.degree + 1), self.inner]))
 
     def at(self, x: Floats, derivative: int = 0) -> Floats:
         from scipy.interpolate import BSpline
 
-        # A B-spline whose knots all coincide is zero, and would hide the outer piece from scipy.
-        first = np.count_nonzero(self.knots == self.knots[0]) - self.degree - 1
-        last = len(self.combinations) - (np.count_nonzero(self.knots == self.knots[-1]) - self.degree - 1)
+        # A knot on or past the boundary adds a B-spline that is zero within it: scipy must not see those.
+        first = int(np.searchsorted(self.knots, self.boundary[0], side="right")) - self.degree - 1
+        last = int(np.searchsorted(self.knots, self.boundary[1]))
         knots = self.knots[first : last + self.degree + 1]
         values: Floats = BSpline(knots, self.combinations[first:last], self.degree)(x, derivative)
         return values
 
 
 def build_spline(inner: Floats, boundary: Floats, degree: int, intercept: bool, natural: bool) -> Spline:
-    knots = np.sort(np.concatenate([np.repeat(boundary, degree + 1), inner]))
-    spline = Spline(knots, degree, np.eye(len(inner) + degree + 1)[:, 0 if intercept else 1 :], natural)
+    spline = Spline(
+        np.sort(inner), boundary, degree, np.eye(len(inner) + degree + 1)[:, 0 if intercept else 1 :], natural
+    )
     if not natural:
         return spline
     # Keep the combinations that have no curvature at the boundary.
@@ -110,11 +112,8 @@ def _learn_spline(call: Call, x: Operand) -> Spline:
         if df < fewest:
             warn(f"In {call.text}, 'df' was too small; have used {fewest}.")
         inner = _quantile_knots(call, present, df - fewest, boundary) if df > fewest else np.empty(0)
-    elif not ((inner >= boundary[0]) & (inner <= boundary[1])).all():
-        raise InputError(
-            f"In {call.text}, the 'knots' must lie between {boundary[0]:g} and {boundary[1]:g}. "
-            "Move them, or widen 'Boundary.knots'."
-        )
+    elif not np.isfinite(inner).all():
+        raise InputError(f"In {call.text}, the 'knots' must be finite numbers.")
     check_basis(len(values), len(inner) + fewest, call.text)
     return build_spline(inner, boundary, degree, intercept, natural)
 

@@ -6,11 +6,12 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from rlike.errors import InputError
+from rlike.errors import InputError, LimitError
 from rlike.expressions import coerce
 from rlike.expressions.calls import Call, Functions, called
 from rlike.expressions.dates import clock_times, date_texts
 from rlike.expressions.factors import crossed
+from rlike.expressions.limits import MAX_PATTERN_REPEATS, check_size
 from rlike.expressions.values import Factor, Logical, Numeric, Value
 
 functions = Functions()
@@ -84,16 +85,25 @@ def _ends_with(call: Call) -> Value:
     return _tested(call, lambda text: text.endswith(suffix))
 
 
+def _refuse_slow(call: Call, pattern: str) -> None:
+    """Python's matcher backtracks, so repeats within repeats take exponential time."""
+    unescaped = re.sub(r"\\.", "", pattern)
+    if re.search(r"\)[*+{]", unescaped):
+        raise LimitError(f"The pattern in {call.text} repeats a group, which could take forever to match.")
+    check_size(len(re.findall(r"[*+?{]|\(", unescaped)), MAX_PATTERN_REPEATS, call.text, "repeats and groups")
+
+
 @functions.define("grepl", "pattern x ignore.case perl fixed")
 def _grepl(call: Call) -> Value:
     pattern = call.string("pattern", "")
     if call.flag("fixed"):
         pattern = re.escape(pattern)
+    _refuse_slow(call, pattern)
     for name, characters in _POSIX_CLASSES.items():
         pattern = pattern.replace(name, characters)
     try:
         search = re.compile(pattern, re.IGNORECASE if call.flag("ignore.case") else 0).search
-    except re.error as error:
+    except (re.error, OverflowError) as error:
         raise InputError(f"The pattern in {call.text} cannot be read: {error}.") from None
     return Logical(np.maximum(_tested(call, search).codes, 0))
 

@@ -8,8 +8,9 @@ import numpy as np
 from rlike.arrays import Floats
 from rlike.errors import InputError
 from rlike.expressions import coerce
-from rlike.expressions.calls import Call, Functions
+from rlike.expressions.calls import Call, Functions, fingerprint
 from rlike.expressions.dates import in_unit
+from rlike.expressions.factors import crossed
 from rlike.expressions.indexing import picked
 from rlike.expressions.limits import MAX_CELLS, MAX_LENGTH, check_size
 from rlike.expressions.operands import Operand, common_length, conformed, shaped
@@ -124,7 +125,13 @@ def _unit_steps(call: Call, start: float, stop: float) -> Numeric:
 
 @functions.define(":", "from to")
 def _colon(call: Call) -> Value:
-    return _unit_steps(call, call.number("from"), call.number("to"))
+    ends = call["from"], call["to"]
+    if all(isinstance(end.value, Factor) for end in ends):
+        pairs = crossed([coerce.as_factor(end.value) for end in ends], ends, ":", first_slowest=True)
+        return Operand(pairs, call.node).coded_by(call.learn(lambda: pairs.levels))
+    return _unit_steps(
+        call, *(call.number_from(end, formal) for end, formal in zip(ends, ("from", "to"), strict=True))
+    )
 
 
 @functions.define("seq_len", "length.out")
@@ -137,8 +144,8 @@ def _seq(call: Call) -> Value:
     given = {formal for formal in call.places if call.syntax(formal)}
     if given == {"from"}:
         only = call["from"]
-        if length(only.value) == 1:
-            return _unit_steps(call, 1, call.number("from"))
+        if call.learn(lambda: None if length(only.value) == 1 else fingerprint([only])) is None:
+            return _unit_steps(call, 1, call.number_from(only, "from"))
         call.require_fitted_rows([only])
         return Numeric(_stepped(call, 1, 1, length(only.value)))
     start, stop, step = call.number("from", 1), call.number("to", 1), call.number("by", 1)
