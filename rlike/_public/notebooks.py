@@ -1,1 +1,3 @@
-__all__: list[str] = []
+from rlike.inference.modelsummary import modelsummary
+
+__all__ = ["modelsummary"]

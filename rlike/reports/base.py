@@ -38,8 +38,11 @@ class Printable:
     def _sections(self, digits: int, signif_stars: bool) -> Iterable[Section]:
         raise NotImplementedError
 
+    def _digits(self) -> int:
+        return self._default_digits
+
     def _styled(self, digits: int | None, signif_stars: bool) -> Iterable[Section]:
-        digits = self._default_digits if digits is None else whole_number(digits, "digits")
+        digits = self._digits() if digits is None else whole_number(digits, "digits")
         if digits > _MOST_DIGITS:
             raise InputError(f"'digits' must be at most {_MOST_DIGITS}, not {digits}.")
         return self._sections(digits, signif_stars)

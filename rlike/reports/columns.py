@@ -1,6 +1,6 @@
 """R's summary of a vector, and of each column of a data frame."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -98,8 +98,8 @@ class FrameSummary(Report):
             raise InputError(f"The summary has no column '{name}'.{suggestion(str(name), by_name)}")
         return by_name[str(name)]
 
-    def _styled(self, digits: int | None, signif_stars: bool) -> Iterable[Section]:
-        return super()._styled(self.digits if digits is None else digits, signif_stars)
+    def _digits(self) -> int:
+        return self.digits
 
     def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
         if not self.columns:

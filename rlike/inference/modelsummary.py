@@ -1,0 +1,190 @@
+"""modelsummary(): the coefficients and fit statistics of several regressions in one table."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, Protocol, cast
+
+import numpy as np
+import pandas as pd
+
+from rlike.arguments import confidence_level, match_option, public, whole_number
+from rlike.arrays import Floats
+from rlike.errors import ArgumentError, InputError, suggestion
+from rlike.inference.hypotheses import Covariance, supplied_covariance
+from rlike.inference.likelihood import Likelihood
+from rlike.inference.regression import Regression, coefficient_tests, t_quantile
+from rlike.inference.summaries import LinearSummary
+from rlike.reports.side_by_side import Estimate, ModelColumn, ModelSummary, Term
+
+_BENEATH = ("std.error", "statistic", "p.value", "conf.int")
+_FIT_STATISTICS = ("Num.Obs.", "R2", "R2 Adj.", "AIC", "BIC", "Log.Lik.", "F", "RMSE")
+
+
+class _Verbs(Protocol):
+    def summary(self) -> object: ...
+    def confint(self, *, level: float) -> pd.DataFrame: ...
+
+
+def _named(models: object) -> list[tuple[str, Regression]]:
+    if isinstance(models, Mapping):
+        named = [(str(name), fit) for name, fit in models.items()]
+    else:
+        fits = models if isinstance(models, list | tuple) else [models]
+        named = [(f"({place})", fit) for place, fit in enumerate(fits, 1)]
+    if not named:
+        raise InputError("'models' is empty. Pass a list or a dict of fits.")
+    for name, fit in named:
+        if not isinstance(fit, Regression):
+            raise ArgumentError(
+                f"Model {name} is a {type(fit).__name__}, not an lm or glm fit of one response."
+            )
+    return named
+
+
+def _covariances(vcov: Any, fits: Sequence[Regression]) -> list[Floats | None]:
+    given = list(vcov) if isinstance(vcov, list | tuple) else [vcov] * len(fits)
+    if len(given) != len(fits):
+        raise InputError(
+            f"A list for 'vcov' needs one item for each of the {len(fits)} models, not {len(given)}."
+        )
+    if any(isinstance(item, str) for item in given):
+        raise ArgumentError("'vcov' takes a matrix or a function of the fit, such as vcov=vcovHC.")
+    return [supplied_covariance(fit, item) for fit, item in zip(fits, given, strict=True)]
+
+
+def _estimates(
+    fit: Regression, covariance: Floats | None, statistic: str | None, level: float, exponentiate: bool
+) -> list[Estimate]:
+    values = np.asarray(fit.coef(complete=False), dtype=np.float64)
+    errors = fit.standard_errors() if covariance is None else np.sqrt(np.diag(covariance))
+    _, _, tests, p_values = coefficient_tests(values, errors, fit.reference_df).T
+    shown = np.exp(values) if exponentiate else values
+    if statistic == "conf.int":
+        if covariance is None:
+            beneath = cast(_Verbs, fit).confint(level=level).to_numpy()[fit.solution.estimable]
+        else:
+            beneath = values[:, None] + np.outer(errors * t_quantile(level, fit.reference_df), [-1, 1])
+        beneath = np.exp(beneath) if exponentiate else beneath
+    elif statistic is None:
+        beneath = np.empty((len(values), 0))
+    else:
+        # The delta method gives the standard error of exp(b).
+        choices = {
+            "std.error": errors * shown if exponentiate else errors,
+            "statistic": tests,
+            "p.value": p_values,
+        }
+        beneath = choices[statistic][:, None]
+    return list(map(Estimate, shown.tolist(), p_values.tolist(), map(tuple, beneath.tolist())))
+
+
+def _fit_statistics(fit: Regression, is_classical: bool) -> dict[str, float]:
+    found = {
+        "Num.Obs.": float(fit.nobs()),
+        "RMSE": float(np.sqrt(np.mean(fit.residual_values("response") ** 2))),
+    }
+    if isinstance(fit, Likelihood):
+        found |= {"AIC": fit.AIC(), "BIC": fit.BIC(), "Log.Lik.": float(fit.logLik())}
+    summary = cast(_Verbs, fit).summary()
+    if isinstance(summary, LinearSummary):
+        found |= {"R2": summary.r_squared, "R2 Adj.": summary.adj_r_squared}
+        # This F assumes the covariance that `vcov` replaces.
+        if is_classical and summary.fstatistic is not None:
+            found["F"] = summary.fstatistic["value"]
+    return {name: value for name, value in found.items() if not np.isnan(value)}
+
+
+def _matcher(pattern: str | None, argument: str) -> Callable[[str], object]:
+    try:
+        return (lambda _: False) if pattern is None else re.compile(pattern).search
+    except (re.error, TypeError) as error:
+        raise InputError(f"'{argument}' must be a regular expression, not {pattern!r}: {error}.") from None
+
+
+def _renaming(
+    names: Mapping[str, str] | Iterable[str], known: Sequence[str], argument: str
+) -> dict[str, str]:
+    listed = [names] if isinstance(names, str) else list(names)
+    for name in listed:
+        if name not in known:
+            raise InputError(
+                f"No model has the coefficient '{name}' of '{argument}'.{suggestion(str(name), known)}"
+            )
+    return {name: str(names[name]) if isinstance(names, Mapping) else name for name in listed}
+
+
+def _by_term(
+    names: Sequence[str], estimates: Sequence[Estimate], labels: Mapping[str, str]
+) -> dict[Term, Estimate]:
+    seen: Counter[str] = Counter()
+    found = {}
+    for name, estimate in zip(names, estimates, strict=True):
+        if name in labels:
+            found[Term(labels[name], seen[labels[name]])] = estimate
+            seen[labels[name]] += 1
+    return found
+
+
+@public
+def modelsummary(
+    models: Regression | Sequence[Regression] | Mapping[str, Regression],
+    *,
+    fmt: int = 3,
+    statistic: str | None = "std.error",
+    vcov: "Covariance | Sequence[Covariance]" = None,
+    conf_level: float = 0.95,
+    exponentiate: bool = False,
+    stars: bool = True,
+    coef_map: Mapping[str, str] | Sequence[str] | None = None,
+    coef_omit: str | None = None,
+    coef_rename: Mapping[str, str] | None = None,
+    gof_omit: str | None = None,
+    title: str | None = None,
+    notes: str | Sequence[str] = (),
+) -> ModelSummary:
+    """Sets lm and glm fits side by side, with `fmt` decimals. The keys of a dict head the columns.
+
+    `statistic` goes under each estimate: "std.error", "statistic", "p.value", "conf.int" or None.
+    `vcov` is a covariance matrix or a function of the fit, or a list of one for each model.
+    `coef_map` picks, orders and renames coefficients, and `coef_rename` only renames them.
+    `coef_omit` and `gof_omit` are regular expressions for the coefficients and fit statistics to drop.
+
+    >>> from rlike import data, lm, modelsummary
+    >>> fit = lm("dist ~ speed", data("cars"))
+    >>> modelsummary([fit], gof_omit="IC|Lik|F|RMSE|Adj")  # doctest: +NORMALIZE_WHITESPACE
+                     (1)
+    (Intercept)  -17.579*
+                  (6.758)
+    speed          3.932***
+                  (0.416)
+    Num.Obs.          50
+    R2             0.651
+    + p < 0.1, * p < 0.05, ** p < 0.01, *** p < 0.001
+    """
+    named, level = _named(models), confidence_level(conf_level, "conf_level")
+    statistic = None if statistic is None else match_option(statistic, "statistic", _BENEATH)
+    omits_term, omits_statistic = _matcher(coef_omit, "coef_omit"), _matcher(gof_omit, "gof_omit")
+    known = list(dict.fromkeys(name for _, fit in named for name in fit.coefficient_names))
+    labels = _renaming(known if coef_map is None else coef_map, known, "coef_map")
+    renamed = _renaming(coef_rename or {}, known, "coef_rename")
+    labels = {name: renamed.get(name, label) for name, label in labels.items() if not omits_term(name)}
+
+    columns = []
+    for (name, fit), covariance in zip(named, _covariances(vcov, [fit for _, fit in named]), strict=True):
+        with np.errstate(all="ignore"):
+            estimates = _estimates(fit, covariance, statistic, level, exponentiate)
+            statistics = _fit_statistics(fit, covariance is None)
+        columns.append(ModelColumn(name, _by_term(fit.estimable_names, estimates, labels), statistics))
+    order = {label: place for place, label in enumerate(dict.fromkeys(labels.values()))}
+    terms = {term for column in columns for term in column.estimates}
+    found = {name for column in columns for name in column.statistics if not omits_statistic(name)}
+    return ModelSummary(
+        columns,
+        sorted(terms, key=lambda term: (order[term.label], term.repeat)),
+        [name for name in _FIT_STATISTICS if name in found],
+        whole_number(fmt, "fmt", 0),
+        stars,
+        title,
+        (notes,) if isinstance(notes, str) else tuple(notes),
+    )
