@@ -7,7 +7,10 @@ import numpy as np
 
 from rlike.arrays import Ints
 from rlike.numerics.least_squares import DEFAULT_TOLERANCE, LeastSquares, solve
-from rlike.numerics.triangle import Triangle, triangularize
+from rlike.numerics.triangle import Triangle, column_norms, triangularize
+
+# A column that keeps these shares of its spread, and of the numbers that cancel in it, is far from aliased.
+_CLEAR_OF_SPREAD, _CLEAR_OF_ROUNDING = 1e-4, 1e-12
 
 
 class Score(NamedTuple):
@@ -47,3 +50,36 @@ def _wald(solution: LeastSquares, group: Ints) -> float:
     if len(group) == 1:
         return float(slopes[0] / np.hypot.reduce(rows[0], initial=0.0)) ** 2
     return float(np.sum(np.linalg.solve(triangularize(rows.T).T, slopes) ** 2))
+
+
+def scores_with(
+    triangle: Triangle, base: Ints, groups: Sequence[Ints], intercept: bool, tol: float = DEFAULT_TOLERANCE
+) -> list[Score]:
+    """The score of the `base` columns, and then that after adding each group in turn."""
+    others = np.concatenate([*groups, [-1]])
+    chosen = triangle.select(np.concatenate([base, others]))
+    swept = solve(chosen, intercept, len(others), tol)
+    residuals, response = swept.residual_factor, swept.residual_factor[:, -1]
+    spreads, sizes = column_norms(chosen.root(intercept)), column_norms(chosen.root(centred=False))
+    cancelled = sizes[len(base) :] + sizes[: len(base)] @ np.abs(swept.slopes)
+    floors = np.maximum(
+        max(_CLEAR_OF_SPREAD, 10 * tol) * spreads[len(base) :], _CLEAR_OF_ROUNDING * cancelled
+    )
+
+    lengths = column_norms(residuals)
+    directions = residuals / np.where(lengths > 0, lengths, 1.0)
+    single_rss = ((response[:, None] - directions * (response @ directions)) ** 2).sum(axis=0)
+
+    scores, start = [Score(swept.rank, float(response @ response))], 0
+    for group in groups:
+        span = slice(start, start := start + len(group))
+        if len(group) == 1:
+            left, rss = lengths[span], single_rss[span.start]
+        else:
+            diagonal = triangularize(np.column_stack([residuals[:, span], response])).diagonal()
+            left, rss = diagonal[:-1], diagonal[-1] ** 2
+        if len(group) < swept.df_residual and (left > floors[span]).all():
+            scores.append(Score(swept.rank + len(group), float(rss)))
+        else:
+            scores.append(score_of(solve_on(triangle, np.union1d(base, group), intercept, tol)))
+    return scores

@@ -1,0 +1,212 @@
+"""Cross-validation of any fit along its own tuning parameter."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from rlike.arguments import match_option, no_such_part, public
+from rlike.arrays import Floats, Ints, series
+from rlike.errors import ArgumentError, InputError
+from rlike.inference.bootstrap import Bootstrap, bootstrap_of
+from rlike.inference.folds import Folds, Sample, fold_codes
+from rlike.numerics.validation import ErrorCurve
+from rlike.reports.base import Report, Section
+from rlike.rtext import numeric_table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from rlike.inference.tuning import Tuning
+    from rlike.plots.canvas import Target
+
+_SIMPLER_WHEN_LARGER = ("lambda", "k")
+
+
+def error_curve(tuning: "Tuning", folds: Folds, grid: Floats) -> ErrorCurve:
+    """Refits on each training side and scores on its held-out side."""
+    errors = np.zeros((folds.count, len(grid)))
+    for fold, (train, test) in enumerate(folds.splits()):
+        if folds.weights[fold]:
+            try:
+                errors[fold] = _held_out_loss(tuning, train, test, grid) / folds.weights[fold]
+            except InputError as error:
+                raise type(error)(f"In the fit that leaves out fold {fold + 1}: {error}") from None
+    return ErrorCurve.of(errors, folds.weights)
+
+
+def _held_out_loss(tuning: "Tuning", train: Sample, test: Sample, grid: Floats) -> Floats:
+    if tuning.refit is None:
+        assert tuning.predict
+        predicted = tuning.predict(train.data, test.data.predictors, grid)
+    elif tuning.loss is None:
+        return test.rss(tuning.refit(train, grid))
+    else:
+        predicted = test.predict(tuning.refit(train, grid))
+    losses, weights = tuning.losses(test.data, predicted), test.data.weights
+    return np.asarray(losses.sum(axis=0) if weights is None else weights[weights > 0] @ losses[weights > 0])
+
+
+def cross_validation_of(
+    tuning: "Tuning", nfolds: int, foldid: ArrayLike | None, grid: ArrayLike | None
+) -> "CrossValidation":
+    values = np.asarray(tuning.grid, dtype=float).ravel() if grid is None else _given_grid(tuning, grid)
+    if tuning.loss is None and tuning.data.responses.shape[1] > 1:
+        raise InputError(
+            f"cross_validate() takes one response, and '{tuning.data.response_name}' has several."
+        )
+    folds = Folds(tuning.data, fold_codes(tuning.data, nfolds, foldid))
+    curve = error_curve(tuning, folds, values)
+    return CrossValidation(replace(tuning, grid=values), folds.codes, curve, *curve.choices())
+
+
+def _given_grid(tuning: "Tuning", grid: ArrayLike) -> Floats:
+    if not tuning.parameter:
+        raise ArgumentError("This fit has no tuning parameter, so it takes no 'grid'.")
+    if not np.size(grid):
+        raise InputError("'grid' is empty.")
+    values = np.unique([tuning.value(item) for item in np.ravel(grid).tolist()])
+    return values[::-1] if tuning.parameter in _SIMPLER_WHEN_LARGER else values
+
+
+@dataclass(frozen=True, eq=False)
+class CrossValidation(Report):
+    """Cross-validated error by tuning value, with the least and the one-standard-error choice.
+
+    The choices also go by the parameter's name, as in `lambda_min` or `ncomp_1se`. Methods use the
+    one-standard-error choice unless `s` is "min" or a number.
+    """
+
+    _tuning: "Tuning"
+    _codes: Ints
+    _curve: ErrorCurve
+    _least: int
+    _simplest: int
+    _default_digits: ClassVar[int] = 4
+
+    @property
+    def parameter(self) -> str:
+        """The name of the tuning parameter; empty if the fit has none."""
+        return self._tuning.parameter
+
+    @property
+    def name(self) -> str:
+        """The measure of error."""
+        return self._tuning.measure
+
+    @property
+    def grid(self) -> Floats:
+        """The tuning values, from the simplest model on."""
+        return np.array(self._tuning.grid)
+
+    @property
+    def cvm(self) -> "pd.Series[float] | float":
+        """The mean error by tuning value; one number if the fit has no tuning parameter."""
+        return self._along(self._curve.cvm)
+
+    @property
+    def cvsd(self) -> "pd.Series[float] | float":
+        """The standard error of `cvm`."""
+        return self._along(self._curve.cvsd)
+
+    @property
+    def cvup(self) -> "pd.Series[float] | float":
+        return self._along(self._curve.cvm + self._curve.cvsd)
+
+    @property
+    def cvlo(self) -> "pd.Series[float] | float":
+        return self._along(self._curve.cvm - self._curve.cvsd)
+
+    @property
+    def foldid(self) -> "pd.Series[int]":
+        """Each row's fold, from 1. Pass it on to judge other fits on the same folds."""
+        return series(self._codes + 1, self._tuning.data.index)
+
+    @property
+    def value_min(self) -> float:
+        """The tuning value with the least error."""
+        return self._value_at(self._least)
+
+    @property
+    def value_1se(self) -> float:
+        """The value of the simplest model within one standard error of the least."""
+        return self._value_at(self._simplest)
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name):
+            stem, _, choice = name.rpartition("_")
+            if choice not in ("min", "1se") or stem != self.parameter:
+                no_such_part(self, name)
+            return getattr(self, f"value_{choice}")
+
+    def tuning(self, s: object = None) -> "Tuning":
+        """The fit's tuning, held at the value that `s` names."""
+        if s is None or isinstance(s, str):
+            named = (s or "1se").removeprefix(f"{self.parameter}.").removeprefix(f"{self.parameter}_")
+            at = self._least if match_option(named, "s", ["min", "1se"]) == "min" else self._simplest
+            return replace(self._tuning, chosen=float(self.grid[at]))
+        return replace(self._tuning, chosen=float(self._tuning.value(s)[0]))
+
+    @public
+    def coef(self, s: float | str = "1se") -> "pd.Series[float]":
+        """The coefficients of the fit to all rows."""
+        tuning = self.tuning(s)
+        first = not tuning.data.intercept
+        return series(tuning.coefficients_at(tuning.value(None))[first:], tuning.coefficient_names[first:])
+
+    @public
+    def predict(
+        self, newdata: object = None, s: float | str = "1se", type: str = "link"
+    ) -> "pd.Series[float]":
+        """Predictions of the fit to all rows, on the scale of the "link" or of the "response"."""
+        tuning, scale = self.tuning(s), match_option(type, "type", ["link", "response"])
+        predictors = (
+            tuning.data.predictors if newdata is None else tuning.data.design.read(newdata, "newdata")
+        )
+        values = tuning.predicted(predictors, tuning.value(None))[:, 0]
+        if scale == "response" and tuning.inverse_link:
+            values = tuning.inverse_link(values)
+        return series(values, predictors.index)
+
+    @public
+    def bootstrap(self, R: int = 1000, s: float | str | None = None, level: float = 0.95) -> Bootstrap:
+        """Standard errors and intervals, with the tuning value held at the chosen one."""
+        return bootstrap_of(self.tuning(s), R, None, level)
+
+    @public
+    def plot(
+        self, main: str | None = None, xlab: str | None = None, ylab: str | None = None, ax: "Target" = None
+    ) -> "Figure":
+        """Error against complexity, with one-standard-error bars and both choices."""
+        from rlike.plots.validation import plot_cross_validation
+
+        choices = self._least, self._simplest
+        return plot_cross_validation(self._tuning, self._curve, choices, main, xlab, ylab, ax)
+
+    def _value_at(self, position: int) -> float:
+        if not self.parameter:
+            raise AttributeError("This fit has no tuning parameter.")
+        value: float = self._labels()[position].item()
+        return value
+
+    def _labels(self) -> "pd.Index[Any]":
+        grid = self.grid
+        whole = self.parameter in ("size", "ncomp", "k", "step") and (grid == np.round(grid)).all()
+        return pd.Index(grid.astype(int) if whole else grid, name=self.parameter)
+
+    def _along(self, values: Floats) -> "pd.Series[float] | float":
+        return series(values, self._labels()) if self.parameter else float(values[0])
+
+    def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
+        yield f"\nCross-validation: {self._codes.max() + 1} folds of {len(self._codes)} rows"
+        yield f"\nMeasure: {self.name}\n"
+        at = np.array([self._least, self._simplest])
+        values = np.column_stack([self.grid[at], at + 1, self._curve.cvm[at], self._curve.cvsd[at]])
+        if self.parameter:
+            yield numeric_table(values, ["min", "1se"], [self.parameter, "Index", "Measure", "SE"], digits)
+        else:
+            yield numeric_table(values[:1, 2:], [""], ["Measure", "SE"], digits)

@@ -1,0 +1,185 @@
+"""The cross-validation engine: the two sides of each fold, as triangles from one pass or as rows."""
+
+import threading
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from rlike.arrays import Floats, Ints
+from rlike.design.formula_design import FormulaDesign
+from rlike.design.model_data import Design, ModelData
+from rlike.design.predictors import Predictors
+from rlike.design.relearning import learns_from_rows, relearned
+from rlike.errors import InputError
+from rlike.numerics.folds import given_folds, shuffled_folds
+from rlike.numerics.triangle import Triangle, merge_all
+from rlike.numerics.validation import all_but_each, residual_squares
+from rlike.progress import progress
+
+AnyData: TypeAlias = ModelData[Design]
+
+# More folds than this are merged in groups, so that leave-one-out holds a few dozen triangles.
+_MOST_STORED = 32
+
+
+def linear_predictor(predictors: Predictors, coefficients: Floats) -> Floats:
+    """Rows by models, offset included. A column of `coefficients` is an intercept and then the slopes."""
+    known = _aliased_as_zero(coefficients)
+    values = predictors.map(lambda block: block @ known[1:] + known[0], known.shape[1])
+    return values if predictors.offset is None else values + predictors.offset[:, None]
+
+
+def _aliased_as_zero(coefficients: Floats) -> Floats:
+    missing = np.isnan(coefficients)
+    missing[0] = False
+    return np.where(missing, 0.0, coefficients)
+
+
+class Sample:
+    """Some rows of a model's data. Each view of them is made only if it is asked for."""
+
+    def __init__(
+        self,
+        whole: AnyData,
+        rows: Callable[[], Ints] | None = None,
+        merged: Callable[[bool], Triangle | None] = lambda needed: None,
+    ) -> None:
+        """`merged(needed)` offers a triangle that costs no pass; unless `needed`, only one that is ready."""
+        self._whole, self._rows, self._merged = whole, rows, merged
+        self.intercept = whole.intercept
+
+    @cached_property
+    def rows(self) -> Ints:
+        return self._rows() if self._rows else np.arange(self._whole.n)
+
+    @cached_property
+    def data(self) -> AnyData:
+        return self._whole.take(self.rows) if self._rows else self._whole
+
+    @cached_property
+    def triangle(self) -> Triangle:
+        return self._merged(True) or self.data.triangle()
+
+    @property
+    def weight(self) -> float:
+        return len(self.rows) if self._whole.weights is None else float(self._whole.weights[self.rows].sum())
+
+    def predict(self, coefficients: Floats) -> Floats:
+        """The linear predictor, rows by models."""
+        return linear_predictor(self.data.predictors, coefficients)
+
+    def rss(self, coefficients: Floats, response: int = 0) -> Floats:
+        """Each model's weighted sum of squared errors on these rows."""
+        known = _aliased_as_zero(coefficients)
+        if triangle := self._merged(False):
+            return residual_squares(triangle, known, response)
+        width, total = len(known) - 1, np.zeros(known.shape[1])
+        for _, block, weights in self.data.rows().blocks():
+            squares = (block[:, width + response, None] - known[0] - block[:, :width] @ known[1:]) ** 2
+            total += squares.sum(axis=0) if weights is None else weights @ squares
+        return total
+
+
+class Folds:
+    """The rows of `data`, split by `codes` from 0.
+
+    With `relearn`, terms that learn from rows, such as spline knots, learn again from each training side.
+    """
+
+    def __init__(self, data: AnyData, codes: Ints, relearn: bool = True) -> None:
+        self.data, self.codes = data, codes
+        self.sizes = np.bincount(codes)
+        self.weights = np.bincount(codes, data.weights).astype(float)
+        self.count = len(self.sizes)
+        if np.count_nonzero(self.weights) < 2:
+            raise InputError("Cross-validation needs at least two folds with rows of positive weight.")
+        self._relearn = relearn and learns_from_rows(data)
+
+    @cached_property
+    def whole(self) -> Triangle:
+        """The triangle of all rows, from the same pass as those of the folds."""
+        return merge_all(self._parts)
+
+    def splits(self) -> Iterator[tuple[Sample, Sample]]:
+        """The training side and the held-out side of each fold."""
+        cursor = _Cursor(self._pairs)
+        with progress("Cross-validating", self.count) as advance:
+            for fold in range(self.count):
+                train, test = partial(self._outside, fold), partial(self._inside, fold)
+                data = relearned(self.data, train()) if self._relearn else self.data
+                if data is not self.data:
+                    yield Sample(data, train), Sample(data, test)
+                else:
+                    training, held_out = (partial(cursor.side, fold, side) for side in (0, 1))
+                    yield Sample(self.data, train, training), Sample(self.data, test, held_out)
+                advance(1)
+
+    @cached_property
+    def _by_fold(self) -> list[Ints]:
+        return np.split(np.argsort(self.codes, kind="stable"), np.cumsum(self.sizes[:-1]))
+
+    def _inside(self, fold: int) -> Ints:
+        return self._by_fold[fold] if self.count > _MOST_STORED else np.flatnonzero(self.codes == fold)
+
+    def _outside(self, fold: int) -> Ints:
+        return np.flatnonzero(self.codes != fold)
+
+    @cached_property
+    def _parts(self) -> list[Triangle]:
+        return self.data.fold_triangles(_grouped(self.codes))
+
+    def _pairs(self) -> Iterator[tuple[Triangle, Triangle]]:
+        return _merged_pairs(self.data, self.codes, self._parts, None)
+
+
+def _grouped(codes: Ints) -> Ints:
+    count = int(codes.max()) + 1
+    return codes if count <= _MOST_STORED else codes * _MOST_STORED // count
+
+
+def _merged_pairs(
+    data: AnyData, codes: Ints, parts: list[Triangle], outside: Triangle | None
+) -> Iterator[tuple[Triangle, Triangle]]:
+    """Training and held-out triangles by fold, given a triangle for each group of folds."""
+    groups = _grouped(codes)
+    if groups is codes:
+        yield from zip(all_but_each(parts, outside), parts, strict=True)
+        return
+    for group, others in enumerate(all_but_each(parts, outside)):
+        rows = np.flatnonzero(groups == group)
+        inner, inner_codes = data.take(rows), codes[rows] - codes[rows].min()
+        yield from _merged_pairs(inner, inner_codes, inner.fold_triangles(_grouped(inner_codes)), others)
+
+
+class _Cursor:
+    """Makes the pairs of triangles in order, and none at all for a method that works on rows."""
+
+    def __init__(self, pairs: Callable[[], Iterator[tuple[Triangle, Triangle]]]) -> None:
+        self._make = pairs
+        self._lock = threading.Lock()
+        self._fold = -1
+
+    def side(self, fold: int, side: int, needed: bool) -> Triangle | None:
+        with self._lock:
+            while needed and self._fold < fold:
+                if self._fold < 0:
+                    self._pairs = self._make()
+                self._pair = next(self._pairs)
+                self._fold += 1
+            return self._pair[side] if self._fold == fold else None
+
+
+def fold_codes(data: AnyData, nfolds: object, foldid: ArrayLike | None) -> Ints:
+    """Random folds as cv.glmnet draws them, or the user's, which may also cover rows that the fit dropped."""
+    if foldid is None:
+        return shuffled_folds(data.n, nfolds)
+    design, labels = data.design, data.predictors.labels
+    if isinstance(foldid, pd.Series) and foldid.index.is_unique and data.index.isin(foldid.index).all():
+        foldid = foldid.loc[data.index]
+    elif isinstance(design, FormulaDesign) and data.n != len(labels) and np.shape(foldid) == (len(labels),):
+        foldid = np.asarray(foldid)[design.positions]
+    return given_folds(foldid, data.n)

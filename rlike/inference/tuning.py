@@ -1,0 +1,124 @@
+"""What a model supplies to be cross-validated, bootstrapped and compared."""
+
+import numbers
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rlike.arguments import public
+from rlike.arrays import Floats
+from rlike.design.layout import INTERCEPT
+from rlike.design.predictors import Predictors
+from rlike.errors import ArgumentError, InputError
+from rlike.inference.bootstrap import Bootstrap, bootstrap_of
+from rlike.inference.cross_validation import CrossValidation, cross_validation_of
+from rlike.inference.folds import AnyData, Sample, linear_predictor
+from rlike.numerics.least_squares import solve
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """A way of fitting, with the values of its tuning parameter from the simplest model on.
+
+    `refit(sample, values)` repeats all of the fitting, scaling and selection included, on other rows. It
+    gives a column for each value: the intercept (0 if there is none), then the slopes on the predictors'
+    own scale. A slope is 0 if left out and NaN if aliased; a NaN intercept says there is no such model.
+    """
+
+    data: AnyData
+    refit: Callable[[Sample, Floats], Floats] | None
+    parameter: str = ""
+    grid: ArrayLike = field(default=(0.0,))
+    log_scale: bool = False
+    chosen: float | None = None
+    """The value to use where the user names none."""
+    coefficients: Callable[[Floats], Floats] | None = None
+    """The fit's own coefficients at some values, where they are not a refit on all rows."""
+    predict: Callable[[AnyData, Predictors, Floats], Floats] | None = None
+    """For a model without coefficients: from training rows, new rows and values, rows by values."""
+    loss: Callable[[AnyData, Floats], Floats] | None = None
+    """The loss of each row and model, given the linear predictor. Squared error by default."""
+    measure: str = "Mean-Squared Error"
+    inverse_link: Callable[[Floats], Floats] | None = None
+
+    @property
+    def coefficient_names(self) -> tuple[str, ...]:
+        return (INTERCEPT, *self.data.names)
+
+    def value(self, s: object) -> Floats:
+        """The one tuning value that the user named, or that goes without saying."""
+        if s is not None and not self.parameter:
+            raise ArgumentError(f"This fit has no tuning parameter, so it cannot be taken at {s!r}.")
+        if s is None and self.chosen is None and np.size(self.grid) != 1:
+            raise InputError(
+                f"This fit is a path of {np.size(self.grid):,} models. Name one by its {self.parameter}, "
+                "or let cross_validate(fit) choose."
+            )
+        if s is None:
+            return np.asarray(self.grid if self.chosen is None else self.chosen, dtype=float).ravel()
+        if not isinstance(s, numbers.Real) or not float(s) >= 0:
+            raise InputError(f"The {self.parameter} must be one number of at least 0, not {s!r}.")
+        return np.array([float(s)])
+
+    def coefficients_at(self, value: Floats) -> Floats:
+        """The intercept and slopes of the fit to all rows."""
+        if self.refit is None:
+            raise InputError("This kind of fit has no coefficients.")
+        found = self.coefficients(value) if self.coefficients else self.refit(Sample(self.data), value)
+        if np.isnan(found[0, 0]):
+            raise InputError(f"The fit has no model with {self.parameter} {value[0]:g}.")
+        return found[:, 0]
+
+    def predicted(self, predictors: Predictors, value: Floats) -> Floats:
+        """The linear predictor of the fit to all rows, as one column."""
+        if self.data.offset is not None and predictors.offset is None:
+            raise InputError(
+                "The fit has an offset that the new rows lack. Fit it from a formula with offset()."
+            )
+        if self.predict:
+            return self.predict(self.data, predictors, value)
+        return linear_predictor(predictors, self.coefficients_at(value)[:, None])
+
+    def losses(self, test: AnyData, predicted: Floats) -> Floats:
+        return self.loss(test, predicted) if self.loss else (test.y[:, None] - predicted) ** 2
+
+
+class Tunable:
+    """Gives `cross_validate` and `bootstrap`, and a place in `compare`, to a fit that defines `tuning`."""
+
+    __slots__ = ()
+
+    def tuning(self) -> Tuning:
+        raise NotImplementedError
+
+    @public
+    def cross_validate(
+        self, nfolds: int = 10, foldid: ArrayLike | None = None, grid: ArrayLike | None = None
+    ) -> CrossValidation:
+        """The cross-validated error along the fit's tuning parameter, or at its values in `grid`."""
+        return cross_validation_of(self.tuning(), nfolds, foldid, grid)
+
+    @public
+    def bootstrap(self, R: int = 1000, s: float | None = None, level: float = 0.95) -> Bootstrap:
+        """Standard errors and intervals from `R` resamples of the rows, at the tuning value `s`."""
+        return bootstrap_of(self.tuning(), R, s, level)
+
+
+def tuning_of(fit: object, caller: str) -> Tuning:
+    """The tuning of a fit or of a cross-validation."""
+    if not isinstance(fit, Tunable | CrossValidation):
+        raise ArgumentError(f"{caller}() needs a fitted model, such as lm() gives, not {type(fit).__name__}.")
+    return fit.tuning()
+
+
+def least_squares_tuning(data: AnyData, tol: float) -> Tuning:
+    """That of lm, which has nothing to tune."""
+    return Tuning(data, partial(_least_squares, tol))
+
+
+def _least_squares(tol: float, sample: Sample, values: Floats) -> Floats:
+    coefficients = solve(sample.triangle, sample.intercept, tol=tol).coefficients
+    return coefficients if sample.intercept else np.vstack([[0.0], coefficients])

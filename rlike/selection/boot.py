@@ -1,0 +1,332 @@
+"""The bootstrap of any statistic, with the draws and the printout of R's boot."""
+
+import inspect
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from rlike.arguments import match_option, public, whole_number
+from rlike.arrays import Floats, Ints, series
+from rlike.design.sources import in_order_of
+from rlike.errors import ArgumentError, InputError, suggestion
+from rlike.expressions.convert import as_value
+from rlike.expressions.values import Factor
+from rlike.formula.calls import Call, record_call
+from rlike.numerics.resamples import draw_resamples
+from rlike.progress import progress
+from rlike.reports.base import Report, Section
+from rlike.rtext import numeric_table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from rlike.plots.canvas import Target
+
+_TITLES = {
+    "ordinary": "BOOTSTRAP",
+    "balanced": "BALANCED BOOTSTRAP",
+    "permutation": "DATA PERMUTATION",
+    "parametric": "PARAMETRIC BOOTSTRAP",
+}
+_ROWS_FROM_ONE = "boot() passes R's row numbers, which count from 1: take the rows with slice_rows(data, i)."
+
+
+@dataclass(frozen=True)
+class Statistic:
+    """The user's function of the data, given each resample in the form that `stype` names."""
+
+    function: Callable[..., Any]
+    data: Any
+    stype: str
+    groups: tuple[Ints, ...]
+
+    @property
+    def stratum_sizes(self) -> Floats:
+        """For each row, the size of its stratum."""
+        sizes = np.empty(sum(map(len, self.groups)))
+        for members in self.groups:
+            sizes[members] = len(members)
+        return sizes
+
+    def of(self, rows: Ints) -> object:
+        if self.stype == "i":
+            return self.function(self.data, rows.astype(np.int64) + 1)
+        counts = np.bincount(rows, minlength=len(self.data))
+        return self.function(self.data, counts if self.stype == "f" else counts / self.stratum_sizes)
+
+
+def as_numbers(result: object) -> Floats:
+    """A statistic's result as a flat copy, a matrix by columns."""
+    try:
+        if result is not None:
+            return np.array(result, dtype=float).ravel(order="F")
+    except (TypeError, ValueError):
+        pass
+    raise InputError(f"'statistic' must return a number or a vector of numbers, not {type(result).__name__}.")
+
+
+@dataclass(frozen=True, eq=False)
+class Boot(Report):
+    """A statistic's value `t0` and its replicates `t`, one row for each resample."""
+
+    call: Call
+    sim: str
+    _statistic: Statistic
+    _estimates: Floats
+    _names: "pd.Index[Any] | None"
+    _replicates: Floats
+    _resamples: Ints | None = None
+    """Kept only where there are enough of them to estimate each row's influence."""
+    _prob: Floats | None = None
+    _log_ratios: Floats | None = None
+    """For weighted draws, each resample's log likelihood ratio against even draws."""
+
+    @property
+    def t0(self) -> "float | Floats | pd.Series[float]":
+        if self._names is not None:
+            return series(self._estimates, self._names)
+        return float(self._estimates[0]) if len(self._estimates) == 1 else self._estimates.copy()
+
+    @property
+    def t(self) -> Floats:
+        return self._replicates.copy()
+
+    @property
+    def R(self) -> int:
+        return len(self._replicates)
+
+    @property
+    def data(self) -> object:
+        return self._statistic.data
+
+    @property
+    def statistic(self) -> Callable[..., Any]:
+        return self._statistic.function
+
+    @property
+    def stype(self) -> str:
+        return self._statistic.stype
+
+    @property
+    def strata(self) -> Ints:
+        """Each row's stratum, numbered from 1."""
+        codes = np.empty(len(self._statistic.data), np.int64)
+        for code, members in enumerate(self._statistic.groups, 1):
+            codes[members] = code
+        return codes
+
+    @property
+    def weights(self) -> Floats:
+        """Each row's chance of being drawn, within its stratum."""
+        return 1 / self._statistic.stratum_sizes if self._prob is None else self._prob.copy()
+
+    def column(self, index: object) -> int:
+        """The position of the statistic that the printout numbers `index`, or that has this name."""
+        if isinstance(index, str):
+            names = [] if self._names is None else [str(name) for name in self._names]
+            if index not in names:
+                raise InputError(f"'index' is '{index}', which names no statistic.{suggestion(index, names)}")
+            return names.index(index)
+        if (number := whole_number(index, "index")) > len(self._estimates):
+            raise InputError(f"'index' is {number}, but the statistic has {len(self._estimates)} values.")
+        return number - 1
+
+    @public
+    def plot(
+        self,
+        index: int | str = 1,
+        *,
+        qdist: str = "norm",
+        nclass: int | None = None,
+        df: float | None = None,
+        ax: "Target" = None,
+    ) -> "Figure":
+        """A histogram and a quantile plot of one statistic's replicates."""
+        from rlike.plots.resampling import plot_replicates
+
+        if (match_option(qdist, "qdist", ["norm", "chisq"]) == "chisq") != (df is not None):
+            raise ArgumentError("qdist=\"chisq\" and 'df' go together.")
+        at, bins = self.column(index), None if nclass is None else whole_number(nclass, "nclass")
+        return plot_replicates(self._replicates[:, at], self._estimates[at], df, bins, ax)
+
+    def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
+        stratified = len(self._statistic.groups) > 1
+        kind = "STRATIFIED " * stratified + "WEIGHTED " * (self._prob is not None)
+        kind = kind or "ORDINARY NONPARAMETRIC " * (self.sim == "ordinary")
+        yield f"\n{kind}{_TITLES[self.sim]}\n\n\nCall:\n{self.call}\n\n\nBootstrap Statistics :"
+        empty = np.isnan(self._replicates).all(axis=0)
+        if len(shown := np.flatnonzero(~empty)):
+            with np.errstate(all="ignore"):
+                values = np.array([self._summary(at) for at in shown.tolist()])
+            headings = ["original", " bias  ", " std. error", " mean(t*)"][: values.shape[1]]
+            yield numeric_table(values, [f"t{at + 1}*" for at in shown], headings, digits)
+        for at in np.flatnonzero(empty):
+            yield f"WARNING: All values of t{at + 1}* are NA"
+
+    def _summary(self, at: int) -> list[float]:
+        known = ~np.isnan(self._replicates[:, at])
+        values, estimate = self._replicates[known, at], self._estimates[at]
+        if self._log_ratios is None:
+            # Extended precision, so that the bias of a constant statistic is exactly zero.
+            mean = float(values.mean(dtype=np.longdouble))
+            return [estimate, mean - estimate, np.sqrt(((values - mean) ** 2).sum() / (len(values) - 1))]
+        ratios = np.exp(self._log_ratios[known] - self._log_ratios[known].max())
+        mean = ratios @ values / ratios.sum()
+        return [
+            estimate,
+            mean - estimate,
+            np.sqrt(ratios @ (values - mean) ** 2 / ratios.sum()),
+            values.mean(),
+        ]
+
+
+def boot(
+    data: Any,
+    statistic: Callable[..., Any],
+    R: int,
+    sim: str = "ordinary",
+    stype: str = "i",
+    strata: ArrayLike | None = None,
+    *,
+    weights: ArrayLike | None = None,
+    ran_gen: Callable[[Any, Any], Any] | None = None,
+    mle: object = None,
+    simple: bool = False,
+    **arguments: object,
+) -> Boot:
+    """`R` replicates of `statistic(data, i)`, where `i` holds a resample's row numbers, from 1.
+
+    `sim` is "ordinary", "balanced", "permutation" or "parametric", which calls
+    `statistic(ran_gen(data, mle))`. With `stype` "f" or "w" the statistic is given each row's frequency or
+    share instead of `i`. Resamples keep the size of each of the `strata`. Other named arguments are passed
+    on to `statistic`.
+
+    >>> from rlike import data, set_seed, slice_rows
+    >>> set_seed(1)
+    >>> draws = boot(data("mtcars").mpg, lambda x, i: slice_rows(x, i).mean(), R=999)
+    >>> print(draws.t.std(ddof=1).round(4))
+    1.0661
+    """
+    call = record_call(boot, locals(), code=())
+    count, sim = whole_number(R, "R"), match_option(sim, "sim", list(_TITLES))
+    stype = match_option(stype, "stype", ["i", "f", "w"])
+    _check_statistic(statistic, 1 if sim == "parametric" else 2, arguments)
+    function = partial(statistic, **arguments) if arguments else statistic
+    if not hasattr(data, "__len__") or not len(data):
+        raise InputError("'data' must be a data frame, a matrix or a vector with at least one row.")
+    if (sim == "parametric") != callable(ran_gen):
+        raise ArgumentError("""sim="parametric" and a function 'ran_gen(data, mle)' go together.""")
+    if (sim != "ordinary" and (weights is not None or simple)) or (ran_gen and strata is not None):
+        raise ArgumentError(
+            f"""sim="{sim}" cannot be used with 'weights', 'simple'{" or 'strata'" * bool(ran_gen)}."""
+        )
+    bound = Statistic(function, data.copy() if hasattr(data, "copy") else data, stype, _groups(strata, data))
+    if ran_gen:
+        first = function(bound.data)
+        replicates = _replicates(first, count, (function(ran_gen(bound.data, mle)) for _ in range(count)))
+        return Boot(call, sim, bound, as_numbers(first), _labels(first), replicates)
+    return _resampled(call, bound, count, sim, _shares(weights, bound), simple)
+
+
+def _resampled(
+    call: Call, statistic: Statistic, count: int, sim: str, prob: Floats | None, simple: bool
+) -> Boot:
+    n, draw = len(statistic.data), partial(draw_resamples, statistic.groups, sim=sim, weights=prob)
+    drawn = None if simple else draw(count)
+    try:
+        first = statistic.of(np.arange(n))
+    except LookupError as error:
+        error.add_note(_ROWS_FROM_ONE)
+        raise
+    with np.errstate(divide="ignore"):
+        log_ratio = None if prob is None else -np.log(prob * statistic.stratum_sizes)
+    log_ratios = np.zeros(count)
+
+    def results() -> Iterator[object]:
+        for at in range(count):
+            rows = draw(1)[0] if drawn is None else drawn[at]
+            if log_ratio is not None:
+                log_ratios[at] = log_ratio[rows].sum()
+            yield statistic.of(rows)
+
+    replicates = _replicates(first, count, results())
+    kept, ratios = drawn if count >= n else None, None if prob is None else log_ratios
+    return Boot(call, sim, statistic, as_numbers(first), _labels(first), replicates, kept, prob, ratios)
+
+
+def _replicates(first: object, count: int, results: Iterator[object]) -> Floats:
+    width, labels = len(as_numbers(first)), _labels(first)
+    replicates = np.empty((count, width))
+    with progress("Bootstrapping", count) as advance:
+        for at, result in enumerate(results):
+            values = as_numbers(_aligned(result, labels))
+            if len(values) != width:
+                raise InputError(
+                    f"'statistic' gave {width} values for the data, but {len(values)} for resample {at + 1}."
+                )
+            replicates[at] = values
+            advance(1)
+    return replicates
+
+
+def _labels(result: object) -> "pd.Index[Any] | None":
+    return result.index if isinstance(result, pd.Series) else None
+
+
+def _aligned(result: object, labels: "pd.Index[Any] | None") -> object:
+    """A resample that lacks a factor's level lacks its coefficient, and the others must keep their places."""
+    if labels is None or not isinstance(result, pd.Series) or len(result) >= len(labels):
+        return result
+    named = labels.is_unique and result.index.is_unique and result.index.isin(labels).all()
+    return result.reindex(labels) if named else result
+
+
+def _check_statistic(statistic: object, positional: int, arguments: Mapping[str, object]) -> None:
+    if not callable(statistic):
+        raise ArgumentError(f"'statistic' must be a function, not {type(statistic).__name__}.")
+    try:
+        inspect.signature(statistic).bind(*range(positional), **arguments)
+    except ValueError:
+        return  # Some built-in functions have no signature to check.
+    except TypeError as error:
+        hints = "".join(suggestion(name, inspect.signature(boot).parameters) for name in arguments)
+        usage = ", ".join(["data", "i"][:positional] + [f"{name}=" for name in arguments])
+        raise ArgumentError(f"boot() calls statistic({usage}), which fails: {error}.{hints}") from None
+
+
+def _by_row(values: ArrayLike, data: Sequence[object], argument: str) -> Any:
+    if np.shape(values) != (len(data),):
+        raise InputError(f"'{argument}' must have one value for each of the {len(data):,} rows.")
+    ordered = in_order_of(values, data.index) if isinstance(data, pd.DataFrame | pd.Series) else values
+    if pd.isna(np.asarray(ordered)).any():
+        raise InputError(f"'{argument}' has missing values.")
+    return ordered
+
+
+def _groups(strata: ArrayLike | None, data: Sequence[object]) -> tuple[Ints, ...]:
+    if strata is None:
+        return (np.arange(len(data)),)
+    labels = _by_row(strata, data, "strata")
+    value = as_value(labels, "strata")
+    codes = value.codes if isinstance(value, Factor) else np.asarray(labels)
+    order = np.argsort(codes, kind="stable")
+    return tuple(np.split(order, np.flatnonzero(codes[order][1:] != codes[order][:-1]) + 1))
+
+
+def _shares(weights: ArrayLike | None, statistic: Statistic) -> Floats | None:
+    if weights is None:
+        return None
+    shares = np.array(_by_row(weights, statistic.data, "weights"))
+    if shares.dtype.kind not in "fiub" or not (np.isfinite(shares) & (shares >= 0)).all():
+        raise InputError("'weights' must be finite numbers of at least 0.")
+    shares = shares.astype(float)
+    for members in statistic.groups:
+        if not shares[members].any():
+            raise InputError("'weights' must be positive for some row of every stratum.")
+        shares[members] /= shares[members].sum()
+    return shares

@@ -1,0 +1,157 @@
+"""Several fits side by side: their coefficients, and their errors on the same test rows."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from rlike.arguments import public
+from rlike.arrays import Floats, as_index
+from rlike.design.formula_design import FormulaDesign
+from rlike.design.sources import in_order_of
+from rlike.errors import ArgumentError, InputError, listing, warn
+from rlike.expressions.convert import as_value
+from rlike.expressions.operands import Operand
+from rlike.expressions.values import Factor, Value, array_of, incomplete_rows
+from rlike.formula.nodes import Name
+from rlike.inference.cross_validation import CrossValidation
+from rlike.inference.folds import AnyData
+from rlike.inference.tuning import Tuning, tuning_of
+from rlike.reports.base import Printable, Section
+from rlike.rtext import numeric_table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from rlike.plots.canvas import Target
+
+_ERROR_ROWS = ["Test Error", "Std Error"]
+
+
+class Comparison(Printable, pd.DataFrame):  # type: ignore[misc]  # The exports replace those of pandas.
+    """A DataFrame with a column for each fit. A term that a fit leaves out is NaN, and prints blank."""
+
+    _default_digits: ClassVar[int] = 3
+
+    @public
+    def plot(self, main: str | None = None, ax: "Target" = None) -> "Figure":  # type: ignore[override]
+        """The test errors, with one-standard-error bars."""
+        from rlike.plots.validation import plot_test_errors
+
+        if list(self.index[-2:]) != _ERROR_ROWS:
+            raise InputError("There are no test errors to plot. Pass 'newdata' to compare().")
+        errors, se = self.to_numpy(dtype=float)[-2:]
+        return plot_test_errors(list(self.columns), errors, se, main, ax)
+
+    def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
+        yield numeric_table(self.to_numpy(dtype=float), self.index, self.columns, digits, na="")
+
+
+@public
+def compare(fits: Mapping[str, object], newdata: object = None, newy: object = None) -> Comparison:
+    """Coefficients side by side, with each fit's mean error on `newdata` and its standard error.
+
+    A path joins as `(fit, value)`, at that value of its tuning parameter, or as its cross-validation, at
+    the one-standard-error choice; `(cv, "min")` takes the other choice. `newy` is the test response, which
+    a fit from a formula finds in `newdata`.
+
+    >>> from rlike import data, lm
+    >>> cars = data("mtcars")
+    >>> train, test = cars[:20], cars[20:]
+    >>> compare({"one": lm("mpg ~ wt", train), "two": lm("mpg ~ wt + qsec", train)}, test)
+    """
+    if not isinstance(fits, Mapping) or not fits:
+        raise ArgumentError("""'fits' must be a dict of fits by name, such as {"LS": a, "Lasso": b}.""")
+    if newdata is None and newy is not None:
+        raise ArgumentError("'newy' needs the test rows in 'newdata'.")
+    tunings = {name: _held_at_one_value(name, entry) for name, entry in fits.items()}
+    columns = [_coefficients(tuning) for tuning in tunings.values()]
+    terms = list(dict.fromkeys(term for column in columns for term in column))
+    values = np.array([[column.get(term, np.nan) for column in columns] for term in terms])
+    values = values.reshape(len(terms), len(columns))
+    if newdata is not None:
+        losses = _test_losses(tunings, newdata, newy)
+        se = losses.std(axis=0, ddof=1) / np.sqrt(len(losses)) if len(losses) > 1 else np.nan * losses[0]
+        values, terms = np.vstack([values, losses.mean(axis=0), se]), terms + _ERROR_ROWS
+    return Comparison(values, index=as_index(terms), columns=pd.Index(list(fits)))
+
+
+def _held_at_one_value(name: str, entry: object) -> Tuning:
+    fit, s = entry if isinstance(entry, tuple) and len(entry) == 2 else (entry, None)
+    if isinstance(fit, CrossValidation):
+        return fit.tuning(s)
+    tuning = tuning_of(fit, "compare")
+    # cv_glmnet and cv_regsubsets keep their choices as parts, such as lambda_min for "lambda.min".
+    if isinstance(s, str):
+        s = getattr(fit, f"{tuning.parameter}_{s.rpartition('.')[2]}", s)
+    try:
+        return replace(tuning, chosen=float(tuning.value(s)[0]))
+    except InputError as error:
+        raise InputError(f"'{name}': {error} In compare(), a path joins as (fit, value).") from None
+
+
+def _coefficients(tuning: Tuning) -> dict[str, float]:
+    if tuning.refit is None:
+        return {}
+    values = tuning.coefficients_at(tuning.value(None))
+    shown = np.where(values == 0, np.nan, values)
+    shown[0] = values[0]
+    named = list(zip(tuning.coefficient_names, shown.tolist(), strict=True))[not tuning.data.intercept :]
+    if len(dict(named)) < len(named):
+        raise InputError("A fit has two coefficients of the same name, so they cannot be lined up.")
+    return dict(named)
+
+
+def _test_losses(tunings: Mapping[str, Tuning], newdata: object, newy: object) -> Floats:
+    """Test rows by fits, over the rows that every fit can predict."""
+    if len(measures := {tuning.measure for tuning in tunings.values()}) > 1:
+        raise InputError(f"The fits measure error in different ways: {listing(sorted(measures))}.")
+    tests = _test_data(tunings, newdata, newy)
+    predictions = [
+        tuning.predicted(test.predictors, tuning.value(None))
+        for tuning, test in zip(tunings.values(), tests, strict=True)
+    ]
+    usable = ~np.isnan(np.hstack(predictions)).any(axis=1)
+    for test in tests:
+        assert test.response is not None
+        usable &= ~incomplete_rows(test.response)
+    if not usable.any():
+        raise InputError("No row of 'newdata' is complete.")
+    if not usable.all():
+        warn(f"{(~usable).sum():,} rows of 'newdata' have missing values, and were left out for every fit.")
+    rows = np.flatnonzero(usable)
+    scored = zip(tunings.values(), tests, predictions, strict=True)
+    return np.hstack([tuning.losses(test.take(rows), predicted[rows]) for tuning, test, predicted in scored])
+
+
+def _test_data(tunings: Mapping[str, Tuning], newdata: object, newy: object) -> list[AnyData]:
+    trained = [tuning.data for tuning in tunings.values()]
+    designs = {data.response_name: data.design for data in trained if isinstance(data.design, FormulaDesign)}
+    if len(designs) > 1:
+        raise InputError(
+            f"The fits have different responses, {listing(list(designs))}, so their errors differ in kind."
+        )
+    predictors = [data.design.read(newdata, "newdata") for data in trained]
+    if newy is not None:
+        labelled = isinstance(newdata, pd.DataFrame)
+        response = as_value(in_order_of(newy, predictors[0].index) if labelled else newy, "newy")
+    elif designs:
+        response = next(iter(designs.values())).read_response(newdata)
+    else:
+        raise ArgumentError("Fits from a matrix need the test response: pass it as 'newy'.")
+    if len(array_of(response)) != predictors[0].n:
+        raise InputError(
+            f"'newdata' has {predictors[0].n:,} rows, but 'newy' has {len(array_of(response)):,}."
+        )
+    return [
+        replace(data, predictors=rows, response=_like(response, data.response), weights=None)
+        for data, rows in zip(trained, predictors, strict=True)
+    ]
+
+
+def _like(response: Value, trained: Value | None) -> Value:
+    if isinstance(response, Factor) and isinstance(trained, Factor):
+        return Operand(response, Name("newy")).coded_by(trained.levels)
+    return response
