@@ -138,10 +138,10 @@ def boot_ci(
     levels = np.array([confidence_level(level, "conf") for level in np.ravel(conf).tolist() or [None]])
     asked = {match_option(kind, "type", ["all", *_KINDS]) for kind in np.ravel(type).tolist() or [""]}
     columns = _columns(boot_out, index)
-    estimate, values = _given_or_column(boot_out, t0, t, columns[:1], "t0", "t")
-    variance, variances = _given_or_column(
-        boot_out, var_t0, var_t, columns[1:] if t is None else [], "var_t0", "var_t"
-    )
+    if (t0 is None) != (t is None):
+        raise ArgumentError("'t0' and 't' go together.")
+    estimate, values = _given_or_column(boot_out, t0, t, columns[:1], "t")
+    variance, variances = _given_or_column(boot_out, var_t0, var_t, columns[1:] if t is None else [], "var_t")
     kinds = _possible(asked, boot_out, variance, variances)
     with np.errstate(all="ignore"):
         if "bca" in kinds:
@@ -152,9 +152,13 @@ def boot_ci(
             )
         if hdot:
             variance, variances = variance * hdot(estimate) ** 2, variances * hdot(values) ** 2
-        finite = _usable(estimate, values, [h(values) if h else values, variances if "stud" in kinds else values])
-        replicates = _Replicates(estimate, values[finite], variance, variances[finite], h or _same, hinv or _same)
-        found = {kind: replicates.interval(kind, levels, np.asarray(L)) for kind in kinds}
+        finite = _usable(
+            estimate, values, [h(values) if h else values, variances if "stud" in kinds else values]
+        )
+        replicates = _Replicates(
+            estimate, values[finite], variance, variances[finite], h or _same, hinv or _same
+        )
+        found = {kind: replicates.interval(kind, levels, np.asarray(L), var_t0 is not None) for kind in kinds}
     if any(_reaches(rows, 1, int(finite.sum())) for rows in found.values()):
         warn("Extreme order statistics were used as endpoints. Use more replicates.")
     scales = f"Calculations and Intervals on {' Transformed' if h else 'Original'} Scale"
@@ -172,13 +176,14 @@ class _Replicates:
     h: Transform
     hinv: Transform
 
-    def interval(self, kind: str, levels: Floats, influence: Floats) -> Floats:
+    def interval(self, kind: str, levels: Floats, influence: Floats, variance_given: bool) -> Floats:
         from rlike.numerics.intervals import bca_probabilities, normal_limits, order_statistics, tails
 
         estimate, values = float(self.h(self.estimate)), as_numbers(self.h(self.values))
         if kind == "norm":
             ranks = np.empty((len(levels), 0))
-            limits = normal_limits(2 * estimate - values.mean(), values.var(ddof=1), levels)
+            variance = self.variance if variance_given else values.var(ddof=1)
+            limits = normal_limits(2 * estimate - values.mean(), variance, levels)
         elif kind == "basic":
             ranks, quantiles = order_statistics(values, tails(levels)[:, ::-1])
             limits = 2 * estimate - quantiles
@@ -215,24 +220,22 @@ def _columns(boot_out: Boot, index: object) -> list[int]:
 
 
 def _given_or_column(
-    boot_out: Boot, estimate: float | None, values: ArrayLike | None, columns: list[int], *names: str
+    boot_out: Boot, estimate: float | None, values: ArrayLike | None, columns: list[int], argument: str
 ) -> tuple[float, Floats]:
     """A value and its replicates: the user's, a column's, or else NaN."""
-    if (estimate is None) != (values is None):
-        raise ArgumentError(f"'{names[0]}' and '{names[1]}' go together.")
-    if values is not None:
-        if np.size(values) != boot_out.R:
-            raise InputError(f"'{names[1]}' must have one value for each of the {boot_out.R:,} replicates.")
-        return float(as_numbers(estimate)[0]), as_numbers(values)
-    if not columns:
-        return np.nan, np.full(boot_out.R, np.nan)
-    return float(boot_out._estimates[columns[0]]), boot_out._replicates[:, columns[0]]
+    if estimate is None:
+        estimate = boot_out._estimates[columns[0]] if columns else np.nan
+    if values is None:
+        values = boot_out._replicates[:, columns[0]] if columns else np.full(boot_out.R, np.nan)
+    if np.size(values) != boot_out.R:
+        raise InputError(f"'{argument}' must have one value for each of the {boot_out.R:,} replicates.")
+    return float(as_numbers(estimate)[0]), as_numbers(values)
 
 
 def _possible(asked: set[str], boot_out: Boot, variance: float, variances: Floats) -> list[str]:
     """The kinds to compute. One that cannot be had is passed over with a warning, if any other is left."""
     obstacles = {}
-    if not variance > 0 or (variances < 0).any():
+    if not variance > 0 or (variances < 0).any() or np.isnan(variances).all():
         obstacles["stud"] = (
             "Studentized intervals need bootstrap variances, as the second of 'index' or as 'var_t'."
         )
@@ -259,7 +262,7 @@ def _usable(estimate: float, values: Floats, derived: list[Floats]) -> Bools:
 
 
 def _influence(boot_out: Boot, values: Floats, column: int | None) -> Floats:
-    """By regression on the resamples, or by changing one row at a time: if they are too few, or for shares."""
+    """By regression on the resamples; for shares, or with too few resamples, by changing each row."""
     from rlike.numerics.intervals import influence_by_regression
 
     statistic, finite = boot_out._statistic, np.isfinite(values)
