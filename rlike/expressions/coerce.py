@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rlike.arrays import Floats, Ints
-from rlike.expressions.collation import collated
+from rlike.expressions.collation import collation_order
 from rlike.expressions.dates import date_texts
 from rlike.expressions.limits import MAX_DISTINCT, check_size
 from rlike.expressions.values import Factor, Logical, Matrix, Numeric, Value
@@ -80,8 +80,16 @@ def labelled(codes: Ints, labels: Sequence[str], ordered: bool = False) -> Facto
 
 def text_vector(codes: Ints, texts: Sequence[str]) -> Factor:
     """R's character vector `texts[codes]`."""
-    levels = collated(set(texts))
-    return Factor(recode(codes, codes_in(texts, levels)), levels, is_text=True)
+    merged = labelled(codes, texts)
+    return distinct_text_vector(merged.codes, merged.levels)
+
+
+def distinct_text_vector(codes: Ints, texts: Sequence[str]) -> Factor:
+    """As `text_vector`, for texts that are known to differ."""
+    order = collation_order(texts)
+    places = np.empty_like(order)
+    places[order] = np.arange(len(order))
+    return Factor(recode(codes, places), tuple(texts[place] for place in order.tolist()), is_text=True)
 
 
 def as_factor(value: Value) -> Factor:

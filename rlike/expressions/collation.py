@@ -6,8 +6,14 @@ accents, then by case. Spaces and punctuation count, and come before digits and 
 
 import string
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
+
+import numpy as np
+
+from rlike.arrays import Ints
+
+_FEW, _SHORT = 200, 64
 
 _SPACES = "\t\n\v\f\r "
 _PUNCTUATION = "_-‐‒–—,;:!¡?¿.·'‘’‚‹›\"“”„«»()[]{}§¶@*/\\&#%‰†‡•"
@@ -72,6 +78,26 @@ def collation_key(text: str) -> tuple[str, str, str, str]:
             accents.append("\0")
         cases.append("1" if character.isupper() else "0")
     return "".join(letters), "".join(accents).rstrip("\0"), "".join(cases), text
+
+
+def collation_order(texts: Sequence[str]) -> Ints:
+    """The places of the texts, in their sorted order."""
+    if len(texts) > _FEW and max(map(len, texts)) <= _SHORT:
+        joined = "".join(texts)
+        if joined.isascii() and joined.isprintable():
+            return _order_of_short_ascii(texts)
+    keys = [collation_key(text) for text in texts]
+    return np.array(sorted(range(len(keys)), key=keys.__getitem__), np.intp)
+
+
+def _order_of_short_ascii(texts: Sequence[str]) -> Ints:
+    """For a column of identifiers: the same order, by sorting keys packed eight characters to a number."""
+    spelt = np.array(texts, "S")
+    width = -(-spelt.itemsize // 8) * 8
+    characters = spelt.astype(f"S{width}").view(np.uint8).reshape(len(texts), width)
+    ranks = np.array([(_RANKS.get(chr(code).lower(), -1) + 1) // 2 for code in range(128)], np.uint8)
+    cases = np.packbits((characters >= ord("A")) & (characters <= ord("Z")), axis=1)
+    return np.lexsort([*cases.T[::-1], *ranks[characters].view(">u8").T[::-1]])
 
 
 def collated(texts: Iterable[str]) -> tuple[str, ...]:

@@ -109,7 +109,9 @@ def _called(function: Callable[..., object], levels: tuple[str, ...], name: str)
     try:
         return function(list(levels))
     except Exception as error:
-        raise InputError(f"The contrast function of '{name}', given the list of levels, failed: {error}") from error
+        raise InputError(
+            f"The contrast function of '{name}', given the list of levels, failed: {error}"
+        ) from error
 
 
 def _from_user(spec: object, levels: tuple[str, ...], name: str) -> Contrast:

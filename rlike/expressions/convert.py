@@ -73,9 +73,24 @@ def _from_array(array: NDArray[Any], name: str) -> Value:
         return logical(array)
     if array.dtype.kind in "Mm":
         return counted(array)
-    if array.dtype.kind in "OUT":
+    if array.dtype.kind == "U":
+        return _from_fixed_width_text(array)
+    if array.dtype.kind in "OT":
         return _from_objects(array.astype(object, copy=False), name)
     raise InputError(f"'{name}' has dtype {array.dtype}, which is not numbers, text, logicals or dates.")
+
+
+def _from_fixed_width_text(array: NDArray[np.str_]) -> Factor:
+    """Groups by a hash of the characters, which spares making a Python string for each row."""
+    characters = np.ascontiguousarray(array).view(np.uint32).reshape(len(array), array.itemsize // 4)
+    multipliers = np.cumprod(np.full(characters.shape[1], 0x9E3779B97F4A7C15, np.uint64))
+    codes, hashes = pd.factorize(np.einsum("ij,j->i", characters, multipliers))
+    examples = np.empty(len(hashes), np.intp)
+    examples[codes] = np.arange(len(codes))
+    distinct = array[examples]
+    if (distinct[codes] != array).any():
+        distinct, codes = np.unique(array, return_inverse=True)
+    return coerce.distinct_text_vector(codes, distinct.tolist())
 
 
 def _from_table(array: NDArray[Any], name: str) -> Value:
@@ -127,7 +142,7 @@ def _from_extension(column: ExtensionArray, name: str) -> Value:
     dtype = column.dtype
     if isinstance(dtype, pd.StringDtype) or dtype.kind == "U":
         codes, distinct = column.factorize()
-        return coerce.text_vector(codes, distinct.tolist())
+        return coerce.distinct_text_vector(codes, distinct.tolist())
     if isinstance(dtype, pd.SparseDtype) or isinstance(column, pd.arrays.NumpyExtensionArray):
         return as_value(np.asarray(column), name) if dtype.kind not in "Mm" else _from_times(column)
     if dtype.kind in "iu" and not column.isna().any():
@@ -160,7 +175,7 @@ def _from_times(column: ExtensionArray) -> Numeric:
 def _from_objects(items: NDArray[np.object_], name: str) -> Value:
     if infer_dtype(items, skipna=True) == "string":
         codes, distinct = pd.factorize(items)
-        return coerce.text_vector(codes, [str(text) for text in distinct])
+        return coerce.distinct_text_vector(codes, [str(text) for text in distinct])
     missing = pd.isna(items)
     present = items[~missing]
     types = set(map(type, present))

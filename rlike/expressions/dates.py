@@ -11,6 +11,7 @@ from rlike.errors import InputError
 from rlike.expressions.values import Factor, Numeric
 
 SECONDS_PER_DAY = 86_400
+_YEAR_ONE, _YEAR_10_000 = -719_162 * SECONDS_PER_DAY, 2_932_897 * SECONDS_PER_DAY
 
 
 def counted(times: NDArray[np.datetime64 | np.timedelta64], zone: tzinfo | None = None) -> Numeric:
@@ -28,6 +29,8 @@ def counted(times: NDArray[np.datetime64 | np.timedelta64], zone: tzinfo | None 
 def clock_times(dates: Numeric) -> pd.DatetimeIndex:
     """What a calendar and a clock in the column's own time zone show."""
     seconds = dates.values * (SECONDS_PER_DAY if dates.unit == "days" else 1)
+    if ((seconds < _YEAR_ONE) | (seconds >= _YEAR_10_000)).any():
+        raise InputError("A date lies outside the years 1 to 9999, so it has no calendar day.")
     times = pd.DatetimeIndex(np.round(seconds * 1e6).astype("M8[us]"))
     return times if dates.zone is None else times.tz_localize("UTC").tz_convert(dates.zone).tz_localize(None)
 

@@ -91,7 +91,7 @@ def _sort(call: Call) -> Value:
 def _order(call: Call) -> Value:
     operands = call.dots() or [call["..."]]
     call.require_fitted_rows(operands)
-    common_length(operands)
+    common_length([Operand(coerce.as_vector(key.value), key.node) for key in operands])
     sign = -1 if call.flag("decreasing") else 1
     return Numeric(
         np.lexsort(np.broadcast_arrays(*(sign * _sort_keys(key) for key in reversed(operands)))) + 1
