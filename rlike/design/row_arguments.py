@@ -14,6 +14,7 @@ from rlike.expressions.evaluator import Memory, Scope, evaluate
 from rlike.expressions.indexing import positions
 from rlike.expressions.values import Factor, Logical, Matrix, Numeric, Value, length
 from rlike.formula.grammar import parse
+from rlike.formula.trees import variable_names
 
 _AMBIGUOUS_SUBSET = (
     "Bare numbers in 'subset' could count rows from 0 or from 1. Pass a mask of True and False, row names, "
@@ -51,7 +52,8 @@ class RowArguments:
             names = pd.Categorical.from_codes(value.codes, categories=pd.Index(value.levels))
             return _rows_labelled(self.index.astype(str), pd.Index(np.asarray(names))), None
         if isinstance(value, Logical):
-            if not (isinstance(argument, str) and len(value.codes) in (1, 2)):
+            # Only a pattern typed out is recycled. A short variable has lost rows, and would be misaligned.
+            if not isinstance(argument, str) or set(variable_names(parse(argument))) - {"T", "F"}:
                 self._check_length(value, "subset")
             mask = np.resize(value.codes, len(self.index))
             return np.flatnonzero(mask), (mask < 0 if mask.min(initial=0) < 0 else None)

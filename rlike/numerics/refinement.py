@@ -11,6 +11,7 @@ import numpy as np
 from rlike.arrays import Floats
 from rlike.numerics.blocks import Rows
 from rlike.numerics.least_squares import LeastSquares
+from rlike.numerics.rounding_errors import rounding_errors
 from rlike.numerics.triangle import column_norms
 
 # Up to this inflation of a column or the response, a plain solution has about thirteen digits.
@@ -39,11 +40,15 @@ def gradient(solution: LeastSquares, rows: Rows) -> Floats:
     total = np.zeros_like(coefficients)
     for _, block, weights in rows.blocks(spare=1):
         block[:, 0] = 1.0
+        # On tall data they cost more than the fit, and they average out.
+        errors = rounding_errors(block[:, 1:]) if rows.count <= rows.block_rows else None
         block[:, 1:] -= shift
         units = _power_of_two_above(np.abs(block).max(axis=0))[:, None]
         block /= units.T
         leading = _leading_part(block, 1.0)
         block -= leading
+        if errors is not None:
+            block[:, 1:] += errors / units[1:].T
         residuals = _product(leading, block, coefficients * units)
         if weights is not None:
             residuals *= weights[:, None]

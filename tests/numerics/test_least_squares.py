@@ -25,7 +25,7 @@ def independent_columns(x):
 
 def exact_solution(x, y):
     """The normal equations, solved in rational numbers."""
-    both = np.vectorize(Fraction)(np.column_stack([x, y]))
+    both = np.column_stack([x, y])
     system = both[:, :-1].T @ both
     for pivot in range(len(system)):
         system[pivot] /= system[pivot, pivot]
@@ -58,13 +58,14 @@ def test_a_shifted_copy_is_aliased_in_either_order(shifts):
     assert list(fit(x[:, None] + shifts, y).kept) == [0]
 
 
-@pytest.mark.parametrize(("degree", "start"), [(5, 0), (9, 3), (1, 1e12), (3, 1990)])
-def test_refinement_reaches_the_exact_solution(degree, start):
-    rng = np.random.default_rng(degree)
-    powers = np.vander(start + np.linspace(0, 8, 40), degree + 1, increasing=True)
-    y = np.sin(np.linspace(0, 3, 40)) + rng.normal(0, 1e-3, 40)
-    solution = fit(powers[:, 1:], y, tol=1e-12)
-    for _ in range(refinement.corrections_needed(solution)):
-        rows = Rows.of(np.column_stack([powers[:, 1:], y]))
-        solution = refinement.corrected(solution, refinement.gradient(solution, rows))
-    np.testing.assert_allclose(solution.coefficients[:, 0], exact_solution(powers, y), rtol=1e-11)
+@pytest.mark.parametrize(("degree", "start"), [(5, 0), (9, 3), (1, 10**9), (3, 1990)])
+def test_refinement_reaches_the_exact_solution_for_the_typed_decimals(degree, start):
+    noise = np.random.default_rng(degree).normal(0, 100, 40)
+    x = np.array([start + Fraction(21 * step, 100) for step in range(40)])
+    y = np.array([Fraction(round(value), 10**5) for value in 1e5 * np.sin(np.linspace(0, 3, 40)) + noise])
+    stored = np.column_stack([x.astype(float)[:, None] ** np.arange(1, degree + 1), y.astype(float)])
+    solution = fit(stored[:, :-1], stored[:, -1], tol=1e-12)
+    for _ in range(2):
+        solution = refinement.corrected(solution, refinement.gradient(solution, Rows.of(stored)))
+    exact = exact_solution(np.array([[value**power for power in range(degree + 1)] for value in x]), y)
+    np.testing.assert_allclose(solution.coefficients[:, 0], exact, rtol=1e-11)
