@@ -44,13 +44,13 @@ class RowArguments:
     def subset(self, argument: object) -> tuple[Ints, Bools | None]:
         """The rows chosen and, among all rows, those for which a mask is NA."""
         if isinstance(argument, pd.Index) and argument.dtype != bool:
-            return _rows_labelled(self.index, argument), None
+            return rows_labelled(self.index, argument), None
         if isinstance(argument, slice) or (isinstance(argument, pd.Series) and argument.dtype.kind in "iuf"):
             raise InputError(_AMBIGUOUS_SUBSET)
         value = self._value(argument, "subset")
         if isinstance(value, Factor):
             names = pd.Categorical.from_codes(value.codes, categories=pd.Index(value.levels))
-            return _rows_labelled(self.index.astype(str), pd.Index(np.asarray(names))), None
+            return rows_labelled(self.index.astype(str), pd.Index(np.asarray(names))), None
         if isinstance(value, Logical):
             # Only a pattern typed out is recycled. A short variable has lost rows, and would be misaligned.
             if not isinstance(argument, str) or set(variable_names(parse(argument))) - {"T", "F"}:
@@ -92,14 +92,16 @@ class RowArguments:
             )
 
 
-def _rows_labelled(index: Index, labels: Index) -> Ints:
+def rows_labelled(index: Index, labels: Index, argument: str = "subset") -> Ints:
     found, absent = index.get_indexer_non_unique(labels)
     if len(absent):
         raise InputError(
-            f"'subset' names rows that the data does not have: {listing(labels[absent].tolist())}."
+            f"'{argument}' names rows that the data does not have: {listing(labels[absent].tolist())}."
         )
     if len(found) != len(labels):
-        raise InputError("The data's index has repeats, so labels in 'subset' are ambiguous. Pass a mask.")
+        raise InputError(
+            f"The data's index has repeats, so labels in '{argument}' are ambiguous. Pass a mask."
+        )
     return found
 
 

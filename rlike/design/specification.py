@@ -12,7 +12,7 @@ from rlike.design.keeping import keep
 from rlike.design.scope import Environment, caller_environment
 from rlike.design.sources import Source, as_source
 from rlike.errors import ArgumentError
-from rlike.formula.terms import Formula, as_formula
+from rlike.formula.terms import Formula, all_terms, as_formula
 
 FormulaLike: TypeAlias = "str | Formula"
 RowArgument: TypeAlias = "str | ArrayLike | None"
@@ -39,7 +39,16 @@ class Specification:
     def with_formula(self, formula: Formula) -> "Specification":
         """For a refit. Names that the fit did not use are looked up where the user is calling from now."""
         beyond = caller_environment(self.sealed)
-        return replace(self, formula=formula, environment=ChainMap(dict(self.environment), beyond))  # type: ignore[arg-type]
+        environment = ChainMap(dict(self.environment), beyond)  # type: ignore[arg-type]
+        return replace(self, formula=formula, environment=environment, contrasts=self.contrasts_in(formula))
+
+    def contrasts_in(self, formula: Formula) -> Mapping[str, object] | None:
+        """The contrasts of the factors that are still in a changed formula."""
+        if not self.contrasts:
+            return None
+        terms = all_terms(formula, None)
+        labels = {terms.variable_labels[at].strip("`") for members in terms.members for at in members}
+        return {name: spec for name, spec in self.contrasts.items() if name.strip("`") in labels}
 
 
 def specify(

@@ -47,7 +47,7 @@ def updated(specification: Specification, changes: Mapping[str, Any], data_name:
         source=source,
         environment=ChainMap(captured, now),  # type: ignore[arg-type]
         na_action=match_na_action(changes.get("na_action") or specification.na_action),
-        contrasts=checked_contrasts(changes.get("contrasts", specification.contrasts)),
+        contrasts=checked_contrasts(changes.get("contrasts", specification.contrasts_in(formula))),
         sealed=sealed,
         **{name: kept_argument(changes[name]) for name in _PER_ROW if name in changes},
     )

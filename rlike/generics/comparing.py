@@ -30,7 +30,9 @@ def anova(object: object, *others: object, **options: Any) -> AnovaTable:
     >>> print(round(anova(lm("dist ~ 1", cars), lm("dist ~ speed", cars)).loc["2", "F"], 2))
     89.57
     """
-    result: AnovaTable = method_of(object, "anova")(*others, **options)
+    method_of(object, "anova")
+    # A fit from step has a part called anova, which hides the method.
+    result: AnovaTable = type(object).anova(object, *others, **options)  # type: ignore[attr-defined]
     return result
 
 

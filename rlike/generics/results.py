@@ -3,19 +3,25 @@
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from rlike.arguments import public
 from rlike.generics.forwarding import method_of, part_of
+from rlike.reports.columns import summarize
 
 
 def summary(object: object, *args: Any, **options: Any) -> Any:
-    """The full report of a fit. For lm and glm: summary(fit, correlation=False).
+    """The full report of a fit, or a summary of a vector or of each column of a frame.
+
+    For lm and glm: summary(fit, correlation=False).
 
     >>> from rlike import data, lm, summary
     >>> round(summary(lm("dist ~ speed", data("cars"))).r_squared, 4)
     0.6511
     """
+    if isinstance(object, pd.DataFrame | pd.Series | pd.Categorical | np.ndarray | list | dict):
+        return summarize(object, *args, **options)
     return method_of(object, "summary")(*args, **options)
 
 

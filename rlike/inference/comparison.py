@@ -5,12 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import special
 
-from rlike.arrays import Floats, Ints
+from rlike.arrays import Bools, Floats, Ints
 from rlike.design.frame import FormulaData
 from rlike.design.variables import rows_of
 from rlike.errors import ArgumentError, InputError
 from rlike.expressions.values import Factor, Value, array_of
 from rlike.inference.regression import FormulaFit
+from rlike.rtext import as_nan
 
 
 def check_comparable(fits: Sequence[FormulaFit]) -> None:
@@ -40,11 +41,19 @@ def change_tests(test: str, df: Floats, change: Floats, scale: float, scale_df: 
     """The columns of an "F" or "Chisq" test of changes in deviance, blank where there is no test."""
     with np.errstate(divide="ignore", invalid="ignore"):
         scaled = change * np.sign(df) / scale
-        scaled[(df == 0) | (scaled < 0)] = np.nan
+        tested = (np.abs(df) > 0) & ~(scaled < 0)
         if test == "Chisq":
-            return {"Pr(>Chi)": special.chdtrc(np.abs(df), scaled)}
+            return {"Pr(>Chi)": blank_unless(tested, special.chdtrc(np.abs(df), scaled))}
         ratio = scaled / np.abs(df)
-    return {"F": ratio, "Pr(>F)": f_tail(ratio, np.abs(df), scale_df)}
+    return {
+        "F": blank_unless(tested, ratio),
+        "Pr(>F)": blank_unless(tested, f_tail(ratio, np.abs(df), scale_df)),
+    }
+
+
+def blank_unless(tested: Bools, values: Floats) -> Floats:
+    """A test that does not apply is a blank in the table, and one that is undefined is NaN."""
+    return np.where(tested, as_nan(values), np.nan)
 
 
 def f_tail(ratio: Floats, df: Floats | float, scale_df: Floats | float) -> Floats:

@@ -9,10 +9,17 @@ from rlike.arguments import match_option
 from rlike.arrays import Floats
 from rlike.errors import InputError, warn
 from rlike.formula.deparse import deparse
-from rlike.inference.comparison import change_tests, changes, check_comparable, f_tail, model_list
+from rlike.inference.comparison import (
+    blank_unless,
+    change_tests,
+    changes,
+    check_comparable,
+    f_tail,
+    model_list,
+)
 from rlike.inference.regression import FormulaFit, Regression
 from rlike.inference.single_terms import Scope, additions, deletions
-from rlike.numerics.nested import Score, score_of, scores_without, solve_on
+from rlike.numerics.nested import Score, score_of, scores_with, scores_without
 from rlike.reports.anova_table import AnovaTable
 from rlike.rtext import as_nan, format_number
 
@@ -77,16 +84,21 @@ def deletion_table(fit: Regression, scope: Scope, scale: float, test: str, k: fl
     _warn_if_perfect(fit, "model selection is")
     candidates = deletions(fit, scope)
     scores = [score_of(fit.solution), *scores_without(fit.solution, candidates.groups, fit.tol)]
-    return _single_term_table(fit, "deletions", candidates.labels, scores, fit.nobs(), scale, test, k)
+    columns = single_term_columns(scores, fit.nobs(), scale, test, k)
+    return AnovaTable.of(
+        columns, ["<none>", *candidates.labels], single_term_heading(fit, "deletions", scale)
+    )
 
 
 def addition_table(fit: Regression, scope: Scope, scale: float, test: str, k: float) -> AnovaTable:
     _warn_if_perfect(fit, "model selection is")
     candidates = additions(fit, scope)
-    triangle, intercept = candidates.data.triangle(), candidates.data.intercept
-    models = [candidates.base, *(np.union1d(candidates.base, group) for group in candidates.groups)]
-    scores = [score_of(solve_on(triangle, columns, intercept, fit.tol)) for columns in models]
-    return _single_term_table(fit, "additions", candidates.labels, scores, triangle.count, scale, test, k)
+    triangle = candidates.data.triangle()
+    scores = scores_with(triangle, candidates.base, candidates.groups, candidates.data.intercept, fit.tol)
+    columns = single_term_columns(scores, triangle.count, scale, test, k)
+    return AnovaTable.of(
+        columns, ["<none>", *candidates.labels], single_term_heading(fit, "additions", scale)
+    )
 
 
 def single_term_heading(fit: FormulaFit, change: str, scale: float) -> list[str]:
@@ -100,20 +112,17 @@ def single_term_f_test(scores: Sequence[Score], n: int) -> dict[str, Floats]:
     df, error_df = np.abs(ranks - ranks[0]), n - np.maximum(ranks, ranks[0])
     error = np.where(ranks > ranks[0], deviances, deviances[0])
     with np.errstate(divide="ignore", invalid="ignore"):
-        ratios = np.where(df > 0, np.abs(deviances - deviances[0]) / df / (error / error_df), np.nan)
-    return {"F value": ratios, "Pr(>F)": f_tail(ratios, df, error_df)}
+        ratios = np.abs(deviances - deviances[0]) / df / (error / error_df)
+    return {
+        "F value": blank_unless(df > 0, ratios),
+        "Pr(>F)": blank_unless(df > 0, f_tail(ratios, df, error_df)),
+    }
 
 
-def _single_term_table(
-    fit: Regression,
-    change: str,
-    labels: Sequence[str],
-    scores: Sequence[Score],
-    n: int,
-    scale: float,
-    test: str,
-    k: float,
-) -> AnovaTable:
+def single_term_columns(
+    scores: Sequence[Score], n: int, scale: float, test: str, k: float
+) -> dict[str, Floats]:
+    """The body of drop1's and add1's table. The first score is that of the model itself."""
     test = match_option(test, "test", ("none", "Chisq", "F"))
     ranks, rss = np.array(scores).T
     df = np.abs(ranks - ranks[0])
@@ -129,8 +138,8 @@ def _single_term_table(
     elif test == "Chisq":
         misfit = criterion(rss, 0, n, scale, 0)
         with np.errstate(invalid="ignore"):
-            columns["Pr(>Chi)"] = np.where(df > 0, special.chdtrc(df, np.abs(misfit - misfit[0])), np.nan)
-    return AnovaTable.of(columns, ["<none>", *labels], single_term_heading(fit, change, scale))
+            columns["Pr(>Chi)"] = blank_unless(df > 0, special.chdtrc(df, np.abs(misfit - misfit[0])))
+    return columns
 
 
 def _checked_scale(scale: float) -> float:

@@ -32,7 +32,7 @@ def deletions(fit: FormulaFit, scope: Scope) -> Candidates:
     terms = fit.terms
     if scope is None:
         labels = tuple(droppable(terms))
-    elif (within := _scope_terms(terms, scope)) is not None:
+    elif (within := scope_terms(terms, scope)) is not None:
         own = term_sets(terms)
         labels = chosen_terms(
             fit, [own.get(term, label) for term, label in term_sets(within).items()], "scope"
@@ -49,7 +49,7 @@ def additions(fit: FormulaFit, scope: Scope) -> Candidates:
     """The columns come from one model with every candidate in it, on the rows complete for them all."""
     if scope is None:
         raise InputError("add1 needs a 'scope', such as \"~ . + x\".")
-    if (upper := _scope_terms(fit.terms, scope)) is not None:
+    if (upper := scope_terms(fit.terms, scope)) is not None:
         labels = tuple(addable(fit.terms, upper))
     else:
         labels = (scope,) if isinstance(scope, str) else tuple(scope)  # type: ignore[arg-type]
@@ -71,7 +71,7 @@ def additions(fit: FormulaFit, scope: Scope) -> Candidates:
     return Candidates(data, columns_of(fit.terms), labels, groups)
 
 
-def _scope_terms(terms: Terms, scope: object) -> Terms | None:
+def scope_terms(terms: Terms, scope: object) -> Terms | None:
     """The terms of a scope that is a formula, in which a dot is the model; None for labels."""
     if isinstance(scope, FormulaFit):
         scope = scope.terms

@@ -24,6 +24,7 @@ from rlike.inference.prediction import Labelled, Prediction, partial_residuals
 from rlike.inference.regression import FormulaFit, Regression
 from rlike.inference.single_terms import Scope
 from rlike.inference.summaries import LinearSummary
+from rlike.inference.tuning import Tunable, Tuning, least_squares_tuning
 from rlike.models.least_squares import fit_least_squares, refuse_aliased, residuals_of
 from rlike.models.multivariate import SeveralResponses
 from rlike.numerics.least_squares import LeastSquares
@@ -40,13 +41,16 @@ _PERFECT = 1e-30
 Fit = TypeVar("Fit", bound="LinearFit")
 
 
-class LinearFit(Diagnostics, Likelihood):
+class LinearFit(Diagnostics, Likelihood, Tunable):
     """A linear model. Its parts have R's names: `coefficients`, `residuals`, `fitted_values`, `rank`, ..."""
 
     _default_digits: ClassVar[int] = 4
 
     def refit(self, call: Call, specification: Specification, options: Mapping[str, Any]) -> FormulaFit:
         return fit_linear(type(self), call, specification, **{"tol": self.tol, **options})
+
+    def tuning(self) -> Tuning:
+        return least_squares_tuning(self.model_data, self.tol)
 
     @cached_property
     def _residuals(self) -> Floats:
