@@ -14,11 +14,13 @@ from rlike.errors import ArgumentError, InputError, LimitError
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
     from matplotlib.axes import Axes
+    from matplotlib.axis import Axis
     from matplotlib.figure import Figure
 
 Target: TypeAlias = "Axes | Figure | Sequence[Axes] | NDArray[Any] | None"
 
-MOST_PANELS = 144
+MOST_PANELS = 625
+MOST_LEVELS = 500
 # Below the 20 open figures at which pyplot starts to warn.
 _MOST_OPEN = 16
 _OWN_MARK = "_made_by_rlike"
@@ -74,6 +76,23 @@ def titles(axes: "Axes", main: object = None, xlab: object = None, ylab: object 
 def legend(axes: "Axes", handles: "Sequence[Artist]", labels: Sequence[object], title: str = "") -> None:
     """A legend that keeps every label, where matplotlib's own would skip those that start with `_`."""
     axes.legend(handles, [literal(label) for label in labels], title=literal(title), fontsize="small")
+
+
+def level_ticks(axis: "Axis", levels: Sequence[object], start: int = 0) -> None:
+    """A tick for each level, slanted if the names would collide."""
+    if len(levels) > MOST_LEVELS:
+        raise LimitError(f"An axis can show at most {MOST_LEVELS} levels, not {len(levels):,}.")
+    axis.set_ticks(range(start, start + len(levels)), [literal(level) for level in levels])
+    is_crowded = len(levels) * max((len(str(level)) for level in levels), default=0) > 40
+    if is_crowded and axis.axes.xaxis is axis:
+        for label in axis.get_ticklabels():
+            label.set(rotation=45, horizontalalignment="right", rotation_mode="anchor")
+
+
+def with_parts(figure: "Figure", **parts: object) -> "Figure":
+    """The figure, carrying as attributes the numbers that R's function returns beside its plot."""
+    vars(figure).update(parts)
+    return figure
 
 
 def _given_axes(ax: Target) -> "list[Axes]":

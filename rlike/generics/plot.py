@@ -1,0 +1,32 @@
+"""plot, which draws a result in its own way and anything else as points."""
+
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from rlike.formula.terms import Formula
+from rlike.generics.forwarding import method_of
+from rlike.plots import xy
+from rlike.plots.pairs import pairs
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+def plot(x: object, *args: Any, **options: Any) -> "Figure":
+    """Draws a fit or a result, and returns the Figure. Every plot takes `ax=`.
+
+    For lm and glm: plot(fit, which=(1, 2, 3, 5)). Data is drawn by plot(x, y) or plot("y ~ x", data=d),
+    with R's type, xlim, ylim, log, main, xlab, ylab, col, pch, cex, lty and lwd. A factor x gives box
+    plots, and a frame of three or more columns gives `pairs`.
+
+    >>> from rlike import data, lm
+    >>> [axes.get_title() for axes in plot(lm("dist ~ speed", data("cars")), which=[1, 4]).axes]
+    ['Residuals vs Fitted', "Cook's distance"]
+    """
+    if type(x).__module__.startswith("rlike.") and not isinstance(x, Formula | pd.DataFrame):
+        figure: Figure = method_of(x, "plot")(*args, **options)
+        return figure
+    if isinstance(x, pd.DataFrame) and x.shape[1] > 2:
+        return pairs(x, *args, **options)
+    return xy.plot(x, *args, **options)

@@ -1,0 +1,213 @@
+"""What leaving out each row does to a fit, without refitting: Belsley, Kuh and Welsch (1980), chapter 2.
+
+For a glm these are the one-step approximations of Williams (1987), Applied Statistics 36, 181-191.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from rlike.arrays import Bools, Floats, Ints, Labels, series, table
+from rlike.errors import ArgumentError, InputError
+from rlike.inference.regression import Regression
+from rlike.numerics.nested import Score, scores_without
+
+# A difference this small beside its terms has lost half its digits, and is found another way.
+_CANCELLED = 1e-7
+# 1 - leverage is then a sum of squares, which below this is rounding error.
+_LEVERAGE_ONE = 1e-21
+
+
+class Checkable(Regression):
+    """A regression that the diagnostics can check. A glm overrides the public members."""
+
+    generalized: ClassVar[bool] = False
+
+    def scores_dropping(self, groups: Sequence[Ints]) -> list[Score]:
+        """The rank and deviance after dropping each group of predictors in turn."""
+        return scores_without(self.solution, groups, self.tol)
+
+    def inverse_link(self, eta: Floats) -> Floats:
+        """The mean at these values of the linear predictor."""
+        return eta
+
+    def inverse_link_slope(self, eta: Floats) -> Floats:
+        return np.ones_like(eta)
+
+    @cached_property
+    def _deletion(self) -> "Deletion":
+        return Deletion.of(self)
+
+
+def checkable(model: object, verb: str, linear: bool = False) -> Checkable:
+    if not isinstance(model, Checkable) or (linear and model.generalized):
+        kinds = "lm()" if linear else "lm() or glm()"
+        raise ArgumentError(f"{verb}() needs a fit of one response by {kinds}, not {type(model).__name__}.")
+    return model
+
+
+def deletion(model: object, verb: str) -> "Deletion":
+    return checkable(model, verb)._deletion
+
+
+def basis_blocks(fit: Regression) -> Iterator[tuple[slice, Floats]]:
+    """The rows of Q, where sqrt(W) X = QR over the estimable columns."""
+    solution, weights = fit.solution, fit.working_weights
+    for span, x, _ in fit.model_data.predictors.rows().blocks():
+        block = np.empty((len(x), solution.rank), order="F")
+        block[:, : solution.intercept] = solution.triangle.weight**-0.5
+        block[:, solution.intercept :] = solution.whiten(x)
+        if weights is not None:
+            block *= np.sqrt(weights[span, None])
+        yield span, block
+
+
+def whole_basis(fit: Regression) -> Floats:
+    basis = np.empty((fit.model_data.n, fit.rank), order="F")
+    for span, block in basis_blocks(fit):
+        basis[span] = block
+    return basis
+
+
+def _hat_columns(fit: Regression, rows: Ints) -> Iterator[tuple[slice, Floats]]:
+    """Blocks of the hat matrix's columns for a few rows, with zeros in place of its diagonal."""
+    own = np.concatenate(
+        [
+            block[rows[(rows >= span.start) & (rows < span.stop)] - span.start]
+            for span, block in basis_blocks(fit)
+        ]
+    )
+    for span, block in basis_blocks(fit):
+        columns = block @ own.T
+        columns[np.arange(span.start, span.stop)[:, None] == rows] = 0
+        yield span, columns
+
+
+def undefined_as_nan(values: Floats) -> Floats:
+    values[np.isinf(values)] = np.nan
+    return values
+
+
+@dataclass(frozen=True)
+class Deletion:
+    """Arrays with an entry for each row used. `rest` is 1 - `hat`, and NaN at leverage one."""
+
+    fit: Checkable
+    hat: Floats
+    rest: Floats
+    residuals: Floats
+    pearson: Floats
+
+    @classmethod
+    def of(cls, fit: Checkable) -> "Deletion":
+        hat = fit.model_data.predictors.map(fit.solution.unscaled_variances)
+        if fit.working_weights is not None:
+            hat *= fit.working_weights
+        rest = 1 - hat
+        if len(high := np.flatnonzero(rest < _CANCELLED)):
+            # The hat matrix is idempotent, so h(1 - h) is the sum of the other squares in its column.
+            small = sum(np.square(columns).sum(axis=0) for _, columns in _hat_columns(fit, high)) / hat[high]
+            hat[high], rest[high] = 1 - small, np.where(small < _LEVERAGE_ONE, np.nan, small)
+        residuals = fit.residual_values("deviance")
+        return cls(
+            fit, hat, rest, residuals, fit.residual_values("pearson") if fit.generalized else residuals
+        )
+
+    @cached_property
+    def counted(self) -> "Bools | slice":
+        """The rows of positive weight."""
+        weights = self.fit.working_weights
+        return slice(None) if weights is None or weights.all() else weights > 0
+
+    @cached_property
+    def sigma(self) -> Floats:
+        """The residual standard error without each row."""
+        e, df = self.residuals, self.fit.df_residual - 1
+        if df < 1:
+            return np.full(len(e), np.nan)
+        shifts = np.nan_to_num(e / self.rest)
+        rss = e @ e - e * shifts
+        dominant = np.flatnonzero(rss < _CANCELLED * (e @ e))
+        if len(dominant) and not self.fit.generalized:
+            rss[dominant] = 0
+            for span, columns in _hat_columns(self.fit, dominant):
+                others = np.arange(span.start, span.stop)[:, None] != dominant
+                rss[dominant] += np.square((e[span, None] + columns * shifts[dominant]) * others).sum(axis=0)
+        return np.sqrt(np.where(rss < 0, np.nan, rss) / df)
+
+    def standardized(self, residuals: Floats) -> Floats:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return undefined_as_nan(residuals / np.sqrt(self.fit.dispersion * self.rest))
+
+    def studentized(self) -> Floats:
+        e = self.residuals
+        with np.errstate(divide="ignore", invalid="ignore"):
+            if not self.fit.generalized:
+                return undefined_as_nan(e / (self.sigma * np.sqrt(self.rest)))
+            likelihood = np.sign(e) * np.sqrt(e**2 + self.hat * self.pearson**2 / self.rest)
+            return (
+                likelihood if math.isinf(self.fit.reference_df) else undefined_as_nan(likelihood / self.sigma)
+            )
+
+    def cooks(self) -> Floats:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return undefined_as_nan(
+                (self.pearson / self.rest) ** 2 * self.hat / (self.fit.dispersion * self.fit.rank)
+            )
+
+    def dffits(self) -> Floats:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return undefined_as_nan(self.residuals * np.sqrt(self.hat) / (self.sigma * self.rest))
+
+    def covratio(self) -> Floats:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            variance = self.residuals @ self.residuals / np.float64(self.fit.df_residual)
+            return np.asarray((self.sigma**2 / variance) ** self.fit.rank / self.rest)
+
+    def dfbeta(self) -> Floats:
+        """A row of leverage one moves nothing that can be estimated without it, and has zeros as in R."""
+        root, shifts = self.fit.solution.covariance_root(), np.nan_to_num(self.residuals / self.rest)
+        changes = np.empty((len(shifts), len(root)), order="F")
+        for span, block in basis_blocks(self.fit):
+            block *= shifts[span, None]
+            changes[span] = (root @ block.T).T
+        return changes
+
+    def dfbetas(self) -> Floats:
+        changes = self.dfbeta()
+        with np.errstate(divide="ignore", invalid="ignore"):
+            changes /= self.sigma[:, None]
+        changes /= self.fit.standard_errors(dispersion=1)
+        return changes
+
+    def series(self, values: Floats, excluded: float = np.nan) -> "pd.Series[float]":
+        return series(*self._shown(values, excluded))
+
+    def table(self, values: Floats, columns: Labels, excluded: Any = np.nan) -> pd.DataFrame:
+        return table(*self._shown(values, excluded), columns)
+
+    def _shown(self, values: Floats, excluded: Any) -> "tuple[Floats, pd.Index[Any]]":
+        """As in R, rows of weight zero are left out, and those that na.exclude dropped hold `excluded`."""
+        data, weights = self.fit.model_data, self.fit.working_weights
+        values, index = data.design.padded(values, data.predictors)
+        if len(index) == data.n:
+            return values[self.counted], index[self.counted]
+        weights = data.design.padded(np.ones(data.n) if weights is None else weights, data.predictors)[0]
+        values[np.isnan(weights)] = excluded
+        return values[weights != 0], index[weights != 0]
+
+
+def require_residual_variation(fit: Regression, verb: str) -> None:
+    solution = fit.solution
+    if not fit.df_residual:
+        raise InputError(
+            f"{verb}() needs more rows than coefficients: the fit has no residual degrees of freedom."
+        )
+    size = np.sum(solution.effects**2) + solution.triangle.weight * solution.triangle.means[-1] ** 2
+    if solution.rss[0] <= 1e-30 * size:
+        raise InputError(f"The fit is essentially perfect, so {verb}() has only rounding error to look at.")

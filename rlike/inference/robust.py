@@ -1,0 +1,158 @@
+"""Covariances that allow unequal error variances, and coefficient tests under any covariance."""
+
+import math
+from collections.abc import Iterable, Iterator
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+
+from rlike.arguments import match_option, public
+from rlike.arrays import Floats, as_index, table
+from rlike.errors import InputError, listing, warn
+from rlike.inference import samples
+from rlike.inference.deletion import Checkable, Deletion, basis_blocks, checkable, deletion
+from rlike.inference.hypotheses import Covariance, supplied_covariance
+from rlike.inference.regression import coefficient_positions, percent_labels, t_quantile
+from rlike.inference.tidy import fit_tests
+from rlike.reports.base import Printable, Section
+from rlike.reports.tidy import coefficient_frame
+from rlike.rtext import coefficient_table
+
+_TYPES = ("HC3", "const", "HC", "HC0", "HC1", "HC2", "HC4", "HC4m", "HC5")
+
+
+@public
+def vcovHC(x: Checkable, type: str = "HC3", omega: object = None) -> pd.DataFrame:
+    """sandwich's heteroskedasticity-consistent covariance. `omega` gives each row's variance directly.
+
+    See Zeileis (2004), Journal of Statistical Software 11(10).
+
+    >>> from rlike import data, lm
+    >>> vcovHC(lm("mpg ~ wt + hp", data=data("mtcars"))).round(3).loc["wt"].tolist()
+    [-1.374, 0.591, -0.004]
+    """
+    fit, kind = checkable(x, "vcovHC"), match_option(type, "type", _TYPES)
+    if not fit.df_residual:
+        raise InputError("vcovHC() needs more rows than coefficients.")
+    variances = _variances(fit, kind) if omega is None else samples.vector(omega, "omega")
+    if len(variances) != fit.model_data.n:
+        raise InputError(f"'omega' must have {fit.model_data.n:,} values, one for each row of the fit.")
+    meat = sum(basis.T * variances[span] @ basis for span, basis in basis_blocks(fit))
+    root = fit.solution.covariance_root()
+    covariance = root @ meat @ root.T
+    return table((covariance + covariance.T) / 2, fit.estimable_names, fit.estimable_names)
+
+
+def white_adjusted(fit: Checkable, white_adjust: bool | str, otherwise: Covariance) -> Covariance:
+    """The covariance that car's `white.adjust` asks for, if it asks for one."""
+    if not white_adjust:
+        return otherwise
+    choices = ("hc3", "hc0", "hc1", "hc2", "hc4")
+    return vcovHC(
+        fit, match_option("hc3" if white_adjust is True else white_adjust, "white_adjust", choices).upper()
+    )
+
+
+def _variances(fit: Checkable, kind: str) -> Floats:
+    """An estimate of the variance of each weighted residual."""
+    squares = fit.residual_values("working") ** 2
+    if fit.working_weights is not None:
+        squares *= fit.working_weights
+    if kind == "const":
+        return np.full(len(squares), squares.sum() / fit.df_residual)
+    if kind in ("HC", "HC0", "HC1"):
+        return squares * (fit.nobs() / fit.df_residual if kind == "HC1" else 1)
+    rows = deletion(fit, "vcovHC")
+    if np.isnan(rows.rest).any():
+        labels = listing(fit.model_data.index[np.isnan(rows.rest)].tolist(), 3)
+        warn(f"""{kind} covariances are undefined, because row {labels} has leverage one. Try type="HC1".""")
+    return np.asarray(squares / rows.rest ** _discount(rows, kind))
+
+
+def _discount(rows: Deletion, kind: str) -> Floats | int:
+    relative = rows.hat * (rows.fit.nobs() / rows.fit.rank)
+    if kind == "HC4":
+        return np.minimum(relative, 4)
+    if kind == "HC4m":
+        return np.minimum(relative, 1) + np.minimum(relative, 1.5)
+    if kind == "HC5":
+        return np.asarray(np.minimum(relative, max(4, 0.7 * relative.max())) / 2)
+    return 1 if kind == "HC2" else 2
+
+
+class CoefficientTests(Printable, pd.DataFrame):  # type: ignore[misc]  # The exports replace those of pandas.
+    """A DataFrame that prints as lmtest's. `reference_df` is infinite for z tests."""
+
+    _metadata: ClassVar[list[str]] = ["reference_df"]
+    _default_digits: ClassVar[int] = 5
+    reference_df: float = math.inf
+
+    @public
+    def confint(self, parm: str | Iterable[str] | None = None, level: float = 0.95) -> pd.DataFrame:
+        """Intervals from the table's own standard errors."""
+        estimates, errors = self.to_numpy()[:, :2].T
+        ends = estimates[:, None] + np.outer(errors * t_quantile(level, self.reference_df), [-1, 1])
+        return table(ends, self.index, percent_labels(level)).iloc[
+            coefficient_positions(list(self.index), parm)
+        ]
+
+    @public
+    def tidy(self, conf_int: bool = False, conf_level: float = 0.95) -> pd.DataFrame:
+        """The table under broom's names."""
+        return coefficient_frame(
+            self.index, self.to_numpy(), self.confint(level=conf_level) if conf_int else None
+        )
+
+    def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
+        yield f"\n{'z' if math.isinf(self.reference_df) else 't'} test of coefficients:\n"
+        yield from coefficient_table(self.to_numpy(), self.index, self.columns, digits, signif_stars)
+        yield ""
+
+
+@public
+def coeftest(
+    x: Checkable, vcov_: Covariance = None, df: float | None = None, *, vcov: Covariance = None
+) -> CoefficientTests:
+    """Tests each coefficient under a covariance: a matrix, or a function of the fit such as `vcovHC`.
+
+    A glm, or a `df` of 0 or infinity, gets z tests.
+
+    >>> from rlike import data, lm
+    >>> coeftest(lm("mpg ~ wt + hp", data=data("mtcars")), vcovHC).shape
+    (3, 4)
+    """
+    fit = checkable(x, "coeftest")
+    covariance = supplied_covariance(fit, vcov if vcov_ is None else vcov_)
+    if df is None:
+        df = math.inf if fit.generalized else fit.df_residual
+    df = df if df > 0 else math.inf
+    if covariance is not None and (covariance.diagonal() < 0).any():
+        raise InputError("'vcov' has a negative variance on its diagonal.")
+    values = fit_tests(
+        fit, fit.standard_errors() if covariance is None else np.sqrt(covariance.diagonal()), df
+    )
+    letter = "z" if math.isinf(df) else "t"
+    columns = ["Estimate", "Std. Error", f"{letter} value", f"Pr(>|{letter}|)"]
+    result = CoefficientTests(values, as_index(fit.coefficient_names), as_index(columns))
+    result.reference_df = df
+    return result
+
+
+@public
+def coefci(
+    x: Checkable,
+    parm: str | Iterable[str] | None = None,
+    level: float = 0.95,
+    vcov_: Covariance = None,
+    df: float | None = None,
+    *,
+    vcov: Covariance = None,
+) -> pd.DataFrame:
+    """The confidence intervals that go with `coeftest`.
+
+    >>> from rlike import data, lm
+    >>> coefci(lm("mpg ~ wt + hp", data=data("mtcars")), "wt", vcov=vcovHC).round(2).to_numpy().tolist()
+    [[-5.45, -2.31]]
+    """
+    return coeftest(x, vcov_, df, vcov=vcov).confint(parm, level)

@@ -1,0 +1,141 @@
+"""aov: a linear model that reports by term."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from rlike.arguments import public
+from rlike.design.scope import Environment
+from rlike.design.specification import FormulaLike, RowArgument, specify
+from rlike.errors import InputError
+from rlike.formula.calls import record_call
+from rlike.formula.nodes import Apply, Node
+from rlike.formula.terms import as_formula
+from rlike.formula.trees import children
+from rlike.inference.comparison import f_tail
+from rlike.inference.linear_anova import effects_by_term
+from rlike.models.linear_fit import LinearFit, fit_linear
+from rlike.numerics.least_squares import DEFAULT_TOLERANCE
+from rlike.reports.anova_table import AnovaTable, anova_sections
+from rlike.reports.base import Section
+from rlike.reports.regression import deleted_rows_text
+from rlike.reports.tidy import tidy_anova
+from rlike.rtext import Table, format_number, format_numbers, zapsmall
+
+
+class AovSummary(AnovaTable):
+    """The table of an aov. Its `heading`, a note on missing rows, prints below it."""
+
+    _default_digits: ClassVar[int] = 4
+
+    def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
+        # R pads the names to the width of "(Intercept)", whether or not that row is shown.
+        names = [str(name).ljust(len("(Intercept)")) for name in self.index]
+        yield from anova_sections(self.to_numpy(), names, list(self.columns), digits, signif_stars)
+        yield from self.heading
+
+
+class AovFit(LinearFit):
+    """An lm whose printout, summary and tidy table have a row for each term."""
+
+    _default_digits: ClassVar[int] = 7
+
+    def _by_term(self, intercept: bool) -> dict[str, tuple[int, float]]:
+        """The degrees of freedom and sequential sum of squares of each term, then of the residuals."""
+        triangle = self.solution.triangle
+        rows = {}
+        if intercept and self.solution.intercept:
+            rows[self.coefficient_names[0]] = 1, float(triangle.weight * triangle.means[-1] ** 2)
+        rows |= {term: (len(part), float(np.sum(part**2))) for term, part in effects_by_term(self).items()}
+        return rows | ({"Residuals": (self.df_residual, self.deviance())} if self.df_residual else {})
+
+    @public
+    def summary(self, intercept: bool = False) -> Any:
+        """The sequential analysis of variance."""
+        rows = self._by_term(intercept)
+        df, squares = np.array(list(rows.values())).reshape(-1, 2).T
+        columns = {"Df": df, "Sum Sq": squares, "Mean Sq": squares / df}
+        if self.df_residual:
+            with np.errstate(divide="ignore", invalid="ignore"):
+                ratios = np.append((squares / df / self.dispersion)[:-1], np.nan)
+            columns |= {"F value": ratios, "Pr(>F)": f_tail(ratios, df, self.df_residual)}
+        return AovSummary.of(columns, list(rows), self._missing_note())
+
+    def _missing_note(self) -> list[str]:
+        count = len(self.model_data.design.omitted)
+        return [deleted_rows_text(count)] if count else []
+
+    @public
+    def coef(self, complete: bool = False) -> "pd.Series[float]":
+        """The coefficients; as in R, without the aliased ones unless `complete`."""
+        return super().coef(complete)
+
+    def tidy(self) -> pd.DataFrame:  # type: ignore[override]  # Terms have no intervals.
+        """A row for each term."""
+        return tidy_anova(self.summary())
+
+    def glance(self) -> pd.DataFrame:
+        """The measures of fit, in one row."""
+        return super().glance()[["logLik", "AIC", "BIC", "deviance", "nobs", "r.squared"]]
+
+    def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
+        first, *more = self.call.lines(70)
+        yield from ("Call:", f"   {first}", *more, "", "Terms:")
+        rows = self._by_term(intercept=False)
+        squares = format_numbers(zapsmall(np.array([value for _, value in rows.values()]), digits), digits)
+        cells = [[text, str(df)] for text, (df, _) in zip(squares, rows.values(), strict=True)]
+        yield from (Table(cells, ["Sum of Squares", "Deg. of Freedom"], list(rows)), "")
+        if self.df_residual:
+            yield f"Residual standard error: {format_number(self.sigma(), digits)}"
+        if aliased := len(self.coefficient_names) - self.rank:
+            yield f"{aliased} out of {len(self.coefficient_names)} effects not estimable"
+        if self.terms.term_labels:
+            yield f"Estimated effects {'are balanced' if self._is_orthogonal() else 'may be unbalanced'}"
+        yield from self._missing_note()
+
+    def _is_orthogonal(self) -> bool:
+        root = np.abs(np.linalg.inv(self.solution.covariance_root()))
+        return bool(np.triu(root, 1).sum() <= np.sqrt(np.finfo(float).eps) * np.trace(root))
+
+
+@public
+def aov(
+    formula: FormulaLike,
+    data: object = None,
+    *,
+    contrasts: Mapping[str, object] | None = None,
+    subset: RowArgument = None,
+    weights: RowArgument = None,
+    na_action: object = "na.omit",
+    offset: RowArgument = None,
+    env: Environment | None = None,
+) -> AovFit:
+    """Fits an analysis of variance with one error term. The fit has every verb of an lm.
+
+    >>> from rlike import data
+    >>> aov("breaks ~ wool + tension", data=data("warpbreaks")).summary()["F value"].round(3).tolist()
+    [3.339, 7.537, nan]
+    """
+    call = record_call(aov, locals(), dots=("subset", "weights", "na_action", "offset"))
+    if _has_strata(as_formula(formula).right):
+        raise InputError("aov() has one error term: strata in Error() are not supported.")
+    specification = specify(
+        formula,
+        data,
+        subset=subset,
+        weights=weights,
+        offset=offset,
+        na_action=na_action,
+        contrasts=contrasts,
+        env=env,
+    )
+    fit = fit_linear(AovFit, call, specification, DEFAULT_TOLERANCE)
+    if not isinstance(fit, AovFit):
+        raise InputError("aov() takes one response. For several, use lm() and anova().")
+    return fit
+
+
+def _has_strata(node: Node) -> bool:
+    return (isinstance(node, Apply) and node.function == "Error") or any(map(_has_strata, children(node)))

@@ -1,0 +1,108 @@
+"""R's graphical arguments col, pch, cex, lty and lwd, in matplotlib's terms."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from rlike.arguments import match_option
+from rlike.arrays import Floats
+from rlike.errors import InputError, LimitError
+from rlike.expressions.convert import as_value
+from rlike.expressions.values import Factor
+from rlike.plots import canvas, marks
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MOST_COLOURS = 100
+# By pch, with the nearest shape where matplotlib has none like R's.
+_MARKERS = "so^+xDvs*Do*sosso^DooosD^v"
+_LINES: dict[str, Any] = {
+    "blank": "none",
+    "solid": "-",
+    "dashed": "--",
+    "dotted": ":",
+    "dotdash": "-.",
+    "longdash": (0, (8, 3)),
+    "twodash": (0, (2, 2, 6, 2)),
+}
+
+
+def colour(col: object) -> Any:
+    """A colour's name or code, or its number in R's palette."""
+    from matplotlib.colors import is_color_like
+
+    if isinstance(col, int | float | np.number) and float(col).is_integer():
+        return marks.PALETTE[(int(col) - 1) % len(marks.PALETTE)] if col else "none"
+    if not is_color_like(col):
+        raise InputError(f"""'col' must be a colour, such as "red", "#336699" or 2, not {col!r}.""")
+    return col
+
+
+@dataclass(frozen=True)
+class Style:
+    col: object = None
+    pch: int | str = 1
+    cex: float = 1
+    lty: int | str = 1
+    lwd: float = 1
+
+    def line(self) -> dict[str, Any]:
+        """The keywords of a matplotlib line."""
+        names = list(_LINES)
+        name = names[self.lty] if isinstance(self.lty, int) and 0 <= self.lty < len(names) else self.lty
+        return {
+            "color": marks.INK if self.col is None else colour(self.col),
+            "linestyle": _LINES[match_option(name, "lty", names)],
+            "linewidth": 1.2 * self.lwd,
+        }
+
+    def points(self, axes: "Axes", x: Floats, y: Floats, cells: int = 200, keyed: bool = True) -> None:
+        """Draws the points. If `col` is a factor, each level gets a colour and, if `keyed`, a legend."""
+        marker, filled, size = self._marker()
+        if not pd.api.types.is_list_like(self.col) or isinstance(self.col, tuple):
+            single = marks.INK if self.col is None else colour(self.col)
+            marks.scatter(axes, x, y, single, marker, filled, size, cells)
+            return
+        codes, colours, levels = self._groups(len(x))
+        handles = [
+            marks.scatter(axes, x[codes == code], y[codes == code], shade, marker, filled, size, cells)
+            for code, shade in enumerate(colours)
+        ]
+        if levels and keyed:
+            canvas.legend(axes, handles, levels)
+
+    def _marker(self) -> tuple[str, bool, float]:
+        size = 22 * self.cex**2
+        if self.pch in (".", 20):
+            return "o", True, size / (9 if self.pch == "." else 2)
+        if self.pch in ("o", "+", "x", "*"):
+            return str(self.pch), False, size
+        if not isinstance(self.pch, int) or not 0 <= self.pch < len(_MARKERS):
+            raise InputError(f"'pch' must be a number from 0 to 25 or one of . o + x *, not {self.pch!r}.")
+        return _MARKERS[self.pch], 15 <= self.pch <= 20, size
+
+    def _groups(self, count: int) -> tuple[Any, list[Any], Sequence[str]]:
+        from matplotlib.colors import is_color_like
+
+        value = as_value(self.col, "col")
+        keys: Sequence[Any]
+        if isinstance(value, Factor):
+            are_colours = value.is_text and all(
+                len(name) > 1 and is_color_like(name) for name in value.levels
+            )
+            codes, levels = value.codes, () if are_colours else value.levels
+            keys = value.levels if are_colours else range(1, len(levels) + 1)
+        else:
+            codes, numbers = pd.factorize(np.asarray(self.col, dtype=float))
+            keys, levels = numbers.tolist(), ()
+        if len(codes) != count:
+            raise InputError(
+                f"'col' must have one value or {count:,}, one for each point, not {len(codes):,}."
+            )
+        if len(keys) > MOST_COLOURS:
+            raise LimitError(f"'col' has {len(keys):,} distinct values, and the limit is {MOST_COLOURS}.")
+        return codes, [colour(key) for key in keys], levels

@@ -1,0 +1,289 @@
+"""R's everyday scatter plot, and the points and lines that are added to it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from rlike.arguments import match_option, public, whole_number
+from rlike.arrays import Floats
+from rlike.design.scope import Environment
+from rlike.design.specification import RowArgument
+from rlike.errors import ArgumentError, InputError, warn
+from rlike.expressions.convert import as_value
+from rlike.expressions.values import Factor, Matrix, Numeric, Value
+from rlike.formula.calls import Call, record_call
+from rlike.inference import samples
+from rlike.numerics.lowess import smooth_sorted
+from rlike.plots.canvas import Target, current_panel, level_ticks, panel, titles
+from rlike.plots.style import Style
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_TYPES = ("p", "l", "b", "o", "h", "s", "n")
+
+
+def coordinate(value: Value, name: str) -> Floats:
+    """Numbers as they are, and a factor's levels at 1, 2, 3 and so on."""
+    if isinstance(value, Factor):
+        return np.where(value.codes < 0, np.nan, value.codes + 1)
+    return samples.vector_of(value, name)
+
+
+@dataclass(frozen=True)
+class Points:
+    """Two coordinates and their names. `rows` are their positions in the data, or None for all."""
+
+    x: Value
+    y: Value
+    xlab: str = "x"
+    ylab: str = "y"
+    rows: Any = None
+
+    def numbers(self) -> tuple[Floats, Floats]:
+        x, y = coordinate(self.x, self.xlab), coordinate(self.y, self.ylab)
+        samples.check_lengths(x, y)
+        return x, y
+
+
+def read_points(
+    x: object,
+    y: object,
+    data: object = None,
+    subset: RowArgument = None,
+    env: Environment | None = None,
+    call: Call | None = None,
+) -> Points:
+    """Two vectors, a formula "y ~ x", two columns, or one vector against its position."""
+    formula, data = samples.formula_and_data(x, y, None, data, subset)
+    if formula is not None:
+        frame = samples.read(formula, data, subset, env)
+        named = list(samples.variables(frame).items())[:: 1 if formula.response is None else -1]
+        if len(named) != 2:
+            raise InputError(f"The formula must be like 'y ~ x', not '{formula}'. For more, use pairs().")
+        return Points(named[0][1], named[1][1], named[0][0], named[1][0], frame.design.positions)
+    xlab, ylab = ((call and call.text(name)) or name for name in "xy")
+    if y is not None:
+        return Points(as_value(x, "x"), as_value(y, "y"), xlab, ylab)
+    if isinstance(x, pd.DataFrame) and x.shape[1] == 2:
+        return Points(
+            as_value(x.iloc[:, 0], "x"), as_value(x.iloc[:, 1], "y"), str(x.columns[0]), str(x.columns[1])
+        )
+    value = as_value(x, "x")
+    if isinstance(value, Matrix) and value.values.shape[1] == 2:
+        return Points(Numeric(value.values[:, 0]), Numeric(value.values[:, 1]), f"{xlab}[,1]", f"{xlab}[,2]")
+    return Points(Numeric(np.arange(1, np.size(np.asarray(x)) + 1)), value, "Index", xlab)
+
+
+def on_rows(style: Style, rows: Any) -> Style:
+    """The style of the rows that a formula kept, given a colour for every row of the data."""
+    if rows is None or not pd.api.types.is_list_like(style.col) or isinstance(style.col, tuple):
+        return style
+    col = pd.Series(style.col)
+    return replace(style, col=col.iloc[rows]) if len(col) > rows.max() else style
+
+
+def _draw(axes: "Axes", given: Points, type: str, style: Style) -> None:
+    x, y = given.numbers()
+    if type in "pbo":
+        on_rows(style, given.rows).points(axes, x, y)
+    if type in "lbos":
+        axes.plot(x, y, drawstyle="steps-post" if type == "s" else "default", **style.line())
+    if type == "h":
+        axes.vlines(x, 0, y, **style.line())
+    if type == "n":
+        axes.plot(x, y, linestyle="none")
+
+
+@public
+def plot(
+    x: object,
+    y: object = None,
+    type: str = "p",
+    xlim: Sequence[float] | None = None,
+    ylim: Sequence[float] | None = None,
+    log: str = "",
+    main: str | None = None,
+    *,
+    xlab: str | None = None,
+    ylab: str | None = None,
+    col: object = None,
+    pch: int | str = 1,
+    cex: float = 1,
+    lty: int | str = 1,
+    lwd: float = 1,
+    data: object = None,
+    subset: RowArgument = None,
+    env: Environment | None = None,
+    ax: Target = None,
+) -> "Figure":
+    """A scatter plot, or box plots if x is a factor."""
+    given = read_points(x, y, data, subset, env, record_call(plot, locals()))
+    style = Style(col, pch, cex, lty, lwd)
+    type = match_option(type, "type", _TYPES)
+    log = match_option(log, "log", ("", "x", "y", "xy", "yx"))
+    across, up = given.numbers()
+    figure, axes = panel(ax)
+    for name, value, numbers, axis in (("x", given.x, across, axes.xaxis), ("y", given.y, up, axes.yaxis)):
+        if name in log:
+            if not (numbers > 0).any():
+                raise InputError(f"A log axis needs positive values, and '{name}' has none.")
+            axes.set(**{f"{name}scale": "log"})
+        if isinstance(value, Factor):
+            level_ticks(axis, value.levels, start=1)
+        elif isinstance(value, Numeric) and value.unit:
+            date_ticks(axis, value.unit)
+    if isinstance(given.x, Factor) and not isinstance(given.y, Factor):
+        groups = [up[(given.x.codes == code) & np.isfinite(up)] for code in range(len(given.x.levels))]
+        axes.boxplot(groups, manage_ticks=False, widths=0.7, medianprops=style.line() | {"linewidth": 2})
+    else:
+        _draw(axes, given, type, style)
+    axes.set(
+        **{
+            name: tuple(ends)
+            for name, ends in zip(("xlim", "ylim"), (xlim, ylim), strict=True)
+            if ends is not None
+        }
+    )
+    titles(axes, main, given.xlab if xlab is None else xlab, given.ylab if ylab is None else ylab)
+    return figure
+
+
+def date_ticks(axis: Any, unit: str) -> None:
+    """Labels the axis with dates but leaves it in R's numbers, so that a fitted line lands on the points."""
+    layout = "%Y-%m-%d" if unit == "days" else "%Y-%m-%d\n%H:%M"
+    axis.get_major_locator().set_params(nbins=5)
+    axis.set_major_formatter(lambda value, _: f"{datetime(1970, 1, 1) + timedelta(**{unit: value}):{layout}}")
+
+
+@public
+def points(
+    x: object,
+    y: object = None,
+    type: str = "p",
+    *,
+    col: object = None,
+    pch: int | str = 1,
+    cex: float = 1,
+    data: object = None,
+    ax: Target = None,
+) -> "Figure":
+    """Adds points to the latest plot.
+
+    >>> from rlike import plot
+    >>> figure = plot([1, 2, 3], [2, 4, 5])
+    >>> points([2], [3], col="red", pch=19) is figure
+    True
+    """
+    figure, axes = current_panel(ax, "points")
+    _draw(axes, read_points(x, y, data), match_option(type, "type", _TYPES), Style(col, pch, cex))
+    return figure
+
+
+@public
+def lines(
+    x: object,
+    y: object = None,
+    type: str = "l",
+    *,
+    col: object = None,
+    lty: int | str = 1,
+    lwd: float = 1,
+    data: object = None,
+    ax: Target = None,
+) -> "Figure":
+    """Adds a line through points, in their order, to the latest plot.
+
+    >>> from rlike import data, plot
+    >>> cars = data("cars")
+    >>> figure = plot(cars)
+    >>> lines(lowess(cars), col=2) is figure
+    True
+    """
+    figure, axes = current_panel(ax, "lines")
+    _draw(axes, read_points(x, y, data), match_option(type, "type", _TYPES), Style(col, lty=lty, lwd=lwd))
+    return figure
+
+
+@public
+def abline(
+    a: object = None,
+    b: float | None = None,
+    h: ArrayLike | None = None,
+    v: ArrayLike | None = None,
+    reg: object = None,
+    coef: ArrayLike | None = None,
+    *,
+    col: object = None,
+    lty: int | str = 1,
+    lwd: float = 1,
+    ax: Target = None,
+) -> "Figure":
+    """Adds to the latest plot a fit's line, the line a + bx, or lines at heights `h` and positions `v`.
+
+    >>> from rlike import data, lm, plot
+    >>> cars = data("cars")
+    >>> figure = plot("dist ~ speed", data=cars)
+    >>> abline(lm("dist ~ speed", data=cars), col="red") is figure
+    True
+    """
+    line = next((given for given in (reg, coef, a) if given is not None), None)
+    if line is None and h is None and v is None:
+        raise ArgumentError("abline() needs a fit, 'a' and 'b', 'h' or 'v'.")
+    figure, axes = current_panel(ax, "abline")
+    style = Style(col, lty=lty, lwd=lwd).line()
+    if line is not None:
+        straight_line(axes, *_intercept_and_slope(line if b is None else [line, b]), style)
+    for name, positions, draw in (("h", h, axes.axhline), ("v", v, axes.axvline)):
+        for position in [] if positions is None else samples.vector(positions, name):
+            draw(position, **style)
+    return figure
+
+
+def _intercept_and_slope(line: object) -> tuple[float, float]:
+    fitted = getattr(line, "coefficients", None)
+    values = samples.vector(line if fitted is None else fitted, "a").tolist()
+    if isinstance(fitted, pd.Series):
+        if len(values) > 2:
+            warn(f"Only using the first two of {len(values)} regression coefficients. See plot_bands().")
+        values = [*values, 0.0][:2] if fitted.index[0] == "(Intercept)" else [0.0, values[0]]
+    if len(values) != 2 or not np.isfinite(values).all():
+        raise InputError("A line needs a finite intercept 'a' and slope 'b'.")
+    return values[0], values[1]
+
+
+def straight_line(axes: "Axes", intercept: float, slope: float, style: dict[str, Any]) -> None:
+    """Draws the line across the panel, on any scale, and leaves the limits alone."""
+    transform = axes.xaxis.get_transform()
+    limits = axes.get_xlim(), axes.get_ylim()
+    left, right = transform.transform(limits[0])
+    is_linear = axes.get_xscale() == axes.get_yscale() == "linear"
+    x = transform.inverted().transform(np.linspace(left, right, 2 if is_linear else 200))
+    axes.plot(x, intercept + slope * x, **style)
+    axes.set(xlim=limits[0], ylim=limits[1])
+
+
+@public
+def lowess(
+    x: object, y: object = None, f: float = 2 / 3, iter: int = 3, delta: float | None = None
+) -> pd.DataFrame:
+    """Cleveland's robust smooth, as columns x (sorted) and y. Each fit uses the share `f` of the points.
+
+    >>> from rlike import data
+    >>> lowess(data("cars")).y.round(2).tolist()[:3]
+    [4.97, 4.97, 13.12]
+    """
+    across, up = read_points(x, y).numbers()
+    if not (len(across) and np.isfinite(across).all() and np.isfinite(up).all()):
+        raise InputError("lowess() needs points, none of them missing or infinite.")
+    if samples.one_number(f, "f") <= 0:
+        raise InputError(f"'f' must be positive, not {f}.")
+    order = np.argsort(across, kind="stable")
+    smooth = smooth_sorted(across[order], up[order], f, whole_number(iter, "iter", 0), delta)
+    return pd.DataFrame({"x": across[order], "y": smooth})
