@@ -1,0 +1,94 @@
+"""A scipy sparse matrix as the x of a matrix call. It stays sparse."""
+
+import sys
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+
+from rlike.arrays import Floats
+from rlike.design.layout import Layout, Part
+from rlike.design.matrices import MatrixData, MatrixDesign, matrix_data
+from rlike.design.model_data import Design
+from rlike.design.predictors import Predictors
+from rlike.design.sources import numbered
+from rlike.errors import InputError
+from rlike.numerics.blocks import Rows
+
+if TYPE_CHECKING:
+    from scipy.sparse import csc_array
+
+Sparse: TypeAlias = "csc_array[np.float64]"
+
+
+def is_sparse(x: object) -> bool:
+    # Whoever holds a sparse matrix has imported the module, and no one else should pay for it.
+    module = sys.modules.get("scipy.sparse")
+    return module is not None and bool(module.issparse(x))
+
+
+@dataclass(frozen=True)
+class SparsePredictors(Predictors):
+    """`stored` covers all the data's rows, like the `values` that it replaces."""
+
+    stored: Sparse = field(kw_only=True)
+
+    def sparse(self) -> Sparse:
+        return self.stored if self.positions is None else self.stored[self.positions]
+
+    def rows(self) -> Rows:
+        by_row = self.sparse().tocsr()
+
+        def fill(out: Floats, span: slice) -> None:
+            out[:] = by_row[span].toarray()
+
+        return Rows(self.n, by_row.shape[1], fill, "C")
+
+
+def read_any(design: Design, names: tuple[str, ...], newdata: object, argument: str) -> Predictors:
+    """New rows for any design. A sparse matrix has no names, so its columns go by position."""
+    return (
+        read_sparse(newdata, names, True, argument) if is_sparse(newdata) else design.read(newdata, argument)
+    )
+
+
+def read_sparse(x: Any, names: tuple[str, ...], intercept: bool, argument: str) -> SparsePredictors:
+    """A private copy, in compressed columns without repeats."""
+    from scipy.sparse import csc_array
+
+    if x.ndim != 2 or x.dtype.kind not in "biuf":
+        raise InputError(f"A sparse '{argument}' must be a matrix of real numbers.")
+    if x.shape[1] != len(names):
+        raise InputError(f"'{argument}' has {x.shape[1]:,} columns, but the fit has {len(names):,}.")
+    stored = csc_array(x, dtype=np.float64, copy=True)
+    stored.sum_duplicates()
+    layout = Layout(names, intercept, ((Part(0, len(names)),),), (len(names),), {})
+    return SparsePredictors(layout, (None,), numbered(x.shape[0]), stored=stored)
+
+
+def sparse_data(x: Any, y: object, weights: object, offset: object, intercept: bool) -> MatrixData:
+    """As `matrix_data`, which checks everything but x."""
+    names = tuple(f"V{column + 1}" for column in range(x.shape[-1]))
+    predictors = read_sparse(x, names, intercept, "x")
+    if not names:
+        raise InputError("'x' has no columns.")
+    stored = predictors.stored
+    if not (finite := np.isfinite(stored.data)).all():
+        at = int(finite.argmin())
+        name = names[np.searchsorted(stored.indptr, at, side="right") - 1]
+        problem = "missing (NA)" if np.isnan(stored.data[at]) else "infinite (Inf)"
+        raise InputError(
+            f"The column '{name}' of 'x' is {problem} in row '{stored.indices[at] + 1}'. "
+            "Drop or fill those rows."
+        )
+    rest = matrix_data(np.zeros(predictors.n), y, weights=weights, offset=offset)
+    design = MatrixDesign(names, False, intercept)
+    return replace(rest, design=design, predictors=replace(predictors, offset=rest.offset))
+
+
+def matrix_of(predictors: Predictors) -> "Floats | Sparse":
+    """The whole matrix, sparse or contiguous. It may be the user's own: never write to it."""
+    if isinstance(predictors, SparsePredictors):
+        return predictors.sparse()
+    matrix = predictors.dense()
+    return matrix if matrix.flags.forc else np.array(matrix, order="K")

@@ -1,0 +1,174 @@
+"""glmnet's families: how each codes its response, and how it scores predictions."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import expit, softmax, xlogy
+
+from rlike.arguments import match_option
+from rlike.arrays import Floats, Ints
+from rlike.errors import InputError, listing, warn
+from rlike.expressions.coerce import as_factor
+from rlike.expressions.values import Factor, Matrix
+from rlike.inference.folds import AnyData
+
+_CANONICAL_LINKS = {"gaussian": "identity", "binomial": "logit", "poisson": "log", "multinomial": "logit"}
+# The first measure is the family's default.
+_MEASURES = {
+    "gaussian": ("mse", "deviance", "mae"),
+    "binomial": ("deviance", "class", "auc", "mse", "mae"),
+    "poisson": ("deviance", "mse", "mae"),
+    "multinomial": ("deviance", "class", "mse", "mae"),
+}
+_TITLES = {
+    "mse": "Mean-Squared Error",
+    "mae": "Mean Absolute Error",
+    "class": "Misclassification Error",
+    "auc": "AUC",
+}
+# As in R, one confident mistake may cost a held-out deviance only so much.
+_LEAST_PROBABILITY = 1e-5
+_FEW_IN_CLASS = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Family:
+    """Linear predictors are rows by models by classes, with one class for all but the multinomial."""
+
+    name: str
+    classes: tuple[str, ...] = ()
+
+    @property
+    def is_multinomial(self) -> bool:
+        return self.name == "multinomial"
+
+    def mean(self, eta: Floats) -> Floats:
+        if self.name == "poisson":
+            with np.errstate(over="ignore"):
+                return np.exp(eta)
+        if self.is_multinomial:
+            with np.errstate(invalid="ignore"):
+                return softmax(eta, axis=-1)
+        return expit(eta) if self.name == "binomial" else eta
+
+    def likeliest(self, eta: Floats) -> Ints:
+        """The code of the most probable class, or -1 where the predictor is missing."""
+        codes = eta.argmax(axis=-1) if self.is_multinomial else (eta[..., 0] > 0).astype(np.intp)
+        return np.where(np.isnan(eta).any(axis=-1), -1, codes)
+
+    def measure(self, type_measure: object) -> str:
+        """The measure asked for. As in R, one that the family lacks gives way to its default."""
+        choices = ("default", "mse", "deviance", "class", "auc", "mae")
+        measure, known = match_option(type_measure, "type_measure", choices), _MEASURES[self.name]
+        if measure not in (*known, "default"):
+            warn(f"The {self.name} measures are {listing(known)}, so '{known[0]}' is used for '{measure}'.")
+        return measure if measure in known else known[0]
+
+    def title(self, measure: str) -> str:
+        if measure != "deviance":
+            return _TITLES[measure]
+        return "Mean-squared Error" if self.name == "gaussian" else f"{self.name.title()} Deviance"
+
+    def losses(self, measure: str, y: Floats, eta: Floats) -> Floats:
+        """Rows by models, for a coded response `y` of rows by classes."""
+        observed, means = y[:, None], self.mean(eta)
+        if self.name == "binomial":
+            observed, means = (np.concatenate([1 - share, share], axis=-1) for share in (observed, means))
+        with np.errstate(over="ignore", invalid="ignore"):
+            if measure == "class":
+                return 1 - np.take_along_axis(observed[:, 0], self.likeliest(eta), axis=1)
+            if measure == "mae":
+                terms = np.abs(observed - means)
+            elif measure == "mse" or self.name == "gaussian":
+                terms = (observed - means) ** 2
+            elif self.name == "poisson":
+                terms = 2 * (xlogy(observed, observed) - observed - observed * eta + means)
+            else:
+                clipped = np.clip(means, _LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY)
+                terms = 2 * (xlogy(observed, observed) - observed * np.log(clipped))
+        return np.asarray(np.einsum("ijk->ij", terms))
+
+
+def area_under_curve(y: Floats, weights: Floats, scores: Floats) -> Floats:
+    """For each column of `scores`, the chance that a case outscores a control, a tie counting half."""
+    cases, controls = weights * y, weights * (1 - y)
+    pairs = cases.sum() * controls.sum()
+    areas = np.full(scores.shape[1], np.nan)
+    for model in range(scores.shape[1] if pairs else 0):
+        ranks = np.unique(scores[:, model], return_inverse=True)[1]
+        tied = np.bincount(ranks, controls)
+        areas[model] = np.bincount(ranks, cases) @ (tied.cumsum() - tied / 2) / pairs
+    return areas
+
+
+def family_name(family: object) -> str:
+    """Takes a name, or one of glm's families with its usual link."""
+    if isinstance(family, str):
+        return match_option(family, "family", tuple(_CANONICAL_LINKS))
+    made = family() if callable(family) else family
+    name = match_option(getattr(made, "family", family), "family", tuple(_CANONICAL_LINKS))
+    if (link := getattr(made, "link", None)) != _CANONICAL_LINKS[name]:
+        raise InputError(
+            f"glmnet fits the {name} family with the {_CANONICAL_LINKS[name]} link only, not {link!r}."
+        )
+    return name
+
+
+def coded(name: str, data: AnyData) -> tuple[Family, AnyData]:
+    """The data with a numeric response: as it is, or as proportions of the classes with counts as weights."""
+    if name in ("binomial", "multinomial"):
+        return _coded_classes(name, data)
+    if isinstance(data.response, Factor):
+        raise InputError(
+            f"The response '{data.response_name}' is categorical, and the {name} family needs numbers. "
+            'Use family="binomial" for two classes, or family="multinomial".'
+        )
+    y = data.y
+    if name == "poisson" and y.min() < 0:
+        raise InputError(
+            f"The response '{data.response_name}' has negative values, and Poisson counts cannot."
+        )
+    return Family(name), data
+
+
+def _coded_classes(name: str, data: AnyData) -> tuple[Family, AnyData]:
+    response, weights = data.response, data.weights
+    if response is None or (isinstance(response, Matrix) and response.values.shape[1] > 1):
+        counts = data.responses
+        classes = tuple(label or str(at + 1) for at, label in enumerate(data.response_names))
+        totals = counts.sum(axis=1)
+        if counts.min() < 0:
+            raise InputError(f"The response '{data.response_name}' has negative counts.")
+        _check_class_count(name, classes, data.response_name)
+        shares = counts / np.where(totals > 0, totals, 1.0)[:, None]
+        weights = totals if weights is None else weights * totals
+    else:
+        factor = as_factor(response)
+        sizes = np.bincount(factor.codes)
+        present = sizes.nonzero()[0]
+        classes = tuple(factor.levels[code] for code in present)
+        _check_class_count(name, classes, data.response_name)
+        _check_rarest(classes[sizes[present].argmin()], sizes[present].min(), data.response_name)
+        shares = (factor.codes[:, None] == present).astype(float)
+    if name == "binomial":
+        shares = shares[:, 1:].copy()
+    return Family(name, classes), replace(data, response=Matrix(shares), weights=weights)
+
+
+def _check_class_count(name: str, classes: tuple[str, ...], response: str) -> None:
+    if len(classes) < 2:
+        raise InputError(f"The response '{response}' is constant: it has only one class, {listing(classes)}.")
+    if name == "binomial" and len(classes) > 2:
+        raise InputError(
+            f"The response '{response}' has {len(classes):,} classes ({listing(classes)}), and the binomial "
+            'family takes two. Use family="multinomial", or give proportions as two columns.'
+        )
+
+
+def _check_rarest(label: str, size: int, response: str) -> None:
+    if size < 2:
+        raise InputError(
+            f"The class '{label}' of '{response}' has one observation, and each needs at least two."
+        )
+    if size < _FEW_IN_CLASS:
+        warn(f"The class '{label}' of '{response}' has only {size} observations, so the fit is unstable.")

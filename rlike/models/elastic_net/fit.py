@@ -1,0 +1,338 @@
+"""A fitted glmnet path: its parts, its printout, and coefficients and predictions along it."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from rlike.arguments import match_option, public
+from rlike.arrays import Floats, Ints, series
+from rlike.design.layout import INTERCEPT
+from rlike.errors import ArgumentError, InputError, warn
+from rlike.formula.calls import Call
+from rlike.inference.folds import AnyData, Sample
+from rlike.inference.tuning import Tunable, Tuning
+from rlike.models.elastic_net import inputs, options, results
+from rlike.models.elastic_net.recipe import Paths, Recipe, shortfall, unwatched
+from rlike.models.elastic_net.results import Labelled
+from rlike.numerics.elastic_net.problem import Ending, Path
+from rlike.progress import progress
+from rlike.reports.anova_table import anova_sections
+from rlike.reports.base import Report, Section
+from rlike.rtext import round_to, signif
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from rlike.plots.canvas import Target
+
+PREDICTION_TYPES = ("link", "response", "coefficients", "nonzero", "class")
+# A penalty copied from a printout of seven digits still counts as an end of the path.
+_END_SLACK = 1e-6
+_SEPARATED = 0.9999
+
+
+def fit_path(recipe: Recipe, data: AnyData, call: Call, sample: Sample | None = None) -> "Glmnet":
+    with progress("glmnet", 1 + recipe.relax) as advance:
+        paths = recipe.fit(data, sample or Sample(data), data.n, advance)
+    path, relaxed = paths
+    if path.ending is not Ending.COMPLETE:
+        warn(f"Only the solutions for larger lambdas are returned: {shortfall(path, recipe.settings)}")
+    if relaxed and relaxed.ending is not Ending.COMPLETE:
+        warn("Some unpenalized refits did not converge, and are left out of the relaxed path. Lower maxp.")
+    if recipe.family.classes and path.lambdas[-1] == 0 and path.dev_ratio[-1] > _SEPARATED:
+        warn("The classes are completely separated, so the slopes at lambda = 0 do not converge.")
+    return Glmnet(call, paths, recipe, data)
+
+
+@dataclass(frozen=True, eq=False)
+class Glmnet(Tunable, Report):
+    """What `glmnet` returns. For a multinomial model, tables by λ have a block of columns for each class."""
+
+    call: Call
+    _paths: Paths
+    _recipe: Recipe
+    _data: AnyData
+
+    _default_digits: ClassVar[int] = 4
+
+    @property
+    def lambda_(self) -> Floats:
+        """The penalties, largest first."""
+        return self._paths.path.lambdas.copy()
+
+    @property
+    def a0(self) -> Labelled:
+        """The intercepts."""
+        intercepts, steps = self._paths.path.intercepts, results.step_labels(len(self._paths.path.lambdas))
+        if self._recipe.family.is_multinomial:
+            return pd.DataFrame(intercepts.T, self.classnames, steps)
+        return series(intercepts[:, 0], steps)
+
+    @property
+    def beta(self) -> Labelled:
+        """The slopes, predictors by λ."""
+        path = self._paths.path
+        slopes = results.widened(path, path.intercepts, path.slopes, len(self._data.names))[1:]
+        return results.by_model(
+            slopes, self._data.names, results.step_labels(len(path.lambdas)), self._recipe.family, False
+        )
+
+    @property
+    def df(self) -> Ints:
+        """The number of variables with a slope that is not zero."""
+        return np.asarray(self._paths.path.support.sum(axis=1))
+
+    @property
+    def dfmat(self) -> pd.DataFrame | None:
+        """A multinomial model's number of variables in each class."""
+        if not self._recipe.family.is_multinomial:
+            return None
+        counts = np.count_nonzero(self._paths.path.slopes, axis=2)
+        return pd.DataFrame(counts.T, self.classnames, results.step_labels(len(counts)))
+
+    @property
+    def dim(self) -> tuple[int, int]:
+        return len(self._data.names), len(self._paths.path.lambdas)
+
+    @property
+    def dev_ratio(self) -> Floats:
+        """The share of the null deviance explained."""
+        return self._paths.path.dev_ratio.copy()
+
+    @property
+    def nulldev(self) -> float:
+        return self._paths.path.null_deviance
+
+    @property
+    def npasses(self) -> int:
+        return self._paths.path.passes
+
+    @property
+    def jerr(self) -> int:
+        """0, or as in R -k if λ number k did not converge and -10000 - k if it passed `pmax`."""
+        path = self._paths.path
+        if path.ending is Ending.COMPLETE:
+            return 0
+        return -len(path.lambdas) - (10_001 if path.ending is Ending.PAST_PMAX else 1)
+
+    @property
+    def offset(self) -> bool:
+        return self._data.offset is not None
+
+    @property
+    def nobs(self) -> int:
+        return self._data.n
+
+    @property
+    def classnames(self) -> list[str] | None:
+        return list(self._recipe.family.classes) or None
+
+    @property
+    def relaxed(self) -> "Glmnet | None":
+        """With `relax=True`, the path of unpenalized refits."""
+        relaxed = self._paths.relaxed
+        return None if relaxed is None else replace(self, _paths=Paths(relaxed))
+
+    def deviance(self) -> Floats:
+        """The deviance at each λ."""
+        return (1 - self.dev_ratio) * self.nulldev
+
+    def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
+        path, relaxed = self._paths
+        yield f"\nCall:  {' '.join(self.call.lines())} "
+        columns = {"Df": self.df, "%Dev": round_to(100 * path.dev_ratio, 2)}
+        if relaxed:
+            yield "Relaxed"
+            known = dict(zip(relaxed.lambdas, relaxed.dev_ratio, strict=True))
+            columns["%Dev R"] = round_to(100 * np.array([known.get(lam, np.nan) for lam in path.lambdas]), 2)
+        columns["Lambda"] = signif(path.lambdas, digits)
+        yield ""
+        rows = [str(step + 1) for step in range(len(path.lambdas))]
+        yield from anova_sections(np.column_stack(list(columns.values())), rows, list(columns))
+
+    @public
+    def coef(
+        self,
+        s: ArrayLike | Mapping[str, float] | None = None,
+        exact: bool = False,
+        *,
+        gamma: float = 1.0,
+        x: object = None,
+        y: object = None,
+        weights: ArrayLike | None = None,
+        offset: ArrayLike | None = None,
+        penalty_factor: object = None,
+        lower_limits: object = None,
+        upper_limits: object = None,
+    ) -> Labelled:
+        """The coefficients at the penalties `s`, or along the whole path.
+
+        They are interpolated unless `exact`, which refits. The fit knows its data, so the arguments from `x`
+        on, which R needs for that, may be left out. `gamma` blends a relaxed fit: 0 is unpenalized.
+        """
+        again = inputs.Resupplied(x, y, weights, offset, penalty_factor, lower_limits, upper_limits)
+        return self._coefficients(self._models(s, exact, gamma, again))
+
+    @public
+    def predict(
+        self,
+        newx: object = None,
+        s: ArrayLike | Mapping[str, float] | None = None,
+        type: str = "link",
+        exact: bool = False,
+        newoffset: ArrayLike | None = None,
+        *,
+        gamma: float = 1.0,
+        newdata: object = None,
+        x: object = None,
+        y: object = None,
+        weights: ArrayLike | None = None,
+        offset: ArrayLike | None = None,
+        penalty_factor: object = None,
+        lower_limits: object = None,
+        upper_limits: object = None,
+    ) -> "Labelled | dict[str, Any]":
+        """Predictions for `newx` (or `newdata`), whose columns are matched by name. The rest is as in `coef`.
+
+        `type` is "link", "response", "class", "coefficients", or "nonzero" for R's column numbers.
+        """
+        kind, family = match_option(type, "type", PREDICTION_TYPES), self._recipe.family
+        again = inputs.Resupplied(x, y, weights, offset, penalty_factor, lower_limits, upper_limits)
+        models = self._models(s, exact, gamma, again)
+        if kind == "coefficients":
+            return self._coefficients(models)
+        if kind == "nonzero":
+            return results.nonzero(models, self._data.names, family)
+        if kind == "class" and not family.classes:
+            raise InputError(
+                f"type='class' is for binomial and multinomial models, and this one is {family.name}."
+            )
+        if (newx is None) == (newdata is None):
+            raise ArgumentError("predict() needs the rows to predict for, as either 'newx' or 'newdata'.")
+        new = inputs.new_rows(self._data, family, newdata if newx is None else newx, newoffset)
+        eta = results.linear_predictor(new, models)
+        if kind == "class":
+            return results.classes(family.likeliest(eta), new.index, models.labels, family)
+        return results.by_model(
+            family.mean(eta) if kind == "response" else eta, new.index, models.labels, family
+        )
+
+    def _coefficients(self, models: results.Models) -> Labelled:
+        values = results.widened(models.path, models.intercepts, models.slopes, len(self._data.names))
+        return results.by_model(values, (INTERCEPT, *self._data.names), models.labels, self._recipe.family)
+
+    def _models(
+        self, s: object, exact: bool = False, gamma: float = 1.0, again: inputs.Resupplied | None = None
+    ) -> results.Models:
+        share = options.number(gamma, "gamma", 0.0, 1.0)
+        if share != 1 and not self._paths.relaxed:
+            raise InputError("'gamma' blends a relaxed fit. Fit with relax=True.")
+        if again and again.is_given and not exact:
+            raise ArgumentError(
+                "The original arguments are for a refit. Pass exact=True, or 'newx' for new rows."
+            )
+        path = self._paths.blended(share)
+        if s is None:
+            return results.Models(path, path.intercepts, path.slopes, results.step_labels(len(path.lambdas)))
+        wanted, labels = results.named_penalties(s)
+        if options.flag(exact, "exact") and not np.isin(wanted, path.lambdas).all():
+            recipe, data = again.applied(self._recipe, self._data) if again else (self._recipe, self._data)
+            merged = np.union1d(wanted, path.lambdas)[::-1].copy()
+            path = fit_path(recipe.with_lambdas(merged), data, self.call)._paths.blended(share)
+        self._check_on_path(wanted, path)
+        return results.Models(path, *path.at(wanted), labels)
+
+    def _check_on_path(self, wanted: Floats, path: Path) -> None:
+        first, last = path.lambdas[0], path.lambdas[-1]
+        settings = self._recipe.settings
+        # Above a lasso path's own start nothing more can change.
+        settled = settings.penalty.alpha > 0 and (settings.given is None or not path.slopes[0].any())
+        off = (wanted < last * (1 - _END_SLACK)) | ((wanted > first * (1 + _END_SLACK)) & (not settled))
+        if off.any():
+            warn(
+                f"s = {wanted[off][0]:g} is off the path, whose lambda runs from {first:g} to {last:g}, "
+                "so the nearest end is used. Pass exact=True to fit at s itself."
+            )
+
+    def tuning(self) -> Tuning:
+        """How `cross_validate`, `bootstrap` and `compare` refit this model."""
+        return self._tuning(1.0)
+
+    def _tuning(self, gamma: float, chosen: float | None = None) -> Tuning:
+        recipe, data, family = replace(self._recipe, relax=gamma != 1), self._data, self._recipe.family
+        if family.is_multinomial:
+            raise InputError(
+                "A multinomial model has coefficients for each class. Use cv_glmnet() and coef()."
+            )
+
+        def flat(path: Path, values: Floats) -> Floats:
+            return results.widened(path, *path.at(values), len(data.names))[..., 0]
+
+        def refit(sample: Sample, values: Floats) -> Floats:
+            # Warm starts from the top of the path make a small penalty both fast and accurate.
+            above = self.lambda_[self.lambda_ > values.max()][::10]
+            again = recipe.with_lambdas(np.union1d(values, above)[::-1].copy())
+            path = again.fit(data, sample, data.n, unwatched).blended(gamma)
+            return np.where(values < path.lambdas[-1], np.nan, flat(path, values))
+
+        def coefficients(values: Floats) -> Floats:
+            self._check_on_path(values, self._paths.path)
+            return flat(self._paths.blended(gamma), values)
+
+        def loss(test: AnyData, eta: Floats) -> Floats:
+            return family.losses("deviance", test.responses, eta[..., None])
+
+        tuning = Tuning(data, refit, "lambda", self.lambda_, True, chosen, coefficients)
+        if family.name == "gaussian":
+            return tuning
+        return replace(tuning, loss=loss, measure=family.title("deviance"), inverse_link=family.mean)
+
+    @public
+    def tidy(self, return_zeros: bool = False) -> pd.DataFrame:
+        """broom's table: a row for each term and step at which its coefficient is not zero."""
+        return results.tidy(self._paths.path, self._data.names, self._recipe.family, return_zeros)
+
+    def glance(self) -> pd.DataFrame:
+        """broom's one-row summary."""
+        return pd.DataFrame({"nulldev": [self.nulldev], "npasses": [self.npasses], "nobs": [self.nobs]})
+
+    @public
+    def augment(
+        self,
+        newdata: object = None,
+        s: float | None = None,
+        type_predict: str = "response",
+        newoffset: ArrayLike | None = None,
+        gamma: float = 1.0,
+    ) -> pd.DataFrame:
+        """The fit's own rows, or `newdata`, with the prediction at one penalty `s` as `.fitted`."""
+        models = self._models(s, gamma=gamma)
+        if len(models.labels) > 1:
+            raise InputError("augment() needs one penalty 's'. Name one, or let cv_glmnet() choose.")
+        kind = match_option(type_predict, "type_predict", ("link", "response"))
+        return results.augmented(self._data, self._recipe.family, models, newdata, newoffset, kind)
+
+    @public
+    def plot(
+        self,
+        xvar: str = "lambda",
+        label: bool = True,
+        sign_lambda: int = -1,
+        *,
+        type_coef: str = "coef",
+        gamma: float = 1.0,
+        main: str | None = None,
+        xlab: str | None = None,
+        ylab: str | None = None,
+        ax: "Target" = None,
+    ) -> "Figure":
+        """The coefficient paths against `xvar`: "lambda", "norm", "dev", "fraction" or "df"."""
+        from rlike.plots.elastic_net import plot_path
+
+        path = self._models(None, gamma=gamma).path
+        texts = (main, xlab, ylab)
+        return plot_path(path, self._recipe, self._data, xvar, label, sign_lambda, type_coef, texts, ax)

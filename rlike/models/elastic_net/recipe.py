@@ -1,0 +1,267 @@
+"""How a glmnet fit is made from rows, so that folds and resamples can make it again."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+
+import numpy as np
+
+from rlike.arrays import Floats, Ints
+from rlike.design.sparse import SparsePredictors, matrix_of
+from rlike.errors import InputError
+from rlike.inference.folds import AnyData, Sample
+from rlike.models.elastic_net.families import Family
+from rlike.models.elastic_net.options import excluded
+from rlike.numerics.elastic_net.problem import Ending, Path, Settings
+
+if TYPE_CHECKING:
+    from rlike.numerics.elastic_net.predictors import Matrix
+
+Advance: TypeAlias = Callable[[float], None]
+
+# R takes covariance updates below 500 columns. On tall data they stay the faster for a while yet.
+R_COVARIANCE_COLUMNS, _TALL_COVARIANCE_COLUMNS = 500, 2000
+# R's blend keeps this much of the penalized fit, even for gamma = 0.
+_LEAST_GAMMA = 1e-5
+# The root of a penalty factor that stands in for zero.
+_NEARLY_FREE = 1e-6
+
+
+def unwatched(share: float) -> None:
+    """The `advance` of work whose progress is shown elsewhere."""
+
+
+class Paths(NamedTuple):
+    """A path and, if asked for, its unpenalized refits, which lack the penalties with too many slopes."""
+
+    path: Path
+    relaxed: Path | None = None
+
+    def blended(self, gamma: float) -> Path:
+        path = self.path
+        if self.relaxed is None or gamma == 1:
+            return path
+        share = max(gamma, _LEAST_GAMMA)
+        intercepts, slopes = self.relaxed.at(path.lambdas)
+        explained = np.interp(-path.lambdas, -self.relaxed.lambdas, self.relaxed.dev_ratio)
+        return replace(
+            path,
+            intercepts=share * path.intercepts + (1 - share) * intercepts,
+            slopes=share * path.slopes + (1 - share) * slopes,
+            dev_ratio=share * path.dev_ratio + (1 - share) * explained,
+        )
+
+
+@dataclass(frozen=True)
+class Arrays:
+    """A model's rows as the solvers on X take them. `y` and `offset` are class by row."""
+
+    family: Family
+    matrix: "Matrix"
+    y: Floats
+    weights: Floats
+    offset: Floats | None
+
+    @staticmethod
+    def of(family: Family, data: AnyData) -> "Arrays":
+        weights = np.ones(data.n) if data.weights is None else data.weights
+        offset = None if data.offset is None else np.ascontiguousarray(data.offset.reshape(data.n, -1).T)
+        return Arrays(
+            family, matrix_of(data.predictors), np.ascontiguousarray(data.responses.T), weights, offset
+        )
+
+    def only(self, rows: Ints) -> "Arrays":
+        """The other rows get weight zero, which spares a copy of X."""
+        weights = np.zeros(len(self.weights))
+        weights[rows] = self.weights[rows]
+        return replace(self, weights=weights)
+
+    @property
+    def net_response(self) -> Floats:
+        return np.asarray(self.y[0] if self.offset is None else self.y[0] - self.offset[0])
+
+    def solve(self, settings: Settings, advance: Advance) -> Path:
+        from rlike.numerics.elastic_net import likelihoods, screening
+
+        if self.family.name == "gaussian":
+            return screening.gaussian_path(self.matrix, self.net_response, self.weights, settings, advance)
+        self._check_response()
+        weight = float(self.weights.sum())
+        likelihood = getattr(likelihoods, self.family.name.title())(
+            self.y, self.weights / weight, self.offset
+        )
+        path = screening.likelihood_path(self.matrix, likelihood, settings, advance)
+        return replace(path, null_deviance=path.null_deviance * weight)
+
+    def solve_on(self, columns: Ints, settings: Settings) -> Path:
+        narrowed = replace(settings, penalty=settings.penalty.of(columns), allowed=settings.allowed[columns])
+        path = replace(self, matrix=self.matrix[:, columns]).solve(narrowed, unwatched)
+        return replace(path, columns=columns[path.columns])
+
+    def _check_response(self) -> None:
+        y = np.concatenate([1 - self.y, self.y]) if self.family.name == "binomial" else self.y
+        if (totals := y @ self.weights).all():
+            return
+        if not self.family.classes:
+            raise InputError("The response y is constant at zero, so there is nothing to fit.")
+        label = self.family.classes[totals.argmin()]
+        raise InputError(f"The class '{label}' has no rows of positive weight, so it cannot be fitted.")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """`settings` holds the user's own penalty factors, which are rescaled once exclusions are known."""
+
+    family: Family
+    settings: Settings
+    exclude: Callable[..., object] | None = None
+    force_covariance: bool = False
+    relax: bool = False
+    maxp: int | None = None
+
+    def uses_covariance(self, data: AnyData) -> bool:
+        width = len(data.names)
+        tall = width < min(data.n, _TALL_COVARIANCE_COLUMNS) and not isinstance(
+            data.predictors, SparsePredictors
+        )
+        return self.family.name == "gaussian" and (
+            width < R_COVARIANCE_COLUMNS or tall or self.force_covariance
+        )
+
+    def uses_triangle(self, data: AnyData) -> bool:
+        return self.uses_covariance(data) and not isinstance(data.predictors, SparsePredictors)
+
+    def with_lambdas(self, lambdas: Floats) -> "Recipe":
+        return replace(self, settings=self.settings.with_lambdas(lambdas))
+
+    def fit(
+        self, whole: AnyData, sample: Sample, count: int, advance: Advance, arrays: Arrays | None = None
+    ) -> Paths:
+        """Fits the `count` rows of `sample`, which come from `whole` and may be at hand as `arrays`."""
+        settings = self._settings_for(sample, count)
+        if not self.uses_covariance(whole):
+            rows = arrays or Arrays.of(self.family, sample.data)
+            path, solve_on = rows.solve(settings, advance), rows.solve_on
+        else:
+            from rlike.numerics.elastic_net.covariance import Moments, covariance_path
+
+            if self.uses_triangle(whole):
+                moments = Moments.of(sample.triangle)
+            else:
+                from rlike.numerics.elastic_net.predictors import sparse_moments
+
+                whole.check_width()
+                rows = arrays or Arrays.of(self.family, sample.data)
+                assert not isinstance(rows.matrix, np.ndarray)
+                moments = sparse_moments(rows.matrix, rows.net_response, rows.weights)
+            if len(whole.names) >= R_COVARIANCE_COLUMNS and not self.force_covariance:
+                # R's sweeps differ here, so go further to be at least as near the optimum.
+                settings = replace(settings, thresh=settings.thresh / 10)
+            path = covariance_path(moments, settings, advance)
+
+            def solve_on(columns: Ints, settings: Settings) -> Path:
+                allowed = np.zeros(len(settings.allowed), bool)
+                allowed[columns] = True
+                return covariance_path(moments, replace(settings, allowed=allowed), unwatched)
+
+        if not len(path.lambdas):
+            raise InputError(f"There is no solution to return: {shortfall(path, settings)}")
+        if not self.relax:
+            return Paths(path)
+        unpenalized = settings.with_lambdas(np.zeros(1))
+        most = count - 3 if self.maxp is None else self.maxp
+        return Paths(path, _relaxed(path, lambda columns: solve_on(columns, unpenalized), most, advance))
+
+    def degrees_of_freedom(self, path: Path, data: AnyData) -> Floats:
+        """The trace of the smoother on each active set, or else the number of slopes."""
+        counts: Floats = np.count_nonzero(path.slopes, axis=(1, 2)).astype(float)
+        settings = self._settings_for(Sample(data), data.n)
+        factor, alpha = settings.penalty.factor[path.columns], settings.penalty.alpha
+        if alpha == 1 or self.family.name != "gaussian":
+            return counts
+        rows = Arrays.of(self.family, data)
+        chosen, shares = rows.matrix[:, path.columns], rows.weights / rows.weights.sum()
+        columns = chosen if isinstance(chosen, np.ndarray) else chosen.toarray()
+        centred = columns - shares @ columns
+        scale = np.sqrt(shares @ centred**2) if settings.standardize else 1.0
+        columns = np.sqrt(shares)[:, None] * (centred if settings.intercept else columns)
+        columns /= np.where(factor > 0, np.sqrt(factor), _NEARLY_FREE) * scale
+        ridges = path.lambdas * (1 - alpha) / np.sqrt(path.null_deviance / rows.weights.sum())
+        squares: dict[bytes, Floats] = {}
+        for step, support in enumerate(path.support):
+            if (key := support.tobytes()) not in squares:
+                squares[key] = np.linalg.svd(columns[:, support], compute_uv=False) ** 2
+            counts[step] = (squares[key] / np.maximum(squares[key] + ridges[step], 1e-300)).sum()
+        return counts
+
+    def _settings_for(self, sample: Sample, count: int) -> Settings:
+        settings = self.settings
+        factor, allowed = settings.penalty.factor, settings.allowed
+        ratio = settings.min_ratio
+        if ratio != ratio:
+            ratio = 0.01 if count < len(factor) else 1e-4
+        if self.exclude is not None:
+            allowed = allowed & ~excluded(_apply_filter(self.exclude, sample.data), sample.data.names)
+        if (factor == 1).all():
+            return replace(settings, allowed=allowed, min_ratio=ratio)
+        allowed = allowed & (factor < np.inf)
+        if allowed.any() and not factor[allowed].any():
+            raise InputError("Every 'penalty_factor' is zero, so nothing is penalized. Use lm() or glm().")
+        factor = np.where(allowed, factor, 1.0)
+        penalty = settings.penalty._replace(factor=factor * (len(factor) / factor.sum()))
+        return replace(settings, penalty=penalty, allowed=allowed, min_ratio=ratio)
+
+
+def shortfall(path: Path, settings: Settings) -> str:
+    """Why a path that is not complete ends where it does."""
+    place = f"at lambda number {len(path.lambdas) + 1}"
+    if path.ending is Ending.PAST_PMAX:
+        return f"the number of variables ever in the model exceeds pmax={settings.stopping.pmax} {place}."
+    return f"the fit did not converge {place} within maxit={settings.maxit:,} passes. Raise maxit or thresh."
+
+
+def _apply_filter(exclude: Callable[..., object], data: AnyData) -> object:
+    """Gives the user's function as many of x, y and weights as it takes."""
+    matrix = matrix_of(data.predictors).copy()
+    y = data.responses.copy().squeeze()
+    weights = np.ones(data.n) if data.weights is None else data.weights.copy()
+    kinds = [parameter.kind for parameter in inspect.signature(exclude).parameters.values()]
+    takes = sum(
+        3 if kind is inspect.Parameter.VAR_POSITIONAL else kind < inspect.Parameter.VAR_POSITIONAL
+        for kind in kinds
+    )
+    return exclude(*(matrix, y, weights)[:takes])
+
+
+def _relaxed(path: Path, refit: Callable[[Ints], Path], most: int, advance: Advance) -> Path:
+    """Refits each distinct set of at most `most` variables. One that does not converge is left out."""
+    intercepts, slopes, explained = path.intercepts.copy(), np.zeros_like(path.slopes), path.dev_ratio.copy()
+    refits: dict[bytes, Path] = {}
+    kept, ending = [], Ending.COMPLETE
+    for step, support in enumerate(path.support):
+        advance(1 / len(path.lambdas))
+        if support.any():
+            if support.sum() > most:
+                continue
+            if (key := support.tobytes()) not in refits:
+                refits[key] = refit(path.columns[support])
+            found = refits[key]
+            if not len(found.lambdas):
+                ending = found.ending
+                continue
+            intercepts[step], explained[step] = found.intercepts[0], found.dev_ratio[0]
+            slopes[step][:, np.searchsorted(path.columns, found.columns)] = found.slopes[0]
+        kept.append(step)
+    if not kept:
+        raise InputError(
+            f"No model on the path can be relaxed: each has over maxp={most} variables, or diverges."
+        )
+    return replace(
+        path,
+        lambdas=path.lambdas[kept],
+        intercepts=intercepts[kept],
+        slopes=slopes[kept],
+        dev_ratio=explained[kept],
+        ending=ending,
+    )

@@ -1,0 +1,123 @@
+"""The function cv_glmnet."""
+
+import inspect
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rlike.arguments import match_option, public
+from rlike.design.scope import Environment
+from rlike.design.specification import FormulaLike, RowArgument
+from rlike.errors import InputError, warn
+from rlike.formula.calls import record_call
+from rlike.inference.folds import Folds, Sample, fold_codes
+from rlike.models.elastic_net import options
+from rlike.models.elastic_net.entry import CODE, prepare, shown
+from rlike.models.elastic_net.fit import fit_path
+from rlike.selection.cv_glmnet.result import CvGlmnet
+from rlike.selection.cv_glmnet.scoring import Scoring
+
+_OWN = ("type_measure", "nfolds", "foldid", "alignment", "grouped", "keep", "parallel", "gamma")
+# R's rules for how many rows a fold needs, on average, to have an area or a mean of its own.
+_ROWS_FOR_AUC, _ROWS_FOR_GROUPS = 10, 3
+
+
+@public
+def cv_glmnet(
+    x: object = None,
+    y: object = None,
+    weights: RowArgument = None,
+    offset: RowArgument = None,
+    lambda_: ArrayLike | None = None,
+    type_measure: str = "default",
+    nfolds: int = 10,
+    foldid: ArrayLike | None = None,
+    alignment: str = "lambda",
+    grouped: bool = True,
+    keep: bool = False,
+    parallel: bool = False,
+    gamma: ArrayLike = (0, 0.25, 0.5, 0.75, 1),
+    relax: bool = False,
+    trace_it: int | None = None,
+    control: Mapping[str, float] | None = None,
+    *,
+    family: object = "gaussian",
+    alpha: float = 1.0,
+    nlambda: int = 100,
+    lambda_min_ratio: float | None = None,
+    standardize: bool = True,
+    intercept: bool = True,
+    thresh: float | None = None,
+    dfmax: int | None = None,
+    pmax: int | None = None,
+    exclude: object = None,
+    penalty_factor: ArrayLike | Mapping[str, float] | None = None,
+    lower_limits: ArrayLike | Mapping[str, float] = -np.inf,
+    upper_limits: ArrayLike | Mapping[str, float] = np.inf,
+    maxit: int | None = None,
+    type_gaussian: str | None = None,
+    type_logistic: str = "Newton",
+    type_multinomial: str = "ungrouped",
+    maxp: int | None = None,
+    formula: "FormulaLike | None" = None,
+    data: object = None,
+    subset: RowArgument = None,
+    na_action: object = None,
+    contrasts: Mapping[str, object] | None = None,
+    env: Environment | None = None,
+) -> CvGlmnet:
+    """Cross-validates a glmnet path on R's folds. The arguments from `family` on are those of `glmnet`.
+
+    `type_measure` is "mse", "deviance", "mae", "class" or "auc".
+
+    >>> from rlike import cv_glmnet, data, set_seed
+    >>> set_seed(1)
+    >>> cv = cv_glmnet("mpg ~ .", data=data("mtcars"))
+    >>> round(cv.lambda_min, 4), round(cv.lambda_1se, 4)
+    (0.6648, 1.3993)
+    """
+    given = locals()
+    call = shown(record_call(cv_glmnet, given, code=CODE, dots=_DOTS), given)
+    recipe, rows = prepare(given)
+    if recipe.settings.nlambda < 2 if lambda_ is None else np.size(lambda_) < 2:
+        raise InputError("Cross-validation needs more than one value of lambda.")
+    by_step = match_option(alignment, "alignment", ("lambda", "fraction")) == "fraction"
+    if by_step and lambda_ is not None:
+        warn("alignment='fraction' has no effect when 'lambda_' is given.")
+    gammas = _gammas(gamma) if recipe.relax else (1.0,)
+    measure = recipe.family.measure(type_measure)
+    folds = Folds(rows, fold_codes(rows, nfolds, foldid), relearn=False)
+    measure, grouped = _for_fold_size(measure, options.flag(grouped, "grouped"), rows.n / folds.count)
+
+    whole = Sample(rows, merged=lambda needed: folds.whole)
+    fit = fit_path(recipe, rows, replace(call.changed(drop=_OWN), function="glmnet"), whole)
+    scored = gammas if 1 in gammas else (*gammas, 1.0)
+    scoring = Scoring(recipe, fit.lambda_, scored, measure, by_step, grouped, options.flag(keep, "keep"))
+    curves, kept = scoring.run(folds)
+    by_gamma = dict(zip(scored, curves, strict=True))
+    return CvGlmnet(call, fit, recipe.family.title(measure), by_gamma, gammas, kept, folds.codes)
+
+
+_DOTS = tuple(
+    name
+    for name, parameter in inspect.signature(cv_glmnet).parameters.items()
+    if parameter.kind is parameter.KEYWORD_ONLY and name not in ("formula", "data")
+)
+
+
+def _gammas(gamma: ArrayLike) -> tuple[float, ...]:
+    return tuple(
+        options.number(share, "gamma", 0.0, 1.0) for share in np.unique(options.numbers_in(gamma, "gamma"))
+    )
+
+
+def _for_fold_size(measure: str, grouped: bool, rows_per_fold: float) -> tuple[str, bool]:
+    if measure == "auc" and rows_per_fold < _ROWS_FOR_AUC:
+        warn(f"A fold needs {_ROWS_FOR_AUC} rows for 'auc', so the deviance is used. Lower nfolds.")
+        measure = "deviance"
+    if grouped and rows_per_fold < _ROWS_FOR_GROUPS:
+        warn(f"With fewer than {_ROWS_FOR_GROUPS} rows in a fold, grouped=False is used.")
+        grouped = False
+    return measure, grouped or measure == "auc"

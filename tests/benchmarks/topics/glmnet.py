@@ -1,0 +1,92 @@
+"""Elastic-net paths and their cross-validation.
+
+The answer is the share of deviance explained, or the cross-validated error, at the first 40 penalties: every
+contender reaches those before it stops early. R's default threshold leaves about 1e-4 open.
+"""
+
+import numpy as np
+
+from tests.benchmarks.workload import Python, R, Rlike, Workload, regression
+
+
+def gaussian(rng, rows, predictors):
+    """Standardized, so that peers which do not scale solve the same problem at no charge."""
+    data = regression(rng, rows, predictors)
+    x, y = data["x"], data["y"]
+    x -= x.mean(axis=0)
+    x /= x.std(axis=0)
+    folds = rng.permutation(np.arange(rows) % 10 + 1.0)
+    return {"x": x, "y": y - y.mean(), "folds": folds, "ratio": 0.01 if rows < predictors else 1e-4}
+
+
+def logistic(rng, rows, predictors):
+    data = gaussian(rng, rows, predictors)
+    return data | {"y": (data["y"] > 0).astype(float)}
+
+
+def sparse(rng, rows, predictors):
+    """The entries of a matrix with ten in each row, on average, for each contender to assemble."""
+    row, column = np.divmod(rng.choice(rows * predictors, 10 * rows, replace=False), predictors)
+    value = rng.standard_normal(len(row))
+    slopes = np.append(rng.standard_normal(20), np.zeros(predictors - 20))
+    signal = np.bincount(row, value * slopes[column], rows)
+    y = signal + signal.std() * rng.standard_normal(rows)
+    return {"row": row * 1.0, "column": column * 1.0, "value": value, "y": y}
+
+
+LIBRARY = "suppressMessages(library(glmnet))"
+ADELIE = "import adelie; x = np.asfortranarray(x)"
+
+
+def path(family):
+    adelie = f"adelie.grpnet(x, adelie.glm.{family}(y), min_ratio=ratio, progress_bar=False)"
+    peers = {
+        "R": R(f"glmnet(x, y, '{family}')", "result$dev.ratio[1:40]", LIBRARY),
+        "adelie": Python(adelie, "result.devs[:40]", ADELIE, 1e-2, "ADELIE_PYTHON"),
+    }
+    if family == "gaussian":
+        explained = "1 - ((y[:, None] - x @ result[1][:, :40]) ** 2).sum(axis=0) / (y @ y)"
+        setup = "from sklearn.linear_model import lasso_path"
+        peers["scikit-learn"] = Python("lasso_path(x, y, eps=ratio)", explained, setup, 1e-2)
+    return Rlike(f"glmnet(x, y, '{family}')", "result.dev_ratio[:40]"), peers
+
+
+CV = Rlike("cv_glmnet(x, y, foldid=folds)", "result.cvm[:40]")
+CV_PEERS = {
+    "R": R("cv.glmnet(x, y, foldid = folds)", "result$cvm[1:40]", LIBRARY),
+    "scikit-learn": Python(
+        "LassoCV(eps=ratio, cv=PredefinedSplit(folds)).fit(x, y)",
+        "result.mse_path_.mean(axis=1)[:40]",
+        "from sklearn.linear_model import LassoCV; from sklearn.model_selection import PredefinedSplit",
+        # It uses one sequence for all folds, and does not scale each of them again.
+        5e-2,
+    ),
+}
+
+ASSEMBLE = "from scipy.sparse import csc_array; x = csc_array((value, (row.astype(int), column.astype(int))))"
+SPARSE = Rlike("glmnet(x, y)", "result.dev_ratio[:40]", ASSEMBLE)
+R_ASSEMBLE = f"{LIBRARY}; x <- Matrix::sparseMatrix(row + 1, column + 1, x = value)"
+SPARSE_PEERS = {"R": R("glmnet(x, y)", "result$dev.ratio[1:40]", R_ASSEMBLE)}
+
+SMALL, TALL, WIDE, QUICK_WIDE = (263, 19), (100_000, 100), (500, 10_000), (100, 600)
+LASSO, LOGISTIC = path("gaussian"), path("binomial")
+
+WORKLOADS = [
+    Workload("glmnet path, small", gaussian, SMALL, SMALL, *LASSO, ratio=2),
+    Workload("glmnet path, tall", gaussian, TALL, SMALL, *LASSO, ratio=3, vectors=10),
+    Workload("glmnet path, wide", gaussian, WIDE, QUICK_WIDE, *LASSO, ratio=2, tolerance=1e-3),
+    Workload("cv_glmnet, small", gaussian, SMALL, SMALL, CV, CV_PEERS, ratio=10),
+    Workload("cv_glmnet, tall", gaussian, TALL, SMALL, CV, CV_PEERS, ratio=15),
+    Workload("cv_glmnet, wide", gaussian, WIDE, QUICK_WIDE, CV, CV_PEERS, ratio=4, tolerance=3e-3),
+    Workload("logistic glmnet path", logistic, (20_000, 100), SMALL, *LOGISTIC, ratio=2, tolerance=1e-3),
+    Workload(
+        "glmnet path, sparse",
+        sparse,
+        (100_000, 10_000),
+        (3_000, 600),
+        SPARSE,
+        SPARSE_PEERS,
+        ratio=1,
+        tolerance=1e-3,
+    ),
+]
