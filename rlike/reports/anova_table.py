@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from rlike.arrays import Labels, as_index
 from rlike.reports.base import Printable, Section
+from rlike.reports.tidy import tidy_anova
 from rlike.rtext import coefficient_table, frame_table
 
 
@@ -63,6 +64,10 @@ class AnovaTable(Printable, pd.DataFrame):  # type: ignore[misc]  # The exports 
         table = type(self)(super().copy(deep))
         table.heading = self.heading
         return table
+
+    def tidy(self) -> pd.DataFrame:
+        """The table under broom's names."""
+        return tidy_anova(self)
 
     def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
         yield from self.heading

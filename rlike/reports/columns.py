@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -48,6 +48,12 @@ class ColumnSummary(Printable, pd.Series):  # type: ignore[misc]  # The exports 
     _metadata: ClassVar[list[str]] = ["_name", "unit"]
     _default_digits: ClassVar[int] = 4
     unit: str = ""
+
+    def copy(self, deep: bool = True) -> Self:  # type: ignore[misc]  # pandas marks it final.
+        """A copy that is still a summary."""
+        summary = type(self)(super().copy(deep))
+        summary.unit = self.unit
+        return summary
 
     def _cells(self, digits: int, na: str) -> list[str]:
         values = self.to_numpy()

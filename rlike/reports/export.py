@@ -12,10 +12,8 @@ from rlike.rtext.strings import show_controls
 # A string is one or more whole lines; "" is a blank line.
 Section: TypeAlias = str | Table | Vector
 
-# Brackets and stars are braced since a line break before them would take them as its arguments.
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
-    | {character: f"{{{character}}}" for character in "[]*"}
     | {
         "\\": r"\textbackslash{}",
         "~": r"\textasciitilde{}",
@@ -46,7 +44,8 @@ def _tabulate(part: Table | Vector, style: str, escape: Callable[[str], str]) ->
     else:
         header = [part.titles[0] if part.titles else "", *part.column_labels()]
         columns = [list(part.row_labels()), *map(list, part.columns)]
-        alignment = ["left", *["right" if part.right else "left"] * len(part.columns)]
+        # The column without a name holds the stars.
+        alignment = ["left", *("right" if part.right and label else "left" for label in header[1:])]
         if part.columns and not any(columns[0]):
             del header[0], columns[0], alignment[0]
     header, *rows = (
@@ -76,7 +75,9 @@ def _escape_markdown(text: str) -> str:
 
 
 def _escape_latex(text: str) -> str:
-    return re.sub("-(?=-)", "-{}", text.translate(_LATEX))
+    text = re.sub(r"(?<![\w)-])-(?=\d)", "$-$", text.translate(_LATEX))
+    # Two hyphens would fuse, and a line break would take a leading bracket or star as its argument.
+    return re.sub(r"(?<=-)(?=-)|^(?=[\[*])", "{}", text)
 
 
 def as_markdown(sections: Iterable[Section]) -> str:

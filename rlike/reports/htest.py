@@ -8,6 +8,7 @@ import pandas as pd
 
 from rlike.arrays import series
 from rlike.reports.base import Report, Section
+from rlike.reports.tidy import tidy_test
 from rlike.rtext import format_number, format_numbers, format_pval, numeric_vector, strwrap
 
 _RELATIONS = {"two.sided": "not equal to", "less": "less than", "greater": "greater than"}
@@ -53,6 +54,12 @@ class HTest(Report):
     @property
     def null_value(self) -> "float | pd.Series[float] | None":
         return _part(self.null_values)
+
+    def tidy(self) -> pd.DataFrame:
+        """The test in one row, under broom's names."""
+        return tidy_test(self)
+
+    glance = tidy
 
     def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
         yield from ("", *strwrap(self.method, prefix="\t"), "", f"data:  {self.data_name}")

@@ -1,3 +1,4 @@
+import copy
 import gzip
 import json
 import pickle
@@ -82,7 +83,7 @@ def test_times_show_their_own_clock():
 def test_parts_are_found_by_name():
     summary = summarize(pd.DataFrame({"age": [1, 2, 6], "wait": pd.to_timedelta([1, 2, 3], unit="h")}))
     assert summary["age"]["Mean"] == 3
-    assert str(pickle.loads(pickle.dumps(summary))) == str(summary)
+    assert str(pickle.loads(pickle.dumps(summary))) == str(copy.deepcopy(summary)) == str(summary)
     assert "3.0 hours" in summary.to_markdown()
     with pytest.raises(InputError, match="Did you mean 'age'"):
         summary["ag"]

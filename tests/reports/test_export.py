@@ -95,6 +95,7 @@ def test_empty_and_unnamed_tables_export(part):
 
 
 def test_latex_escapes():
+    assert Sections(("[-1.5e-03, x-1] --",)).to_latex() == r"\noindent {}[$-$1.5e-03, x-1] -{}-"
     assert Sections(("a_b & 5% <$\\",)).to_latex() == r"\noindent a\_b \& 5\% \textless{}\$\textbackslash{}"
 
 
