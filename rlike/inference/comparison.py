@@ -59,9 +59,9 @@ def blank_unless(tested: Bools, values: Floats) -> Floats:
 def f_tail(ratio: Floats, df: Floats | float, scale_df: Floats | float) -> Floats:
     """The upper tail of F, also for a known scale, which has infinite degrees of freedom."""
     known = np.isinf(scale_df)
-    return np.where(
-        known, special.chdtrc(df, ratio * df), special.fdtrc(df, np.where(known, 1, scale_df), ratio)
-    )
+    with np.errstate(invalid="ignore"):
+        scaled = ratio * df
+    return np.where(known, special.chdtrc(df, scaled), special.fdtrc(df, np.where(known, 1, scale_df), ratio))
 
 
 def _check_same_rows(first: FormulaData, other: FormulaData, number: int) -> None:

@@ -16,6 +16,7 @@ _SAFE_CONDITION = 300.0
 _SAFE_SQUARES = (1e-280, 1e280)
 # Below this many multiplications Householder's method costs less than proving the other safe.
 _SMALL_WORK = 200_000
+_FEW_CELLS = 400
 _REFLECTORS_AT_ONCE = 16
 
 
@@ -75,10 +76,12 @@ def triangularize(matrix: Floats) -> Floats:
 
 def column_norms(matrix: Floats) -> Floats:
     """Euclidean lengths, also of columns whose squares would overflow or underflow."""
-    squares = np.einsum("ij,ij->j", matrix, matrix)
-    if _squares_are_safe(squares):
-        return np.asarray(np.sqrt(squares))
-    return np.asarray(np.hypot.reduce(matrix, axis=0, initial=0.0))
+    norms: Floats
+    if matrix.size > _FEW_CELLS and _squares_are_safe(squares := np.einsum("ij,ij->j", matrix, matrix)):
+        norms = np.sqrt(squares)
+    else:
+        norms = np.hypot.reduce(matrix, axis=0, initial=0.0)
+    return norms
 
 
 def condition(factor: Floats) -> float:
