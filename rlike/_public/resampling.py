@@ -5,6 +5,7 @@ from rlike.numerics.random.stream import set_seed
 from rlike.selection.boot import boot
 from rlike.selection.boot_ci import boot_ci
 from rlike.selection.comparison import compare
+from rlike.selection.stepwise import step, stepAIC
 
 __all__ = [
     "boot",
@@ -18,4 +19,6 @@ __all__ = [
     "sample",
     "set_seed",
     "slice_rows",
+    "step",
+    "stepAIC",
 ]

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from rlike.arguments import public
 from rlike.arrays import Ints
-from rlike.design.row_arguments import RowArguments
+from rlike.design.row_arguments import rows_labelled
 from rlike.design.sources import in_order_of
 from rlike.errors import ArgumentError
 from rlike.expressions.convert import as_value
@@ -47,10 +47,10 @@ def _rows(i: Any, count: int, labels: "pd.Index[Any] | None") -> Ints:
     if plain and i.min(initial=1) > 0 and i.max(initial=0) <= count:
         return np.asarray(i - 1)
     if labels is not None:
-        if pd.api.types.infer_dtype(np.atleast_1d(i)) == "string" or (
-            isinstance(i, pd.Index) and i.dtype != bool
-        ):
-            return RowArguments(labels).subset(i if isinstance(i, pd.Index) else np.atleast_1d(i))[0]
+        if isinstance(i, pd.Index) and i.dtype != bool:
+            return rows_labelled(labels, i, "i")
+        if pd.api.types.infer_dtype(np.atleast_1d(i)) == "string":
+            return rows_labelled(labels.astype(str), pd.Index(np.atleast_1d(i)), "i")
         if isinstance(i, pd.Series) and i.dtype.kind == "b":
             i = in_order_of(i, labels)
     return positions(as_value(i, "i"), count, "'i'")

@@ -113,7 +113,7 @@ class Bootstrap(Report):
     def coefficients(self) -> pd.DataFrame:
         """The printed table. For a fit that selects, it has the share of resamples without each term."""
         found = pd.DataFrame({"Estimate": self.t0, "Bias": self.bias, "Std. Error": self.se})
-        limits = self.confint()
+        limits = self.confint(level=self.level)
         found[list(limits.columns)] = limits.to_numpy()
         if (zero := self._replicates == 0).any():
             found["Share zero"] = zero.mean(axis=0)
@@ -130,12 +130,11 @@ class Bootstrap(Report):
         return self.t.cov()
 
     @public
-    def confint(self, parm: str | Sequence[str] | None = None, level: float | None = None) -> pd.DataFrame:
+    def confint(self, parm: str | Sequence[str] | None = None, level: float = 0.95) -> pd.DataFrame:
         """Percentile intervals, as `boot_ci` computes them."""
         from rlike.numerics.intervals import order_statistics, tails
 
-        level = self.level if level is None else confidence_level(level)
-        probabilities = tails(np.array([level]))[0]
+        probabilities = tails(np.array([confidence_level(level)]))[0]
         chosen = coefficient_positions(self._names, parm)
         limits = np.full((len(chosen), 2), np.nan)
         for row, column in zip(limits, self._replicates.T[chosen], strict=True):

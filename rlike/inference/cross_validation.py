@@ -28,6 +28,10 @@ _SIMPLER_WHEN_LARGER = ("lambda", "k")
 
 def error_curve(tuning: "Tuning", folds: Folds, grid: Floats) -> ErrorCurve:
     """Refits on each training side and scores on its held-out side."""
+    if tuning.left_out and folds.count == folds.data.n and not folds.relearns:
+        losses = tuning.left_out(grid)
+        if losses is not None:
+            return ErrorCurve.of(losses, folds.weights[folds.codes])
     errors = np.zeros((folds.count, len(grid)))
     for fold, (train, test) in enumerate(folds.splits()):
         if folds.weights[fold]:

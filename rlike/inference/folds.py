@@ -97,7 +97,7 @@ class Folds:
         self.count = len(self.sizes)
         if np.count_nonzero(self.weights) < 2:
             raise InputError("Cross-validation needs at least two folds with rows of positive weight.")
-        self._relearn = relearn and learns_from_rows(data)
+        self.relearns = relearn and learns_from_rows(data)
 
     @cached_property
     def whole(self) -> Triangle:
@@ -110,7 +110,7 @@ class Folds:
         with progress("Cross-validating", self.count) as advance:
             for fold in range(self.count):
                 train, test = partial(self._outside, fold), partial(self._inside, fold)
-                data = relearned(self.data, train()) if self._relearn else self.data
+                data = relearned(self.data, train()) if self.relearns else self.data
                 if data is not self.data:
                     yield Sample(data, train), Sample(data, test)
                 else:

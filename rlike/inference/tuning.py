@@ -18,6 +18,9 @@ from rlike.inference.cross_validation import CrossValidation, cross_validation_o
 from rlike.inference.folds import AnyData, Sample, linear_predictor
 from rlike.numerics.least_squares import solve
 
+# Dividing by 1 - leverage loses too many digits past this.
+_MOST_LEVERAGE = 1 - 1e-6
+
 
 @dataclass(frozen=True)
 class Tuning:
@@ -43,6 +46,8 @@ class Tuning:
     """The loss of each row and model, given the linear predictor. Squared error by default."""
     measure: str = "Mean-Squared Error"
     inverse_link: Callable[[Floats], Floats] | None = None
+    left_out: Callable[[Floats], Floats | None] | None = None
+    """Each row's leave-one-out loss at some values, by a formula; None if that fails for these data."""
 
     @property
     def coefficient_names(self) -> tuple[str, ...]:
@@ -116,9 +121,21 @@ def tuning_of(fit: object, caller: str) -> Tuning:
 
 def least_squares_tuning(data: AnyData, tol: float) -> Tuning:
     """That of lm, which has nothing to tune."""
-    return Tuning(data, partial(_least_squares, tol))
+    return Tuning(data, partial(_least_squares, tol), left_out=partial(_left_out_squares, data, tol))
 
 
 def _least_squares(tol: float, sample: Sample, values: Floats) -> Floats:
     coefficients = solve(sample.triangle, sample.intercept, tol=tol).coefficients
     return coefficients if sample.intercept else np.vstack([[0.0], coefficients])
+
+
+def _left_out_squares(data: AnyData, tol: float, values: Floats) -> Floats | None:
+    """A row's error when it is left out is its residual over 1 - leverage."""
+    fit = solve(data.triangle(), data.intercept, tol=tol)
+    leverage = data.predictors.map(fit.unscaled_variances) * (1 if data.weights is None else data.weights)
+    if leverage.max() > _MOST_LEVERAGE:
+        return None
+    residuals = (
+        data.y - (0 if data.offset is None else data.offset) - data.predictors.map(fit.predict, 1)[:, 0]
+    )
+    return np.square(residuals / (1 - leverage))[:, None]

@@ -81,5 +81,6 @@ def scores_with(
         if len(group) < swept.df_residual and (left > floors[span]).all():
             scores.append(Score(swept.rank + len(group), float(rss)))
         else:
-            scores.append(score_of(solve_on(triangle, np.union1d(base, group), intercept, tol)))
+            score = score_of(solve_on(triangle, np.union1d(base, group), intercept, tol))
+            scores.append(scores[0] if score.rank == swept.rank else score)
     return scores

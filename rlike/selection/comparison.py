@@ -61,6 +61,12 @@ def compare(fits: Mapping[str, object], newdata: object = None, newy: object = N
     >>> cars = data("mtcars")
     >>> train, test = cars[:20], cars[20:]
     >>> compare({"one": lm("mpg ~ wt", train), "two": lm("mpg ~ wt + qsec", train)}, test)
+                  one    two
+    (Intercept) 38.52 20.554
+    wt          -5.41 -5.037
+    qsec               0.905
+    Test Error  11.89  5.720
+    Std Error    2.93  1.873
     """
     if not isinstance(fits, Mapping) or not fits:
         raise ArgumentError("""'fits' must be a dict of fits by name, such as {"LS": a, "Lasso": b}.""")

@@ -1,0 +1,48 @@
+import numpy as np
+import pytest
+
+from rlike import boot, boot_ci, bootstrap, coef, confint, data, lm, set_seed, slice_rows, vcov
+from rlike.errors import InputError, RlikeWarning
+from tests.fitters.registry import training_rows
+
+
+@pytest.mark.parametrize("formula", ["mpg ~ wt + hp", "mpg ~ wt + offset(qsec) - 1"])
+def test_replicates_and_intervals_are_those_of_boot(formula):
+    cars = data("mtcars")
+    set_seed(1)
+    expected = boot(cars, lambda d, i: coef(lm(formula, slice_rows(d, i), weights="gear")), R=60)
+    set_seed(1)
+    found = bootstrap(lm(formula, cars, weights="gear"), R=60, level=0.8)
+    np.testing.assert_allclose(found.t, expected.t, rtol=1e-9)
+    np.testing.assert_allclose(np.diag(vcov(found)), expected.t.var(axis=0, ddof=1))
+    limits = boot_ci(expected, 0.8, "perc", "wt").percent.iloc[3:]
+    np.testing.assert_allclose(confint(found, "wt", 0.8).iloc[0], limits)
+    assert list(found.coefficients.columns) == ["Estimate", "Bias", "Std. Error", "10 %", "90 %"]
+    assert "60 resamples" in str(found)
+
+
+def test_a_resample_without_the_baseline_level_gives_no_contrast_with_it():
+    frame = training_rows(30).assign(kind=["a"] + ["b", "c"] * 14 + ["c"])
+    frame.loc[frame.kind == "a", "y"] = 1000.0
+    set_seed(2)
+    with pytest.warns(RlikeWarning, match="kindb"):
+        found = bootstrap(lm("y ~ x1 + kind", frame), R=40)
+    assert found.t.x1.notna().all()
+    assert 0 < found.t.kindb.isna().sum() < 40
+    assert found.t.kindb.max() < -900
+    assert found.t["(Intercept)"].min() > 900
+
+
+def test_rows_of_weight_zero_are_not_resampled():
+    frame = training_rows(30).assign(w=np.arange(30) % 3)
+    set_seed(3)
+    with_zeros = bootstrap(lm("y ~ x1", frame, weights="w"), R=20)
+    set_seed(3)
+    np.testing.assert_allclose(with_zeros.t, bootstrap(lm("y ~ x1", frame[frame.w > 0], weights="w"), R=20).t)
+
+
+def test_the_plot_has_a_box_for_each_slope():
+    found = bootstrap(lm("y ~ x1 + x2", training_rows()), R=20)
+    assert [label.get_text() for label in found.plot().axes[0].get_yticklabels()] == ["x1", "x2"]
+    with pytest.raises(InputError, match="x3"):
+        found.plot("x3")
