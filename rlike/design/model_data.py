@@ -1,5 +1,6 @@
 """What every fitter starts from: predictors, response and weights, and the triangle of them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Generic, Protocol, TypeVar
@@ -25,6 +26,7 @@ class Design(Protocol):
 
 
 D = TypeVar("D", bound=Design, covariant=True)
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -95,16 +97,23 @@ class ModelData(Generic[D]):
 
         return Rows(x.count, x.width + responses.shape[1], fill, x.order)
 
+    def reduce(self, compute: Callable[["ModelData[D]"], T], merge: Callable[[T, T], T]) -> T:
+        """One pass: `compute` on each part of the rows, with the results merged in order.
+
+        Rows in memory are one part. Code that reaches rows only through this also runs on Dask.
+        """
+        return compute(self)
+
     def triangle(self) -> Triangle:
         """The triangle of `rows()`, in one pass."""
-        return self._checked_triangle(self.rows())
+        return self.triangle_of(self.rows())
 
     def fold_triangles(self, folds: Ints) -> list[Triangle]:
         """A triangle for each fold, given each row's fold from 0."""
         # Sorted by fold once, so that a borrowed array is hashed once.
         rows = self.take(np.argsort(folds, kind="stable")).rows()
         ends = np.cumsum(np.bincount(folds)).tolist()
-        return [self._checked_triangle(rows.between(a, b)) for a, b in zip([0, *ends], ends, strict=False)]
+        return [self.triangle_of(rows.between(a, b)) for a, b in zip([0, *ends], ends, strict=False)]
 
     def take(self, rows: Ints) -> "ModelData[D]":
         """These rows, counted from 0, under the same design."""
@@ -125,7 +134,8 @@ class ModelData(Generic[D]):
                 f"Its widest term has {max(widths):,}, starting with '{widest}'."
             )
 
-    def _checked_triangle(self, rows: Rows) -> Triangle:
+    def triangle_of(self, rows: Rows) -> Triangle:
+        """For rows that start with the predictors: within the limits, and finite."""
         self.check_width()
         with np.errstate(over="ignore", invalid="ignore"):
             triangle = triangle_of(rows)

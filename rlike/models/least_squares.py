@@ -1,6 +1,9 @@
 """The least-squares fit of a model's rows."""
 
 import numbers
+from functools import partial
+
+import numpy as np
 
 from rlike.arrays import Floats
 from rlike.design.model_data import Design, ModelData
@@ -15,8 +18,12 @@ def fit_least_squares(data: ModelData[Design], tol: float) -> LeastSquares:
         raise InputError(f"'tol' must be a small number such as 1e-7, not {tol!r}.")
     solution = solve(data.triangle(), data.intercept, data.responses.shape[1], tol)
     for _ in range(refinement.corrections_needed(solution)):
-        solution = refinement.corrected(solution, refinement.gradient(solution, data.rows()))
+        solution = refinement.corrected(solution, data.reduce(partial(_gradient, solution), np.add))
     return solution
+
+
+def _gradient(solution: LeastSquares, data: ModelData[Design]) -> Floats:
+    return refinement.gradient(solution, data.rows())
 
 
 def residuals_of(solution: LeastSquares, data: ModelData[Design]) -> Floats:
