@@ -1,6 +1,5 @@
 """formulaic's shunting-yard parser, given R's operators, and the nodes made from its tree."""
 
-# mypy: disable-error-code="import-untyped,misc"
 import math
 from collections.abc import Generator, Iterable
 from typing import TypeAlias, cast

@@ -1,4 +1,4 @@
-# Records what R's terms, update, drop.scope, add.scope and deparse make of random input.
+# Records what R's terms, update, drop.scope, add.scope, deparse and model.matrix make of random input.
 # Usage: Rscript tests/formula/record.R tests/formula/recorded.jsonl [count] [seed]
 arguments <- c(commandArgs(TRUE), NA, NA)
 count <- if (is.na(arguments[2])) 150 else as.integer(arguments[2])
@@ -10,10 +10,11 @@ one_line <- function(e) paste(trimws(deparse(e, 500, backtick = TRUE)), collapse
 columns <- c("a", "y", "b", "c d")
 frame <- as.data.frame(as.list(setNames(1:4, columns)), check.names = FALSE)
 
-model <- function(depth, dot = TRUE) {
-  if (depth == 0 || runif(1) < 0.15)
-    return(pick("a", "b", "`c d`", "e", "f", "log(a)", "I(b**2L)", "poly(e,2)", if (dot) "."))
-  part <- function() { text <- model(depth - 1, dot); if (runif(1) < 0.5) paste0("(", text, ")") else text }
+VARIABLES <- c("a", "b", "`c d`", "e", "f", "log(a)", "I(b**2L)", "poly(e,2)")
+
+model <- function(depth, dot = TRUE, variables = VARIABLES) {
+  if (depth == 0 || runif(1) < 0.15) return(pick(variables, if (dot) "."))
+  part <- function() { text <- model(depth - 1, dot, variables); if (runif(1) < 0.5) paste0("(", text, ")") else text }
   switch(pick(rep("binary", 12), "power", "power", "intercept", "unary"),
     binary = paste(part(), pick("+", "+", "+", "+", "-", "*", "*", ":", ":", "/", "%in%"), part()),
     power = paste0("((", part(), "+", part(), ")^", pick(2, 2, 3, 4), ")"),
@@ -86,5 +87,22 @@ deparse_case <- function() {
        lines = I(deparse(e, cutoff, backtick = TRUE)))
 }
 
-cases <- lapply(rep(c(terms_case, update_case, scope_case, deparse_case), each = count), function(make) make())
-writeLines(vapply(cases, jsonlite::toJSON, "", auto_unbox = TRUE), arguments[1], useBytes = TRUE)
+i <- 1:40
+rows <- data.frame(y = cos(i), x = sin(i) + 2, n = (i * 7) %% 5, gaps = ifelse(i %% 9 == 0, NA, sqrt(i)),
+                   g = c("b", "A", "c")[i %% 3 + 1], `h 1` = factor(i %/% 2 %% 2, 2:0), l = i %% 7 < 3,
+                   o = ordered(i %/% 14), check.names = FALSE)
+COLUMNS <- c(rep(c("x", "n", "gaps", "g", "`h 1`", "l", "o"), 3), "log(x)", "poly(x, 2L)", "poly(x, 1)",
+             "factor(n)", "(x > 2)", "splines::ns(x, 2)", "scale(gaps)", "cut(x, 3)", "cbind(x, n)",
+             "cbind(x + 1, k = n)", "C(o, contr.sum)", "is.na(gaps)", "interaction(g, l)", "offset(x)")
+
+matrix_case <- function() {
+  text <- paste("y ~", model(pick(1, 2, 3), FALSE, COLUMNS), pick("", "", "- 1"))
+  x <- model.matrix(as.formula(text), rows)
+  if (ncol(x) > 30 || grepl("-.*offset", text)) return(matrix_case())
+  list(kind = "matrix", text = text, columns = I(as.character(colnames(x))),
+       sums = I(signif(unname(colSums(x * sqrt(as.numeric(rownames(x))))), 10)))
+}
+
+makers <- c(terms_case, update_case, scope_case, deparse_case, matrix_case)
+cases <- lapply(rep(makers, each = count), function(make) make())
+writeLines(vapply(cases, jsonlite::toJSON, "", auto_unbox = TRUE, digits = NA), arguments[1], useBytes = TRUE)

@@ -4,8 +4,11 @@ import json
 import os
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
+from rlike import model_matrix
 from rlike.errors import FormulaError
 from rlike.formula.deparse import deparse, deparse_lines
 from rlike.formula.grammar import parse
@@ -65,3 +68,26 @@ def test_scope(case):
     assert droppable(now) == case["free"]
     assert droppable(now, lower) == case["drop"]
     assert addable(now, upper) == case["add"]
+
+
+i = np.arange(1, 41)
+ROWS = pd.DataFrame(
+    {
+        "y": np.cos(i),
+        "x": np.sin(i) + 2,
+        "n": i * 7 % 5,
+        "gaps": np.where(i % 9 == 0, np.nan, np.sqrt(i)),
+        "g": np.array(["b", "A", "c"])[i % 3],
+        "h 1": pd.Categorical(i // 2 % 2, [2, 1, 0]),
+        "l": i % 7 < 3,
+        "o": pd.Categorical(i // 14, ordered=True),
+    },
+    index=i,
+)
+
+
+@recorded("matrix")
+def test_model_matrix(case):
+    matrix = model_matrix(case["text"], ROWS)
+    assert list(matrix) == case["columns"]
+    np.testing.assert_allclose(np.sqrt(matrix.index.to_numpy()) @ matrix, case["sums"], rtol=1e-8, atol=1e-9)
