@@ -111,6 +111,8 @@ def record_call(
                 parameter, inspect.Parameter.empty
             ):
                 nodes[parameter] = _from_value(frame, value, parameter in code)
+    # R has no such argument.
+    nodes.pop("env", None)
     unnamed = None
     if as_typed:
         unnamed = (

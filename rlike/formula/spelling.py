@@ -43,7 +43,7 @@ _CONSTANTS = {"inf": Keyword("Inf"), "nan": Keyword("NA")}
 
 
 def r_name(name: str) -> str:
-    """R's name for one of rlike's functions or arguments: `na.action` for `na_action`."""
+    """R's name for one of rlike's functions, arguments or parts: `na.action` for `na_action`."""
     return name[:-1] if keyword.iskeyword(name[:-1]) and name.endswith("_") else name.replace("_", ".")
 
 
@@ -90,9 +90,11 @@ def _number(value: numbers.Real) -> Node:
 
 def function_name(value: object) -> str | None:
     """R's name for `value`, if it is one of rlike's functions."""
-    if isinstance(value, FunctionType) and str(value.__module__).startswith("rlike."):
-        return r_name(value.__name__)
-    return None
+    return r_name(value.__name__) if isinstance(value, FunctionType) and _is_ours(value) else None
+
+
+def _is_ours(definition: FunctionType | type) -> bool:
+    return str(definition.__module__).startswith("rlike.")
 
 
 class Speller:
@@ -117,6 +119,8 @@ class Speller:
                 return Name(self._our_function(expression) or name)
             case ast.Attribute(owner, name) if self.is_module(owner):
                 return _CONSTANTS.get(name) or Name(self._our_function(expression) or name)
+            case ast.Attribute(ast.Name(owner), name) if _is_ours(type(self.look_up(owner))):
+                return Apply("$", (Name(owner), Name(r_name(name))))
             case ast.Attribute(owner, name) | ast.Subscript(owner, ast.Constant(str(name))) if name:
                 return Apply("$", (self.node(owner, depth), Name(name)))
             case ast.UnaryOp(operator, operand):

@@ -16,7 +16,7 @@ from rlike.arguments import public
 from rlike.formula.calls import record_call
 
 @public
-def lm(formula, data=None, subset=None, weights=None, na_action="na.omit", contrasts=None, tol=1e-7):
+def lm(formula, data=None, subset=None, weights=None, na_action="na.omit", contrasts=None, tol=1e-7, env=None):
     return record_call(lm, locals())
 
 def cv_fit(x, y=None, family="gaussian", alpha=1, lambda_=None, type_measure="mse", nfolds=10):
@@ -31,6 +31,8 @@ def refit(formula, frame):
     return lm("y ~ 1", frame)
 
 class Fit:
+    lambda_min = 1
+
     def update(self, formula=None, **changes):
         return record_call(Fit.update, locals())
 
@@ -86,6 +88,8 @@ def run(request, scope):
             "cv_fit(x, np.log(d.y), lambda_=[1, 0.5, -2])",
             "cv.fit(x = x, y = log(d$y), lambda = c(1, 0.5, -2))",
         ),
+        ("cv_fit(x, lambda_=fit.lambda_min)", "cv.fit(x = x, lambda = fit$lambda.min)"),
+        ("lm(f, env={})", "lm(formula = f)"),
         ("cv_fit(x, True, lambda_=-np.inf)", "cv.fit(x = x, y = TRUE, lambda = -Inf)"),
         ("cv_fit(x, alpha=0, family='a', nfolds=5)", 'cv.fit(x = x, nfolds = 5, alpha = 0, family = "a")'),
         ("cv_fit(cv_fit(x, type_measure=1))", "cv.fit(x = cv.fit(x, type.measure = 1))"),

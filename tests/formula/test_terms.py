@@ -4,6 +4,7 @@ import pytest
 
 from rlike.errors import ArgumentError, FormulaError, LimitError, RlikeWarning
 from rlike.formula.deparse import variable_names
+from rlike.formula.from_labels import reformulate
 from rlike.formula.grammar import parse
 from rlike.formula.scope import addable, droppable
 from rlike.formula.terms import as_formula, expand, formula_from_terms, update_formula
@@ -150,6 +151,13 @@ def test_update_keeps_to_the_limits():
 def test_a_subset_of_terms_keeps_the_response_offsets_and_intercept():
     terms = terms_of("log(y) ~ 0 + offset(w) + a * `b c`")
     assert str(formula_from_terms(terms, [0, 2])) == "log(y) ~ a + a:`b c` + offset(w) - 1"
+
+
+def test_reformulate():
+    assert str(reformulate("a * b")) == "~a * b"
+    assert str(reformulate([], "log(y)")) == "log(y) ~ 1"
+    with pytest.raises(ArgumentError, match="strings"):
+        reformulate([0, 1], "y")
 
 
 def test_scopes_must_nest():
