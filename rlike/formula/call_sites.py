@@ -110,7 +110,11 @@ def _parsed(source: str) -> ast.Call | None:
 
 def _text_of(source: str, expression: ast.expr) -> str:
     text = ast.get_source_segment(source, expression)
-    return text if text and "\n" not in text else ast.unparse(expression)
+    try:
+        return text if text and "\n" not in text else ast.unparse(expression)
+    except (ValueError, RecursionError):
+        # No fit should fail over how it is shown.
+        return "..."
 
 
 def variable_holding(frame: FrameType, value: object) -> str | None:

@@ -16,7 +16,7 @@ from rlike.arguments import public
 from rlike.formula.calls import record_call
 
 @public
-def lm(formula, data=None, subset=None, weights=None, na_action="na.omit", contrasts=None, tol=1e-7, env=None):
+def lm(formula, data=None, subset=None, weights=None, na_action="na.omit", contrasts=None, tol=0, env=None):
     return record_call(lm, locals())
 
 def cv_fit(x, y=None, family="gaussian", alpha=1, lambda_=None, type_measure="mse", nfolds=10):
@@ -136,6 +136,11 @@ def test_a_branch_is_not_mistaken_for_its_last_arm(scope):
     code = "lm('y~x', d if f else x)"
     assert with_source(code, scope).text("data") == "d if f else x"
     assert without_source(code, scope).text("data") == "d"
+
+
+def test_a_very_long_python_expression_does_not_stop_the_fit(scope):
+    call = with_source("lm(f, weights=" + "\n+".join("x" * 450) + ")", scope)
+    assert call.text("weights").endswith("x + x")
 
 
 def test_an_edited_file_does_not_mislead(tmp_path, scope):
