@@ -2,7 +2,7 @@
 
 import sys
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from types import FunctionType
 
@@ -11,7 +11,7 @@ import numpy as np
 from rlike.errors import ArgumentError, FormulaError, RlikeError
 from rlike.expressions import coerce
 from rlike.expressions.calls import Call, Function, fingerprint
-from rlike.expressions.convert import as_pandas, as_value
+from rlike.expressions.convert import NotAValueError, as_pandas, as_value
 from rlike.expressions.maths import elementwise
 from rlike.expressions.operands import Operand
 from rlike.expressions.values import (
@@ -25,6 +25,7 @@ from rlike.expressions.values import (
     length,
     take,
 )
+from rlike.formula.nodes import Name
 
 
 def ufunc(name: str) -> Function | None:
@@ -82,7 +83,6 @@ class FittedCall:
 
     scalars: tuple[bool, ...]
     inputs: bytes
-    summary: Value | None
     trials: tuple[Trial, ...] | None
 
 
@@ -92,21 +92,40 @@ def from_caller(function: Callable[..., object]) -> Function:
     return Function(("...",), lambda call: _apply(function, call))
 
 
+def _arguments(call: Call) -> tuple[list[Operand], dict[int, object]]:
+    """The arguments, and by place the objects among them, as in `fitted(fit)`. NULL holds their places."""
+    operands, objects = [], {}
+    for place, node in enumerate(call.node.arguments):
+        try:
+            operands.append(call.operand(node))
+        except NotAValueError as error:
+            if not isinstance(node, Name):
+                raise
+            operands.append(Operand(NULL, node))
+            objects[place] = error.held
+    return operands, objects
+
+
 def _apply(function: Callable[..., object], call: Call) -> Value:
-    operands = call.dots(named=True)
     fresh: list[Value] = []
 
-    def learn() -> FittedCall:
+    def learn() -> FittedCall | Value | None:
+        operands, objects = _arguments(call)
         scalars = tuple(array_of(operand.value).size == 1 for operand in operands)
-        fresh.append(_run(function, call, operands, scalars))
-        summary = copied(fresh[0]) if length(fresh[0]) == 1 and not all(scalars) else None
-        return FittedCall(scalars, fingerprint(operands), summary, _trials(operands, fresh[0]))
+        fresh.append(_run(function, call, operands, scalars, objects))
+        if length(fresh[0]) == 1 and not all(scalars):
+            return copied(fresh[0])
+        return None if objects else FittedCall(scalars, fingerprint(operands), _trials(operands, fresh[0]))
 
+    # A single number is a summary. Nothing tells which rows an object such as a fit speaks of.
     fitted = call.learn(learn)
     if fresh:
         return fresh[0]
-    if fitted.summary is not None:
-        return fitted.summary
+    if fitted is None:
+        raise call.depends_on_other_rows()
+    if not isinstance(fitted, FittedCall):
+        return fitted
+    operands = call.dots(named=True)
     if fingerprint(operands) != fitted.inputs and not _works_row_by_row(function, call, fitted):
         raise call.depends_on_other_rows()
     return _run(function, call, operands, fitted.scalars)
@@ -124,9 +143,15 @@ def _argument(value: Value, scalar: bool) -> object:
 
 
 def _run(
-    function: Callable[..., object], call: Call, operands: Sequence[Operand], scalars: Sequence[bool]
+    function: Callable[..., object],
+    call: Call,
+    operands: Sequence[Operand],
+    scalars: Sequence[bool],
+    objects: Mapping[int, object] | None = None,
 ) -> Value:
     items = [_argument(operand.value, scalar) for operand, scalar in zip(operands, scalars, strict=True)]
+    for place, held in (objects or {}).items():
+        items[place] = held
     pairs = list(zip(call.keywords, items, strict=True))
     try:
         result = function(

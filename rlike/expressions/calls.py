@@ -112,7 +112,7 @@ class Call:
         """The argument, or None if it is absent or NULL."""
         node = self.syntax(formal)
         operand = None if node is None else self.operand(node)
-        return operand if operand is not None and length(operand.value) else None
+        return operand if operand is not None and array_of(operand.value).size else None
 
     def dots(self, named: bool = False) -> list[Operand]:
         """The arguments in `...`. Unless names mean something there, a name is a misspelt option."""

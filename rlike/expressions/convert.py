@@ -22,6 +22,18 @@ _LEVEL_TEXTS: dict[int, tuple[object, tuple[str, ...]]] = {}
 _CACHED_FACTORS, _CACHED_LEVELS = 256, 1_000
 
 
+class NotAValueError(InputError):
+    """An object that R's operators cannot use, such as a fit. A caller's function may still take it."""
+
+    held: object = None
+
+
+def _not_a_value(message: str, held: object) -> NotAValueError:
+    error = NotAValueError(message)
+    error.held = held
+    return error
+
+
 def as_value(obj: object, name: str) -> Value:
     """The R value of a column, a matrix or a scalar. Numbers and a Categorical's codes are not copied."""
     if type(obj) is np.ndarray:
@@ -59,7 +71,7 @@ def _from_python(obj: object, name: str) -> Value:
         return _from_objects(np.array([obj], dtype=object), name)
     if hasattr(obj, "__array__") and not isinstance(obj, type):
         return as_value(np.asarray(obj), name)
-    raise InputError(f"'{name}' is a {type(obj).__name__}, not a vector or a matrix.")
+    raise _not_a_value(f"'{name}' is a {type(obj).__name__}, not a vector or a matrix.", obj)
 
 
 def _from_array(array: NDArray[Any], name: str) -> Value:
@@ -112,7 +124,8 @@ def _from_frame(frame: pd.DataFrame, name: str) -> Matrix:
     for place, (label, column) in enumerate(frame.items()):
         value = as_value(column, str(label))
         if isinstance(value, Factor):
-            raise InputError(f"'{name}' must hold only numbers, but its column '{label}' is {kind(value)}.")
+            message = f"'{name}' must hold only numbers, but its column '{label}' is {kind(value)}."
+            raise _not_a_value(message, frame.copy(deep=False))
         values[:, place] = coerce.as_floats(value)
     return Matrix(values, names)
 

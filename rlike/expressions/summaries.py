@@ -256,7 +256,7 @@ def _reorder(call: Call) -> Value:
 
     def learn() -> tuple[tuple[str, ...], bool]:
         factor, by = coerce.as_factor(x.value), call["X"]
-        common_length((x, by))
+        common_length((Operand(factor, x.node), by))
         values, codes = np.broadcast_arrays(by.finite(), factor.codes)
         scores = _by_group(call, values, codes, len(factor.levels))
         order = np.argsort(-scores if call.flag("decreasing") else scores, kind="stable")
