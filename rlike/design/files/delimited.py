@@ -197,8 +197,8 @@ def _column(
     if not isinstance(column.dtype, pd.StringDtype) or kind == "character":
         return column
     levels = np.asarray(pd.Series(column).dropna().unique(), dtype=object)
-    if not kind:
-        misreads.check_text(name, levels, spelling, sep)
+    if not kind and not misreads.is_true_text(name, levels, spelling, sep):
+        return column  # a model would trust a factor, but refuses spoiled text
     return pd.Categorical(column, list(collated(levels))) if kind or as_factor else column
 
 

@@ -77,8 +77,8 @@ def refuse_totals(frame: pd.DataFrame, rows: list[Record]) -> None:
         )
 
 
-def check_text(name: str, levels: Cells, spelling: Spelling, sep: str) -> None:
-    """Looks at the distinct values of a column that was found to be text."""
+def is_true_text(name: str, levels: Cells, spelling: Spelling, sep: str) -> bool:
+    """Judges a column that was read as text by its distinct values, and speaks up where they are suspect."""
     other = replace(spelling, dec="," if spelling.dec == "." else ".")
     if other.dec != sep and other.numbers(levels) is not None:
         example = next(level for level in levels if other.dec in level)
@@ -90,3 +90,4 @@ def check_text(name: str, levels: Cells, spelling: Spelling, sep: str) -> None:
         warn(message)
     elif pair := lookalikes(levels):
         warn(f"Column '{name}' has both '{pair[0]}' and '{pair[1]}', which count as different levels.")
+    return message is None

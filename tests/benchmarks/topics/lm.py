@@ -28,12 +28,19 @@ def with_factors(rng, rows, predictors, dtype="category"):
 TABLE = Rlike("summary(lm(model, data=d)).coefficients", "sorted(result['t value'])")
 STATSMODELS_TABLE = "(fit := {}.fit()).params, fit.bse, fit.tvalues, fit.pvalues"
 STATSMODELS = "from statsmodels.formula.api import ols; from statsmodels.api import OLS, add_constant"
+# Only an Enum keeps its order of levels in Polars.
+HEA = """
+import polars
+from hea.models import lm
+enums = {name: polars.Enum(list(d[name].cat.categories)) for name in d.select_dtypes("category")}
+d = polars.from_pandas(d).cast(enums)
+"""
 TABLE_PEERS = {
     "R": R("coef(summary(lm(model, data = d)))", "sort(result[, 3])", "model <- as.formula(model)"),
     "hea": Python(
         "lm(model, d).summary().coefficients",
         "np.sort(np.asarray(result)[:, 2])",
-        "import polars; from hea.models import lm; d = polars.from_pandas(d)",
+        HEA,
     ),
     "pyfixest": Python(
         "feols(model, d, vcov='iid').tidy()", "sorted(result['t value'])", "from pyfixest import feols"

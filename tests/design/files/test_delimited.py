@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
-from rlike import data, read_csv, read_csv2, read_delim, read_table
+from rlike import data, lm, read_csv, read_csv2, read_delim, read_table
 from rlike.design.bundled import FOLDER
 from rlike.errors import RlikeError, RlikeWarning
 
@@ -160,7 +160,9 @@ def test_the_relatives_differ_only_in_their_defaults():
 
 def test_suspect_text_gets_a_warning():
     with pytest.warns(RlikeWarning, match=r"'dose'.*'\?'"):
-        read_csv(text=CLEAN.replace("-4", "?"))
+        spoiled = read_csv(text=CLEAN.replace("-4", "?"), stringsAsFactors=True)
+    with pytest.raises(RlikeError, match=r"'dose'.*'\?'"):
+        lm("count ~ dose", data=spoiled)
     assert read_csv(text=CLEAN.replace("-4", "?"), na_strings="?")["dose"].isna().sum() == 2
     with pytest.warns(RlikeWarning, match="'low' and 'Low'"):
         read_csv(text=CLEAN.replace("high", "Low"))
