@@ -64,7 +64,9 @@ def as_numbers(result: object) -> Floats:
     """A statistic's result as a flat copy, a matrix by columns."""
     try:
         if result is not None:
-            return np.array(result, dtype=float).ravel(order="F")
+            # NumPy's own probing of a Series costs a tenth of a small fit.
+            plain = result.to_numpy(float) if isinstance(result, pd.Series) else result
+            return np.array(plain, dtype=float).ravel(order="F")
     except (TypeError, ValueError):
         pass
     raise InputError(f"'statistic' must return a number or a vector of numbers, not {type(result).__name__}.")

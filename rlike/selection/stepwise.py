@@ -38,8 +38,9 @@ Fit = TypeVar("Fit", bound=Regression)
 Bound: TypeAlias = "str | Formula | Terms | Regression"
 Scope: TypeAlias = "Bound | Mapping[str, Bound] | None"
 
-# A step that raises the criterion by this much ends the search.
+# A step that turns out to raise the criterion by this much is not taken.
 _WORSE = 1e-7
+_TIED_DECIMALS = 8
 # Below this share of the start's deviance, what is left is rounding error.
 _PERFECT = 1e-20
 
@@ -80,37 +81,46 @@ class _Search:
         yield "", model
         with progress("Stepping") as advance:
             for _ in range(steps):
-                if (change := self._best_change(model)) is None:
+                if (taken := self._next(model)) is None:
                     return
-                terms, label, before = model.terms, change[2:], model.standing.aic
-                model = model.moved_to(
-                    terms_without(terms, label) if change[0] == "-" else terms_plus(terms, [label])
-                )
+                change, model = taken
                 self._announce("\nStep: ", model)
                 yield change, model
-                if model.standing.aic >= before + _WORSE:
-                    return
                 advance(not self.trace)
 
-    def _best_change(self, model: Model) -> str | None:
+    def _next(self, model: Model) -> tuple[str, Model] | None:
+        for change in self._improvements(model):
+            label = change[2:]
+            terms = terms_without(model.terms, label) if change[0] == "-" else terms_plus(model.terms, [label])
+            moved = model.moved_to(terms)
+            if moved.standing.aic <= model.standing.aic + _WORSE:
+                return change, moved
+            if self.trace:
+                _show([f"\nPassing over {change}: it recodes another term, and then AIC={_aic_text(moved)}"])
+        return None
+
+    def _improvements(self, model: Model) -> list[str]:
+        """The changes that promise a lower criterion, the best first."""
         changes, tables = ["<none>"], []
         if self.backward and (leaving := droppable(model.terms, self.lower)):
             tables.append(model.without(leaving))
             changes += [f"- {label}" for label in leaving]
             # A term that is wholly aliased goes first, with no table.
             if len(aliased := np.flatnonzero(tables[0]["Df"] == 0)):
-                return changes[int(aliased[-1])]
+                return [changes[at] for at in aliased[::-1]]
         if self.upper is not None and (entering := addable(model.terms, self.upper)):
             tables.append(model.plus(entering))
             changes += [f"+ {label}" for label in entering]
         if not tables:
-            return None
+            return []
         names, values = list(tables[0]), _stacked(tables)
-        order = np.argsort(values[:, names.index("Cp" if "Cp" in names else "AIC")], kind="stable")
+        scores = values[:, names.index("Cp" if "Cp" in names else "AIC")]
+        # Equivalent terms keep their order, whatever their rounding errors.
+        order = np.argsort(scores.round(_TIED_DECIMALS), kind="stable")
         order = order[values[order, 0] != 0]
         if self.trace:
             _show(anova_sections(values[order], [changes[at] for at in order], self._headings(names)))
-        return changes[int(order[0])] if order[0] else None
+        return [changes[at] for at in order[: order.argmin()]]
 
     def _headings(self, names: list[str]) -> list[str]:
         if not self.as_mass:
@@ -123,8 +133,12 @@ class _Search:
     def _announce(self, opening: str, model: Model) -> None:
         if self.trace:
             _show(
-                [f"{opening} AIC={format_number(round_to(model.standing.aic, 2))}\n{model.terms.formula}\n"]
+                [f"{opening} AIC={_aic_text(model)}\n{model.terms.formula}\n"]
             )
+
+
+def _aic_text(model: Model) -> str:
+    return format_number(round_to(model.standing.aic, 2))
 
 
 def _stacked(tables: Sequence[Columns]) -> Floats:

@@ -37,6 +37,7 @@ def test_the_path_holds_the_criteria_of_real_fits(seed, start):
     upper = "~ (x1 + x2 + size + group + passed)^2"
     chosen = step(fit, upper, trace=0, keep=lambda model, aic: extractAIC(model)[1])
     np.testing.assert_allclose(chosen.anova.AIC, chosen.keep, rtol=1e-9)
+    assert (np.diff(chosen.keep) < 1e-6).all()
     pd.testing.assert_series_equal(coef(chosen), coef(update(chosen)))
 
 
@@ -47,6 +48,15 @@ def test_the_rows_are_read_once_for_new_terms_and_once_for_the_result(monkeypatc
     monkeypatch.setattr(ModelData, "triangle", lambda self: calls.append(1) or original(self))
     assert len(step(fit, full, trace=0).anova) > 3
     assert len(calls) == passes
+
+
+def test_a_drop_that_only_looks_better_before_recoding_is_passed_over(capsys):
+    frame = pd.DataFrame({"f": list("abab") * 25, "g": list("ccdd") * 25})
+    frame["y"] = np.tile([0.1, -0.1, 5.1, 4.9], 25) + np.repeat([1, -1] * 12 + [0], 4)
+    fit = lm("y ~ f + g - 1", frame)
+    chosen = step(fit, k=1)
+    assert "Passing over - f" in capsys.readouterr().out
+    assert extractAIC(chosen, k=1)[1] <= extractAIC(fit, k=1)[1]
 
 
 def test_the_start_is_left_alone_and_the_result_pickles():
