@@ -122,27 +122,40 @@ def _take_from_urn(n: int, slots: Ints) -> Ints:
             moved[slot] = moved.get(last, last)
         return np.array(taken, np.int64)
 
-    # Line up the steps by slot, and in time order within a slot.
-    shift = size.bit_length()
-    keys = slots << shift
-    keys |= np.arange(size)
-    keys.sort()
-    step, slot_of = keys & ((1 << shift) - 1), keys >> shift
-    repeats = slot_of[1:] == slot_of[:-1]
+    urn = np.arange(n, dtype=np.min_scalar_type(-n))
+    for start in range(0, size, PIECE):
+        _take_at_once(urn[: n - start], slots[start : start + PIECE])
+    return slots
 
-    # Step i moves the content of slot n - 1 - i, which the latest step to empty that slot had put there.
+
+def _take_at_once(urn: Ints, slots: Ints) -> None:
+    """Makes many steps together, updating `urn` and overwriting `slots` with what comes out."""
+    last, size = len(urn) - 1, len(slots)
+    # Line up the steps by slot, and in time order within a slot.
+    keys = slots * PIECE + np.arange(size)
+    keys.sort()
+    step, slot_of = keys & (PIECE - 1), keys // PIECE
+    repeated = np.flatnonzero(slot_of[1:] == slot_of[:-1])
+
+    # Step i moves the content of slot last - i, which the latest step to empty that slot had put there.
     source = np.arange(size)
-    latest = np.flatnonzero(np.append(~repeats, True) & (slot_of >= n - size))
-    pending = n - 1 - slot_of[latest]
+    at_end = np.searchsorted(slot_of, last - size, side="right")
+    latest = at_end + np.flatnonzero(np.diff(slot_of[at_end:], append=-1))
+    pending = last - slot_of[latest]
     source[pending] = step[latest]
     while len(pending):
         parent = source[pending]
         source[pending] = grandparent = source[parent]
         pending = pending[parent != grandparent]
 
-    earlier = np.flatnonzero(repeats)
-    slots[step[earlier + 1]] = n - 1 - source[step[earlier]]
-    return slots
+    refills, taken = urn[last - source][step], urn[slot_of]
+    taken[repeated + 1] = refills[repeated]
+    slots[step] = taken
+    # Of several steps on one slot, the refill of the latest stays.
+    runs_on = np.diff(repeated, append=-1) == 1
+    ends = repeated[~runs_on] + 1
+    urn[slot_of] = refills
+    urn[slot_of[ends]] = refills[ends]
 
 
 def _redraw_repeats(stream: Stream, n: int, size: int) -> Ints:
