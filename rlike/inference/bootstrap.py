@@ -31,9 +31,9 @@ _MOST_HELD = 10**8
 _NEGLIGIBLE_SHARE = 1e-7
 
 
-def bootstrap_of(tuning: "Tuning", R: int, s: object, level: float) -> "Bootstrap":
+def bootstrap_of(tuning: "Tuning", R: int, level: float) -> "Bootstrap":
     count, level, data = whole_number(R, "R", minimum=2), confidence_level(level), tuning.data
-    value = tuning.value(s)
+    value = tuning.value(None)
     estimate = tuning.coefficients_at(value)
     rows = np.arange(data.n) if data.weights is None else np.flatnonzero(data.weights)
     replicates = np.full((count, len(estimate)), np.nan)

@@ -1,6 +1,6 @@
 """Cross-validation of any fit along its own tuning parameter."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -55,8 +55,9 @@ def _held_out_loss(tuning: "Tuning", train: Sample, test: Sample, grid: Floats) 
 
 
 def cross_validation_of(
-    tuning: "Tuning", nfolds: int, foldid: ArrayLike | None, grid: ArrayLike | None
+    source: "Callable[[], Tuning]", nfolds: int, foldid: ArrayLike | None, grid: ArrayLike | None
 ) -> "CrossValidation":
+    tuning = source()
     values = np.asarray(tuning.grid, dtype=float).ravel() if grid is None else _given_grid(tuning, grid)
     if tuning.loss is None and tuning.data.responses.shape[1] > 1:
         raise InputError(
@@ -64,7 +65,7 @@ def cross_validation_of(
         )
     folds = Folds(tuning.data, fold_codes(tuning.data, nfolds, foldid))
     curve = error_curve(tuning, folds, values)
-    return CrossValidation(replace(tuning, grid=values), folds.codes, curve, *curve.choices())
+    return CrossValidation(source, values, folds.codes, curve, *curve.choices())
 
 
 def _given_grid(tuning: "Tuning", grid: ArrayLike) -> Floats:
@@ -84,12 +85,18 @@ class CrossValidation(Report):
     one-standard-error choice unless `s` is "min" or a number.
     """
 
-    _tuning: "Tuning"
+    _source: "Callable[[], Tuning]"
+    """The fit's own method, which pickles with the fit where a tuning's functions may not."""
+    _grid: Floats
     _codes: Ints
     _curve: ErrorCurve
     _least: int
     _simplest: int
     _default_digits: ClassVar[int] = 4
+
+    @property
+    def _tuning(self) -> "Tuning":
+        return replace(self._source(), grid=self._grid)
 
     @property
     def parameter(self) -> str:
@@ -104,7 +111,7 @@ class CrossValidation(Report):
     @property
     def grid(self) -> Floats:
         """The tuning values, from the simplest model on."""
-        return np.array(self._tuning.grid)
+        return self._grid.copy()
 
     @property
     def cvm(self) -> "pd.Series[float] | float":
@@ -179,7 +186,7 @@ class CrossValidation(Report):
     @public
     def bootstrap(self, R: int = 1000, s: float | str | None = None, level: float = 0.95) -> Bootstrap:
         """Standard errors and intervals, with the tuning value held at the chosen one."""
-        return bootstrap_of(self.tuning(s), R, None, level)
+        return bootstrap_of(self.tuning(s), R, level)
 
     @public
     def plot(

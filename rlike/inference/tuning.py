@@ -2,7 +2,7 @@
 
 import numbers
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -57,11 +57,6 @@ class Tuning:
         """The one tuning value that the user named, or that goes without saying."""
         if s is not None and not self.parameter:
             raise ArgumentError(f"This fit has no tuning parameter, so it cannot be taken at {s!r}.")
-        if s is None and self.chosen is None and np.size(self.grid) != 1:
-            raise InputError(
-                f"This fit is a path of {np.size(self.grid):,} models. Name one by its {self.parameter}, "
-                "or let cross_validate(fit) choose."
-            )
         if s is None:
             return np.asarray(self.grid if self.chosen is None else self.chosen, dtype=float).ravel()
         if not isinstance(s, numbers.Real) or not float(s) >= 0:
@@ -104,19 +99,28 @@ class Tunable:
         self, nfolds: int = 10, foldid: ArrayLike | None = None, grid: ArrayLike | None = None
     ) -> CrossValidation:
         """The cross-validated error along the fit's tuning parameter, or at its values in `grid`."""
-        return cross_validation_of(self.tuning(), nfolds, foldid, grid)
+        return cross_validation_of(self.tuning, nfolds, foldid, grid)
 
     @public
-    def bootstrap(self, R: int = 1000, s: float | None = None, level: float = 0.95) -> Bootstrap:
+    def bootstrap(self, R: int = 1000, s: float | str | None = None, level: float = 0.95) -> Bootstrap:
         """Standard errors and intervals from `R` resamples of the rows, at the tuning value `s`."""
-        return bootstrap_of(self.tuning(), R, s, level)
+        return bootstrap_of(tuning_at(self, s, "s=value"), R, level)
 
 
-def tuning_of(fit: object, caller: str) -> Tuning:
-    """The tuning of a fit or of a cross-validation."""
-    if not isinstance(fit, Tunable | CrossValidation):
-        raise ArgumentError(f"{caller}() needs a fitted model, such as lm() gives, not {type(fit).__name__}.")
-    return fit.tuning()
+def tuning_at(fit: Tunable | CrossValidation, s: object, spelling: str) -> Tuning:
+    """The fit's tuning, held at the value that `s` names. `spelling` shows the user how to name one."""
+    if isinstance(fit, CrossValidation):
+        return fit.tuning(s)
+    tuning = fit.tuning()
+    if s is None and tuning.chosen is None and np.size(tuning.grid) != 1:
+        raise InputError(
+            f"The fit is a path of {np.size(tuning.grid):,} models. Name one by its {tuning.parameter}, as "
+            f"{spelling}, or pass cross_validate(fit) to have one chosen."
+        )
+    if isinstance(s, str):
+        # cv_glmnet and its kin keep their choices as parts, such as lambda_min for "lambda.min".
+        s = getattr(fit, f"{tuning.parameter}_{s.rpartition('.')[2]}", s)
+    return replace(tuning, chosen=float(tuning.value(s)[0]))
 
 
 def least_squares_tuning(data: AnyData, tol: float) -> Tuning:

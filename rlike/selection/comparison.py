@@ -18,7 +18,7 @@ from rlike.expressions.values import Factor, Value, array_of, incomplete_rows
 from rlike.formula.nodes import Name
 from rlike.inference.cross_validation import CrossValidation
 from rlike.inference.folds import AnyData
-from rlike.inference.tuning import Tuning, tuning_of
+from rlike.inference.tuning import Tunable, Tuning, tuning_at
 from rlike.reports.base import Printable, Section
 from rlike.rtext import numeric_table
 
@@ -86,16 +86,9 @@ def compare(fits: Mapping[str, object], newdata: object = None, newy: object = N
 
 def _held_at_one_value(name: str, entry: object) -> Tuning:
     fit, s = entry if isinstance(entry, tuple) and len(entry) == 2 else (entry, None)
-    if isinstance(fit, CrossValidation):
-        return fit.tuning(s)
-    tuning = tuning_of(fit, "compare")
-    # cv_glmnet and cv_regsubsets keep their choices as parts, such as lambda_min for "lambda.min".
-    if isinstance(s, str):
-        s = getattr(fit, f"{tuning.parameter}_{s.rpartition('.')[2]}", s)
-    try:
-        return replace(tuning, chosen=float(tuning.value(s)[0]))
-    except InputError as error:
-        raise InputError(f"'{name}': {error} In compare(), a path joins as (fit, value).") from None
+    if not isinstance(fit, Tunable | CrossValidation):
+        raise ArgumentError(f"'{name}' must be a fitted model, such as lm() gives, not {type(fit).__name__}.")
+    return tuning_at(fit, s, f'"{name}": (fit, value)')
 
 
 def _coefficients(tuning: Tuning) -> dict[str, float]:

@@ -91,7 +91,9 @@ class _Search:
     def _next(self, model: Model) -> tuple[str, Model] | None:
         for change in self._improvements(model):
             label = change[2:]
-            terms = terms_without(model.terms, label) if change[0] == "-" else terms_plus(model.terms, [label])
+            terms = (
+                terms_without(model.terms, label) if change[0] == "-" else terms_plus(model.terms, [label])
+            )
             moved = model.moved_to(terms)
             if moved.standing.aic <= model.standing.aic + _WORSE:
                 return change, moved
@@ -132,9 +134,7 @@ class _Search:
 
     def _announce(self, opening: str, model: Model) -> None:
         if self.trace:
-            _show(
-                [f"{opening} AIC={_aic_text(model)}\n{model.terms.formula}\n"]
-            )
+            _show([f"{opening} AIC={_aic_text(model)}\n{model.terms.formula}\n"])
 
 
 def _aic_text(model: Model) -> str:

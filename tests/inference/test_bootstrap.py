@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from rlike import boot, boot_ci, bootstrap, coef, confint, data, lm, set_seed, slice_rows, vcov
+from rlike import boot, boot_ci, bootstrap, coef, confint, data, glmnet, lm, set_seed, slice_rows, vcov
 from rlike.errors import InputError, RlikeWarning
 from tests.fitters.registry import training_rows
 
@@ -46,3 +46,18 @@ def test_the_plot_has_a_box_for_each_slope():
     assert [label.get_text() for label in found.plot().axes[0].get_yticklabels()] == ["x1", "x2"]
     with pytest.raises(InputError, match="x3"):
         found.plot("x3")
+
+
+def test_the_lasso_is_refitted_at_one_penalty():
+    def lasso(rows):
+        return glmnet("y ~ x1 + x2 + size", data=rows, lambda_=[0.5, 0.2], thresh=1e-16)
+
+    frame = training_rows()
+    set_seed(4)
+    expected = boot(frame, lambda d, i: coef(lasso(slice_rows(d, i)), s=0.2), R=15).t
+    set_seed(4)
+    found = bootstrap(lasso(frame), R=15, s=0.2)
+    np.testing.assert_allclose(found.t, expected, atol=1e-7)
+    np.testing.assert_allclose(found.coefficients["Share zero"], (expected == 0).mean(axis=0))
+    with pytest.raises(InputError, match="s=value"):
+        bootstrap(lasso(frame))

@@ -127,3 +127,18 @@ def test_a_fit_without_a_tuning_parameter_takes_no_value_of_one():
         cross_validate(fit, grid=[1, 2])
     with pytest.raises(InputError, match="nfolds"):
         cross_validate(fit, nfolds=1)
+
+
+def test_a_path_is_refitted_and_scaled_inside_each_fold():
+    frame, grid = training_rows(), [0.5, 0.1, 0.01]
+
+    def lasso(rows):
+        return rlike.glmnet("y ~ x1 + ns(x2, 3) + size", data=rows, lambda_=grid, thresh=1e-16)
+
+    total = np.zeros(3)
+    for fold in range(5):
+        fit, held = lasso(frame[fold != FOLDS]), frame[fold == FOLDS]
+        total += [((held.y - predict(fit, held, s=s)) ** 2).sum() for s in grid]
+    found = cross_validate(lasso(frame), foldid=FOLDS, grid=sorted(grid))
+    np.testing.assert_allclose(found.cvm[grid], total / 80, rtol=1e-7)
+    pd.testing.assert_series_equal(coef(found, s="min"), coef(lasso(frame), s=found.lambda_min), check_names=False)

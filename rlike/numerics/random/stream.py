@@ -20,6 +20,9 @@ PIECE = 1 << 15
 
 _STATE_WORDS = 624
 _SCRAMBLING_STEPS = 51
+# After k steps of x -> 69069 x + 1, x is 69069^k x plus the sum of the lower powers, modulo 2^32.
+_POWERS = np.uint32(69069) ** np.arange(_SCRAMBLING_STEPS + _STATE_WORDS + 1, dtype=np.uint32)
+_INCREMENTS = np.cumsum(_POWERS, dtype=np.uint32)
 _SMALLEST_UNIFORM = 0.5 / (2**32 - 1)
 
 
@@ -51,14 +54,13 @@ class Stream:
 
     def seed(self, seed: int | None) -> None:
         """Fills the state from the congruential generator x -> 69069 x + 1; None leaves it to the system."""
-        twister = np.random.MT19937()
+        if seed is None or self._generator is None:
+            self._generator = np.random.Generator(np.random.MT19937())
         if seed is not None:
-            word = seed
-            words = [word := (69069 * word + 1) & 0xFFFFFFFF for _ in range(_SCRAMBLING_STEPS + _STATE_WORDS)]
-            key = np.array(words[_SCRAMBLING_STEPS:], np.uint32)
-            twister.state = {"bit_generator": "MT19937", "state": {"key": key, "pos": _STATE_WORDS}}
-        self._generator, self._ahead = np.random.Generator(twister), self._ahead[:0]
-        self._seeded = seed is not None
+            key = (_POWERS[1:] * np.uint32(seed % 2**32) + _INCREMENTS[:-1])[_SCRAMBLING_STEPS:]
+            state = {"key": key.tolist(), "pos": _STATE_WORDS}
+            self._generator.bit_generator.state = {"bit_generator": "MT19937", "state": state}
+        self._ahead, self._seeded = self._ahead[:0], seed is not None
 
     def after_fork(self) -> None:
         """A child process gets its own lock, and its own draws unless the user chose a seed."""
