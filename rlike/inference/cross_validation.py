@@ -28,12 +28,12 @@ _SIMPLER_WHEN_LARGER = ("lambda", "k")
 
 def error_curve(tuning: "Tuning", folds: Folds, grid: Floats) -> ErrorCurve:
     """Refits on each training side and scores on its held-out side."""
-    if tuning.left_out and folds.count == folds.data.n and not folds.relearns:
+    if tuning.left_out and folds.count == folds.data.n and not (folds.relearns or tuning.reselect):
         losses = tuning.left_out(grid)
         if losses is not None:
             return ErrorCurve.of(losses, folds.weights[folds.codes])
     errors = np.zeros((folds.count, len(grid)))
-    for fold, (train, test) in enumerate(folds.splits()):
+    for fold, (train, test) in enumerate(folds.splits(tuning.reselect)):
         if folds.weights[fold]:
             try:
                 errors[fold] = _held_out_loss(tuning, train, test, grid) / folds.weights[fold]

@@ -104,13 +104,15 @@ class Folds:
         """The triangle of all rows, from the same pass as those of the folds."""
         return merge_all(self._parts)
 
-    def splits(self) -> Iterator[tuple[Sample, Sample]]:
-        """The training side and the held-out side of each fold."""
+    def splits(self, reselect: Callable[[Ints], AnyData] | None = None) -> Iterator[tuple[Sample, Sample]]:
+        """The training side and the held-out side of each fold, with the terms that `reselect` chooses."""
         cursor = _Cursor(self._pairs)
         with progress("Cross-validating", self.count) as advance:
             for fold in range(self.count):
                 train, test = partial(self._outside, fold), partial(self._inside, fold)
-                data = relearned(self.data, train()) if self.relearns else self.data
+                data = reselect(train()) if reselect else self.data
+                if self.relearns or (reselect and learns_from_rows(data)):
+                    data = relearned(data, train())
                 if data is not self.data:
                     yield Sample(data, train), Sample(data, test)
                 else:

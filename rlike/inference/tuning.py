@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rlike.arguments import public
-from rlike.arrays import Floats
+from rlike.arrays import Floats, Ints
 from rlike.design.layout import INTERCEPT
 from rlike.design.predictors import Predictors
 from rlike.errors import ArgumentError, InputError
@@ -46,6 +46,8 @@ class Tuning:
     """The loss of each row and model, given the linear predictor. Squared error by default."""
     measure: str = "Mean-Squared Error"
     inverse_link: Callable[[Floats], Floats] | None = None
+    reselect: Callable[[Ints], AnyData] | None = None
+    """For a fit whose terms were searched for: all its rows, with the terms that these rows alone choose."""
     left_out: Callable[[Floats], Floats | None] | None = None
     """Each row's leave-one-out loss at some values, by a formula; None if that fails for these data."""
 

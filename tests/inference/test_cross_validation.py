@@ -141,4 +141,6 @@ def test_a_path_is_refitted_and_scaled_inside_each_fold():
         total += [((held.y - predict(fit, held, s=s)) ** 2).sum() for s in grid]
     found = cross_validate(lasso(frame), foldid=FOLDS, grid=sorted(grid))
     np.testing.assert_allclose(found.cvm[grid], total / 80, rtol=1e-7)
-    pd.testing.assert_series_equal(coef(found, s="min"), coef(lasso(frame), s=found.lambda_min), check_names=False)
+    pd.testing.assert_series_equal(
+        coef(found, s="min"), coef(lasso(frame), s=found.lambda_min), check_names=False
+    )

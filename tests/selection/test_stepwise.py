@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rlike import anova, coef, data, extractAIC, lm, step, update
+from rlike import anova, coef, cross_validate, data, extractAIC, lm, predict, step, update
 from rlike.design.model_data import ModelData
 from rlike.errors import ArgumentError, InputError, RlikeWarning
 from rlike.numerics.blocks import Rows
@@ -57,6 +57,21 @@ def test_a_drop_that_only_looks_better_before_recoding_is_passed_over(capsys):
     chosen = step(fit, k=1)
     assert "Passing over - f" in capsys.readouterr().out
     assert extractAIC(chosen, k=1)[1] <= extractAIC(fit, k=1)[1]
+
+
+@pytest.mark.parametrize(("start", "scope"), [("y ~ .", None), ("y ~ 1", "~ (n0 + n1 + n2 + n3)^2")])
+@pytest.mark.parametrize("count", [4, 30])
+def test_cross_validation_repeats_the_search_in_each_fold(start, scope, count):
+    noise = pd.DataFrame(
+        np.random.default_rng(1).normal(size=(32, 7)), columns=["y", *(f"n{j}" for j in range(6))]
+    )
+    noise.loc[[3, 8], "y"] = np.nan
+    frame, folds, total = noise.dropna(), np.arange(30) % count, 0
+    for fold in range(count):
+        chosen, held = step(lm(start, frame[folds != fold]), scope, trace=0), frame[folds == fold]
+        total += ((held.y - predict(chosen, held)) ** 2).sum()
+    found = cross_validate(step(lm(start, noise), scope, trace=0), foldid=folds)
+    assert found.cvm == pytest.approx(total / 30)
 
 
 def test_the_start_is_left_alone_and_the_result_pickles():
