@@ -16,7 +16,7 @@ from rlike.formula.calls import Call
 from rlike.inference.folds import AnyData, Sample
 from rlike.inference.tuning import Tunable, Tuning
 from rlike.models.elastic_net import inputs, options, results
-from rlike.models.elastic_net.recipe import Paths, Recipe, shortfall, unwatched
+from rlike.models.elastic_net.recipe import Paths, Recipe, Source, shortfall, unwatched
 from rlike.models.elastic_net.results import Labelled
 from rlike.numerics.elastic_net.problem import Ending, Path
 from rlike.progress import progress
@@ -35,9 +35,10 @@ _END_SLACK = 1e-6
 _SEPARATED = 0.9999
 
 
-def fit_path(recipe: Recipe, data: AnyData, call: Call, sample: Sample | None = None) -> "Glmnet":
+def fit_path(recipe: Recipe, data: AnyData, call: Call, source: "Source | None" = None) -> "Glmnet":
     with progress("glmnet", 1 + recipe.relax) as advance:
-        paths = recipe.fit(data, sample or Sample(data), data.n, advance)
+        rows = Sample(data)
+        paths = recipe.fit(source or recipe.source(rows, data), rows, data.n, advance)
     path, relaxed = paths
     if path.ending is not Ending.COMPLETE:
         warn(f"Only the solutions for larger lambdas are returned: {shortfall(path, recipe.settings)}")
@@ -276,7 +277,7 @@ class Glmnet(Tunable, Report):
             # Warm starts from the top of the path make a small penalty both fast and accurate.
             above = self.lambda_[self.lambda_ > values.max()][::10]
             again = recipe.with_lambdas(np.union1d(values, above)[::-1].copy())
-            path = again.fit(data, sample, data.n, unwatched).blended(gamma)
+            path = again.fit(again.source(sample, data), sample, data.n, unwatched).blended(gamma)
             return np.where(values < path.lambdas[-1], np.nan, flat(path, values))
 
         def coefficients(values: Floats) -> Floats:
@@ -305,7 +306,7 @@ class Glmnet(Tunable, Report):
         self,
         newdata: object = None,
         s: float | None = None,
-        type_predict: str = "response",
+        type_predict: str = "link",
         newoffset: ArrayLike | None = None,
         gamma: float = 1.0,
     ) -> pd.DataFrame:

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from math import isnan
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
@@ -16,9 +17,11 @@ from rlike.models.elastic_net.options import excluded
 from rlike.numerics.elastic_net.problem import Ending, Path, Settings
 
 if TYPE_CHECKING:
+    from rlike.numerics.elastic_net.covariance import Moments
     from rlike.numerics.elastic_net.predictors import Matrix
 
 Advance: TypeAlias = Callable[[float], None]
+Source: TypeAlias = "Arrays | Moments"
 
 # R takes covariance updates below 500 columns. On tall data they stay the faster for a while yet.
 R_COVARIANCE_COLUMNS, _TALL_COVARIANCE_COLUMNS = 500, 2000
@@ -94,11 +97,6 @@ class Arrays:
         path = screening.likelihood_path(self.matrix, likelihood, settings, advance)
         return replace(path, null_deviance=path.null_deviance * weight)
 
-    def solve_on(self, columns: Ints, settings: Settings) -> Path:
-        narrowed = replace(settings, penalty=settings.penalty.of(columns), allowed=settings.allowed[columns])
-        path = replace(self, matrix=self.matrix[:, columns]).solve(narrowed, unwatched)
-        return replace(path, columns=columns[path.columns])
-
     def _check_response(self) -> None:
         y = np.concatenate([1 - self.y, self.y]) if self.family.name == "binomial" else self.y
         if (totals := y @ self.weights).all():
@@ -135,43 +133,40 @@ class Recipe:
     def with_lambdas(self, lambdas: Floats) -> "Recipe":
         return replace(self, settings=self.settings.with_lambdas(lambdas))
 
-    def fit(
-        self, whole: AnyData, sample: Sample, count: int, advance: Advance, arrays: Arrays | None = None
-    ) -> Paths:
-        """Fits the `count` rows of `sample`, which come from `whole` and may be at hand as `arrays`."""
+    def source(self, sample: Sample, whole: AnyData, arrays: Arrays | None = None) -> Source:
+        """What the solver reads of `sample`, whose rows come from `whole` and may be at hand as `arrays`."""
+        from rlike.numerics.elastic_net.covariance import Moments
+
+        if self.uses_triangle(whole):
+            return Moments.of(sample.triangle)
+        rows = arrays or Arrays.of(self.family, sample.data)
+        if isinstance(rows.matrix, np.ndarray) or not self.uses_covariance(whole):
+            return rows
+        from rlike.numerics.elastic_net.predictors import sparse_moments
+
+        whole.check_width()
+        return sparse_moments(rows.matrix, rows.net_response, rows.weights)
+
+    def fit(self, source: Source, sample: Sample, count: int, advance: Advance) -> Paths:
+        """Fits the `count` rows of `sample`."""
         settings = self._settings_for(sample, count)
-        if not self.uses_covariance(whole):
-            rows = arrays or Arrays.of(self.family, sample.data)
-            path, solve_on = rows.solve(settings, advance), rows.solve_on
-        else:
-            from rlike.numerics.elastic_net.covariance import Moments, covariance_path
-
-            if self.uses_triangle(whole):
-                moments = Moments.of(sample.triangle)
-            else:
-                from rlike.numerics.elastic_net.predictors import sparse_moments
-
-                whole.check_width()
-                rows = arrays or Arrays.of(self.family, sample.data)
-                assert not isinstance(rows.matrix, np.ndarray)
-                moments = sparse_moments(rows.matrix, rows.net_response, rows.weights)
-            if len(whole.names) >= R_COVARIANCE_COLUMNS and not self.force_covariance:
-                # R's sweeps differ here, so go further to be at least as near the optimum.
-                settings = replace(settings, thresh=settings.thresh / 10)
-            path = covariance_path(moments, settings, advance)
-
-            def solve_on(columns: Ints, settings: Settings) -> Path:
-                allowed = np.zeros(len(settings.allowed), bool)
-                allowed[columns] = True
-                return covariance_path(moments, replace(settings, allowed=allowed), unwatched)
-
+        if not (
+            isinstance(source, Arrays)
+            or self.force_covariance
+            or len(settings.allowed) < R_COVARIANCE_COLUMNS
+        ):
+            # R's sweeps differ here, so go further to be at least as near the optimum.
+            settings = replace(settings, thresh=settings.thresh / 10)
+        path = _solve(source, settings, advance)
         if not len(path.lambdas):
             raise InputError(f"There is no solution to return: {shortfall(path, settings)}")
         if not self.relax:
             return Paths(path)
         unpenalized = settings.with_lambdas(np.zeros(1))
         most = count - 3 if self.maxp is None else self.maxp
-        return Paths(path, _relaxed(path, lambda columns: solve_on(columns, unpenalized), most, advance))
+        return Paths(
+            path, _relaxed(path, lambda columns: _solve_on(source, columns, unpenalized), most, advance)
+        )
 
     def degrees_of_freedom(self, path: Path, data: AnyData) -> Floats:
         """The trace of the smoother on each active set, or else the number of slopes."""
@@ -199,7 +194,7 @@ class Recipe:
         settings = self.settings
         factor, allowed = settings.penalty.factor, settings.allowed
         ratio = settings.min_ratio
-        if ratio != ratio:
+        if isnan(ratio):
             ratio = 0.01 if count < len(factor) else 1e-4
         if self.exclude is not None:
             allowed = allowed & ~excluded(_apply_filter(self.exclude, sample.data), sample.data.names)
@@ -211,6 +206,24 @@ class Recipe:
         factor = np.where(allowed, factor, 1.0)
         penalty = settings.penalty._replace(factor=factor * (len(factor) / factor.sum()))
         return replace(settings, penalty=penalty, allowed=allowed, min_ratio=ratio)
+
+
+def _solve(source: Source, settings: Settings, advance: Advance) -> Path:
+    from rlike.numerics.elastic_net.covariance import covariance_path
+
+    if isinstance(source, Arrays):
+        return source.solve(settings, advance)
+    return covariance_path(source, settings, advance)
+
+
+def _solve_on(source: Source, columns: Ints, settings: Settings) -> Path:
+    if not isinstance(source, Arrays):
+        allowed = np.zeros(len(settings.allowed), bool)
+        allowed[columns] = True
+        return _solve(source, replace(settings, allowed=allowed), unwatched)
+    narrowed = replace(settings, penalty=settings.penalty.of(columns), allowed=settings.allowed[columns])
+    path = replace(source, matrix=source.matrix[:, columns]).solve(narrowed, unwatched)
+    return replace(path, columns=columns[path.columns])
 
 
 def shortfall(path: Path, settings: Settings) -> str:

@@ -14,6 +14,7 @@ from rlike.arrays import Floats, Ints, Labels, as_index, series
 from rlike.design.layout import INTERCEPT
 from rlike.design.predictors import Predictors
 from rlike.design.sparse import SparsePredictors
+from rlike.errors import InputError
 from rlike.inference.folds import AnyData
 from rlike.models.elastic_net.families import Family
 from rlike.models.elastic_net.inputs import new_rows
@@ -42,6 +43,8 @@ def named_penalties(s: object) -> tuple[Floats, list[str]]:
     if isinstance(s, Mapping) or (isinstance(s, pd.Series) and s.index.dtype == "str"):
         named = dict(s.items())
         return penalties(list(named.values()), "s"), [str(name) for name in named]
+    if isinstance(s, str):
+        raise InputError(f"'s' must be numbers. Only the result of cv_glmnet() knows a name such as {s!r}.")
     wanted = penalties(s, "s")
     return wanted, [f"s={text}" for text in format_numbers(wanted)]
 

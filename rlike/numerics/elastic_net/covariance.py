@@ -1,12 +1,12 @@
 """The Gaussian path from the correlations of [X y] alone, step for step as R's glmnet takes it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from math import sqrt
 
 import numpy as np
 
-from rlike.arrays import Floats
+from rlike.arrays import Bools, Floats
 from rlike.numerics.elastic_net.descent import ACTIVE, PASSES, Gram, State, follow_path, passes_per_call
 from rlike.numerics.elastic_net.problem import HUGE_LAMBDA, Ending, Path, Settings, response_scale
 from rlike.numerics.triangle import Triangle, column_norms
@@ -26,6 +26,33 @@ class Moments:
         norms = column_norms(triangle.factor)
         unit = triangle.factor / np.where(norms > 0, norms, 1.0)
         return Moments(unit.T @ unit, triangle.means, norms / sqrt(triangle.weight), triangle.weight)
+
+    @staticmethod
+    def of_unions(parts: Sequence[Triangle], unions: Bools) -> "list[Moments]":
+        """For each row of `unions`, the moments of the parts that it marks, much faster than by merging.
+
+        Means are compared with those of a part in the union, so a column constant there stays exactly so.
+        """
+        factors = np.array([part.factor for part in parts])
+        origins, drifts = np.array([(part.origin, part.drift) for part in parts]).transpose(1, 0, 2)
+        weights = unions * np.array([part.weight for part in parts])
+        totals, anchors = weights.sum(axis=1), weights.argmax(axis=1)
+        gaps = (origins - origins[anchors, None]) + (drifts - drifts[anchors, None])
+        shifts = (weights / totals[:, None])[:, None] @ gaps
+        between = np.sqrt(weights)[..., None] * (gaps - shifts)
+        # Squares of the values themselves could overflow.
+        units = np.maximum(np.abs(factors).max(axis=(0, 1)), np.abs(between).max(axis=(0, 1)))
+        units[units == 0] = 1.0
+        factors /= units
+        between /= units
+        products = between.mT @ between
+        products += (unions @ (factors.mT @ factors).reshape(len(parts), -1)).reshape(products.shape)
+        norms = np.sqrt(products.diagonal(axis1=1, axis2=2))
+        divisors = np.where(norms > 0, norms, 1.0)
+        products /= divisors[:, None] * divisors[..., None]
+        means = origins[anchors] + (drifts[anchors] + shifts[:, 0])
+        spreads = norms * units / np.sqrt(totals)[:, None]
+        return list(map(Moments, products, means, spreads, totals.tolist()))
 
 
 def covariance_path(moments: Moments, settings: Settings, advance: Callable[[float], None]) -> Path:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rlike.arrays import Floats
+from rlike.errors import InputError
 from rlike.numerics.elastic_net.descent import ACTIVE, PASSES, Columns, Gram, State, descend
 from rlike.numerics.elastic_net.least_squares import TIGHTER, Solution, restart, weighted_columns
 from rlike.numerics.elastic_net.likelihoods import Likelihood
@@ -21,7 +22,7 @@ from rlike.numerics.elastic_net.problem import Penalty, Settings
 # A fitted probability of 0 or 1 would leave the quadratic flat.
 _LEAST_VARIANCE = 1e-12
 _MOST_HALVINGS = 50
-_ROUNDING = 1e-11
+_ROUNDING, _NO_DEVIANCE = 1e-11, 1e-14
 # Sweeps of a Hessian do not read the data, so they can afford to go further.
 _HESSIAN_TIGHTER = 0.05
 # The Hessian is computed afresh once the deviance has fallen by this share, or a λ has taken so many steps.
@@ -59,6 +60,8 @@ class Newton:
         self.working = no_columns
         self.null = self._null_model()
         self.thresh = settings.thresh * self.null.deviance / 2
+        if self.null.deviance < _NO_DEVIANCE * (1 + abs(likelihood.saturated)):
+            raise InputError("The response y is constant, so there is nothing to fit.")
 
     def _null_model(self) -> Solution:
         likelihood, none = self.likelihood, np.empty(0, np.intp)

@@ -110,14 +110,19 @@ class Path:
 
     def at(self, lambdas: Floats) -> tuple[Floats, Floats]:
         """Intercepts and slopes, interpolated linearly in λ and held constant beyond the path's ends."""
-        last = len(self.lambdas) - 1
-        position = np.interp(-lambdas, -self.lambdas, np.arange(last + 1.0))
+        position = np.interp(-lambdas, -self.lambdas, np.arange(float(len(self.lambdas))))
         left = position.astype(np.intp)
-        right = np.minimum(left + 1, last)
         share = (position - left)[:, None]
-        intercepts = self.intercepts[left] * (1 - share) + self.intercepts[right] * share
-        share = share[:, None]
-        return intercepts, self.slopes[left] * (1 - share) + self.slopes[right] * share
+        return _between(self.intercepts, left, share), _between(self.slopes, left, share[:, None])
+
+
+def _between(values: Floats, left: Ints, share: Floats) -> Floats:
+    start = values.take(left, axis=0)
+    blend = values.take(left + 1, axis=0, mode="clip")
+    blend -= start
+    blend *= share
+    blend += start
+    return blend
 
 
 def response_scale(mean: float, spread: float, intercept: bool) -> float:

@@ -50,7 +50,13 @@ def likelihood_path(
     path = _Walk(working_set, solver, replace(settings, stopping=stopping)).follow(advance)
     if len(likelihood.y) == 1:
         return path
-    return replace(path, intercepts=path.intercepts - path.intercepts.mean(axis=1, keepdims=True))
+    # Adding one number to every class changes nothing, so as in R free coefficients sum to zero.
+    factor, lower, upper, _ = settings.penalty.of(path.columns)
+    free = (factor == 0) & np.isinf(lower) & np.isinf(upper)
+    intercepts = path.intercepts - path.intercepts.mean(axis=1, keepdims=True)
+    return replace(
+        path, intercepts=intercepts, slopes=path.slopes - free * path.slopes.mean(axis=1, keepdims=True)
+    )
 
 
 class _Walk:
@@ -58,6 +64,8 @@ class _Walk:
 
     def __init__(self, working_set: WorkingSet, solver: LeastSquares | Newton, settings: Settings) -> None:
         self.set, self.solver, self.settings = working_set, solver, settings
+        # These deviances are too rough to show that a flat stretch is not a fall.
+        self.stopping = settings.stopping._replace(fdev=settings.stopping.fdev or -np.inf)
         self.latest = solver.null
         self.started_with = -1
         self.solutions: list[Solution] = []
@@ -70,7 +78,9 @@ class _Walk:
         working_set.admit_unthresholded()
         unpenalized = self._solve([HUGE_LAMBDA])
         self.latest = unpenalized[0] if unpenalized else self.latest
-        self.gradient = working_set.predictors.cross(self.solver.residuals([self.latest]))
+        # Where a ridge sequence starts is a convention, and R's looks at the null model.
+        first = self.latest if penalty.alpha else self.solver.null
+        self.gradient = working_set.predictors.cross(self.solver.residuals([first]))
         lambdas = settings.sequence(self.gradient[:, usable], penalty.factor[usable])
         # `gradient` belongs to the penalty `level`, and `trend` is how it moves as that falls.
         self.level, self.trend = lambdas[0], np.zeros_like(self.gradient)
@@ -129,7 +139,7 @@ class _Walk:
         return products.reshape(len(solutions), -1, products.shape[1])
 
     def _accept(self, solutions: list[Solution], expected: int) -> None:
-        stopping = self.settings.stopping
+        stopping = self.stopping
         for solution in solutions:
             active = np.logical_or.reduce(solution.coefficients[:, 1:], axis=0, dtype=bool)
             self.ever_active[: len(active)] |= active

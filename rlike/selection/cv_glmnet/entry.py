@@ -12,10 +12,11 @@ from rlike.design.scope import Environment
 from rlike.design.specification import FormulaLike, RowArgument
 from rlike.errors import InputError, warn
 from rlike.formula.calls import record_call
-from rlike.inference.folds import Folds, Sample, fold_codes
+from rlike.inference.folds import Folds, fold_codes
 from rlike.models.elastic_net import options
 from rlike.models.elastic_net.entry import CODE, prepare, shown
 from rlike.models.elastic_net.fit import fit_path
+from rlike.selection.cv_glmnet.refits import Refits
 from rlike.selection.cv_glmnet.result import CvGlmnet
 from rlike.selection.cv_glmnet.scoring import Scoring
 
@@ -37,7 +38,7 @@ def cv_glmnet(
     alignment: str = "lambda",
     grouped: bool = True,
     keep: bool = False,
-    parallel: bool = False,
+    parallel: bool | None = None,
     gamma: ArrayLike = (0, 0.25, 0.5, 0.75, 1),
     relax: bool = False,
     trace_it: int | None = None,
@@ -70,7 +71,8 @@ def cv_glmnet(
 ) -> CvGlmnet:
     """Cross-validates a glmnet path on R's folds. The arguments from `family` on are those of `glmnet`.
 
-    `type_measure` is "mse", "deviance", "mae", "class" or "auc".
+    `type_measure` is "mse", "deviance", "mae", "class" or "auc". Large folds are fitted on several threads
+    unless `parallel` says otherwise; the result is the same.
 
     >>> from rlike import cv_glmnet, data, set_seed
     >>> set_seed(1)
@@ -91,11 +93,11 @@ def cv_glmnet(
     folds = Folds(rows, fold_codes(rows, nfolds, foldid), relearn=False)
     measure, grouped = _for_fold_size(measure, options.flag(grouped, "grouped"), rows.n / folds.count)
 
-    whole = Sample(rows, merged=lambda needed: folds.whole)
-    fit = fit_path(recipe, rows, replace(call.changed(drop=_OWN), function="glmnet"), whole)
+    refits = Refits(recipe, folds, None if parallel is None else options.flag(parallel, "parallel"))
+    fit = fit_path(recipe, rows, replace(call.changed(drop=_OWN), function="glmnet"), refits.whole)
     scored = gammas if 1 in gammas else (*gammas, 1.0)
-    scoring = Scoring(recipe, fit.lambda_, scored, measure, by_step, grouped, options.flag(keep, "keep"))
-    curves, kept = scoring.run(folds)
+    scoring = Scoring(refits, fit.lambda_, scored, measure, by_step, grouped, options.flag(keep, "keep"))
+    curves, kept = scoring.run()
     by_gamma = dict(zip(scored, curves, strict=True))
     return CvGlmnet(call, fit, recipe.family.title(measure), by_gamma, gammas, kept, folds.codes)
 

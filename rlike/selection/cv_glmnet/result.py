@@ -251,7 +251,7 @@ class CvGlmnet(Tunable, Report):
         self,
         newdata: object = None,
         s: float | str = "lambda.1se",
-        type_predict: str = "response",
+        type_predict: str = "link",
         newoffset: ArrayLike | None = None,
         gamma: float | str | None = None,
     ) -> pd.DataFrame:

@@ -1,19 +1,18 @@
-"""Refits a glmnet path without each fold, and scores it on that fold."""
+"""Scores each fold's rows by the glmnet path that was fitted without them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from rlike.arrays import Floats
-from rlike.errors import InputError, warn
-from rlike.inference.folds import Folds, Sample
+from rlike.inference.folds import Sample
 from rlike.models.elastic_net.families import area_under_curve
-from rlike.models.elastic_net.recipe import Arrays, Paths, Recipe, shortfall, unwatched
 from rlike.models.elastic_net.results import Models, linear_predictor, widened
-from rlike.numerics.elastic_net.problem import Ending, Path
+from rlike.numerics.elastic_net.problem import Path
 from rlike.numerics.validation import ErrorCurve
+from rlike.selection.cv_glmnet.refits import Refits
 
 
 class Scores(NamedTuple):
@@ -27,7 +26,7 @@ class Scores(NamedTuple):
 class Scoring:
     """As in R, each fold follows its own λ sequence, and is read off at `lambdas` or at the same steps."""
 
-    recipe: Recipe
+    refits: Refits
     lambdas: Floats
     gammas: Sequence[float]
     measure: str
@@ -35,21 +34,22 @@ class Scoring:
     grouped: bool
     keep: bool
 
-    def run(self, folds: Folds) -> Scores:
-        data, family = folds.data, self.recipe.family
+    def run(self) -> Scores:
+        folds, recipe = self.refits.folds, self.refits.recipe
+        data, family = folds.data, recipe.family
         units = folds.count if self.grouped else data.n
         errors = np.zeros((len(self.gammas), units, len(self.lambdas)))
         classes = len(family.classes) if family.is_multinomial else 1
         kept = np.empty((len(self.gammas), data.n, len(self.lambdas), classes)) if self.keep else None
-        by_triangle = (
-            self.recipe.uses_triangle(data) and self.measure != "mae" and self.grouped and not self.keep
-        )
-        for fold, test, paths in self._refits(folds):
+        by_triangle = recipe.uses_triangle(data) and self.measure != "mae" and self.grouped and not self.keep
+        for fold, test, paths in self.refits:
             for at, gamma in enumerate(self.gammas):
                 models = self._aligned(paths.blended(gamma))
                 if by_triangle:
                     coefficients = widened(*models[:3], len(data.names))[..., 0]
-                    errors[at, fold] = test.rss(coefficients) / (folds.weights[fold] or 1.0)
+                    errors[at, fold] = self.refits.rss(fold, test, coefficients) / (
+                        folds.weights[fold] or 1.0
+                    )
                     continue
                 eta = linear_predictor(test.data.predictors, models)
                 if kept is not None:
@@ -60,22 +60,6 @@ class Scoring:
             # A fold of one class has no area.
             weights = np.where(np.isnan(errors[0, :, 0]), 0.0, weights)
         return Scores([ErrorCurve.of(table, weights) for table in errors], kept)
-
-    def _refits(self, folds: Folds) -> Iterator[tuple[int, Sample, Paths]]:
-        recipe, data = self.recipe, folds.data
-        arrays = None if recipe.uses_triangle(data) else Arrays.of(recipe.family, data)
-        warned = False
-        for fold, (train, test) in enumerate(folds.splits()):
-            try:
-                paths = recipe.fit(
-                    data, train, data.n - folds.sizes[fold], unwatched, arrays and arrays.only(train.rows)
-                )
-            except InputError as error:
-                raise InputError(f"The rows outside fold {fold + 1} cannot be fitted. {error}") from None
-            if paths.path.ending is not Ending.COMPLETE and not warned:
-                warn(f"Without fold {fold + 1} the path ends early: {shortfall(paths.path, recipe.settings)}")
-                warned = True
-            yield fold, test, paths
 
     def _aligned(self, path: Path) -> Models:
         if not self.by_step:
@@ -89,7 +73,7 @@ class Scoring:
         weights = np.ones(rows.n) if rows.weights is None else rows.weights
         if self.measure == "auc":
             return area_under_curve(rows.y, weights, eta[..., 0])
-        losses = self.recipe.family.losses(self.measure, rows.responses, eta)
+        losses = self.refits.recipe.family.losses(self.measure, rows.responses, eta)
         if not self.grouped:
             return losses
         counted = weights > 0

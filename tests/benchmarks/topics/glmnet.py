@@ -2,6 +2,9 @@
 
 The answer is the share of deviance explained, or the cross-validated error, at the first 40 penalties: every
 contender reaches those before it stops early. R's default threshold leaves about 1e-4 open.
+
+To give glmnet's answers from the same data, the Python peers standardize x within their time, and adelie is
+given glmnet's rule for stopping early.
 """
 
 import numpy as np
@@ -10,13 +13,8 @@ from tests.benchmarks.workload import Python, R, Rlike, Workload, regression
 
 
 def gaussian(rng, rows, predictors):
-    """Standardized, so that peers which do not scale solve the same problem at no charge."""
-    data = regression(rng, rows, predictors)
-    x, y = data["x"], data["y"]
-    x -= x.mean(axis=0)
-    x /= x.std(axis=0)
     folds = rng.permutation(np.arange(rows) % 10 + 1.0)
-    return {"x": x, "y": y - y.mean(), "folds": folds, "ratio": 0.01 if rows < predictors else 1e-4}
+    return regression(rng, rows, predictors) | {"folds": folds, "ratio": 0.01 if rows < predictors else 1e-4}
 
 
 def logistic(rng, rows, predictors):
@@ -34,20 +32,24 @@ def sparse(rng, rows, predictors):
     return {"row": row * 1.0, "column": column * 1.0, "value": value, "y": y}
 
 
+SCALED = "(x - x.mean(axis=0)) / x.std(axis=0)"
 LIBRARY = "suppressMessages(library(glmnet))"
 ADELIE = "import adelie; x = np.asfortranarray(x)"
 
 
 def path(family):
-    adelie = f"adelie.grpnet(x, adelie.glm.{family}(y), min_ratio=ratio, progress_bar=False)"
+    options = "min_ratio=ratio, adev_tol=0.999, ddev_tol=1e-5, progress_bar=False"
+    adelie = f"adelie.grpnet({SCALED}, adelie.glm.{family}(y), {options})"
     peers = {
         "R": R(f"glmnet(x, y, '{family}')", "result$dev.ratio[1:40]", LIBRARY),
         "adelie": Python(adelie, "result.devs[:40]", ADELIE, 1e-2, "ADELIE_PYTHON"),
     }
     if family == "gaussian":
-        explained = "1 - ((y[:, None] - x @ result[1][:, :40]) ** 2).sum(axis=0) / (y @ y)"
+        explained = f"1 - (y[:, None] - {SCALED} @ result[1][:, :40]).var(axis=0) / y.var()"
         setup = "from sklearn.linear_model import lasso_path"
-        peers["scikit-learn"] = Python("lasso_path(x, y, eps=ratio)", explained, setup, 1e-2)
+        peers["scikit-learn"] = Python(
+            f"lasso_path({SCALED}, y - y.mean(), eps=ratio)", explained, setup, 1e-2
+        )
     return Rlike(f"glmnet(x, y, '{family}')", "result.dev_ratio[:40]"), peers
 
 
@@ -55,7 +57,7 @@ CV = Rlike("cv_glmnet(x, y, foldid=folds)", "result.cvm[:40]")
 CV_PEERS = {
     "R": R("cv.glmnet(x, y, foldid = folds)", "result$cvm[1:40]", LIBRARY),
     "scikit-learn": Python(
-        "LassoCV(eps=ratio, cv=PredefinedSplit(folds)).fit(x, y)",
+        f"LassoCV(eps=ratio, cv=PredefinedSplit(folds)).fit({SCALED}, y)",
         "result.mse_path_.mean(axis=1)[:40]",
         "from sklearn.linear_model import LassoCV; from sklearn.model_selection import PredefinedSplit",
         # It uses one sequence for all folds, and does not scale each of them again.
