@@ -1,3 +1,5 @@
+from rlike.formula.from_labels import reformulate
+from rlike.formula.terms import as_formula
 from rlike.generics.comparing import (
     AIC,
     BIC,
@@ -34,6 +36,7 @@ __all__ = [
     "BIC",
     "add1",
     "anova",
+    "as_formula",
     "coef",
     "coefficients",
     "confint",
@@ -52,6 +55,7 @@ __all__ = [
     "model_matrix",
     "nobs",
     "predict",
+    "reformulate",
     "resid",
     "residuals",
     "sigma",

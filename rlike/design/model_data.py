@@ -60,6 +60,16 @@ class ModelData(Generic[D]):
     def index(self) -> Index:
         return self.predictors.index
 
+    @property
+    def omitted_count(self) -> int:
+        """The number of rows dropped for missing values."""
+        return len(getattr(self.design, "omitted", ()))
+
+    @property
+    def is_partitioned(self) -> bool:
+        """Whether the rows are those of a Dask DataFrame, which only `reduce` and the triangles reach."""
+        return False
+
     @cached_property
     def responses(self) -> Floats:
         """The response as numbers, a column for each. Never write to it."""

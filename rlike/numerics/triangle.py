@@ -76,12 +76,9 @@ def triangularize(matrix: Floats) -> Floats:
 
 def column_norms(matrix: Floats) -> Floats:
     """Euclidean lengths, also of columns whose squares would overflow or underflow."""
-    norms: Floats
     if matrix.size > _FEW_CELLS and _squares_are_safe(squares := np.einsum("ij,ij->j", matrix, matrix)):
-        norms = np.sqrt(squares)
-    else:
-        norms = np.hypot.reduce(matrix, axis=0, initial=0.0)
-    return norms
+        return np.asarray(np.sqrt(squares))
+    return np.asarray(np.hypot.reduce(matrix, axis=0, initial=0.0))
 
 
 def condition(factor: Floats) -> float:
