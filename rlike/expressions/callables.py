@@ -111,14 +111,20 @@ def _apply(function: Callable[..., object], call: Call) -> Value:
 
     def learn() -> FittedCall | Value | None:
         operands, objects = _arguments(call)
-        scalars = tuple(array_of(operand.value).size == 1 for operand in operands)
+        in_parts = [call.evaluation.is_partitioned(operand.node) for operand in operands]
+        scalars = tuple(
+            array_of(x.value).size == 1 and not part for x, part in zip(operands, in_parts, strict=True)
+        )
         fresh.append(_run(function, call, operands, scalars, objects))
-        if length(fresh[0]) == 1 and not all(scalars):
+        fitted = FittedCall(scalars, fingerprint(operands), _trials(operands, fresh[0]))
+        if any(in_parts) and (objects or not _works_row_by_row(function, call, fitted)):
+            call.require_in_memory(*call.node.arguments)
+        if length(fresh[0]) == 1 and not all(scalars) and not any(in_parts):
             return copied(fresh[0])
-        return None if objects else FittedCall(scalars, fingerprint(operands), _trials(operands, fresh[0]))
+        return None if objects else fitted
 
     # A single number is a summary. Nothing tells which rows an object such as a fit speaks of.
-    fitted = call.learn(learn)
+    fitted = call.learn(learn, partitionable=True)
     if fresh:
         return fresh[0]
     if fitted is None:

@@ -14,12 +14,14 @@ from rlike.arrays import Floats
 from rlike.errors import ArgumentError, InputError, suggestion
 from rlike.expressions.coerce import as_floats, texts_of
 from rlike.expressions.operands import Operand
+from rlike.expressions.population import Extent, InMemory, Population, extent
 from rlike.expressions.values import Factor, Value, array_of, is_missing, length
 from rlike.formula.deparse import deparse
 from rlike.formula.nodes import Apply, Name, Node
 
 T = TypeVar("T")
 Memory: TypeAlias = dict[Node, object]
+Populations: TypeAlias = Callable[[Node, int], Population | None]
 OMITTED = Name("")
 
 
@@ -46,8 +48,12 @@ class Evaluation(Protocol):
     scope: Scope
     memory: Memory
     learning: bool
+    populations: Populations | None
 
     def value(self, node: Node) -> Value: ...
+
+    def is_partitioned(self, node: Node) -> bool:
+        """Whether the node's value here is only a stand-in for rows that lie elsewhere."""
 
 
 @lru_cache(maxsize=1024)
@@ -154,15 +160,48 @@ class Call:
             raise InputError(f"In {self.text}, '{formal}' must be a single string.")
         return texts_of(operand.value)[0]
 
-    def learn(self, from_rows: Callable[[], T]) -> T:
-        """What `from_rows` gave on the fitted rows."""
+    def learn(self, from_rows: Callable[[], T], partitionable: bool = False) -> T:
+        """What `from_rows` gave on the fitted rows.
+
+        It is `partitionable` if it is right on a stand-in: it reads only labels, constants and populations.
+        """
         evaluation = self.evaluation
-        if not evaluation.learning and self.node in evaluation.memory:
+        if (not evaluation.learning or evaluation.populations) and self.node in evaluation.memory:
             return cast(T, evaluation.memory[self.node])
+        if not partitionable:
+            self.require_in_memory(*self.node.arguments)
         learned = from_rows()
         if evaluation.learning:
             evaluation.memory[self.node] = learned
         return learned
+
+    def require_in_memory(self, *nodes: Node | None) -> None:
+        if self.evaluation.populations and any(
+            node and self.evaluation.is_partitioned(node) for node in nodes
+        ):
+            raise InputError(
+                f"{self.text} needs all rows in memory. Compute it first, as a column or a number."
+            )
+
+    def population(self, operand: Operand, column: int | None = None) -> Population:
+        """The operand's numbers in all the fitted rows: one column of them, or by default all."""
+        values, populations = operand.columns(), self.evaluation.populations
+        if populations is None or not self.evaluation.is_partitioned(operand.node):
+            return InMemory(values.ravel(order="K") if column is None else values[:, column])
+        if column is None and values.shape[1] != 1:
+            self.require_in_memory(operand.node)
+        population = populations(operand.node, column or 0)
+        assert population is not None
+        return population
+
+    def finite_population(self, operand: Operand, column: int | None = None) -> tuple[Population, Extent]:
+        if column is None:
+            operand.require_one_column()
+        population = self.population(operand, column)
+        found = extent(population)
+        if np.isinf([found.low, found.high]).any():
+            raise operand.has_infinite_values()
+        return population, found
 
     def require_fitted_rows(self, operands: Sequence[Operand]) -> None:
         """For a result that depends on the order or the company of a row, so has no meaning on others."""
@@ -196,21 +235,23 @@ Body: TypeAlias = Callable[[Call], Value]
 class Function:
     formals: tuple[str, ...]
     body: Body
+    is_summary: bool = False
 
 
 class Functions(dict[str, Function]):
     """R's functions by name. Names and formals are written as words, such as "x base"."""
 
-    def define(self, names: str, formals: str) -> Callable[[Body], Body]:
+    def define(self, names: str, formals: str, is_summary: bool = False) -> Callable[[Body], Body]:
         def add(body: Body) -> Body:
-            self.update(dict.fromkeys(names.split(), Function(tuple(formals.split()), body)))
+            self.update(dict.fromkeys(names.split(), Function(tuple(formals.split()), body, is_summary)))
             return body
 
         return add
 
-    def summary(self, names: str, formals: str) -> Callable[[Body], Body]:
+    def summary(self, names: str, formals: str, partitionable: bool = False) -> Callable[[Body], Body]:
         """Defines a function whose whole result is learned from the fitted rows."""
-        return lambda body: self.define(names, formals)(lambda call: call.learn(lambda: body(call)))
+        define = self.define(names, formals, is_summary=True)
+        return lambda body: define(lambda call: call.learn(lambda: body(call), partitionable))
 
 
 def called(call: Call) -> str:

@@ -24,7 +24,8 @@ def _as_numeric(call: Call) -> Value:
     x = call["x"]
     # A factor's codes mean something only beside the levels that it had in the fit.
     levels = call.learn(
-        lambda: x.value.levels if isinstance(x.value, Factor) and not x.value.is_text else None
+        lambda: x.value.levels if isinstance(x.value, Factor) and not x.value.is_text else None,
+        partitionable=True,
     )
     if levels is not None:
         codes = x.coded_by(levels).codes

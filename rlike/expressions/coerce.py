@@ -1,6 +1,6 @@
 """R's conversions between numbers, logicals, text and factors."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from rlike.arrays import Floats, Ints
 from rlike.expressions.collation import collation_order
 from rlike.expressions.dates import date_texts
-from rlike.expressions.limits import MAX_DISTINCT, check_size
+from rlike.expressions.limits import MAX_DISTINCT, MAX_LEVELS, check_size
 from rlike.expressions.values import Factor, Logical, Matrix, Numeric, Value
 from rlike.rtext.numbers import as_character
 
@@ -92,15 +92,23 @@ def distinct_text_vector(codes: Ints, texts: Sequence[str]) -> Factor:
     return Factor(recode(codes, places), tuple(texts[place] for place in order.tolist()), is_text=True)
 
 
-def as_factor(value: Value) -> Factor:
+def as_factor(value: Value, label: Callable[[], str] | None = None) -> Factor:
     """R's as.factor. The levels of numbers and logicals are their sorted distinct values."""
     value = as_vector(value)
     if isinstance(value, Factor):
         return replace(value, is_text=False) if value.is_text else value
     if isinstance(value, Logical):
         return drop_unused(Factor(value.codes, ("FALSE", "TRUE")))
-    codes, distinct = pd.factorize(value.values, sort=True)
-    check_size(len(distinct), MAX_DISTINCT, "A factor or text made from numbers", "different values")
+    codes, distinct = pd.factorize(value.values)
+    # Whole numbers may be identifiers. So many fractions are a measurement, and slow to label.
+    is_whole = distinct.dtype.kind != "f" or (distinct == np.rint(distinct)).all()
+    limit = MAX_DISTINCT if is_whole and not value.unit else MAX_LEVELS
+    if len(distinct) > limit:
+        check_size(
+            len(distinct), limit, f"As a factor, {label() if label else 'a column of numbers'}", "levels"
+        )
+    order = np.argsort(distinct)
+    codes, distinct = recode(codes, np.argsort(order)), distinct[order]
     return labelled(
         codes, date_texts(replace(value, values=distinct)) if value.unit else number_texts(distinct)
     )

@@ -42,12 +42,14 @@ def _compare(call: Call) -> Value:
     sides = (left, right)
     ranking = operator not in ("==", "!=")
     # New rows may spell an ordered factor as plain text.
-    order = call.learn(lambda: _level_order(sides)) if ranking else None
+    order = call.learn(lambda: _level_order(sides), partitionable=True) if ranking else None
     if order is None and not any(isinstance(side.value, Factor) for side in sides):
         first, second = conformed(sides)
         missing = np.isnan(first) | np.isnan(second)
         return shaped_truth(logical(_COMPARISONS[operator](first, second), missing).codes, sides)
     common_length(sides)
+    for side in sides:
+        side.require_one_column()
     codes = _common_codes(left, right, ranking) if order is None else [_ranks(side, order) for side in sides]
     return logical(_COMPARISONS[operator](*codes), (codes[0] < 0) | (codes[1] < 0))
 
@@ -108,9 +110,9 @@ def _common_codes(left: Operand, right: Operand, ranking: bool) -> list[Ints]:
 def _first_places(call: Call) -> Floats:
     """R's match: each element's first place in the table, from 1, or NaN."""
     x = call["x"]
-    table = Operand(
-        call.learn(lambda: copied(call["table"].value)), call.node.arguments[call.places["table"]]
-    )
+    call.require_in_memory(call.syntax("table"))
+    listed = call.learn(lambda: copied(call["table"].value), partitionable=True)
+    table = Operand(listed, call.node.arguments[call.places["table"]])
     x, table = _as_dates_beside(x, table), _as_dates_beside(table, x)
     if (
         isinstance(x.value, Numeric)

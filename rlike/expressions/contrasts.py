@@ -13,7 +13,7 @@ from rlike.errors import InputError, listing, suggestion
 from rlike.expressions.coerce import as_floats, codes_in
 from rlike.expressions.convert import as_value
 from rlike.expressions.limits import MAX_CONTRAST_LEVELS, MAX_DEGREE, check_size
-from rlike.expressions.values import Contrast, Factor, Logical, Matrix, Numeric
+from rlike.expressions.values import Contrast, Factor, Matrix
 
 _CACHED_LEVELS = 200
 
@@ -115,11 +115,7 @@ def _called(function: Callable[..., object], levels: tuple[str, ...], name: str)
 
 
 def _from_user(spec: object, levels: tuple[str, ...], name: str) -> Contrast:
-    value = (
-        spec
-        if isinstance(spec, Numeric | Logical | Factor | Matrix)
-        else as_value(spec, f"contrasts of {name}")
-    )
+    value = as_value(spec, f"contrasts of {name}")
     if isinstance(value, Factor) or not np.isfinite(as_floats(value)).all() or not as_floats(value).size:
         raise InputError(
             f"The contrasts of '{name}' must be a contrast's name or a matrix of finite numbers."

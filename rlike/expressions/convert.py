@@ -2,6 +2,7 @@
 
 import datetime
 import numbers
+from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any
 
@@ -12,7 +13,7 @@ from pandas.api.extensions import ExtensionArray
 from pandas.api.types import infer_dtype
 
 from rlike.errors import InputError, listing
-from rlike.expressions import coerce
+from rlike.expressions import coerce, foreign
 from rlike.expressions.dates import clock_times, counted
 from rlike.expressions.limits import MAX_LENGTH, check_size
 from rlike.expressions.values import Factor, Logical, Matrix, Numeric, Value, kind, logical, string
@@ -48,7 +49,20 @@ def as_value(obj: object, name: str) -> Value:
         return _from_extension(obj, name)
     if isinstance(obj, pd.DataFrame):
         return _from_frame(obj, name)
-    return _from_python(obj, name)
+    if isinstance(obj, Numeric | Logical | Factor | Matrix):
+        return obj
+    return _from_foreign(obj, name) or _from_python(obj, name)
+
+
+def _from_foreign(obj: object, name: str) -> Value | None:
+    library = foreign.library_of(obj)
+    if library == "pyarrow":
+        view = foreign.arrow_as_pandas(obj)
+        return None if view is None else as_value(view, name)
+    if library != "polars":
+        return None
+    columns = foreign.polars_columns(obj)
+    return foreign.from_polars(obj, name) if columns is None else _from_columns(columns, obj, name)
 
 
 def _from_python(obj: object, name: str) -> Value:
@@ -120,14 +134,19 @@ def _from_frame(frame: pd.DataFrame, name: str) -> Matrix:
     names = tuple(str(label) for label in frame.columns.tolist())
     if all(isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in frame.dtypes.tolist()):
         return Matrix(frame.to_numpy(np.float64), names)
-    values = np.empty(frame.shape, order="F")
-    for place, (label, column) in enumerate(frame.items()):
+    return _from_columns(frame.items(), frame.copy(deep=False), name)
+
+
+def _from_columns(columns: Iterable[tuple[object, object]], frame: object, name: str) -> Matrix:
+    names, arrays = [], []
+    for label, column in columns:
         value = as_value(column, str(label))
         if isinstance(value, Factor):
             message = f"'{name}' must hold only numbers, but its column '{label}' is {kind(value)}."
-            raise _not_a_value(message, frame.copy(deep=False))
-        values[:, place] = coerce.as_floats(value)
-    return Matrix(values, names)
+            raise _not_a_value(message, frame)
+        names.append(str(label))
+        arrays.append(coerce.as_floats(value))
+    return Matrix(np.array(arrays).T if arrays else np.empty((0, 0)), tuple(names))
 
 
 def _from_categorical(column: pd.Categorical, name: str) -> Factor:

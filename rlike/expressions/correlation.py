@@ -10,8 +10,8 @@ from rlike.arrays import Bools, Floats, as_index
 from rlike.errors import InputError, listing, warn
 from rlike.expressions.convert import as_value
 from rlike.expressions.operands import Operand
+from rlike.expressions.population import Moments
 from rlike.expressions.row_order import ranks
-from rlike.expressions.scaling import column_means
 from rlike.expressions.values import Matrix
 from rlike.formula.nodes import Name
 
@@ -116,10 +116,18 @@ def _cosines(products: Floats, x_squares: Floats, y_squares: Floats) -> Floats:
     return cosines
 
 
+def _centres(x: Floats) -> Floats:
+    """The means, exact for a constant column so that it centres to zeros."""
+    means: Floats = x.mean(axis=0)
+    for place in np.flatnonzero(np.abs(means - x[0]) <= 1e-6 * np.abs(means)):
+        means[place] = Moments.of(x[:, place]).mean
+    return means
+
+
 def _pearson(x: Floats, y: Floats) -> Floats:
     """Centres a block of rows at a time, so the data is never copied whole."""
-    x_centres = column_means(x)
-    y_centres = x_centres if y is x else column_means(y)
+    x_centres = _centres(x)
+    y_centres = x_centres if y is x else _centres(y)
     products, x_squares, y_squares = (
         np.zeros((x.shape[1], y.shape[1])),
         np.zeros(x.shape[1]),

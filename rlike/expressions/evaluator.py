@@ -24,15 +24,16 @@ from rlike.expressions import (
     texts,
     vectors,
 )
-from rlike.expressions.calls import Call, Function, Memory, Scope
+from rlike.expressions.calls import Call, Function, Memory, Populations, Scope
 from rlike.expressions.coerce import text_vector
 from rlike.expressions.dates import in_terms_of
 from rlike.expressions.indexing import positions
 from rlike.expressions.operands import Operand
 from rlike.expressions.values import NULL, Factor, Logical, Numeric, Value, number, string
 from rlike.formula.nodes import Apply, Keyword, Name, Node, Number, String, Sum
+from rlike.formula.trees import children
 
-__all__ = ["FUNCTIONS", "Memory", "Scope", "evaluate", "positions"]
+__all__ = ["FUNCTIONS", "Memory", "Scope", "evaluate", "learns_labels", "positions"]
 
 _MODULES = (casts, comparisons, factors, indexing, intervals, maths, operators, polynomials, row_order)
 FUNCTIONS: dict[str, Function] = {
@@ -40,6 +41,7 @@ FUNCTIONS: dict[str, Function] = {
     for module in (*_MODULES, scaling, splines, summaries, texts, vectors)
     for name, function in module.functions.items()
 }
+_LABEL_LEARNERS = {":", "levels", "nlevels", *(name for name in factors.functions if "contr." not in name)}
 _PACKAGES = ("base", "stats", "splines", "utils")
 
 _MONTHS = [pd.Timestamp(2000, month + 1, 1).month_name() for month in range(12)]
@@ -66,17 +68,29 @@ _CONSTANTS: dict[str, Value] = {
 }
 
 
-def evaluate(node: Node, scope: Scope, memory: Memory, learning: bool = True) -> Value:
+def evaluate(
+    node: Node, scope: Scope, memory: Memory, learning: bool = True, populations: Populations | None = None
+) -> Value:
     """The value of `node`.
 
     While `learning`, what a call takes from the rows (a mean, knots, levels) is stored in `memory` under
     its node. Otherwise it is read from there, so that a new row is treated as a fitted one was.
+
+    With `populations`, the scope holds only a stand-in for the fitted rows, and what `memory` holds is kept.
+    `populations(node, column)` gives all the numbers of an argument, or None for a name that is no column.
     """
-    evaluation = _Evaluation(scope, memory, learning)
+    evaluation = _Evaluation(scope, memory, learning, populations)
     if isinstance(node, Name):
         return evaluation.variable(node)
     with np.errstate(all="ignore"):
         return evaluation.value(node)
+
+
+def learns_labels(node: Apply) -> bool:
+    """Whether a stand-in must hold every distinct combination of the call's arguments."""
+    name = node.function.rpartition("::")[2]
+    cuts_dates = name == "cut" and any(isinstance(argument, String) for argument in node.arguments)
+    return cuts_dates or name in _LABEL_LEARNERS
 
 
 @dataclass(slots=True)
@@ -84,6 +98,19 @@ class _Evaluation:
     scope: Scope
     memory: Memory
     learning: bool
+    populations: Populations | None
+
+    def is_partitioned(self, node: Node) -> bool:
+        if self.populations is None:
+            return False
+        match node:
+            case Name() | Apply("$"):
+                return self.populations(node, 0) is not None
+            case Apply("::"):
+                return False
+            case Apply() if self.function(node.function).is_summary:
+                return False
+        return any(map(self.is_partitioned, children(node)))
 
     def value(self, node: Node) -> Value:
         match node:
@@ -149,6 +176,8 @@ class _Evaluation:
         )
         if function is None:
             hint = suggestion(bare, [known for known in FUNCTIONS if known[0].isalpha()])
+            if bare in ("s", "te", "ti", "lo"):
+                hint = " Smooth terms are not supported; for a regression spline write ns(x, df = 4)."
             raise FormulaError(
                 f"Could not find the function '{name}'.{hint} An expression can call the R functions that "
                 "rlike provides, NumPy's ufuncs (np.log) and your own functions by their plain names."

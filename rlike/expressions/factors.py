@@ -47,6 +47,7 @@ def _name_for_missing(levels: Sequence[str]) -> str:
 
 
 def _learn_labelling(call: Call, own: Factor) -> Labelling:
+    call.require_in_memory(*map(call.syntax, ("levels", "labels", "exclude")))
     listed = call.get("levels")
     exclude = call["exclude"].value if call.syntax("exclude") else None
     keeps_missing = exclude is not None and not is_missing(exclude).any()
@@ -84,8 +85,9 @@ def _labels(call: Call, values: tuple[str, ...]) -> tuple[str, ...]:
 def _apply_labelling(labelling: Labelling, x: Operand, own: Factor) -> Factor:
     if labelling.excluded is not None and own.levels != labelling.values:
         own = x.coded_by(labelling.values + labelling.excluded)
-    places = coerce.level_places(own, labelling.values, numeric=isinstance(x.value, Numeric))
-    codes = own.codes if own.levels == labelling.values else coerce.recode(own.codes, places)
+    codes = own.codes
+    if own.levels != labelling.values:
+        codes = coerce.recode(codes, coerce.level_places(own, labelling.values, isinstance(x.value, Numeric)))
     if labelling.missing >= 0:
         codes = np.where(is_missing(x.value).ravel(order="F"), labelling.missing, codes.astype(np.intp))
     return coerce.labelled(codes, labelling.labels, labelling.ordered)
@@ -95,20 +97,20 @@ def _apply_labelling(labelling: Labelling, x: Operand, own: Factor) -> Factor:
 @functions.define("ordered", "x levels labels exclude")
 def _factor(call: Call) -> Value:
     x = call["x"]
-    own = coerce.as_factor(x.value)
-    return _apply_labelling(call.learn(lambda: _learn_labelling(call, own)), x, own)
+    own = x.factor()
+    return _apply_labelling(call.learn(lambda: _learn_labelling(call, own), partitionable=True), x, own)
 
 
 def _as_fitted(call: Call, x: Operand, factor: Factor) -> Factor:
     """`factor` itself on the fitted rows; on others, `x` with the levels that it had there."""
-    levels, ordered = call.learn(lambda: (factor.levels, factor.ordered))
+    levels, ordered = call.learn(lambda: (factor.levels, factor.ordered), partitionable=True)
     return replace(factor, ordered=ordered) if levels == factor.levels else x.coded_by(levels, ordered)
 
 
 @functions.define("as.factor as.ordered droplevels", "x")
 def _as_factor(call: Call) -> Value:
     x, name = call["x"], called(call)
-    factor = coerce.as_factor(x.value)
+    factor = x.factor()
     if name == "droplevels" or (name == "as.ordered" and not factor.ordered):
         factor = replace(coerce.drop_unused(factor), ordered=factor.ordered or name == "as.ordered")
     return _as_fitted(call, x, factor)
@@ -138,15 +140,16 @@ def _relevel(call: Call) -> Value:
             )
         return (first, *(level for level in levels if level != first))
 
-    return x.coded_by(call.learn(learn))
+    return x.coded_by(call.learn(learn, partitionable=True))
 
 
 @functions.define("addNA", "x ifany")
 def _add_na(call: Call) -> Value:
     x = call["x"]
-    own = coerce.as_factor(x.value)
+    own = x.factor()
     levels, ordered, added = call.learn(
-        lambda: (own.levels, own.ordered, bool((own.codes < 0).any()) or not call.flag("ifany"))
+        lambda: (own.levels, own.ordered, bool((own.codes < 0).any()) or not call.flag("ifany")),
+        partitionable=True,
     )
     factor = x.coded_by(levels, ordered)
     if not added:
@@ -193,7 +196,7 @@ def _interaction(call: Call) -> Value:
     only = call.node.arguments[call.left[0]] if len(call.left) == 1 else None
     listed = only.arguments if isinstance(only, Apply) and only.function == "list" else ()
     operands = [call.operand(node) for node in listed] or call.dots(named=True) or [call["..."]]
-    factors, sep = [coerce.as_factor(operand.value) for operand in operands], call.string("sep", ".")
+    factors, sep = [operand.factor() for operand in operands], call.string("sep", ".")
     seen = crossed(factors, operands, sep, call.flag("lex.order"))
 
     def learn() -> tuple[str, ...]:
@@ -206,7 +209,7 @@ def _interaction(call: Call) -> Value:
             )
         return levels
 
-    return Operand(seen, call.node).coded_by(call.learn(learn))
+    return Operand(seen, call.node).coded_by(call.learn(learn, partitionable=True))
 
 
 @functions.define("C", "object contr how.many base")
@@ -214,14 +217,14 @@ def _with_contrast(call: Call) -> Value:
     x = call["object"]
 
     def learn() -> Factor:
-        factor = coerce.as_factor(x.value)
+        factor = x.factor()
         if isinstance(x.value, Numeric | Matrix):
             raise InputError(f"C() needs a factor, and {x.label} is numeric. Write factor() around it.")
         return Factor(
             np.empty(0, np.int8), factor.levels, factor.ordered, contrast=_chosen_contrast(call, x, factor)
         )
 
-    fitted = call.learn(learn)
+    fitted = call.learn(learn, partitionable=True)
     return replace(fitted, codes=x.coded_by(fitted.levels).codes)
 
 

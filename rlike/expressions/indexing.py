@@ -117,8 +117,9 @@ def _rows(call: Call, x: Operand) -> Value:
         fresh.append(look_up())
         return table, fresh[0] if is_missing(fresh[0]).size == 1 else None
 
+    call.require_in_memory(call.syntax("x"))
     table = fingerprint([x])
-    fitted_table, element = call.learn(learn)
+    fitted_table, element = call.learn(learn, partitionable=True)
     if fitted_table == table:
         return fresh[0] if fresh else look_up()
     if element is None:

@@ -63,6 +63,7 @@ def interval_labels(breaks: Floats, digits: int, right: bool, include_lowest: bo
 
 
 def _breaks(call: Call, x: Operand) -> Floats:
+    call.require_in_memory(call.syntax("breaks"))
     given = call["breaks"].vector()
     if len(given) == 1:
         if not given[0] >= 2:
@@ -70,10 +71,10 @@ def _breaks(call: Call, x: Operand) -> Floats:
                 f"In {call.text}, 'breaks' must be two or more intervals, or the points between them."
             )
         check_size(given[0], MAX_LEVELS, call.text, "intervals")
-        values = x.finite()
-        if np.isnan(values).all():
+        found = call.finite_population(x)[1]
+        if not found.count:
             raise InputError(f"{x.label} has no values to cut.")
-        given = equal_breaks(np.nanmin(values), np.nanmax(values), int(given[0]))
+        given = equal_breaks(found.low, found.high, int(given[0]))
     check_size(len(given) - 1, MAX_LEVELS, call.text, "intervals")
     breaks = np.sort(given[~np.isnan(given)])
     if len(breaks) < 2 or (breaks[1:] == breaks[:-1]).any():
@@ -119,7 +120,7 @@ def _cut_dates(call: Call, x: Operand, dates: Numeric) -> Value:
     period = match_option(call.string("breaks", ""), "breaks", tuple(_PERIODS))
     starts = clock_times(dates).to_period(_PERIODS[period]).start_time
     factor = coerce.as_factor(counted(starts.to_numpy().astype("M8[D]")))
-    return Operand(factor, call.node).coded_by(call.learn(lambda: factor.levels))
+    return Operand(factor, call.node).coded_by(call.learn(lambda: factor.levels, partitionable=True))
 
 
 @functions.define("cut", "x breaks labels include.lowest right dig.lab ordered_result")
@@ -127,14 +128,19 @@ def _cut(call: Call) -> Value:
     x = call["x"]
     if isinstance(x.value, Numeric) and x.value.unit:
         return _cut_dates(call, x, x.value)
-    return _apply_intervals(call.learn(lambda: _learn_intervals(call, x)), x.vector())
+    return _apply_intervals(call.learn(lambda: _learn_intervals(call, x), partitionable=True), x.vector())
+
+
+def _limits(call: Call) -> Floats:
+    call.require_in_memory(call.syntax("vec"))
+    return call["vec"].vector().copy()
 
 
 @functions.define("findInterval", "x vec rightmost.closed all.inside left.open")
 def _find_interval(call: Call) -> Value:
     x, breaks, left_open = (
         call["x"].vector(),
-        call.learn(lambda: call["vec"].vector().copy()),
+        call.learn(lambda: _limits(call), partitionable=True),
         call.flag("left.open"),
     )
     if not len(breaks) or np.isnan(breaks).any() or (breaks[1:] < breaks[:-1]).any():

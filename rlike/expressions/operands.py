@@ -39,12 +39,18 @@ class Operand:
 
     def finite(self) -> Floats:
         """The numbers of a single column, which may be NA but not infinite."""
-        if self.columns().shape[1] != 1:
-            raise InputError(f"{self.label} has several columns, but one is needed here.")
+        self.require_one_column()
         values = self.vector()
         if np.isinf(values).any():
-            raise InputError(f"{self.label} has infinite values. Remove those rows or make them NA.")
+            raise self.has_infinite_values()
         return values
+
+    def require_one_column(self) -> None:
+        if isinstance(self.value, Matrix) and self.value.values.shape[1] != 1:
+            raise InputError(f"{self.label} has several columns, but one is needed here.")
+
+    def has_infinite_values(self) -> InputError:
+        return InputError(f"{self.label} has infinite values. Remove those rows or make them NA.")
 
     def truth(self) -> Ints:
         """Logical codes; any number but zero is TRUE."""
@@ -53,6 +59,9 @@ class Operand:
         if isinstance(self.value, Factor):
             raise InputError(f"{self.label} is {kind(self.value)}, but TRUE or FALSE is needed here.")
         return logical(self.value.values != 0, np.isnan(self.value.values)).codes
+
+    def factor(self) -> Factor:
+        return coerce.as_factor(self.value, lambda: self.label)
 
     def like(self, values: Floats) -> Value:
         """New numbers with this operand's column names."""

@@ -1,8 +1,11 @@
 """R's poly: orthogonal polynomials by their three-term recurrence (Kennedy and Gentle 1980, pp. 343-4)."""
 
 import math
+import operator
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -12,9 +15,14 @@ from rlike.errors import InputError
 from rlike.expressions.calls import Call, Functions
 from rlike.expressions.limits import MAX_DEGREE, check_basis, check_size
 from rlike.expressions.operands import Operand, common_length
+from rlike.expressions.population import Population, moments
 from rlike.expressions.values import Matrix, Numeric, Value, length
 
 functions = Functions()
+
+_MOST_OVERLAP = 1e-8
+# Small enough for the recurrence to stay in the cache.
+_BLOCK_ROWS = 8192
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,45 +34,77 @@ class Recurrence:
     norms: Floats
 
 
-def learn_recurrence(x: Floats, degree: int) -> Recurrence:
-    centre = float(x.mean())
-    x = x - centre
-    shifts, norms = np.empty(degree), np.full(degree + 1, np.sqrt(len(x)))
-    previous, current = np.zeros(len(x)), np.full(len(x), 1 / norms[0])
-    for k in range(degree):
-        shifts[k] = (x * current) @ current
-        following = (x - shifts[k]) * current - norms[k] * previous
-        norms[k + 1] = np.linalg.norm(following)
-        following /= norms[k + 1]
-        previous, current = current, following
-    return Recurrence(centre, shifts, norms)
+def _next_column(recurrence: Recurrence, k: int, x: Floats, previous: Floats, current: Floats) -> Floats:
+    """q[k+1] times its norm, for centred x."""
+    column: Floats = x - recurrence.shifts[k]
+    column *= current
+    column -= recurrence.norms[k] * previous
+    return column
+
+
+def _columns(recurrence: Recurrence, x: Floats) -> Iterator[Floats]:
+    """q[1], q[2] and so on. While the last norm is still to be learned, the last column is not scaled."""
+    x, previous, current = x - recurrence.centre, np.zeros(1), np.full(1, 1 / recurrence.norms[0])
+    for k in range(len(recurrence.shifts)):
+        previous, current = current, _next_column(recurrence, k, x, previous, current)
+        if k + 1 < len(recurrence.norms):
+            current /= recurrence.norms[k + 1]
+        yield current
+
+
+def _sums_of_last_column(recurrence: Recurrence, part: Floats) -> Floats:
+    sums = np.zeros(3)
+    for start in range(0, len(part), _BLOCK_ROWS):
+        x = part[start : start + _BLOCK_ROWS]
+        (column,) = deque(_columns(recurrence, x), maxlen=1)
+        sums += column.sum(), column @ column, ((x - recurrence.centre) * column) @ column
+    return sums
+
+
+def learn_recurrence(population: Population, degree: int, label: str) -> Recurrence:
+    """One pass over the rows for each degree."""
+    found = moments(population)
+    # The mean, as a double, misses the centre by a rounding error, which the first shift makes up.
+    residue = population.reduce(lambda part: float((part - found.mean).sum()), float.__add__) / found.count
+    shifts, norms = [residue], [math.sqrt(found.count)]
+    for power in range(1, degree + 1):
+        known = Recurrence(found.mean, np.array(shifts), np.array(norms))
+        total, squares, weighted = population.reduce(partial(_sums_of_last_column, known), operator.add)
+        # Rounding grows with the degree, and shows first as a column that does not sum to zero.
+        if not abs(total) < _MOST_OVERLAP * math.sqrt(squares * found.count) < math.inf:
+            raise InputError(
+                f"The values of {label} cannot support a polynomial of degree {power}. Try ns()."
+            )
+        shifts.append(weighted / squares)
+        norms.append(math.sqrt(squares))
+    return Recurrence(found.mean, np.array(shifts[:-1]), np.array(norms))
 
 
 def apply_recurrence(recurrence: Recurrence, x: Floats) -> Floats:
-    x, norms = x - recurrence.centre, recurrence.norms
     basis = np.empty((len(x), len(recurrence.shifts)), order="F")
-    previous = np.zeros(1)
-    current = np.full(1, 1 / norms[0])
-    for k, shift in enumerate(recurrence.shifts):
-        column = basis[:, k]
-        np.subtract(x, shift, out=column)
-        column *= current
-        column -= norms[k] * previous
-        column /= norms[k + 1]
-        previous, current = current, column
+    for start in range(0, len(x), _BLOCK_ROWS):
+        rows = slice(start, start + _BLOCK_ROWS)
+        for place, column in enumerate(_columns(recurrence, x[rows])):
+            basis[rows, place] = column
     return basis
 
 
-def _learn_variable(x: Operand, degree: int) -> Recurrence:
-    values = x.finite()
-    if np.isnan(values).any():
+def _some_distinct(enough: int, part: Floats) -> Floats:
+    # The first rows nearly always settle it, and spare a sort of them all.
+    first = np.unique(part[:1000])
+    return (first if len(first) >= enough else np.unique(part))[:enough]
+
+
+def _learn_variable(call: Call, x: Operand, column: int, degree: int) -> Recurrence:
+    population, found = call.finite_population(x, column)
+    if found.missing:
         raise InputError(
             f"{x.label} has missing values, which poly() does not allow. Drop them, or use raw = TRUE."
         )
-    # The first rows nearly always settle it, and spare a sort of them all.
-    if len(np.unique(values[:1000])) <= degree and (distinct := len(np.unique(values))) <= degree:
+    distinct = len(population.reduce(partial(_some_distinct, degree + 1), np.union1d))
+    if distinct <= degree:
         raise InputError(f"'degree' must be less than the number of unique points: {x.label} has {distinct}.")
-    return learn_recurrence(values, degree)
+    return learn_recurrence(population, degree, x.label)
 
 
 def _powers(x: Floats, degree: int) -> Floats:
@@ -96,7 +136,7 @@ def _variables(x: Operand) -> list[Operand]:
 def _poly(call: Call) -> Value:
     first = call["x"]
     # A lone number after x is the degree. Only the fitted rows can tell it from a variable with one row.
-    degree, raw, others, recurrences = call.learn(lambda: _learn_poly(call, first))
+    degree, raw, others, recurrences = call.learn(lambda: _learn_poly(call, first), partitionable=True)
     variables = _variables(first) + [
         part for other in (call.dots() if others else ()) for part in _variables(other)
     ]
@@ -129,5 +169,5 @@ def _learn_poly(call: Call, first: Operand) -> tuple[int, bool, bool, tuple[Recu
     if any(length(other.value) != length(first.value) for other in others):
         raise InputError(f"The variables of {call.text} differ in length. Name the degree: degree = 2.")
     raw = call.flag("raw")
-    variables = [] if raw else [part for x in (first, *others) for part in _variables(x)]
-    return degree, raw, bool(others), tuple(_learn_variable(x, degree) for x in variables)
+    columns = [] if raw else [(x, column) for x in (first, *others) for column in range(x.columns().shape[1])]
+    return degree, raw, bool(others), tuple(_learn_variable(call, x, column, degree) for x, column in columns)

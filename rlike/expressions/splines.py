@@ -9,8 +9,8 @@ from rlike.errors import InputError, warn
 from rlike.expressions.calls import Call, Functions, called
 from rlike.expressions.limits import MAX_DEGREE, check_basis, check_size
 from rlike.expressions.operands import Operand
-from rlike.expressions.summaries import quantiles
-from rlike.expressions.values import Matrix, Value
+from rlike.expressions.population import Extent, Population, quantiles_of
+from rlike.expressions.values import Matrix, Value, length
 
 functions = Functions()
 
@@ -66,12 +66,11 @@ def apply_spline(spline: Spline, x: Floats) -> Floats:
     return basis
 
 
-def _quantile_knots(call: Call, x: Floats, count: int, boundary: Floats) -> Floats:
+def _quantile_knots(call: Call, x: Population, count: int, boundary: Floats) -> Floats:
     """Equally spaced quantiles. One that ties with the boundary moves an eighth of the way to the next."""
-    inside = x[(x >= boundary[0]) & (x <= boundary[1])]
-    if not len(inside):
+    knots = quantiles_of(x, np.linspace(0, 1, count + 2)[1:-1], *boundary)
+    if np.isnan(knots).any():
         raise InputError(f"In {call.text}, no value lies between the 'Boundary.knots'.")
-    knots = quantiles(inside, np.linspace(0, 1, count + 2)[1:-1])
     ties = [knots == end for end in boundary]
     for tied, end, side in zip(ties, boundary, ("left", "right"), strict=True):
         if tied.all():
@@ -88,12 +87,12 @@ def _quantile_knots(call: Call, x: Floats, count: int, boundary: Floats) -> Floa
     return knots
 
 
-def _boundary(call: Call, x: Operand, present: Floats) -> Floats:
+def _boundary(call: Call, x: Operand, found: Extent) -> Floats:
     given = call.numbers("Boundary.knots")
     if given is None:
-        if not len(present) or present.min() == present.max():
+        if not found.low < found.high:
             raise InputError(f"{x.label} has fewer than two different values, so it has no spline basis.")
-        return np.array([present.min(), present.max()])
+        return np.array([found.low, found.high])
     if len(given) != 2 or not np.isfinite(given).all() or given[0] == given[1]:
         raise InputError(f"In {call.text}, 'Boundary.knots' must be two different finite numbers.")
     return np.sort(given)
@@ -102,19 +101,19 @@ def _boundary(call: Call, x: Operand, present: Floats) -> Floats:
 def _learn_spline(call: Call, x: Operand) -> Spline:
     natural, intercept, degree = called(call) == "ns", call.flag("intercept"), call.whole("degree", 3)
     check_size(degree, MAX_DEGREE, call.text, "degrees")
-    values = x.finite()
-    present = values[~np.isnan(values)]
-    boundary, inner = _boundary(call, x, present), call.numbers("knots")
+    call.require_in_memory(call.syntax("knots"), call.syntax("Boundary.knots"))
+    population, found = call.finite_population(x)
+    boundary, inner = _boundary(call, x, found), call.numbers("knots")
     fewest = (1 if natural else degree) + intercept
     if inner is None:
         df = call.whole("df", minimum=0) if call.get("df") else fewest
-        check_basis(len(values), df, call.text)
+        check_basis(length(x.value), df, call.text)
         if df < fewest:
             warn(f"In {call.text}, 'df' was too small; have used {fewest}.")
-        inner = _quantile_knots(call, present, df - fewest, boundary) if df > fewest else np.empty(0)
+        inner = _quantile_knots(call, population, df - fewest, boundary) if df > fewest else np.empty(0)
     elif not np.isfinite(inner).all():
         raise InputError(f"In {call.text}, the 'knots' must be finite numbers.")
-    check_basis(len(values), len(inner) + fewest, call.text)
+    check_basis(length(x.value), len(inner) + fewest, call.text)
     return build_spline(inner, boundary, degree, intercept, natural)
 
 
@@ -122,7 +121,7 @@ def _learn_spline(call: Call, x: Operand) -> Spline:
 @functions.define("ns", "x df knots intercept Boundary.knots")
 def _spline_basis(call: Call) -> Value:
     x = call["x"]
-    spline, values = call.learn(lambda: _learn_spline(call, x)), x.finite()
+    spline, values = call.learn(lambda: _learn_spline(call, x), partitionable=True), x.finite()
     low, high = spline.boundary
     if not spline.natural and ((values < low) | (values > high)).any() and call.flag("warn.outside", True):
         warn(f"In {call.text}, some values beyond the boundary knots may cause ill-conditioned bases.")

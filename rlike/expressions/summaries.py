@@ -13,6 +13,7 @@ from rlike.expressions.calls import Call, Functions, called
 from rlike.expressions.factors import crossed
 from rlike.expressions.maths import totals
 from rlike.expressions.operands import Operand, common_length
+from rlike.expressions.population import InMemory, Moments, extent, moments, quantiles_of
 from rlike.expressions.values import (
     NULL,
     Factor,
@@ -20,12 +21,12 @@ from rlike.expressions.values import (
     Numeric,
     Value,
     array_of,
-    is_missing,
     number,
     rebuilt,
+    take,
 )
 from rlike.expressions.vectors import combined
-from rlike.formula.nodes import Name
+from rlike.formula.nodes import Name, Number
 
 functions = Functions()
 
@@ -42,34 +43,24 @@ _QUANTILE_METHODS: Final = (
 )
 
 
-def quantiles(x: Floats, probabilities: Floats) -> Floats:
-    """R's default quantiles (type 7 of Hyndman and Fan 1996), to the last bit: ties with a break matter."""
-    place = 1 + (len(x) - 1) * probabilities
-    below, above = np.floor(place).astype(np.intp) - 1, np.ceil(place).astype(np.intp) - 1
-    ordered = np.sort(x)
-    low, high, share = ordered[below], ordered[above], place - np.floor(place)
-    return np.where(low == high, low, (1 - share) * low + share * high)
-
-
 def mean(x: Floats) -> float:
-    """With a second pass, so that the mean of a constant is that constant."""
-    rough = float(x.mean())
-    return rough + float((x - rough).mean()) if np.isfinite(rough) else rough
+    return Moments.of(x).mean
 
 
-def _variance(x: Floats) -> float:
-    return float(np.square(x - mean(x)).sum() / (len(x) - 1))
+def quantiles(x: Floats, probabilities: Floats) -> Floats:
+    return quantiles_of(InMemory(x), probabilities)
 
 
 def _sample(call: Call, x: Operand) -> Floats:
-    """The numbers to summarize; a single NaN if the summary is NA."""
+    """The numbers to summarize in memory; a single NaN if the summary is NA."""
+    call.require_in_memory(x.node)
     values = x.vector()
     present = values[~np.isnan(values)]
-    return (
-        present
-        if len(present) and (call.flag("na.rm") or len(present) == len(values))
-        else np.array([np.nan])
-    )
+    return present if len(present) and _is_known(call, len(values) - len(present)) else np.array([np.nan])
+
+
+def _is_known(call: Call, missing: int) -> bool:
+    return not missing or call.flag("na.rm")
 
 
 def _in_unit_of(x: Operand, values: Floats | float) -> Numeric:
@@ -77,28 +68,32 @@ def _in_unit_of(x: Operand, values: Floats | float) -> Numeric:
     return Numeric(array, x.value.unit, x.value.zone) if isinstance(x.value, Numeric) else Numeric(array)
 
 
-@functions.summary("mean", "x trim na.rm")
-def _trimmed_mean(call: Call) -> Value:
-    x = call["x"]
-    values, trim = _sample(call, x), call.number("trim", 0)
+@functions.summary("mean", "x trim na.rm", partitionable=True)
+def _average(call: Call) -> Value:
+    x, trim = call["x"], call.number("trim", 0)
     if trim > 0:
+        values = np.sort(_sample(call, x))
         dropped = min(int(len(values) * min(trim, 0.5)), (len(values) - 1) // 2)
-        values = np.sort(values)[dropped : len(values) - dropped]
-    return _in_unit_of(x, mean(values))
+        return _in_unit_of(x, mean(values[dropped : len(values) - dropped]))
+    found = moments(call.population(x))
+    return _in_unit_of(x, found.mean if _is_known(call, found.missing) else np.nan)
 
 
-@functions.summary("median", "x na.rm")
+@functions.summary("median", "x na.rm", partitionable=True)
 def _median(call: Call) -> Value:
     x = call["x"]
-    return _in_unit_of(x, float(np.median(_sample(call, x))))
+    population = call.population(x)
+    known = call.flag("na.rm") or not extent(population).missing
+    return _in_unit_of(x, quantiles_of(population, np.array([0.5])) if known else np.nan)
 
 
-@functions.summary("sd var", "x na.rm")
+@functions.summary("sd var", "x na.rm", partitionable=True)
 def _spread(call: Call) -> Value:
     x = call["x"]
-    if called(call) == "var" and x.columns().shape[1] > 1:
-        raise InputError(f"var() takes one column, but {x.label} has several.")
-    variance = _variance(_sample(call, x))
+    if called(call) == "var":
+        x.require_one_column()
+    found = moments(call.population(x))
+    variance = found.variance if _is_known(call, found.missing) else np.nan
     return number(variance if called(call) == "var" else np.sqrt(variance))
 
 
@@ -120,45 +115,60 @@ def _weighted_mean(call: Call) -> Value:
 
 def _quantiles(call: Call, probabilities: Floats) -> Numeric:
     x, rule = call["x"], call.whole("type", 7)
-    if is_missing(x.value).any() and not call.flag("na.rm"):
+    population = call.population(x)
+    if not call.flag("na.rm") and extent(population).missing:
         raise InputError(f"{x.label} has missing values. Add na.rm = TRUE to {call.text}.")
     if rule > 9 or not (np.abs(probabilities - 0.5) <= 0.5 + 1e-14).all():
         raise InputError(f"In {call.text}, 'probs' must lie between 0 and 1, and 'type' between 1 and 9.")
-    values, probabilities = _sample(call, x), probabilities.clip(0, 1)
+    probabilities = probabilities.clip(0, 1)
     if rule == 7:
-        return _in_unit_of(x, quantiles(values, probabilities))
-    return _in_unit_of(x, np.quantile(values, probabilities, method=_QUANTILE_METHODS[rule - 1]))
+        return _in_unit_of(x, quantiles_of(population, probabilities))
+    return _in_unit_of(x, np.quantile(_sample(call, x), probabilities, method=_QUANTILE_METHODS[rule - 1]))
 
 
-@functions.summary("quantile", "x probs na.rm names type")
+@functions.summary("quantile", "x probs na.rm names type", partitionable=True)
 def _quantile(call: Call) -> Value:
     probabilities = call.numbers("probs")
     return _quantiles(call, np.linspace(0, 1, 5) if probabilities is None else probabilities)
 
 
-@functions.summary("IQR", "x na.rm type")
+@functions.summary("IQR", "x na.rm type", partitionable=True)
 def _interquartile_range(call: Call) -> Value:
     return Numeric(np.diff(_quantiles(call, np.array([0.25, 0.75])).values))
 
 
-@functions.summary("min max range", "... na.rm")
-def _extremes(call: Call) -> Value:
-    operands = call.dots() or [call["..."]]
-    x = operands[0] if len(operands) == 1 else Operand(combined(operands), call.node)
-    ends = {"min": slice(1), "max": slice(1, 2), "range": slice(2)}[called(call)]
+def _least_and_greatest(call: Call, x: Operand) -> Value:
     labels = x.value
     if isinstance(labels, Factor) and (labels.ordered or labels.is_text):
         codes = _sample(call, Operand(Numeric(np.where(labels.codes < 0, np.nan, labels.codes)), x.node))
-        return rebuilt(labels, np.nan_to_num([codes.min(), codes.max()], nan=-1).astype(np.intp)[ends])
-    values = _sample(call, x)
-    return _in_unit_of(x, np.array([values.min(), values.max()])[ends])
+        return rebuilt(labels, np.nan_to_num([codes.min(), codes.max()], nan=-1).astype(np.intp))
+    found = extent(call.population(x))
+    ends = [found.low, found.high] if _is_known(call, found.missing) else [np.nan, np.nan]
+    return _in_unit_of(x, np.array(ends))
 
 
-@functions.summary("sum prod", "... na.rm")
-def _total(call: Call) -> Value:
+@functions.summary("min max range", "... na.rm", partitionable=True)
+def _extremes(call: Call) -> Value:
+    operands = call.dots() or [call["..."]]
+    if len(operands) > 1:
+        filled = [x for x in operands if array_of(x.value).size]
+        pooled = combined([Operand(_least_and_greatest(call, x), x.node) for x in filled])
+        # The pooled ends are constants, whatever they came from.
+        operands = [Operand(pooled, Number(0))]
+    ends = {"min": slice(1), "max": slice(1, 2), "range": slice(2)}[called(call)]
+    return take(_least_and_greatest(call, operands[0]), ends)
+
+
+@functions.summary("sum", "... na.rm", partitionable=True)
+def _sum(call: Call) -> Value:
+    parts = [moments(call.population(operand)) for operand in call.dots()]
+    return number(sum(part.total if _is_known(call, part.missing) else np.nan for part in parts))
+
+
+@functions.summary("prod", "... na.rm")
+def _product(call: Call) -> Value:
     values = np.concatenate([np.empty(0), *(operand.vector() for operand in call.dots())])
-    values = values[~np.isnan(values)] if call.flag("na.rm") else values
-    return number(values.sum() if called(call) == "sum" else values.prod())
+    return number(np.nanprod(values) if call.flag("na.rm") else values.prod())
 
 
 @functions.summary("any all", "... na.rm")
@@ -174,10 +184,18 @@ def _column_totals(call: Call) -> Value:
     return Numeric(totals(call, axis=0))
 
 
-@functions.summary("length nrow NROW ncol NCOL", "x")
+@functions.summary("length nrow NROW ncol NCOL", "x", partitionable=True)
 def _size(call: Call) -> Value:
     frame, name = call.frame("x"), called(call).lower()
-    rows, columns = (*array_of(call["x"].value).shape, 1)[:2] if frame is None else frame.shape
+    if frame is not None:
+        call.require_in_memory(call.syntax("x"))
+        rows, columns = frame.shape
+    else:
+        x = call["x"]
+        rows, columns = (*array_of(x.value).shape, 1)[:2]
+        if name != "ncol" and call.evaluation.is_partitioned(x.node):
+            found = extent(call.population(x, 0))
+            rows = found.count + found.missing
     if name == "length":
         return number(rows * columns if frame is None else columns)
     return number(rows if name == "nrow" else columns)
@@ -189,7 +207,7 @@ def _unique(call: Call) -> Value:
     return rebuilt(x, pd.unique(array_of(x)))
 
 
-@functions.summary("levels nlevels", "x")
+@functions.summary("levels nlevels", "x", partitionable=True)
 def _levels(call: Call) -> Value:
     x = call["x"].value
     levels = x.levels if isinstance(x, Factor) else ()
@@ -215,8 +233,8 @@ _GROUP_SUMMARIES: dict[str, Callable[[Floats], float]] = {
     "min": np.min,
     "max": np.max,
     "length": len,
-    "var": _variance,
-    "sd": lambda x: np.sqrt(_variance(x)),
+    "var": lambda x: Moments.of(x).variance,
+    "sd": lambda x: np.sqrt(Moments.of(x).variance),
 }
 
 

@@ -128,7 +128,7 @@ def _colon(call: Call) -> Value:
     ends = call["from"], call["to"]
     if all(isinstance(end.value, Factor) for end in ends):
         pairs = crossed([coerce.as_factor(end.value) for end in ends], ends, ":", first_slowest=True)
-        return Operand(pairs, call.node).coded_by(call.learn(lambda: pairs.levels))
+        return Operand(pairs, call.node).coded_by(call.learn(lambda: pairs.levels, partitionable=True))
     return _unit_steps(
         call, *(call.number_from(end, formal) for end, formal in zip(ends, ("from", "to"), strict=True))
     )

@@ -110,6 +110,7 @@ def test_mistakes_name_their_cause(text, words):
         "bs(x, degree = 1e9)",
         "cut(x, 1e9)",
         "contr.sum(1e9)",
+        "factor(1:200000 / 7)",
         "interaction(1:1000, 1:1000)",
         "grepl('(a+)+$', word)",
     ],

@@ -29,6 +29,11 @@ def test_errors_name_the_series():
         poly(X, 4)
 
 
+def test_a_degree_that_rounding_would_spoil_is_refused():
+    with pytest.raises(InputError, match="cannot support"):
+        poly(1.5 ** np.arange(40), 30)
+
+
 def test_missing_values_become_a_level_on_request():
     assert factor(["NA", None, "b"], exclude=None).categories.tolist() == ["b", "NA", "<NA>"]
     assert factor(["NA", None, "b"]).isna().tolist() == [False, True, False]
@@ -56,7 +61,7 @@ def test_na_omit_keeps_the_kind_of_its_input():
 @settings(max_examples=25)
 @given(seeds, st.integers(1, 8), st.sampled_from([0, 1e6]))
 def test_poly_is_orthonormal_and_centred(seed, degree, shift):
-    basis = poly(np.random.default_rng(seed).random(50) + shift, degree).to_numpy()
+    basis = poly(np.random.default_rng(seed).random(20_000) + shift, degree).to_numpy()
     assert_allclose(basis.T @ basis, np.eye(degree), atol=1e-10)
     assert_allclose(basis.sum(axis=0), 0, atol=1e-10)
 
