@@ -92,6 +92,8 @@ def boxcox(
     if plotit and len(powers) < 100 if interp is None else interp:
         powers = np.linspace(powers.min(), powers.max(), 100)
     curve = pd.DataFrame({"x": powers, "y": profile(fit, powers)})
+    if not np.isfinite(curve.y).any():
+        raise InputError("The powers in 'lambda_' are too large for floating point, or all fit exactly.")
     if not plotit:
         return curve
     order = np.argsort(powers)

@@ -78,8 +78,9 @@ def _complete_pairs(x: Floats, y: Floats, fewest: int) -> tuple[Floats, Floats]:
 
 def _correlation(x: Floats, y: Floats) -> float:
     x, y = x - x.mean(), y - y.mean()
-    x /= blas.dnrm2(x)
-    return float(np.clip(x @ y / blas.dnrm2(y), -1, 1))
+    # A power of two guards against overflow and rounds nothing, so that an exact zero stays one.
+    x = np.ldexp(x, -np.frexp(blas.dnrm2(x))[1])
+    return float(np.clip(x @ y / blas.dnrm2(x) / blas.dnrm2(y), -1, 1))
 
 
 def _t_tails(r: float, df: int) -> tuple[float, float, float]:

@@ -11,9 +11,11 @@ from scipy import special
 
 from rlike.arguments import match_option, public, whole_number
 from rlike.arrays import Floats, series
+from rlike.design.files.cells import make_names
 from rlike.errors import InputError
 from rlike.formula.calls import Call
 from rlike.inference.deletion import Checkable, deletion, require_residual_variation
+from rlike.inference.samples import one_number
 from rlike.reports.base import Report, Section
 from rlike.rtext import (
     Table,
@@ -146,7 +148,7 @@ class InfluenceMeasures(Report):
 
     def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
         yield f"Influence measures of\n\t {' '.join(self.call.lines())} :\n"
-        shown = pd.DataFrame(_marked(self.infmat), self.infmat.index, self.infmat.columns)
+        shown = pd.DataFrame(_marked(self.infmat), self.infmat.index, make_names(list(self.infmat.columns)))
         shown["inf"] = np.where(self.is_inf.any(axis=1), "*", " ")
         yield frame_table(shown, digits)
 
@@ -236,6 +238,8 @@ def outlierTest(model: Checkable, cutoff: float = 0.05, n_max: float = 10, order
     scores = rows.series(rows.studentized()).dropna()
     if scores.empty:
         raise InputError("outlierTest() needs at least two more rows than coefficients.")
+    if cutoff != math.inf and one_number(cutoff, "cutoff") <= 0:
+        raise InputError(f"'cutoff' must be positive, not {cutoff}.")
     size = np.abs(scores.to_numpy())
     df = math.inf if model.generalized else model.df_residual - 1
     past = np.flatnonzero(size >= -special.stdtrit(df, min(cutoff / len(size), 1) / 2))

@@ -101,7 +101,8 @@ def _means_and_error(groups: list[Floats], pooled: bool) -> tuple[list[float], f
     df = float(sizes.sum() - len(groups))
     if df < 1:
         raise InputError(f"There are not enough observations to estimate a variance: {sizes.sum()}.")
-    centres = [float(group.mean()) for group in groups]
+    # In extended precision as in R, so that a mean that ends in 5 prints alike.
+    centres = [float(group.mean(dtype=np.longdouble)) for group in groups]
     spreads = np.array([_spread(group) for group in groups])
     errors = (
         np.hypot.reduce(spreads) / np.sqrt(df * sizes) if pooled else spreads / np.sqrt(sizes * (sizes - 1.0))

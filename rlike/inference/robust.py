@@ -33,15 +33,16 @@ def vcovHC(x: Checkable, type: str = "HC3", omega: object = None) -> pd.DataFram
     [-1.374, 0.591, -0.004]
     """
     fit, kind = checkable(x, "vcovHC"), match_option(type, "type", _TYPES)
-    if not fit.df_residual:
-        raise InputError("vcovHC() needs more rows than coefficients.")
+    if not fit.df_residual or not fit.rank:
+        raise InputError("vcovHC() needs coefficients, and more rows than coefficients.")
     variances = _variances(fit, kind) if omega is None else samples.vector(omega, "omega")
     if len(variances) != fit.model_data.n:
         raise InputError(f"'omega' must have {fit.model_data.n:,} values, one for each row of the fit.")
     meat = sum(basis.T * variances[span] @ basis for span, basis in basis_blocks(fit))
     root = fit.solution.covariance_root()
-    covariance = root @ meat @ root.T
-    return table((covariance + covariance.T) / 2, fit.estimable_names, fit.estimable_names)
+    with np.errstate(over="ignore", invalid="ignore"):
+        half = root @ meat @ root.T / 2
+        return table(half + half.T, fit.estimable_names, fit.estimable_names)
 
 
 def white_adjusted(fit: Checkable, white_adjust: bool | str, otherwise: Covariance) -> Covariance:
@@ -126,7 +127,7 @@ def coeftest(
     covariance = supplied_covariance(fit, vcov if vcov_ is None else vcov_)
     if df is None:
         df = math.inf if fit.generalized else fit.df_residual
-    df = df if df > 0 else math.inf
+    df = df if df != math.inf and samples.one_number(df, "df") > 0 else math.inf
     if covariance is not None and (covariance.diagonal() < 0).any():
         raise InputError("'vcov' has a negative variance on its diagonal.")
     values = fit_tests(
@@ -134,7 +135,8 @@ def coeftest(
     )
     letter = "z" if math.isinf(df) else "t"
     columns = ["Estimate", "Std. Error", f"{letter} value", f"Pr(>|{letter}|)"]
-    result = CoefficientTests(values, as_index(fit.coefficient_names), as_index(columns))
+    shown = slice(None) if covariance is None else fit.solution.estimable
+    result = CoefficientTests(values[shown], as_index(fit.coefficient_names)[shown], as_index(columns))
     result.reference_df = df
     return result
 

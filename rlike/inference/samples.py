@@ -10,6 +10,7 @@ import numpy as np
 from rlike.arrays import Floats
 from rlike.design.frame import FormulaData, formula_data
 from rlike.design.scope import Environment
+from rlike.design.sources import as_source
 from rlike.design.specification import RowArgument, specify
 from rlike.design.variables import kind_of, rows_of
 from rlike.errors import ArgumentError, InputError, listing
@@ -102,7 +103,8 @@ def two_groups(
     formula: Formula, data: object, subset: RowArgument, env: Environment | None
 ) -> tuple[dict[str, Floats], str]:
     """The response within each of the two levels of the right side, and the name of the data."""
-    labels = expand(formula, None).variable_labels
+    terms = expand(formula, None if data is None else as_source(data).names)
+    formula, labels = terms.formula, terms.variable_labels
     if formula.response is None or len(labels) != 2:
         raise InputError(f"The formula must be like 'y ~ group', not '{formula}'.")
     grouped = replace(formula, right=Apply("factor", (formula.right,)))

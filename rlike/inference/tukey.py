@@ -2,14 +2,14 @@
 
 import itertools
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from rlike.arguments import confidence_level, no_such_part, public
+from rlike.arguments import confidence_level, public
 from rlike.arrays import Bools, Floats, table
 from rlike.design.variables import rows_of
 from rlike.errors import InputError, LimitError, listing, warn
@@ -21,6 +21,7 @@ from rlike.inference.deletion import Checkable, checkable, require_residual_vari
 from rlike.inference.prediction import chosen_terms
 from rlike.numerics.studentized_range import range_quantile, range_tail
 from rlike.reports.base import Report, Section
+from rlike.reports.tables import Tables
 from rlike.rtext import format_number, numeric_table, round_to
 
 if TYPE_CHECKING:
@@ -37,7 +38,7 @@ _MOST_OVERLAP = 0.05
 class TukeyIntervals(Report):
     """A table for each term, as `result["wool:tension"]` or `result.tension`."""
 
-    tables: Mapping[str, pd.DataFrame]
+    tables: Tables
     call: Call
     conf_level: float
     ordered: bool
@@ -48,9 +49,8 @@ class TukeyIntervals(Report):
         return self.tables[term]
 
     def __getattr__(self, name: str) -> pd.DataFrame:
-        tables: dict[str, pd.DataFrame] = vars(self).get("tables", {})
-        by_attribute = {term.replace(".", "_"): values for term, values in tables.items()}
-        return by_attribute[name] if name in by_attribute else no_such_part(self, name)
+        tables: Tables = vars(self).get("tables", Tables())
+        return tables.part(name, self)
 
     def keys(self) -> list[str]:
         """The terms."""
@@ -109,7 +109,7 @@ def TukeyHSD(
     if which is not None and len(terms) < len(named):
         warn(f"Non-factors ignored: {listing([label for label in named if label not in terms])}.")
     _warn_if_unbalanced(fit, terms)
-    tables = {}
+    tables = Tables()
     for label in terms:
         names, means, sizes = _cell_means(fit, label, [factors[at] for at in members[label]])
         order = np.argsort(means, kind="stable") if ordered else np.arange(len(means))

@@ -1,7 +1,7 @@
 """aov: a linear model that reports by term."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import numpy as np
 import pandas as pd
@@ -28,11 +28,12 @@ from rlike.rtext import Table, format_number, format_numbers, zapsmall
 class AovSummary(AnovaTable):
     """The table of an aov. Its `heading`, a note on missing rows, prints below it."""
 
+    _metadata: ClassVar[list[str]] = ["heading", "name_width"]
     _default_digits: ClassVar[int] = 4
+    name_width = 0
 
     def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
-        # R pads the names to the width of "(Intercept)", whether or not that row is shown.
-        names = [str(name).ljust(len("(Intercept)")) for name in self.index]
+        names = [str(name).ljust(self.name_width) for name in self.index]
         yield from anova_sections(self.to_numpy(), names, list(self.columns), digits, signif_stars)
         yield from self.heading
 
@@ -61,7 +62,10 @@ class AovFit(LinearFit):
             with np.errstate(divide="ignore", invalid="ignore"):
                 ratios = np.append((squares / df / self.dispersion)[:-1], np.nan)
             columns |= {"F value": ratios, "Pr(>F)": f_tail(ratios, df, self.df_residual)}
-        return AovSummary.of(columns, list(rows), self._missing_note())
+        table = cast(AovSummary, AovSummary.of(columns, list(rows), self._missing_note()))
+        # R leaves room for the intercept's row, whether or not it is shown.
+        table.name_width = len("(Intercept)") * self.solution.intercept
+        return table
 
     def _missing_note(self) -> list[str]:
         count = len(self.model_data.design.omitted)
@@ -72,6 +76,7 @@ class AovFit(LinearFit):
         """The coefficients; as in R, without the aliased ones unless `complete`."""
         return super().coef(complete)
 
+    @public
     def tidy(self) -> pd.DataFrame:  # type: ignore[override]  # Terms have no intervals.
         """A row for each term."""
         return tidy_anova(self.summary())
@@ -81,7 +86,7 @@ class AovFit(LinearFit):
         return super().glance()[["logLik", "AIC", "BIC", "deviance", "nobs", "r.squared"]]
 
     def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
-        first, *more = self.call.lines(70)
+        first, *more = self.call.lines()
         yield from ("Call:", f"   {first}", *more, "", "Terms:")
         rows = self._by_term(intercept=False)
         squares = format_numbers(zapsmall(np.array([value for _, value in rows.values()]), digits), digits)

@@ -9,17 +9,23 @@ from scipy import special
 from rlike.arrays import Floats
 
 _MOST_DENSE_ROWS = 200
+_BLOCK_ROWS = 4096
 _STEP = 0.125
 
 
 def normal_tails(d: float, basis: Floats) -> tuple[float, float]:
     """From the exact mean and variance: Durbin and Watson (1971), Biometrika 58, 1-19."""
     n, rank = basis.shape
-    steps = np.diff(basis, axis=0)
-    inner = steps.T @ steps
-    bends = np.diff(steps, axis=0, prepend=0, append=0)
+    inner, bent = (
+        np.zeros((rank, rank)),
+        float(np.sum((basis[1] - basis[0]) ** 2 + (basis[-1] - basis[-2]) ** 2)),
+    )
+    for start in range(0, n - 1, _BLOCK_ROWS):
+        steps = np.diff(basis[start : start + _BLOCK_ROWS + 2], axis=0)
+        inner += steps[:_BLOCK_ROWS].T @ steps[:_BLOCK_ROWS]
+        bent += np.square(np.diff(steps, axis=0)).sum()
     trace = 2 * (n - 1) - np.trace(inner)
-    trace_of_square = 2 * (3 * n - 4) - 2 * np.vdot(bends, bends) + np.vdot(inner, inner)
+    trace_of_square = 2 * (3 * n - 4) - 2 * bent + np.vdot(inner, inner)
     mean = trace / (n - rank)
     z = (d - mean) / np.sqrt(2 * (trace_of_square - trace * mean) / ((n - rank) * (n - rank + 2)))
     return float(special.ndtr(z)), float(special.ndtr(-z))

@@ -17,9 +17,8 @@ from rlike.inference.deletion import Checkable, checkable
 from rlike.inference.prediction import Target as Rows
 from rlike.inference.regression import t_quantile
 from rlike.plots import marks
-from rlike.plots.canvas import Target, legend, panel, titles
+from rlike.plots.canvas import Target, date_ticks, legend, panel, titles
 from rlike.plots.effects import inputs_of
-from rlike.plots.xy import date_ticks
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -75,7 +74,7 @@ def plot_bands(
         handles.append(axes.fill_between(grid, *ends, color=marks.BLUE, alpha=shade, linewidth=0))
     legend(axes, handles, ["Fit", *(f"{100 * level:g}% {kind}" for kind in kinds)])
     if along.unit:
-        date_ticks(axes.xaxis, along.unit)
+        date_ticks(axes.xaxis, x, along.unit)
     titles(axes, main, name, fit.model_data.response_name + (", other variables held fixed" if held else ""))
     return figure
 

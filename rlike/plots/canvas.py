@@ -4,11 +4,13 @@ import functools
 import importlib
 import math
 from collections.abc import Sequence
+from datetime import UTC, datetime, time, timedelta
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rlike.arrays import Floats
 from rlike.errors import ArgumentError, InputError, LimitError
 
 if TYPE_CHECKING:
@@ -87,6 +89,32 @@ def level_ticks(axis: "Axis", levels: Sequence[object], start: int = 0) -> None:
     if is_crowded and axis.axes.xaxis is axis:
         for label in axis.get_ticklabels():
             label.set(rotation=45, horizontalalignment="right", rotation_mode="anchor")
+
+
+def date_ticks(axis: "Axis", values: Floats, unit: str) -> None:
+    """Labels an axis with dates but leaves it in R's numbers, so that a fitted line lands on the points."""
+    dates = importlib.import_module("matplotlib.dates")  # It has no type annotations.
+    known, per_day = values[np.isfinite(values)], 1 if unit == "days" else 86_400
+    if not len(known):
+        return
+    epoch = datetime(1970, 1, 1, tzinfo=UTC)
+    first, last = (epoch + timedelta(days=float(end) / per_day) for end in (known.min(), known.max()))
+    locator = dates.AutoDateLocator(UTC, minticks=3, maxticks=8)
+    ticks = dates.num2date(locator.tick_values(first, max(last, first + timedelta(seconds=1))), UTC)
+    shown = [tick for tick in ticks if first <= tick <= last] or [first]
+    layout = "%Y-%m-%d" if all(tick.time() == time() for tick in shown) else "%Y-%m-%d\n%H:%M:%S"
+    places = [(tick - epoch) / timedelta(days=1) * per_day for tick in shown]
+    axis.set_ticks(places, [f"{tick:{layout}}" for tick in shown], rotation=30, ha="right")
+
+
+def log_scale(axes: "Axes", name: str) -> None:
+    """Makes the axis "x" or "y" logarithmic, with plain numbers on it."""
+    from matplotlib.ticker import LogFormatter
+
+    axes.set(**{f"{name}scale": "log"})
+    axis = getattr(axes, f"{name}axis")
+    axis.set_major_formatter("{x:g}")
+    axis.set_minor_formatter(LogFormatter(minor_thresholds=(2, 0.5)))
 
 
 def with_parts(figure: "Figure", **parts: object) -> "Figure":

@@ -18,7 +18,9 @@ from rlike.inference.deletion import Checkable, checkable
 from rlike.inference.prediction import chosen_terms, term_effects
 from rlike.plots import marks
 from rlike.plots.canvas import Target, level_ticks, literal, panel, panels, titles
+from rlike.plots.style import limits
 from rlike.plots.xy import coordinate, straight_line
+from rlike.reports.tables import Tables
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -95,7 +97,7 @@ def termplot(
     ]
     if not plot:
         names = [name for name, _ in carriers]
-        return dict(zip(names if len(set(names)) == len(names) else labels, curves, strict=True))
+        return Tables(zip(names if len(set(names)) == len(names) else labels, curves, strict=True))
     scale = match_option(ylim, "ylim", ("common", "free")) if isinstance(ylim, str) else None
     figure, grid = panels(ax, len(labels))
     for at, (axes, (name, value)) in enumerate(zip(grid, carriers, strict=True)):
@@ -113,7 +115,7 @@ def termplot(
     if scale != "free":
         ends = np.array([axes.get_ylim() for axes in grid]) if scale else None
         for axes in grid:
-            axes.set_ylim(*(ylim if ends is None else (ends.min(), ends.max())))
+            axes.set_ylim(*(limits(ylim, "ylim") if ends is None else (ends.min(), ends.max())))
     if main is not None:
         figure.suptitle(literal(main))
     return figure

@@ -1,5 +1,6 @@
 """The marks that plots share: points, a smoother, reference lines and the labels of extreme rows."""
 
+import itertools
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +20,10 @@ PALETTE = ("black", "#DF536B", "#61D04F", "#2297E6", "#28E2E5", "#CD0BBC", "#F5C
 INK, RED, BLUE, GREY = "#333333", PALETTE[1], PALETTE[3], "#8C8C8C"
 MOST_POINTS = 5_000
 _MOST_SMOOTHED = 20_000
+_MOST_AVOIDED = 200
+# Of a row's label, in points.
+_LETTER_WIDTH, _LINE_HEIGHT = 4.4, 9.5
+_Box = tuple[float, float, float, float]
 
 
 def scatter(
@@ -101,22 +106,39 @@ def label_rows(
     axes.autoscale_view()
     box, to_points = axes.bbox, 72 / axes.figure.dpi
     spots = (axes.transData.transform(np.column_stack([x[rows], y[rows]])) - box.p0) * to_points
-    line, letter = 9.0, 4.8
-    taken: list[tuple[float, float, float]] = []
-    for at in np.argsort(-spots[:, 1], kind="stable"):
-        row, (across, up) = rows[at], spots[at]
+    taken = [(across - 2, up - 2, across + 2, up + 2) for across, up in spots]
+    panel = np.array(box.size) * to_points
+    # Labels point inward, so the innermost rows choose first.
+    order = np.argsort(np.abs(spots[:, 0] - panel[0] / 2))
+    for row, spot in zip(rows[order], spots[order], strict=True):
         text = str(labels[row])
-        side = -1 if across > box.width * to_points / 2 else 1
-        left, right = sorted((across, across + side * (5 + letter * len(text))))
-        height = min([up] + [other - line for start, end, other in taken if start < right and left < end])
-        taken.append((left, right, height))
+        shift = _clear_place(spot, _LETTER_WIDTH * len(text), panel, taken)
+        leader = {"arrowstyle": "-", "color": GREY, "lw": 0.6, "relpos": (shift[0] < 0, 0.5), "shrinkA": 0}
         axes.annotate(
             literal(text),
             (x[row], y[row]),
-            xytext=(5 * side, height - up),
+            xytext=shift,
             textcoords="offset points",
-            ha="right" if side < 0 else "left",
+            ha="right" if shift[0] < 0 else "left",
             va="center",
             fontsize=8,
             in_layout=False,
+            arrowprops=leader if shift[1] else None,
         )
+    axes.plot(x[rows], y[rows], "o", color=INK, markersize=2.5, scalex=False, scaley=False)
+
+
+def _clear_place(spot: Floats, width: float, panel: Floats, taken: list[_Box]) -> tuple[float, float]:
+    """The nearest offset at which a label fits in the panel and covers nothing taken, which it joins."""
+    inward = -1 if spot[0] > panel[0] / 2 else 1
+    for lines, side in itertools.product((0, -1, 1, -2, 2, -3, 3, -4, 4), (inward, -inward)):
+        shift = side * (10 if lines else 5), lines * _LINE_HEIGHT
+        left, right = sorted((spot[0] + shift[0], spot[0] + shift[0] + side * width))
+        bottom, top = (spot[1] + shift[1] + half * _LINE_HEIGHT for half in (-0.5, 0.5))
+        fits = left > 0 and right < panel[0] and bottom > 0 and top < panel[1]
+        if fits and not any(
+            a < right and left < c and b < top and bottom < d for a, b, c, d in taken[-_MOST_AVOIDED:]
+        ):
+            taken.append((left, bottom, right, top))
+            return shift
+    return 5 * inward, 0

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from rlike.arguments import public
+from rlike.arrays import Floats
 from rlike.design.scope import Environment
 from rlike.design.specification import RowArgument
 from rlike.errors import InputError
@@ -71,36 +72,47 @@ def pairs(
     columns = [coordinate(value, name) for name, value in named]
     side = max(0.9, min(2.4, 8.5 / count))
     figure, grid = panels(ax, count * count, count, (side, side))
-    if ax is None:
-        # Fitting the layout to hundreds of panels takes longer than drawing them.
-        figure.set_layout_engine("none")
-        margin = 0.55 / (side * count)
-        top = 1 - margin * (1 if main is None else 1.7)
-        layout = figure.add_gridspec(
-            count, count, left=margin, bottom=margin, right=1 - margin, top=top, wspace=0.1, hspace=0.1
-        )
-        for position, axes in enumerate(grid):
-            axes.set_subplotspec(layout[position])
+    key = {}
     for axes, (row, column) in zip(grid, itertools.product(range(count), repeat=2), strict=True):
-        across, up = columns[column], columns[row]
         if row == column:
-            size = min(13, 115 * side / max(len(str(name)) for name in names))
-            axes.text(
-                0.5, 0.5, literal(names[row]), size=size, ha="center", va="center", transform=axes.transAxes
+            _name_panel(
+                axes,
+                names[row],
+                columns[row],
+                min(13, 115 * side / max(len(str(name)) + 1 for name in names)),
             )
-            known = across[np.isfinite(across)]
-            axes.update_datalim(
-                [[end, end] for end in (known.min(), known.max())] if len(known) else [[0, 0]]
-            )
-            axes.autoscale_view()
         else:
-            style.points(axes, across, up, cells=int(45 * side), keyed=(row, column) == (0, count - 1))
+            key = style.points(axes, columns[column], columns[row], cells=int(45 * side))
             if smooth:
-                marks.smoother(axes, across, up)
+                marks.smoother(axes, columns[column], columns[row])
         _edge_scales(axes, row, column, count - 1)
+    if key:
+        figure.legend(key.values(), map(literal, key), loc="lower center", ncols=6, frameon=False)
+    if ax is None:
+        _fixed_layout(figure, count, 0.5 / (side * count), main is not None, bool(key))
     if main is not None:
         figure.suptitle(literal(main))
     return figure
+
+
+def _name_panel(axes: "Axes", name: str, values: Floats, size: float) -> None:
+    """It draws no points, but has the scales of its row and column."""
+    axes.text(0.5, 0.5, literal(name), size=size, ha="center", va="center", transform=axes.transAxes)
+    known = values[np.isfinite(values)]
+    if len(known):
+        axes.update_datalim([[known.min()] * 2, [known.max()] * 2])
+        axes.autoscale_view()
+
+
+def _fixed_layout(figure: "Figure", count: int, margin: float, has_title: bool, has_key: bool) -> None:
+    """Fitting the layout to hundreds of panels would take longer than drawing them."""
+    figure.set_layout_engine("none")
+    bottom, top = margin * (1 + 0.5 * has_key), 1 - margin * (1 + 0.5 * has_title)
+    layout = figure.add_gridspec(
+        count, count, left=margin, right=1 - margin, bottom=bottom, top=top, wspace=0.1, hspace=0.1
+    )
+    for position, axes in enumerate(figure.axes):
+        axes.set_subplotspec(layout[position])
 
 
 def _edge_scales(axes: "Axes", row: int, column: int, last: int) -> None:

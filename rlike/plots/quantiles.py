@@ -13,7 +13,7 @@ from rlike.errors import InputError
 from rlike.inference import samples
 from rlike.numerics.distributions import qnorm
 from rlike.plots.canvas import Target, current_panel, panel, titles, with_parts
-from rlike.plots.style import Style
+from rlike.plots.style import Style, limits
 from rlike.plots.xy import straight_line
 
 if TYPE_CHECKING:
@@ -71,7 +71,7 @@ def qqnorm(
     Style(col, pch, cex).points(axes, across, up)
     titles(axes, main, *(xlab, ylab)[:: -1 if datax else 1])
     if ylim is not None:
-        (axes.set_xlim if datax else axes.set_ylim)(*ylim)
+        (axes.set_xlim if datax else axes.set_ylim)(limits(ylim, "ylim"))
     return with_parts(figure, x=coordinates.x, y=coordinates.y)
 
 

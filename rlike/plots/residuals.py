@@ -143,7 +143,8 @@ def _against_leverage(axes: "Axes", rows: _Rows) -> None:
     else:
         rows.cloud(axes, x, y)
         marks.guide(axes, v=0)
-        axes.margins(y=0.1)
+        bottom, top = axes.get_ylim()
+        axes.set_ylim(bottom - 0.06 * (top - bottom), top)
         _cook_contours(axes, rows.cook_levels, rows.fit.rank)
         titles(axes, "Residuals vs Leverage", "Leverage", name)
     rows.label(axes, x, y, rows.cooks)
@@ -189,7 +190,7 @@ def _margin_note(axes: "Axes", text: str, x: float, y: float, above: bool = Fals
     axes.annotate(
         text,
         (x, y),
-        (-2, -2) if above else (2, 0),
+        (-5, -2) if above else (2, 0),
         textcoords="offset points",
         color=marks.GREY,
         fontsize=8,
@@ -261,6 +262,7 @@ def plot_residuals(
         warn(f"Not plotting rows of leverage one: {listing(labels[np.isnan(measures.rest)].tolist())}.")
     figure, grid = panels(ax, len(numbers))
     for axes, number in zip(grid, numbers, strict=True):
+        axes.margins(y=0.09)
         _PANELS[number](axes, rows)
     if sub_caption is None and ax is None:
         sub_caption = textwrap.shorten(f"{fit.call.function}({fit.terms.formula})", 75, placeholder=" ...")

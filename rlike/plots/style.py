@@ -12,9 +12,11 @@ from rlike.arrays import Floats
 from rlike.errors import InputError, LimitError
 from rlike.expressions.convert import as_value
 from rlike.expressions.values import Factor
-from rlike.plots import canvas, marks
+from rlike.inference.samples import one_number, vector
+from rlike.plots import marks
 
 if TYPE_CHECKING:
+    from matplotlib.artist import Artist
     from matplotlib.axes import Axes
 
 MOST_COLOURS = 100
@@ -42,6 +44,13 @@ def colour(col: object) -> Any:
     return col
 
 
+def limits(ends: object, argument: str) -> tuple[float, float]:
+    values = vector(ends, argument)
+    if len(values) != 2 or not np.isfinite(values).all() or values[0] == values[1]:
+        raise InputError(f"'{argument}' must be two different finite numbers.")
+    return float(values[0]), float(values[1])
+
+
 @dataclass(frozen=True)
 class Style:
     col: object = None
@@ -49,6 +58,11 @@ class Style:
     cex: float = 1
     lty: int | str = 1
     lwd: float = 1
+
+    def __post_init__(self) -> None:
+        for name in ("cex", "lwd"):
+            if one_number(getattr(self, name), name) < 0:
+                raise InputError(f"'{name}' must not be negative.")
 
     def line(self) -> dict[str, Any]:
         """The keywords of a matplotlib line."""
@@ -60,20 +74,19 @@ class Style:
             "linewidth": 1.2 * self.lwd,
         }
 
-    def points(self, axes: "Axes", x: Floats, y: Floats, cells: int = 200, keyed: bool = True) -> None:
-        """Draws the points. If `col` is a factor, each level gets a colour and, if `keyed`, a legend."""
+    def points(self, axes: "Axes", x: Floats, y: Floats, cells: int = 200) -> "dict[str, Artist]":
+        """Draws the points. If `col` is a factor, each level has a colour and is in the returned key."""
         marker, filled, size = self._marker()
         if not pd.api.types.is_list_like(self.col) or isinstance(self.col, tuple):
             single = marks.INK if self.col is None else colour(self.col)
             marks.scatter(axes, x, y, single, marker, filled, size, cells)
-            return
+            return {}
         codes, colours, levels = self._groups(len(x))
         handles = [
             marks.scatter(axes, x[codes == code], y[codes == code], shade, marker, filled, size, cells)
             for code, shade in enumerate(colours)
         ]
-        if levels and keyed:
-            canvas.legend(axes, handles, levels)
+        return dict(zip(levels, handles, strict=False))
 
     def _marker(self) -> tuple[str, bool, float]:
         size = 22 * self.cex**2

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -19,8 +18,17 @@ from rlike.expressions.values import Factor, Matrix, Numeric, Value
 from rlike.formula.calls import Call, record_call
 from rlike.inference import samples
 from rlike.numerics.lowess import smooth_sorted
-from rlike.plots.canvas import Target, current_panel, level_ticks, panel, titles
-from rlike.plots.style import Style
+from rlike.plots.canvas import (
+    Target,
+    current_panel,
+    date_ticks,
+    legend,
+    level_ticks,
+    log_scale,
+    panel,
+    titles,
+)
+from rlike.plots.style import Style, limits
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -92,7 +100,9 @@ def on_rows(style: Style, rows: Any) -> Style:
 def _draw(axes: "Axes", given: Points, type: str, style: Style) -> None:
     x, y = given.numbers()
     if type in "pbo":
-        on_rows(style, given.rows).points(axes, x, y)
+        key = on_rows(style, given.rows).points(axes, x, y)
+        if key:
+            legend(axes, list(key.values()), list(key))
     if type in "lbos":
         axes.plot(x, y, drawstyle="steps-post" if type == "s" else "default", **style.line())
     if type == "h":
@@ -134,11 +144,11 @@ def plot(
         if name in log:
             if not (numbers > 0).any():
                 raise InputError(f"A log axis needs positive values, and '{name}' has none.")
-            axes.set(**{f"{name}scale": "log"})
+            log_scale(axes, name)
         if isinstance(value, Factor):
             level_ticks(axis, value.levels, start=1)
         elif isinstance(value, Numeric) and value.unit:
-            date_ticks(axis, value.unit)
+            date_ticks(axis, numbers, value.unit)
     if isinstance(given.x, Factor) and not isinstance(given.y, Factor):
         groups = [up[(given.x.codes == code) & np.isfinite(up)] for code in range(len(given.x.levels))]
         axes.boxplot(groups, manage_ticks=False, widths=0.7, medianprops=style.line() | {"linewidth": 2})
@@ -146,20 +156,13 @@ def plot(
         _draw(axes, given, type, style)
     axes.set(
         **{
-            name: tuple(ends)
+            name: limits(ends, name)
             for name, ends in zip(("xlim", "ylim"), (xlim, ylim), strict=True)
             if ends is not None
         }
     )
     titles(axes, main, given.xlab if xlab is None else xlab, given.ylab if ylab is None else ylab)
     return figure
-
-
-def date_ticks(axis: Any, unit: str) -> None:
-    """Labels the axis with dates but leaves it in R's numbers, so that a fitted line lands on the points."""
-    layout = "%Y-%m-%d" if unit == "days" else "%Y-%m-%d\n%H:%M"
-    axis.get_major_locator().set_params(nbins=5)
-    axis.set_major_formatter(lambda value, _: f"{datetime(1970, 1, 1) + timedelta(**{unit: value}):{layout}}")
 
 
 @public
@@ -261,12 +264,12 @@ def _intercept_and_slope(line: object) -> tuple[float, float]:
 def straight_line(axes: "Axes", intercept: float, slope: float, style: dict[str, Any]) -> None:
     """Draws the line across the panel, on any scale, and leaves the limits alone."""
     transform = axes.xaxis.get_transform()
-    limits = axes.get_xlim(), axes.get_ylim()
-    left, right = transform.transform(limits[0])
+    view = axes.get_xlim(), axes.get_ylim()
+    left, right = transform.transform(view[0])
     is_linear = axes.get_xscale() == axes.get_yscale() == "linear"
     x = transform.inverted().transform(np.linspace(left, right, 2 if is_linear else 200))
     axes.plot(x, intercept + slope * x, **style)
-    axes.set(xlim=limits[0], ylim=limits[1])
+    axes.set(xlim=view[0], ylim=view[1])
 
 
 @public

@@ -55,5 +55,8 @@ def test_durbin_watson_without_a_square_matrix(d, monkeypatch):
     basis = np.linalg.qr(np.random.default_rng(0).normal(size=(120, 3)).cumsum(axis=0))[0]
     dense = durbin_watson.exact_tails(d, basis)
     monkeypatch.setattr(durbin_watson, "_MOST_DENSE_ROWS", 0)
+    whole = durbin_watson.normal_tails(d, basis)
+    monkeypatch.setattr(durbin_watson, "_BLOCK_ROWS", 17)
+    assert durbin_watson.normal_tails(d, basis) == pytest.approx(whole, rel=1e-10)
     np.testing.assert_allclose(durbin_watson.exact_tails(d, basis), dense, rtol=1e-9)
     np.testing.assert_allclose(durbin_watson.normal_tails(d, basis), dense, atol=2e-3)

@@ -1,4 +1,5 @@
 import numpy as np
+from matplotlib.text import Text
 
 from rlike.plots import marks
 from rlike.plots.canvas import panel
@@ -26,5 +27,5 @@ def test_labels_of_close_points_do_not_overlap():
     marks.scatter(axes, x, y)
     marks.label_rows(axes, x, y, ["a", "first", "second", "third"], np.array([1, 2, 3]))
     figure.draw_without_rendering()
-    boxes = [text.get_window_extent() for text in axes.texts]
+    boxes = [Text.get_window_extent(text) for text in axes.texts]
     assert [box.count_overlaps(boxes) for box in boxes] == [1, 1, 1]
