@@ -27,7 +27,7 @@ _ROUNDING, _NO_DEVIANCE = 1e-11, 1e-14
 _HESSIAN_TIGHTER = 0.05
 # The Hessian is computed afresh once the deviance has fallen by this share, or a λ has taken so many steps.
 _STALE_DEVIANCE, _STALE_STEPS = 0.15, 3
-_SMALL_HESSIAN, _LARGEST_HESSIAN, _ROWS_PER_COEFFICIENT = 120, 1000, 8
+_SMALL_HESSIAN, _LARGEST_HESSIAN = 120, 1000
 
 
 class Point(NamedTuple):
@@ -50,7 +50,7 @@ class Proposal(NamedTuple):
 
 def suits_hessian(predictors: Standardized, classes: int) -> bool:
     size, rows = classes * (predictors.width + 1), predictors.matrix.shape[0]
-    tall = predictors.is_dense and size <= min(_LARGEST_HESSIAN, rows // _ROWS_PER_COEFFICIENT)
+    tall = predictors.is_dense and size <= min(_LARGEST_HESSIAN, rows)
     return tall or size <= _SMALL_HESSIAN
 
 
@@ -227,4 +227,5 @@ class _ClassByClass:
                 eta = point.eta.copy()
                 eta[k] = newton.working.times(state.beta[None])[0] + coefficients[k, 0]
                 point = newton.evaluate(coefficients, eta)
-        return Proposal(coefficients, deviance, change)
+        # Classes pull against each other, so a round of them goes only part of the way.
+        return Proposal(coefficients, deviance, change * len(self.states))

@@ -138,7 +138,7 @@ as.numeric(cv.glmnet(x, y, family = "poisson", thresh = 1e-20, foldid = folds, n
 ## multinomial: the path and its predictions tol=1e-5
 x <- as.matrix(iris[, 1:4])
 y <- iris$Species
-fit <- glmnet(x, y, family = "multinomial", thresh = 1e-20, maxit = 1e7, nlambda = 20, lambda.min.ratio = 0.005)
+fit <- glmnet(x, y, family = "multinomial", thresh = 1e-18, nlambda = 20, lambda.min.ratio = 0.005)
 print(fit)
 fit$a0
 fit$dfmat
