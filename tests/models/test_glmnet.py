@@ -205,6 +205,8 @@ BAD_FITS = [
     ({"y": None}, "response"),
     ({"data": CARS}, "formula"),
     ({"x": X * 0}, "constant"),
+    ({"x": X * 1e200, "standardize": False}, "Rescale"),
+    ({"x": sparse.csr_array(X.to_numpy() * 1e-200)}, "Rescale"),
     ({"x": sparse.csr_array(X.replace(110, np.nan).to_numpy())}, r"'V3'.*missing.*row '1'"),
     ({"x": "mpg ~ 1", "y": CARS}, "no predictors"),
 ]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import xlogy
+from scipy.special import logsumexp, xlogy
 
 from rlike.arrays import Floats
 
@@ -44,6 +44,14 @@ class Likelihood:
     @staticmethod
     def variance(means: Floats) -> Floats:
         return means * (1 - means)
+
+    def rough_intercepts(self) -> Floats:
+        """The null model's intercepts, as a column: exact if there is no offset."""
+        intercepts = self.link(self.weighted_y.sum(axis=1, keepdims=True))
+        return intercepts if self.offset is None else intercepts - self.typical_offset(self.offset)[:, None]
+
+    def typical_offset(self, offset: Floats) -> Floats:
+        return offset @ self.shares
 
     def evaluate(self, eta: Floats) -> tuple[float, Floats]:
         """The mean deviance and the fitted means, for a linear predictor that lacks the offset."""
@@ -83,6 +91,9 @@ class Poisson(Likelihood):
     @staticmethod
     def variance(means: Floats) -> Floats:
         return means
+
+    def typical_offset(self, offset: Floats) -> Floats:
+        return np.asarray(logsumexp(offset, axis=1, b=self.shares))
 
 
 class Multinomial(Likelihood):

@@ -67,12 +67,13 @@ class Newton:
         likelihood, none = self.likelihood, np.empty(0, np.intp)
         intercepts = np.zeros((len(likelihood.y), 1))
         if self.settings.intercept:
-            intercepts = likelihood.link(likelihood.weighted_y.sum(axis=1, keepdims=True))
+            intercepts = likelihood.rough_intercepts()
         if likelihood.offset is not None and self.settings.intercept:
-            intercepts -= (likelihood.offset @ likelihood.shares)[:, None]
             settings, self.settings, self.thresh = self.settings, replace(self.settings, maxit=1000), 1e-20
             self.start(self.working, settings.penalty.of(none), Solution(intercepts, 0.0, None))
-            intercepts = (self.solve(0.0) or self.point).coefficients
+            if (solution := self.solve(0.0)) is None:
+                raise InputError("The intercept does not converge. Is the 'offset' on the scale of the link?")
+            intercepts = solution.coefficients
             self.settings, self.passes = settings, 0
         point = self.evaluate(intercepts)
         return Solution(intercepts, point.deviance, point.residual)

@@ -12,6 +12,7 @@ from scipy import sparse
 from rlike.arrays import Floats, Ints
 from rlike.numerics.blocks import Rows
 from rlike.numerics.elastic_net.covariance import Moments
+from rlike.numerics.elastic_net.problem import check_sizes
 from rlike.numerics.triangle import column_norms
 
 Matrix: TypeAlias = "NDArray[Any] | sparse.csc_array[np.float64]"
@@ -161,6 +162,8 @@ def _describe_sparse(matrix: "sparse.csc_array[np.float64]", shares: Floats) -> 
         if len(counted) == np.count_nonzero(shares):
             shift[j] = counted[0]
             matrix.data[span] -= shift[j]
+    sizes = np.asarray(shares @ abs(matrix))
+    check_sizes(sizes[sizes != 0], sizes.nonzero()[0], "in a sparse fit")
     means = np.asarray(shares @ matrix)
     squares = shares @ sparse.csc_array((matrix.data**2, matrix.indices, matrix.indptr), matrix.shape)
     return Described(matrix, shift, means, np.sqrt(np.maximum(squares - means * means, 0.0)))

@@ -14,6 +14,7 @@ from rlike.errors import InputError
 HUGE_LAMBDA = 9.9e35
 # No finite penalty zeroes a ridge fit, so its sequence starts where that of this alpha would.
 _LEAST_ALPHA = 1e-3
+_LARGEST_SIZE = 1e100
 
 
 class Penalty(NamedTuple):
@@ -67,6 +68,8 @@ class Settings:
         columns = (self.allowed & (spreads > 0)).nonzero()[0]
         if not len(columns):
             raise InputError("Every predictor that is not excluded is constant, so there is nothing to fit.")
+        if not self.standardize:
+            check_sizes(spreads[columns], columns, "with standardize=False")
         return columns
 
     def sequence(self, gradient: Floats, factor: Floats) -> Floats:
@@ -123,6 +126,15 @@ def _between(values: Floats, left: Ints, share: Floats) -> Floats:
     blend *= share
     blend += start
     return blend
+
+
+def check_sizes(sizes: Floats, columns: Ints, where: str) -> None:
+    """Refuses columns whose products would overflow or vanish."""
+    if (extreme := ~((sizes > 1 / _LARGEST_SIZE) & (sizes < _LARGEST_SIZE))).any():
+        raise InputError(
+            f"The values in column {columns[extreme.argmax()] + 1} of [x, y] are too large or too small "
+            f"for floating point {where}. Rescale them."
+        )
 
 
 def response_scale(mean: float, spread: float, intercept: bool) -> float:

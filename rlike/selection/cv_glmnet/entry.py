@@ -97,7 +97,8 @@ def cv_glmnet(
     fit = fit_path(recipe, rows, replace(call.changed(drop=_OWN), function="glmnet"), refits.whole)
     scored = gammas if 1 in gammas else (*gammas, 1.0)
     scoring = Scoring(refits, fit.lambda_, scored, measure, by_step, grouped, options.flag(keep, "keep"))
-    curves, kept = scoring.run()
+    with np.errstate(over="ignore"):
+        curves, kept = scoring.run()
     by_gamma = dict(zip(scored, curves, strict=True))
     return CvGlmnet(call, fit, recipe.family.title(measure), by_gamma, gammas, kept, folds.codes)
 

@@ -149,7 +149,7 @@ coef(fit, s = 0.01)$setosa
 coef(fit, s = c(0.1, 0.01))$versicolor
 same(predict(fit, x[c(1, 60, 120), ], s = 0.01, type = "response"), predict(fit, x[c(1, 60, 120), ], s = 0.01, type = "response")[, , 1])
 predict(fit, x[c(1, 71, 78, 120), ], s = c(0.1, 0.01), type = "class")
-tidy(fit)$class
+tidy(fit, return_zeros = TRUE)$class
 
 ## multinomial: ridge, weights and cross-validation tol=1e-5
 x <- as.matrix(Auto[, c("mpg", "horsepower", "weight", "acceleration", "year")])
