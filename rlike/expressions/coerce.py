@@ -9,9 +9,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rlike.arrays import Floats, Ints
+from rlike.errors import LimitError
 from rlike.expressions.collation import collation_order
 from rlike.expressions.dates import date_texts
-from rlike.expressions.limits import MAX_DISTINCT, MAX_LEVELS, check_size
+from rlike.expressions.limits import MAX_DISTINCT, MAX_LEVELS
 from rlike.expressions.values import Factor, Logical, Matrix, Numeric, Value
 from rlike.rtext.numbers import as_character
 
@@ -104,9 +105,8 @@ def as_factor(value: Value, label: Callable[[], str] | None = None) -> Factor:
     is_whole = distinct.dtype.kind != "f" or (distinct == np.rint(distinct)).all()
     limit = MAX_DISTINCT if is_whole and not value.unit else MAX_LEVELS
     if len(distinct) > limit:
-        check_size(
-            len(distinct), limit, f"As a factor, {label() if label else 'a column of numbers'}", "levels"
-        )
+        what = label() if label else "A factor of these numbers"
+        raise LimitError(f"{what} has {len(distinct):,} levels; the limit is {limit:,}. Try cut().")
     order = np.argsort(distinct)
     codes, distinct = recode(codes, np.argsort(order)), distinct[order]
     return labelled(

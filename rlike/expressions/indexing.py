@@ -63,7 +63,10 @@ def picked(value: Value, places: Ints) -> Value:
 
 def _column_places(index: Operand, names: Sequence[str] | None, count: int) -> Ints:
     if not isinstance(index.value, Factor):
-        return positions(index.value, count, f"The column index {index.label}")
+        places = _places(index.value, count, f"The column index {index.label}")
+        if not len(places) or (places < 0).any():
+            raise InputError(f"The column index {index.label} is missing or picks no column.")
+        return places
     wanted, names = coerce.texts_of(index.value), names or ()
     for name in wanted:
         if names.count(name) != 1:

@@ -61,7 +61,7 @@ class Operand:
         return logical(self.value.values != 0, np.isnan(self.value.values)).codes
 
     def factor(self) -> Factor:
-        return coerce.as_factor(self.value, lambda: self.label)
+        return coerce.as_factor(self.value, lambda: f"'factor({self.label[1:-1]})'")
 
     def like(self, values: Floats) -> Value:
         """New numbers with this operand's column names."""

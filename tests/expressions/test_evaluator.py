@@ -73,6 +73,8 @@ def test_values(text, expected):
         ("x[0]", "count from 1"),
         ("x[4]", "only 3"),
         ("x[c(-1, 2)]", "mixes"),
+        ("m[[NaN]]", "picks no column"),
+        ("grade == m", "several columns"),
         ("x[group]", "as.integer"),
         ("m[, 'B']", "Did you mean 'b'"),
         ("log(x, bass = 2)", "Did you mean 'base'"),
