@@ -16,9 +16,10 @@ from rlike.formula.calls import Call
 from rlike.inference.folds import AnyData, Sample
 from rlike.inference.tuning import Tunable, Tuning
 from rlike.models.elastic_net import inputs, options, results
-from rlike.models.elastic_net.recipe import Paths, Recipe, Source, shortfall, unwatched
+from rlike.models.elastic_net.recipe import Paths, Recipe, Source, shortfall
 from rlike.models.elastic_net.results import Labelled
-from rlike.numerics.elastic_net.problem import Ending, Path
+from rlike.models.elastic_net.tuning import path_tuning
+from rlike.numerics.elastic_net.problem import Ending
 from rlike.progress import progress
 from rlike.reports.anova_table import anova_sections
 from rlike.reports.base import Report, Section
@@ -30,8 +31,6 @@ if TYPE_CHECKING:
     from rlike.plots.canvas import Target
 
 PREDICTION_TYPES = ("link", "response", "coefficients", "nonzero", "class")
-# A penalty copied from a printout of seven digits still counts as an end of the path.
-_END_SLACK = 1e-6
 _SEPARATED = 0.9999
 
 
@@ -244,53 +243,15 @@ class Glmnet(Tunable, Report):
             recipe, data = again.applied(self._recipe, self._data) if again else (self._recipe, self._data)
             merged = np.union1d(wanted, path.lambdas)[::-1].copy()
             path = fit_path(recipe.with_lambdas(merged), data, self.call)._paths.blended(share)
-        self._check_on_path(wanted, path)
+        results.check_on_path(wanted, path, self._recipe.settings)
         return results.Models(path, *path.at(wanted), labels)
-
-    def _check_on_path(self, wanted: Floats, path: Path) -> None:
-        first, last = path.lambdas[0], path.lambdas[-1]
-        settings = self._recipe.settings
-        # Above a lasso path's own start nothing more can change.
-        settled = settings.penalty.alpha > 0 and (settings.given is None or not path.slopes[0].any())
-        off = (wanted < last * (1 - _END_SLACK)) | ((wanted > first * (1 + _END_SLACK)) & (not settled))
-        if off.any():
-            warn(
-                f"s = {wanted[off][0]:g} is off the path, whose lambda runs from {first:g} to {last:g}, "
-                "so the nearest end is used. Pass exact=True to fit at s itself."
-            )
 
     def tuning(self) -> Tuning:
         """How `cross_validate`, `bootstrap` and `compare` refit this model."""
         return self._tuning(1.0)
 
     def _tuning(self, gamma: float, chosen: float | None = None) -> Tuning:
-        recipe, data, family = replace(self._recipe, relax=gamma != 1), self._data, self._recipe.family
-        if family.is_multinomial:
-            raise InputError(
-                "A multinomial model has coefficients for each class. Use cv_glmnet() and coef()."
-            )
-
-        def flat(path: Path, values: Floats) -> Floats:
-            return results.widened(path, *path.at(values), len(data.names))[..., 0]
-
-        def refit(sample: Sample, values: Floats) -> Floats:
-            # Warm starts from the top of the path make a small penalty both fast and accurate.
-            above = self.lambda_[self.lambda_ > values.max()][::10]
-            again = recipe.with_lambdas(np.union1d(values, above)[::-1].copy())
-            path = again.fit(again.source(sample, data), sample, data.n, unwatched).blended(gamma)
-            return np.where(values < path.lambdas[-1], np.nan, flat(path, values))
-
-        def coefficients(values: Floats) -> Floats:
-            self._check_on_path(values, self._paths.path)
-            return flat(self._paths.blended(gamma), values)
-
-        def loss(test: AnyData, eta: Floats) -> Floats:
-            return family.losses("deviance", test.responses, eta[..., None])
-
-        tuning = Tuning(data, refit, "lambda", self.lambda_, True, chosen, coefficients)
-        if family.name == "gaussian":
-            return tuning
-        return replace(tuning, loss=loss, measure=family.title("deviance"), inverse_link=family.mean)
+        return path_tuning(self._paths, self._recipe, self._data, gamma, chosen)
 
     @public
     def tidy(self, return_zeros: bool = False) -> pd.DataFrame:

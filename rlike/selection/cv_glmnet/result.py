@@ -152,9 +152,9 @@ class CvGlmnet(Tunable, Report):
         cvm, cvsd = (
             np.array([getattr(curve, part) for curve in curves]).T.ravel() for part in ("cvm", "cvsd")
         )
-        if self.name in ("AUC", "Misclassification Error"):
-            # Counts tie exactly, and the rounding of their mean must not break the tie.
-            cvm = cvm.round(13)
+        # Counts and flat stretches tie exactly, and the rounding of their means must not break the tie.
+        mantissas, exponents = np.frexp(cvm)
+        cvm = np.ldexp(mantissas.round(13), exponents)
         places = ErrorCurve(cvm, cvsd).choices(maximize=self.name == "AUC")
         return [Choice(gammas[-1 - place % len(gammas)], place // len(gammas)) for place in places]
 

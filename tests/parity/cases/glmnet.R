@@ -49,7 +49,7 @@ r_only({
   x <- model.matrix(Sales ~ ., Carseats)[, -1]
   s <- Matrix::Matrix(unname(x), sparse = TRUE)
 })
-python("import scipy.sparse; s = scipy.sparse.csr_matrix(model_matrix('Sales ~ .', Carseats).to_numpy()[:, 1:])")
+python("from scipy import sparse; s = sparse.csr_matrix(model_matrix('Sales ~ .', Carseats).to_numpy()[:, 1:])")
 fit <- glmnet(s, Carseats$Sales, weights = Carseats$Age, nlambda = 12)
 print(fit)
 coef(fit)

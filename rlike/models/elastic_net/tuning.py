@@ -1,0 +1,41 @@
+"""A glmnet fit as `cross_validate`, `bootstrap` and `compare` see it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from rlike.arrays import Floats
+from rlike.errors import InputError
+from rlike.inference.folds import AnyData, Sample
+from rlike.inference.tuning import Tuning
+from rlike.models.elastic_net.recipe import Paths, Recipe, unwatched
+from rlike.models.elastic_net.results import check_on_path, widened
+from rlike.numerics.elastic_net.problem import Path
+
+
+def path_tuning(paths: Paths, recipe: Recipe, data: AnyData, gamma: float, chosen: float | None) -> Tuning:
+    recipe, family, lambdas = replace(recipe, relax=gamma != 1), recipe.family, paths.path.lambdas.copy()
+    if family.is_multinomial:
+        raise InputError("A multinomial model has coefficients for each class. Use cv_glmnet() and coef().")
+
+    def flat(path: Path, values: Floats) -> Floats:
+        return widened(path, *path.at(values), len(data.names))[..., 0]
+
+    def refit(sample: Sample, values: Floats) -> Floats:
+        # Warm starts from the top of the path make a small penalty both fast and accurate.
+        above = lambdas[lambdas > values.max()][::10]
+        again = recipe.with_lambdas(np.union1d(values, above)[::-1].copy())
+        path = again.fit(again.source(sample, data), sample, data.n, unwatched).blended(gamma)
+        return np.where(values < path.lambdas[-1], np.nan, flat(path, values))
+
+    def coefficients(values: Floats) -> Floats:
+        check_on_path(values, paths.path, recipe.settings)
+        return flat(paths.blended(gamma), values)
+
+    def loss(test: AnyData, eta: Floats) -> Floats:
+        return family.losses("deviance", test.responses, eta[..., None])
+
+    tuning = Tuning(data, refit, "lambda", lambdas, True, chosen, coefficients)
+    if family.name == "gaussian":
+        return tuning
+    return replace(tuning, loss=loss, measure=family.title("deviance"), inverse_link=family.mean)
