@@ -50,12 +50,14 @@ r_only({
   s <- Matrix::Matrix(unname(x), sparse = TRUE)
 })
 python("from scipy import sparse; s = sparse.csr_matrix(model_matrix('Sales ~ .', Carseats).to_numpy()[:, 1:])")
-fit <- glmnet(s, Carseats$Sales, weights = Carseats$Age, nlambda = 12)
+y <- Carseats$Sales
+w <- Carseats$Age
+fit <- glmnet(s, y, weights = w, nlambda = 12)
 print(fit)
 coef(fit)
 set.seed(2)
-print(cv.glmnet(s, Carseats$Sales, type.measure = "mae"))
-coef(glmnet(s, Carseats$Sales > 8, family = "binomial", thresh = 1e-20), s = 0.02)
+print(cv.glmnet(s, y, type.measure = "mae"))
+coef(glmnet(s, y > 8, family = "binomial", thresh = 1e-20), s = 0.02)
 
 ## the relaxed lasso tol=1e-7
 x <- as.matrix(mtcars[, -1])
