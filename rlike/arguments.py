@@ -14,7 +14,7 @@ R = TypeVar("R")
 
 def public(function: Callable[P, R]) -> Callable[P, R]:
     """Makes an unknown keyword an error that suggests the full name, since R users abbreviate."""
-    code = function.__code__
+    code = inspect.unwrap(function).__code__
     known = frozenset(code.co_varnames[: code.co_argcount + code.co_kwonlyargcount])
     if code.co_flags & inspect.CO_VARKEYWORDS:
         return function

@@ -78,7 +78,7 @@ class FormulaDesign:
 
     def read(self, newdata: object, argument: str = "newdata") -> Predictors:
         """The predictors and offset of new rows. A row with a missing value stays, as NaN."""
-        scope = _NewScope(self, as_source(newdata, argument), argument)
+        scope = self._scope(newdata, argument)
         first = self.terms.has_response
         values = (None,) * first + tuple(scope.variable(at) for at in range(first, len(self.values)))
         offset = self.specification.offset
@@ -93,21 +93,26 @@ class FormulaDesign:
 
     def read_response(self, newdata: object, argument: str = "newdata") -> Value:
         """The response of new rows, for measuring a test error."""
-        response = _NewScope(self, as_source(newdata, argument), argument).variable(0)
+        response = self._scope(newdata, argument).variable(0)
         assert response is not None
         return response
 
     def read_numbers(self, text: str, newdata: object, name: str) -> Floats:
         """An R expression, such as the weights, on new rows."""
-        source = as_source(newdata, "newdata")
+        source = as_source(newdata, "newdata").loaded(variable_names(parse(text)))
         scope = TrainingScope(source, self.specification.with_formula(self.terms.formula).environment)
         return RowArguments(source.index, scope).numbers(text, name).values
+
+    def _scope(self, newdata: object, argument: str) -> "_NewScope":
+        matrices = (value.names or () for value in self.inputs.values() if isinstance(value, Matrix))
+        return _NewScope(
+            self, as_source(newdata, argument).loaded(set(self.inputs).union(*matrices)), argument
+        )
 
     def __getstate__(self) -> dict[str, object]:
         # The columns and variables that the model does not mention stay out of a pickle.
         specification = self.specification
-        mentioned = {*self.inputs, *(name for node in self.terms.variables for name in variable_names(node))}
-        source = specification.source and specification.source.only(mentioned)
+        source = specification.source and specification.source.only(specification.names(self.terms))
         sealed: Environment | None = None if specification.sealed is None else {}
         return self.__dict__ | {"specification": replace(specification, source=source, sealed=sealed)}
 

@@ -118,7 +118,8 @@ def _is_array(x: object) -> bool:
 
 
 def _as_table(x: object, argument: str) -> Source:
-    return as_source(x.to_frame() if isinstance(x, pd.Series) else x, argument)
+    source = as_source(x.to_frame() if isinstance(x, pd.Series) else x, argument)
+    return source.loaded(source.names)
 
 
 def _has_names(source: Source) -> bool:

@@ -1,17 +1,20 @@
 """What every fitter starts from: predictors, response and weights, and the triangle of them."""
 
+import operator
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Generic, Protocol, TypeVar
 
 import numpy as np
+import pandas as pd
 
 from rlike.arrays import Floats, Ints
 from rlike.design.predictors import Predictors
 from rlike.design.sources import Index
 from rlike.design.variables import rows_of
 from rlike.errors import InputError, LimitError, listing
+from rlike.expressions.population import InMemory, Population
 from rlike.expressions.values import Factor, Matrix, Value, array_of
 from rlike.numerics.blocks import Rows
 from rlike.numerics.triangle import Triangle, triangle_of
@@ -80,7 +83,8 @@ class ModelData(Generic[D]):
                 f"The response '{self.response_name}' is categorical ({listing(self.response.levels)}), "
                 "and this model needs numbers. For two classes use glm() with family=binomial."
             )
-        return np.asarray(array_of(self.response), dtype=np.float64).reshape(self.n, -1)
+        numbers = np.asarray(array_of(self.response), dtype=np.float64)
+        return numbers if numbers.ndim == 2 else numbers[:, None]
 
     @property
     def response_names(self) -> tuple[str, ...]:
@@ -118,12 +122,23 @@ class ModelData(Generic[D]):
         """The triangle of `rows()`, in one pass."""
         return self.triangle_of(self.rows())
 
-    def fold_triangles(self, folds: Ints) -> list[Triangle]:
-        """A triangle for each fold, given each row's fold from 0."""
+    def fold_triangles(self, folds: Ints, count: int = 0) -> list[Triangle]:
+        """A triangle for each fold, given each row's fold from 0; at least `count` of them."""
         # Sorted by fold once, so that a borrowed array is hashed once.
         rows = self.take(np.argsort(folds, kind="stable")).rows()
-        ends = np.cumsum(np.bincount(folds)).tolist()
+        ends = np.cumsum(np.bincount(folds, minlength=count)).tolist()
         return [self.triangle_of(rows.between(a, b)) for a, b in zip([0, *ends], ends, strict=False)]
+
+    def fold_weights(self, folds: Ints) -> Floats:
+        return np.bincount(folds, self.weights).astype(float)
+
+    def population(self, numbers: Callable[["ModelData[D]"], Floats]) -> Population:
+        """A number for each row, such as its residual, for exact quantiles."""
+        return InMemory(numbers(self))
+
+    def fingerprint(self) -> int:
+        """A hash of the rows' labels, responses and weights, whatever their order and partitions."""
+        return self.reduce(_fingerprint, operator.add) % (1 << 64)
 
     def take(self, rows: Ints) -> "ModelData[D]":
         """These rows, counted from 0, under the same design."""
@@ -154,3 +169,10 @@ class ModelData(Generic[D]):
             name = (*self.names, *self.response_names)[int(finite.argmin())]
             raise InputError(f"The values of '{name}' are too large for floating point. Rescale it.")
         return triangle
+
+
+def _fingerprint(data: ModelData[Design]) -> int:
+    assert data.response is not None
+    rows = pd.DataFrame(array_of(data.response), index=data.index, dtype=float)
+    rows["weight"] = 1.0 if data.weights is None else data.weights
+    return int(pd.util.hash_pandas_object(rows).to_numpy().sum())

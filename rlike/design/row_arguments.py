@@ -16,6 +16,7 @@ from rlike.expressions.values import Factor, Logical, Matrix, Numeric, Value, le
 from rlike.formula.grammar import parse
 from rlike.formula.trees import variable_names
 
+NO_WEIGHT = "All 'weights' are zero, so there is nothing to fit."
 _AMBIGUOUS_SUBSET = (
     "Bare numbers in 'subset' could count rows from 0 or from 1. Pass a mask of True and False, row names, "
     'a pandas Index of labels such as data.index[rows], or a string such as subset="rows" or '
@@ -30,6 +31,7 @@ class RowArguments:
     index: Index
     scope: Scope | None = None
     memory: Memory = field(default_factory=dict)
+    learning: bool = True
     unmatched: dict[str, Bools] = field(default_factory=dict)
 
     def numbers(self, argument: object, name: str) -> Numeric:
@@ -74,7 +76,7 @@ class RowArguments:
 
     def _value(self, argument: object, name: str) -> Value:
         if isinstance(argument, str) and self.scope is not None:
-            return evaluate(parse(argument), self.scope, self.memory)
+            return evaluate(parse(argument), self.scope, self.memory, self.learning)
         if isinstance(argument, pd.Series) and not argument.index.equals(self.index):
             if not argument.index.is_unique:
                 raise InputError(
@@ -106,10 +108,14 @@ def rows_labelled(index: Index, labels: Index, argument: str = "subset") -> Ints
 
 
 def check_weights(weights: Floats, index: Index) -> None:
+    refuse_negative(weights, index)
+    if not weights.any():
+        raise InputError(NO_WEIGHT)
+
+
+def refuse_negative(weights: Floats, index: Index) -> None:
     if weights.min() < 0:
         row = int(weights.argmin())
         raise InputError(
             f"'weights' must not be negative, but row '{index[row]}' has weight {weights[row]:g}."
         )
-    if not weights.any():
-        raise InputError("All 'weights' are zero, so there is nothing to fit.")

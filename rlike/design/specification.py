@@ -10,9 +10,12 @@ from numpy.typing import ArrayLike
 from rlike.arguments import match_option
 from rlike.design.keeping import keep
 from rlike.design.scope import Environment, caller_environment
-from rlike.design.sources import Source, as_source
+from rlike.design.sources import NarwhalsSource, Source, as_source
 from rlike.errors import ArgumentError
-from rlike.formula.terms import Formula, all_terms, as_formula
+from rlike.formula.grammar import parse
+from rlike.formula.nodes import Node
+from rlike.formula.terms import Formula, Terms, all_terms, as_formula
+from rlike.formula.trees import variable_names
 
 FormulaLike: TypeAlias = "str | Formula"
 RowArgument: TypeAlias = "str | ArrayLike | None"
@@ -41,6 +44,20 @@ class Specification:
         beyond = caller_environment(self.sealed)
         environment = ChainMap(dict(self.environment), beyond)  # type: ignore[arg-type]
         return replace(self, formula=formula, environment=environment, contrasts=self.contrasts_in(formula))
+
+    def nodes(self, terms: Terms) -> list[Node]:
+        """Every expression that is evaluated in the data."""
+        texts = (self.weights, self.offset, self.subset)
+        return [*terms.variables, *(parse(text) for text in texts if isinstance(text, str))]
+
+    def names(self, terms: Terms) -> set[str]:
+        return {name for node in self.nodes(terms) for name in variable_names(node)}
+
+    def loaded(self, terms: Terms) -> "Specification":
+        """With a lazy table's query run, for the columns in use."""
+        if not isinstance(self.source, NarwhalsSource):
+            return self
+        return replace(self, source=self.source.loaded(self.names(terms)))
 
     def contrasts_in(self, formula: Formula) -> Mapping[str, object] | None:
         """The contrasts of the factors that are still in a changed formula."""

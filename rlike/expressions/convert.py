@@ -66,6 +66,10 @@ def _from_foreign(obj: object, name: str) -> Value | None:
 
 
 def _from_python(obj: object, name: str) -> Value:
+    if type(obj).__module__.startswith("dask"):
+        raise InputError(
+            f"'{name}' is a Dask collection, and this needs it in memory. Pass it as .compute()."
+        )
     if isinstance(obj, str):
         return string(str(obj))
     if isinstance(obj, range):

@@ -69,7 +69,8 @@ def linearHypothesis(
 ) -> AnovaTable:
     """Tests equations in the coefficients, or a matrix of them against `rhs`, as in R's car.
 
-    Options: `test` ("F" or "Chisq"), `vcov` (a matrix, or a function of the fit), `singular_ok`.
+    Options: `test` ("F" or "Chisq"), `vcov` (a matrix, or a function of the fit), `singular_ok`,
+    and for lm `white_adjust` (True, or a type such as "hc1").
 
     >>> from rlike import data, linearHypothesis, lm
     >>> print(round(linearHypothesis(lm("mpg ~ wt + hp", data("mtcars")), "wt = 0").loc["2", "F"], 2))

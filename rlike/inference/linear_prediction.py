@@ -61,18 +61,14 @@ def predict_linear(
 def _new_row_variance(
     target: Target, newdata: object, sigma: float, pred_var: object, weights: object
 ) -> Floats:
-    fitted_weights = target.fit.model_data.weights
     if pred_var is not None:
         return _per_row(target, newdata, pred_var, "pred_var")
+    row_weights = np.ones((1, 1))
     if weights is not None:
         row_weights = _per_row(target, newdata, weights, "weights")
-    elif fitted_weights is None or target.is_new:
-        if fitted_weights is not None:
-            warn(
-                "The fit is weighted, and these intervals are for rows of weight 1. Pass weights= for others."
-            )
-        row_weights = np.ones((1, 1))
-    else:
+    elif target.is_new and target.fit.is_weighted:
+        warn("The fit is weighted, and these intervals are for rows of weight 1. Pass weights= for others.")
+    elif not target.is_new and (fitted_weights := target.fit.model_data.weights) is not None:
         row_weights = fitted_weights[:, None]
     with np.errstate(divide="ignore"):
         return sigma**2 / row_weights

@@ -12,7 +12,7 @@ from rlike.errors import InputError
 from rlike.inference.comparison import check_comparable, model_list
 from rlike.inference.linear_anova import TITLE, effects_by_term
 from rlike.inference.regression import FormulaFit
-from rlike.numerics.triangle import condition
+from rlike.numerics.triangle import column_norms, condition
 from rlike.reports.anova_table import AnovaTable
 
 _TESTS = ("Pillai", "Wilks", "Hotelling-Lawley", "Roy")
@@ -24,7 +24,9 @@ def multivariate_table(fits: Sequence[FormulaFit], test: str) -> AnovaTable:
     test = match_option(test, "test", _TESTS)
     check_comparable(fits)
     largest = min(fits, key=lambda fit: fit.df_residual)
-    if condition(largest.solution.residual_factor) > _SINGULAR:
+    error, whole = largest.solution.residual_factor, largest.solution.triangle.factor
+    is_exact = column_norms(error) * _SINGULAR < column_norms(whole[:, -len(error) :])
+    if condition(error) > _SINGULAR or is_exact.any():
         raise InputError("The responses' residuals are linearly dependent, so there is no multivariate test.")
     names = (test, "approx F", "num Df", "den Df", "Pr(>F)")
     if len(fits) == 1:

@@ -1,9 +1,10 @@
 """What lm and glm share: a fit by weighted least squares, or by a series of them."""
 
+import operator
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self, cast
 
 import numpy as np
@@ -14,11 +15,13 @@ from scipy import special
 from rlike.arguments import confidence_level, public
 from rlike.arrays import Floats, Labels, series, table
 from rlike.design.frame import FormulaData
+from rlike.design.row_wise import on_rows
 from rlike.design.sources import Index
 from rlike.design.specification import FormulaLike, Specification
 from rlike.design.tables import frame_table_of, matrix_table_of
 from rlike.design.updating import ARGUMENTS, updated
 from rlike.errors import ArgumentError, InputError, listing, suggestion
+from rlike.expressions.population import InMemory, quantiles_of
 from rlike.formula.calls import Call, record_call
 from rlike.formula.terms import Formula, Terms
 from rlike.numerics.least_squares import LeastSquares
@@ -71,6 +74,14 @@ class FormulaFit(Report):
     def na_action(self) -> Index:
         """The labels of the rows dropped for missing values."""
         return self.model_data.predictors.labels[self.model_data.design.omitted]
+
+    @property
+    def is_weighted(self) -> bool:
+        return self.model_data.design.specification.weights is not None
+
+    @property
+    def has_unequal_weights(self) -> bool:
+        return self.is_weighted and len(self.model_data.reduce(_extreme_weights, operator.or_)) > 1
 
     @property
     def offset(self) -> "pd.Series[float] | None":
@@ -126,6 +137,11 @@ class FormulaFit(Report):
 
     def per_row_table(self, values: Floats, columns: Labels) -> pd.DataFrame:
         return table(*self.model_data.design.padded(values, self.model_data.predictors), columns)
+
+
+def _extreme_weights(rows: FormulaData) -> set[float]:
+    assert rows.weights is not None
+    return {float(rows.weights.min()), float(rows.weights.max())}
 
 
 class Regression(FormulaFit):
@@ -190,6 +206,13 @@ class Regression(FormulaFit):
         scale = self.dispersion if dispersion is None else dispersion
         return np.asarray(column_norms(self.solution.covariance_root().T) * scale**0.5)
 
+    def residual_quantiles(self, kind: str, probabilities: Floats) -> Floats:
+        """Exact, also over the partitions of a Dask DataFrame."""
+        if not self.model_data.is_partitioned:
+            return quantiles_of(InMemory(self.residual_values(kind)), probabilities)
+        residuals = self.model_data.population(partial(_residuals_in, on_rows(self, None), kind))
+        return quantiles_of(residuals, probabilities)
+
     def wald_intervals(self, parm: str | Iterable[str] | None, level: float, df: float) -> pd.DataFrame:
         """Estimates plus and minus a t quantile times their standard errors."""
         chosen = coefficient_positions(self.coefficient_names, parm)
@@ -198,6 +221,10 @@ class Regression(FormulaFit):
         margins = np.outer(errors * t_quantile(level, df), [-1, 1])
         names = [self.coefficient_names[at] for at in chosen]
         return table((self.solution.coefficients + margins)[chosen], names, percent_labels(level))
+
+
+def _residuals_in(fit: Regression, kind: str, rows: FormulaData) -> Floats:
+    return on_rows(fit, rows).residual_values(kind)
 
 
 def t_quantile(level: float, df: float) -> float:

@@ -1,5 +1,6 @@
 """The least-squares fit of a model's rows."""
 
+import math
 import numbers
 from functools import partial
 
@@ -10,16 +11,28 @@ from rlike.design.model_data import Design, ModelData
 from rlike.errors import InputError, listing
 from rlike.numerics import refinement
 from rlike.numerics.least_squares import LeastSquares, solve
+from rlike.numerics.triangle import Triangle
+
+_LARGEST_RESPONSE = 1e145
 
 
 def fit_least_squares(data: ModelData[Design], tol: float) -> LeastSquares:
     """One pass over the rows, and one or two more if the problem is ill-conditioned."""
     if not isinstance(tol, numbers.Real) or not 0 <= tol < 1:
         raise InputError(f"'tol' must be a small number such as 1e-7, not {tol!r}.")
-    solution = solve(data.triangle(), data.intercept, data.responses.shape[1], tol)
+    solution = solve(data.triangle(), data.intercept, len(data.response_names), tol)
+    _check_squares_fit(solution.triangle, data)
     for _ in range(refinement.corrections_needed(solution)):
         solution = refinement.corrected(solution, data.reduce(partial(_gradient, solution), np.add))
     return solution
+
+
+def _check_squares_fit(triangle: Triangle, data: ModelData[Design]) -> None:
+    """Sums of squares of the response would come out as Inf or zero, and every test with them."""
+    for at in range(len(data.names), len(triangle.factor)):
+        size = math.hypot(*triangle.factor[:, at].tolist(), triangle.weight**0.5 * float(triangle.origin[at]))
+        if size and not 1 / _LARGEST_RESPONSE < size < _LARGEST_RESPONSE:
+            raise InputError(f"The squares of '{data.response_name}' are beyond floating point. Rescale it.")
 
 
 def _gradient(solution: LeastSquares, data: ModelData[Design]) -> Floats:

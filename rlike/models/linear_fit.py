@@ -1,6 +1,7 @@
 """The fit that lm returns, and its verbs."""
 
 import math
+import operator
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any, ClassVar, Literal, TypeVar, cast, overload
@@ -12,16 +13,18 @@ from numpy.typing import ArrayLike
 from rlike.arguments import match_option, public
 from rlike.arrays import Floats, series
 from rlike.design.frame import FormulaData, formula_data
+from rlike.design.row_wise import predicts_row_wise, row_wise
 from rlike.design.specification import RowArgument, Specification
 from rlike.errors import InputError, warn
 from rlike.formula.calls import Call
 from rlike.inference import linear_anova
 from rlike.inference.diagnostics import Diagnostics
 from rlike.inference.hypotheses import Covariance, Hypotheses, contrast_t_test, hypothesis_table
-from rlike.inference.likelihood import Likelihood, LogLik, log_or_minus_infinity
+from rlike.inference.likelihood import LogLik, log_or_minus_infinity
 from rlike.inference.linear_prediction import predict_linear
 from rlike.inference.prediction import Labelled, Prediction, partial_residuals
 from rlike.inference.regression import FormulaFit, Regression
+from rlike.inference.robust import white_adjusted
 from rlike.inference.single_terms import Scope
 from rlike.inference.summaries import LinearSummary
 from rlike.inference.tuning import Tunable, Tuning, least_squares_tuning
@@ -41,7 +44,7 @@ _PERFECT = 1e-30
 Fit = TypeVar("Fit", bound="LinearFit")
 
 
-class LinearFit(Diagnostics, Likelihood, Tunable):
+class LinearFit(Diagnostics, Tunable):
     """A linear model. Its parts have R's names: `coefficients`, `residuals`, `fitted_values`, `rank`, ..."""
 
     _default_digits: ClassVar[int] = 4
@@ -79,10 +82,12 @@ class LinearFit(Diagnostics, Likelihood, Tunable):
         return self.model_data.y - self._residuals
 
     @property
+    @row_wise
     def residuals(self) -> "pd.Series[float]":
         return series(self._residuals, self.model_data.index)
 
     @property
+    @row_wise
     def fitted_values(self) -> "pd.Series[float]":
         return series(self.linear_predictor, self.model_data.index)
 
@@ -90,6 +95,7 @@ class LinearFit(Diagnostics, Likelihood, Tunable):
     def weights(self) -> "pd.Series[float] | None":
         return None if self.working_weights is None else series(self.working_weights, self.model_data.index)
 
+    @row_wise
     def fitted(self) -> "pd.Series[float]":
         """The fitted values; under na.exclude, with NaN in the dropped rows."""
         return self.per_row(self.linear_predictor)
@@ -101,6 +107,7 @@ class LinearFit(Diagnostics, Likelihood, Tunable):
     @overload
     def resid(self, type: str) -> Labelled: ...
     @public
+    @row_wise
     def resid(self, type: str = "working") -> Labelled:
         """Residuals: "working" or "response"; weighted, "deviance" or "pearson"; by term, "partial"."""
         kind = match_option(type, "type", RESIDUAL_TYPES)
@@ -133,13 +140,12 @@ class LinearFit(Diagnostics, Likelihood, Tunable):
     @public
     def logLik(self, REML: bool = False) -> LogLik:
         """The Gaussian log-likelihood, or the restricted one."""
-        weights, solution = self.working_weights, self.solution
         n = self.df_residual if REML else self.nobs()
         value = -n / 2 * (math.log(2 * math.pi) + 1 + log_or_minus_infinity(self.deviance() / max(n, 1)))
-        if weights is not None:
-            value += np.log(weights[weights > 0]).sum() / 2
+        if self.is_weighted:
+            value += self.model_data.reduce(_log_weights, operator.add) / 2
         if REML:
-            value += np.log(solution.covariance_root().diagonal()).sum()
+            value += np.log(self.solution.covariance_root().diagonal()).sum()
         return LogLik(value, self.rank + 1, n)
 
     @public
@@ -176,6 +182,7 @@ class LinearFit(Diagnostics, Likelihood, Tunable):
         rankdeficient: str = ...,
     ) -> Any: ...
     @public
+    @predicts_row_wise
     def predict(
         self,
         newdata: object = None,
@@ -242,9 +249,10 @@ class LinearFit(Diagnostics, Likelihood, Tunable):
         singular_ok: bool = False,
         *,
         vcov: Covariance = None,
+        white_adjust: bool | str = False,
     ) -> AnovaTable:
         """Tests equations in the coefficients, such as ["wt = 0", "2 * hp = qsec"], or a matrix and `rhs`."""
-        covariance = vcov if vcov_ is None else vcov_
+        covariance = white_adjusted(self, white_adjust, vcov if vcov_ is None else vcov_)
         return hypothesis_table(self, hypothesis_matrix, rhs, test, covariance, singular_ok, with_rss=True)
 
     @public
@@ -262,6 +270,11 @@ class LinearFit(Diagnostics, Likelihood, Tunable):
         else:
             yield "No coefficients"
         yield ""
+
+
+def _log_weights(data: FormulaData) -> float:
+    assert data.weights is not None
+    return float(np.log(data.weights[data.weights > 0]).sum())
 
 
 class MultivariateFit(SeveralResponses):
@@ -282,7 +295,7 @@ def fit_linear(
     solution = fit_least_squares(data, tol)
     if not singular_ok:
         refuse_aliased(solution, data)
-    fit = (kind if data.responses.shape[1] == 1 else MultivariateFit)(call, data, solution, tol)
+    fit = (kind if len(data.response_names) == 1 else MultivariateFit)(call, data, solution, tol)
     if data.predictors.loans:
         # The caller may go on to reuse the array, so the residuals cannot wait.
         fit.fitted()

@@ -11,9 +11,9 @@ from rlike.numerics.triangle import Triangle, column_norms, triangularize
 
 DEFAULT_TOLERANCE = 1e-7
 # What is left of a column counts as rounding error below this share of the numbers that cancelled.
-_ROUNDING = 16 * float(np.finfo(float).eps)
+ROUNDING = 16 * float(np.finfo(float).eps)
 # With no intercept a constant column has no spread to measure against, so use this share of its size.
-_LEAST_SPREAD = 1e-5
+LEAST_SPREAD = 1e-5
 
 
 @dataclass(frozen=True)
@@ -124,7 +124,7 @@ class LeastSquares:
         # Rounding the mean of a column like x + 1e9 would cost digits.
         remainder = (triangle.origin[:width] - means) + triangle.drift[:width]
         spread = column_norms(triangle.factor[:, :width]) / triangle.weight**0.5
-        return [means, remainder] if (np.abs(remainder) > _ROUNDING * spread).any() else [means]
+        return [means, remainder] if (np.abs(remainder) > ROUNDING * spread).any() else [means]
 
     def _fitted(self, centred: Floats) -> Floats:
         return centred @ self.slopes + self.intercept * self.triangle.means[len(self.slopes) :]
@@ -152,7 +152,7 @@ def solve(
     means = triangle.means
     spreads = column_norms(triangle.factor[:, :width])
     sizes = np.hypot(spreads, triangle.weight**0.5 * means[:width])
-    floors = tol * (spreads if intercept else np.maximum(spreads, _LEAST_SPREAD * sizes))
+    floors = tol * (spreads if intercept else np.maximum(spreads, LEAST_SPREAD * sizes))
     most = triangle.count - intercept
     inverse = _inverse_if_independent(root[:width, :width], floors, sizes) if width <= most else None
     kept: Ints = np.arange(width)
@@ -173,11 +173,11 @@ def solve(
 def _inverse_if_independent(factor: Floats, floors: Floats, sizes: Floats) -> Floats | None:
     if not len(factor):
         return factor
-    if not (factor.diagonal() > np.maximum(floors, _ROUNDING * sizes)).all():
+    if not (factor.diagonal() > np.maximum(floors, ROUNDING * sizes)).all():
         return None
     inverse: Floats = lapack.dtrtri(factor)[0]
     # Column j of the inverse holds the multiples of earlier columns that cancel in column j.
-    return inverse if (sizes @ np.abs(inverse)).max() * _ROUNDING < 1 else None
+    return inverse if (sizes @ np.abs(inverse)).max() * ROUNDING < 1 else None
 
 
 def _drop_dependent(root: Floats, floors: Floats, sizes: Floats, most: int) -> tuple[Ints, Floats, Floats]:
@@ -191,7 +191,7 @@ def _drop_dependent(root: Floats, floors: Floats, sizes: Floats, most: int) -> t
             break
         left = float(np.hypot.reduce(work[rank : column + 1, column], initial=0.0))
         multiples = inverse[:rank, :rank] @ work[:rank, column]
-        rounding = _ROUNDING * (sizes[column] + sizes[kept[:rank]] @ np.abs(multiples))
+        rounding = ROUNDING * (sizes[column] + sizes[kept[:rank]] @ np.abs(multiples))
         if left <= max(floors[column], rounding):
             continue
         _reflect(work[rank : column + 1, column:], left)

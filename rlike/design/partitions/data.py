@@ -1,0 +1,226 @@
+"""ModelData whose rows stay in the partitions of a Dask DataFrame."""
+
+import operator
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial, reduce
+from typing import Any, TypeVar, cast
+
+import numpy as np
+import pandas as pd
+
+from rlike.arrays import Floats, Ints
+from rlike.design.evaluated import evaluated
+from rlike.design.formula_design import FormulaDesign
+from rlike.design.frame import FormulaData, model_rows
+from rlike.design.layout import Layout
+from rlike.design.model_data import ModelData
+from rlike.design.partitions.passes import tree_reduce
+from rlike.design.predictors import Predictors
+from rlike.design.row_arguments import NO_WEIGHT, refuse_negative
+from rlike.design.sources import PandasSource, needs_all_rows
+from rlike.design.specification import Specification
+from rlike.errors import InputError
+from rlike.expressions.coerce import with_levels
+from rlike.expressions.population import Population
+from rlike.expressions.values import Factor, Value
+from rlike.numerics.order_statistics import SpreadNumbers
+from rlike.numerics.triangle import Triangle
+
+T = TypeVar("T")
+
+
+def on_partition(specification: Specification, partition: pd.DataFrame) -> Specification:
+    return replace(specification, source=PandasSource(partition))
+
+
+def partition_rows(design: FormulaDesign, partition: pd.DataFrame) -> FormulaData:
+    """One partition as ordinary rows in memory, under the design of them all."""
+    specification = on_partition(design.specification, partition)
+    frame = evaluated(specification, design.terms, design.memory)
+    values = tuple(map(_coded_like, frame.variables, design.values)) if frame.count else design.values
+    own = replace(
+        design,
+        specification=specification,
+        values=values,
+        inputs=frame.scope.seen,
+        row_count=len(partition),
+        chosen=frame.chosen,
+        positions=frame.positions,
+    )
+    data = model_rows(frame, own)
+    if data.weights is not None and data.n:
+        refuse_negative(data.weights, data.index)
+    return data
+
+
+def _coded_like(value: Value | None, learned: Value | None) -> Value | None:
+    is_factor = isinstance(value, Factor) and isinstance(learned, Factor)
+    return with_levels(value, learned.levels) if is_factor else value  # type: ignore[arg-type, union-attr]
+
+
+@dataclass(frozen=True)
+class _Tally:
+    """A pass's result, with the rows used and the rows dropped in each partition by number."""
+
+    result: Any
+    counts: dict[int, tuple[int, int]]
+
+
+class _NoRows(Predictors):
+    """The columns of a model matrix, whose rows are out of reach."""
+
+    def __init__(self, layout: Layout, has_offset: bool) -> None:
+        vars(self).update(layout=layout, loans=(), **({} if has_offset else {"offset": None}))
+
+    def __getattribute__(self, name: str) -> Any:
+        is_rows = name in ("values", "labels", "positions", "offset") and name not in vars(self)
+        return needs_all_rows() if is_rows else super().__getattribute__(name)
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self)
+
+
+class PartitionedData(ModelData[FormulaDesign]):
+    """Whatever would need the rows themselves is an error that says so."""
+
+    _frame: Any
+    _counts: dict[int, tuple[int, int]]
+
+    def __init__(self, frame: Any, design: FormulaDesign) -> None:
+        terms, specification = design.terms, design.specification
+        vars(self).update(
+            _frame=frame,
+            _counts={},
+            design=design,
+            predictors=_NoRows(design.layout, bool(terms.offsets) or specification.offset is not None),
+            response_name=terms.variable_labels[0] if terms.has_response else "",
+        )
+
+    @property
+    def response(self) -> Value | None:
+        return needs_all_rows() if self.response_name else None
+
+    @property
+    def weights(self) -> Floats | None:
+        return None if self.design.specification.weights is None else needs_all_rows()
+
+    @property
+    def is_partitioned(self) -> bool:
+        return True
+
+    @property
+    def response_names(self) -> tuple[str, ...]:
+        response = self.design.values[0] if self.response_name else None
+        return ModelData(self.design, self.predictors, response, self.response_name).response_names
+
+    @property
+    def n(self) -> int:
+        return sum(used for used, _ in self._counted().values())
+
+    @property
+    def omitted_count(self) -> int:
+        return sum(dropped for _, dropped in self._counted().values())
+
+    def reduce(self, compute: Callable[[FormulaData], T], merge: Callable[[T, T], T]) -> T:
+        return self._pass(compute, merge)
+
+    def triangle(self) -> Triangle:
+        self.check_width()
+        triangle = self.reduce(ModelData.triangle, Triangle.merge)
+        if not triangle.count:
+            raise InputError(NO_WEIGHT)
+        return triangle
+
+    def fold_triangles(self, folds: Ints, count: int = 0) -> list[Triangle]:
+        self.check_width()
+        count = max(count, int(folds.max()) + 1)
+        return self._pass(partial(_fold_triangles, count), _merged_folds, self._by_partition(folds))
+
+    def fold_weights(self, folds: Ints) -> Floats:
+        if self.design.specification.weights is None:
+            return super().fold_weights(folds)
+        return np.array([triangle.weight for triangle in self.fold_triangles(folds)])
+
+    def population(self, numbers: Callable[[FormulaData], Floats]) -> Population:
+        return SpreadNumbers(partial(self._reduce_numbers, numbers))
+
+    def lazily(self, compute: Callable[[FormulaData], T], example: T) -> Any:
+        """A Dask Series or DataFrame of each partition's result; `example` shows its columns."""
+        on_rows = partial(_on_rows, self._sent_design, compute, example)
+        return self._frame.map_partitions(on_rows, meta=example)
+
+    def example(self) -> FormulaData:
+        """The first partition that has a complete row."""
+        for partition in self._frame.partitions:
+            rows = partition.compute()
+            if len(rows) and (data := partition_rows(self.design, rows)).n:
+                return data
+        raise InputError("No row is complete.")
+
+    def take(self, rows: Ints) -> FormulaData:
+        needs_all_rows()
+
+    @property
+    def _sent_design(self) -> FormulaDesign:
+        return replace(
+            self.design, specification=replace(self.design.specification, source=None, sealed=None)
+        )
+
+    def _counted(self) -> dict[int, tuple[int, int]]:
+        if not self._counts:
+            self.reduce(operator.attrgetter("n"), operator.add)
+        return self._counts
+
+    def _by_partition(self, folds: Ints) -> list[Ints]:
+        sizes = [self._counted().get(number, (0, 0))[0] for number in range(self._frame.npartitions)]
+        return np.split(folds.astype(np.min_scalar_type(-int(folds.max()) - 1)), np.cumsum(sizes[:-1]))
+
+    def _reduce_numbers(
+        self,
+        numbers: Callable[[FormulaData], Floats],
+        compute: Callable[[Floats], T],
+        merge: Callable[[T, T], T],
+    ) -> T:
+        return self.reduce(partial(_of, compute, numbers), merge)
+
+    def _pass(self, compute: Callable[..., T], merge: Callable[[T, T], T], *extras: Sequence[object]) -> T:
+        tallied, numbers = partial(_tallied, self._sent_design, compute), range(self._frame.npartitions)
+        tally = tree_reduce(self._frame, tallied, partial(_merged_tallies, merge), numbers, *extras)
+        if tally is None or tally.result is None:
+            raise InputError(
+                "No row is left once 'subset' is applied and rows with missing values are dropped."
+            )
+        self._counts.update(tally.counts)
+        return cast(T, tally.result)
+
+
+def _tallied(
+    design: FormulaDesign, compute: Callable[..., Any], partition: pd.DataFrame, number: int, *extras: object
+) -> _Tally:
+    data = partition_rows(design, partition)
+    return _Tally(compute(data, *extras) if data.n else None, {number: (data.n, data.omitted_count)})
+
+
+def _merged_tallies(merge: Callable[[Any, Any], Any], first: _Tally, second: _Tally) -> _Tally:
+    results = [tally.result for tally in (first, second) if tally.result is not None]
+    return _Tally(reduce(merge, results) if results else None, first.counts | second.counts)
+
+
+def _of(compute: Callable[[Floats], T], numbers: Callable[[FormulaData], Floats], data: FormulaData) -> T:
+    return compute(numbers(data))
+
+
+def _fold_triangles(count: int, data: FormulaData, folds: Ints) -> list[Triangle]:
+    return data.fold_triangles(folds, count)
+
+
+def _merged_folds(first: list[Triangle], second: list[Triangle]) -> list[Triangle]:
+    return list(map(Triangle.merge, first, second))
+
+
+def _on_rows(
+    design: FormulaDesign, compute: Callable[[FormulaData], Any], example: Any, partition: pd.DataFrame
+) -> Any:
+    data = None if partition.empty else partition_rows(design, partition)
+    return compute(data) if data and data.n else example

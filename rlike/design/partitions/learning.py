@@ -1,0 +1,206 @@
+"""Learns a design over all partitions.
+
+The in-memory code learns it from a stand-in: a few real rows that show every level. What depends on all the
+numbers of a column, such as a mean or a knot, it asks of that column's `Population`.
+"""
+
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+from dask.dataframe.dispatch import concat
+
+from rlike.arrays import Floats, Ints
+from rlike.design.evaluated import evaluated
+from rlike.design.frame import FormulaData, learned_design
+from rlike.design.layout import MAX_LEVELS
+from rlike.design.partitions.data import PartitionedData, on_partition
+from rlike.design.partitions.passes import first_rows, tree_reduce
+from rlike.design.scope import TrainingScope
+from rlike.design.sources import PandasSource, PartitionedSource, needs_all_rows
+from rlike.design.specification import Specification
+from rlike.design.variables import rows_of
+from rlike.errors import FormulaError, InputError, LimitError, suggestion
+from rlike.expressions.evaluator import Memory, evaluate, learns_labels
+from rlike.expressions.operands import Operand
+from rlike.expressions.population import Population
+from rlike.expressions.values import Factor, Logical, Value, array_of, length, take
+from rlike.formula.deparse import deparse
+from rlike.formula.grammar import parse
+from rlike.formula.nodes import Apply, Name, Node
+from rlike.formula.terms import Terms
+from rlike.formula.trees import children, variable_names
+from rlike.numerics.order_statistics import SpreadNumbers
+
+T = TypeVar("T")
+_FIRST_ROWS = 20
+
+
+def partitioned_data(specification: Specification, source: PartitionedSource, terms: Terms) -> FormulaData:
+    for name in ("subset", "weights", "offset"):
+        if not isinstance(getattr(specification, name), str | None):
+            raise InputError(f"With a Dask DataFrame, '{name}' must be a string that refers to its columns.")
+    for name in specification.names(terms) - {*source.names, *specification.environment}:
+        if Name(name) in terms.variables and (hint := suggestion(name, source.names)):
+            raise FormulaError(f"'{name}' is not a column of the data.{hint}")
+    frame = source.only(specification.names(terms) & set(source.names) or source.names[:1]).frame
+    learner = _Learner(frame, specification, first_rows(frame, _FIRST_ROWS))
+    if learner.stand_in.empty:
+        raise InputError("The data has no rows.")
+    # The passes over the rows warn for themselves.
+    with warnings.catch_warnings(action="ignore"):
+        for node in specification.nodes(terms):
+            learner.learn(node)
+        learner.check_subset()
+        shown = evaluated(on_partition(specification, learner.stand_in), terms, learner.memory)
+        if any(isinstance(value, Factor) for value in shown.variables):
+            sent = replace(specification, source=None, environment=shown.scope.captured, sealed=None)
+            learner.add_rows(partial(_complete_examples, sent, terms, learner.memory))
+            shown = evaluated(on_partition(specification, learner.stand_in), terms, learner.memory)
+            shown.require_rows()
+    design = learned_design(shown, specification)
+    # Nothing must mistake the stand-in for the data.
+    blank = replace(
+        design,
+        values=tuple(value and take(value, slice(0)) for value in design.values),
+        inputs={
+            name: take(value, slice(0)) if name in source.names else value
+            for name, value in design.inputs.items()
+        },
+        row_count=0,
+        chosen=None,
+        positions=None,
+    )
+    return PartitionedData(frame, blank)
+
+
+@dataclass
+class _Learner:
+    frame: Any
+    specification: Specification
+    stand_in: pd.DataFrame
+    memory: Memory = field(default_factory=dict)
+
+    def learn(self, expression: Node) -> None:
+        for node in _inner_first(expression):
+            if isinstance(node, Apply) and learns_labels(node) and node not in self.memory:
+                per_row = [argument for argument in _operands(node) if self._is_per_row(argument)]
+                for argument in per_row:
+                    evaluate(argument, self._scope(), self.memory, populations=self._population)
+                if per_row:
+                    self.add_rows(partial(_distinct_examples, self._expressions(per_row)))
+        evaluate(expression, self._scope(), self.memory, populations=self._population)
+
+    def add_rows(self, examples: Callable[[pd.DataFrame], pd.DataFrame | None]) -> None:
+        found = tree_reduce(self.frame, examples, _stacked)
+        self.stand_in = self.stand_in if found is None else _stacked(self.stand_in, found)
+
+    def check_subset(self) -> None:
+        text = self.specification.subset
+        if isinstance(text, str):
+            value = evaluate(parse(text), self._scope(), self.memory, learning=False)
+            if not (isinstance(value, Logical) and self._is_per_row(parse(text))):
+                needs_all_rows("A 'subset' of row numbers or names, and not a condition on columns,")
+
+    def _scope(self) -> TrainingScope:
+        return TrainingScope(PandasSource(self.stand_in), self.specification.environment)
+
+    def _is_per_row(self, node: Node) -> bool:
+        return not set(variable_names(node)).isdisjoint(map(str, self.frame.columns))
+
+    def _expressions(self, nodes: Sequence[Node]) -> "_Expressions":
+        scope = self._scope()
+        for node in nodes:
+            evaluate(node, scope, self.memory, learning=False)
+        return _Expressions(tuple(nodes), scope.captured, dict(self.memory))
+
+    def _population(self, node: Node, column: int) -> Population | None:
+        if not self._is_per_row(node):
+            return None
+        return SpreadNumbers(partial(self._reduce_column, node, column))
+
+    def _reduce_column(
+        self, node: Node, column: int, compute: Callable[[Floats], T], merge: Callable[[T, T], T]
+    ) -> T | None:
+        columns = PartitionedSource(self.frame).only(variable_names(node)).frame
+        return tree_reduce(columns, partial(_on_numbers, self._expressions([node]), column, compute), merge)
+
+
+def _operands(call: Apply) -> Iterator[Node]:
+    """Its arguments, with those of interaction(list(a, b)) taken out of their list."""
+    for argument in call.arguments:
+        yield from (
+            argument.arguments if isinstance(argument, Apply) and argument.function == "list" else [argument]
+        )
+
+
+def _inner_first(node: Node) -> Iterator[Node]:
+    for child in children(node):
+        yield from _inner_first(child)
+    yield node
+
+
+@dataclass(frozen=True)
+class _Expressions:
+    """What a worker needs to evaluate some nodes."""
+
+    nodes: tuple[Node, ...]
+    environment: dict[str, object]
+    memory: Memory
+
+    def values(self, partition: pd.DataFrame) -> list[Value]:
+        scope = TrainingScope(PandasSource(partition), self.environment)
+        return [evaluate(node, scope, self.memory, learning=False) for node in self.nodes]
+
+
+def _on_numbers(
+    expression: _Expressions, column: int, compute: Callable[[Floats], T], partition: pd.DataFrame
+) -> T:
+    with np.errstate(all="ignore"):
+        return compute(Operand(expression.values(partition)[0], expression.nodes[0]).columns()[:, column])
+
+
+def _distinct_examples(expressions: _Expressions, partition: pd.DataFrame) -> pd.DataFrame | None:
+    """A row for each combination of the expressions' values."""
+    keys = [array_of(value) for value in expressions.values(partition) if length(value) == len(partition)]
+    return partition.iloc[_firsts(keys, ", ".join(map(deparse, expressions.nodes)))] if keys else None
+
+
+def _complete_examples(
+    specification: Specification, terms: Terms, memory: Memory, partition: pd.DataFrame
+) -> pd.DataFrame | None:
+    """For each level of each factor, a row that the model uses."""
+    frame = evaluated(on_partition(specification, partition), terms, memory)
+    firsts = [
+        _firsts([array_of(rows_of(value, frame.positions))], label)
+        for label, value in zip(terms.variable_labels, frame.variables, strict=True)
+        if isinstance(value, Factor)
+    ]
+    rows = np.unique(np.concatenate([np.empty(0, np.intp), *firsts]))
+    return partition.iloc[rows if frame.positions is None else frame.positions[rows]]
+
+
+def _firsts(keys: list[Any], label: str) -> Ints:
+    table = pd.concat([pd.DataFrame(key) for key in keys], axis=1, ignore_index=True)
+    rows = np.flatnonzero(~table.duplicated())
+    if len(rows) > MAX_LEVELS:
+        raise LimitError(
+            f"'{label}' has at least {len(rows):,} levels, and the limit for a factor is {MAX_LEVELS:,}."
+        )
+    return rows
+
+
+def _stacked(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
+    """Categories that each partition found and sorted for itself are sorted together."""
+    both: pd.DataFrame = concat([first, second])  # type: ignore[no-untyped-call]
+    for name, dtype in both.dtypes.items():
+        is_unordered = isinstance(dtype, pd.CategoricalDtype) and not dtype.ordered
+        if is_unordered and all(
+            part[name].cat.categories.is_monotonic_increasing for part in (first, second)
+        ):
+            both[name] = both[name].cat.reorder_categories(dtype.categories.sort_values())
+    return both

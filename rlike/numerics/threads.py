@@ -1,0 +1,57 @@
+"""Spreads blocks of rows over threads, where BLAS cannot spread the work on one narrow block."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from contextvars import copy_context
+from functools import cache
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_lock = threading.Lock()
+_limit = ExitStack()
+_holders = 0
+
+
+@cache
+def _blas() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
+
+
+@contextmanager
+def single_threaded_blas() -> Iterator[int]:
+    """Yields how many threads BLAS was allowed, which is 1 if another caller is already using them."""
+    global _holders
+    with _lock:
+        allowed = min((library.num_threads for library in _blas().lib_controllers), default=1)
+        # The limit is the whole process's, so the first to come sets it and the last to leave lifts it.
+        if not _holders:
+            _limit.enter_context(_blas().limit(limits=1))
+        _holders += 1
+    try:
+        yield allowed
+    finally:
+        with _lock:
+            _holders -= 1
+            if not _holders:
+                _limit.close()
+
+
+def parallel_map(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    """In order, on as many threads as BLAS is allowed, under the caller's floating-point settings."""
+    if len(items) < 2:
+        return [function(item) for item in items]
+    with single_threaded_blas() as allowed:
+        if allowed < 2:
+            return [function(item) for item in items]
+        pool = ThreadPoolExecutor(min(allowed, len(items)))
+        try:
+            futures = [pool.submit(copy_context().run, function, item) for item in items]
+            return [future.result() for future in futures]
+        finally:
+            pool.shutdown(cancel_futures=True)
