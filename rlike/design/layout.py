@@ -71,14 +71,21 @@ class Layout:
 def _write(out: Floats, part: Part, values: Sequence[Value | None], rows: slice | Ints) -> None:
     value = values[part.variable]
     assert value is not None
-    entries = array_of(value)[rows]
+    entries = array_of(value)
     if part.coding is not None:
         # A missing code is -1, which wraps round to the coding's last column, of NaN.
-        part.coding.take(entries, axis=1, out=out.T, mode="wrap")
-    elif entries.ndim == 1:
-        out[:, 0] = entries
+        part.coding.take(entries[rows], axis=1, out=out.T, mode="wrap")
+        return
+    target = out[:, 0] if entries.ndim == 1 else out
+    if (
+        isinstance(rows, slice)
+        or entries.dtype != np.float64
+        or not (entries.flags.f_contiguous and out.flags.f_contiguous)
+    ):
+        target[:] = entries[rows]
     else:
-        out[:] = entries
+        # Column by column, and with no copy in between.
+        entries.T.take(rows, axis=-1, out=target.T, mode="clip")
 
 
 def lay_out(terms: Terms, values: Sequence[Value | None], contrasts: Mapping[str, object] | None) -> Layout:

@@ -4,6 +4,7 @@ import operator
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Generic, Protocol, TypeVar
 
 import numpy as np
@@ -17,6 +18,7 @@ from rlike.errors import InputError, LimitError, listing
 from rlike.expressions.population import InMemory, Population
 from rlike.expressions.values import Factor, Matrix, Value, array_of
 from rlike.numerics.blocks import Rows
+from rlike.numerics.threads import parallel_map
 from rlike.numerics.triangle import Triangle, triangle_of
 
 MAX_TRIANGLE_COLUMNS = 10_000
@@ -127,7 +129,12 @@ class ModelData(Generic[D]):
         # Sorted by fold once, so that a borrowed array is hashed once.
         rows = self.take(np.argsort(folds, kind="stable")).rows()
         ends = np.cumsum(np.bincount(folds, minlength=count)).tolist()
-        return [self.triangle_of(rows.between(a, b)) for a, b in zip([0, *ends], ends, strict=False)]
+        parts = [rows.between(start, stop) for start, stop in pairwise([0, *ends])]
+        return (
+            parallel_map(self.triangle_of, parts)
+            if len(rows.segments()) > 1
+            else [*map(self.triangle_of, parts)]
+        )
 
     def fold_weights(self, folds: Ints) -> Floats:
         return np.bincount(folds, self.weights).astype(float)

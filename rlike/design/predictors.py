@@ -15,6 +15,7 @@ from rlike.design.sources import Index
 from rlike.errors import LimitError
 from rlike.expressions.values import Matrix, Value
 from rlike.numerics.blocks import Rows
+from rlike.numerics.threads import parallel_map
 
 MAX_CELLS = 2_000_000_000
 
@@ -80,10 +81,15 @@ class Predictors:
     def map(self, compute: Callable[[Floats], Floats], width: int | None = None) -> Floats:
         """Stacks `compute(block)`, which gives a number for each row, or `width` of them."""
         result = np.empty(self.n) if width is None else np.empty((self.n, width), order="F")
+        rows = self.rows()
+
+        def compute_within(segment: slice) -> None:
+            for span, block, _ in rows.blocks(within=segment):
+                result[span] = compute(block)
+
         # New rows may be missing or infinite, and then so are their results.
         with np.errstate(invalid="ignore", over="ignore"):
-            for span, block, _ in self.rows().blocks():
-                result[span] = compute(block)
+            parallel_map(compute_within, rows.segments())
         return result
 
     def take(self, rows: Ints) -> "Predictors":

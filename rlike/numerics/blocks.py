@@ -1,4 +1,4 @@
-"""Walks a tall matrix in blocks of rows that stay in the processor's cache."""
+"""Walks a tall matrix in blocks of rows so that it is never held whole."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -10,17 +10,24 @@ from rlike.arrays import Floats
 
 Fill: TypeAlias = Callable[[Floats, slice], Floats | None]
 
-_BLOCK_CELLS = 100_000
+# NumPy broadcasts three times slower over columns shorter than its buffer.
+_MOST_ROWS = 8192
 # BLAS needs this many rows to run at full speed on a wide block.
 _FEWEST_ROWS = 1024
+_BLOCK_CELLS = 1_000_000
+_MOST_SEGMENTS = 8
+# Threads pay only above this many cells, and past this width BLAS uses them well by itself.
+_THREADED_CELLS = 1_000_000
+_THREADED_WIDTH = 400
 
 
 @dataclass(frozen=True, slots=True)
 class Rows:
-    """A matrix that is never held whole.
+    """A matrix that is made on demand.
 
     `fill(out, span)` writes the rows `span` into `out`, and returns their weights, or None for unit
-    weights. `order` is the memory layout of `out` that it fills fastest.
+    weights. `order` is the memory layout of `out` that it fills fastest. It may be called again for the
+    same span, and from several threads.
     """
 
     count: int
@@ -30,20 +37,30 @@ class Rows:
 
     @property
     def block_rows(self) -> int:
-        return max(_FEWEST_ROWS, _BLOCK_CELLS // (self.width + 1))
+        return min(max(_FEWEST_ROWS, _BLOCK_CELLS // (self.width + 1)), _MOST_ROWS)
 
-    def blocks(self, spare: int = 0) -> Iterator[tuple[slice, Floats, Floats | None]]:
+    def blocks(
+        self, spare: int = 0, within: slice = slice(None)
+    ) -> Iterator[tuple[slice, Floats, Floats | None]]:
         """Each block's span, values and weights. The values are scratch: change them, but keep none.
 
         `spare` unfilled columns come before the matrix's own.
         """
         step, width = self.block_rows, spare + self.width
-        scratch = np.empty(min(step, self.count) * width)
-        for start in range(0, self.count, step):
-            size = min(step, self.count - start)
+        first, last, _ = within.indices(self.count)
+        scratch = np.empty(min(step, last - first) * width)
+        for start in range(first, last, step):
+            size = min(step, last - start)
             span = slice(start, start + size)
             values = scratch[: size * width].reshape((size, width), order=self.order)
             yield span, values, self.fill(values[:, spare:], span)
+
+    def segments(self) -> list[slice]:
+        """Runs of whole blocks, for threads to share. They do not depend on the number of threads."""
+        if self.count * self.width < _THREADED_CELLS or self.width > _THREADED_WIDTH:
+            return [slice(0, self.count)]
+        step = self.block_rows * -(-self.count // (self.block_rows * _MOST_SEGMENTS))
+        return [slice(start, min(start + step, self.count)) for start in range(0, self.count, step)]
 
     def between(self, start: int, stop: int) -> "Rows":
         def fill(out: Floats, span: slice) -> Floats | None:

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 
 import numpy as np
 from scipy.linalg import lapack
 
 from rlike.arrays import Floats, Ints
 from rlike.numerics.blocks import Rows
+from rlike.numerics.threads import parallel_map
 
 # Cross-products square the condition number, so this leaves about eleven digits.
 _SAFE_CONDITION = 300.0
@@ -17,6 +18,7 @@ _SAFE_SQUARES = (1e-280, 1e280)
 # Below this many multiplications Householder's method costs less than proving the other safe.
 _SMALL_WORK = 200_000
 _FEW_CELLS = 400
+_CENTRE_ROWS = 256
 _REFLECTORS_AT_ONCE = 16
 
 
@@ -93,31 +95,33 @@ def condition(factor: Floats) -> float:
 
 def triangle_of(rows: Rows) -> Triangle:
     """One pass by cross-products where they prove safe, otherwise by Householder reflections."""
-    factor = None
     if rows.count > rows.width and rows.count * rows.width**2 > _SMALL_WORK:
-        shifted = _ShiftedRows(rows)
-        factor = _by_cross_products(shifted, rows.width + 1)
-    if factor is None:
-        shifted = _ShiftedRows(rows)
-        factor = reduce(_with_rows, shifted, np.zeros((rows.width + 1,) * 2, order="F"))
+        with np.errstate(over="ignore", invalid="ignore"):
+            sums = reduce(_Products.plus, parallel_map(partial(_cross_products, rows), rows.segments()))
+        if (factor := _safe_cholesky(sums.products)) is not None:
+            return _centred(factor, sums.origin, sums.count)
+    shifted = _ShiftedRows(rows)
+    factor = reduce(_with_rows, shifted, np.zeros((rows.width + 1,) * 2, order="F"))
+    return _centred(factor, shifted.origin, shifted.count)
+
+
+def _centred(factor: Floats, origin: Floats, count: int) -> Triangle:
+    """From the R of [1, X - origin]. The column of ones centres the rest, wherever the origin is."""
     root_weight = factor[0, 0]
     drift = factor[0, 1:] / (root_weight or 1.0)
-    return Triangle(factor[1:, 1:], shifted.origin, drift, float(root_weight) ** 2, shifted.count)
+    return Triangle(factor[1:, 1:], origin, drift, float(root_weight) ** 2, count)
 
 
 class _ShiftedRows:
-    """Blocks of sqrt(w) [1, X - origin], with the origin at the mean of the first block that has weight.
+    """Blocks of sqrt(w) [1, X - origin], with the origin near the mean of the first block that has weight."""
 
-    Factoring the column of ones first centres the rest exactly, wherever the origin is.
-    """
-
-    def __init__(self, rows: Rows) -> None:
-        self.rows = rows
+    def __init__(self, rows: Rows, within: slice = slice(None)) -> None:
+        self.blocks = rows.blocks(spare=1, within=within)
         self.origin: Floats = np.zeros(rows.width)
         self.count = 0
 
     def __iter__(self) -> Iterator[Floats]:
-        for _, block, weights in self.rows.blocks(spare=1):
+        for _, block, weights in self.blocks:
             values = block[:, 1:]
             counted = len(block) if weights is None else int(np.count_nonzero(weights))
             if not counted:
@@ -132,19 +136,41 @@ class _ShiftedRows:
             yield block
 
 
+@dataclass(frozen=True, slots=True)
+class _Products:
+    """The weighted cross-products of [1, X - origin]."""
+
+    products: Floats
+    origin: Floats
+    count: int
+
+    def plus(self, other: "_Products") -> "_Products":
+        if not self.count or not other.count:
+            return self if self.count else other
+        gap = np.concatenate([[0.0], other.origin - self.origin])
+        moved = np.outer(other.products[0] + other.products[0, 0] / 2 * gap, gap)
+        return _Products(
+            self.products + other.products + moved + moved.T, self.origin, self.count + other.count
+        )
+
+
+def _cross_products(rows: Rows, within: slice) -> _Products:
+    shifted, products = _ShiftedRows(rows, within), np.zeros((rows.width + 1,) * 2)
+    for block in shifted:
+        products += block.T @ block
+    return _Products(products, shifted.origin, shifted.count)
+
+
 def _centre(values: Floats, weights: Floats | None) -> Floats:
     # Averaging the differences from one row makes a constant column's centre exact.
     if weights is None:
-        return np.asarray(values[0] + (values - values[0]).sum(axis=0) / len(values))
+        spread = values[:: len(values) // _CENTRE_ROWS + 1]
+        return np.asarray(values[0] + (spread - values[0]).sum(axis=0) / len(spread))
     anchor = values[weights.argmax()]
     return np.asarray(anchor + (weights / weights.sum()) @ (values - anchor))
 
 
-def _by_cross_products(blocks: Iterable[Floats], width: int) -> Floats | None:
-    products = np.zeros((width, width))
-    with np.errstate(over="ignore", invalid="ignore"):
-        for block in blocks:
-            products += block.T @ block
+def _safe_cholesky(products: Floats) -> Floats | None:
     if not _squares_are_safe(products.diagonal()):
         return None
     # NumPy and SciPy each have a pool of BLAS threads, and they fight: stay with the one in use.
