@@ -70,6 +70,10 @@ def _check_same_rows(first: FormulaData, other: FormulaData, number: int) -> Non
             f"The models were fitted to different rows: model 1 to {first.n:,} and model {number} to "
             f"{other.n:,}. If missing values are the cause, fit both to na_omit() of the columns used."
         )
+    if first.is_partitioned or other.is_partitioned:
+        if first.fingerprint() != other.fingerprint():
+            raise InputError(f"Models 1 and {number} were fitted to different rows, responses or weights.")
+        return
     same_labels = first.index.equals(other.index)
     order = None if same_labels else _matching_order(first, other)
     if not _equal(first.response, other.response and rows_of(other.response, order)):

@@ -19,6 +19,7 @@ from rlike.inference.comparison import (
 )
 from rlike.inference.regression import FormulaFit, Regression
 from rlike.inference.single_terms import Scope, additions, deletions
+from rlike.numerics.least_squares import solve
 from rlike.numerics.nested import Score, score_of, scores_with, scores_without
 from rlike.reports.anova_table import AnovaTable
 from rlike.rtext import as_nan, format_number
@@ -63,7 +64,7 @@ def nested_table(fits: Sequence[Regression], scale: float, test: str | None) -> 
     df, rss = [float(fit.df_residual) for fit in fits], [float(fit.solution.rss[0]) for fit in fits]
     columns = {"Res.Df": np.array(df), "RSS": np.array(rss), "Df": changes(df), "Sum of Sq": changes(rss)}
     largest = fits[int(np.argmin(df))]
-    scale = _checked_scale(scale) or largest.dispersion
+    scale = checked_scale(scale) or largest.dispersion
     test = test and match_option(test, "test", ("F", "Chisq", "LRT", "Cp"))
     if test == "Cp":
         columns["Cp"] = columns["RSS"] + 2 * scale * (largest.nobs() - columns["Res.Df"])
@@ -94,7 +95,10 @@ def addition_table(fit: Regression, scope: Scope, scale: float, test: str, k: fl
     _warn_if_perfect(fit, "model selection is")
     candidates = additions(fit, scope)
     triangle = candidates.data.triangle()
-    scores = scores_with(triangle, candidates.base, candidates.groups, candidates.data.intercept, fit.tol)
+    if candidates.apart:
+        scores = [score_of(solve(data.triangle(), data.intercept, tol=fit.tol)) for data in candidates.apart]
+    else:
+        scores = scores_with(triangle, candidates.base, candidates.groups, candidates.data.intercept, fit.tol)
     columns = single_term_columns(scores, triangle.count, scale, test, k)
     return AnovaTable.of(
         columns, ["<none>", *candidates.labels], single_term_heading(fit, "additions", scale)
@@ -131,7 +135,7 @@ def single_term_columns(
         "Df": np.append(np.nan, df[1:]),
         "Sum of Sq": np.append(np.nan, np.abs(rss[1:] - rss[0])),
         "RSS": rss,
-        "Cp" if _checked_scale(scale) else "AIC": criterion(rss, ranks, n, scale, k),
+        "Cp" if checked_scale(scale) else "AIC": criterion(rss, ranks, n, scale, k),
     }
     if test == "F":
         columns |= single_term_f_test(scores, n)
@@ -142,7 +146,7 @@ def single_term_columns(
     return columns
 
 
-def _checked_scale(scale: float) -> float:
+def checked_scale(scale: float) -> float:
     if not scale >= 0:
         raise InputError(f"'scale' must be a known error variance, or 0 to estimate it, not {scale!r}.")
     return scale

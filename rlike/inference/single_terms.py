@@ -1,6 +1,6 @@
 """The terms that drop1 and add1 try, and their columns."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -8,7 +8,9 @@ import numpy as np
 
 from rlike.arrays import Ints
 from rlike.design.frame import FormulaData, formula_data
+from rlike.design.layout import lay_out
 from rlike.errors import InputError, warn
+from rlike.expressions.values import Value
 from rlike.formula.scope import addable, droppable, term_sets
 from rlike.formula.terms import Formula, Terms, as_formula, expand, update_formula
 from rlike.inference.prediction import chosen_terms
@@ -19,12 +21,17 @@ Scope: TypeAlias = "str | Formula | Iterable[str] | None"
 
 @dataclass(frozen=True)
 class Candidates:
-    """`base` and each of `groups` are positions among the predictors of `data`."""
+    """`base` and each of `groups` are positions among the predictors of `data`.
+
+    Where a candidate recodes a term that is already in, no one design holds every model. Then `apart` has
+    the model itself, and that with each candidate.
+    """
 
     data: FormulaData
     base: Ints
     labels: tuple[str, ...]
     groups: tuple[Ints, ...]
+    apart: tuple[FormulaData, ...] = ()
 
 
 def deletions(fit: FormulaFit, scope: Scope) -> Candidates:
@@ -55,8 +62,7 @@ def additions(fit: FormulaFit, scope: Scope) -> Candidates:
         labels = (scope,) if isinstance(scope, str) else tuple(scope)  # type: ignore[arg-type]
     if not labels:
         raise InputError("'scope' has no term to add to the model.")
-    combined = update_formula(fit.terms.formula, as_formula(f"~ . + {' + '.join(labels)}"))
-    data = formula_data(fit.model_data.design.specification.with_formula(combined))
+    data = _data_with(fit, labels)
     if data.n < fit.model_data.n:
         warn(
             f"Using the {data.n:,} of {fit.model_data.n:,} rows that are complete for every term in 'scope'."
@@ -68,7 +74,28 @@ def additions(fit: FormulaFit, scope: Scope) -> Candidates:
         return np.flatnonzero(np.isin(term_of, [position.get(term, -1) for term in term_sets(terms)]))
 
     groups = tuple(columns_of(expand(as_formula(f"~ {label}"), None)) for label in labels)
-    return Candidates(data, columns_of(fit.terms), labels, groups)
+    base = columns_of(fit.terms)
+    if len(base) == len(fit.model_data.names):
+        return Candidates(data, base, labels, groups)
+    if data.n < fit.model_data.n:
+        # The columns may be fewer only because levels went with the rows.
+        own = lay_out(fit.terms, _values_for(fit.terms, data), None)
+        if len(own.names) == len(base):
+            return Candidates(data, base, labels, groups)
+        raise InputError("The terms in 'scope' have missing values. Fit to na_omit() of the columns used.")
+    return Candidates(
+        data, base, labels, groups, (fit.model_data, *(_data_with(fit, [one]) for one in labels))
+    )
+
+
+def _data_with(fit: FormulaFit, labels: Sequence[str]) -> FormulaData:
+    combined = update_formula(fit.terms.formula, as_formula(f"~ . + {' + '.join(labels)}"))
+    return formula_data(fit.model_data.design.specification.with_formula(combined))
+
+
+def _values_for(terms: Terms, data: FormulaData) -> list[Value | None]:
+    values = dict(zip(data.design.terms.variable_labels, data.design.values, strict=True))
+    return [values.get(label) for label in terms.variable_labels]
 
 
 def scope_terms(terms: Terms, scope: object) -> Terms | None:

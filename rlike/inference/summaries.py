@@ -90,7 +90,7 @@ class RegressionSummary(Report):
         return coefficient_sections(self._tests, estimable, names, self._test_columns, digits, signif_stars)
 
     def _deletion_sections(self) -> Iterator[Section]:
-        if count := len(self.fit.model_data.design.omitted):
+        if count := self.fit.model_data.omitted_count:
             yield f"  ({deleted_rows_text(count)})"
 
     def _correlation_sections(self, digits: int) -> Iterator[Section]:
@@ -167,13 +167,12 @@ class LinearSummary(RegressionSummary):
         yield ""
 
     def _residual_sections(self, digits: int) -> Iterator[Section]:
-        weights, df = self.fit.working_weights, self.fit.df_residual
-        yield "Weighted Residuals:" if weights is not None and np.ptp(weights) else "Residuals:"
-        residuals = self.fit.residual_values("pearson")
+        df = self.fit.df_residual
+        yield "Weighted Residuals:" if self.fit.has_unequal_weights else "Residuals:"
         if df > 5:
-            quartiles = np.quantile(residuals, [0, 0.25, 0.5, 0.75, 1])
+            quartiles = self.fit.residual_quantiles("pearson", np.linspace(0, 1, 5))
             yield numeric_vector(zapsmall(quartiles, digits + 1), _QUARTILES, digits)
         elif df:
-            yield numeric_vector(residuals, self.fit.model_data.index, digits)
+            yield numeric_vector(self.fit.residual_values("pearson"), self.fit.model_data.index, digits)
         else:
             yield f"ALL {self.fit.rank} residuals are 0: no residual degrees of freedom!"
