@@ -75,7 +75,7 @@ def _check_same_rows(first: FormulaData, other: FormulaData, number: int) -> Non
             raise InputError(f"Models 1 and {number} were fitted to different rows, responses or weights.")
         return
     same_labels = first.index.equals(other.index)
-    order = None if same_labels else _matching_order(first, other)
+    order = None if same_labels else matching_order(first, other)
     if not _equal(first.response, other.response and rows_of(other.response, order)):
         if first.response_name != other.response_name:
             raise InputError(
@@ -90,7 +90,7 @@ def _check_same_rows(first: FormulaData, other: FormulaData, number: int) -> Non
         raise InputError(f"Models 1 and {number} have different weights, so their fits cannot be compared.")
 
 
-def _matching_order(first: FormulaData, other: FormulaData) -> Ints | None:
+def matching_order(first: FormulaData, other: FormulaData) -> Ints | None:
     """Where the first's rows are in the other, if it has the same rows shuffled."""
     if not (first.index.is_unique and other.index.is_unique):
         return None

@@ -1,0 +1,160 @@
+"""The whole of fitting a glm: the checks, the null model, the iterations and their warnings."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from rlike.arrays import Floats
+from rlike.design.frame import FormulaData
+from rlike.errors import InputError, listing, warn
+from rlike.expressions.values import Factor
+from rlike.inference.folds import AnyData
+from rlike.models.generalized.families import Family
+from rlike.models.generalized.irls import DEVIANCE_FLOOR, Control, Iterate, Scoring
+from rlike.models.generalized.passes import Means, Model, Plane, Totals
+from rlike.models.generalized.responses import Survey, check_response, observed, survey_of
+from rlike.models.generalized.separation import Separation, find_separation
+from rlike.models.least_squares import fit_least_squares
+from rlike.numerics.exponential_families import Observed, Poisson
+from rlike.numerics.least_squares import LeastSquares
+from rlike.numerics.triangle import column_norms
+
+# R's floor of 0.1 in the stopping rule ends the fit early where the deviance is tiny through its units.
+_MOST_FLOOR_PER_NULL_DEVIANCE = 100
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """What a glm knows beyond its last regression. It holds no rows."""
+
+    family: Family
+    control: Control
+    start: Floats | None
+    floor: float
+    last: Iterate
+    pearson: float
+    null_deviance: float
+    misfit: float
+    """-2 logLik."""
+    separation: Separation | None
+
+
+def estimate(data: FormulaData, family: Family, control: Control, start: object) -> Estimate:
+    survey, response = survey_of(family, data), data.design.values[0]
+    check_response(family, data, survey, response.levels if isinstance(response, Factor) else ())
+    scoring = Scoring(Model(family, data.predictors.layout), data, control)
+    values = None if start is None else _starting_values(start, data)
+    first = None if values is None else Plane.through(values[0] * data.intercept, values[data.intercept :])
+    if family.is_least_squares:
+        last, totals, null_deviance = _least_squares(scoring)
+    else:
+        null_deviance = _null_deviance(scoring, survey)
+        if family.distribution.deviance_has_units and survey.lowest < survey.highest:
+            scoring = replace(
+                scoring, floor=min(DEVIANCE_FLOOR, _MOST_FLOOR_PER_NULL_DEVIANCE * null_deviance)
+            )
+        last = scoring.fit(first or (None if data.names or data.intercept else Plane.through(0, np.empty(0))))
+        totals = scoring.closed(last)
+        last = replace(last, solution=_at_plane(last.solution, last.plane))
+    if not last.solution.rank:
+        last = replace(last, count=0)
+    separation = find_separation(scoring, last, totals.drift, data.design.terms.term_labels)
+    misfit = _misfit(family, survey, totals)
+    result = Estimate(
+        family, control, values, scoring.floor, last, totals.pearson, null_deviance, misfit, separation
+    )
+    if separation:
+        warn(f"{separation}{'' if last.converged else ' The fit did not converge.'}")
+    elif trouble := convergence_trouble(last):
+        warn(trouble)
+    return result
+
+
+def convergence_trouble(last: Iterate) -> str:
+    """Empty if there was none."""
+    if not last.converged:
+        steps = f"{last.count} iteration{'s' * (last.count != 1)}"
+        return f"The fit did not converge in {steps}. Raise 'maxit', or pass 'start'."
+    if last.boundary:
+        return "The fit stopped at the boundary of the possible means, where its estimates are unreliable."
+    return ""
+
+
+def _starting_values(start: object, data: AnyData) -> Floats:
+    names = data.predictors.layout.coefficient_names
+    values = np.atleast_1d(np.asarray(start))
+    if values.shape != (len(names),) or values.dtype.kind not in "fiu" or not np.isfinite(values).all():
+        raise InputError(f"'start' must be {len(names)} finite numbers, one each for {listing(names)}.")
+    return values.astype(float)
+
+
+def _least_squares(scoring: Scoring) -> tuple[Iterate, Totals, float]:
+    """One regression is the answer. R counts a second, which sees that nothing changes."""
+    solution = fit_least_squares(scoring.data, scoring.control.tol)
+    rss, plane = float(solution.rss[0]), Plane.of(solution)
+    count = 1 if rss < scoring.slack(rss) else min(2, scoring.control.maxit)
+    log_weights = scoring.data.reduce(partial(_log_weights, scoring.model.family), np.add)
+    null_deviance = float(column_norms(solution.triangle.root(solution.intercept)[:, -1:])[0] ** 2)
+    return (
+        Iterate(plane, plane, solution, rss, 0.0, count, True),
+        Totals(rss, rss, log_weights),
+        null_deviance,
+    )
+
+
+def _log_weights(family: Family, part: AnyData) -> float:
+    return family.distribution.likelihood_sum(Observed(part.y, part.weights), part.y)
+
+
+def _null_deviance(scoring: Scoring, survey: Survey) -> float:
+    """That of the intercept and the offset, whichever of them the model has."""
+    model, intercept = scoring.model.on(np.empty(0, np.intp)), scoring.model.layout.intercept
+    if intercept and survey.has_offset:
+        try:
+            return replace(scoring.quiet(), model=model).fit().deviance
+        except InputError:
+            return math.nan
+    return float(
+        scoring.data.reduce(partial(_fixed_deviance, model, survey.mean if intercept else None), np.add)
+    )
+
+
+def _fixed_deviance(model: Model, mean: float | None, part: AnyData) -> float:
+    """At one mean for all rows, or with None at the offset."""
+    family, total = model.family, 0.0
+    with np.errstate(all="ignore"):
+        if mean is not None:
+            rows = observed(family, part)
+            return rows.total(family.distribution.deviances(rows, np.array(mean)))
+        for _, rows, x, offset in model.blocks(part):
+            total += float(
+                Means.at(family, rows, np.zeros(len(x)) if offset is None else offset).deviances().sum()
+            )
+    return total
+
+
+def _at_plane(solution: LeastSquares, plane: Plane) -> LeastSquares:
+    """The regression with the coefficients of a step that was cut short."""
+    if np.array_equal(solution.slopes[:, 0], plane.slopes) and solution.intercepts[0] == plane.intercept:
+        return solution
+    triangle = solution.triangle
+    drift: Floats = triangle.drift.copy()
+    if solution.intercept:
+        drift[-1] = plane.level_at(triangle.means[:-1]) - triangle.origin[-1]
+    return replace(
+        solution,
+        triangle=replace(triangle, drift=drift),
+        slopes=plane.slopes[:, None],
+        intercepts=np.array([plane.intercept]),
+    )
+
+
+def _misfit(family: Family, survey: Survey, totals: Totals) -> float:
+    law = family.distribution
+    if family.is_quasi:
+        return math.nan
+    if isinstance(law, Poisson) and not survey.is_whole:
+        return math.inf
+    return law.misfit(totals.deviance, totals.likelihood_sum, survey.count, survey.weight)

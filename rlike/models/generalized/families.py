@@ -1,0 +1,199 @@
+"""R's family objects: a distribution with a link."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from rlike.arguments import public
+from rlike.arrays import Floats
+from rlike.errors import ArgumentError, InputError, listing, suggestion
+from rlike.numerics import exponential_families as laws
+from rlike.numerics.links import LINKS, Link
+from rlike.reports.base import Report, Section
+
+# Each family's distribution and canonical link.
+_FAMILIES: dict[str, tuple[laws.Distribution, str]] = {
+    "gaussian": (laws.Gaussian(), "identity"),
+    "binomial": (laws.Binomial(), "logit"),
+    "poisson": (laws.Poisson(), "log"),
+    "Gamma": (laws.Gamma(), "inverse"),
+    "inverse.gaussian": (laws.InverseGaussian(), "1/mu^2"),
+    "quasibinomial": (laws.Binomial(), "logit"),
+    "quasipoisson": (laws.Poisson(), "log"),
+}
+
+FamilyLike: TypeAlias = "Family | Callable[[], Family] | str"
+
+
+@dataclass(frozen=True)
+class Family(Report):
+    """The names of a distribution and of a link, with R's functions of them."""
+
+    family: str
+    link: str
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.link, str) or self.link not in LINKS:
+            raise InputError(f"'link' must be one of {listing(list(LINKS), len(LINKS))}, not {self.link!r}.")
+
+    @property
+    def distribution(self) -> laws.Distribution:
+        return _FAMILIES[self.family][0]
+
+    @property
+    def link_functions(self) -> Link:
+        return LINKS[self.link]
+
+    @property
+    def is_canonical(self) -> bool:
+        return self.link == _FAMILIES[self.family][1]
+
+    @property
+    def is_least_squares(self) -> bool:
+        return self.family == "gaussian" and self.is_canonical
+
+    @property
+    def is_quasi(self) -> bool:
+        return self.family.startswith("quasi")
+
+    @property
+    def dispersion(self) -> float:
+        """1 where the distribution fixes it, and NaN where it is estimated."""
+        return 1.0 if self.has_known_dispersion else np.nan
+
+    @property
+    def has_known_dispersion(self) -> bool:
+        return self.distribution.is_discrete and not self.is_quasi
+
+    def sides(self, y: Floats) -> Floats:
+        """1 or -1 where the response is the mean at a linear predictor of plus or minus infinity, else 0."""
+        lower, upper = self.link_functions.limits
+        return np.asarray((y == upper).astype(float) - (y == lower))
+
+    def linkfun(self, mu: ArrayLike) -> Any:
+        """The linear predictor at these means."""
+        return _elementwise(self.link_functions.forward, mu)
+
+    def linkinv(self, eta: ArrayLike) -> Any:
+        """The means at these values of the linear predictor."""
+        return _elementwise(lambda values: self.link_functions.inverse(values)[0], eta)
+
+    def mu_eta(self, eta: ArrayLike) -> Any:
+        """The slope of `linkinv`."""
+        return _elementwise(lambda values: self.link_functions.inverse(values)[1], eta)
+
+    def variance(self, mu: ArrayLike) -> Any:
+        """The variance at these means, for a dispersion of one."""
+        return _elementwise(self.distribution.variance, mu)
+
+    def dev_resids(self, y: ArrayLike, mu: ArrayLike, wt: ArrayLike = 1) -> Floats:
+        """Each row's part of the deviance."""
+        responses, means, weights = (np.asarray(values, dtype=float) for values in (y, mu, wt))
+        with np.errstate(all="ignore"):
+            return np.asarray(weights * self.distribution.deviances(laws.Observed(responses), means))
+
+    def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
+        yield f"\nFamily: {self.family} \nLink function: {self.link} \n"
+
+
+def _elementwise(function: Callable[[Floats], Floats], values: ArrayLike) -> Any:
+    """Keeps the shape and labels of `values`."""
+    with np.errstate(all="ignore"):
+        result = function(np.array(values, dtype=float, ndmin=1))
+    if isinstance(values, pd.Series):
+        return pd.Series(result, values.index, copy=False)
+    if isinstance(values, pd.DataFrame):
+        return pd.DataFrame(result, values.index, values.columns, copy=False)
+    return result if np.ndim(values) else float(result[0])
+
+
+@public
+def gaussian(link: str = "identity") -> Family:
+    """Constant variance. The usual links are "identity", "log" and "inverse".
+
+    >>> gaussian().link
+    'identity'
+    """
+    return Family("gaussian", link)
+
+
+@public
+def binomial(link: str = "logit") -> Family:
+    """Two classes, or shares of successes. The links are "logit", "probit", "cauchit", "log" and "cloglog".
+
+    >>> binomial().linkinv(0)
+    0.5
+    """
+    return Family("binomial", link)
+
+
+@public
+def poisson(link: str = "log") -> Family:
+    """Counts. The usual links are "log", "identity" and "sqrt".
+
+    >>> poisson(link="sqrt").linkinv(3)
+    9.0
+    """
+    return Family("poisson", link)
+
+
+@public
+def Gamma(link: str = "inverse") -> Family:
+    """Positive values whose spread grows with the mean. The usual links are "inverse", "identity" and "log".
+
+    >>> Gamma().variance(3)
+    9.0
+    """
+    return Family("Gamma", link)
+
+
+@public
+def inverse_gaussian(link: str = "1/mu^2") -> Family:
+    """Positive values with a long tail. The usual links are "1/mu^2", "inverse", "identity" and "log".
+
+    >>> inverse_gaussian().variance(2)
+    8.0
+    """
+    return Family("inverse.gaussian", link)
+
+
+@public
+def quasibinomial(link: str = "logit") -> Family:
+    """`binomial` with an estimated dispersion.
+
+    >>> quasibinomial().dispersion
+    nan
+    """
+    return Family("quasibinomial", link)
+
+
+@public
+def quasipoisson(link: str = "log") -> Family:
+    """`poisson` with an estimated dispersion.
+
+    >>> quasipoisson().link
+    'log'
+    """
+    return Family("quasipoisson", link)
+
+
+def as_family(family: object) -> Family:
+    """Takes binomial(link="probit"), the function binomial, or its name."""
+    if isinstance(family, str):
+        name = family.replace("_", ".")
+        if name not in _FAMILIES:
+            known = listing(list(_FAMILIES), len(_FAMILIES))
+            raise InputError(f"'family' must be one of {known}, not {family!r}.{suggestion(name, _FAMILIES)}")
+        return Family(name, _FAMILIES[name][1])
+    if getattr(family, "__module__", None) == __name__ and callable(family):
+        family = family()
+    if not isinstance(family, Family):
+        raise ArgumentError(
+            """'family' must be a family such as binomial, "binomial" or binomial(link="probit"), not a """
+            f"{type(family).__name__}. It is the second argument of glm(), so pass the data as data=."
+        )
+    return family

@@ -1,0 +1,195 @@
+"""Fisher scoring by iteratively reweighted least squares, with R's starting values and stopping rule."""
+
+import math
+import numbers
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from rlike.arguments import public, whole_number
+from rlike.errors import ArgumentError, InputError
+from rlike.inference.folds import AnyData
+from rlike.models.generalized.passes import Model, Plane, Totals, closing_pass, scoring_pass
+from rlike.models.generalized.responses import survey_of
+from rlike.numerics.least_squares import DEFAULT_TOLERANCE, LeastSquares, solve
+from rlike.numerics.triangle import Triangle
+from rlike.rtext import format_number
+
+DEVIANCE_FLOOR = 0.1
+_MOST_HALVINGS = 60
+# A warm start that needs more steps than this was not near.
+_MOST_WARM_STEPS = 8
+# A rise in deviance below this share of it is no sign of divergence.
+_NEGLIGIBLE_RISE = 1e-6
+
+
+@dataclass(frozen=True)
+class Control:
+    """Scoring stops when the deviance changes by less than `epsilon` times itself plus 0.1."""
+
+    epsilon: float
+    maxit: int
+    trace: bool
+
+    @property
+    def tol(self) -> float:
+        """The tolerance for aliasing."""
+        return min(DEFAULT_TOLERANCE, self.epsilon / 1000)
+
+
+@public
+def glm_control(epsilon: float = 1e-8, maxit: int = 25, trace: bool = False) -> Control:
+    """The `control` of glm: the relative change in deviance that ends the fit, and the most iterations.
+
+    >>> glm_control(maxit=50).maxit
+    50
+    """
+    if not isinstance(epsilon, numbers.Real) or not 0 < epsilon < math.inf:
+        raise InputError(f"'epsilon' must be a small positive number such as 1e-8, not {epsilon!r}.")
+    return Control(float(epsilon), whole_number(maxit, "maxit"), bool(trace))
+
+
+def as_control(control: object, settings: Mapping[str, Any]) -> Control:
+    """`settings` that are not None replace those of `control`."""
+    given = vars(control) if isinstance(control, Control) else {} if control is None else control
+    if not isinstance(given, Mapping):
+        raise ArgumentError("""'control' must be glm_control(maxit=50) or a dict such as {"maxit": 50}.""")
+    return glm_control(**{**given, **{name: value for name, value in settings.items() if value is not None}})
+
+
+@dataclass(frozen=True)
+class Iterate:
+    """`solution` is the regression with the weights at `before`, None for R's start, which led to `plane`.
+
+    `change` is that of the deviance in this step, which was halved if it is at a `boundary`.
+    """
+
+    plane: Plane
+    before: Plane | None
+    solution: LeastSquares
+    deviance: float
+    change: float
+    count: int
+    converged: bool
+    boundary: bool = False
+    totals: Totals | None = None
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """A model and its rows. `constrain` turns each regression into the next coefficients."""
+
+    model: Model
+    data: AnyData
+    control: Control
+    floor: float = DEVIANCE_FLOOR
+    constrain: Callable[[LeastSquares], Plane] = Plane.of
+
+    def fit(self, start: Plane | None = None) -> Iterate:
+        """R's iterations. If they run away from a better fit, again with steps that must descend."""
+        last, least = _last_of(self._steps(start))
+        if last is None or last.deviance > least + _NEGLIGIBLE_RISE * (least + self.floor):
+            last, _ = _last_of(self._steps(start if last else self._null_plane(), descend=True))
+        if last is None:
+            raise self._no_start()
+        return last
+
+    def refit(self, near: Plane) -> Iterate:
+        """A fit without `totals` from coefficients near it; if they prove not to be, from R's start."""
+        for step in self._steps(near, forecast=True):
+            if step.converged and not step.boundary:
+                return step
+            if step.change > 0 or step.count == _MOST_WARM_STEPS:
+                break
+        return self.fit()
+
+    def closed(self, last: Iterate) -> Totals:
+        return last.totals or closing_pass(self.model, self.data, last.plane, last.before)
+
+    def quiet(self) -> "Scoring":
+        return replace(self, control=replace(self.control, trace=False))
+
+    def slack(self, deviance: float) -> float:
+        """The change in deviance that counts as none."""
+        return self.control.epsilon * (abs(deviance) + self.floor)
+
+    def _steps(
+        self, before: Plane | None, descend: bool = False, forecast: bool = False
+    ) -> Iterator[Iterate]:
+        """A pass for each step; none from an impossible start. `forecast` trusts a negligible last step."""
+        deviance, triangle = scoring_pass(self.model, self.data, before)
+        if not math.isfinite(deviance):
+            return
+        for count in range(1, self.control.maxit + 1):
+            solution = solve(triangle, self.model.layout.intercept, tol=self.control.tol)
+            plane = self.constrain(solution)
+            gain = math.inf if before is None else _expected_gain(triangle, plane.minus(before))
+            step = Iterate(plane, before, solution, deviance - gain, -gain, count, True)
+            if gain < self.slack(deviance):
+                # The step should be the last, so a triangle at its end would go unused.
+                if not forecast:
+                    totals = self.closed(step)
+                    step = replace(
+                        step, deviance=totals.deviance, change=totals.deviance - deviance, totals=totals
+                    )
+                if abs(step.change) < self.slack(deviance if forecast else min(step.deviance, 2 * deviance)):
+                    yield self._traced(step)
+                    return
+            highest = deviance + self.slack(deviance) if descend and before is not None else math.inf
+            plane, reached, triangle, boundary = self._shortened(plane, before, highest)
+            converged = abs(reached - deviance) < self.slack(reached)
+            yield self._traced(
+                Iterate(plane, before, solution, reached, reached - deviance, count, converged, boundary)
+            )
+            if converged:
+                return
+            before, deviance = plane, reached
+
+    def _shortened(
+        self, plane: Plane, before: Plane | None, highest: float
+    ) -> tuple[Plane, float, Triangle, bool]:
+        """Halves a step until its deviance is below `highest`. Says too if it met impossible means."""
+        boundary = False
+        for _ in range(_MOST_HALVINGS):
+            deviance, triangle = scoring_pass(self.model, self.data, plane)
+            if deviance < highest:
+                return plane, deviance, triangle, boundary
+            boundary |= not math.isfinite(deviance)
+            before = before or self._null_plane()
+            plane = plane.plus(before.minus(plane), 0.5)
+        raise self._no_start()
+
+    def _null_plane(self) -> Plane:
+        family, layout = self.model.family, self.model.layout
+        if not layout.intercept or self.constrain is not Plane.of:
+            raise self._no_start()
+        return Plane.through(family.linkfun(survey_of(family, self.data).mean), np.zeros(len(layout.names)))
+
+    def _no_start(self) -> InputError:
+        family = self.model.family
+        return InputError(
+            f"No coefficients were found that give possible means for the {family.family} family with the "
+            f"{family.link} link. Pass some that do as 'start', or use another link."
+        )
+
+    def _traced(self, step: Iterate) -> Iterate:
+        if self.control.trace:
+            print(f"Deviance = {format_number(step.deviance)} Iterations - {step.count}")
+        return step
+
+
+def _last_of(steps: Iterator[Iterate]) -> tuple[Iterate | None, float]:
+    """With the least deviance on the way."""
+    last, least = None, math.inf
+    for last in steps:
+        least = min(least, last.deviance)
+    return last, least
+
+
+def _expected_gain(triangle: Triangle, step: Plane) -> float:
+    """The fall in deviance that the quadratic model promises: the weighted sum of squares of the step."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        spread = triangle.factor[:-1, :-1] @ step.slopes
+        return float(spread @ spread + triangle.weight * np.square(step.level_at(triangle.means[:-1])))

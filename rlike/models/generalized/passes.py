@@ -1,0 +1,235 @@
+"""The passes of a glm over its rows. Each works out all that it needs from the coefficients and one part."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from rlike.arrays import Floats, Ints
+from rlike.design.layout import Layout
+from rlike.inference.folds import AnyData
+from rlike.models.generalized.families import Family
+from rlike.models.generalized.responses import observed
+from rlike.numerics.blocks import Rows
+from rlike.numerics.exponential_families import Observed
+from rlike.numerics.least_squares import LeastSquares
+from rlike.numerics.triangle import Triangle
+
+# Terms of this size that cancel against the intercept would cost the linear predictor too many digits.
+_MOST_CANCELLED = 1e3
+
+
+@dataclass(frozen=True)
+class Plane:
+    """Coefficients, as the linear predictor level + (x - centre)'slopes."""
+
+    level: float
+    slopes: Floats
+    centre: Floats
+
+    @staticmethod
+    def of(solution: LeastSquares) -> "Plane":
+        means = solution.triangle.means * solution.intercept
+        return Plane(float(means[-1]), solution.slopes[:, 0], means[:-1])
+
+    @staticmethod
+    def through(intercept: float, slopes: Floats) -> "Plane":
+        return Plane(intercept, slopes, np.zeros(len(slopes)))
+
+    @cached_property
+    def intercept(self) -> float:
+        return self.level - float(self.centre @ self.slopes)
+
+    def at(self, x: Floats) -> Floats:
+        return (
+            (x - self.centre) @ self.slopes + self.level
+            if self._cancels
+            else x @ self.slopes + self.intercept
+        )
+
+    def level_at(self, centre: Floats) -> float:
+        return self.level + float((centre - self.centre) @ self.slopes)
+
+    def minus(self, other: "Plane") -> "Plane":
+        return Plane(self.level - other.level_at(self.centre), self.slopes - other.slopes, self.centre)
+
+    def plus(self, other: "Plane", times: float) -> "Plane":
+        level = self.level + times * other.level_at(self.centre)
+        return Plane(level, self.slopes + times * other.slopes, self.centre)
+
+    def among(self, columns: Ints, width: int) -> "Plane":
+        """The same plane, where its predictors are these of `width`."""
+        slopes, centre = np.zeros((2, width))
+        slopes[columns], centre[columns] = self.slopes, self.centre
+        return Plane(self.level, slopes, centre)
+
+    @cached_property
+    def _cancels(self) -> bool:
+        return bool(np.abs(self.centre) @ np.abs(self.slopes) > _MOST_CANCELLED * max(abs(self.level), 1))
+
+
+class Block(NamedTuple):
+    span: slice
+    rows: Observed
+    x: Floats
+    offset: Floats | None
+
+
+Regressand: TypeAlias = Callable[[Block], tuple[Floats, Floats]]
+
+
+class Means(NamedTuple):
+    """Some rows at some coefficients. `slope` is that of the mean in the linear predictor."""
+
+    family: Family
+    rows: Observed
+    eta: Floats
+    mu: Floats
+    slope: Floats
+
+    @staticmethod
+    def of(family: Family, block: Block, plane: Plane | None) -> "Means":
+        """With no plane, at R's starting values, which come from the response."""
+        _, rows, x, offset = block
+        if plane is None:
+            return Means.first(family, rows)
+        return Means.at(family, rows, plane.at(x) if offset is None else plane.at(x) + offset)
+
+    @staticmethod
+    def first(family: Family, rows: Observed) -> "Means":
+        return Means.at(family, rows, family.link_functions.forward(family.distribution.first_means(rows)))
+
+    @staticmethod
+    def at(family: Family, rows: Observed, eta: Floats) -> "Means":
+        return Means(family, rows, eta, *family.link_functions.inverse(eta))
+
+    def deviances(self) -> Floats:
+        return self.rows.weighted(self.family.distribution.deviances(self.rows, self.mu))
+
+    def deviance(self) -> float:
+        """Infinite if any mean is impossible."""
+        link, bounds = self.family.link_functions, self.family.distribution.bounds
+        if link.limits != bounds and not (bounds[0] < self.mu.min() and self.mu.max() < bounds[1]):
+            return math.inf
+        total = float(self.deviances().sum())
+        return math.inf if math.isnan(total) or (link.needs_positive and self.eta.min() <= 0) else total
+
+    def working_weights(self) -> Floats:
+        if self.family.is_canonical and self.family.distribution.is_discrete:
+            return self.rows.weighted(self.slope)
+        return self.rows.weighted(self.slope / self.family.distribution.variance(self.mu) * self.slope)
+
+    def working_residuals(self) -> Floats:
+        return (self.rows.y - self.mu) / self.slope
+
+
+class Totals(NamedTuple):
+    """`drift` is the most that the last step moved a row toward an infinite limit, in working residuals."""
+
+    deviance: float = 0.0
+    pearson: float = 0.0
+    likelihood_sum: float = 0.0
+    drift: float = 0.0
+
+    def merge(self, other: "Totals") -> "Totals":
+        sums = (ours + theirs for ours, theirs in zip(self[:-1], other[:-1], strict=True))
+        return Totals._make((*sums, max(self.drift, other.drift)))
+
+
+@dataclass(frozen=True)
+class Model:
+    """A family with some terms of a design. It holds no rows."""
+
+    family: Family
+    layout: Layout
+
+    def on(self, columns: Ints) -> "Model":
+        """With only these predictors, which are whole terms in order."""
+        layout = self.layout
+        terms = np.unique(layout.term_of[columns]).tolist()
+        names = tuple(layout.names[at] for at in columns)
+        parts, widths = tuple(layout.parts[at] for at in terms), tuple(layout.widths[at] for at in terms)
+        return Model(self.family, replace(layout, names=names, parts=parts, widths=widths))
+
+    def predictors(self, part: AnyData) -> Rows:
+        return replace(part.predictors, layout=self.layout).rows()
+
+    def blocks(self, part: AnyData) -> Iterator[Block]:
+        rows, offset = observed(self.family, part), part.offset
+        for span, x, _ in self.predictors(part).blocks():
+            yield Block(span, rows[span], x, None if offset is None else offset[span])
+
+    def triangle(self, part: AnyData, regress: Regressand) -> Triangle:
+        """That of the predictors and a column. `regress` gives the column and the weights of each block."""
+        x, rows, offset = self.predictors(part), observed(self.family, part), part.offset
+
+        def fill(out: Floats, span: slice) -> Floats:
+            x.fill(out[:, :-1], span)
+            out[:, -1], weights = regress(
+                Block(span, rows[span], out[:, :-1], None if offset is None else offset[span])
+            )
+            return weights
+
+        with np.errstate(all="ignore"):
+            return part.triangle_of(Rows(x.count, x.width + 1, fill, x.order))
+
+
+def scoring_pass(model: Model, data: AnyData, plane: Plane | None) -> tuple[float, Triangle]:
+    """The deviance at `plane`, and the weighted triangle of the predictors and the working response."""
+    return data.reduce(partial(_scoring, model, plane), _merge_scoring)
+
+
+def closing_pass(model: Model, data: AnyData, plane: Plane, before: Plane | None) -> Totals:
+    """The sums at `plane`, which a step from `before` reached."""
+    return data.reduce(partial(_closing, model, plane, before), Totals.merge)
+
+
+def _scoring(model: Model, plane: Plane | None, part: AnyData) -> tuple[float, Triangle]:
+    # By block, since the triangle may read the rows a second time.
+    deviances: dict[int, float] = {}
+
+    def regress(block: Block) -> tuple[Floats, Floats]:
+        means = Means.of(model.family, block, plane)
+        weights, deviance = means.working_weights(), means.deviance()
+        working = means.working_residuals() + (
+            means.eta if block.offset is None else means.eta - block.offset
+        )
+        is_valid = math.isfinite(deviance + weights @ working)
+        deviances[block.span.start] = deviance if is_valid else math.inf
+        return working, weights if is_valid else np.zeros(len(weights))
+
+    triangle = model.triangle(part, regress)
+    return sum(deviances.values()), triangle
+
+
+def _merge_scoring(one: tuple[float, Triangle], two: tuple[float, Triangle]) -> tuple[float, Triangle]:
+    return one[0] + two[0], one[1].merge(two[1])
+
+
+def _closing(model: Model, plane: Plane, before: Plane | None, part: AnyData) -> Totals:
+    family, totals = model.family, Totals()
+    with np.errstate(all="ignore"):
+        for block in model.blocks(part):
+            means = Means.of(family, block, plane)
+            pearson = drift = 0.0
+            if not family.has_known_dispersion:
+                # R's estimate has the weights from before the last step, and the residuals from after it.
+                weights = Means.of(family, block, before).working_weights()
+                pearson = float(weights @ means.working_residuals() ** 2)
+            if family.distribution.is_discrete:
+                drift = math.inf if before is None else _drift(means, plane.minus(before).at(block.x))
+            likelihood_sum = (
+                0.0 if family.is_quasi else family.distribution.likelihood_sum(block.rows, means.mu)
+            )
+            totals = totals.merge(Totals(means.deviance(), pearson, likelihood_sum, drift))
+    return totals
+
+
+def _drift(means: Means, step: Floats) -> float:
+    shares = step / means.working_residuals()
+    return float(
+        np.max(shares if means.rows.is_binary else shares[means.family.sides(means.rows.y) != 0], initial=0.0)
+    )

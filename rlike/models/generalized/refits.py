@@ -1,0 +1,39 @@
+"""A glm on other rows, for cross-validation and the bootstrap."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from rlike.arrays import Floats
+from rlike.inference.folds import AnyData, Sample
+from rlike.models.generalized.base import Generalized
+from rlike.models.generalized.families import Family
+from rlike.models.generalized.passes import Model
+from rlike.models.generalized.responses import observed
+from rlike.numerics.exponential_families import Observed
+
+
+def refitted(fit: Generalized, sample: Sample, values: Floats) -> Floats:
+    """The intercept and slopes as a column, with NaN for an aliased slope."""
+    layout = sample.data.predictors.layout
+    scoring = replace(fit.scoring(), model=Model(fit.family, layout), data=sample.data)
+    # Other links converge too slowly for the last digits to be free of the start.
+    near = fit.warm_start if fit.family.is_canonical and layout.names == fit.model_data.names else None
+    last = scoring.refit(near) if near else scoring.fit()
+    coefficients = np.full(1 + len(layout.names), np.nan)
+    coefficients[0], coefficients[1 + last.solution.kept] = (
+        last.plane.intercept,
+        last.plane.slopes[last.solution.kept],
+    )
+    return coefficients[:, None]
+
+
+def deviance_loss(family: Family, test: AnyData, eta: Floats) -> Floats:
+    """Each row's deviance under each model, before the weights of `test`."""
+    rows = observed(family, test)
+    with np.errstate(all="ignore"):
+        means = family.link_functions.inverse(eta)[0]
+        losses = family.distribution.deviances(Observed(rows.y[:, None], is_binary=rows.is_binary), means)
+    # A mean that the family cannot have is as wrong as can be.
+    losses[np.isnan(losses)] = np.inf
+    return losses if rows.trials is None else losses * rows.trials[:, None]

@@ -1,0 +1,173 @@
+"""The distributions of generalized linear models: McCullagh and Nelder (1989), chapter 2."""
+
+import math
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from scipy import special
+
+from rlike.arrays import Floats
+
+
+@dataclass(frozen=True)
+class Observed:
+    """Responses with their prior weights, None for ones. `is_binary` promises that each is 0 or 1.
+
+    For counts of successes and failures `y` is the share of successes, and the weights include `trials`.
+    """
+
+    y: Floats
+    weights: Floats | None = None
+    trials: Floats | None = None
+    is_binary: bool = False
+
+    def __getitem__(self, span: slice) -> "Observed":
+        weights = None if self.weights is None else self.weights[span]
+        return Observed(
+            self.y[span], weights, None if self.trials is None else self.trials[span], self.is_binary
+        )
+
+    def weighted(self, values: Floats) -> Floats:
+        return values if self.weights is None else values * self.weights
+
+    def total(self, values: Floats) -> float:
+        return float(self.weighted(values).sum())
+
+
+class Distribution:
+    """Means lie strictly inside `bounds`. -2 logLik is `misfit` of the deviance and of `likelihood_sum`."""
+
+    bounds: ClassVar[tuple[float, float]] = (0, math.inf)
+    is_discrete: ClassVar[bool] = False
+    deviance_has_units: ClassVar[bool] = False
+
+    def variance(self, mu: Floats) -> Floats:
+        raise NotImplementedError
+
+    def deviances(self, rows: Observed, mu: Floats) -> Floats:
+        """Each row's deviance at weight one."""
+        raise NotImplementedError
+
+    def first_means(self, rows: Observed) -> Floats:
+        return rows.y
+
+    def likelihood_sum(self, rows: Observed, mu: Floats) -> float:
+        return rows.total(np.log(rows.y))
+
+    def misfit(self, deviance: float, likelihood_sum: float, count: int, weight: float) -> float:
+        raise NotImplementedError
+
+
+class Gaussian(Distribution):
+    bounds = (-math.inf, math.inf)
+    deviance_has_units = True
+
+    def variance(self, mu: Floats) -> Floats:
+        return np.ones_like(mu)
+
+    def deviances(self, rows: Observed, mu: Floats) -> Floats:
+        return (rows.y - mu) ** 2
+
+    def likelihood_sum(self, rows: Observed, mu: Floats) -> float:
+        return 0.0 if rows.weights is None else float(np.log(rows.weights[rows.weights > 0]).sum())
+
+    def misfit(self, deviance: float, likelihood_sum: float, count: int, weight: float) -> float:
+        return _normal_misfit(deviance, count) - likelihood_sum
+
+
+class Binomial(Distribution):
+    bounds = (0, 1)
+    is_discrete = True
+
+    def variance(self, mu: Floats) -> Floats:
+        return mu * (1 - mu)
+
+    def deviances(self, rows: Observed, mu: Floats) -> Floats:
+        if rows.is_binary:
+            return np.asarray(-2 * np.log(np.abs(1 - rows.y - mu)))
+        return 2 * (_log_ratios(rows.y, mu) + _log_ratios(1 - rows.y, 1 - mu))
+
+    def first_means(self, rows: Observed) -> Floats:
+        # R starts from the trials alone, where a response of counts also has weights.
+        sizes = rows.trials if rows.trials is not None else 1.0 if rows.weights is None else rows.weights
+        return (sizes * rows.y + 0.5) / (sizes + 1)
+
+    def likelihood_sum(self, rows: Observed, mu: Floats) -> float:
+        """What -2 logLik adds to the deviance. As in R, counts that are not whole are rounded."""
+        if rows.weights is None and rows.is_binary:
+            return 0.0
+        weights = np.ones(len(mu)) if rows.weights is None else rows.weights
+        sizes = weights if rows.trials is None else rows.trials
+        n, k = np.round(sizes), np.round(sizes * rows.y)
+        ways = -np.log1p(n) - special.betaln(k + 1, n - k + 1)
+        logs = ways + special.xlogy(k, mu) + special.xlog1py(n - k, -mu)
+        return -2 * float(weights / np.where(sizes > 0, sizes, 1) @ logs) - rows.total(
+            self.deviances(rows, mu)
+        )
+
+    def misfit(self, deviance: float, likelihood_sum: float, count: int, weight: float) -> float:
+        return deviance + likelihood_sum
+
+
+class Poisson(Distribution):
+    is_discrete = True
+
+    def variance(self, mu: Floats) -> Floats:
+        return mu
+
+    def deviances(self, rows: Observed, mu: Floats) -> Floats:
+        return 2 * (_log_ratios(rows.y, mu) - (rows.y - mu))
+
+    def first_means(self, rows: Observed) -> Floats:
+        return rows.y + 0.1
+
+    def likelihood_sum(self, rows: Observed, mu: Floats) -> float:
+        """The log-likelihood of a perfect fit."""
+        return rows.total(special.xlogy(rows.y, rows.y) - rows.y - special.gammaln(rows.y + 1))
+
+    def misfit(self, deviance: float, likelihood_sum: float, count: int, weight: float) -> float:
+        return deviance - 2 * likelihood_sum
+
+
+class Gamma(Distribution):
+    def variance(self, mu: Floats) -> Floats:
+        return mu * mu
+
+    def deviances(self, rows: Observed, mu: Floats) -> Floats:
+        return np.asarray(2 * ((rows.y - mu) / mu - np.log(rows.y / mu)))
+
+    def misfit(self, deviance: float, likelihood_sum: float, count: int, weight: float) -> float:
+        if deviance <= 0:
+            return -math.inf
+        shape = weight / deviance
+        return weight * (1 - 2 * _stirling_gap(shape)) + 2 * likelihood_sum
+
+
+class InverseGaussian(Distribution):
+    deviance_has_units = True
+
+    def variance(self, mu: Floats) -> Floats:
+        return mu * mu * mu
+
+    def deviances(self, rows: Observed, mu: Floats) -> Floats:
+        return ((rows.y - mu) / mu) ** 2 / rows.y
+
+    def misfit(self, deviance: float, likelihood_sum: float, count: int, weight: float) -> float:
+        return _normal_misfit(deviance, weight) + 3 * likelihood_sum
+
+
+def _log_ratios(y: Floats, mu: Floats) -> Floats:
+    """y log(y / mu), which is 0 at y = 0."""
+    return np.asarray(y * np.log(np.where(y > 0, y / mu, 1.0)))
+
+
+def _normal_misfit(deviance: float, n: float) -> float:
+    return n * (1 + math.log(2 * math.pi * deviance / n)) if deviance > 0 else -math.inf
+
+
+def _stirling_gap(shape: float) -> float:
+    """a log(a) - a - log Gamma(a), by its series where the terms would cancel."""
+    if shape > 1e4:
+        return math.log(shape / (2 * math.pi)) / 2 - 1 / (12 * shape)
+    return shape * (math.log(shape) - 1) - math.lgamma(shape)

@@ -1,0 +1,131 @@
+"""boot's cv.glm: Davison and Hinkley (1997), algorithm 6.5."""
+
+import numbers
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+
+from rlike.arguments import public
+from rlike.arrays import Floats, Ints
+from rlike.design.sources import as_source
+from rlike.errors import ArgumentError, InputError
+from rlike.formula.calls import Call, record_call
+from rlike.inference.deletion import deletion
+from rlike.inference.folds import Folds
+from rlike.models.generalized.fit import GeneralizedFit
+from rlike.models.generalized.responses import observed
+from rlike.numerics.folds import padded_folds
+from rlike.reports.base import Report, Section
+from rlike.rtext import numeric_vector
+
+Cost: TypeAlias = Callable[[Floats, Floats], float]
+# Dividing by 1 - leverage loses too many digits below this.
+_LEAST_REST = 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class CrossValidatedGlm(Report):
+    """`delta` is the cross-validated cost, and then the same adjusted for the rows left out of each fit."""
+
+    call: Call
+    K: int
+    delta: Floats
+
+    def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
+        yield "\n".join(["$call", *self.call.lines(), "", "$K"])
+        yield numeric_vector([self.K], None, digits)
+        yield "\n$delta"
+        yield numeric_vector(self.delta, None, digits)
+        yield ""
+
+
+@public
+def cv_glm(
+    data: object, glmfit: GeneralizedFit, cost: Cost | None = None, K: int | None = None
+) -> CrossValidatedGlm:
+    """The prediction error of a glm over `K` random folds, or with each row left out in turn.
+
+    `data` is the data of the fit. `cost(y, yhat)` takes arrays of responses and fitted means and returns
+    a number; the default is the mean squared error.
+
+    >>> from rlike import cv_glm, data, glm
+    >>> cars = data("cars")
+    >>> cv_glm(cars, glm("dist ~ speed", data=cars)).delta.round(2).tolist()
+    [246.41, 246.21]
+    """
+    call = record_call(cv_glm, locals())
+    if not isinstance(glmfit, GeneralizedFit):
+        raise ArgumentError(
+            f"cv_glm() takes the data and then a fit by glm(), not a {type(glmfit).__name__}. "
+            "For other fits use cross_validate()."
+        )
+    if cost is not None and not callable(cost):
+        raise ArgumentError(f"'cost' must be a function of y and yhat, not {cost!r}. Give the folds as K=.")
+    rows = glmfit.model_data
+    _check_data(data, glmfit)
+    folds = Folds(rows, padded_folds(rows.n, rows.n if K is None else K))
+    by_formula = (
+        cost is None and folds.count == rows.n and glmfit.family.is_least_squares and not folds.relearns
+    )
+    delta = _by_leverage(glmfit) if by_formula else None
+    return CrossValidatedGlm(call, folds.count, _by_refits(glmfit, folds, cost) if delta is None else delta)
+
+
+def _check_data(data: object, fit: GeneralizedFit) -> None:
+    """The fit holds its rows, so `data` only has to agree."""
+    index, predictors = as_source(data).index, fit.model_data.predictors
+    if not (index.equals(predictors.labels) or index.equals(predictors.index)) and not (
+        fit.model_data.design.specification.source is None and len(index) == len(predictors.labels)
+    ):
+        raise InputError(
+            f"'data' must be the data of the fit, but its {len(index):,} rows are not the fit's "
+            f"{len(predictors.labels):,} in the same order."
+        )
+
+
+def _by_refits(fit: GeneralizedFit, folds: Folds, cost: Cost | None) -> Floats:
+    y, refit = observed(fit.family, fit.model_data).y, fit.tuning().refit
+    assert refit is not None
+
+    def scored(means: Floats, rows: Ints | slice = slice(None)) -> float:
+        value = (
+            np.mean((y[rows] - means[rows]) ** 2)
+            if cost is None
+            else cost(y[rows].copy(), means[rows].copy())
+        )
+        if not isinstance(value, numbers.Real | np.bool_):
+            raise InputError(f"'cost' must return one number, such as a mean, not a {type(value).__name__}.")
+        return float(value)
+
+    held_out = overall = 0.0
+    eta = np.empty(len(y))
+    for train, test in folds.splits():
+        coefficients = refit(train, np.zeros(1))
+        for side in (train, test):
+            eta[side.rows] = side.predict(coefficients)[:, 0]
+        means, share = fit.inverse_link(eta), len(test.rows) / len(y)
+        held_out += share * scored(means, test.rows)
+        overall += share * scored(means)
+    return np.array([held_out, held_out + scored(fit.inverse_link(fit.linear_predictor)) - overall])
+
+
+def _by_leverage(fit: GeneralizedFit) -> Floats | None:
+    """Leaving out row i moves the fit at row j by -z_j'z_i w_i e_i / (1 - h_i), where Z'WZ = I."""
+    rest, residuals = deletion(fit, "cv_glm").rest, fit.residual_values("response")
+    if not rest.min() > _LEAST_REST:
+        return None
+    solution, n = fit.solution, len(rest)
+    pulls = fit.working_weights * residuals / rest
+    gram, pulled_gram = np.zeros((2, fit.rank + 1, fit.rank + 1))
+    for span, x, _ in fit.model_data.predictors.rows().blocks():
+        constant = np.full((len(x), int(solution.intercept)), solution.triangle.weight**-0.5)
+        z = np.column_stack([constant, solution.whiten(x), residuals[span]])
+        gram += z.T @ z
+        z *= pulls[span, None]
+        z[:, -1] = 1
+        pulled_gram += z.T @ z
+    held_out = float(np.mean((residuals / rest) ** 2))
+    # The sum over i and j of (e_j + z_j'z_i pull_i)^2 is that of the two matrices' products.
+    return np.array([held_out, held_out + gram[-1, -1] / n - np.sum(gram * pulled_gram) / n**2])
