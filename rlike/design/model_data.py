@@ -1,6 +1,5 @@
 """What every fitter starts from: predictors, response and weights, and the triangle of them."""
 
-import operator
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -145,7 +144,7 @@ class ModelData(Generic[D]):
 
     def fingerprint(self) -> int:
         """A hash of the rows' labels, responses and weights, whatever their order and partitions."""
-        return self.reduce(_fingerprint, operator.add) % (1 << 64)
+        return self.reduce(_fingerprint, int.__add__) % (1 << 64)
 
     def take(self, rows: Ints) -> "ModelData[D]":
         """These rows, counted from 0, under the same design."""

@@ -1,0 +1,58 @@
+"""Fits on a real cluster of worker processes, on loopback."""
+
+import os
+from functools import partial
+
+import dask
+import dask.dataframe as dd
+import pandas as pd
+import pytest
+from distributed import Client, LocalCluster
+
+import rlike as rl
+from tests.fitters.registry import training_rows
+
+# A killed worker leaves its sockets and files for the garbage collector.
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::pytest.PytestUnraisableExceptionWarning", "ignore::ResourceWarning"
+)
+
+
+@pytest.fixture(scope="module")
+def client():
+    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with LocalCluster(**options) as cluster, Client(cluster, set_as_default=False) as client:
+        yield client
+
+
+def test_fits_on_a_cluster_equal_those_in_memory(client):
+    rows = training_rows(600).astype({"group": str}).sort_values("group").reset_index(drop=True)
+    fits = [
+        partial(rl.lm, "y ~ poly(x1, 2) + ns(x2, 3) + group", weights="size"),
+        partial(rl.glm, "passed ~ x1 + group", family="binomial"),
+    ]
+    for fit in fits:
+        expected = fit(data=rows)
+        with dask.config.set(scheduler=client):
+            found = fit(data=dd.from_pandas(rows, npartitions=5))
+            tables = str(found.summary()).partition("Coefficients")[2]
+            residuals = rl.residuals(found).compute()
+        assert tables == str(expected.summary()).partition("Coefficients")[2]
+        pd.testing.assert_series_equal(residuals, rl.residuals(expected), rtol=1e-8)
+
+
+def test_a_worker_killed_during_a_fit_leaves_the_answer_unchanged(client, tmp_path):
+    rows, killed = training_rows(1200), tmp_path / "killed"
+
+    def read(start):
+        if start == 800 and not killed.exists():
+            killed.touch()
+            os._exit(1)
+        return rows.iloc[start : start + 100]
+
+    frame = dd.from_map(read, range(0, 1200, 100), meta=rows.iloc[:0])
+    with dask.config.set(scheduler=client):
+        found = rl.lm("y ~ x1 + x2", data=frame)
+    assert killed.exists()
+    expected = rl.lm("y ~ x1 + x2", data=rows).summary().coefficients
+    pd.testing.assert_frame_equal(found.summary().coefficients, expected, rtol=1e-8)
