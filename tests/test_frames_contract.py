@@ -12,7 +12,7 @@ import rlike
 from rlike.errors import InputError
 from tests.fitters.registry import every_fitter, new_rows, training_rows
 
-NEED_ALL_ROWS = {"knn_reg"}
+NEED_ALL_ROWS = {"knn_reg", "logistic glmnet"}
 
 
 def as_polars(frame):
@@ -31,7 +31,7 @@ KINDS = {
 
 
 def with_gaps(frame):
-    frame.iloc[3, frame.columns.get_loc("x1")] = np.nan
+    frame.iloc[3, frame.columns.get_loc("x2")] = np.nan
     frame.iloc[9, frame.columns.get_loc("group")] = np.nan
     return frame
 

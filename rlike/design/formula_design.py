@@ -12,7 +12,7 @@ from rlike.design.layout import Layout
 from rlike.design.predictors import Predictors
 from rlike.design.row_arguments import RowArguments
 from rlike.design.scope import Environment, TrainingScope
-from rlike.design.sources import Index, Source, as_source
+from rlike.design.sources import Index, Source, as_source, needs_all_rows
 from rlike.design.specification import Specification
 from rlike.design.variables import kind_of
 from rlike.errors import InputError, listing, suggestion
@@ -42,6 +42,7 @@ class FormulaDesign:
     """`inputs` are the columns and variables that the formula read, and `values` its evaluated variables.
 
     Of the data's `row_count` rows, `subset` chose `chosen`, and `positions` were complete; None means all.
+    The design of a Dask DataFrame holds no rows.
     """
 
     specification: Specification
@@ -57,6 +58,8 @@ class FormulaDesign:
     @property
     def omitted(self) -> Ints:
         """The rows dropped for missing values, as positions in the data."""
+        if not self.row_count:
+            needs_all_rows()
         if self.positions is self.chosen or self.positions is None:
             return np.empty(0, dtype=np.intp)
         chosen = np.arange(self.row_count) if self.chosen is None else self.chosen
