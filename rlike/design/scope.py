@@ -1,5 +1,6 @@
 """Where the names in a formula are looked up: the data, then the caller's variables."""
 
+import builtins
 from collections import ChainMap
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -10,6 +11,7 @@ import pandas as pd
 from rlike.design.keeping import Loan, keep
 from rlike.design.sources import Index, Source, as_source, in_order_of
 from rlike.errors import ArgumentError, FormulaError, caller_frame, suggestion
+from rlike.expressions.callables import is_users_own
 from rlike.expressions.convert import as_value
 from rlike.expressions.values import Value
 
@@ -76,7 +78,8 @@ class TrainingScope:
 
     def function(self, name: str) -> Callable[..., Any] | None:
         found = self.environment[name] if self._holds(name) else None
-        if not callable(found):
+        # A notebook keeps open, exit and get_ipython among the user's variables.
+        if not callable(found) or (hasattr(builtins, name) and not is_users_own(found)):
             return None
         self.captured[name] = found
         return found

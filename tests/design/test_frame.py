@@ -131,3 +131,9 @@ def test_blocks_and_folds_agree_with_the_whole_matrix(seed, count):
     np.testing.assert_allclose(model.triangle().gram(), expected, atol=1e-8)
     merged = merge_all(model.fold_triangles(rng.permutation(model.n) % 4))
     np.testing.assert_allclose(merged.gram(), expected, atol=1e-8)
+
+
+def test_a_builtin_among_the_callers_variables_is_out_of_reach(cars, tmp_path):
+    with pytest.raises(FormulaError, match="function 'open'"):
+        lm("mpg ~ open(path, 'w')", cars, env={"open": open, "path": str(tmp_path / "made")})
+    assert not list(tmp_path.iterdir())
