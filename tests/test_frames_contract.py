@@ -85,3 +85,11 @@ def test_polars_text_is_a_factor_in_english_order():
     )
     expected = pd.Series([2.0, 2, 0], ["(Intercept)", "siteÉvian", "siteZurich"])
     pd.testing.assert_series_equal(rlike.lm("y ~ . - id", frame).coef(), expected)
+
+
+@pytest.mark.parametrize("kind", ["polars", "lazy polars", "arrow", "dask"])
+def test_na_omit_keeps_the_kind_of_frame(kind):
+    frame = KINDS[kind](with_gaps(training_rows()))
+    complete = rlike.na_omit(frame)
+    assert type(complete) is type(frame)
+    assert rlike.nobs(rlike.lm("y ~ x1", complete)) == 78

@@ -1,5 +1,6 @@
+from rlike.design.missing import na_exclude, na_fail, na_omit, na_pass
 from rlike.expressions.correlation import cor
-from rlike.expressions.public_columns import bs, na_omit, ns, poly, scale
+from rlike.expressions.public_columns import bs, ns, poly, scale
 from rlike.expressions.public_factors import (
     contr_helmert,
     contr_poly,
@@ -26,7 +27,10 @@ __all__ = [
     "cut",
     "droplevels",
     "factor",
+    "na_exclude",
+    "na_fail",
     "na_omit",
+    "na_pass",
     "ns",
     "ordered",
     "poly",

@@ -160,9 +160,9 @@ class ModelData(Generic[D]):
         if len(self.names) > MAX_TRIANGLE_COLUMNS:
             widths = self.predictors.layout.widths
             widest = self.names[sum(widths[: widths.index(max(widths))])]
+            hint = f" Its widest term has {max(widths):,}, starting with '{widest}'." * (max(widths) > 1)
             raise LimitError(
-                f"The model has {len(self.names):,} columns, and the limit is {MAX_TRIANGLE_COLUMNS:,}. "
-                f"Its widest term has {max(widths):,}, starting with '{widest}'."
+                f"The model has {len(self.names):,} columns, and the limit is {MAX_TRIANGLE_COLUMNS:,}.{hint}"
             )
 
     def triangle_of(self, rows: Rows) -> Triangle:

@@ -1,19 +1,17 @@
 """Bases, scaling and complete rows, outside a formula."""
 
 from collections.abc import Mapping
-from typing import Any, Self, TypeVar, cast
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from rlike.arguments import public
 from rlike.arrays import as_index
-from rlike.errors import ArgumentError, InputError, listing
+from rlike.errors import InputError, listing
 from rlike.expressions.direct import run
 from rlike.expressions.splines import Spline
 from rlike.expressions.values import Matrix, Value
-
-Rows = TypeVar("Rows")
 
 
 def _frame(x: object, basis: Value) -> pd.DataFrame:
@@ -121,24 +119,3 @@ def scale(x: object, center: object = True, scale: object = True) -> Any:
         if given is not False:
             result.attrs[f"scaled:{name}"] = _ByColumn(zip(labels, numbers.tolist(), strict=True))
     return result
-
-
-@public
-def na_omit(object: Rows) -> Rows:
-    """The rows that have no missing value, with their labels.
-
-    >>> na_omit(pd.DataFrame({"x": [1, None, 3], "y": ["a", "b", None]})).index.tolist()
-    [0]
-    """
-    rows: Any = object
-    if isinstance(rows, pd.DataFrame | pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
-        complete: Any = rows.dropna()
-    elif isinstance(rows, np.ndarray) and rows.ndim in (1, 2):
-        complete = rows[~pd.isna(rows).any(axis=tuple(range(1, rows.ndim)))]
-    elif isinstance(rows, list | tuple):
-        complete = type(rows)(item for item in rows if not np.any(pd.isna(item)))
-    else:
-        raise ArgumentError(
-            f"na_omit() takes a pandas object, an array or a list, not a {type(rows).__name__}."
-        )
-    return cast(Rows, complete)

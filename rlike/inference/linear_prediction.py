@@ -45,7 +45,8 @@ def predict_linear(
             _new_row_variance(target, newdata, sigma, pred_var, weights) if interval == "prediction" else 0.0
         )
         margins = t_quantile(level, df) * np.sqrt(variances + noise)
-        bounds = [values - margins, values + margins]
+        with np.errstate(invalid="ignore"):
+            bounds = [values - margins, values + margins]
     if by_term:
         tables = [
             shares.labelled(target, part)

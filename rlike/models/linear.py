@@ -18,6 +18,9 @@ def lm(
     weights: RowArgument = None,
     na_action: object = "na.omit",
     *,
+    model: bool = True,
+    x: bool = False,
+    y: bool = False,
     singular_ok: bool = True,
     contrasts: Mapping[str, object] | None = None,
     offset: RowArgument = None,
@@ -30,6 +33,7 @@ def lm(
     `data`, then among the caller's variables or in `env`. `contrasts` maps a factor to its coding, such
     as "contr.sum". A column is aliased, with an NA coefficient, when the columns before it leave less
     than `tol` of its spread. A `cbind` response gives a fit with a column of results for each.
+    `model`, `x` and `y` are not needed: a fit always has those parts.
 
     >>> from rlike import data, lm
     >>> lm("dist ~ speed", data=data("cars"), subset="speed > 4").coefficients.round(3)

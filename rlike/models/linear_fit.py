@@ -50,7 +50,9 @@ class LinearFit(Diagnostics, Tunable):
     _default_digits: ClassVar[int] = 4
 
     def refit(self, call: Call, specification: Specification, options: Mapping[str, Any]) -> FormulaFit:
-        return fit_linear(type(self), call, specification, **{"tol": self.tol, **options})
+        return fit_linear(
+            type(self), call, specification, options.get("tol", self.tol), options.get("singular_ok", True)
+        )
 
     def tuning(self) -> Tuning:
         return least_squares_tuning(self.model_data, self.tol)
@@ -90,6 +92,14 @@ class LinearFit(Diagnostics, Tunable):
     @row_wise
     def fitted_values(self) -> "pd.Series[float]":
         return series(self.linear_predictor, self.model_data.index)
+
+    @property
+    def x(self) -> pd.DataFrame:
+        return self.model_matrix()
+
+    @property
+    def y(self) -> "pd.Series[float]":
+        return series(self.model_data.y, self.model_data.index)
 
     @property
     def weights(self) -> "pd.Series[float] | None":
@@ -281,7 +291,9 @@ class MultivariateFit(SeveralResponses):
     """The fit that lm returns for a `cbind` response."""
 
     def refit(self, call: Call, specification: Specification, options: Mapping[str, Any]) -> FormulaFit:
-        return fit_linear(LinearFit, call, specification, **{"tol": self.tol, **options})
+        return fit_linear(
+            LinearFit, call, specification, options.get("tol", self.tol), options.get("singular_ok", True)
+        )
 
     def of_response(self, call: Call, data: FormulaData, solution: LeastSquares) -> LinearFit:
         return LinearFit(call, data, solution, self.tol)
