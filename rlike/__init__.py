@@ -12,3 +12,6 @@ from rlike._public.paths import *  # noqa: F403
 from rlike._public.resampling import *  # noqa: F403
 from rlike._public.selection import *  # noqa: F403
 from rlike._public.shrinkage import *  # noqa: F403
+
+# Without it, `import *` would also give the subpackages, such as `models` and `sklearn`.
+vars()["__all__"] = sorted(name for name, value in vars().items() if name[0] != "_" and callable(value))
