@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from rlike.design.sources import as_source
 from rlike.formula.terms import Formula
 from rlike.generics.forwarding import method_of
 from rlike.plots import xy
@@ -27,6 +28,8 @@ def plot(x: object, *args: Any, **options: Any) -> "Figure":
     if type(x).__module__.startswith("rlike.") and not isinstance(x, Formula | pd.DataFrame):
         figure: Figure = method_of(x, "plot")(*args, **options)
         return figure
+    if hasattr(x, "columns"):
+        x = as_source(x, "x").to_pandas()
     if isinstance(x, pd.DataFrame) and x.shape[1] > 2:
         return pairs(x, *args, **options)
     return xy.plot(x, *args, **options)

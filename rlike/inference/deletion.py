@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import numpy as np
 import pandas as pd
@@ -21,10 +21,12 @@ from rlike.numerics.nested import Score, scores_without
 _CANCELLED = 1e-7
 # 1 - leverage is then a sum of squares, which below this is rounding error.
 _LEVERAGE_ONE = 1e-21
+# The same, where 1 - leverage is only a difference.
+_ROUNDING = 1e-13
 
 
 class Checkable(Regression):
-    """A regression that the diagnostics can check. A glm overrides the public members."""
+    """What the diagnostics need of a fit. A glm has a `deviance`, and overrides the first four members."""
 
     generalized: ClassVar[bool] = False
 
@@ -38,6 +40,10 @@ class Checkable(Regression):
 
     def inverse_link_slope(self, eta: Floats) -> Floats:
         return np.ones_like(eta)
+
+    @property
+    def total_deviance(self) -> float:
+        return float(cast(Any, self).deviance if self.generalized else self.solution.rss[0])
 
     @cached_property
     def _deletion(self) -> "Deletion":
@@ -88,6 +94,12 @@ def _hat_columns(fit: Regression, rows: Ints) -> Iterator[tuple[slice, Floats]]:
         yield span, columns
 
 
+def _has_all_rows(fit: Regression) -> bool:
+    """False while the fit looks at one partition of a Dask DataFrame."""
+    weights = fit.model_data.weights
+    return (fit.model_data.n if weights is None else int(np.count_nonzero(weights))) >= fit.nobs()
+
+
 def undefined_as_nan(values: Floats) -> Floats:
     values[np.isinf(values)] = np.nan
     return values
@@ -109,7 +121,9 @@ class Deletion:
         if fit.working_weights is not None:
             hat *= fit.working_weights
         rest = 1 - hat
-        if len(high := np.flatnonzero(rest < _CANCELLED)):
+        if not _has_all_rows(fit):
+            rest[rest < _ROUNDING] = np.nan
+        elif len(high := np.flatnonzero(rest < _CANCELLED)):
             # The hat matrix is idempotent, so h(1 - h) is the sum of the other squares in its column.
             small = sum(np.square(columns).sum(axis=0) for _, columns in _hat_columns(fit, high)) / hat[high]
             hat[high], rest[high] = 1 - small, np.where(small < _LEVERAGE_ONE, np.nan, small)
@@ -124,6 +138,10 @@ class Deletion:
         weights = self.fit.working_weights
         return slice(None) if weights is None or weights.all() else weights > 0
 
+    @property
+    def deviance(self) -> float:
+        return float(self.residuals @ self.residuals) if _has_all_rows(self.fit) else self.fit.total_deviance
+
     @cached_property
     def sigma(self) -> Floats:
         """The residual standard error without each row."""
@@ -131,9 +149,9 @@ class Deletion:
         if df < 1:
             return np.full(len(e), np.nan)
         shifts = np.nan_to_num(e / self.rest)
-        rss = e @ e - e * shifts
-        dominant = np.flatnonzero(rss < _CANCELLED * (e @ e))
-        if len(dominant) and not self.fit.generalized:
+        rss = self.deviance - e * shifts
+        dominant = np.flatnonzero(rss < _CANCELLED * self.deviance)
+        if len(dominant) and not self.fit.generalized and _has_all_rows(self.fit):
             rss[dominant] = 0
             for span, columns in _hat_columns(self.fit, dominant):
                 others = np.arange(span.start, span.stop)[:, None] != dominant
@@ -166,7 +184,7 @@ class Deletion:
 
     def covratio(self) -> Floats:
         with np.errstate(divide="ignore", invalid="ignore"):
-            variance = self.residuals @ self.residuals / np.float64(self.fit.df_residual)
+            variance = self.deviance / np.float64(self.fit.df_residual)
             return np.asarray((self.sigma**2 / variance) ** self.fit.rank / self.rest)
 
     def dfbeta(self) -> Floats:

@@ -12,6 +12,7 @@ from scipy import special
 from rlike.arguments import match_option, public, whole_number
 from rlike.arrays import Floats, series
 from rlike.design.files.cells import make_names
+from rlike.design.row_wise import row_wise
 from rlike.errors import InputError
 from rlike.formula.calls import Call
 from rlike.inference.deletion import Checkable, deletion, require_residual_variation
@@ -31,6 +32,7 @@ from rlike.rtext.abbreviate import abbreviate
 
 
 @public
+@row_wise
 def hatvalues(model: Checkable) -> "pd.Series[float]":
     """The leverage of each row.
 
@@ -43,6 +45,7 @@ def hatvalues(model: Checkable) -> "pd.Series[float]":
 
 
 @public
+@row_wise
 def rstandard(model: Checkable, type: str | None = None) -> "pd.Series[float]":
     """Residuals over their standard errors.
 
@@ -61,6 +64,7 @@ def rstandard(model: Checkable, type: str | None = None) -> "pd.Series[float]":
 
 
 @public
+@row_wise
 def rstudent(model: Checkable) -> "pd.Series[float]":
     """Residuals over the standard errors that the other rows give them.
 
@@ -73,6 +77,7 @@ def rstudent(model: Checkable) -> "pd.Series[float]":
 
 
 @public
+@row_wise
 def cooks_distance(model: Checkable) -> "pd.Series[float]":
     """How far leaving out each row moves all the coefficients.
 
@@ -85,6 +90,7 @@ def cooks_distance(model: Checkable) -> "pd.Series[float]":
 
 
 @public
+@row_wise
 def dffits(model: Checkable) -> "pd.Series[float]":
     """How far each row moves its own fitted value, in standard errors.
 
@@ -97,6 +103,7 @@ def dffits(model: Checkable) -> "pd.Series[float]":
 
 
 @public
+@row_wise
 def covratio(model: Checkable) -> "pd.Series[float]":
     """The determinant of the coefficients' covariance without each row, over that with it.
 
@@ -109,6 +116,7 @@ def covratio(model: Checkable) -> "pd.Series[float]":
 
 
 @public
+@row_wise
 def dfbeta(model: Checkable) -> pd.DataFrame:
     """Each coefficient, less its value without each row.
 
@@ -121,6 +129,7 @@ def dfbeta(model: Checkable) -> pd.DataFrame:
 
 
 @public
+@row_wise
 def dfbetas(model: Checkable) -> pd.DataFrame:
     """`dfbeta` in standard errors.
 

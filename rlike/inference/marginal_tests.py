@@ -113,7 +113,7 @@ def _deviance_changes(fit: Checkable, tests: list[_Test]) -> tuple[Floats, Float
     scores = dict(
         zip(groups, fit.scores_dropping([np.array(group) - intercept for group in groups]), strict=True)
     )
-    scores[()] = Score(fit.rank, float(np.sum(fit.residual_values("deviance") ** 2)))
+    scores[()] = Score(fit.rank, fit.total_deviance)
     pairs = [np.subtract(scores[tuple(test.both)], scores[tuple(test.ignored)]) for test in tests]
     lost, changes = np.array(pairs).reshape(-1, 2).T
     return 0 - lost, np.maximum(changes, 0)
@@ -125,7 +125,8 @@ def _columns(fit: Checkable, test: str, df: Floats, statistics: Floats) -> dict[
     if test == "LR":
         scaled = statistics / fit.dispersion
         return {"LR Chisq": scaled, "Df": df, "Pr(>Chisq)": f_tail(scaled / df, df, np.inf)}
-    error_df, error = fit.df_residual, float(np.sum(fit.residual_values("pearson") ** 2))
+    error_df = fit.df_residual
+    error = float(np.sum(fit.residual_values("pearson") ** 2)) if fit.generalized else fit.total_deviance
     ratios = statistics / df / (error / error_df if test == "F" else 1)
     ratios, p_values = np.append(ratios, np.nan), np.append(f_tail(ratios, df, error_df), np.nan)
     df = np.append(df, error_df)

@@ -10,7 +10,7 @@ from rlike.arguments import match_option, public
 from rlike.arrays import Floats
 from rlike.design.frame import formula_data
 from rlike.design.predictors import Predictors
-from rlike.design.sources import as_source
+from rlike.design.sources import as_source, needs_all_rows
 from rlike.design.specification import FormulaLike
 from rlike.errors import InputError, listing
 from rlike.formula.deparse import deparse
@@ -30,6 +30,8 @@ _AUTOCORRELATIONS = {"greater": "greater than", "two.sided": "not", "less": "les
 
 def _other_predictors(fit: Checkable, formula: Formula, data: object) -> Predictors:
     """The right side of another formula, on the fit's rows."""
+    if fit.model_data.is_partitioned:
+        needs_all_rows("A test of the residuals")
     design = fit.model_data.design
     asked = design.specification.with_formula(replace(formula, response=None))
     asked = replace(asked, subset=None, weights=None, offset=None, contrasts=None, na_action="na.pass")

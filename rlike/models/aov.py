@@ -68,7 +68,7 @@ class AovFit(LinearFit):
         return table
 
     def _missing_note(self) -> list[str]:
-        count = len(self.model_data.design.omitted)
+        count = self.model_data.omitted_count
         return [deleted_rows_text(count)] if count else []
 
     @public

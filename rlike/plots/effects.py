@@ -8,6 +8,7 @@ import pandas as pd
 
 from rlike.arguments import match_option, public
 from rlike.arrays import Floats, Ints
+from rlike.design.sources import needs_all_rows
 from rlike.design.variables import rows_of
 from rlike.errors import InputError, listing, suggestion, warn
 from rlike.expressions.coerce import as_factor
@@ -31,11 +32,13 @@ _MOST_VERTICES = 2000
 
 def inputs_of(fit: Checkable, variables: Iterable[int]) -> dict[str, Value]:
     """The data's columns that these variables of the formula are made from, on the fit's rows."""
-    design = fit.model_data.design
+    design, positions = fit.model_data.design, fit.model_data.predictors.positions
+    if fit.model_data.is_partitioned:
+        needs_all_rows("A plot")
     names = (name for at in variables for name in variable_names(design.terms.variables[at]))
     found = {name: design.inputs[name] for name in names if name in design.inputs}
     return {
-        name: rows_of(value, design.positions)
+        name: rows_of(value, positions)
         for name, value in found.items()
         if len(array_of(value)) == design.row_count
     }

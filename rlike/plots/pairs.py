@@ -10,9 +10,11 @@ import pandas as pd
 from rlike.arguments import public
 from rlike.arrays import Floats
 from rlike.design.scope import Environment
+from rlike.design.sources import as_source
 from rlike.design.specification import RowArgument
 from rlike.errors import InputError
 from rlike.expressions.convert import as_value
+from rlike.expressions.values import Matrix, Numeric
 from rlike.inference import samples
 from rlike.plots import marks
 from rlike.plots.canvas import Target, literal, panels
@@ -54,11 +56,10 @@ def pairs(
     if formula is not None:
         frame = samples.read(formula, data, subset, env)
         named, style = list(samples.variables(frame).items()), on_rows(style, frame.design.positions)
-    elif isinstance(x, pd.DataFrame | dict) or np.ndim(np.asarray(x)) == 2:
-        table = pd.DataFrame(cast(Any, x)).rename(
-            columns=str if isinstance(x, pd.DataFrame | dict) else lambda at: f"var {at + 1}"
-        )
-        named = [(str(name), as_value(column, str(name))) for name, column in table.items()]
+    elif isinstance(x, dict) or hasattr(x, "columns"):
+        named = [(str(name), as_value(column, str(name))) for name, column in as_source(x, "x").to_pandas().items()]
+    elif isinstance(matrix := as_value(x, "x"), Matrix):
+        named = [(f"var {number}", Numeric(column)) for number, column in enumerate(matrix.values.T, 1)]
     else:
         named = []
     count = len(named)

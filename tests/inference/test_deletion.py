@@ -1,6 +1,7 @@
 """The deletion formulas against refitting without each row."""
 
 import tracemalloc
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -97,3 +98,20 @@ def test_augment_puts_values_beside_their_own_rows():
         )
     with pytest.raises(InputError, match="newdata"):
         fit.augment(frame[:5])
+
+
+@pytest.mark.parametrize("fitter", [rl.lm, partial(rl.glm, family="quasipoisson")], ids=["lm", "glm"])
+def test_partitions_give_the_measures_of_the_whole(fitter):
+    dd = pytest.importorskip("dask.dataframe")
+    frame = rows(60, 6)
+    frame.loc[7, "a"] = np.nan
+    whole, parts = (
+        fitter("exp(y) ~ a + b", data=data, weights="w")
+        for data in (frame, dd.from_pandas(frame, npartitions=3))
+    )
+    for measure in (rl.hatvalues, rl.rstandard, rl.rstudent, rl.cooks_distance, rl.covratio, rl.dfbetas):
+        np.testing.assert_allclose(measure(parts).compute(), measure(whole), rtol=1e-7)
+    for table in (rl.Anova, rl.vif, rl.glance):
+        np.testing.assert_allclose(table(parts), table(whole), rtol=1e-7)
+    with pytest.raises(InputError, match="all rows in memory"):
+        rl.plot(parts)

@@ -176,3 +176,15 @@ def test_every_plot_takes_axes_and_draws_names_as_text(name):
     assert pyplot.get_fignums() == [figure.number]
     assert any(axes.has_data() for axes in figure.axes)
     figure.draw_without_rendering()
+
+
+def test_a_glm_is_drawn_on_its_own_scales():
+    fit = rl.glm("am ~ wt", family="binomial", data=MTCARS)
+    predicted, qq = rl.plot(fit, [1, 2]).axes
+    np.testing.assert_allclose(drawn(predicted), [fit.predict(), fit.resid("pearson")])
+    np.testing.assert_allclose(drawn(qq)[1], fit.rstandard().abs())
+    assert texts(predicted) == {"Maserati Bora", "Ford Pantera L", "Toyota Corona"}
+    (axes,) = rl.plot_bands(fit).axes
+    x, y = axes.lines[0].get_data()
+    np.testing.assert_allclose(y, fit.predict({"wt": x}, type="response"))
+    np.testing.assert_allclose(drawn(axes), [MTCARS.wt, MTCARS.am], atol=1e-12)

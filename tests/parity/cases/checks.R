@@ -188,3 +188,25 @@ c(pnorm(-40, log.p = TRUE), pt(-50, 300, log.p = TRUE), pchisq(5000, 7, lower.ta
 c(qnorm(-900, log.p = TRUE), qt(1e-20, 300), qchisq(1e-60, 7, lower.tail = FALSE), qf(0.01, 3, Inf))
 c(dt(2, 7), df(2, 3, 7), dchisq(2, 7), dt(2, 7, ncp = 1), df(2, 3, 7, ncp = 1), dchisq(2, 7, ncp = 1))
 c(pt(2, 7, ncp = 1), pf(2, 3, 7, ncp = 1), pchisq(2, 7, ncp = 1), qt(0.9, 7, ncp = 1), qchisq(0.9, 7, ncp = 1))
+
+## influence in a logistic regression tol=1e-6
+fit <- glm(cbind(ncases, ncontrols) ~ agegp + alcgp, family = binomial, data = esoph)
+rstandard(fit, type = "pearson")
+rstudent(fit)
+dfbetas(fit)
+covratio(fit)
+vif(fit)
+vcovHC(fit)
+print(outlierTest(fit))
+print(coeftest(fit))
+print(Anova(fit))
+print(Anova(fit, type = 3, test.statistic = "Wald"))
+
+## influence with an estimated dispersion tol=1e-6
+fit <- glm(breaks ~ wool * tension, family = quasipoisson, data = warpbreaks)
+rstudent(fit)
+cooks.distance(fit)
+dffits(fit)
+print(Anova(fit))
+print(Anova(fit, test.statistic = "F"))
+augment(fit, se_fit = TRUE, type.predict = "response")[, 4:10]
