@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -57,7 +57,9 @@ def pairs(
         frame = samples.read(formula, data, subset, env)
         named, style = list(samples.variables(frame).items()), on_rows(style, frame.design.positions)
     elif isinstance(x, dict) or hasattr(x, "columns"):
-        named = [(str(name), as_value(column, str(name))) for name, column in as_source(x, "x").to_pandas().items()]
+        named = [
+            (str(name), as_value(column, str(name))) for name, column in as_source(x, "x").to_pandas().items()
+        ]
     elif isinstance(matrix := as_value(x, "x"), Matrix):
         named = [(f"var {number}", Numeric(column)) for number, column in enumerate(matrix.values.T, 1)]
     else:
