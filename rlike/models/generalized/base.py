@@ -165,8 +165,11 @@ class Generalized(Diagnostics):
 
     @property
     def warm_start(self) -> Plane | None:
-        """The coefficients, if they are a sound start for a similar model."""
-        is_sound = self.converged and not (self.boundary or self.separation)
+        """The coefficients, if they are a sound start for a similar model.
+
+        With other links than the canonical, scoring is so slow that R's last digits depend on its start.
+        """
+        is_sound = self.family.is_canonical and self.converged and not (self.boundary or self.separation)
         return self.estimate.last.plane if is_sound else None
 
     @cached_property

@@ -17,8 +17,7 @@ def refitted(fit: Generalized, sample: Sample, values: Floats) -> Floats:
     """The intercept and slopes as a column, with NaN for an aliased slope."""
     layout = sample.data.predictors.layout
     scoring = replace(fit.scoring(), model=Model(fit.family, layout), data=sample.data)
-    # Other links converge too slowly for the last digits to be free of the start.
-    near = fit.warm_start if fit.family.is_canonical and layout.names == fit.model_data.names else None
+    near = fit.warm_start if layout.names == fit.model_data.names else None
     last = scoring.refit(near) if near else scoring.fit()
     coefficients = np.full(1 + len(layout.names), np.nan)
     coefficients[0], coefficients[1 + last.solution.kept] = (
