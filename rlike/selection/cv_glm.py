@@ -2,16 +2,19 @@
 
 import numbers
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import numpy as np
 
 from rlike.arguments import public
 from rlike.arrays import Floats, Ints
+from rlike.design.frame import FormulaData
+from rlike.design.relearning import learns_from_rows
 from rlike.design.sources import as_source
 from rlike.errors import ArgumentError, InputError
 from rlike.formula.calls import Call, record_call
+from rlike.formula.nodes import Apply
 from rlike.inference.deletion import deletion
 from rlike.inference.folds import Folds
 from rlike.models.generalized.fit import GeneralizedFit
@@ -65,7 +68,7 @@ def cv_glm(
         raise ArgumentError(f"'cost' must be a function of y and yhat, not {cost!r}. Give the folds as K=.")
     rows = glmfit.model_data
     _check_data(data, glmfit)
-    folds = Folds(rows, padded_folds(rows.n, rows.n if K is None else K))
+    folds = Folds(rows, padded_folds(rows.n, rows.n if K is None else K), relearn=_span_depends_on_rows(rows))
     by_formula = (
         cost is None and folds.count == rows.n and glmfit.family.is_least_squares and not folds.relearns
     )
@@ -83,6 +86,23 @@ def _check_data(data: object, fit: GeneralizedFit) -> None:
             f"'data' must be the data of the fit, but its {len(index):,} rows are not the fit's "
             f"{len(predictors.labels):,} in the same order."
         )
+
+
+def _span_depends_on_rows(data: FormulaData) -> bool:
+    """poly() and scale() learn only a basis, which changes no prediction if the lower terms are there too."""
+    terms = data.design.terms
+    present = {frozenset(members) for members in terms.members} | (
+        {frozenset()} if terms.intercept else set()
+    )
+    harmless = {
+        node
+        for at, node in enumerate(terms.variables)
+        if isinstance(node, Apply)
+        and node.function in ("poly", "scale")
+        and all(term - {at} in present for term in present)
+    }
+    memory = {node: learned for node, learned in data.design.memory.items() if node not in harmless}
+    return learns_from_rows(replace(data, design=replace(data.design, memory=memory)))
 
 
 def _by_refits(fit: GeneralizedFit, folds: Folds, cost: Cost | None) -> Floats:

@@ -23,6 +23,8 @@ _MOST_HALVINGS = 60
 _MOST_WARM_STEPS = 8
 # A rise in deviance below this share of it is no sign of divergence.
 _NEGLIGIBLE_RISE = 1e-6
+# A step that promised this many times a negligible gain, and gained nothing, has not converged.
+_MOST_UNMET = 1e4
 
 
 @dataclass(frozen=True)
@@ -88,13 +90,23 @@ class Scoring:
     constrain: Callable[[LeastSquares], Plane] = Plane.of
 
     def fit(self, start: Plane | None = None) -> Iterate:
-        """R's iterations. If they run away from a better fit, again with steps that must descend."""
-        last, least = _last_of(self._steps(start))
-        if last is None or last.deviance > least + _NEGLIGIBLE_RISE * (least + self.floor):
-            last, _ = _last_of(self._steps(start if last else self._null_plane(), descend=True))
-        if last is None:
+        """R's iterations. If they go astray, again with steps that must descend, from ever safer starts."""
+        best = None
+        for first, descend in self._attempts(start):
+            last, least = None, math.inf
+            for last in self._steps(first, descend):
+                least = min(least, last.deviance)
+            if last is None:
+                continue
+            has_risen = last.deviance > least + _NEGLIGIBLE_RISE * (least + self.floor)
+            is_stuck = not last.converged and abs(last.change) < self.slack(last.deviance)
+            if not (has_risen or is_stuck) and (last.converged or not descend):
+                return last
+            if best is None or last.deviance < best.deviance:
+                best = replace(last, converged=False)
+        if best is None:
             raise self._no_start()
-        return last
+        return best
 
     def refit(self, near: Plane) -> Iterate:
         """A fit without `totals` from coefficients near it; if they prove not to be, from R's start."""
@@ -114,6 +126,13 @@ class Scoring:
     def slack(self, deviance: float) -> float:
         """The change in deviance that counts as none."""
         return self.control.epsilon * (abs(deviance) + self.floor)
+
+    def _attempts(self, start: Plane | None) -> Iterator[tuple[Plane | None, bool]]:
+        yield from ((start, False), (start, True))
+        if start is not None:
+            yield None, True
+        if null := self._null_plane():
+            yield null, True
 
     def _steps(
         self, before: Plane | None, descend: bool = False, forecast: bool = False
@@ -139,7 +158,11 @@ class Scoring:
                     return
             highest = deviance + self.slack(deviance) if descend and before is not None else math.inf
             plane, reached, triangle, boundary = self._shortened(plane, before, highest)
-            converged = abs(reached - deviance) < self.slack(reached)
+            # Where the means have saturated, the deviance is flat though far from its least.
+            is_plateau = (
+                before is not None and not boundary and gain > _MOST_UNMET * self.slack(reached) + self.floor
+            )
+            converged = abs(reached - deviance) < self.slack(reached) and not is_plateau
             yield self._traced(
                 Iterate(plane, before, solution, reached, reached - deviance, count, converged, boundary)
             )
@@ -157,14 +180,15 @@ class Scoring:
             if deviance < highest:
                 return plane, deviance, triangle, boundary
             boundary |= not math.isfinite(deviance)
-            before = before or self._null_plane()
+            if not (before := before or self._null_plane()):
+                break
             plane = plane.plus(before.minus(plane), 0.5)
         raise self._no_start()
 
-    def _null_plane(self) -> Plane:
+    def _null_plane(self) -> Plane | None:
         family, layout = self.model.family, self.model.layout
         if not layout.intercept or self.constrain is not Plane.of:
-            raise self._no_start()
+            return None
         return Plane.through(family.linkfun(survey_of(family, self.data).mean), np.zeros(len(layout.names)))
 
     def _no_start(self) -> InputError:
@@ -178,14 +202,6 @@ class Scoring:
         if self.control.trace:
             print(f"Deviance = {format_number(step.deviance)} Iterations - {step.count}")
         return step
-
-
-def _last_of(steps: Iterator[Iterate]) -> tuple[Iterate | None, float]:
-    """With the least deviance on the way."""
-    last, least = None, math.inf
-    for last in steps:
-        least = min(least, last.deviance)
-    return last, least
 
 
 def _expected_gain(triangle: Triangle, step: Plane) -> float:

@@ -188,7 +188,7 @@ def closing_pass(model: Model, data: AnyData, plane: Plane, before: Plane | None
 
 
 def _scoring(model: Model, plane: Plane | None, part: AnyData) -> tuple[float, Triangle]:
-    # By block, since the triangle may read the rows a second time.
+    # By block, since the triangle may read the rows in threads, and a second time.
     deviances: dict[int, float] = {}
 
     def regress(block: Block) -> tuple[Floats, Floats]:
@@ -202,7 +202,7 @@ def _scoring(model: Model, plane: Plane | None, part: AnyData) -> tuple[float, T
         return working, weights if is_valid else np.zeros(len(weights))
 
     triangle = model.triangle(part, regress)
-    return sum(deviances.values()), triangle
+    return sum(deviances[start] for start in sorted(deviances)), triangle
 
 
 def _merge_scoring(one: tuple[float, Triangle], two: tuple[float, Triangle]) -> tuple[float, Triangle]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from rlike.arrays import Floats
+from rlike.errors import warn
 from rlike.inference.folds import AnyData, Sample
 from rlike.models.generalized.base import Generalized
 from rlike.models.generalized.families import Family
@@ -19,6 +20,8 @@ def refitted(fit: Generalized, sample: Sample, values: Floats) -> Floats:
     scoring = replace(fit.scoring(), model=Model(fit.family, layout), data=sample.data)
     near = fit.warm_start if layout.names == fit.model_data.names else None
     last = scoring.refit(near) if near else scoring.fit()
+    if not last.converged:
+        warn("A fit to some of the rows did not converge, perhaps because they are separated.")
     coefficients = np.full(1 + len(layout.names), np.nan)
     coefficients[0], coefficients[1 + last.solution.kept] = (
         last.plane.intercept,
