@@ -28,6 +28,13 @@ class Observed:
             self.y[span], weights, None if self.trials is None else self.trials[span], self.is_binary
         )
 
+    def pooled(self) -> "Observed":
+        """For sums over rows that share one mean: binary responses become two weighted rows."""
+        if not self.is_binary:
+            return self
+        successes, weight = self.total(self.y), len(self.y) if self.weights is None else self.weights.sum()
+        return Observed(np.array([0.0, 1.0]), np.array([weight - successes, successes]), is_binary=True)
+
     def weighted(self, values: Floats) -> Floats:
         return values if self.weights is None else values * self.weights
 

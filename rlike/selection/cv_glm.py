@@ -91,9 +91,7 @@ def _check_data(data: object, fit: GeneralizedFit) -> None:
 def _span_depends_on_rows(data: FormulaData) -> bool:
     """poly() and scale() learn only a basis, which changes no prediction if the lower terms are there too."""
     terms = data.design.terms
-    present = {frozenset(members) for members in terms.members} | (
-        {frozenset()} if terms.intercept else set()
-    )
+    present = set(map(frozenset, [*terms.members, *[()] * terms.intercept]))
     harmless = {
         node
         for at, node in enumerate(terms.variables)

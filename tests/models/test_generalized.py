@@ -251,7 +251,7 @@ def test_resampling_scores_the_held_out_deviance():
         total -= 2 * stats.bernoulli.logpmf(rows.y[folds == fold], chances).sum()
     assert cross_validate(fit, foldid=folds).cvm == pytest.approx(total / 200)
     held_out = -2 * stats.bernoulli.logpmf(rows.y, fit.fitted()).mean()
-    assert f"{held_out:.2f}" in str(compare({"logistic": fit}, rows))
+    assert f"{held_out:.4f}" in str(compare({"logistic": fit}, rows))
     set_seed(1)
     assert bootstrap(fit, R=200).se.to_numpy() == pytest.approx(fit.standard_errors(), rel=0.3)
 

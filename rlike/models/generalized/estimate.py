@@ -126,7 +126,7 @@ def _fixed_deviance(model: Model, mean: float | None, part: AnyData) -> float:
     family, total = model.family, 0.0
     with np.errstate(all="ignore"):
         if mean is not None:
-            rows = observed(family, part)
+            rows = observed(family, part).pooled()
             return rows.total(family.distribution.deviances(rows, np.array(mean)))
         for _, rows, x, offset in model.blocks(part):
             total += float(

@@ -93,14 +93,12 @@ class Scoring:
         """R's iterations. If they go astray, again with steps that must descend, from ever safer starts."""
         best = None
         for first, descend in self._attempts(start):
-            last, least = None, math.inf
+            last, deviances = None, []
             for last in self._steps(first, descend):
-                least = min(least, last.deviance)
+                deviances.append(last.deviance)
             if last is None:
                 continue
-            has_risen = last.deviance > least + _NEGLIGIBLE_RISE * (least + self.floor)
-            is_stuck = not last.converged and abs(last.change) < self.slack(last.deviance)
-            if not (has_risen or is_stuck) and (last.converged or not descend):
+            if not self._is_astray(last, deviances) and (last.converged or not descend):
                 return last
             if best is None or last.deviance < best.deviance:
                 best = replace(last, converged=False)
@@ -126,6 +124,13 @@ class Scoring:
     def slack(self, deviance: float) -> float:
         """The change in deviance that counts as none."""
         return self.control.epsilon * (abs(deviance) + self.floor)
+
+    def _is_astray(self, last: Iterate, deviances: list[float]) -> bool:
+        """Whether the iterations ended above a better fit, or stalled or swung without converging."""
+        negligible = _NEGLIGIBLE_RISE * (min(deviances) + self.floor)
+        if last.converged:
+            return last.deviance > min(deviances) + negligible
+        return abs(last.change) < self.slack(last.deviance) or bool((np.diff(deviances) > negligible).any())
 
     def _attempts(self, start: Plane | None) -> Iterator[tuple[Plane | None, bool]]:
         yield from ((start, False), (start, True))

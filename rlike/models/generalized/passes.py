@@ -3,7 +3,8 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property, partial, reduce
+from itertools import chain
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -16,6 +17,7 @@ from rlike.models.generalized.responses import observed
 from rlike.numerics.blocks import Rows
 from rlike.numerics.exponential_families import Observed
 from rlike.numerics.least_squares import LeastSquares
+from rlike.numerics.threads import parallel_map
 from rlike.numerics.triangle import Triangle
 
 # Terms of this size that cancel against the intercept would cost the linear predictor too many digits.
@@ -158,9 +160,17 @@ class Model:
         return replace(part.predictors, layout=self.layout).rows()
 
     def blocks(self, part: AnyData) -> Iterator[Block]:
-        rows, offset = observed(self.family, part), part.offset
-        for span, x, _ in self.predictors(part).blocks():
-            yield Block(span, rows[span], x, None if offset is None else offset[span])
+        return chain.from_iterable(self.segments(part))
+
+    def segments(self, part: AnyData) -> list[Iterator[Block]]:
+        """Runs of blocks, which threads can walk side by side."""
+        predictors, rows, offset = self.predictors(part), observed(self.family, part), part.offset
+
+        def walk(within: slice) -> Iterator[Block]:
+            for span, x, _ in predictors.blocks(within=within):
+                yield Block(span, rows[span], x, None if offset is None else offset[span])
+
+        return [walk(within) for within in predictors.segments()]
 
     def triangle(self, part: AnyData, regress: Regressand) -> Triangle:
         """That of the predictors and a column. `regress` gives the column and the weights of each block."""
@@ -210,21 +220,25 @@ def _merge_scoring(one: tuple[float, Triangle], two: tuple[float, Triangle]) -> 
 
 
 def _closing(model: Model, plane: Plane, before: Plane | None, part: AnyData) -> Totals:
-    family, totals = model.family, Totals()
     with np.errstate(all="ignore"):
-        for block in model.blocks(part):
-            means = Means.of(family, block, plane)
-            pearson = drift = 0.0
-            if not family.has_known_dispersion:
-                # R's estimate has the weights from before the last step, and the residuals from after it.
-                weights = Means.of(family, block, before).working_weights()
-                pearson = float(weights @ means.working_residuals() ** 2)
-            if family.distribution.is_discrete:
-                drift = math.inf if before is None else _drift(means, plane.minus(before).at(block.x))
-            likelihood_sum = (
-                0.0 if family.is_quasi else family.distribution.likelihood_sum(block.rows, means.mu)
+        sums = parallel_map(partial(_totals, model.family, plane, before), model.segments(part))
+    return reduce(Totals.merge, sums)
+
+
+def _totals(family: Family, plane: Plane, before: Plane | None, blocks: Iterator[Block]) -> Totals:
+    totals, step = Totals(), before and plane.minus(before)
+    for block in blocks:
+        means = Means.of(family, block, plane)
+        pearson = drift = 0.0
+        if not family.has_known_dispersion:
+            # R's estimate has the weights from before the last step, and the residuals from after it.
+            pearson = float(
+                Means.of(family, block, before).working_weights() @ means.working_residuals() ** 2
             )
-            totals = totals.merge(Totals(means.deviance(), pearson, likelihood_sum, drift))
+        if family.distribution.is_discrete:
+            drift = math.inf if step is None else _drift(means, step.at(block.x))
+        likelihood_sum = 0.0 if family.is_quasi else family.distribution.likelihood_sum(block.rows, means.mu)
+        totals = totals.merge(Totals(means.deviance(), pearson, likelihood_sum, drift))
     return totals
 
 
