@@ -10,9 +10,11 @@ from scipy import special
 from rlike.arguments import confidence_level, match_option, public
 from rlike.inference import collinearity, influence, marginal_tests, residual_tests, robust, tukey
 from rlike.inference.deletion import Checkable
+from rlike.inference.hypotheses import Hypotheses, contrast_t_test
 from rlike.inference.likelihood import Likelihood
 from rlike.inference.summaries import LinearSummary
 from rlike.inference.tidy import augmented, tidy_coefficients
+from rlike.reports.htest import HTest
 from rlike.reports.tidy import one_row
 
 if TYPE_CHECKING:
@@ -45,6 +47,13 @@ class Diagnostics(Checkable, Likelihood):
 
     def confint(self, parm: str | Iterable[str] | None = None, level: float = 0.95) -> pd.DataFrame:
         raise NotImplementedError
+
+    @public
+    def contrast_test(
+        self, c: Hypotheses, rhs: float = 0, alternative: str = "two.sided", conf_level: float = 0.95
+    ) -> HTest:
+        """The t or z test and interval of one combination of coefficients, such as "wt - hp"."""
+        return contrast_t_test(self, c, rhs, alternative, conf_level)
 
     @public
     def tidy(

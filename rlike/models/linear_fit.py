@@ -19,7 +19,7 @@ from rlike.errors import InputError, warn
 from rlike.formula.calls import Call
 from rlike.inference import linear_anova
 from rlike.inference.diagnostics import Diagnostics
-from rlike.inference.hypotheses import Covariance, Hypotheses, contrast_t_test, hypothesis_table
+from rlike.inference.hypotheses import Covariance, Hypotheses, hypothesis_table
 from rlike.inference.likelihood import LogLik, log_or_minus_infinity
 from rlike.inference.linear_prediction import predict_linear
 from rlike.inference.prediction import Labelled, Prediction, partial_residuals
@@ -33,7 +33,6 @@ from rlike.models.multivariate import SeveralResponses
 from rlike.numerics.least_squares import LeastSquares
 from rlike.reports.anova_table import AnovaTable
 from rlike.reports.base import Section
-from rlike.reports.htest import HTest
 from rlike.reports.regression import call_sections
 from rlike.rtext import numeric_vector
 
@@ -264,13 +263,6 @@ class LinearFit(Diagnostics, Tunable):
         """Tests equations in the coefficients, such as ["wt = 0", "2 * hp = qsec"], or a matrix and `rhs`."""
         covariance = white_adjusted(self, white_adjust, vcov if vcov_ is None else vcov_)
         return hypothesis_table(self, hypothesis_matrix, rhs, test, covariance, singular_ok, with_rss=True)
-
-    @public
-    def contrast_test(
-        self, c: Hypotheses, rhs: float = 0, alternative: str = "two.sided", conf_level: float = 0.95
-    ) -> HTest:
-        """The t test and interval of one combination of coefficients, such as "wt - hp"."""
-        return contrast_t_test(self, c, rhs, alternative, conf_level)
 
     def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
         yield from call_sections(self.call)

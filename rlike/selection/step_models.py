@@ -203,14 +203,15 @@ def _joined(groups: Sequence[Ints]) -> Ints:
 
 
 def _check_no_rows_return(data: FormulaData, terms: Terms) -> None:
-    if len(data.design.omitted):
+    if data.omitted_count:
         _on_same_rows(data, terms.formula)
 
 
 def _on_same_rows(data: FormulaData, formula: Formula) -> FormulaData:
     """The data of another formula. Criteria can be compared only on the same rows."""
     other = formula_data(data.design.specification.with_formula(formula))
-    if np.array_equal(data.design.omitted, other.design.omitted):
+    # Each step only adds or only drops variables, so equal counts mean equal rows.
+    if data.n == other.n:
         return other
     gappy = _maybe_missing(other, data) + _maybe_missing(data, other)
     raise InputError(
@@ -223,5 +224,7 @@ def _maybe_missing(data: FormulaData, other: FormulaData) -> list[str]:
     """The variables of `data` alone that have gaps. A removed one's values are not kept, so it may have."""
     labelled = zip(data.design.terms.variable_labels, data.design.values, strict=True)
     own = {label: value for label, value in labelled if label not in other.design.terms.variable_labels}
+    if data.is_partitioned:
+        return list(own)
     gappy = [label for label, value in own.items() if value is not None and incomplete_rows(value).any()]
     return gappy or [label for label, value in own.items() if value is None]

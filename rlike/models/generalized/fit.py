@@ -16,7 +16,7 @@ from rlike.design.row_wise import predicts_row_wise, row_wise
 from rlike.design.specification import Specification
 from rlike.errors import InputError
 from rlike.formula.calls import Call
-from rlike.inference.hypotheses import Covariance, Hypotheses, contrast_t_test, hypothesis_table
+from rlike.inference.hypotheses import Covariance, Hypotheses, hypothesis_table
 from rlike.inference.likelihood import LogLik
 from rlike.inference.prediction import Labelled, Prediction, Target, partial_residuals, term_effects
 from rlike.inference.regression import FormulaFit, coefficient_positions, percent_labels
@@ -35,7 +35,6 @@ from rlike.models.generalized.summary import GeneralizedSummary
 from rlike.models.least_squares import refuse_aliased
 from rlike.reports.anova_table import AnovaTable
 from rlike.reports.base import Section
-from rlike.reports.htest import HTest
 from rlike.reports.regression import deleted_rows_text
 from rlike.reports.tidy import one_row
 from rlike.rtext import format_number, numeric_vector, signif
@@ -215,13 +214,6 @@ class GeneralizedFit(Generalized, Tunable):
         """The Wald test of equations in the coefficients, such as "wt = 0", or of a matrix and `rhs`."""
         covariance = vcov if vcov_ is None else vcov_
         return hypothesis_table(self, hypothesis_matrix, rhs, test, covariance, singular_ok, with_rss=False)
-
-    @public
-    def contrast_test(
-        self, c: Hypotheses, rhs: float = 0, alternative: str = "two.sided", conf_level: float = 0.95
-    ) -> HTest:
-        """The Wald test and interval of one combination of coefficients, on the scale of the link."""
-        return contrast_t_test(self, c, rhs, alternative, conf_level)
 
     def glance(self) -> pd.DataFrame:
         """The measures of fit, in one row."""
