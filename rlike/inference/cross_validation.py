@@ -59,7 +59,7 @@ def cross_validation_of(
 ) -> "CrossValidation":
     tuning = source()
     values = np.asarray(tuning.grid, dtype=float).ravel() if grid is None else _given_grid(tuning, grid)
-    if tuning.loss is None and tuning.data.responses.shape[1] > 1:
+    if tuning.loss is None and len(tuning.data.response_names) > 1:
         raise InputError(
             f"cross_validate() takes one response, and '{tuning.data.response_name}' has several."
         )

@@ -14,6 +14,7 @@ from rlike.design.formula_design import FormulaDesign
 from rlike.design.model_data import Design, ModelData
 from rlike.design.predictors import Predictors
 from rlike.design.relearning import learns_from_rows, relearned
+from rlike.design.sources import needs_all_rows
 from rlike.errors import InputError
 from rlike.numerics.folds import given_folds, shuffled_folds
 from rlike.numerics.triangle import Triangle, merge_all
@@ -66,6 +67,8 @@ class Sample:
 
     @property
     def weight(self) -> float:
+        if self._whole.is_partitioned:
+            return self.triangle.weight
         return len(self.rows) if self._whole.weights is None else float(self._whole.weights[self.rows].sum())
 
     def predict(self, coefficients: Floats) -> Floats:
@@ -75,7 +78,7 @@ class Sample:
     def rss(self, coefficients: Floats, response: int = 0) -> Floats:
         """Each model's weighted sum of squared errors on these rows."""
         known = _aliased_as_zero(coefficients)
-        if triangle := self._merged(False):
+        if triangle := self._merged(self._whole.is_partitioned):
             return residual_squares(triangle, known, response)
         width, total = len(known) - 1, np.zeros(known.shape[1])
         for _, block, weights in self.data.rows().blocks():
@@ -93,11 +96,13 @@ class Folds:
     def __init__(self, data: AnyData, codes: Ints, relearn: bool = True) -> None:
         self.data, self.codes = data, codes
         self.sizes = np.bincount(codes)
-        self.weights = np.bincount(codes, data.weights).astype(float)
+        self.weights = data.fold_weights(codes)
         self.count = len(self.sizes)
         if np.count_nonzero(self.weights) < 2:
             raise InputError("Cross-validation needs at least two folds with rows of positive weight.")
         self.relearns = relearn and learns_from_rows(data)
+        if self.relearns and data.is_partitioned:
+            needs_all_rows("Learning knots or centres again in each fold")
 
     @cached_property
     def whole(self) -> Triangle:
@@ -179,6 +184,12 @@ def fold_codes(data: AnyData, nfolds: object, foldid: ArrayLike | None) -> Ints:
     """Random folds as cv.glmnet draws them, or the user's, which may also cover rows that the fit dropped."""
     if foldid is None:
         return shuffled_folds(data.n, nfolds)
+    if data.is_partitioned:
+        if isinstance(foldid, pd.Series):
+            raise InputError(
+                "With a Dask DataFrame, 'foldid' is matched by position. Pass foldid.to_numpy()."
+            )
+        return given_folds(np.asarray(foldid), data.n)
     design, labels = data.design, data.predictors.labels
     if isinstance(foldid, pd.Series) and foldid.index.is_unique and data.index.isin(foldid.index).all():
         foldid = foldid.loc[data.index]

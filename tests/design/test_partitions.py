@@ -170,3 +170,13 @@ def test_order_statistics_are_exact(seed, distinct, sizes):
     ordered = np.sort(np.concatenate(parts))
     ranks = np.array([0, len(ordered) - 1, *rng.integers(0, len(ordered), 5)])
     np.testing.assert_array_equal(numbers.order_statistics(ranks), ordered[ranks])
+
+
+def test_cross_validation_uses_the_folds_of_memory(rows):
+    found = []
+    for data in (rows, spread(rows)):
+        rl.set_seed(1)
+        found.append(rl.cross_validate(rl.lm("y ~ x + species", data, weights="day"), nfolds=5).cvm)
+    np.testing.assert_allclose(*found, rtol=1e-10)
+    with pytest.raises(InputError, match="knots"):
+        rl.cross_validate(rl.lm("y ~ ns(x, 3)", spread(rows)))
