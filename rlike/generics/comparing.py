@@ -1,26 +1,28 @@
 """Tests and criteria that compare models."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import overload
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from rlike.arguments import public
 from rlike.arrays import Floats, table
 from rlike.errors import caller_frame, warn
 from rlike.formula.call_sites import site_of
 from rlike.formula.deparse import deparse
-from rlike.generics.forwarding import method_of
+from rlike.generics.forwarding import method_of, showing
+from rlike.generics.protocols import HasAnova, HasLinearHypothesis, HasLogLik, P, R
 from rlike.inference.hypotheses import Hypotheses
 from rlike.inference.likelihood import LogLik
 from rlike.inference.single_terms import Scope
+from rlike.models.linear_fit import LinearFit
 from rlike.reports.anova_table import AnovaTable
 from rlike.reports.htest import HTest
 
 
-def anova(object: object, *others: object, **options: Any) -> AnovaTable:
+@showing(LinearFit.anova, "dispersion")
+def anova(object: HasAnova[P, R], *args: P.args, **options: P.kwargs) -> R:
     """The analysis of variance or deviance of one fit, or a comparison of nested fits.
 
     Options: `test` ("F", "Chisq", "LRT" or "Cp"), and `scale` for lm or `dispersion` for glm.
@@ -32,8 +34,7 @@ def anova(object: object, *others: object, **options: Any) -> AnovaTable:
     """
     method_of(object, "anova")
     # A fit from step has a part called anova, which hides the method.
-    result: AnovaTable = type(object).anova(object, *others, **options)  # type: ignore[attr-defined]
-    return result
+    return type(object).anova(object, *args, **options)
 
 
 @public
@@ -64,9 +65,8 @@ def add1(
     return result
 
 
-def linearHypothesis(
-    model: object, hypothesis_matrix: Hypotheses, rhs: ArrayLike | None = None, **options: Any
-) -> AnovaTable:
+@showing(LinearFit.linearHypothesis)
+def linearHypothesis(model: HasLinearHypothesis[P, R], *args: P.args, **options: P.kwargs) -> AnovaTable:
     """Tests equations in the coefficients, or a matrix of them against `rhs`, as in R's car.
 
     Options: `test` ("F" or "Chisq"), `vcov` (a matrix, or a function of the fit), `singular_ok`,
@@ -76,7 +76,7 @@ def linearHypothesis(
     >>> print(round(linearHypothesis(lm("mpg ~ wt + hp", data("mtcars")), "wt = 0").loc["2", "F"], 2))
     37.56
     """
-    result: AnovaTable = method_of(model, "linearHypothesis")(hypothesis_matrix, rhs, **options)
+    result: AnovaTable = method_of(model, "linearHypothesis")(*args, **options)
     return result
 
 
@@ -94,19 +94,24 @@ def contrast_test(
     return result
 
 
-def logLik(object: object, **options: Any) -> LogLik:
+@showing(LinearFit.logLik)
+def logLik(object: HasLogLik[P, R], *args: P.args, **options: P.kwargs) -> LogLik:
     """The log-likelihood: a float with `df` and `nobs`. For lm, `REML=True` gives the restricted one.
 
     >>> from rlike import data, lm, logLik
     >>> logLik(lm("dist ~ speed", data("cars")))
     'log Lik.' -206.5784 (df=3)
     """
-    result: LogLik = method_of(object, "logLik")(**options)
+    result: LogLik = method_of(object, "logLik")(*args, **options)
     return result
 
 
+@overload
+def AIC(object: object, *, k: float = ...) -> float: ...
+@overload
+def AIC(object: object, other: object, /, *others: object, k: float = ...) -> pd.DataFrame: ...
 @public
-def AIC(object: object, *others: object, k: float = 2) -> Any:
+def AIC(object: object, *others: object, k: float = 2) -> float | pd.DataFrame:
     """Akaike's criterion of one fit, or a table of it for several.
 
     >>> from rlike import AIC, data, lm
@@ -116,8 +121,12 @@ def AIC(object: object, *others: object, k: float = 2) -> Any:
     return _criterion("AIC", [object, *others], lambda fit: method_of(fit, "AIC")(k))
 
 
+@overload
+def BIC(object: object) -> float: ...
+@overload
+def BIC(object: object, other: object, /, *others: object) -> pd.DataFrame: ...
 @public
-def BIC(object: object, *others: object) -> Any:
+def BIC(object: object, *others: object) -> float | pd.DataFrame:
     """Schwarz's criterion of one fit, or a table of it for several.
 
     >>> from rlike import BIC, data, lm
@@ -141,7 +150,7 @@ def extractAIC(fit: object, scale: float = 0, k: float = 2) -> Floats:
 def _criterion(name: str, fits: list[object], value_of: Callable[[object], float]) -> float | pd.DataFrame:
     if len(fits) == 1:
         return float(value_of(fits[0]))
-    likelihoods = [logLik(fit) for fit in fits]
+    likelihoods = [method_of(fit, "logLik")() for fit in fits]
     if len({likelihood.nobs for likelihood in likelihoods}) > 1:
         warn("The models are not all fitted to the same number of rows, so their criteria do not compare.")
     site = site_of(caller_frame(), name)

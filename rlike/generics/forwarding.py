@@ -1,8 +1,26 @@
 """Finds the method behind a generic function."""
 
-from typing import Any
+import inspect
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 from rlike.errors import ArgumentError
+
+Generic = TypeVar("Generic", bound=Callable[..., object])
+
+
+def showing(method: Callable[..., object], *others: str) -> Callable[[Generic], Generic]:
+    """Makes help() and completion show the arguments of lm's method, then the keywords of other models."""
+
+    def described(generic: Generic) -> Generic:
+        fit, *_, options = inspect.signature(generic).parameters.values()
+        _, *own = inspect.signature(method).parameters.values()
+        keywords = [inspect.Parameter(name, fit.KEYWORD_ONLY, default=...) for name in others]
+        shown = [one.replace(annotation=one.empty) for one in (fit, *own, *keywords, options)]
+        vars(generic)["__signature__"] = inspect.Signature(shown)
+        return generic
+
+    return described
 
 
 def applies(owner: object, name: str) -> bool:

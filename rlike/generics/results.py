@@ -1,20 +1,49 @@
 """What a fit says about itself. The examples are for lm; a fit's own method documents its arguments."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Literal, Unpack, overload
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from rlike.arguments import public
-from rlike.generics.forwarding import method_of, part_of
-from rlike.reports.columns import summarize
+from rlike.generics.forwarding import applies, method_of, part_of, showing
+from rlike.generics.protocols import (
+    HasCoef,
+    HasFitted,
+    HasPredict,
+    HasResid,
+    HasSummary,
+    HasVcov,
+    P,
+    R,
+    RegressionPrediction,
+)
+from rlike.inference.prediction import Labelled, Prediction
+from rlike.inference.regression import Regression
+from rlike.models.linear_fit import LinearFit
+from rlike.reports.base import Report
+from rlike.reports.columns import ColumnSummary, FrameSummary, summarize
 
 
+@overload
+def summary(object: pd.DataFrame | dict[str, Any], maxsum: int = ..., digits: int = ...) -> FrameSummary: ...
+@overload
+def summary(object: ArrayLike, maxsum: int = ..., digits: int = ...) -> ColumnSummary: ...
+@overload
+def summary(object: HasSummary[P, R], *args: P.args, **options: P.kwargs) -> R: ...
+@showing(LinearFit.summary, "dispersion", "maxsum", "digits")
 def summary(object: object, *args: Any, **options: Any) -> Any:
     """The full report of a fit, or a summary of a vector or of each column of a frame.
 
-    For lm and glm: summary(fit, correlation=False).
+    lm          summary(fit, correlation)
+    glm         summary(fit, dispersion, correlation)
+    regsubsets  summary(fit, all_best, matrix, matrix_logical, df)
+    lars        summary(fit, sigma2)
+    pcr, plsr   summary(fit, what, digits)
+
+    Data takes `maxsum`, the most lines for a factor, and `digits`.
 
     >>> from rlike import data, lm, summary
     >>> round(summary(lm("dist ~ speed", data("cars"))).r_squared, 4)
@@ -25,20 +54,32 @@ def summary(object: object, *args: Any, **options: Any) -> Any:
     return method_of(object, "summary")(*args, **options)
 
 
+@overload
+def coef(object: HasCoef[P, R], *args: P.args, **options: P.kwargs) -> R: ...
+@overload
+def coef(object: Report, id: Iterable[int] = ...) -> Any: ...
+@showing(LinearFit.coef, "s", "id", "ncomp", "mode", "exact", "intercept")
 def coef(object: object, *args: Any, **options: Any) -> Any:
     """The coefficients of a fit, or the coefficient table of its summary.
 
-    A path takes the point on it: `s=` for glmnet and lars, `id=` for regsubsets, `ncomp=` for pcr and plsr.
+    lm, glm            coef(fit, complete)
+    glmnet, cv_glmnet  coef(fit, s, exact)
+    regsubsets         coef(fit, id, vcov)
+    lars               coef(fit, s, mode)
+    pcr, plsr          coef(fit, ncomp, comps, intercept)
 
     >>> from rlike import coef, data, lm
     >>> print(round(coef(lm("dist ~ speed", data("cars")))["speed"], 3))
     3.932
     """
-    return method_of(object, "coef")(*args, **options)
+    # The part `coef` of a ridge fit holds the slopes of the scaled predictors.
+    name = "unscaled_coef" if applies(object, "unscaled_coef") else "coef"
+    return method_of(object, name)(*args, **options)
 
 
-def vcov(object: object, *args: Any, **options: Any) -> pd.DataFrame:
-    """The covariance matrix of the coefficients. For lm and glm: vcov(fit, complete=True).
+@showing(LinearFit.vcov)
+def vcov(object: HasVcov[P, R], *args: P.args, **options: P.kwargs) -> pd.DataFrame:
+    """The covariance matrix of the coefficients. With `complete=False` aliased ones are left out.
 
     >>> from rlike import data, lm, vcov
     >>> print(round(vcov(lm("dist ~ speed", data("cars"))).loc["speed", "speed"], 4))
@@ -61,20 +102,28 @@ def confint(object: object, parm: str | Iterable[str] | None = None, level: floa
     return intervals
 
 
-def fitted(object: object, *args: Any, **options: Any) -> Any:
-    """The fitted values, labelled by row.
+@showing(LinearFit.fitted, "s", "id", "ncomp")
+def fitted(object: HasFitted[P, R], *args: P.args, **options: P.kwargs) -> R:
+    """The fitted values, labelled by row. A path takes the point on it, as in `coef`.
 
     >>> from rlike import data, fitted, lm
     >>> print(round(fitted(lm("dist ~ speed", data("cars")))[1], 3))
     -1.849
     """
-    return method_of(object, "fitted")(*args, **options)
+    values: R = method_of(object, "fitted")(*args, **options)
+    return values
 
 
+@overload
+def residuals(object: HasResid[P, R], *args: P.args, **options: P.kwargs) -> R: ...
+@overload
+def residuals(object: Regression, type: str) -> Labelled: ...
+@showing(LinearFit.resid, "s", "id", "ncomp")
 def residuals(object: object, *args: Any, **options: Any) -> Any:
-    """The residuals, labelled by row. For lm and glm: residuals(fit, type=).
+    """The residuals, labelled by row. A path takes the point on it, as in `coef`.
 
-    The types are "working", "response", "deviance", "pearson" and "partial".
+    For lm, `type` is "working", "response", "deviance", "pearson" or "partial". For glm the default is
+    "deviance".
 
     >>> from rlike import data, lm, residuals
     >>> print(round(residuals(lm("dist ~ speed", data("cars")))[1], 3))
@@ -83,11 +132,52 @@ def residuals(object: object, *args: Any, **options: Any) -> Any:
     return method_of(object, "resid", "residuals")(*args, **options)
 
 
+@overload
+def predict(object: HasPredict[P, R], *args: P.args, **options: P.kwargs) -> R: ...
+@overload
+def predict(
+    object: LinearFit,
+    newdata: object = ...,
+    *,
+    interval: Literal["confidence", "prediction"],
+    **options: Unpack[RegressionPrediction],
+) -> pd.DataFrame: ...
+@overload
+def predict(
+    object: Regression,
+    newdata: object = ...,
+    *,
+    se_fit: Literal[True],
+    interval: str = ...,
+    type: str = ...,
+    **options: Unpack[RegressionPrediction],
+) -> Prediction: ...
+@overload
+def predict(
+    object: Regression,
+    newdata: object = ...,
+    *,
+    se_fit: bool = ...,
+    interval: str = ...,
+    type: str = ...,
+    **options: Unpack[RegressionPrediction],
+) -> Any: ...
+@overload
+def predict(object: Report, newdata: object = ..., *, id: Iterable[int]) -> pd.DataFrame: ...
+@showing(LinearFit.predict, "dispersion", "newx", "s", "exact", "id", "mode", "ncomp")
 def predict(object: object, *args: Any, **options: Any) -> Any:
     """Predictions for new rows, or for the fit's own.
 
-    For lm: predict(fit, newdata, se_fit=False, interval="none", level=0.95, type="response", terms=None).
-    See `help(fit.predict)` for the rest, and for other models.
+    lm                 predict(fit, newdata, se_fit, scale, df, interval, level, type, terms)
+    glm                predict(fit, newdata, type, se_fit, dispersion, terms)
+    glmnet, cv_glmnet  predict(fit, newx, s, type, exact, newoffset)
+    regsubsets         predict(fit, newdata, id)
+    lars               predict(fit, newx, s, type, mode)
+    lm_ridge           predict(fit, newdata, lambda_, df)
+    pcr, plsr          predict(fit, newdata, ncomp, comps, type)
+
+    `interval` is "none", "confidence" or "prediction". For glm and glmnet, `type="response"` gives means,
+    such as probabilities, in place of the link. `help(fit.predict)` has the rest.
 
     >>> from rlike import data, lm, predict
     >>> predict(lm("dist ~ speed", data("cars")), {"speed": [21]}, interval="prediction").round(2)
@@ -97,6 +187,10 @@ def predict(object: object, *args: Any, **options: Any) -> Any:
     return method_of(object, "predict")(*args, **options)
 
 
+@overload
+def sigma(object: Regression) -> float: ...
+@overload
+def sigma(object: object) -> Any: ...
 @public
 def sigma(object: object) -> Any:
     """The residual standard error.
@@ -108,6 +202,10 @@ def sigma(object: object) -> Any:
     return part_of(object, "sigma")
 
 
+@overload
+def deviance(object: Regression) -> float: ...
+@overload
+def deviance(object: object) -> Any: ...
 @public
 def deviance(object: object) -> Any:
     """The deviance, which for lm is the residual sum of squares.
