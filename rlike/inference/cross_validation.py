@@ -10,11 +10,14 @@ from numpy.typing import ArrayLike
 
 from rlike.arguments import match_option, no_such_part, public
 from rlike.arrays import Floats, Ints, series
+from rlike.design.row_wise import predicts_row_wise
 from rlike.errors import ArgumentError, InputError
+from rlike.inference.augmenting import with_predictions
 from rlike.inference.bootstrap import Bootstrap, bootstrap_of
-from rlike.inference.folds import Folds, Sample, fold_codes
+from rlike.inference.folds import AnyData, Folds, Sample, fold_codes
 from rlike.numerics.validation import ErrorCurve
 from rlike.reports.base import Report, Section
+from rlike.reports.tidy import one_row
 from rlike.rtext import numeric_table
 
 if TYPE_CHECKING:
@@ -54,15 +57,19 @@ def _held_out_loss(tuning: "Tuning", train: Sample, test: Sample, grid: Floats) 
     return np.asarray(losses.sum(axis=0) if weights is None else weights[weights > 0] @ losses[weights > 0])
 
 
+def require_one_response(data: AnyData, caller: str) -> None:
+    """Refuses a response that is absent, categorical or a matrix, without reading a row."""
+    if len(data.response_names) > 1:
+        raise InputError(f"{caller}() takes one response, and '{data.response_name}' has several columns.")
+
+
 def cross_validation_of(
     source: "Callable[[], Tuning]", nfolds: int, foldid: ArrayLike | None, grid: ArrayLike | None
 ) -> "CrossValidation":
     tuning = source()
     values = np.asarray(tuning.grid, dtype=float).ravel() if grid is None else _given_grid(tuning, grid)
-    if tuning.loss is None and len(tuning.data.response_names) > 1:
-        raise InputError(
-            f"cross_validate() takes one response, and '{tuning.data.response_name}' has several."
-        )
+    if tuning.loss is None:
+        require_one_response(tuning.data, "cross_validate")
     folds = Folds(tuning.data, fold_codes(tuning.data, nfolds, foldid))
     curve = error_curve(tuning, folds, values)
     return CrossValidation(source, values, folds.codes, curve, *curve.choices())
@@ -170,6 +177,7 @@ class CrossValidation(Report):
         return series(tuning.coefficients_at(tuning.value(None))[first:], tuning.coefficient_names[first:])
 
     @public
+    @predicts_row_wise
     def predict(
         self, newdata: object = None, s: float | str = "1se", type: str = "link"
     ) -> "pd.Series[float]":
@@ -182,6 +190,25 @@ class CrossValidation(Report):
         if scale == "response" and tuning.inverse_link:
             values = tuning.inverse_link(values)
         return series(values, predictors.index)
+
+    def tidy(self) -> pd.DataFrame:
+        """A row for each tuning value, with broom's columns for cv.glmnet."""
+        cvm, cvsd = self._curve.cvm, self._curve.cvsd
+        along = {self.parameter: self._labels()} if self.parameter else {}
+        errors = {"estimate": cvm, "std.error": cvsd, "conf.low": cvm - cvsd, "conf.high": cvm + cvsd}
+        return pd.DataFrame({**along, **errors})
+
+    def glance(self) -> pd.DataFrame:
+        """One row, with both choices."""
+        kinds = ("min", "1se") if self.parameter else ()
+        chosen = {f"{self.parameter}.{kind}": getattr(self, f"value_{kind}") for kind in kinds}
+        return one_row(chosen | {"nobs": len(self._codes)})
+
+    @public
+    def augment(self, data: object = None, newdata: object = None, s: float | str = "1se") -> pd.DataFrame:
+        """The fit's rows, or `newdata`, with `.fitted` and, under squared error, `.resid`."""
+        tuning = self._tuning
+        return with_predictions(tuning.data, data, newdata, self.predict(newdata, s), tuning.loss is None)
 
     @public
     def bootstrap(self, R: int = 1000, s: float | str | None = None, level: float = 0.95) -> Bootstrap:

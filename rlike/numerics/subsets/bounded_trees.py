@@ -17,29 +17,33 @@ _MOST_DROPS = 32
 
 
 @kernel
-def explore(path: Path, ranking: Ranking, one_size: bool) -> None:
+def explore_all_sizes(path: Path, ranking: Ranking) -> None:
     """Goes on with a search, until it ends or the budget is spent."""
-    level = path.depth[0]
-    while level >= 0 and ranking.budget[0] > 0:
-        free = path.counts[level, FREE]
-        ranking.budget[0] -= (3 if one_size else 1) * (free + 10) * (free + 10)
-        branch = (
-            _branch_one_size(path, ranking, level) if one_size else _branch_all_sizes(path, ranking, level)
-        )
-        if branch == _CLOSED:
-            level -= 1
-        elif branch != _SHRUNK:
-            move_last(path, level, branch)
-            include(path, level)
-            drop(path, level)
-            level += 1
-    path.depth[0] = level
+    while path.depth[0] >= 0 and ranking.budget[0] > 0:
+        level = path.depth[0]
+        ranking.budget[0] -= (path.counts[level, FREE] + 10) ** 2
+        narrow_sizes(path, ranking, level)
+        _advance(path, level, _dearest(path, level, B) if settle_ends(path, ranking, level) else _CLOSED)
+
+
+@kernel
+def explore_one_size(path: Path, ranking: Ranking) -> None:
+    """The same for a path with one open size. It is a kernel apart, since small problems never need it."""
+    while path.depth[0] >= 0 and ranking.budget[0] > 0:
+        level = path.depth[0]
+        ranking.budget[0] -= 3 * (path.counts[level, FREE] + 10) ** 2
+        _advance(path, level, _branch_one_size(path, ranking, level))
 
 
 @step
-def _branch_all_sizes(path: Path, ranking: Ranking, level: int) -> int:
-    narrow_sizes(path, ranking, level)
-    return _dearest(path, level, B) if settle_ends(path, ranking, level) else _CLOSED
+def _advance(path: Path, level: int, branch: int) -> None:
+    if branch == _CLOSED:
+        path.depth[0] = level - 1
+    elif branch != _SHRUNK:
+        move_last(path, level, branch)
+        include(path, level)
+        drop(path, level)
+        path.depth[0] = level + 1
 
 
 @step

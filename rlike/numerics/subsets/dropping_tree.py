@@ -26,7 +26,7 @@ from rlike.numerics.subsets.rotations import (
 )
 
 # Sorting costs more than it saves in a node with fewer free columns, or with many more.
-_FEWEST_TO_SORT, _MOST_TO_SORT = 6, 128
+_FEWEST_TO_SORT, _MOST_TO_SORT = 13, 128
 _UNOPENED = -2
 
 

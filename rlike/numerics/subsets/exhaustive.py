@@ -10,14 +10,14 @@ from rlike.numerics.subsets.rotations import DEPENDENT
 from rlike.numerics.subsets.stepwise import Advance
 from rlike.numerics.triangle import column_norms, condition
 
-# Up to here the dropping tree takes about a millisecond, and the bounded trees need never be compiled.
-_FEW_COLUMNS = 24
+# Up to here the dropping tree takes well under a millisecond, and it is the quicker to compile.
+_FEW_COLUMNS = 19
 # Past these, bounds from cross-products are mostly rounding error. The condition is that of X'X.
 _WORST_CONDITION, _LEAST_RSS, _WIDEST_MARGIN = 1e9, 1e-8, 1e-3
 # Below this condition the tree of one size nearly always wins a long race, so it gets most of the work.
 _MILD_CONDITION, _MILD_LEAD = 200.0, 6
-# The work of a first slice and of the longest, which takes some hundredths of a second.
-_FIRST_SLICE, _LONGEST_SLICE = 300_000, 10_000_000
+# The work before a race starts, and between pauses. Each takes a millisecond or two.
+_FIRST_SLICE, _SLICE = 3_000_000, 2_000_000
 _MOST_CELLS = 250_000_000
 
 
@@ -32,16 +32,9 @@ def search(matrix: Floats, ranking: Ranking, advance: Advance) -> None:
     if len(matrix) != width + 1 or np.abs(matrix.diagonal()[:width]).min() <= DEPENDENT:
         _search_dependent(matrix, ranking, advance)
     elif width > _FEW_COLUMNS and largest > 2 and (root := _safe_root(matrix)):
-        _seed(matrix, ranking)
-        _race(root, ranking, advance)
+        _search_bounded(root, ranking, advance)
     else:
         _run(dropping_tree.plant(matrix, np.arange(width), largest), ranking, advance)
-
-
-def _seed(matrix: Floats, ranking: Ranking) -> None:
-    """Starts from good subsets, so that the bounds prune from the first node."""
-    stepwise.replacement(stepwise.start(matrix), ranking, _ignore, greedy=True)
-    stepwise.backward(stepwise.start(matrix), ranking, _ignore)
 
 
 def _ignore(_: float) -> None:
@@ -69,7 +62,7 @@ def _search_dependent(matrix: Floats, ranking: Ranking, advance: Advance) -> Non
 def _run(tree: dropping_tree.DroppingTree, ranking: Ranking, advance: Advance) -> None:
     left = 1.0
     while True:
-        ranking.budget[0] = _LONGEST_SLICE
+        ranking.budget[0] = _SLICE
         dropping_tree.explore(tree, ranking)
         if tree.depth[0] < 0:
             return
@@ -77,29 +70,37 @@ def _run(tree: dropping_tree.DroppingTree, ranking: Ranking, advance: Advance) -
         advance(max(was_left - left, 0.0))
 
 
-def _race(root: nodes.Root, ranking: Ranking, advance: Advance) -> None:
+def _search_bounded(root: nodes.Root, ranking: Ranking, advance: Advance) -> None:
+    """Good subsets come first, so that the bounds prune from the first node. Most searches end in a slice."""
+    largest = len(ranking.rss) - 1
+    all_sizes = nodes.empty_path(root, largest)
+    nodes.restart(all_sizes, root, 1, largest)
+    stepwise.backward(stepwise.start(root.factor), ranking, _ignore)
+    ranking.budget[0] = _FIRST_SLICE
+    bounded_trees.explore_all_sizes(all_sizes, ranking)
+    if all_sizes.depth[0] >= 0:
+        stepwise.replacement(stepwise.start(root.factor), ranking, _ignore, greedy=True)
+        _race(root, all_sizes, ranking, advance)
+
+
+def _race(root: nodes.Root, all_sizes: nodes.Path, ranking: Ranking, advance: Advance) -> None:
     """Runs the two bounded trees in turn until either ends. They share their subsets and settled sizes."""
     largest = len(ranking.rss) - 1
-    all_sizes, one_size = nodes.empty_path(root, largest), nodes.empty_path(root, largest)
-    nodes.restart(all_sizes, root, 1, largest)
+    one_size = nodes.empty_path(root, largest)
     lead = _MILD_LEAD if root.condition < _MILD_CONDITION else 1
-    work, size, left = _FIRST_SLICE, 0, 1.0
-    while True:
-        ranking.budget[0] = work
-        bounded_trees.explore(all_sizes, ranking, False)
-        if all_sizes.depth[0] < 0:
-            return
-        ranking.budget[0] = lead * work
+    size, left = 0, 1.0
+    while all_sizes.depth[0] >= 0:
+        ranking.budget[0] = lead * _SLICE
         while ranking.budget[0] > 0:
             if one_size.depth[0] < 0:
                 if size == largest:
                     return
                 size += 1
                 nodes.restart(one_size, root, size, size)
-            bounded_trees.explore(one_size, ranking, True)
+            bounded_trees.explore_one_size(one_size, ranking)
         open_from = all_sizes.counts[:, nodes.SMALLEST]
         np.maximum(open_from, size, out=open_from)
-        sizes_left = largest - size + nodes.share_left(one_size)
-        was_left, left = left, min(left, sizes_left / largest)
+        ranking.budget[0] = _SLICE
+        bounded_trees.explore_all_sizes(all_sizes, ranking)
+        was_left, left = left, min(left, (largest - size + nodes.share_left(one_size)) / largest)
         advance(was_left - left)
-        work = min(work + work // 2, _LONGEST_SLICE)

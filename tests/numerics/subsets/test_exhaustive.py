@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy.linalg import hadamard
 
 from rlike.errors import LimitError
-from rlike.numerics.subsets import exhaustive
+from rlike.numerics.subsets import exhaustive, stepwise
 from rlike.numerics.subsets.search import best_subsets
 from tests.numerics.subsets import problems
 from tests.numerics.subsets.problems import assert_exact, factor_of
@@ -24,8 +24,8 @@ SEARCHES = {
 TREES = {
     "dropping": {"_FEW_COLUMNS": 1000},
     "all sizes": {"_FEW_COLUMNS": 0, "_FIRST_SLICE": 10**15},
-    "one size": {"_FEW_COLUMNS": 0, "_FIRST_SLICE": 1, "_MILD_LEAD": 10**15, "_MILD_CONDITION": np.inf},
-    "paused at every node": {"_FEW_COLUMNS": 0, "_FIRST_SLICE": 1, "_LONGEST_SLICE": 1},
+    "one size": {"_FEW_COLUMNS": 0, "_FIRST_SLICE": 1, "_MILD_LEAD": 10**9, "_MILD_CONDITION": np.inf},
+    "paused at every node": {"_FEW_COLUMNS": 0, "_FIRST_SLICE": 1, "_SLICE": 1},
 }
 
 
@@ -34,7 +34,8 @@ def search_by(tree, data, largest, nbest=1):
         for name, value in TREES[tree].items():
             patch.setattr(exhaustive, name, value)
         # Good starting subsets would hide a tree that prunes too much.
-        patch.setattr(exhaustive, "_seed", lambda matrix, ranking: None)
+        for seeding in ("backward", "replacement"):
+            patch.setattr(stepwise, seeding, lambda *arguments, **options: None)
         return best_subsets(factor_of(data), largest, nbest)
 
 
@@ -89,8 +90,10 @@ def test_sixty_columns_beat_every_stepwise_method():
 @pytest.mark.parametrize("rows", [100, 400])
 def test_an_endless_search_shows_progress_and_stops_on_ctrl_c(rows, monkeypatch, capsys):
     data = np.random.default_rng(0).normal(size=(rows, 201))
-    best_subsets(factor_of(data[:, :31]), 3)
-    best_subsets(data[:5, :9], 3)
+    # Compiling comes first, so that the interrupt meets the search itself.
+    search_by("paused at every node", data[:, :9], 5)
+    for method in ("backward", "seqrep", "exhaustive"):
+        best_subsets(factor_of(data[:, :9]), 3, method=method)
     monkeypatch.setattr("rlike.progress.QUIET_SECONDS", 0.0)
     pressed = []
     timer = threading.Timer(0.5, lambda: (pressed.append(time.process_time()), _thread.interrupt_main()))

@@ -1,0 +1,1 @@
+"""regsubsets: the best subsets of a model matrix's columns."""
