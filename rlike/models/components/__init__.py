@@ -1,0 +1,1 @@
+"""Principal components, and regression on derived directions: prcomp, pcr and plsr."""

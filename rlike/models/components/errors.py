@@ -1,0 +1,157 @@
+"""The error of pcr and plsr by number of components, and the choice of that number."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from rlike.arguments import match_option
+from rlike.arrays import Floats, Ints
+from rlike.design.sources import is_partitioned, needs_all_rows
+from rlike.errors import InputError, LimitError, warn
+from rlike.expressions.values import array_of
+from rlike.models.components.columns import component_numbers, model_names
+from rlike.models.components.recipe import predictions
+from rlike.models.components.reports import ErrorTable
+from rlike.models.components.validation import HeldOut
+from rlike.numerics.random.stream import STREAM
+
+if TYPE_CHECKING:
+    from rlike.models.components.fit import ComponentsFit
+
+MOST_PERMUTATIONS = 1_000_000
+_SIGNS_AT_ONCE = 1_000_000
+
+
+def held_out_of(fit: "ComponentsFit", purpose: str) -> HeldOut:
+    if fit.held_out is None:
+        raise InputError(f"""{purpose} needs a fit made with validation="CV" or "LOO".""")
+    return fit.held_out
+
+
+def check_one_response(fit: "ComponentsFit", purpose: str) -> None:
+    if len(fit.solution.y_centre) > 1:
+        raise InputError(f"{purpose} takes one response, and '{fit.model_data.response_name}' has several.")
+
+
+def error_table(
+    fit: "ComponentsFit",
+    kind: str,
+    estimate: str | Sequence[str] | None,
+    newdata: object,
+    ncomp: object,
+    comps: object,
+    intercept: bool | None,
+) -> ErrorTable:
+    """`kind` is "MSEP", "RMSEP" or "R2"."""
+    if comps is None:
+        asked = range(1, fit.ncomp + 1) if ncomp is None else ncomp
+        sizes = component_numbers(asked, "ncomp", fit.ncomp)
+        coefficients, models = fit.solution.coefficients(sizes), model_names(sizes)
+    else:
+        sizes = component_numbers(comps, "comps", fit.ncomp)
+        coefficients = fit.solution.coefficients_of(sizes)
+        models = [f"(Intercept), Comp {', '.join(map(str, sizes))}"]
+    first = not (comps is None if intercept is None else intercept)
+    estimates = _estimates(fit, kind, estimate, newdata is not None)
+    if comps is not None and {"CV", "adjCV"} & set(estimates):
+        raise InputError("""'comps' cannot be cross-validated. Pass estimate="train" or 'newdata'.""")
+    rows = []
+    for name in estimates:
+        errors, spread = _mean_squares(fit, name, coefficients, sizes, newdata)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            scaled = 1 - errors / spread[:, None] if kind == "R2" else errors
+            rows.append(np.sqrt(np.maximum(scaled, 0)) if kind == "RMSEP" else scaled)
+    return ErrorTable(
+        kind,
+        np.stack(rows, axis=1)[:, :, first:],
+        fit.model_data.response_names,
+        estimates,
+        ("(Intercept)", *models)[first:],
+        np.append(0, sizes)[first:],
+        comps is None,
+    )
+
+
+def _estimates(
+    fit: "ComponentsFit", kind: str, estimate: str | Sequence[str] | None, has_test: bool
+) -> tuple[str, ...]:
+    validated = ("CV",) if kind == "R2" else ("CV", "adjCV")
+    if estimate is None:
+        return ("test",) if has_test else validated if fit.held_out else ("train",)
+    asked = estimate if isinstance(estimate, list | tuple) and estimate else [estimate]
+    names = tuple(match_option(name, "estimate", ("all", "train", *validated, "test")) for name in asked)
+    if "all" in names:
+        return ("train", *(validated if fit.held_out else ()), *(("test",) if has_test else ()))
+    return names
+
+
+def _mean_squares(
+    fit: "ComponentsFit", estimate: str, coefficients: Floats, sizes: Ints, newdata: object
+) -> tuple[Floats, Floats]:
+    """Responses by models, led by the mean's, and the variance of each response."""
+    if estimate == "test":
+        return _test_squares(fit, coefficients, newdata)
+    n = fit.cloud.count
+    spread = fit.cloud.norms[len(fit.recipe.names) :] ** 2 / n
+    if estimate == "train":
+        return np.column_stack([spread, fit.cloud.residual_squares(coefficients) / n]), spread
+    held_out = held_out_of(fit, f'estimate="{estimate}"')
+    errors = held_out.press[:, sizes - 1] / n
+    if estimate == "adjCV":
+        errors += fit.cloud.residual_squares(coefficients) / n - held_out.adjustment[:, sizes - 1]
+    # As in R, the mean is judged by leaving out one row, whatever the segments.
+    return np.column_stack([spread * (n / (n - 1)) ** 2, errors]), spread
+
+
+def new_responses(fit: "ComponentsFit", newdata: object) -> Floats:
+    if newdata is None:
+        raise InputError("The test error needs 'newdata'.")
+    if is_partitioned(newdata):
+        needs_all_rows("A test error")
+    values = np.asarray(array_of(fit.model_data.design.read_response(newdata)), dtype=float)
+    return values.reshape(len(values), len(fit.solution.y_centre))
+
+
+def _test_squares(fit: "ComponentsFit", coefficients: Floats, newdata: object) -> tuple[Floats, Floats]:
+    y = new_responses(fit, newdata)
+    predicted = predictions(fit.model_data.design.read(newdata), coefficients)
+    usable = np.isfinite(predicted).all(axis=(1, 2)) & np.isfinite(y).all(axis=1)
+    if not usable.any():
+        raise InputError("No row of 'newdata' is complete.")
+    if not usable.all():
+        warn(f"{(~usable).sum():,} rows of 'newdata' have missing or infinite values, and were left out.")
+    y, predicted = y[usable], predicted[usable]
+    of_mean = ((y - fit.solution.y_centre) ** 2).mean(axis=0)
+    return np.column_stack([of_mean, ((y[:, :, None] - predicted) ** 2).mean(axis=0)]), y.var(axis=0)
+
+
+def residual_errors(fit: "ComponentsFit") -> tuple[Floats, Floats]:
+    """From no components on: the cross-validated RMSEP, and the standard error of the mean residual."""
+    held_out, n = held_out_of(fit, "selectNcomp()"), fit.cloud.count
+    check_one_response(fit, "selectNcomp()")
+    squares = error_table(fit, "MSEP", "CV", None, None, None, True).values[0, 0]
+    means = np.append(0.0, held_out.total[0] / n)
+    return np.sqrt(squares), np.sqrt(np.maximum(squares - means**2, 0) / (n - 1))
+
+
+def by_randomization(fit: "ComponentsFit", best: int, nperm: int, alpha: float) -> int:
+    """The fewest components whose errors are not significantly above those of `best` (van der Voet 1994)."""
+    if nperm > MOST_PERMUTATIONS:
+        raise LimitError(f"'nperm' is {nperm:,}, and the limit is {MOST_PERMUTATIONS:,}.")
+    y = fit.model_data.y
+    of_mean = (y - y.mean()) * len(y) / (len(y) - 1)
+    squares = np.column_stack([of_mean, y[:, None] - fit.held_out_predictions[:, 0, :best]]) ** 2
+    p_values = [_sign_test(squares[:, size] - squares[:, best], nperm) for size in range(best)]
+    return next((size for size, p_value in enumerate(p_values) if p_value > alpha), best)
+
+
+def _sign_test(differences: Floats, nperm: int) -> float:
+    """How often random signs give a sum at least as large: whenever the flipped ones sum to at most 0."""
+    n, as_large = len(differences), 0
+    step = max(1, _SIGNS_AT_ONCE // n)
+    with STREAM as stream:
+        for start in range(0, nperm, step):
+            flipped = stream.uniform(min(step, nperm - start) * n).reshape(-1, n) <= 0.5
+            as_large += int(np.count_nonzero(flipped @ differences <= 0))
+    return (as_large + 0.5) / (nperm + 1)

@@ -1,0 +1,115 @@
+"""The arguments of pcr and plsr, and the steps from them to the estimates."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from rlike.arguments import match_option, whole_number
+from rlike.design.frame import FormulaData, formula_data
+from rlike.design.specification import Specification
+from rlike.errors import ArgumentError, InputError, warn
+from rlike.models.components.columns import cloud_of, flag_or_numbers
+from rlike.models.components.recipe import Recipe, Solution
+from rlike.models.components.validation import LEAVE_ONE_OUT, HeldOut, Segments, Splitter, draw_segments
+from rlike.numerics.components import Cloud
+
+ALGORITHMS = {
+    "svdpc": "singular value decomposition",
+    "kernelpls": "kernel",
+    "widekernelpls": "wide kernel",
+    "simpls": "simpls",
+    "oscorespls": "orthogonal scores",
+}
+# Sums of squares of longer columns overflow, and of shorter ones underflow.
+_LENGTHS = (1e-150, 1e150)
+
+
+@dataclass(frozen=True)
+class Options:
+    """As the user gave them. `methods` are those that the function offers, its default first."""
+
+    methods: tuple[str, ...]
+    ncomp: object = None
+    method: str | None = None
+    scale: object = False
+    center: bool = True
+    validation: str = "none"
+    segments: object = 10
+    segment_type: str = "random"
+    length_seg: object = None
+
+    def changed(self, changes: Mapping[str, Any]) -> "Options":
+        """As in update, None restores a default."""
+        default = Options(self.methods)
+        return replace(
+            self,
+            **{name: getattr(default, name) if value is None else value for name, value in changes.items()},
+        )
+
+
+def estimate(
+    specification: Specification, options: Options
+) -> tuple[FormulaData, Recipe, Cloud, Solution, HeldOut | None]:
+    if np.ndim(options.ncomp) == 2:  # type: ignore[arg-type]
+        raise ArgumentError("The second argument is 'ncomp', as in R. Pass the data as data=.")
+    data = _complete_data(specification)
+    method = match_option(options.method or options.methods[0], "method", options.methods)
+    recipe = Recipe(
+        method, flag_or_numbers(options.scale, "scale", data.names), bool(options.center), data.names
+    )
+    ncomp = _most_components(data, options.ncomp)
+    segments = _segments(data.n, options)
+    splitter = segments and Splitter(data, segments)
+    cloud = splitter.whole if splitter else cloud_of(data)
+    _check_range(cloud, data)
+    reason = "the rank of the predictors"
+    if segments and (room := data.n - int(np.bincount(segments.codes).max()) - 1) < ncomp:
+        if room < 1:
+            raise InputError("Each of the 'segments' must leave at least two rows to fit.")
+        ncomp, reason = room, "the most that each segment's fit can have"
+    solution = recipe.solve(cloud, ncomp)
+    if not solution.ncomp:
+        raise InputError("Every predictor is constant, so there are no components.")
+    if options.ncomp not in (None, solution.ncomp):
+        reason = reason if solution.ncomp == ncomp else "the rank of the predictors"
+        warn(f"'ncomp' is reduced to {solution.ncomp}, {reason}.")
+    return data, recipe, cloud, solution, splitter.held_out(recipe, solution.ncomp) if splitter else None
+
+
+def _complete_data(specification: Specification) -> FormulaData:
+    data = formula_data(specification)
+    if data.design.terms.offsets:
+        raise InputError(
+            "pcr() and plsr() take no offset. Subtract it from the response, as in I(y - w) ~ x."
+        )
+    if not data.names:
+        raise InputError("The formula has no predictors.")
+    if data.n < 2:
+        raise InputError("Components need at least two rows.")
+    return data
+
+
+def _most_components(data: FormulaData, ncomp: object) -> int:
+    most = min(data.n - 1, len(data.names))
+    asked = most if ncomp is None else whole_number(ncomp, "ncomp")
+    if asked > most:
+        raise InputError(
+            f"'ncomp' is {asked:,}, but {data.n:,} rows and {len(data.names):,} predictors allow {most:,}."
+        )
+    return asked
+
+
+def _segments(n: int, options: Options) -> Segments | None:
+    validation = match_option(options.validation, "validation", ("none", "CV", "LOO"))
+    if validation == "CV":
+        return draw_segments(n, options.segments, options.segment_type, options.length_seg)
+    return Segments(np.arange(n), LEAVE_ONE_OUT) if validation == "LOO" else None
+
+
+def _check_range(cloud: Cloud, data: FormulaData) -> None:
+    extreme = ~(cloud.norms < _LENGTHS[1]) | ((cloud.norms > 0) & (cloud.norms < _LENGTHS[0]))
+    if extreme.any():
+        name = (*data.names, *data.response_names)[int(extreme.argmax())]
+        raise InputError(f"The values of '{name}' are too large or small for floating point. Rescale it.")

@@ -1,0 +1,295 @@
+"""prcomp: principal components analysis."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from rlike.arguments import match_option, public, whole_number
+from rlike.arrays import Floats, as_index, series, table
+from rlike.design.formula_design import FormulaDesign
+from rlike.design.frame import formula_data
+from rlike.design.matrices import MatrixDesign, matrix_data
+from rlike.design.row_wise import predicts_row_wise
+from rlike.design.scope import Environment
+from rlike.design.sources import as_source
+from rlike.design.specification import RowArgument, specify
+from rlike.errors import ArgumentError, InputError, listing
+from rlike.formula.terms import Formula
+from rlike.inference.folds import AnyData
+from rlike.inference.samples import one_number
+from rlike.inference.tidy import beside_data, with_columns
+from rlike.models.components.columns import divisors, flag_or_numbers, is_wide
+from rlike.numerics.components import Cloud, principal_axes, with_null_axis
+from rlike.numerics.triangle import Triangle
+from rlike.reports.base import Report, Section
+from rlike.reports.tidy import one_row
+from rlike.rtext import numeric_table, numeric_vector, round_to
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from rlike.plots.canvas import Target
+
+_IMPORTANCE = ("Standard deviation", "Proportion of Variance", "Cumulative Proportion")
+_MATRICES = {
+    **dict.fromkeys(("u", "samples", "scores", "x"), "u"),
+    **dict.fromkeys(("v", "rotation", "variables", "loadings"), "v"),
+    **dict.fromkeys(("d", "pcs", "eigenvalues"), "d"),
+}
+
+
+@public
+def prcomp(
+    x: object,
+    retx: bool = True,
+    center: bool | ArrayLike = True,
+    scale_: bool | ArrayLike = False,
+    tol: float | None = None,
+    rank_: int | None = None,
+    *,
+    scale: bool | ArrayLike | None = None,
+    rank: int | None = None,
+    data: object = None,
+    subset: RowArgument = None,
+    na_action: object = "na.omit",
+    env: Environment | None = None,
+) -> "PrincipalComponents":
+    """The principal components of a matrix, a frame of numbers, or a formula without a response.
+
+    `scale_` (or `scale`) gives each column unit variance. At most `rank_` components are kept, and only
+    those whose standard deviation is above `tol` times the first's. The largest loading of each is positive.
+
+    >>> from rlike import data, prcomp
+    >>> prcomp(data("USArrests"), scale=True).sdev.round(3).tolist()
+    [1.575, 0.995, 0.597, 0.416]
+    """
+    if isinstance(x, str | Formula):
+        if data is None and isinstance(retx, pd.DataFrame):
+            data, retx = retx, True  # In R's method for formulas the data comes second.
+        rows = _numeric_variables(x, data, subset, na_action, env)
+    elif data is None and subset is None:
+        rows = matrix_data(x)
+    else:
+        raise ArgumentError("""'data' and 'subset' go with a formula, such as "~ a + b".""")
+    centring = flag_or_numbers(center, "center", rows.names)
+    scaling = flag_or_numbers(scale_ if scale is None else scale, "scale", rows.names)
+    cloud = _cloud(rows)
+    if centring is not True:
+        cloud = cloud.about(np.zeros(len(rows.names)) if centring is False else centring)
+    sizes = divisors(cloud, scaling, rows.names)
+    values, axes = _all_axes(cloud.root / sizes, cloud.count, centring is True)
+    most = rank_ if rank is None else rank
+    count = len(values) if most is None else min(len(values), whole_number(most, "rank"))
+    if tol is not None:
+        count = min(count, max(1, int(np.count_nonzero(values > values[0] * one_number(tol, "tol")))))
+    return PrincipalComponents(
+        rows,
+        values / np.sqrt(max(cloud.count - 1, 1)),
+        axes[:, :count].copy(),
+        None if centring is False else cloud.means,
+        None if scaling is False else sizes,
+        bool(retx),
+    )
+
+
+def _numeric_variables(
+    formula: str | Formula, data: object, subset: RowArgument, na_action: object, env: Environment | None
+) -> AnyData:
+    rows = formula_data(specify(formula, data, subset=subset, na_action=na_action, env=env))
+    if rows.design.terms.has_response or rows.design.terms.offsets or not rows.names:
+        raise InputError("""prcomp() takes a formula of variables with no response, such as "~ a + b".""")
+    if factors := list(rows.design.levels):
+        raise InputError(f"prcomp() takes only numbers, and these are categorical: {listing(factors)}.")
+    return rows
+
+
+def _cloud(rows: AnyData) -> Cloud:
+    if not is_wide(rows):
+        return Cloud.of_triangle(
+            rows.reduce(lambda part: part.triangle_of(part.predictors.rows()), Triangle.merge)
+        )
+    cloud = Cloud.of_rows(rows.predictors.dense())
+    if not np.isfinite(cloud.norms).all():
+        raise InputError("The values of 'x' are too large for floating point. Rescale them.")
+    return cloud
+
+
+def _all_axes(root: Floats, rows: int, centred: bool) -> tuple[Floats, Floats]:
+    if centred and 1 < rows <= root.shape[1]:
+        return with_null_axis(*principal_axes(root, rows - 1))
+    return principal_axes(root, min(rows, root.shape[1]))
+
+
+@dataclass(frozen=True, eq=False)
+class PrincipalComponents(Report):
+    """Its parts are R's: `sdev`, `rotation`, `center`, `scale` and the scores `x`."""
+
+    model_data: AnyData
+    _sdev: Floats
+    _axes: Floats
+    _centre: Floats | None
+    _scale: Floats | None
+    _retx: bool
+
+    @property
+    def sdev(self) -> Floats:
+        """The standard deviations of all components, kept or not."""
+        return self._sdev.copy()
+
+    @property
+    def rotation(self) -> pd.DataFrame:
+        return table(self._axes, self.model_data.names, self._names)
+
+    @property
+    def loadings(self) -> pd.DataFrame:
+        return self.rotation
+
+    @property
+    def center(self) -> "pd.Series[float] | bool":
+        return False if self._centre is None else series(self._centre, self.model_data.names)
+
+    @property
+    def scale(self) -> "pd.Series[float] | bool":
+        return False if self._scale is None else series(self._scale, self.model_data.names)
+
+    @property
+    def x(self) -> pd.DataFrame | None:
+        return self.predict() if self._retx else None
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        return self.predict()
+
+    def nobs(self) -> int:
+        return self.model_data.n
+
+    def explvar(self) -> "pd.Series[float]":
+        """The percent of the variance that each component explains."""
+        return series(100 * self._shares[: len(self._names)], self._names)
+
+    @public
+    @predicts_row_wise
+    def predict(self, newdata: object = None) -> pd.DataFrame:
+        """The scores of new rows, whose columns are matched by name, or of the fit's own."""
+        design = self.model_data.design
+        predictors = self.model_data.predictors if newdata is None else design.read(newdata, "newdata")
+        values, index = predictors.map(self._scores, len(self._names)), predictors.index
+        if newdata is None and isinstance(design, FormulaDesign):
+            values, index = design.padded(values, predictors)
+        return pd.DataFrame(values, index=index.view(), columns=as_index(self._names), copy=False)
+
+    def summary(self) -> "Importance":
+        """The share of the variance that each component explains."""
+        return Importance(self.model_data, self._sdev, self._axes, self._centre, self._scale, self._retx)
+
+    @public
+    def screeplot(
+        self, npcs: int | None = None, type: str = "barplot", main: str | None = None, ax: "Target" = None
+    ) -> "Figure":
+        """The variances of the first `npcs` components, ten by default, as a "barplot" or "lines"."""
+        from rlike.plots.biplots import plot_scree
+
+        variances = self._sdev[: 10 if npcs is None else whole_number(npcs, "npcs")] ** 2
+        return plot_scree(variances, match_option(type, "type", ("barplot", "lines")), main, ax)
+
+    plot = screeplot
+
+    @public
+    def biplot(
+        self,
+        choices: ArrayLike = (1, 2),
+        scale: float = 1,
+        pc_biplot: bool = False,
+        *,
+        main: str | None = None,
+        xlabs: ArrayLike | None = None,
+        cex: float = 1,
+        ax: "Target" = None,
+    ) -> "Figure":
+        """Rows and variables on two components. `scale`, from 0 to 1, moves the variance to the arrows."""
+        from rlike.plots.biplots import plot_principal_biplot
+
+        return plot_principal_biplot(self, choices, scale, pc_biplot, main, xlabs, cex, ax)
+
+    @public
+    def tidy(self, matrix: str = "u") -> pd.DataFrame:
+        """As broom's: the "scores" (or "u"), the "rotation" ("v"), or the "eigenvalues" ("d")."""
+        kind = _MATRICES[match_option(matrix, "matrix", list(_MATRICES))]
+        if kind == "d":
+            numbers = {"PC": np.arange(1, len(self._sdev) + 1)}
+            return pd.DataFrame(
+                numbers | dict(zip(("std.dev", "percent", "cumulative"), self._importance, strict=True))
+            )
+        wide = self.predict() if kind == "u" else self.rotation
+        count = wide.shape[1]
+        return pd.DataFrame(
+            {
+                "row" if kind == "u" else "column": wide.index.repeat(count),
+                "PC": np.tile(np.arange(1, count + 1), len(wide)),
+                "value": wide.to_numpy().ravel(),
+            }
+        )
+
+    def glance(self) -> pd.DataFrame:
+        return one_row({"ncomp": len(self._names), "explvar": self.explvar().sum(), "nobs": self.nobs()})
+
+    @public
+    def augment(self, data: object = None, newdata: object = None) -> pd.DataFrame:
+        """The scores, as `.fittedPC1` and so on, beside `data` or `newdata`."""
+        rows = self.model_data
+        predictors = rows.predictors if newdata is None else rows.design.read(newdata, "newdata")
+        scores = predictors.map(self._scores, len(self._names))
+        columns = {f".fitted{name}": values for name, values in zip(self._names, scores.T, strict=True)}
+        if newdata is None and data is not None:
+            return beside_data(rows, data, columns)
+        if newdata is None or isinstance(newdata, np.ndarray | list | pd.Series):
+            return with_columns(pd.DataFrame(index=predictors.index), columns)
+        return with_columns(as_source(newdata, "newdata").to_pandas(), columns)
+
+    @property
+    def _names(self) -> list[str]:
+        return [f"PC{number + 1}" for number in range(self._axes.shape[1])]
+
+    @property
+    def _shares(self) -> Floats:
+        with np.errstate(invalid="ignore"):
+            squares = (self._sdev / self._sdev[0]) ** 2
+        return np.asarray(squares / squares.sum())
+
+    @property
+    def _importance(self) -> Floats:
+        return np.array([self._sdev, round_to(self._shares, 5), round_to(np.cumsum(self._shares), 5)])
+
+    def _scores(self, block: Floats) -> Floats:
+        if self._centre is not None:
+            block -= self._centre
+        if self._scale is not None:
+            block /= self._scale
+        return block @ self._axes
+
+    def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
+        design = self.model_data.design
+        named = not isinstance(design, MatrixDesign) or design.named
+        yield f"Standard deviations (1, .., p={len(self._sdev)}):"
+        yield numeric_vector(self._sdev, None, digits)
+        yield "\nRotation (n x k) = ({} x {}):".format(*self._axes.shape)
+        yield numeric_table(self._axes, self.model_data.names if named else None, self._names, digits)
+
+
+class Importance(PrincipalComponents):
+    """The summary of prcomp: the fit itself, with the table `importance`."""
+
+    _default_digits: ClassVar[int] = 4
+
+    @property
+    def importance(self) -> pd.DataFrame:
+        return table(self._importance, _IMPORTANCE, [f"PC{at + 1}" for at in range(len(self._sdev))])
+
+    def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
+        kept, total = len(self._names), len(self._sdev)
+        yield f"Importance of {'' if kept == total else f'first k={kept} (out of {total}) '}components:"
+        yield numeric_table(self._importance[:, :kept], _IMPORTANCE, self._names, digits)

@@ -1,0 +1,209 @@
+"""Principal components and partial least squares, from any matrix that has the data's cross-products.
+
+For tall data that matrix is the triangle, and for wide data the centred rows themselves.
+"""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from rlike.arrays import Floats
+from rlike.numerics.triangle import Triangle, column_norms
+
+_EPSILON = float(np.finfo(float).eps)
+# A score is rounding error below this share of the columns that cancelled to make it.
+_CANCELLED = 1e-10
+# Cross-products square the condition number, so this leaves about eleven digits.
+_SAFE_EIGENVALUES = 1e-5
+_UNCORRELATED = 1e-13
+_TIE = 1e-8
+
+
+@dataclass(frozen=True)
+class Cloud:
+    """`count` rows, as a `root` whose cross-products are those of the rows about `means`."""
+
+    root: Floats
+    means: Floats
+    count: int
+
+    @staticmethod
+    def of_triangle(triangle: Triangle) -> "Cloud":
+        return Cloud(triangle.factor, triangle.means, triangle.count)
+
+    @staticmethod
+    def of_rows(rows: Floats) -> "Cloud":
+        # Averaging the differences from one row makes a constant column exactly zero.
+        root = rows - rows[0]
+        drift = root.mean(axis=0)
+        root -= drift
+        return Cloud(root, rows[0] + drift, len(rows))
+
+    @cached_property
+    def norms(self) -> Floats:
+        return column_norms(self.root)
+
+    @property
+    def rounding(self) -> Floats:
+        """The length that each column's rounding errors may have had before it was centred."""
+        return np.asarray(4 * _EPSILON * np.sqrt(self.count) * np.abs(self.means))
+
+    def columns(self, span: slice) -> "Cloud":
+        return Cloud(self.root[:, span], self.means[span], self.count)
+
+    def about(self, centre: Floats) -> "Cloud":
+        """With cross-products about `centre`."""
+        return Cloud(np.vstack([self.root, np.sqrt(self.count) * (self.means - centre)]), centre, self.count)
+
+    def divided(self, scale: Floats | float) -> "Cloud":
+        return Cloud(self.root / scale, self.means / scale, self.count)
+
+    def residual_squares(self, coefficients: Floats) -> Floats:
+        """Responses by models, for coefficients of shape (intercept and slopes, responses, models)."""
+        width, shape = len(coefficients) - 1, coefficients.shape[1:]
+        fitted = (self.root[:, :width] @ coefficients[1:].reshape(width, -1)).reshape(len(self.root), *shape)
+        spread = ((self.root[:, width:, None] - fitted) ** 2).sum(axis=0)
+        return np.asarray(spread + self.count * self.mean_residuals(coefficients) ** 2)
+
+    def mean_residuals(self, coefficients: Floats) -> Floats:
+        width = len(coefficients) - 1
+        fitted = coefficients[0] + np.einsum("j,jrm->rm", self.means[:width], coefficients[1:])
+        return np.asarray(self.means[width:, None] - fitted)
+
+
+@dataclass(frozen=True)
+class Directions:
+    """A column for each component. The scores, X `projection`, are orthogonal and have these `lengths`."""
+
+    projection: Floats
+    loadings: Floats
+    y_loadings: Floats
+    lengths: Floats
+    weights: Floats | None = None
+
+    def with_unit_scores(self) -> "Directions":
+        size = self.lengths
+        return replace(
+            self,
+            projection=self.projection / size,
+            loadings=self.loadings * size,
+            y_loadings=self.y_loadings * size,
+            lengths=np.ones(len(size)),
+        )
+
+
+def principal_axes(root: Floats, count: int) -> tuple[Floats, Floats]:
+    """The `count` largest singular values, and their right vectors with the largest entry positive."""
+    values, axes = _axes_by_cross_products(root, count) or _axes_by_svd(root, count)
+    return values, axes * _signs(axes)
+
+
+def _axes_by_cross_products(root: Floats, count: int) -> tuple[Floats, Floats] | None:
+    is_wide = len(root) < root.shape[1] - 1
+    with np.errstate(over="ignore", invalid="ignore"):
+        products = root @ root.T if is_wide else root.T @ root
+    if count > len(products) or not 1e-200 < products.diagonal().max() < 1e200:
+        return None
+    squares, vectors = np.linalg.eigh(products)
+    squares, vectors = squares[::-1][:count], vectors[:, ::-1][:, :count]
+    if squares[-1] < _SAFE_EIGENVALUES * squares[0]:
+        return None
+    values = np.sqrt(squares, dtype=np.float64)
+    return values, root.T @ (vectors / values) if is_wide else vectors
+
+
+def _axes_by_svd(root: Floats, count: int) -> tuple[Floats, Floats]:
+    axes, values, _ = np.linalg.svd(root.T, full_matrices=False)
+    return np.asarray(values[:count], dtype=np.float64), np.asarray(axes[:, :count], dtype=np.float64)
+
+
+def _signs(vectors: Floats) -> Floats:
+    # The first of nearly equal entries decides, so that rounding does not.
+    sizes = np.abs(vectors)
+    largest = (sizes >= (1 - _TIE) * sizes.max(axis=0)).argmax(axis=0)
+    return np.asarray(np.copysign(1.0, vectors[largest, np.arange(len(largest))]))
+
+
+def _noise(x: Cloud) -> Floats:
+    """A score X r is rounding error if it is no longer than r times these."""
+    return np.asarray(_CANCELLED * x.norms + x.rounding * (x.norms > 0) + 4 * _EPSILON * x.norms.max())
+
+
+def principal_directions(x: Cloud, y: Floats, count: int) -> Directions:
+    """Up to `count` components of principal components regression, stopping at the rank."""
+    lengths, axes = principal_axes(x.root, count)
+    real = lengths > column_norms(_noise(x)[:, None] * axes)
+    lengths, axes = lengths[real], axes[:, real]
+    return Directions(axes, axes, y.T @ (x.root @ axes / lengths) / lengths, lengths)
+
+
+def partial_directions(x: Cloud, y: Floats, count: int, simpls: bool = False) -> Directions:
+    """Up to `count` components of partial least squares, stopping at the rank.
+
+    X is never deflated (Dayal and MacGregor 1997), and weights and scores are both orthogonalized again
+    (Björck and Indahl 2017). SIMPLS (de Jong 1993) keeps each weight orthogonal to the earlier loadings,
+    where the other algorithms keep it orthogonal to the earlier weights.
+    """
+    unit = float(x.norms.max()) or 1.0
+    root, norms, noise = x.root / unit, x.norms / unit, _noise(x) / unit
+    # A row for each component. A pair is a score of length one, then the direction that gives it.
+    basis, loadings = np.zeros((2, count, len(norms)))
+    pairs, effects = np.zeros((count, len(root) + len(norms))), np.zeros((count, y.shape[1]))
+    scores, lengths = pairs[:, : len(root)], []
+    y_unit = float(column_norms(y).max()) or 1.0
+    left = y / y_unit
+    negligible = _UNCORRELATED * norms[:, None] * column_norms(left)
+    for at in range(count):
+        covariances, earlier = root.T.dot(left), scores[:at]
+        if not np.count_nonzero(np.abs(covariances) > negligible):
+            # The fit is already least squares, so carry on through what is left of X.
+            explained = np.einsum("ij,ij->j", loadings[:at], loadings[:at])
+            column = np.argmax((norms**2 - explained) / np.maximum(norms**2, np.finfo(float).tiny))
+            covariances = root.T @ _orthogonal(root[:, column, None], earlier)
+        weight = _dominant(_orthogonal(covariances, basis[:at]))
+        pair = np.concatenate([root.dot(weight), weight])
+        score, direction = pair[: len(root)], pair[len(root) :]
+        for _ in range(2):
+            pair -= (earlier @ score).dot(pairs[:at])
+        length = _length(score)
+        if length <= _length(noise * direction):
+            break
+        pair /= length
+        pairs[at], loadings[at], effects[at] = pair, score.dot(root), score.dot(left)
+        basis[at] = _dominant(_orthogonal(loadings[at, :, None], basis[:at])) if simpls else weight
+        left -= score[:, None] * effects[at]
+        lengths.append(length)
+    found, size = len(lengths), np.array(lengths)
+    return Directions(
+        pairs[:found, len(root) :].T * size,
+        loadings[:found].T / size,
+        effects[:found].T / size * (y_unit / unit),
+        size * unit,
+        None if simpls else basis[:found].T,
+    )
+
+
+def _length(vector: Floats) -> float:
+    return math.sqrt(vector.dot(vector))
+
+
+def _orthogonal(columns: Floats, basis: Floats) -> Floats:
+    """The part of `columns` outside the span of the orthonormal rows of `basis`. Twice is enough."""
+    for _ in range(2):
+        columns = columns - basis.T.dot(basis.dot(columns))
+    return columns
+
+
+def _dominant(columns: Floats) -> Floats:
+    """The first left singular vector, or zeros if there is none."""
+    vector = columns[:, 0] if columns.shape[1] == 1 else columns @ principal_axes(columns, 1)[1][:, 0]
+    return vector / (_length(vector) or 1.0)
+
+
+def with_null_axis(values: Floats, axes: Floats) -> tuple[Floats, Floats]:
+    """Adds an axis without variance: the last one of centred wide data."""
+    spare = np.zeros((len(axes), 1))
+    spare[np.einsum("ij,ij->i", axes, axes).argmin()] = 1.0
+    return np.append(values, 0.0), np.column_stack([axes, _dominant(_orthogonal(spare, axes.T))])

@@ -1,0 +1,183 @@
+"""The plots of pcr and plsr as regressions: errors, predictions and coefficients."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rlike.arguments import match_option, public
+from rlike.arrays import Floats
+from rlike.errors import ArgumentError
+from rlike.models.components import errors
+from rlike.models.components.columns import component_names, component_numbers, model_names
+from rlike.models.components.fit import ComponentsFit
+from rlike.models.components.recipe import predictions
+from rlike.models.components.reports import ErrorTable
+from rlike.plots.biplots import whole_ticks
+from rlike.plots.canvas import Target, legend, level_ticks, panel, panels, titles
+from rlike.plots.marks import BLUE, GREY, INK, guide
+from rlike.plots.style import Style
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_MOST_NAMED_TICKS = 30
+_MOST_IN_LEGEND = 10
+
+
+def regression_fit(fit: object, caller: str) -> ComponentsFit:
+    if not isinstance(fit, ComponentsFit):
+        raise ArgumentError(f"{caller}() takes a fit of pcr() or plsr(), not {type(fit).__name__}.")
+    return fit
+
+
+def _curves(axes: "Axes", x: ArrayLike, rows: Floats, labels: Sequence[str]) -> None:
+    """As R's matplot: the colours and the line types take turns."""
+    marker = "o" if np.size(x) == 1 else None
+    styles = [Style(col=at % 6 + 1, lty=at % 5 + 1).line() for at in range(len(rows))]
+    lines = [axes.plot(x, row, marker=marker, **style)[0] for row, style in zip(rows, styles, strict=True)]
+    if 1 < len(lines) <= _MOST_IN_LEGEND:
+        legend(axes, lines, labels)
+
+
+def draw_by_variable(axes: "Axes", values: Floats, names: Sequence[str], labels: Sequence[str]) -> None:
+    _curves(axes, np.arange(1, len(names) + 1), values.T, labels)
+    guide(axes, h=0)
+    if len(names) <= _MOST_NAMED_TICKS:
+        level_ticks(axes.xaxis, names, start=1)
+
+
+def plot_errors(
+    table: ErrorTable, main: str | None, xlab: str | None, ylab: str | None, ax: Target
+) -> "Figure":
+    figure, grid = panels(ax, len(table.responses))
+    for axes, response, values in zip(grid, table.responses, table.values, strict=True):
+        if table.cumulative:
+            _curves(axes, table.comps, values, table.estimates)
+            whole_ticks(axes)
+        else:
+            _curves(axes, np.arange(len(table.models)), values, table.estimates)
+            level_ticks(axes.xaxis, table.models)
+        titles(axes, response, "number of components", table.type)
+        titles(axes, main, xlab, ylab)
+    return figure
+
+
+def plot_choice(rmsep: Floats, se: Floats | None, best: int, chosen: int, ax: Target) -> None:
+    _, axes = panel(ax)
+    axes.errorbar(np.arange(len(rmsep)), rmsep, se, fmt="o-", color=INK, ecolor=GREY, capsize=3, lw=1, ms=4)
+    marks = [axes.axhline(rmsep[best], color=GREY, ls=":"), axes.axvline(chosen, color=BLUE, ls="--")]
+    legend(axes, marks, ["Abs. minimum", "Selection"])
+    whole_ticks(axes)
+    titles(axes, None, "Number of components", "RMSEP")
+
+
+@public
+def validationplot(
+    object: object,
+    val_type: str = "RMSEP",
+    estimate: str | Sequence[str] | None = None,
+    newdata: object = None,
+    ncomp: ArrayLike | None = None,
+    comps: ArrayLike | None = None,
+    intercept: bool | None = None,
+    *,
+    main: str | None = None,
+    xlab: str | None = None,
+    ylab: str | None = None,
+    ax: Target = None,
+) -> "Figure":
+    """Plots "RMSEP", "MSEP" or "R2" against the number of components.
+
+    >>> from rlike import data, pcr
+    >>> validationplot(pcr("mpg ~ .", data=data("mtcars"), validation="LOO"), "MSEP").axes[0].get_ylabel()
+    'MSEP'
+    """
+    kind = match_option(val_type, "val_type", ("RMSEP", "MSEP", "R2"))
+    fit = regression_fit(object, "validationplot")
+    return errors.error_table(fit, kind, estimate, newdata, ncomp, comps, intercept).plot(
+        main, xlab, ylab, ax
+    )
+
+
+@public
+def predplot(
+    object: object,
+    ncomp: ArrayLike | None = None,
+    which: str | None = None,
+    newdata: object = None,
+    *,
+    line: bool = False,
+    main: str | None = None,
+    xlab: str = "measured",
+    ylab: str = "predicted",
+    col: object = None,
+    pch: int | str = 1,
+    ax: Target = None,
+) -> "Figure":
+    """Plots predictions against the response, with a panel for each response and `ncomp`.
+
+    `which` is "test" given `newdata`, else "validation" if the fit has it, else "train".
+
+    >>> from rlike import data, plsr
+    >>> predplot(plsr("mpg ~ .", 3, data=data("mtcars")), line=True).axes[0].get_title()
+    'mpg, 3 comps, train'
+    """
+    fit = regression_fit(object, "predplot")
+    sizes = component_numbers(fit.ncomp if ncomp is None else ncomp, "ncomp", fit.ncomp)
+    usual = "test" if newdata is not None else "validation" if fit.held_out else "train"
+    kind = match_option(which or usual, "which", ("train", "validation", "test"))
+    measured = errors.new_responses(fit, newdata) if kind == "test" else fit.model_data.responses
+    if kind == "validation":
+        errors.held_out_of(fit, 'which="validation"')
+        predicted = fit.held_out_predictions[:, :, sizes - 1]
+    else:
+        rows = fit.model_data.design.read(newdata) if kind == "test" else fit.model_data.predictors
+        predicted = predictions(rows, fit.solution.coefficients(sizes))
+    figure, grid = panels(ax, predicted[0].size)
+    for axes, (response, model) in zip(grid, np.ndindex(predicted.shape[1:]), strict=True):
+        if key := Style(col, pch).points(axes, measured[:, response], predicted[:, response, model]):
+            legend(axes, list(key.values()), list(key))
+        if line:
+            middle = float(fit.cloud.means[len(fit.recipe.names) + response])
+            axes.axline((middle, middle), slope=1, color=GREY, linewidth=1)
+        titles(
+            axes,
+            main or f"{fit.model_data.response_names[response]}, {sizes[model]} comps, {kind}",
+            xlab,
+            ylab,
+        )
+    return figure
+
+
+@public
+def coefplot(
+    object: object,
+    ncomp: ArrayLike | None = None,
+    comps: ArrayLike | None = None,
+    *,
+    main: str | None = None,
+    xlab: str = "variable",
+    ylab: str = "regression coefficient",
+    ax: Target = None,
+) -> "Figure":
+    """Plots `coef` against the predictors, with a curve for each `ncomp` and a panel for each response.
+
+    >>> from rlike import data, plsr
+    >>> coefplot(plsr("mpg ~ .", data=data("mtcars"), scale=True), ncomp=[1, 2]).axes[0].get_title()
+    'mpg'
+    """
+    fit = regression_fit(object, "coefplot")
+    names, responses = fit.recipe.names, fit.model_data.response_names
+    values = np.asarray(fit.coef(ncomp, comps), dtype=float).reshape(len(names), len(responses), -1)
+    if comps is None:
+        labels = model_names(component_numbers(fit.ncomp if ncomp is None else ncomp, "ncomp", fit.ncomp, 0))
+    else:
+        labels = component_names(component_numbers(comps, "comps", fit.ncomp))
+    figure, grid = panels(ax, len(responses))
+    for at, axes in enumerate(grid):
+        draw_by_variable(axes, values[:, at], names, labels)
+        titles(axes, main or responses[at], xlab, ylab)
+    return figure
