@@ -1,0 +1,1 @@
+"""Least angle regression, ridge, bridge and their posterior, on a triangle or on wide data itself."""
