@@ -1,0 +1,1 @@
+"""lars, lm_ridge, bridge and bayes_lm."""

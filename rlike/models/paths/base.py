@@ -1,0 +1,153 @@
+"""What the shrinkage fits share: their way from rows to a problem, and from coefficients to results."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from rlike.arrays import Floats, Labels, series, table
+from rlike.design.formula_design import FormulaDesign
+from rlike.design.frame import FormulaData
+from rlike.design.layout import INTERCEPT
+from rlike.design.predictors import Predictors
+from rlike.design.specification import Specification
+from rlike.errors import InputError
+from rlike.formula.calls import Call
+from rlike.inference.augmenting import with_predictions
+from rlike.inference.folds import AnyData, Sample, linear_predictor
+from rlike.inference.formula_model import FormulaModel
+from rlike.inference.tuning import Tunable
+from rlike.numerics.paths.problem import Problem
+from rlike.reports.base import Report
+
+Labelled: TypeAlias = "pd.Series[float] | pd.DataFrame"
+# Sums of squares of values past this, or below its reciprocal, leave floating point.
+_LARGEST = 1e140
+
+
+def problem_of(data: AnyData, sample: Sample, intercept: bool = True) -> Problem:
+    """Of a sample of `data`: from its triangle, or from its rows if `data` has more columns than rows."""
+    intercept = intercept and data.intercept
+    if data.is_partitioned or len(data.names) < data.n:
+        return Problem.of_triangle(sample.triangle, intercept)
+    rows = sample.data
+    y = rows.y if rows.offset is None else rows.y - rows.offset
+    return Problem.of_rows(rows.predictors.dense(), y, rows.weights, intercept)
+
+
+def checked_problem(
+    data: AnyData, intercept: bool = True, scaled: bool = True, sample: Sample | None = None
+) -> Problem:
+    """Of all the rows, which must leave something to fit. `sample` may hold their triangle already."""
+    if not data.names:
+        raise InputError("The formula has no predictors, so there is nothing to shrink.")
+    if len(data.response_names) > 1:
+        raise InputError(f"The response '{data.response_name}' has several columns, and this takes one.")
+    problem = problem_of(data, sample or Sample(data), intercept)
+    if not problem.y.any():
+        raise InputError(f"The response '{data.response_name}' is constant, so there is nothing to fit.")
+    if not 1 / _LARGEST < np.abs(problem.y).max() < _LARGEST:
+        raise InputError(f"The squares of '{data.response_name}' are beyond floating point. Rescale it.")
+    if not problem.x.any():
+        raise InputError("Every predictor is constant, so there is nothing to fit.")
+    if not scaled:
+        _check_unscaled(problem, data)
+    return problem
+
+
+def _check_unscaled(problem: Problem, data: AnyData) -> None:
+    """For a penalty on the predictors' own scale, which squares them as they are."""
+    sizes = np.abs(problem.x).max(axis=0)
+    extreme = (sizes > _LARGEST) | ((sizes > 0) & (sizes < 1 / _LARGEST))
+    if extreme.any():
+        raise InputError(
+            f"The squares of '{data.names[extreme.argmax()]}' are beyond floating point. Rescale it."
+        )
+
+
+def by_model(values: Floats, rows: Labels, models: Labels) -> Labelled:
+    """A column for each model, or a Series for one."""
+    return series(values[:, 0], rows) if len(models) == 1 else table(values, rows, models)
+
+
+def one_or_all(values: Floats) -> Floats | float:
+    return float(values[0]) if len(values) == 1 else values.copy()
+
+
+@dataclass(frozen=True, eq=False)
+class ShrunkFit(Report, Tunable):
+    """`_problem` is scaled as the penalty sees it. Coefficients have a row for the intercept."""
+
+    call: Call
+    model_data: AnyData
+    _problem: Problem
+
+    def nobs(self) -> int:
+        """The number of rows used, leaving out those of weight zero."""
+        return self._problem.count
+
+    @property
+    def scales(self) -> "pd.Series[float]":
+        """What each predictor was divided by before the penalty was applied."""
+        return series(self._problem.scales, self.model_data.names)
+
+    @property
+    def _terms(self) -> tuple[str, ...]:
+        return (INTERCEPT,) * self._problem.intercept + self.model_data.names
+
+    def _shown(self, coefficients: Floats) -> Floats:
+        """The rows that `_terms` names."""
+        return coefficients[not self._problem.intercept :]
+
+    def _predictors(self, newdata: object) -> Predictors:
+        return self.model_data.predictors if newdata is None else self.model_data.design.read(newdata)
+
+    def _by_row(self, values: Floats, predictors: Predictors, models: Labels) -> Labelled:
+        """Under na.exclude the fit's own dropped rows come back as NaN."""
+        design = self.model_data.design
+        if predictors is self.model_data.predictors and isinstance(design, FormulaDesign):
+            return by_model(*design.padded(values, predictors), models)
+        return by_model(values, predictors.index, models)
+
+    def _predicted(self, newdata: object, coefficients: Floats, models: Labels) -> Labelled:
+        predictors = self._predictors(newdata)
+        return self._by_row(linear_predictor(predictors, coefficients), predictors, models)
+
+    def _residuals(self, coefficients: Floats, models: Labels) -> Labelled:
+        data = self.model_data
+        values = data.y[:, None] - linear_predictor(data.predictors, coefficients)
+        return self._by_row(values, data.predictors, models)
+
+    def _augmented(self, coefficients: Floats, data: object, newdata: object, point: str) -> pd.DataFrame:
+        """The rows with the predictions of one model. `point` is the argument that names one on a path."""
+        if coefficients.shape[1] > 1:
+            raise InputError(f"augment() needs one model of the path. Name it with '{point}'.")
+        predictors = self._predictors(newdata)
+        predicted = series(linear_predictor(predictors, coefficients)[:, 0], predictors.index)
+        return with_predictions(self.model_data, data, newdata, predicted)
+
+    def _tidy_path(self, coefficients: Floats, by_model: Mapping[str, Floats]) -> pd.DataFrame:
+        """A row for each model and term."""
+        terms, shown = self._terms, self._shown(coefficients)
+        columns = {"term": list(terms) * shown.shape[1], "estimate": shown.T.flatten()}
+        return pd.DataFrame(columns | {name: values.repeat(len(terms)) for name, values in by_model.items()})
+
+
+@dataclass(frozen=True, eq=False)
+class ShrunkFormulaFit(ShrunkFit, FormulaModel):
+    """`_options` are the fitter's own arguments, which `update` may change."""
+
+    model_data: FormulaData
+    _options: Mapping[str, Any]
+
+    @staticmethod
+    def of(call: Call, specification: Specification, options: Mapping[str, Any]) -> "ShrunkFormulaFit":
+        """Checks the options, and fits."""
+        raise NotImplementedError
+
+    def refit(
+        self, call: Call, specification: Specification, options: Mapping[str, Any]
+    ) -> "ShrunkFormulaFit":
+        return self.of(call, specification, {**self._options, **options})

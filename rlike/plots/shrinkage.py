@@ -1,0 +1,129 @@
+"""The plots of lars, cv_lars, lm_ridge, bridge and bayes_lm."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from rlike.arguments import match_option
+from rlike.arrays import Floats
+from rlike.errors import InputError
+from rlike.plots.canvas import Target, legend, level_ticks, panel, titles
+from rlike.plots.elastic_net import Texts
+from rlike.plots.marks import INK, RED, guide
+from rlike.plots.paths import draw_paths
+from rlike.plots.validation import draw_error_curve
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+    from rlike.numerics.paths.least_angle import Knots
+    from rlike.numerics.validation import ErrorCurve
+
+_SLOPES = "Standardized Coefficients"
+# More dotted lines than this would hide the curves.
+_MOST_BREAKS = 60
+
+
+def plot_lars(
+    knots: "Knots",
+    names: Sequence[str],
+    intercept: bool,
+    cp: Floats | None,
+    xvar: str,
+    breaks: bool,
+    label: bool,
+    texts: Texts,
+    ax: Target,
+) -> "Figure":
+    """The slopes, or `cp` if it is given."""
+    steps, norms = np.arange(len(knots.levels)), knots.norms
+    fraction = (norms / (norms.max() or 1.0), "|beta|/max|beta|")
+    choices = {
+        "norm": fraction,
+        "df": (knots.sizes + intercept, "Df"),
+        "arc.length": (np.append(0, knots.lengths.cumsum()), "Arc Length"),
+        "step": (steps, "Step"),
+        "fraction": fraction,
+        "l1": (norms, "L1 Norm"),
+        "lambda": (_logarithm(knots.levels), "Log(λ)"),
+    }
+    across, xlab = choices[match_option(xvar, "xvar", list(choices))]
+    if cp is not None and np.isnan(cp).all():
+        raise InputError("The path ends in a perfect fit, so it has no Cp to plot.")
+    figure, axes = panel(ax)
+    if cp is None:
+        draw_paths(axes, across, knots.slopes, names, label, steps, breaks and len(steps) <= _MOST_BREAKS)
+    else:
+        axes.plot(across, cp, color=INK, marker="o", markerfacecolor="white")
+    _title(axes, texts, xlab, _SLOPES if cp is None else "Cp")
+    return figure
+
+
+def plot_penalized(
+    lambdas: Floats,
+    slopes: Floats,
+    df: Floats,
+    names: Sequence[str],
+    xvar: str,
+    label: bool,
+    texts: Texts,
+    ax: Target,
+) -> "Figure":
+    """`slopes` has a column for each penalty, in any order."""
+    norms = np.abs(slopes).sum(axis=0)
+    choices = {
+        "lambda": (lambdas, "λ"),
+        "log.lambda": (_logarithm(lambdas), "Log(λ)"),
+        "df": (df, "Degrees of Freedom"),
+        "norm": (norms, "L1 Norm"),
+        "fraction": (norms / (norms.max() or 1.0), "Shrinkage Fraction"),
+    }
+    across, xlab = choices[match_option(xvar, "xvar", list(choices))]
+    order = np.argsort(-lambdas, kind="stable")
+    figure, axes = panel(ax)
+    draw_paths(axes, across[order], slopes.T[order], names, label)
+    _title(axes, texts, xlab, _SLOPES)
+    return figure
+
+
+def plot_lars_errors(
+    index: Floats, curve: "ErrorCurve", marks: Sequence[float], mode: str, se: bool, texts: Texts, ax: Target
+) -> "Figure":
+    figure, axes = panel(ax)
+    draw_error_curve(axes, index, curve.cvm, curve.cvsd if se else np.full(len(index), np.nan), marks)
+    _title(
+        axes,
+        texts,
+        "Number of steps" if mode == "step" else "Fraction of final L1 norm",
+        "Cross-Validated MSE",
+    )
+    return figure
+
+
+def plot_posterior(names: Sequence[str], values: Floats, level: float, texts: Texts, ax: Target) -> "Figure":
+    """`values` has each slope's mean, mode, and lower and upper limit."""
+    figure, axes = panel(ax, size=(6.0, min(max(3.0, 1.2 + 0.25 * len(names)), 30.0)))
+    level_ticks(axes.yaxis, names)
+    rows, (mean, mode, low, high) = np.arange(len(names)), values.T
+    guide(axes, v=0)
+    handles = [
+        axes.hlines(rows, low, high, color=INK, linewidth=1.2),
+        *axes.plot(mean, rows, "o", color=INK, markersize=4),
+        *axes.plot(mode, rows, "x", color=RED, markersize=5),
+    ]
+    axes.set_ylim(len(names) - 0.5, -0.5)
+    legend(axes, handles, [f"{100 * level:g}% interval", "mean", "mode"])
+    _title(axes, texts, _SLOPES, "")
+    return figure
+
+
+def _logarithm(lambdas: Floats) -> Floats:
+    """A penalty of zero has no place on this axis."""
+    return np.log(np.where(lambdas > 0, lambdas, np.nan))
+
+
+def _title(axes: "Axes", texts: Texts, xlab: str, ylab: str) -> None:
+    titles(axes, None, xlab, ylab)
+    titles(axes, *texts)
