@@ -1,4 +1,41 @@
+from rlike.expressions.public_vectors import (
+    c,
+    cov,
+    data_frame,
+    dim,
+    head,
+    length,
+    mean,
+    names,
+    ncol,
+    nrow,
+    rep,
+    sd,
+    seq,
+    var,
+    which_max,
+    which_min,
+)
 from rlike.generics.page import report
 from rlike.inference.modelsummary import modelsummary
 
-__all__ = ["modelsummary", "report"]
+__all__ = [
+    "c",
+    "cov",
+    "data_frame",
+    "dim",
+    "head",
+    "length",
+    "mean",
+    "modelsummary",
+    "names",
+    "ncol",
+    "nrow",
+    "rep",
+    "report",
+    "sd",
+    "seq",
+    "var",
+    "which_max",
+    "which_min",
+]

@@ -25,7 +25,7 @@ from rlike.reports.htest import HTest
 def anova(object: HasAnova[P, R], *args: P.args, **options: P.kwargs) -> R:
     """The analysis of variance or deviance of one fit, or a comparison of nested fits.
 
-    Options: `test` ("F", "Chisq", "LRT" or "Cp"), and `scale` for lm or `dispersion` for glm.
+    Options: `test` ("F", "Chisq", "LRT", "Rao" or "Cp"), and `scale` for lm or `dispersion` for glm.
 
     >>> from rlike import anova, data, lm
     >>> cars = data("cars")

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from rlike.arguments import public
+from rlike.arguments import match_option, public
 from rlike.generics.forwarding import applies, method_of, part_of, showing
 from rlike.generics.protocols import (
     HasCoef,
@@ -240,15 +240,19 @@ def df_residual(object: object) -> int:
 
 
 @public
-def weights(object: object) -> "pd.Series[float] | None":
-    """The weights that the fit was given, or None.
+def weights(object: object, type: str = "prior") -> "pd.Series[float] | None":
+    """The weights that the fit was given, or None. For glm: the prior weights, or the "working" ones.
 
     >>> from rlike import data, lm, weights
     >>> print(weights(lm("dist ~ speed", data("cars"), weights="1 / speed"))[1])
     0.25
     """
-    data = method_of(object, "model_data", "weights")
-    return None if data.weights is None else method_of(object, "per_row", "weights")(data.weights)
+    kind = match_option(type, "type", ("prior", "working"))
+    if applies(object, "prior_weights"):
+        values = method_of(object, "prior_weights" if kind == "prior" else "weights").to_numpy()
+    else:
+        values = method_of(object, "model_data", "weights").weights
+    return None if values is None else method_of(object, "per_row", "weights")(values)
 
 
 coefficients = coef

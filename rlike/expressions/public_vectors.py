@@ -1,0 +1,247 @@
+"""The base R that surrounds a model call: making vectors and frames, and summing them up."""
+
+import math
+import sys
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from rlike.arguments import match_option, public, whole_number
+from rlike.arrays import Floats, as_index
+from rlike.errors import ArgumentError, InputError
+from rlike.expressions.convert import as_pandas, as_value
+from rlike.expressions.direct import run
+from rlike.expressions.operands import Operand
+from rlike.formula.nodes import Name
+
+Rows = TypeVar("Rows")
+
+
+def _vector(function: str, x: object, options: Mapping[str, object]) -> Any:
+    given = {name: value for name, value in options.items() if value is not None}
+    return as_pandas(run(function, x, given)[0])
+
+
+@public
+def c(*values: object) -> Any:
+    """One array of all the values. As in R, its numbers are floats.
+
+    >>> c(5, [10, 15]).tolist()
+    [5.0, 10.0, 15.0]
+    """
+    first, *rest = [value for value in values if value is not None] or [np.empty(0)]
+    return _vector("c", first, {f"value{at}": value for at, value in enumerate(rest, 2)})
+
+
+@public
+def seq(
+    from_: float, to: float | None = None, by: float | None = None, length_out: int | None = None
+) -> Floats:
+    """The numbers from `from_` to `to`, both included. R's `1:10` is `seq(1, 10)`.
+
+    They are floats, so `10 ** seq(2, -2)` works and no power overflows.
+
+    >>> seq(0, 1, length_out=3).tolist()
+    [0.0, 0.5, 1.0]
+    """
+    return np.asarray(_vector("seq", from_, {"to": to, "by": by, "length.out": length_out}))
+
+
+@public
+def rep(
+    x: object, times: ArrayLike | None = None, length_out: int | None = None, each: int | None = None
+) -> Any:
+    """`x` with `each` copies of each value, repeated `times` times or up to `length_out` values.
+
+    >>> rep(["a", "b"], length_out=3).tolist()
+    ['a', 'b', 'a']
+    """
+    return _vector("rep", x, {"times": times, "length.out": length_out, "each": each})
+
+
+@public
+def data_frame(**columns: object) -> pd.DataFrame:
+    """A frame of these columns, paired by position, with rows numbered from 1. One value fills a column.
+
+    >>> data_frame(speed=c(10, 20), road="wet")
+       speed road
+    1   10.0  wet
+    2   20.0  wet
+    """
+    sizes = {}
+    for name, values in columns.items():
+        if name in ("stringsAsFactors", "row_names", "check_names"):
+            raise ArgumentError(f"data_frame() takes only columns, and not R's option '{name}'.")
+        if np.ndim(np.asarray(values, dtype=object)) > 1:
+            raise InputError(f"'{name}' has several columns. Join frames with pandas.concat(axis=1).")
+        sizes[name] = length(values)
+    count = max(sizes.values(), default=0)
+    for name, size in sizes.items():
+        if size not in (1, count):
+            raise InputError(f"'{name}' has {size:,} values, where the longest column has {count:,}.")
+    filled = {
+        name: pd.Series(columns[name]).repeat(count // max(size, 1)).array for name, size in sizes.items()
+    }
+    return pd.DataFrame(filled, index=pd.RangeIndex(1, count + 1))
+
+
+@public
+def mean(x: object, trim: float = 0, na_rm: bool = False) -> float:
+    """The mean. As in R and unlike pandas, a missing value makes it NaN unless `na_rm` is set.
+
+    >>> mean([1, 2, None], na_rm=True)
+    1.5
+    """
+    return float(_vector("mean", x, {"trim": trim, "na.rm": na_rm})[0])
+
+
+@public
+def sd(x: object, na_rm: bool = False) -> float:
+    """The standard deviation, with R's divisor n - 1 where NumPy's is n.
+
+    >>> sd([1, 2, 3])
+    1.0
+    """
+    return float(_vector("sd", x, {"na.rm": na_rm})[0])
+
+
+@public
+def var(x: object, y: object = None, na_rm: bool = False) -> Any:
+    """The variance, with divisor n - 1; or the covariances of two columns or of a frame.
+
+    >>> var([1, 2, 3])
+    1.0
+    """
+    sides = [
+        Operand(as_value(side, name), Name(name)).columns()
+        for name, side in (("x", x), ("y", x if y is None else y))
+    ]
+    if len(sides[0]) != len(sides[1]):
+        raise InputError(f"'x' has {len(sides[0]):,} rows but 'y' has {len(sides[1]):,}.")
+    if na_rm:
+        complete = ~np.isnan(np.hstack(sides)).any(axis=1)
+        sides = [side[complete] for side in sides]
+    with np.errstate(all="ignore"):
+        left, right = (side - side.sum(axis=0) / len(side) for side in sides)
+        values = left.T @ right / max(len(left) - 1, 0)
+    if len(dim(x)) == 1 and (y is None or len(dim(y)) == 1):
+        return float(values.item())
+    rows, columns = (
+        as_index(side.columns) if isinstance(side, pd.DataFrame) else None
+        for side in (x, x if y is None else y)
+    )
+    return pd.DataFrame(values, rows, columns)
+
+
+@public
+def cov(x: object, y: object = None, use: str = "everything") -> Any:
+    """The covariance of two columns, or a table of them for a frame. `use` may be "complete.obs".
+
+    >>> cov([1, 2, 3], [2, 4, 6])
+    2.0
+    """
+    return var(x, y, match_option(use, "use", ("everything", "complete.obs")) == "complete.obs")
+
+
+def _place(function: str, x: object) -> int:
+    places = _vector(function, x, {})
+    if not len(places):
+        raise InputError("'x' has no values that are not missing.")
+    return int(places[0])
+
+
+@public
+def which_min(x: object) -> int:
+    """The place of the least value, counted from 1 as model sizes and `slice_rows` are.
+
+    >>> which_min([5, 3, 4])
+    2
+    """
+    return _place("which.min", x)
+
+
+@public
+def which_max(x: object) -> int:
+    """The place of the greatest value, counted from 1 as model sizes and `slice_rows` are.
+
+    >>> which_max([5, 3, 4])
+    1
+    """
+    return _place("which.max", x)
+
+
+@public
+def dim(x: Any) -> tuple[int, ...]:
+    """The numbers of rows and columns, or the length of a vector.
+
+    >>> dim(data_frame(a=[1, 2, 3]))
+    (3, 1)
+    """
+    return tuple(x.shape if hasattr(x, "shape") else np.asarray(x, dtype=object).shape) or (1,)
+
+
+def _extent(x: object, axis: int) -> int:
+    if len(shape := dim(x)) != 2:
+        raise InputError("'x' is not a frame or a matrix. For a vector, use length().")
+    return shape[axis]
+
+
+@public
+def nrow(x: object) -> int:
+    """The number of rows of a frame or a matrix.
+
+    >>> nrow(data_frame(a=[1, 2, 3]))
+    3
+    """
+    return _extent(x, 0)
+
+
+@public
+def ncol(x: object) -> int:
+    """The number of columns of a frame or a matrix.
+
+    >>> ncol(data_frame(a=[1, 2, 3]))
+    1
+    """
+    return _extent(x, 1)
+
+
+@public
+def length(x: object) -> int:
+    """The number of values of a vector or an array, or of columns of a frame.
+
+    >>> length(seq(1, 10))
+    10
+    """
+    return ncol(x) if hasattr(x, "columns") else math.prod(dim(x))
+
+
+@public
+def names(x: object) -> list[str]:
+    """The columns of a frame, the labels of a Series, or the parts of a fit or a report.
+
+    >>> names(data_frame(a=1, b=2))
+    ['a', 'b']
+    """
+    if isinstance(x, pd.Series | Mapping):
+        return [str(label) for label, _ in x.items()]
+    if hasattr(x, "columns"):
+        return [str(label) for label in x.columns]
+    if not type(x).__module__.startswith("rlike."):
+        raise ArgumentError(f"An object of type {type(x).__name__} has no names.")
+    return [name for name in dir(x) if name[0] != "_" and not callable(getattr(type(x), name, None))]
+
+
+@public
+def head(x: Rows, n: int = 6) -> Rows:
+    """The first `n` rows or values; for a negative `n`, all but the last ones.
+
+    >>> head(seq(1, 10), 2).tolist()
+    [1.0, 2.0]
+    """
+    rows: Any = getattr(x, "iloc", x)
+    first: Rows = rows[: whole_number(n, "n", -sys.maxsize)]
+    return first
