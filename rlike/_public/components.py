@@ -17,6 +17,7 @@ from rlike.models.components.principal import prcomp
 from rlike.models.neighbours import knn_reg
 from rlike.plots.component_maps import corrplot, loadingplot, scoreplot
 from rlike.plots.components import coefplot, predplot, validationplot
+from rlike.plots.shrinkage_factors import shrinkageplot
 
 __all__ = [
     "MSEP",
@@ -40,5 +41,6 @@ __all__ = [
     "scores",
     "screeplot",
     "selectNcomp",
+    "shrinkageplot",
     "validationplot",
 ]

@@ -45,6 +45,15 @@ def test_the_scree_plot_shows_ten_variances():
     np.testing.assert_allclose([bar.get_height() for bar in plot(pca).axes[0].patches], pca.sdev[:10] ** 2)
 
 
+def test_the_shrinkage_plot_shows_ridge_factors_beside_all_or_nothing():
+    squares = np.linalg.eigvalsh(32 * CARS[["wt", "hp", "qsec"]].corr())[::-1]
+    ridge, components = (
+        rlike.shrinkageplot(rlike.lm_ridge("mpg ~ wt + hp + qsec", CARS, lambda_=9), 1).axes[0].lines
+    )
+    np.testing.assert_allclose(ridge.get_ydata(), squares / (squares + 9))
+    assert components.get_ydata().tolist() == [1, 0, 0]
+
+
 def test_names_stay_text():
     odd = CARS.rename(columns={"wt": r"$\no$"}, index={"Valiant": r"$\such$"})
     fit = plsr("mpg ~ .", 2, data=odd, scale=True)
@@ -70,6 +79,8 @@ def test_select_ncomp_marks_its_choice():
         (lambda: rlike.biplot(FIT, comps=[1]), "two components"),
         (lambda: rlike.biplot(pcr("mpg ~ .", data=CARS), which="y"), "Y scores"),
         (lambda: rlike.scoreplot(FIT, labels=["a"]), "1 labels"),
+        (lambda: rlike.shrinkageplot(FIT), "lm_ridge"),
+        (lambda: rlike.shrinkageplot(rlike.lm_ridge("mpg ~ .", CARS, lambda_=[1, 2])), "several penalties"),
     ],
 )
 def test_bad_input_is_named(call, message):
