@@ -25,36 +25,38 @@ from rlike.models.linear_fit import LinearFit
 from rlike.reports.anova_table import AnovaTable
 from rlike.reports.columns import ColumnSummary, FrameSummary
 
-cars = data("mtcars")
-fit = lm("mpg ~ wt", data=cars)
-logistic = glm("am ~ wt", family="binomial", data=cars)
-net = glmnet("mpg ~ .", data=cars)
 
-assert_type(summary(fit).r_squared, float)
-assert_type(summary(logistic, dispersion=2).coefficients, pd.DataFrame)
-assert_type(summary(cars), FrameSummary)
-assert_type(summary(fitted(fit)), ColumnSummary)
-assert_type(coef(fit), "pd.Series[float]")
-assert_type(coef(summary(fit)), pd.DataFrame)
-coef(net, s=0.1).round(2)
-assert_type(vcov(fit, complete=False), pd.DataFrame)
-assert_type(fitted(fit), "pd.Series[float]")
-assert_type(resid(logistic, type="pearson"), "pd.Series[float]")
-assert_type(predict(fit, cars), "pd.Series[float]")
-assert_type(predict(logistic, cars, type="response"), "pd.Series[float]")
-assert_type(predict(fit, cars, interval="prediction", level=0.9), pd.DataFrame)
-assert_type(predict(logistic, cars, se_fit=True), Prediction)
-assert_type(anova(fit, update(fit, ". ~ . + hp"), test="F"), AnovaTable)
-assert_type(update(fit, subset="cyl > 4"), LinearFit)
-assert_type(AIC(fit), float)
-assert_type(AIC(fit, fit), pd.DataFrame)
-assert_type(sigma(fit), float)
-predict(fit, cars, interval="pred")
-predict(fit, cars, type="terms", terms="wt")
-predict(net, newx=cars, s=0.1)
-resid(fit, "partial")
+def usage() -> None:
+    cars = data("mtcars")
+    fit = lm("mpg ~ wt", data=cars)
+    logistic = glm("am ~ wt", family="binomial", data=cars)
+    net = glmnet("mpg ~ .", data=cars)
 
-print(summary(fit).r_square)  # type: ignore[attr-defined]
-predict(fit, cars, intervl="prediction")  # type: ignore[call-arg]
-coef(fit, s=0.1)  # type: ignore[call-overload]
-anova(fit, dispersion=2)  # type: ignore[call-arg]
+    assert_type(summary(fit).r_squared, float)
+    assert_type(summary(logistic, dispersion=2).coefficients, pd.DataFrame)
+    assert_type(summary(cars), FrameSummary)
+    assert_type(summary(fitted(fit)), ColumnSummary)
+    assert_type(coef(fit), "pd.Series[float]")
+    assert_type(coef(summary(fit)), pd.DataFrame)
+    coef(net, s=0.1).round(2)
+    assert_type(vcov(fit, complete=False), pd.DataFrame)
+    assert_type(fitted(fit), "pd.Series[float]")
+    assert_type(resid(logistic, type="pearson"), "pd.Series[float]")
+    assert_type(predict(fit, cars), "pd.Series[float]")
+    assert_type(predict(logistic, cars, type="response"), "pd.Series[float]")
+    assert_type(predict(fit, cars, interval="prediction", level=0.9), pd.DataFrame)
+    assert_type(predict(logistic, cars, se_fit=True), Prediction)
+    assert_type(anova(fit, update(fit, ". ~ . + hp"), test="F"), AnovaTable)
+    assert_type(update(fit, subset="cyl > 4"), LinearFit)
+    assert_type(AIC(fit), float)
+    assert_type(AIC(fit, fit), pd.DataFrame)
+    assert_type(sigma(fit), float)
+    predict(fit, cars, interval="pred")
+    predict(fit, cars, type="terms", terms="wt")
+    predict(net, newx=cars, s=0.1)
+    resid(fit, "partial")
+
+    print(summary(fit).r_square)  # type: ignore[attr-defined]
+    predict(fit, cars, intervl="prediction")  # type: ignore[call-arg]
+    coef(fit, s=0.1)  # type: ignore[call-overload]
+    anova(fit, dispersion=2)  # type: ignore[call-arg]
