@@ -1,3 +1,4 @@
+import dask
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
@@ -39,6 +40,13 @@ def test_what_cannot_be_estimated_is_nan(cars):
     assert saturated[["adjr2", "cp", "aic", "bic", "gcv", "loocv"]].isna().all()
 
 
+@pytest.fixture
+def one_thread():
+    with dask.config.set(scheduler="synchronous"):
+        yield
+
+
+@pytest.mark.usefixtures("one_thread")
 def test_partitions_give_the_criteria_of_rows_in_memory(cars):
     tables = [
         criteria(regsubsets("mpg ~ .", rows, weights="carb", nvmax=3))

@@ -1,4 +1,8 @@
-"""How the search kernels are compiled."""
+"""How the search kernels are compiled.
+
+numba renews a kernel's cache only when the kernel's own file changes. After editing a step that a kernel in
+another file calls, delete this package's __pycache__.
+"""
 
 from collections.abc import Callable
 from typing import TypeVar, cast

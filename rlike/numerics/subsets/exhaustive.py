@@ -8,12 +8,9 @@ from rlike.numerics.subsets import bounded_trees, dropping_tree, nodes, stepwise
 from rlike.numerics.subsets.ranking import Ranking, empty_ranking
 from rlike.numerics.subsets.rotations import DEPENDENT
 from rlike.numerics.subsets.stepwise import Advance
-from rlike.numerics.triangle import column_norms, condition
 
 # Up to here the dropping tree takes well under a millisecond, and it is the quicker to compile.
 _FEW_COLUMNS = 19
-# Past these, bounds from cross-products are mostly rounding error. The condition is that of X'X.
-_WORST_CONDITION, _LEAST_RSS, _WIDEST_MARGIN = 1e9, 1e-8, 1e-3
 # Below this condition the tree of one size nearly always wins a long race, so it gets most of the work.
 _MILD_CONDITION, _MILD_LEAD = 200.0, 6
 # The work before a race starts, and between pauses. Each takes a millisecond or two.
@@ -31,7 +28,7 @@ def search(matrix: Floats, ranking: Ranking, advance: Advance) -> None:
         )
     if len(matrix) != width + 1 or np.abs(matrix.diagonal()[:width]).min() <= DEPENDENT:
         _search_dependent(matrix, ranking, advance)
-    elif width > _FEW_COLUMNS and largest > 2 and (root := _safe_root(matrix)):
+    elif width > _FEW_COLUMNS and largest > 2 and (root := nodes.safe_root(matrix)):
         _search_bounded(root, ranking, advance)
     else:
         _run(dropping_tree.plant(matrix, np.arange(width), largest), ranking, advance)
@@ -39,13 +36,6 @@ def search(matrix: Floats, ranking: Ranking, advance: Advance) -> None:
 
 def _ignore(_: float) -> None:
     """Stands in for the progress of work that is a negligible part of the whole."""
-
-
-def _safe_root(factor: Floats) -> nodes.Root | None:
-    if factor[-1, -1] ** 2 < _LEAST_RSS or condition(factor[:-1, :-1]) > _WORST_CONDITION:
-        return None
-    root = nodes.root_of(factor / column_norms(factor))
-    return root if root.condition < _WORST_CONDITION and root.margin < _WIDEST_MARGIN * root.rss else None
 
 
 def _search_dependent(matrix: Floats, ranking: Ranking, advance: Advance) -> None:

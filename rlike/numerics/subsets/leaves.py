@@ -58,6 +58,8 @@ def _add_two(path: Path, ranking: Ranking, level: int) -> None:
                 toggle(ranking, path.columns[level, first])
                 toggle(ranking, path.columns[level, second])
                 _rescore(path, ranking, level + 2)
+                needed = path.sums[level, FIXED_RSS] - threshold(path, ranking, level + 2)
+                still_needed = needed - slope * products[first]
 
 
 @step

@@ -12,6 +12,7 @@ from scipy.linalg import lapack
 
 from rlike.arrays import Floats, Ints
 from rlike.numerics.subsets.compiled import step
+from rlike.numerics.triangle import column_norms
 
 # The rows of a node's `vectors`. Q - diag(DELTA) is positive semidefinite, and X solves the relaxation.
 C, B, DELTA, ROOT_DELTA, X = range(5)
@@ -21,6 +22,8 @@ FREE, SMALLEST, LARGEST = range(3)
 FIXED_RSS, ALL_RSS, SHARE = range(3)
 
 _ROUNDING = 4 * float(np.finfo(float).eps)
+# Past these, bounds from cross-products are mostly rounding error. The condition is that of X'X.
+_WORST_CONDITION, _LEAST_RSS, _WIDEST_MARGIN = 1e9, 1e-8, 1e-3
 
 
 class Path(NamedTuple):
@@ -58,19 +61,24 @@ class Root(NamedTuple):
     margin: float
 
 
-def root_of(factor: Floats) -> Root:
-    """The root for a square triangle of independent predictors and a response, all of length one."""
+def safe_root(triangle: Floats) -> Root | None:
+    """The root for a square triangle of independent predictors and a response, if it can be trusted."""
+    if not triangle[-1, -1]:
+        return None
+    factor = triangle / column_norms(triangle)
     width = len(factor) - 1
-    predictors, effects = factor[:width, :width], factor[:width, width]
+    predictors, effects, rss = factor[:width, :width], factor[:width, width], float(factor[-1, -1] ** 2)
     inverse_factor = lapack.dtrtri(predictors)[0]
-    inverse = inverse_factor @ inverse_factor.T
-    variances = inverse.diagonal()
-    top = np.linalg.eigvalsh(inverse / np.sqrt(np.outer(variances, variances)))[-1]
-    condition = float(np.linalg.norm(inverse, np.inf))
+    with np.errstate(over="ignore", invalid="ignore"):
+        inverse = inverse_factor @ inverse_factor.T
+        condition = float(np.abs(inverse).sum(axis=0).max())
     margin = _ROUNDING * (width + 4 * condition)
-    delta = 1 / (variances * top * (1 + 4 * margin))
-    rows = [effects @ predictors, inverse_factor @ effects, delta, np.sqrt(delta), np.zeros(width)]
-    rss = float(factor[width, width] ** 2)
+    if not (condition < _WORST_CONDITION and rss > _LEAST_RSS and margin < _WIDEST_MARGIN * rss):
+        return None
+    scales = inverse.diagonal() ** -0.5
+    top = np.linalg.eigvalsh(inverse * scales * scales[:, None])[-1]
+    roots = scales * (top * (1 + 4 * margin)) ** -0.5
+    rows = [effects @ predictors, inverse_factor @ effects, roots * roots, roots, np.zeros(width)]
     return Root(factor, predictors.T @ predictors, inverse, np.array(rows), rss, condition, margin)
 
 

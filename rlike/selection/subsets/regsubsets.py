@@ -27,6 +27,8 @@ from rlike.selection.subsets.plan import Plan, plan_for
 
 Columns: TypeAlias = "str | Iterable[str] | Iterable[bool] | None"
 
+_LARGEST_SQUARED = 1e140
+
 
 @public
 def regsubsets(
@@ -154,8 +156,11 @@ def _check(problem: Problem, data: AnyData) -> None:
     plan, triangle, full = problem.plan, problem.triangle, problem.full
     if triangle.count <= data.intercept + len(plan.forced):
         raise InputError(f"There are too few rows to select from: {triangle.count}.")
-    if not triangle.factor[:, -1].any() and (data.intercept or not triangle.means[-1]):
+    size = max(np.abs(triangle.factor[:, -1]).max(), 0 if data.intercept else abs(triangle.means[-1]))
+    if not size:
         raise InputError(f"The response '{data.response_name}' is constant, so all subsets fit it alike.")
+    if not 1 / _LARGEST_SQUARED < size < _LARGEST_SQUARED:
+        raise InputError(f"The squares of '{data.response_name}' do not fit in floating point. Rescale it.")
     if names := _others(data, plan.forced, problem.independent_forced()):
         raise InputError(f"The columns of 'force_in' are dependent: {names} can be made from the others.")
     if full and len(full.kept) < len(plan.candidates):

@@ -142,7 +142,12 @@ def test_bad_arguments_are_named(cars, options, error, words):
 
 @pytest.mark.parametrize(
     ("formula", "words"),
-    [("mpg ~ 1", "no predictors"), ("~ wt", "no response"), ("cbind(mpg, hp) ~ wt", "several columns")],
+    [
+        ("I(mpg * 1e170) ~ wt", "Rescale"),
+        ("mpg ~ 1", "no predictors"),
+        ("~ wt", "no response"),
+        ("cbind(mpg, hp) ~ wt", "several columns"),
+    ],
 )
 def test_bad_formulas_are_named(cars, formula, words):
     with pytest.raises(InputError, match=words):
