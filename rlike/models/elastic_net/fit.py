@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from rlike.arguments import match_option, public
 from rlike.arrays import Floats, Ints, series
 from rlike.design.layout import INTERCEPT
+from rlike.design.sources import is_partitioned
 from rlike.errors import ArgumentError, InputError, warn
 from rlike.formula.calls import Call
 from rlike.inference.folds import AnyData, Sample
@@ -55,7 +56,7 @@ class Glmnet(Tunable, Report):
     call: Call
     _paths: Paths
     _recipe: Recipe
-    _data: AnyData
+    model_data: AnyData
 
     _default_digits: ClassVar[int] = 4
 
@@ -76,9 +77,9 @@ class Glmnet(Tunable, Report):
     def beta(self) -> Labelled:
         """The slopes, predictors by λ."""
         path = self._paths.path
-        slopes = results.widened(path, path.intercepts, path.slopes, len(self._data.names))[1:]
+        slopes = results.widened(path, path.intercepts, path.slopes, len(self.model_data.names))[1:]
         return results.by_model(
-            slopes, self._data.names, results.step_labels(len(path.lambdas)), self._recipe.family, False
+            slopes, self.model_data.names, results.step_labels(len(path.lambdas)), self._recipe.family, False
         )
 
     @property
@@ -96,7 +97,7 @@ class Glmnet(Tunable, Report):
 
     @property
     def dim(self) -> tuple[int, int]:
-        return len(self._data.names), len(self._paths.path.lambdas)
+        return len(self.model_data.names), len(self._paths.path.lambdas)
 
     @property
     def dev_ratio(self) -> Floats:
@@ -121,11 +122,11 @@ class Glmnet(Tunable, Report):
 
     @property
     def offset(self) -> bool:
-        return self._data.offset is not None
+        return inputs.has_offset(self.model_data)
 
     @property
     def nobs(self) -> int:
-        return self._data.n
+        return self.model_data.n
 
     @property
     def classnames(self) -> list[str] | None:
@@ -206,24 +207,24 @@ class Glmnet(Tunable, Report):
         if kind == "coefficients":
             return self._coefficients(models)
         if kind == "nonzero":
-            return results.nonzero(models, self._data.names, family)
+            return results.nonzero(models, self.model_data.names, family)
         if kind == "class" and not family.classes:
             raise InputError(
                 f"type='class' is for binomial and multinomial models, and this one is {family.name}."
             )
         if (newx is None) == (newdata is None):
             raise ArgumentError("predict() needs the rows to predict for, as either 'newx' or 'newdata'.")
-        new = inputs.new_rows(self._data, family, newdata if newx is None else newx, newoffset)
-        eta = results.linear_predictor(new, models)
-        if kind == "class":
-            return results.classes(family.likeliest(eta), new.index, models.labels, family)
-        return results.by_model(
-            family.mean(eta) if kind == "response" else eta, new.index, models.labels, family
-        )
+        rows = newdata if newx is None else newx
+        if newoffset is not None and is_partitioned(rows):
+            raise ArgumentError("'newoffset' cannot follow Dask rows. Fit with an offset() in the formula.")
+        reader = inputs.Reader.of(self.model_data, family)
+        return results.Forecast(reader, models, kind).predict(rows, newoffset)
 
     def _coefficients(self, models: results.Models) -> Labelled:
-        values = results.widened(models.path, models.intercepts, models.slopes, len(self._data.names))
-        return results.by_model(values, (INTERCEPT, *self._data.names), models.labels, self._recipe.family)
+        values = results.widened(models.path, models.intercepts, models.slopes, len(self.model_data.names))
+        return results.by_model(
+            values, (INTERCEPT, *self.model_data.names), models.labels, self._recipe.family
+        )
 
     def _models(
         self, s: object, exact: bool = False, gamma: float = 1.0, again: inputs.Resupplied | None = None
@@ -240,7 +241,9 @@ class Glmnet(Tunable, Report):
             return results.Models(path, path.intercepts, path.slopes, results.step_labels(len(path.lambdas)))
         wanted, labels = results.named_penalties(s)
         if options.flag(exact, "exact") and not np.isin(wanted, path.lambdas).all():
-            recipe, data = again.applied(self._recipe, self._data) if again else (self._recipe, self._data)
+            recipe, data = (
+                again.applied(self._recipe, self.model_data) if again else (self._recipe, self.model_data)
+            )
             merged = np.union1d(wanted, path.lambdas)[::-1].copy()
             path = fit_path(recipe.with_lambdas(merged), data, self.call)._paths.blended(share)
         results.check_on_path(wanted, path, self._recipe.settings)
@@ -251,12 +254,12 @@ class Glmnet(Tunable, Report):
         return self._tuning(1.0)
 
     def _tuning(self, gamma: float, chosen: float | None = None) -> Tuning:
-        return path_tuning(self._paths, self._recipe, self._data, gamma, chosen)
+        return path_tuning(self._paths, self._recipe, self.model_data, gamma, chosen)
 
     @public
     def tidy(self, return_zeros: bool = False) -> pd.DataFrame:
         """broom's table: a row for each term and step at which its coefficient is not zero."""
-        return results.tidy(self._paths.path, self._data.names, self._recipe.family, return_zeros)
+        return results.tidy(self._paths.path, self.model_data.names, self._recipe.family, return_zeros)
 
     def glance(self) -> pd.DataFrame:
         """broom's one-row summary."""
@@ -276,7 +279,7 @@ class Glmnet(Tunable, Report):
         if len(models.labels) > 1:
             raise InputError("augment() needs one penalty 's'. Name one, or let cv_glmnet() choose.")
         kind = match_option(type_predict, "type_predict", ("link", "response"))
-        return results.augmented(self._data, self._recipe.family, models, newdata, newoffset, kind)
+        return results.augmented(self.model_data, self._recipe.family, models, newdata, newoffset, kind)
 
     @public
     def plot(
@@ -297,4 +300,4 @@ class Glmnet(Tunable, Report):
 
         path = self._models(None, gamma=gamma).path
         texts = (main, xlab, ylab)
-        return plot_path(path, self._recipe, self._data, xvar, label, sign_lambda, type_coef, texts, ax)
+        return plot_path(path, self._recipe, self.model_data, xvar, label, sign_lambda, type_coef, texts, ax)

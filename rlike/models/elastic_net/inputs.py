@@ -1,7 +1,7 @@
 """glmnet's rows: from a matrix, a sparse matrix or a formula; new ones; and ones given again for a refit."""
 
 from dataclasses import replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
 
@@ -9,9 +9,10 @@ from rlike.arrays import Floats
 from rlike.design.formula_design import FormulaDesign
 from rlike.design.frame import formula_data
 from rlike.design.matrices import matrix_data
+from rlike.design.model_data import Design
 from rlike.design.predictors import Predictors
 from rlike.design.row_arguments import RowArguments
-from rlike.design.sources import Index, in_order_of
+from rlike.design.sources import Index, in_order_of, needs_all_rows
 from rlike.design.sparse import is_sparse, read_any, sparse_data
 from rlike.design.specification import Specification
 from rlike.errors import ArgumentError, InputError, listing
@@ -20,6 +21,9 @@ from rlike.inference.folds import AnyData
 from rlike.models.elastic_net import options
 from rlike.models.elastic_net.families import Family, coded
 from rlike.models.elastic_net.recipe import Recipe
+
+if TYPE_CHECKING:
+    from rlike.design.partitions.data import PartitionedData
 
 
 def is_formula(x: object) -> bool:
@@ -56,34 +60,59 @@ def from_formula(family: str, specification: Specification) -> tuple[Family, Any
     data = formula_data(specification)
     if not data.names:
         raise InputError("The formula has no predictors, so there is nothing to penalize.")
+    if data.is_partitioned:
+        if family != "gaussian":
+            needs_all_rows(f"glmnet's {family} family")
+        # The first rows stand for all in the checks of the response.
+        coded(family, cast("PartitionedData", data).example())
+        return Family(family), data
     if family == "multinomial" and data.offset is not None:
         raise InputError("A multinomial offset has a column for each class, so give it in a matrix call.")
     return coded(family, data)
 
 
-def new_rows(data: AnyData, family: Family, newx: object, newoffset: object) -> Predictors:
+def has_offset(data: AnyData) -> bool:
     design = data.design
-    if (
-        isinstance(design, FormulaDesign)
-        and newoffset is not None
-        and design.specification.offset is not None
-    ):
-        design = replace(design, specification=replace(design.specification, offset=None))
-    new = read_any(design, data.names, newx, "newdata" if isinstance(design, FormulaDesign) else "newx")
-    if newoffset is None:
-        if data.offset is not None and new.offset is None:
-            raise ArgumentError("The fit has an offset, so a prediction needs 'newoffset'.")
-        return new
-    if data.offset is None:
-        raise ArgumentError("'newoffset' was given, but the fit has no offset.")
-    if new.offset is not None:
-        raise ArgumentError("The formula's offset() is read from the new rows, so leave 'newoffset' out.")
-    if family.is_multinomial:
-        return replace(new, offset=_class_offsets(newoffset, family, new.index, "newoffset"))
-    rows = RowArguments(new.index)
-    offset = rows.numbers(newoffset if new.owner else np.asarray(newoffset), "newoffset").values
-    rows.check_matched(None, None)
-    return replace(new, offset=offset)
+    if isinstance(design, FormulaDesign):
+        return bool(design.terms.offsets) or design.specification.offset is not None
+    return data.offset is not None
+
+
+class Reader(NamedTuple):
+    """What a fit needs to read new rows."""
+
+    design: Design
+    names: tuple[str, ...]
+    family: Family
+    has_offset: bool
+
+    @staticmethod
+    def of(data: AnyData, family: Family) -> "Reader":
+        return Reader(data.design, data.names, family, has_offset(data))
+
+    def read(self, newx: object, newoffset: object) -> Predictors:
+        design, family = self.design, self.family
+        if (
+            isinstance(design, FormulaDesign)
+            and newoffset is not None
+            and design.specification.offset is not None
+        ):
+            design = replace(design, specification=replace(design.specification, offset=None))
+        new = read_any(design, self.names, newx, "newdata" if isinstance(design, FormulaDesign) else "newx")
+        if newoffset is None:
+            if self.has_offset and new.offset is None:
+                raise ArgumentError("The fit has an offset, so a prediction needs 'newoffset'.")
+            return new
+        if not self.has_offset:
+            raise ArgumentError("'newoffset' was given, but the fit has no offset.")
+        if new.offset is not None:
+            raise ArgumentError("The formula's offset() is read from the new rows, so leave 'newoffset' out.")
+        if family.is_multinomial:
+            return replace(new, offset=_class_offsets(newoffset, family, new.index, "newoffset"))
+        rows = RowArguments(new.index)
+        offset = rows.numbers(newoffset if new.owner else np.asarray(newoffset), "newoffset").values
+        rows.check_matched(None, None)
+        return replace(new, offset=offset)
 
 
 class Resupplied(NamedTuple):

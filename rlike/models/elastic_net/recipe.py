@@ -120,9 +120,8 @@ class Recipe:
 
     def uses_covariance(self, data: AnyData) -> bool:
         width = len(data.names)
-        tall = width < min(data.n, _TALL_COVARIANCE_COLUMNS) and not isinstance(
-            data.predictors, SparsePredictors
-        )
+        dense = not isinstance(data.predictors, SparsePredictors)
+        tall = data.is_partitioned or (dense and width < min(data.n, _TALL_COVARIANCE_COLUMNS))
         return self.family.name == "gaussian" and (
             width < R_COVARIANCE_COLUMNS or tall or self.force_covariance
         )

@@ -13,11 +13,12 @@ from numpy.typing import ArrayLike
 from rlike.arrays import Floats, Ints, Labels, as_index, series
 from rlike.design.layout import INTERCEPT
 from rlike.design.predictors import Predictors
+from rlike.design.row_wise import predicts_row_wise
 from rlike.design.sparse import SparsePredictors
 from rlike.errors import InputError, warn
 from rlike.inference.folds import AnyData
 from rlike.models.elastic_net.families import Family
-from rlike.models.elastic_net.inputs import new_rows
+from rlike.models.elastic_net.inputs import Reader
 from rlike.models.elastic_net.options import penalties
 from rlike.numerics.elastic_net.problem import Path, Settings
 from rlike.rtext import format_numbers
@@ -117,6 +118,22 @@ def classes(codes: Ints, rows: Labels, models: Sequence[str], family: Family) ->
     return frame.iloc[:, 0] if len(models) == 1 else frame
 
 
+class Forecast(NamedTuple):
+    """Models that are already chosen, so that the partitions of Dask rows do not each refit or warn."""
+
+    reader: Reader
+    models: Models
+    kind: str
+
+    @predicts_row_wise
+    def predict(self, newx: object, newoffset: object) -> Labelled:
+        new, family, labels = self.reader.read(newx, newoffset), self.reader.family, self.models.labels
+        eta = linear_predictor(new, self.models)
+        if self.kind == "class":
+            return classes(family.likeliest(eta), new.index, labels, family)
+        return by_model(family.mean(eta) if self.kind == "response" else eta, new.index, labels, family)
+
+
 def nonzero(models: Models, names: Sequence[str], family: Family) -> "pd.Series[Any] | dict[str, Any]":
     """Column numbers from 1, labelled by name; in a dict by model if several, and by class if multinomial."""
 
@@ -154,7 +171,7 @@ def augmented(
 ) -> pd.DataFrame:
     """A sparse or unlabelled matrix is not repeated in the result."""
     own = newdata is None
-    predictors = data.predictors if own else new_rows(data, family, newdata, newoffset)
+    predictors = data.predictors if own else Reader.of(data, family).read(newdata, newoffset)
     table = getattr(predictors.owner, "to_pandas", None)
     frame = pd.DataFrame(index=predictors.index)
     if table is not None:

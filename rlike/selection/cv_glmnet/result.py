@@ -116,7 +116,7 @@ class CvGlmnet(Tunable, Report):
             return None
         fit = self.glmnet_fit
         steps, family = step_labels(fit.dim[1]), fit._recipe.family
-        tables = [by_model(eta.copy(), fit._data.index, steps, family, False) for eta in self._kept]
+        tables = [by_model(eta.copy(), fit.model_data.index, steps, family, False) for eta in self._kept]
         return (
             dict(zip(map(_gamma_label, self._curves), tables, strict=True))
             if fit._recipe.relax
