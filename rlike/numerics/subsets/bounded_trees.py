@@ -5,7 +5,7 @@ nodes and wins on collinear data. The tree of one size has a much tighter bound 
 """
 
 from rlike.numerics.subsets.bounds import narrow_sizes, perspective_bound
-from rlike.numerics.subsets.compiled import kernel, step
+from rlike.numerics.subsets.compiled import inlined, kernel, step
 from rlike.numerics.subsets.leaves import settle_ends, threshold
 from rlike.numerics.subsets.nodes import ALL_RSS, FREE, SMALLEST, B, Path, X, drop, include, move_last
 from rlike.numerics.subsets.ranking import Ranking
@@ -35,7 +35,7 @@ def explore_one_size(path: Path, ranking: Ranking) -> None:
         _advance(path, level, _branch_one_size(path, ranking, level))
 
 
-@step
+@inlined
 def _advance(path: Path, level: int, branch: int) -> None:
     if branch == _CLOSED:
         path.depth[0] = level - 1

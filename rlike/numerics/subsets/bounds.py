@@ -8,7 +8,7 @@ relaxation: a conic optimization perspective of statistical variable selection.
 import math
 
 from rlike.arrays import Floats
-from rlike.numerics.subsets.compiled import step
+from rlike.numerics.subsets.compiled import inlined, step
 from rlike.numerics.subsets.leaves import threshold
 from rlike.numerics.subsets.nodes import (
     ALL_RSS,
@@ -44,7 +44,7 @@ def sort_into(values: Floats, count: int, ordered: Floats) -> None:
             ordered[position] = ordered[position - 1]
 
 
-@step
+@inlined
 def narrow_sizes(path: Path, ranking: Ranking, level: int) -> None:
     """Closes the sizes, at either end of a node's range, that cannot beat the subsets held.
 

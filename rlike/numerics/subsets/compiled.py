@@ -28,7 +28,12 @@ def step(function: F) -> F:
     return cast(F, _compiler(no_cpython_wrapper=True)(function))
 
 
-def _compiler(**options: bool) -> Callable[[F], object]:
+def inlined(function: F) -> F:
+    """A step that is compiled as part of its caller. That spares optimizing a large one at every level."""
+    return cast(F, _compiler(inline="always")(function))
+
+
+def _compiler(**options: bool | str) -> Callable[[F], object]:
     # No kernel allocates, so none needs numba's runtime, whose reference counts cost more than a small node.
     jit = cast(Callable[..., Callable[[F], object]], numba.njit)
     return jit(fastmath=_FAST_MATH, error_model="numpy", no_cfunc_wrapper=True, _nrt=False, **options)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rlike.arrays import Floats, Ints
-from rlike.numerics.subsets.compiled import ZERO, kernel, step
+from rlike.numerics.subsets.compiled import ZERO, inlined, kernel, step
 from rlike.numerics.subsets.ranking import Ranking, outranks, propose, tie_width, toggle
 from rlike.numerics.subsets.rotations import (
     DEPENDENT,
@@ -81,7 +81,7 @@ def explore(tree: DroppingTree, ranking: Ranking) -> None:
     tree.depth[0] = level
 
 
-@step
+@inlined
 def _open(tree: DroppingTree, ranking: Ranking, level: int) -> None:
     """Offers a node's own subsets and finds its first child."""
     matrix, columns = tree.triangles[level], tree.columns[level]
@@ -137,7 +137,7 @@ def _propose_earliest(ranking: Ranking, columns: Ints, fixed: int, start: int, s
         previous = earliest
 
 
-@step
+@inlined
 def _drop(tree: DroppingTree, level: int, child: int, below: int) -> None:
     """Writes a node's child to the level `below`."""
     fixed, free, rows = tree.fixed[level] + child, tree.free[level] - child - 1, tree.rows[level] - child
@@ -156,7 +156,7 @@ def _drop(tree: DroppingTree, level: int, child: int, below: int) -> None:
         tree.share[level] -= tree.share[below]
 
 
-@step
+@inlined
 def _preorder(matrix: Floats, columns: Ints, free: int, scores: Floats) -> None:
     """Puts first the columns that cost most to drop, so that the largest subtrees have the worst fits."""
     count = 0

@@ -1,6 +1,6 @@
 """Solves directly for the subsets that add one or two of a node's free columns, or drop at most one."""
 
-from rlike.numerics.subsets.compiled import step
+from rlike.numerics.subsets.compiled import inlined, step
 from rlike.numerics.subsets.nodes import ALL_RSS, FIXED_RSS, FREE, LARGEST, SMALLEST, B, C, Path
 from rlike.numerics.subsets.ranking import Ranking, is_held, offer, propose, tie_width, toggle
 from rlike.numerics.subsets.rotations import rotate, rss_below
@@ -13,7 +13,7 @@ def threshold(path: Path, ranking: Ranking, size: int) -> float:
     return float(last - tie_width(last) + path.margin)
 
 
-@step
+@inlined
 def settle_ends(path: Path, ranking: Ranking, level: int) -> bool:
     """Settles the open sizes that need no branching, and returns whether any others are open."""
     counts = path.counts[level]
@@ -32,7 +32,7 @@ def settle_ends(path: Path, ranking: Ranking, level: int) -> bool:
     return bool(counts[SMALLEST] <= counts[LARGEST])
 
 
-@step
+@inlined
 def _add_one(path: Path, ranking: Ranking, level: int) -> None:
     gram, products = path.gram[level], path.vectors[level, C]
     for first in range(path.counts[level, FREE]):
@@ -43,7 +43,7 @@ def _add_one(path: Path, ranking: Ranking, level: int) -> None:
             _rescore(path, ranking, level + 1)
 
 
-@step
+@inlined
 def _add_two(path: Path, ranking: Ranking, level: int) -> None:
     gram, products = path.gram[level], path.vectors[level, C]
     needed = path.sums[level, FIXED_RSS] - threshold(path, ranking, level + 2)
@@ -62,7 +62,7 @@ def _add_two(path: Path, ranking: Ranking, level: int) -> None:
                 still_needed = needed - slope * products[first]
 
 
-@step
+@inlined
 def _drop_one_or_none(path: Path, ranking: Ranking, level: int) -> None:
     counts, columns, rss = path.counts[level], path.columns[level], path.sums[level, ALL_RSS]
     whole = level + counts[FREE]

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from rlike.arrays import Floats, Ints
-from rlike.numerics.subsets.compiled import step
+from rlike.numerics.subsets.compiled import inlined, step
 from rlike.numerics.triangle import column_norms
 
 # The rows of a node's `vectors`. Q - diag(DELTA) is positive semidefinite, and X solves the relaxation.
@@ -115,7 +115,7 @@ def share_left(path: Path) -> float:
     return float(path.sums[: path.depth[0] + 1, SHARE].sum())
 
 
-@step
+@inlined
 def move_last(path: Path, level: int, position: int) -> None:
     """Swaps a free column with the last, which is the one that `include` and `drop` act on."""
     last = path.counts[level, FREE] - 1
@@ -138,7 +138,7 @@ def _swap_symmetric(matrix: Floats, position: int, last: int) -> None:
         matrix[other, position] = matrix[position, other]
 
 
-@step
+@inlined
 def include(path: Path, level: int) -> None:
     """Writes to the next level the node that has this one's last free column fixed."""
     below, last = level + 1, path.counts[level, FREE] - 1
@@ -164,7 +164,7 @@ def include(path: Path, level: int) -> None:
     path.sums[below, SHARE] = path.sums[level, SHARE] = path.sums[level, SHARE] / 2
 
 
-@step
+@inlined
 def drop(path: Path, level: int) -> None:
     """Drops a node's last free column, in place."""
     last = path.counts[level, FREE] - 1
