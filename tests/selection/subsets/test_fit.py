@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rlike import augment, coef, compare, data, glance, lm, predict, regsubsets, vcov
+from rlike import augment, coef, compare, data, formula, glance, lm, predict, regsubsets, vcov
 from rlike.errors import InputError
 
 
@@ -60,6 +60,12 @@ def test_a_matrix_fit_predicts_by_name_or_by_position(cars):
 def test_augment_gives_residuals_where_the_response_is_known(cars, best, pair):
     np.testing.assert_allclose(augment(best, newdata=cars, id=2)[".resid"], pair.residuals)
     assert ".resid" not in augment(best, newdata=cars.drop(columns="mpg"), id=2)
+
+
+def test_the_formula_is_that_of_the_full_model(cars):
+    assert str(formula(regsubsets("mpg ~ .", cars[["mpg", "wt", "hp"]]))) == "mpg ~ wt + hp"
+    with pytest.raises(InputError, match="no formula"):
+        formula(regsubsets(cars[["wt", "hp"]], cars.mpg))
 
 
 def test_glance_names_the_choice_of_each_criterion():
