@@ -18,6 +18,7 @@ from rlike.design.specification import RowArgument, Specification
 from rlike.errors import InputError, warn
 from rlike.formula.calls import Call
 from rlike.inference import linear_anova
+from rlike.inference.criteria import linear_criteria
 from rlike.inference.diagnostics import Diagnostics
 from rlike.inference.hypotheses import Covariance, Hypotheses, hypothesis_table
 from rlike.inference.likelihood import LogLik, log_or_minus_infinity
@@ -263,6 +264,11 @@ class LinearFit(Diagnostics, Tunable):
         """Tests equations in the coefficients, such as ["wt = 0", "2 * hp = qsec"], or a matrix and `rhs`."""
         covariance = white_adjusted(self, white_adjust, vcov if vcov_ is None else vcov_)
         return hypothesis_table(self, hypothesis_matrix, rhs, test, covariance, singular_ok, with_rss=True)
+
+    @public
+    def criteria(self, convention: str = "R", full: "LinearFit | None" = None) -> pd.DataFrame:
+        """RSS, Cp, AIC, BIC, GCV and more, in one row. `full` supplies the error variance."""
+        return linear_criteria(self, convention, full)
 
     def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
         yield from call_sections(self.call)
