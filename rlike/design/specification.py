@@ -71,7 +71,6 @@ class Specification:
 def specify(
     formula: FormulaLike,
     data: object = None,
-    *,
     subset: RowArgument = None,
     weights: RowArgument = None,
     offset: RowArgument = None,

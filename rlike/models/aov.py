@@ -126,16 +126,7 @@ def aov(
     call = record_call(aov, locals(), dots=("subset", "weights", "na_action", "offset"))
     if _has_strata(as_formula(formula).right):
         raise InputError("aov() has one error term: strata in Error() are not supported.")
-    specification = specify(
-        formula,
-        data,
-        subset=subset,
-        weights=weights,
-        offset=offset,
-        na_action=na_action,
-        contrasts=contrasts,
-        env=env,
-    )
+    specification = specify(formula, data, subset, weights, offset, na_action, contrasts, env)
     fit = fit_linear(AovFit, call, specification, DEFAULT_TOLERANCE)
     if not isinstance(fit, AovFit):
         raise InputError("aov() takes one response. For several, use lm() and anova().")

@@ -42,14 +42,5 @@ def lm(
     dtype: float64
     """
     call = record_call(lm, locals())
-    specification = specify(
-        formula,
-        data,
-        subset=subset,
-        weights=weights,
-        offset=offset,
-        na_action=na_action,
-        contrasts=contrasts,
-        env=env,
-    )
+    specification = specify(formula, data, subset, weights, offset, na_action, contrasts, env)
     return fit_linear(LinearFit, call, specification, tol, singular_ok)

@@ -47,16 +47,7 @@ def glm(
     """
     call = record_call(glm, locals(), dots=("epsilon", "maxit", "trace"))
     family = as_family(family)
-    specification = specify(
-        formula,
-        data,
-        subset=subset,
-        weights=weights,
-        offset=offset,
-        na_action=na_action,
-        contrasts=contrasts,
-        env=env,
-    )
+    specification = specify(formula, data, subset, weights, offset, na_action, contrasts, env)
     return fit_generalized(
         call, specification, family, start, control, singular_ok, epsilon=epsilon, maxit=maxit, trace=trace
     )

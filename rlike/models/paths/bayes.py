@@ -66,16 +66,7 @@ def bayes_lm(
     {'(Intercept)': 35.843, 'wt': -3.443, 'hp': -0.032}
     """
     call = record_call(bayes_lm, locals(), name="bayes_lm")
-    specification = specify(
-        formula,
-        data,
-        subset=subset,
-        weights=weights,
-        offset=offset,
-        na_action=na_action,
-        contrasts=contrasts,
-        env=env,
-    )
+    specification = specify(formula, data, subset, weights, offset, na_action, contrasts, env)
     options = {"q": q, "tau": tau, "sigma": sigma, "chains": chains, "draws": draws, "warmup": warmup}
     return BayesLm.of(call, specification, options)
 

@@ -65,16 +65,7 @@ def bridge(
     {'(Intercept)': 37.227, 'wt': -3.878, 'hp': -0.032, 'qsec': 0.0}
     """
     call = record_call(bridge, locals())
-    specification = specify(
-        formula,
-        data,
-        subset=subset,
-        weights=weights,
-        offset=offset,
-        na_action=na_action,
-        contrasts=contrasts,
-        env=env,
-    )
+    specification = specify(formula, data, subset, weights, offset, na_action, contrasts, env)
     return Bridge.of(call, specification, {"q": q, "lambda_": lambda_})
 
 

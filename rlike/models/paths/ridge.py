@@ -70,16 +70,7 @@ def lm_ridge(
     10.0 34.21414 -2.999283 -0.03050068
     """
     call = record_call(lm_ridge, locals())
-    specification = specify(
-        formula,
-        data,
-        subset=subset,
-        weights=weights,
-        offset=offset,
-        na_action=na_action,
-        contrasts=contrasts,
-        env=env,
-    )
+    specification = specify(formula, data, subset, weights, offset, na_action, contrasts, env)
     return Ridge.of(call, specification, {"lambda_": lambda_, "df": df, "standardize": standardize})
 
 
