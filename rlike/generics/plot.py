@@ -6,7 +6,7 @@ import pandas as pd
 
 from rlike.design.sources import as_source
 from rlike.formula.terms import Formula
-from rlike.generics.forwarding import method_of
+from rlike.generics.forwarding import method_of, showing
 from rlike.plots import xy
 from rlike.plots.pairs import pairs
 
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
+@showing(xy.plot, "which", "id_n", "xvar", "label", "scale")
 def plot(x: object, *args: Any, **options: Any) -> "Figure":
     """Draws a fit or a result, and returns the Figure. Every plot takes `ax=`.
 
@@ -25,7 +26,9 @@ def plot(x: object, *args: Any, **options: Any) -> "Figure":
     >>> [axes.get_title() for axes in plot(lm("dist ~ speed", data("cars")), which=[1, 4]).axes]
     ['Residuals vs Fitted', "Cook's distance"]
     """
-    if type(x).__module__.startswith("rlike.") and not isinstance(x, Formula | pd.DataFrame):
+    # A table of rlike's may have a plot of its own in place of the accessor of pandas.
+    is_data = isinstance(x, Formula) or getattr(type(x), "plot", None) is pd.DataFrame.plot
+    if type(x).__module__.startswith("rlike.") and not is_data:
         figure: Figure = method_of(x, "plot")(*args, **options)
         return figure
     if hasattr(x, "columns"):

@@ -1,7 +1,7 @@
 """R's graphical arguments col, pch, cex, lty and lwd, in matplotlib's terms."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -54,7 +54,7 @@ def limits(ends: object, argument: str) -> tuple[float, float]:
 @dataclass(frozen=True)
 class Style:
     col: object = None
-    pch: int | str = 1
+    pch: Any = 1
     cex: float = 1
     lty: int | str = 1
     lwd: float = 1
@@ -67,7 +67,7 @@ class Style:
     def line(self) -> dict[str, Any]:
         """The keywords of a matplotlib line."""
         names = list(_LINES)
-        name = names[self.lty] if isinstance(self.lty, int) and 0 <= self.lty < len(names) else self.lty
+        name = names[int(self.lty)] if np.ndim(self.lty) == 0 and self.lty in range(len(names)) else self.lty
         return {
             "color": marks.INK if self.col is None else colour(self.col),
             "linestyle": _LINES[match_option(name, "lty", names)],
@@ -76,6 +76,8 @@ class Style:
 
     def points(self, axes: "Axes", x: Floats, y: Floats, cells: int = 200) -> "dict[str, Artist]":
         """Draws the points. If `col` is a factor, each level has a colour and is in the returned key."""
+        if pd.api.types.is_list_like(self.pch):
+            return self._points_by_symbol(axes, x, y, cells)
         marker, filled, size = self._marker()
         if not pd.api.types.is_list_like(self.col) or isinstance(self.col, tuple):
             single = marks.INK if self.col is None else colour(self.col)
@@ -88,15 +90,28 @@ class Style:
         ]
         return dict(zip(levels, handles, strict=False))
 
+    def _points_by_symbol(self, axes: "Axes", x: Floats, y: Floats, cells: int) -> "dict[str, Artist]":
+        symbols = np.asarray(self.pch)
+        if symbols.shape not in ((1,), x.shape):
+            raise InputError(
+                f"'pch' must have one value or {len(x):,}, one for each point, not {symbols.size:,}."
+            )
+        key: dict[str, Artist] = {}
+        for symbol in pd.Series(symbols).dropna().unique():
+            # The other points are hidden rather than dropped, so that `col` still lines up.
+            shown = np.where(symbols == symbol, x, np.nan)
+            key = replace(self, pch=symbol).points(axes, shown, y, cells) | key
+        return key
+
     def _marker(self) -> tuple[str, bool, float]:
         size = 22 * self.cex**2
         if self.pch in (".", 20):
             return "o", True, size / (9 if self.pch == "." else 2)
         if self.pch in ("o", "+", "x", "*"):
             return str(self.pch), False, size
-        if not isinstance(self.pch, int) or not 0 <= self.pch < len(_MARKERS):
+        if self.pch not in range(len(_MARKERS)):
             raise InputError(f"'pch' must be a number from 0 to 25 or one of . o + x *, not {self.pch!r}.")
-        return _MARKERS[self.pch], 15 <= self.pch <= 20, size
+        return _MARKERS[int(self.pch)], 15 <= self.pch <= 20, size
 
     def _groups(self, count: int) -> tuple[Any, list[Any], Sequence[str]]:
         from matplotlib.colors import is_color_like
