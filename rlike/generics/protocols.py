@@ -47,6 +47,14 @@ class HasLinearHypothesis(Protocol[P, R]):
     def linearHypothesis(self, *args: P.args, **options: P.kwargs) -> R: ...
 
 
+class HasTidy(Protocol[P, R]):
+    def tidy(self, *args: P.args, **options: P.kwargs) -> R: ...
+
+
+class HasAugment(Protocol[P, R]):
+    def augment(self, *args: P.args, **options: P.kwargs) -> R: ...
+
+
 class RegressionPrediction(TypedDict, total=False):
     """A protocol matches only a method's first overload. These are the further options of lm and glm."""
 

@@ -4,10 +4,13 @@ from typing import Any
 
 import pandas as pd
 
-from rlike.generics.forwarding import method_of
+from rlike.generics.forwarding import method_of, showing
+from rlike.generics.protocols import HasAugment, HasTidy, P, R
+from rlike.models.linear_fit import LinearFit
 
 
-def tidy(x: object, *args: Any, **options: Any) -> pd.DataFrame:
+@showing(LinearFit.tidy)
+def tidy(x: HasTidy[P, R], *args: P.args, **options: P.kwargs) -> pd.DataFrame:
     """A row for each coefficient, term or comparison.
 
     For lm and glm: tidy(fit, conf_int=False, conf_level=0.95, exponentiate=False).
@@ -31,7 +34,8 @@ def glance(x: object, *args: Any, **options: Any) -> pd.DataFrame:
     return frame
 
 
-def augment(x: object, *args: Any, **options: Any) -> pd.DataFrame:
+@showing(LinearFit.augment, "type_predict", "s", "id", "ncomp")
+def augment(x: HasAugment[P, R], *args: P.args, **options: P.kwargs) -> pd.DataFrame:
     """The fit's rows, or those of `newdata=`, with `.fitted` and what else the model says of each.
 
     For lm: augment(fit, data=None, newdata=None, se_fit=False, interval="none", conf_level=0.95).

@@ -212,9 +212,35 @@ def _with_defaults(reader: Reader, name: str, doc: str, **defaults: object) -> R
 
 
 read_csv2 = _with_defaults(
-    read_csv, "read_csv2", "read_csv for semicolons and decimal commas.", sep=";", dec=","
+    read_csv,
+    "read_csv2",
+    r"""read_csv for semicolons and decimal commas.
+
+    >>> read_csv2(text="dose;mass\n1;3,5").mass.tolist()
+    [3.5]
+    """,
+    sep=";",
+    dec=",",
 )
-read_delim = _with_defaults(read_csv, "read_delim", "read_csv for tabs.", sep="\t")
+read_delim = _with_defaults(
+    read_csv,
+    "read_delim",
+    r"""read_csv for tabs.
+
+    >>> read_delim(text="dose\tmass\n1\t3.5").mass.tolist()
+    [3.5]
+    """,
+    sep="\t",
+)
 read_table = _with_defaults(
-    read_csv, "read_table", "read_csv for white space and no header.", header=False, sep="", comment_char="#"
+    read_csv,
+    "read_table",
+    r"""read_csv for white space and no header.
+
+    >>> read_table(text="1  3.5").V2.tolist()
+    [3.5]
+    """,
+    header=False,
+    sep="",
+    comment_char="#",
 )
