@@ -71,6 +71,7 @@ def data_frame(**columns: object) -> pd.DataFrame:
     1   10.0  wet
     2   20.0  wet
     """
+    columns = {name: values for name, values in columns.items() if values is not None}
     sizes = {}
     for name, values in columns.items():
         if name in ("stringsAsFactors", "row_names", "check_names"):
@@ -130,8 +131,7 @@ def var(x: object, y: object = None, na_rm: bool = False) -> Any:
     if len(dim(x)) == 1 and (y is None or len(dim(y)) == 1):
         return float(values.item())
     rows, columns = (
-        as_index(side.columns) if isinstance(side, pd.DataFrame) else None
-        for side in (x, x if y is None else y)
+        as_index(side.columns) if hasattr(side, "columns") else None for side in (x, x if y is None else y)
     )
     return pd.DataFrame(values, rows, columns)
 
@@ -180,7 +180,9 @@ def dim(x: Any) -> tuple[int, ...]:
     >>> dim(data_frame(a=[1, 2, 3]))
     (3, 1)
     """
-    return tuple(x.shape if hasattr(x, "shape") else np.asarray(x, dtype=object).shape) or (1,)
+    shape = x.shape if hasattr(x, "shape") else np.asarray(x, dtype=object).shape
+    # Dask leaves its count of rows to be computed.
+    return tuple(size if isinstance(size, int) else len(x) for size in shape) or (1,)
 
 
 def _extent(x: object, axis: int) -> int:
@@ -216,7 +218,7 @@ def length(x: object) -> int:
     >>> length(seq(1, 10))
     10
     """
-    return ncol(x) if hasattr(x, "columns") else math.prod(dim(x))
+    return len(x.columns) if hasattr(x, "columns") else math.prod(dim(x))
 
 
 @public
@@ -242,6 +244,9 @@ def head(x: Rows, n: int = 6) -> Rows:
     >>> head(seq(1, 10), 2).tolist()
     [1.0, 2.0]
     """
-    rows: Any = getattr(x, "iloc", x)
-    first: Rows = rows[: whole_number(n, "n", -sys.maxsize)]
+    n = whole_number(n, "n", -sys.maxsize)
+    if not pd.api.types.is_list_like(x, allow_sets=False) or isinstance(x, Mapping):
+        raise ArgumentError(f"head() takes a frame, a matrix or a vector, not {type(x).__name__}.")
+    rows: Any = x
+    first: Rows = rows.head(n) if hasattr(x, "head") else rows[:n]
     return first

@@ -1,7 +1,9 @@
 """The expected values are R's."""
 
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 
 from rlike import (
@@ -67,6 +69,11 @@ def test_sizes_and_names():
     assert "r_squared" in names(summary(fit))
 
 
+@pytest.mark.parametrize("frame", [pl.from_pandas(AIR), dd.from_pandas(AIR, npartitions=2)])
+def test_other_frames(frame):
+    assert (dim(frame), length(frame), len(head(frame)), names(frame)) == ((153, 6), 6, 6, list(AIR))
+
+
 def test_a_frame_pairs_by_position_and_keeps_factors():
     sizes = pd.Series(pd.Categorical(["s", "l"], ["s", "l"]), index=[9, 1])
     frame = data_frame(size=sizes, x=[1, 2], one=7)
@@ -92,6 +99,7 @@ def test_a_formula_still_learns_its_mean_from_the_training_rows():
         (lambda: cov([1, 2], [1, 2, 3]), "rows"),
         (lambda: which_min([np.nan]), "missing"),
         (lambda: nrow([1, 2]), "length"),
+        (lambda: head(3), "int"),
     ],
 )
 def test_mistakes_are_named(call, words):
