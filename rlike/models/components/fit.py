@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from rlike.arguments import confidence_level, match_option, public, whole_number
 from rlike.arrays import Floats, Ints, series, table
 from rlike.design.layout import INTERCEPT
+from rlike.design.matrices import MatrixDesign
 from rlike.design.predictors import Predictors
 from rlike.design.row_wise import predicts_row_wise, row_wise
 from rlike.design.specification import Specification
@@ -256,7 +257,15 @@ class ComponentsFit(ComponentsParts, Tunable):
         return int(self._asked(whole_number(ncomp, "ncomp", 0))[0])
 
     def _predictors(self, newdata: object) -> Predictors:
-        return self.model_data.predictors if newdata is None else self.model_data.design.read(newdata)
+        if newdata is None:
+            return self.model_data.predictors
+        design, names = self.model_data.design, tuple(self.model_data.names)
+        given = set(newdata.columns) if isinstance(newdata, pd.DataFrame) else set()
+        absent = set(design.inputs) - set(self.model_data.response_names) - given
+        # As in R, rows of the model matrix can stand in for the variables.
+        if isinstance(newdata, np.ndarray) or (absent and given >= set(names)):
+            return MatrixDesign(names, True, self.model_data.intercept).read(newdata, "newdata")
+        return design.read(newdata)
 
     def _padded(self, values: Floats, predictors: Predictors, newdata: object) -> tuple[Floats, Any]:
         return (
