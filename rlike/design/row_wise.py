@@ -51,6 +51,9 @@ def predicts_row_wise(method: Method) -> Method:
             return (own_rows if newdata is None else method)(fit, *args, **options)
         from rlike.design.partitions.passes import first_rows
 
+        data: Any = getattr(fit, "__dict__", {}).get("model_data")
+        if getattr(data, "is_partitioned", False):
+            fit = on_rows(fit, data.detached())
         others = {name: value for name, value in options.items() if value is not newdata}
         compute = functools.partial(_of_new_rows, fit, args[1:], others)
         example = _labelled(compute(None, first_rows(newdata, 2)), "predict")

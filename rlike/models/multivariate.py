@@ -11,6 +11,7 @@ import pandas as pd
 from rlike.arguments import public
 from rlike.arrays import Floats, as_index, series, table
 from rlike.design.frame import FormulaData
+from rlike.design.row_wise import predicts_row_wise, row_wise
 from rlike.expressions.values import Numeric
 from rlike.formula.calls import Call
 from rlike.formula.nodes import Name
@@ -84,19 +85,23 @@ class SeveralResponses(FormulaFit):
         return table(self.solution.coefficients, self.coefficient_names, self._columns)
 
     @property
+    @row_wise
     def residuals(self) -> pd.DataFrame:
         return table(self._residuals, self.model_data.index, self._columns)
 
     @property
+    @row_wise
     def fitted_values(self) -> pd.DataFrame:
         return table(self.model_data.responses - self._residuals, self.model_data.index, self._columns)
 
     def coef(self) -> pd.DataFrame:
         return self.coefficients
 
+    @row_wise
     def resid(self) -> pd.DataFrame:
         return self.per_row_table(self._residuals, self._columns)
 
+    @row_wise
     def fitted(self) -> pd.DataFrame:
         return self.per_row_table(self.model_data.responses - self._residuals, self._columns)
 
@@ -127,6 +132,7 @@ class SeveralResponses(FormulaFit):
         )
 
     @public
+    @predicts_row_wise
     def predict(self, newdata: object = None) -> pd.DataFrame:
         """For intervals, predict from one of `by_response`."""
         target = Target.of(self, newdata)

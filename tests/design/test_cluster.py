@@ -20,8 +20,12 @@ pytestmark = pytest.mark.filterwarnings(
 
 @pytest.fixture(scope="module")
 def client():
-    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
-    with LocalCluster(**options) as cluster, Client(cluster, set_as_default=False) as client:
+    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1"}
+    # Even with no dashboard, the scheduler would want port 8787, which may be taken.
+    with (
+        LocalCluster(**options, dashboard_address="127.0.0.1:0") as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
         yield client
 
 

@@ -81,10 +81,17 @@ def test_results_for_each_row_stay_lazy(rows, result):
     np.testing.assert_allclose(found, expected, rtol=1e-8, atol=1e-10)
 
 
-def test_predictions_for_a_dask_frame_stay_lazy(rows):
-    fit = rl.lm("y ~ poly(day, 2) + species + x", rows)
+@pytest.mark.parametrize("fitted_on_dask", [False, True])
+def test_predictions_for_a_dask_frame_stay_lazy(rows, fitted_on_dask):
+    fit = rl.lm("y ~ poly(day, 2) + species + x", spread(rows) if fitted_on_dask else rows)
     lazy = rl.predict(fit, spread(rows), interval="confidence")
     pd.testing.assert_frame_equal(lazy.compute(), rl.predict(fit, rows, interval="confidence"))
+
+
+def test_several_responses_stay_lazy(rows):
+    whole, parts = (rl.lm("cbind(y, x) ~ species", frame) for frame in (rows, spread(rows)))
+    pd.testing.assert_frame_equal(parts.resid().compute(), whole.resid())
+    pd.testing.assert_frame_equal(parts.predict(spread(rows)).compute(), whole.predict(rows))
 
 
 def test_categories_that_partitions_found_for_themselves_are_merged(rows):

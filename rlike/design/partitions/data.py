@@ -1,6 +1,7 @@
 """ModelData whose rows stay in the partitions of a Dask DataFrame."""
 
 import operator
+import uuid
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
@@ -157,6 +158,14 @@ class PartitionedData(ModelData[FormulaDesign]):
             if len(rows) and (data := partition_rows(self.design, rows)).n:
                 return data
         raise InputError("No row is complete.")
+
+    def detached(self) -> "PartitionedData":
+        """The design without the frame's graph, for workers that predict other rows."""
+        return PartitionedData(None, self._sent_design)
+
+    def __dask_tokenize__(self) -> str:
+        """Dask would otherwise read every field, the rows among them, to name a task."""
+        return uuid.uuid4().hex
 
     def take(self, rows: Ints) -> FormulaData:
         needs_all_rows()
