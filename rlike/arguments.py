@@ -3,21 +3,52 @@
 import functools
 import inspect
 import numbers
-from collections.abc import Callable, Sequence
+import sys
+from collections.abc import Callable, Mapping, Sequence
 from typing import NoReturn, ParamSpec, TypeVar
 
-from rlike.errors import ArgumentError, InputError, listing, suggestion
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from rlike.errors import ArgumentError, InputError, RlikeError, listing, suggestion
 
 P = ParamSpec("P")
 R = TypeVar("R")
 
 
 def public(function: Callable[P, R]) -> Callable[P, R]:
-    """Makes an unknown keyword an error that suggests the full name, since R users abbreviate."""
-    code = inspect.unwrap(function).__code__
-    known = frozenset(code.co_varnames[: code.co_argcount + code.co_kwonlyargcount])
+    """Makes an unknown keyword an error that suggests the full name, since R users abbreviate.
+
+    A parameter annotated `bool` must be given a flag: to Python the text "FALSE" is true. One annotated
+    `float` gets the blame for a raw error, if it was given no number.
+    """
+    inner = inspect.unwrap(function)
+    code = inner.__code__
     if code.co_flags & inspect.CO_VARKEYWORDS:
         return function
+    names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+    known = frozenset(names)
+    places = {name: at if at < code.co_argcount else sys.maxsize for at, name in enumerate(names)}
+
+    def requiring(kind: type, allowed: tuple[type, ...], wanted: str) -> Callable[..., None]:
+        checks = [
+            (name, places[name], allowed if annotation is kind else (*allowed, type(None)))
+            for name, annotation in inner.__annotations__.items()
+            if name in known and annotation in (kind, kind | None)
+        ]
+
+        def check(args: Sequence[object], kwargs: Mapping[str, object]) -> None:
+            for name, at, types in checks:
+                value = args[at] if at < len(args) else kwargs.get(name, False)
+                if not isinstance(value, types):
+                    shown = repr(value) if np.isscalar(value) or value is None else type(value).__name__
+                    raise InputError(f"'{name}' must be {wanted}, not {shown}.") from None
+
+        return check
+
+    check_flags = requiring(bool, (int, np.bool_, np.integer), "True or False")
+    check_numbers = requiring(float, (numbers.Real,), "one number")
 
     @functools.wraps(function)
     def checked(*args: P.args, **kwargs: P.kwargs) -> R:
@@ -25,7 +56,13 @@ def public(function: Callable[P, R]) -> Callable[P, R]:
             unknown = next(name for name in kwargs if name not in known)
             hint = suggestion(unknown, known - {"self"})
             raise ArgumentError(f"{function.__name__}() has no argument '{unknown}'.{hint}")
-        return function(*args, **kwargs)
+        check_flags(args, kwargs)
+        try:
+            return function(*args, **kwargs)
+        except (TypeError, ValueError) as error:
+            if not isinstance(error, RlikeError):
+                check_numbers(args, kwargs)
+            raise
 
     return checked
 
@@ -52,6 +89,15 @@ def whole_number(value: object, argument: str, minimum: int = 1) -> int:
     if not isinstance(value, numbers.Real) or not float(value).is_integer() or float(value) < minimum:
         raise InputError(f"'{argument}' must be a whole number of at least {minimum}, not {value!r}.")
     return int(float(value))
+
+
+def as_numbers(values: object, argument: str) -> NDArray[np.float64]:
+    try:
+        if isinstance(values, pd.Series | pd.DataFrame):
+            return values.to_numpy(dtype=float, na_value=np.nan)
+        return np.asarray(values, dtype=float)
+    except (TypeError, ValueError):
+        raise InputError(f"'{argument}' must be a number or numbers.") from None
 
 
 def no_such_part(owner: object, name: str) -> NoReturn:

@@ -10,7 +10,9 @@ from rlike.inference.influence import (
     dfbetas,
     dffits,
     hatvalues,
+    influence,
     influence_measures,
+    lm_influence,
     outlierTest,
     rstandard,
     rstudent,
@@ -20,7 +22,7 @@ from rlike.inference.marginal_tests import Anova
 from rlike.inference.residual_tests import ncvTest
 from rlike.inference.robust import coefci, coeftest, vcovHC
 from rlike.inference.tukey import TukeyHSD
-from rlike.models.aov import aov
+from rlike.models.aov import aov, summary_aov, summary_lm
 from rlike.numerics.distributions import dchisq, df, dnorm, dt, pchisq, pf, pnorm, pt, qchisq, qf, qnorm, qt
 from rlike.plots.bands import plot_bands
 from rlike.plots.effects import avPlot, avPlots, termplot
@@ -54,8 +56,10 @@ __all__ = [
     "dwtest",
     "glance",
     "hatvalues",
+    "influence",
     "influence_measures",
     "lines",
+    "lm_influence",
     "lowess",
     "ncvTest",
     "outlierTest",
@@ -76,6 +80,8 @@ __all__ = [
     "rstandard",
     "rstudent",
     "shapiro_test",
+    "summary_aov",
+    "summary_lm",
     "t_test",
     "termplot",
     "tidy",

@@ -6,6 +6,7 @@ from rlike.models.generalized.families import (
     gaussian,
     inverse_gaussian,
     poisson,
+    quasi,
     quasibinomial,
     quasipoisson,
 )
@@ -23,6 +24,7 @@ __all__ = [
     "glm_control",
     "inverse_gaussian",
     "poisson",
+    "quasi",
     "quasibinomial",
     "quasipoisson",
 ]

@@ -10,12 +10,14 @@ import pandas as pd
 
 from rlike.design.keeping import Loan, keep
 from rlike.design.sources import Index, Source, as_source, in_order_of
-from rlike.errors import ArgumentError, FormulaError, caller_frame, suggestion
+from rlike.errors import ArgumentError, FormulaError, caller_frame, listing, suggestion
 from rlike.expressions.callables import is_users_own
 from rlike.expressions.convert import as_value
 from rlike.expressions.values import Value
 
 Environment: TypeAlias = Mapping[str, object]
+# All that `fit$` can reach.
+_PER_ROW_PARTS = ("residuals", "fitted.values", "linear.predictors")
 
 
 def caller_environment(env: Environment | None = None) -> Environment:
@@ -57,11 +59,19 @@ class TrainingScope:
         if not self._holds(owner):
             raise self.unknown(owner)
         name = f"{owner}${column}"
-        table = as_source(self.environment[owner], owner)
+        held = self.environment[owner]
+        if type(held).__module__.startswith("rlike."):
+            parts = {part: getattr(held, part.replace(".", "_"), None) for part in _PER_ROW_PARTS}
+            held = {part: values for part, values in parts.items() if isinstance(values, pd.Series)}
+            if column not in held:
+                raise FormulaError(
+                    f"Of a fit in memory '$' reaches {listing(_PER_ROW_PARTS)}, not '{column}'."
+                )
+        table = as_source(held, owner)
         found = table.column(column)
         if found is None:
             raise FormulaError(f"'{owner}' has no column '{column}'.{suggestion(column, table.names)}")
-        self.captured.setdefault(owner, keep(self.environment[owner], owner, self.loans))
+        self.captured.setdefault(owner, keep(held, owner, self.loans))
         if self.index is None:
             self.index = table.index
         self.seen[name] = as_value(found, name)
@@ -77,7 +87,7 @@ class TrainingScope:
         return found
 
     def function(self, name: str) -> Callable[..., Any] | None:
-        found = self.environment[name] if self._holds(name) else None
+        found = self._spelled(name)[1]
         # A notebook keeps open, exit and get_ipython among the user's variables.
         if not callable(found) or (hasattr(builtins, name) and not is_users_own(found)):
             return None
@@ -97,10 +107,13 @@ class TrainingScope:
     def _holds(self, name: str) -> bool:
         return not name.startswith("__") and name in self.environment
 
-    def _from_environment(self, name: str) -> object | None:
-        # Python spells R's `my.knots` as `my_knots`.
+    def _spelled(self, name: str) -> tuple[str, object | None]:
+        """Python spells R's `my.knots` as `my_knots`, and `cooks.distance` as `cooks_distance`."""
         spelling = name if self._holds(name) else name.replace(".", "_")
-        found = self.environment[spelling] if self._holds(spelling) else None
+        return spelling, self.environment[spelling] if self._holds(spelling) else None
+
+    def _from_environment(self, name: str) -> object | None:
+        spelling, found = self._spelled(name)
         # A misspelt column can be the name of a function or a module, as `df`, `time` and `scale` often are.
         if found is None or callable(found) or isinstance(found, type(pd)):
             return None

@@ -19,7 +19,7 @@ _SECONDS = {"secs": 1, "mins": 60, "hours": 3_600, "days": 86_400, "weeks": 604_
 _TRUTHS = dict.fromkeys(("TRUE", "true", "True", "T"), 1) | dict.fromkeys(("FALSE", "false", "False", "F"), 0)
 
 
-@functions.define("as.numeric as.double as.integer", "x")
+@functions.define("as.numeric as.double as.integer unclass", "x")
 def _as_numeric(call: Call) -> Value:
     x = call["x"]
     # A factor's codes mean something only beside the levels that it had in the fit.

@@ -178,6 +178,8 @@ class _Evaluation:
             hint = suggestion(bare, [known for known in FUNCTIONS if known[0].isalpha()])
             if bare in ("s", "te", "ti", "lo"):
                 hint = " Smooth terms are not supported; for a regression spline write ns(x, df = 4)."
+            if bare == "~":
+                raise FormulaError("A formula cannot hold another. Fit the inner model first, under a name.")
             raise FormulaError(
                 f"Could not find the function '{name}'.{hint} An expression can call the R functions that "
                 "rlike provides, NumPy's ufuncs (np.log) and your own functions by their plain names."

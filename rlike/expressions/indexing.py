@@ -151,3 +151,11 @@ def _member(call: Call) -> Value:
     if not isinstance(owner, Name) or not isinstance(column, Name | String):
         raise FormulaError(f"In {call.text}, '$' must stand between a data frame's name and a column's.")
     return call.evaluation.scope.member(owner.text, column.text if isinstance(column, Name) else column.value)
+
+
+@functions.define("rownames row.names", "x")
+def _row_names(call: Call) -> Value:
+    frame = call.frame("x")
+    if frame is None:
+        raise FormulaError(f"{call.text} needs the name of a pandas DataFrame of the fitted rows.")
+    return as_value(frame.index.astype(str).to_numpy(object), call.text)

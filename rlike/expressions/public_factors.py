@@ -8,7 +8,7 @@ import pandas as pd
 from rlike.arguments import public
 from rlike.arrays import table
 from rlike.errors import InputError
-from rlike.expressions.coerce import as_factor, texts_of
+from rlike.expressions import coerce
 from rlike.expressions.contrasts import contrast_for
 from rlike.expressions.convert import as_pandas, as_value
 from rlike.expressions.direct import run
@@ -46,6 +46,26 @@ def factor(
     return _like(
         x, run("factor", x, _given(levels=levels, labels=labels, ordered=ordered) | {"exclude": exclude})[0]
     )
+
+
+@public
+def as_factor(x: object) -> Column:
+    """`factor(x)`, except that a factor keeps its unused levels.
+
+    >>> as_factor([8, 4, 8]).categories.tolist()
+    ['4', '8']
+    """
+    return _like(x, run("as.factor", x, {})[0])
+
+
+@public
+def levels(x: object) -> list[str]:
+    """The levels of a factor, or of text as a model would order them.
+
+    >>> levels(["b", "B", "a"])
+    ['a', 'b', 'B']
+    """
+    return list(coerce.as_factor(run("as.factor", x, {})[0]).levels)
 
 
 @public
@@ -116,7 +136,7 @@ def contrasts(x: object, contrasts: bool = True) -> pd.DataFrame:
     value = as_value(x, name)
     if not isinstance(value, Factor | Logical):
         raise InputError(f"Contrasts apply only to factors, and '{name}' is {kind(value)}. Use factor().")
-    coded = Factor(value.codes, ("FALSE", "TRUE")) if isinstance(value, Logical) else as_factor(value)
+    coded = Factor(value.codes, ("FALSE", "TRUE")) if isinstance(value, Logical) else coerce.as_factor(value)
     contrast = contrast_for("contr.poly" if coded.ordered else "contr.treatment", coded.levels, name)
     return _coding(Matrix(contrast.matrix, contrast.suffixes), coded.levels, contrasts)
 
@@ -132,7 +152,7 @@ def _named_coding(function: str, n: object, contrasts: bool, **options: object) 
     assert isinstance(matrix, Matrix)
     given = as_value(n, "n")
     return _coding(
-        matrix, tuple(texts_of(given)) if length(given) > 1 else numbered(length(matrix)), contrasts
+        matrix, tuple(coerce.texts_of(given)) if length(given) > 1 else numbered(length(matrix)), contrasts
     )
 
 

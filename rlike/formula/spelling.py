@@ -5,12 +5,14 @@ import keyword
 import math
 import numbers
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from types import FunctionType, ModuleType
 
 import numpy as np
 
+from rlike.errors import InputError
 from rlike.formula.nodes import Apply, Keyword, Name, Node, Number, String, Sum
-from rlike.formula.terms import Formula
+from rlike.formula.terms import Formula, as_formula
 from rlike.formula.trees import applied
 
 MOST_ITEMS = 12
@@ -148,6 +150,8 @@ class Speller:
             return None
         rename = r_name if self._our_function(call.func) else str
         arguments = [("", self.node(item, depth)) for item in call.args]
+        if self._our_function(call.func) and arguments:
+            arguments[0] = "", _unquoted(arguments[0][1])
         arguments += [(rename(item.arg or ""), self.node(item.value, depth)) for item in call.keywords]
         return applied("list" if function.text == "dict" else function.text, arguments)
 
@@ -158,6 +162,13 @@ class Speller:
             case ast.Attribute(ast.Name(owner), name) if self.is_module(expression.value):
                 return function_name(vars(self.look_up(owner)).get(name))
         return None
+
+
+def _unquoted(node: Node) -> Node:
+    """The formula that a string holds, as in `aov(lm("y ~ x"))`."""
+    with suppress(InputError):
+        return as_formula(node.value).node() if isinstance(node, String) else node
+    return node
 
 
 def _binary(symbol: str, left: Node, right: Node) -> Node:

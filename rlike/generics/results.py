@@ -258,3 +258,15 @@ def weights(object: object, type: str = "prior") -> "pd.Series[float] | None":
 coefficients = coef
 fitted_values = fitted
 resid = residuals
+
+
+@public
+def effects(object: object) -> "pd.Series[float]":
+    """The orthogonal effects of an lm. The squares of a term's add up to its sequential sum of squares.
+
+    >>> from rlike import data, lm
+    >>> effects(lm("dist ~ speed", data=data("cars"))).round(1).head(2).tolist()
+    [-303.9, 145.6]
+    """
+    values: pd.Series[float] = part_of(object, "effects")
+    return values

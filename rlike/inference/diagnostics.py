@@ -35,6 +35,7 @@ class Diagnostics(Checkable, Likelihood):
     dfbeta = influence.dfbeta
     dfbetas = influence.dfbetas
     influence_measures = influence.influence_measures
+    lm_influence = influence.lm_influence
     outlierTest = influence.outlierTest
     ncvTest = residual_tests.ncvTest
     vif = collinearity.vif

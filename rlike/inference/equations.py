@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from rlike.arguments import as_numbers
 from rlike.arrays import Floats
 from rlike.errors import FormulaError, InputError, suggestion
 from rlike.formula.grammar import parse
@@ -29,7 +30,7 @@ def read_hypotheses(
     else:
         matrix = _weights(items, names, argument)
         moved = np.zeros(len(matrix))
-    targets = np.zeros(1) if rhs is None else np.asarray(rhs, dtype=float).ravel()
+    targets = np.zeros(1) if rhs is None else as_numbers(rhs, "rhs").ravel()
     if len(targets) not in (1, len(matrix)):
         raise InputError(f"'rhs' has {len(targets)} values for {len(matrix)} hypotheses.")
     if not (np.isfinite(matrix).all() and np.isfinite(targets).all()):
@@ -60,9 +61,9 @@ def _weights(given: object, names: Sequence[str], argument: str) -> Floats:
     frame = given.to_frame().T if isinstance(given, pd.Series) else given
     if isinstance(frame, pd.DataFrame) and frame.columns.dtype == "str":
         matrix = np.zeros((len(frame), len(names)))
-        matrix[:, coefficient_positions(names, frame.columns, argument)] = frame.to_numpy(dtype=float)
+        matrix[:, coefficient_positions(names, frame.columns, argument)] = as_numbers(frame, argument)
         return matrix
-    matrix = np.atleast_2d(np.asarray(given, dtype=float))
+    matrix = np.atleast_2d(as_numbers(given, argument))
     if matrix.ndim != 2 or matrix.shape[1] != len(names):
         raise InputError(
             f"'{argument}' needs a weight for each of {len(names)} coefficients, not {matrix.shape[-1]}."

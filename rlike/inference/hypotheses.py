@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import special
 
-from rlike.arguments import confidence_level, match_option
+from rlike.arguments import as_numbers, confidence_level, match_option
 from rlike.arrays import Floats
 from rlike.errors import InputError, listing
 from rlike.inference.comparison import f_tail
@@ -92,7 +92,7 @@ def supplied_covariance(fit: Regression, vcov: Covariance) -> Floats | None:
         and set(names) <= {*given.index} & {*given.columns}
     ):
         given = given.loc[names, names]
-    matrix = np.asarray(given, dtype=float)
+    matrix = as_numbers(given, "vcov")
     if matrix.shape != (fit.rank, fit.rank):
         raise InputError(f"'vcov' must be {fit.rank} by {fit.rank}, but its shape is {matrix.shape}.")
     return matrix

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from types import SimpleNamespace
 from typing import ClassVar
 
 import numpy as np
@@ -139,6 +140,29 @@ def dfbetas(model: Checkable) -> pd.DataFrame:
     """
     rows = deletion(model, "dfbetas")
     return rows.table(rows.dfbetas(), model.estimable_names, excluded=0)
+
+
+@public
+def lm_influence(model: Checkable, do_coef: bool = True) -> SimpleNamespace:
+    """What the other measures are made of: `hat`, `coefficients` (dfbeta), `sigma` and `wt_res`.
+
+    A glm also has its deviance and Pearson residuals as `dev_res` and `pear_res`.
+
+    >>> from rlike import data, lm
+    >>> lm_influence(lm("dist ~ speed", data=data("cars"))).sigma.round(2).head(2).tolist()
+    [15.53, 15.43]
+    """
+    rows = deletion(model, "lm_influence")
+    parts = SimpleNamespace(hat=hatvalues(model), wt_res=rows.series(rows.residuals))
+    parts.sigma = rows.series(rows.sigma, excluded=math.sqrt(rows.deviance / max(model.df_residual, 1)))
+    if do_coef:
+        parts.coefficients = dfbeta(model)
+    if model.generalized:
+        parts.dev_res, parts.pear_res = parts.wt_res, rows.series(rows.pearson)
+    return parts
+
+
+influence = lm_influence
 
 
 @dataclass(frozen=True, eq=False)

@@ -113,18 +113,28 @@ class CoefficientTests(Printable, pd.DataFrame):  # type: ignore[misc]  # The ex
 
 @public
 def coeftest(
-    x: Checkable, vcov_: Covariance = None, df: float | None = None, *, vcov: Covariance = None
+    x: Checkable,
+    vcov_: Covariance = None,
+    df: float | None = None,
+    *,
+    vcov: Covariance = None,
+    type: str | None = None,
 ) -> CoefficientTests:
     """Tests each coefficient under a covariance: a matrix, or a function of the fit such as `vcovHC`.
 
-    A glm, or a `df` of 0 or infinity, gets z tests.
+    A glm, or a `df` of 0 or infinity, gets z tests. `type` is passed on to the function.
 
     >>> from rlike import data, lm
     >>> coeftest(lm("mpg ~ wt + hp", data=data("mtcars")), vcovHC).shape
     (3, 4)
     """
     fit = checkable(x, "coeftest")
-    covariance = supplied_covariance(fit, vcov if vcov_ is None else vcov_)
+    vcov = vcov if vcov_ is None else vcov_
+    if type is not None:
+        if not callable(vcov):
+            raise InputError("'type' goes with a function as 'vcov', such as vcovHC.")
+        vcov = vcov(fit, type=type)
+    covariance = supplied_covariance(fit, vcov)
     if df is None:
         df = math.inf if fit.generalized else fit.df_residual
     df = df if df != math.inf and samples.one_number(df, "df") > 0 else math.inf

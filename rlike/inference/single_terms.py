@@ -54,12 +54,12 @@ def deletions(fit: FormulaFit, scope: Scope) -> Candidates:
 
 def additions(fit: FormulaFit, scope: Scope) -> Candidates:
     """The columns come from one model with every candidate in it, on the rows complete for them all."""
-    if scope is None:
-        raise InputError("add1 needs a 'scope', such as \"~ . + x\".")
     if (upper := scope_terms(fit.terms, scope)) is not None:
         labels = tuple(addable(fit.terms, upper))
+    elif isinstance(scope, Iterable):
+        labels = (scope,) if isinstance(scope, str) else tuple(map(str, scope))
     else:
-        labels = (scope,) if isinstance(scope, str) else tuple(scope)  # type: ignore[arg-type]
+        raise InputError("add1 needs a 'scope', such as \"~ . + x\".")
     if not labels:
         raise InputError("'scope' has no term to add to the model.")
     data = _data_with(fit, labels)

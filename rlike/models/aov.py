@@ -9,13 +9,15 @@ import pandas as pd
 from rlike.arguments import public
 from rlike.design.scope import Environment
 from rlike.design.specification import FormulaLike, RowArgument, specify
-from rlike.errors import InputError
+from rlike.errors import ArgumentError, InputError
 from rlike.formula.calls import record_call
 from rlike.formula.nodes import Apply, Node
 from rlike.formula.terms import as_formula
 from rlike.formula.trees import children
 from rlike.inference.comparison import f_tail
+from rlike.inference.deletion import checkable
 from rlike.inference.linear_anova import effects_by_term
+from rlike.inference.summaries import LinearSummary
 from rlike.models.linear_fit import LinearFit, fit_linear
 from rlike.numerics.least_squares import DEFAULT_TOLERANCE
 from rlike.reports.anova_table import AnovaTable, anova_sections
@@ -31,6 +33,10 @@ class AovSummary(AnovaTable):
     _metadata: ClassVar[list[str]] = ["heading", "name_width"]
     _default_digits: ClassVar[int] = 4
     name_width = 0
+
+    def __getitem__(self, key: Any) -> Any:
+        """R's summary is a list of one table, so `summary(fit)[0]` and `[1]` are the table too."""
+        return self if isinstance(key, int) and key in (0, 1) else super().__getitem__(key)
 
     def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
         names = [str(name).ljust(self.name_width) for name in self.index]
@@ -107,7 +113,7 @@ class AovFit(LinearFit):
 
 @public
 def aov(
-    formula: FormulaLike,
+    formula: "FormulaLike | LinearFit",
     data: object = None,
     *,
     contrasts: Mapping[str, object] | None = None,
@@ -119,11 +125,17 @@ def aov(
 ) -> AovFit:
     """Fits an analysis of variance with one error term. The fit has every verb of an lm.
 
+    In place of a formula it takes a fit by `lm`.
+
     >>> from rlike import data
     >>> aov("breaks ~ wool + tension", data=data("warpbreaks")).summary()["F value"].round(3).tolist()
     [3.339, 7.537, nan]
     """
     call = record_call(aov, locals(), dots=("subset", "weights", "na_action", "offset"))
+    if isinstance(formula, LinearFit):
+        if any(given is not None for given in (data, contrasts, subset, weights, offset)):
+            raise ArgumentError("aov() of a fit takes no other argument. Use update() on the fit first.")
+        return AovFit(call, formula.model_data, formula.solution, formula.tol)
     if _has_strata(as_formula(formula).right):
         raise InputError("aov() has one error term: strata in Error() are not supported.")
     specification = specify(formula, data, subset, weights, offset, na_action, contrasts, env)
@@ -131,6 +143,30 @@ def aov(
     if not isinstance(fit, AovFit):
         raise InputError("aov() takes one response. For several, use lm() and anova().")
     return fit
+
+
+@public
+def summary_aov(object: LinearFit, intercept: bool = False) -> Any:
+    """The summary by term, of a fit by `lm` too.
+
+    >>> from rlike import data, lm
+    >>> summary_aov(lm("breaks ~ tension", data=data("warpbreaks")))["Df"].tolist()
+    [2.0, 51.0]
+    """
+    checkable(object, "summary_aov", linear=True)
+    return aov(object).summary(intercept)
+
+
+@public
+def summary_lm(object: LinearFit, correlation: bool = False) -> LinearSummary:
+    """The summary by coefficient, of a fit by `aov` too.
+
+    >>> from rlike import data
+    >>> round(summary_lm(aov("breaks ~ tension", data=data("warpbreaks"))).r_squared, 4)
+    0.2203
+    """
+    checkable(object, "summary_lm", linear=True)
+    return LinearFit.summary(object, correlation)
 
 
 def _has_strata(node: Node) -> bool:

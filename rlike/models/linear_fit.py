@@ -9,13 +9,14 @@ from typing import Any, ClassVar, Literal, TypeVar, cast, overload
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy.linalg import lapack
 
 from rlike.arguments import match_option, public
 from rlike.arrays import Floats, series
 from rlike.design.frame import FormulaData, formula_data
 from rlike.design.row_wise import predicts_row_wise, row_wise
 from rlike.design.specification import RowArgument, Specification
-from rlike.errors import InputError, warn
+from rlike.errors import warn
 from rlike.formula.calls import Call
 from rlike.inference import linear_anova
 from rlike.inference.criteria import linear_criteria
@@ -104,6 +105,20 @@ class LinearFit(Diagnostics, Tunable):
     @property
     def weights(self) -> "pd.Series[float] | None":
         return None if self.working_weights is None else series(self.working_weights, self.model_data.index)
+
+    @property
+    def effects(self) -> "pd.Series[float]":
+        """Q'y, for the Householder QR that R takes: one for each coefficient, then those of the residuals."""
+        data, names = self.model_data, self.estimable_names
+        scale = np.sqrt(np.ones(data.n) if data.weights is None else data.weights)
+        y = data.y if data.offset is None else data.y - data.offset
+        columns = np.column_stack([self.x.to_numpy()[:, self.solution.estimable], y]) * scale[:, None]
+        columns = columns[scale > 0]
+        values = columns[:, -1:]
+        if self.rank:
+            reflectors, sizes, _, _ = lapack.dgeqrf(columns[:, :-1])
+            values = lapack.dormqr("L", "T", reflectors, sizes, values, 1)[0]
+        return series(values[:, 0], [*names, *[""] * self.df_residual])
 
     @row_wise
     def fitted(self) -> "pd.Series[float]":
@@ -214,8 +229,6 @@ class LinearFit(Diagnostics, Tunable):
         `se_fit=True` returns a report with `fit` and `se_fit`. `scale` and `df` replace the residual
         standard error. A new row's variance is `pred_var`, or the residual variance over its `weights`.
         """
-        if not isinstance(se_fit, bool | np.bool_):
-            raise InputError(f"'se_fit' must be True or False, not {se_fit!r}.")
         sigma, df = (self.sigma(), self.df_residual) if scale is None else (scale, df)
         return predict_linear(
             self,

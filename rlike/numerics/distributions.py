@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from rlike.arguments import public
+from rlike.arguments import as_numbers, public
 from rlike.arrays import Floats
 from rlike.errors import InputError, warn
 from rlike.numerics.laws import CHI_SQUARED, FISHER, NORMAL, STUDENT, Law, noncentral
@@ -26,17 +26,8 @@ def _family(central: Law, scipy_name: str, ncp: ArrayLike | None, **df: ArrayLik
     return noncentral(scipy_name), {**df, "ncp": ncp}
 
 
-def _floats(values: ArrayLike, argument: str) -> Floats:
-    try:
-        if isinstance(values, pd.Series | pd.DataFrame):
-            return values.to_numpy(dtype=float, na_value=np.nan)
-        return np.asarray(values, dtype=float)
-    except (TypeError, ValueError):
-        raise InputError(f"'{argument}' must be a number or numbers.") from None
-
-
 def _evaluate(function: Callable[..., Floats], given: dict[str, ArrayLike]) -> Any:
-    arrays = {name: _floats(values, name) for name, values in given.items()}
+    arrays = {name: as_numbers(values, name) for name, values in given.items()}
     try:
         shape = np.broadcast_shapes(*(values.shape for values in arrays.values()))
     except ValueError:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from rlike.arguments import public
+from rlike.arguments import match_option, public
 from rlike.arrays import Floats
 from rlike.errors import ArgumentError, InputError, listing, suggestion
 from rlike.numerics import exponential_families as laws
@@ -25,6 +25,14 @@ _FAMILIES: dict[str, tuple[laws.Distribution, str]] = {
     "quasibinomial": (laws.Binomial(), "logit"),
     "quasipoisson": (laws.Poisson(), "log"),
 }
+# The family whose deviance goes with each variance function of quasi().
+_VARIANCES = {
+    "constant": "gaussian",
+    "mu(1-mu)": "binomial",
+    "mu": "poisson",
+    "mu^2": "Gamma",
+    "mu^3": "inverse.gaussian",
+}
 
 FamilyLike: TypeAlias = "Family | Callable[[], Family] | str"
 
@@ -35,14 +43,26 @@ class Family(Report):
 
     family: str
     link: str
+    varfun: str | None = None
 
     def __post_init__(self) -> None:
         if not isinstance(self.link, str) or self.link not in LINKS:
             raise InputError(f"'link' must be one of {listing(list(LINKS), len(LINKS))}, not {self.link!r}.")
 
     @property
+    def parent(self) -> str:
+        """The family with the same deviance that is not quasi."""
+        return _VARIANCES[self.varfun] if self.varfun else self.family.removeprefix("quasi")
+
+    @property
     def distribution(self) -> laws.Distribution:
-        return _FAMILIES[self.family][0]
+        return _FAMILIES[self.parent][0]
+
+    def first_means(self, rows: laws.Observed) -> Floats:
+        """Where R starts. quasi() moves only the responses that no mean can equal."""
+        if self.varfun == "mu(1-mu)":
+            return np.clip(rows.y, 0.001, 0.999)
+        return rows.y + 0.1 * (rows.y == 0) if self.varfun == "mu" else self.distribution.first_means(rows)
 
     @property
     def link_functions(self) -> Link:
@@ -50,7 +70,7 @@ class Family(Report):
 
     @property
     def is_canonical(self) -> bool:
-        return self.link == _FAMILIES[self.family][1]
+        return self.link == _FAMILIES[self.parent][1]
 
     @property
     def is_least_squares(self) -> bool:
@@ -181,9 +201,21 @@ def quasipoisson(link: str = "log") -> Family:
     return Family("quasipoisson", link)
 
 
+@public
+def quasi(link: str = "identity", variance: str = "constant") -> Family:
+    """Any link, with a variance in proportion to "constant", "mu(1-mu)", "mu", "mu^2" or "mu^3".
+
+    >>> quasi(link="log", variance="mu^2").variance(3)
+    9.0
+    """
+    return Family("quasi", link, match_option(variance, "variance", list(_VARIANCES)))
+
+
 def as_family(family: object) -> Family:
     """Takes binomial(link="probit"), the function binomial, or its name."""
     if isinstance(family, str):
+        if family == "quasi":
+            return quasi()
         name = family.replace("_", ".")
         if name not in _FAMILIES:
             known = listing(list(_FAMILIES), len(_FAMILIES))

@@ -14,7 +14,6 @@ from rlike.arrays import Floats, table
 from rlike.design.frame import formula_data
 from rlike.design.row_wise import predicts_row_wise, row_wise
 from rlike.design.specification import Specification
-from rlike.errors import InputError
 from rlike.formula.calls import Call
 from rlike.inference.hypotheses import Covariance, Hypotheses, hypothesis_table
 from rlike.inference.likelihood import LogLik
@@ -64,7 +63,7 @@ class GeneralizedFit(Generalized, Tunable):
             self.model_data,
             partial(refitted, self),
             loss=partial(deviance_loss, self.family),
-            measure=f"{self.family.family.removeprefix('quasi').replace('.', ' ').title()} Deviance",
+            measure=f"{self.family.parent.replace('.', ' ').title()} Deviance",
             inverse_link=self.inverse_link,
         )
 
@@ -154,8 +153,6 @@ class GeneralizedFit(Generalized, Tunable):
         link). `se_fit=True` returns a report with `fit` and `se_fit`.
         """
         kind, target = match_option(type, "type", ("link", "response", "terms")), Target.of(self, newdata)
-        if not isinstance(se_fit, bool | np.bool_):
-            raise InputError(f"'se_fit' must be True or False, not {se_fit!r}.")
         scale = math.sqrt(self.dispersion if dispersion is None else checked_dispersion(dispersion))
         if kind == "terms":
             shares = term_effects(self, target.predictors, terms, se_fit)

@@ -102,7 +102,7 @@ class Means(NamedTuple):
 
     @staticmethod
     def first(family: Family, rows: Observed) -> "Means":
-        return Means.at(family, rows, family.link_functions.forward(family.distribution.first_means(rows)))
+        return Means.at(family, rows, family.link_functions.forward(family.first_means(rows)))
 
     @staticmethod
     def at(family: Family, rows: Observed, eta: Floats) -> "Means":
