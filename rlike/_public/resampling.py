@@ -1,6 +1,6 @@
 from rlike.design.slicing import slice_rows
 from rlike.generics.resampling import bootstrap, cross_validate
-from rlike.numerics.random.draws import rbinom, rnorm, runif, sample
+from rlike.numerics.random.draws import rbinom, rnorm, runif, sample, sample_int
 from rlike.numerics.random.stream import set_seed
 from rlike.selection.boot import boot
 from rlike.selection.boot_ci import boot_ci
@@ -17,6 +17,7 @@ __all__ = [
     "rnorm",
     "runif",
     "sample",
+    "sample_int",
     "set_seed",
     "slice_rows",
     "step",

@@ -1,26 +1,28 @@
 """knn_reg: regression by nearest neighbours, as in R's FNN package."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from rlike.arguments import match_option, public, whole_number
 from rlike.arrays import Floats, series
-from rlike.design.frame import formula_data
+from rlike.design.frame import FormulaData, formula_data
 from rlike.design.matrices import matrix_data
 from rlike.design.predictors import Predictors
 from rlike.design.row_wise import predicts_row_wise
 from rlike.design.scope import Environment
 from rlike.design.sources import needs_all_rows
-from rlike.design.specification import RowArgument, specify
+from rlike.design.specification import RowArgument, Specification, specify
 from rlike.errors import ArgumentError, InputError, listing
 from rlike.formula.calls import Call, record_call
 from rlike.formula.terms import Formula
-from rlike.inference.augmenting import with_predictions
 from rlike.inference.folds import AnyData
+from rlike.inference.formula_model import FormulaModel
+from rlike.inference.own_rows import augmented, labelled, predictors_of, residuals_of
 from rlike.inference.tuning import Tunable, Tuning
 from rlike.numerics.neighbours import neighbour_means
 from rlike.reports.base import Report, Section
@@ -28,6 +30,7 @@ from rlike.reports.tidy import one_row
 from rlike.rtext import format_number, numeric_vector
 
 _USUAL_LARGEST_K = 30
+_UPDATED = ("k", "algorithm", "subset", "na_action", "contrasts", "env")
 
 
 @public
@@ -41,6 +44,7 @@ def knn_reg(
     data: object = None,
     subset: RowArgument = None,
     na_action: object = "na.omit",
+    contrasts: Mapping[str, object] | None = None,
     env: Environment | None = None,
 ) -> "NeighboursFit":
     """Predicts each row of `test` by the mean of `y` over the `k` nearest rows of `train`.
@@ -57,31 +61,46 @@ def knn_reg(
     >>> knn_reg("mpg ~ wt", data=cars, k=1).predict(cars[:2]).tolist()
     [21.0, 21.0]
     """
-    call = record_call(knn_reg, locals())
-    brute = match_option(algorithm, "algorithm", ("kd_tree", "cover_tree", "brute")) == "brute"
-    has_formula = isinstance(train, str | Formula)
-    rows: AnyData
+    call = record_call(knn_reg, locals(), code=("train", "subset"))
     if isinstance(train, str | Formula):
         if y is not None:
             raise ArgumentError("The formula names the response, so leave out 'y'.")
         if data is None:
             data, test = test, None  # As in every other formula call, the data can come second.
-        rows = formula_data(specify(train, data, subset=subset, na_action=na_action, env=env))
-        if rows.is_partitioned:
-            needs_all_rows("knn_reg()")
-        if rows.offset is not None or not rows.names:
-            raise InputError("knn_reg() takes a formula with predictors and no offset.")
-    elif y is None or data is not None or subset is not None:
+            call = _renamed(call, test="data")
+        specification = specify(train, data, subset, na_action=na_action, contrasts=contrasts, env=env)
+        return _from_formula(_renamed(call, train="formula"), specification, test, k, algorithm)
+    if y is None or data is not None or subset is not None:
         raise ArgumentError("knn_reg() takes a matrix with the response 'y', or a formula with 'data'.")
-    else:
-        rows = matrix_data(train, y, arguments=("train", "y"))
-    queries = None if test is None else _complete(rows.design.read(test, "test"))
-    count = _checked_k(k, len(rows.y), leaves_one_out=queries is None)
-    fit = NeighboursFit(call, rows, count, brute, queries)
-    # A formula's fit may only be wanted for predict(), so its leave-one-out search waits.
-    if queries is not None or not has_formula:
-        _ = fit._predictions
+    rows = matrix_data(train, y, arguments=("train", "y"))
+    fit = NeighboursFit(call, rows, *_settings(rows, test, k, algorithm))
+    _ = fit._predictions
     return fit
+
+
+def _renamed(call: Call, **names: str) -> Call:
+    arguments = tuple((names.get(name, name), node) for name, node in call.arguments)
+    return replace(call, arguments=arguments, parameters=("formula", "data", "test", *_UPDATED))
+
+
+def _from_formula(
+    call: Call, specification: Specification, test: object, k: object, algorithm: object
+) -> "FormulaNeighbours":
+    """It may only be wanted for predict(), so its leave-one-out search waits."""
+    rows = formula_data(specification)
+    if rows.is_partitioned:
+        needs_all_rows("knn_reg()")
+    if rows.offset is not None or not rows.names:
+        raise InputError("knn_reg() takes a formula with predictors and no offset.")
+    return FormulaNeighbours(call, rows, *_settings(rows, test, k, algorithm))
+
+
+def _settings(
+    rows: AnyData, test: object, k: object, algorithm: object
+) -> tuple[int, bool, Predictors | None]:
+    brute = match_option(algorithm, "algorithm", ("kd_tree", "cover_tree", "brute")) == "brute"
+    queries = None if test is None else _complete(rows.design.read(test, "test"))
+    return _checked_k(k, len(rows.y), leaves_one_out=queries is None), brute, queries
 
 
 def _complete(test: Predictors) -> Predictors:
@@ -131,7 +150,7 @@ class NeighboursFit(Report, Tunable):
     @property
     def residuals(self) -> "pd.Series[float] | None":
         """The errors of predicting each row from the others."""
-        return None if self._test else self.model_data.y - self.pred  # type: ignore[return-value]
+        return None if self._test else residuals_of(self.model_data, self._predictions)
 
     @property
     def PRESS(self) -> float | None:
@@ -154,10 +173,8 @@ class NeighboursFit(Report, Tunable):
     @predicts_row_wise
     def predict(self, newdata: object = None, k: int | None = None) -> "pd.Series[float]":
         """Predictions for new rows. Without any, for the training rows, each of them its own neighbour."""
-        rows = self.model_data
-        queries = rows.predictors if newdata is None else rows.design.read(newdata, "newdata")
-        count = self.k if k is None else _checked_k(k, rows.n)
-        return series(_means(self._brute, rows, queries, np.array([count]))[:, 0], queries.index)
+        queries = predictors_of(self.model_data, newdata)
+        return series(*labelled(self.model_data, queries, self._predicted(k, queries)))
 
     def fitted(self) -> "pd.Series[float]":
         return self.predict()
@@ -188,7 +205,11 @@ class NeighboursFit(Report, Tunable):
     @public
     def augment(self, data: object = None, newdata: object = None, k: int | None = None) -> pd.DataFrame:
         """The training rows, or `newdata`, with `predict` as `.fitted`."""
-        return with_predictions(self.model_data, data, newdata, self.predict(newdata, k))
+        return augmented(self.model_data, data, newdata, partial(self._predicted, k))
+
+    def _predicted(self, k: int | None, queries: Predictors) -> Floats:
+        count = self.k if k is None else _checked_k(k, self.model_data.n)
+        return _means(self._brute, self.model_data, queries, np.array([count]))[:, 0]
 
     @cached_property
     def _predictions(self) -> Floats:
@@ -201,3 +222,18 @@ class NeighboursFit(Report, Tunable):
         else:
             yield f"PRESS =  {format_number(self.PRESS, digits)} "
             yield f"R2-Predict =  {format_number(self.R2Pred, digits)} "
+
+
+@dataclass(frozen=True, eq=False)
+class FormulaNeighbours(NeighboursFit, FormulaModel):
+    model_data: FormulaData
+
+    def refit(
+        self, call: Call, specification: Specification, options: Mapping[str, Any]
+    ) -> "FormulaNeighbours":
+        if self._test and "test" not in options:
+            raise ArgumentError(
+                "The fit keeps only its own columns of 'test', so pass 'test' to update() too."
+            )
+        algorithm = options.get("algorithm", "brute" if self._brute else "kd_tree")
+        return _from_formula(call, specification, options.get("test"), options.get("k", self.k), algorithm)

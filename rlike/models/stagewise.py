@@ -18,10 +18,10 @@ from rlike.design.scope import Environment
 from rlike.design.specification import FormulaLike, RowArgument, Specification, specify
 from rlike.errors import InputError, LimitError
 from rlike.formula.calls import Call, record_call
-from rlike.inference.augmenting import with_predictions
 from rlike.inference.cross_validation import require_one_response
 from rlike.inference.folds import Sample, linear_predictor
 from rlike.inference.formula_model import FormulaModel
+from rlike.inference.own_rows import RowParts, augmented, labelled, predictors_of, residuals_of
 from rlike.inference.tuning import Tunable, Tuning
 from rlike.numerics.stagewise import Path, walk
 from rlike.numerics.validation import residual_squares
@@ -51,7 +51,7 @@ def _checked(steps: Floats) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class StagewiseFit(FormulaModel, Tunable):
+class StagewiseFit(FormulaModel, Tunable, RowParts):
     """A stagewise path. Methods take the number of steps as `s`, by default the last."""
 
     eps: float | None
@@ -84,8 +84,8 @@ class StagewiseFit(FormulaModel, Tunable):
     @predicts_row_wise
     def predict(self, newdata: object = None, s: int | None = None) -> "pd.Series[float]":
         """Predictions for `newdata`, or for the fit's own rows, after `s` steps."""
-        predictors = self.model_data.predictors if newdata is None else self.model_data.design.read(newdata)
-        return series(linear_predictor(predictors, self._at(s))[:, 0], predictors.index)
+        predictors = predictors_of(self.model_data, newdata)
+        return series(*labelled(self.model_data, predictors, linear_predictor(predictors, self._at(s))[:, 0]))
 
     @public
     @row_wise
@@ -97,7 +97,7 @@ class StagewiseFit(FormulaModel, Tunable):
     @row_wise
     def resid(self, s: int | None = None) -> "pd.Series[float]":
         """The residuals after `s` steps."""
-        return self.fitted(s).rsub(self.model_data.y)
+        return residuals_of(self.model_data, linear_predictor(self.model_data.predictors, self._at(s))[:, 0])
 
     @public
     def deviance(self, s: int | None = None) -> float:
@@ -121,7 +121,7 @@ class StagewiseFit(FormulaModel, Tunable):
     @public
     def augment(self, data: object = None, newdata: object = None, s: int | None = None) -> pd.DataFrame:
         """The fit's rows, or `newdata`, with `.fitted` and `.resid` after `s` steps."""
-        return with_predictions(self.model_data, data, newdata, self.predict(newdata, s))
+        return augmented(self.model_data, data, newdata, partial(linear_predictor, coefficients=self._at(s)))
 
     @public
     def plot(
@@ -185,6 +185,9 @@ def stagewise(
     steps: int | None = None,
     subset: RowArgument = None,
     weights: RowArgument = None,
+    na_action: object = "na.omit",
+    contrasts: Mapping[str, object] | None = None,
+    offset: RowArgument = None,
     env: Environment | None = None,
 ) -> StagewiseFit:
     """Forward-stagewise regression: from the mean, in many small steps, to least squares.
@@ -201,7 +204,7 @@ def stagewise(
     2       39.923 -5.344 -0.018
     """
     call = record_call(stagewise, locals())
-    return _fit(call, specify(formula, data, subset=subset, weights=weights, env=env), eps, steps)
+    return _fit(call, specify(formula, data, subset, weights, offset, na_action, contrasts, env), eps, steps)
 
 
 def _fit(call: Call, specification: Specification, eps: float | None, steps: int | None) -> StagewiseFit:

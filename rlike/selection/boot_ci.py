@@ -16,7 +16,7 @@ from rlike.formula.calls import Call, record_call
 from rlike.progress import progress
 from rlike.reports.base import Report, Section
 from rlike.rtext import as_character, format_number, format_numbers, round_to
-from rlike.selection.boot import Boot, as_numbers
+from rlike.selection.replicates import Boot, as_numbers
 
 Transform = Callable[[Any], Any]
 
@@ -135,6 +135,8 @@ def boot_ci(
     call = record_call(boot_ci, locals(), code=())
     if not isinstance(boot_out, Boot):
         raise ArgumentError(f"boot_ci() needs the result of boot(), not {boot_out.__class__.__name__}.")
+    if not all(callable(function) for function in (h, hdot, hinv) if function is not None):
+        raise ArgumentError("'h', 'hdot' and 'hinv' must be functions, such as np.log.")
     levels = np.array([confidence_level(level, "conf") for level in np.ravel(conf).tolist() or [None]])
     asked = {match_option(kind, "type", ["all", *_KINDS]) for kind in np.ravel(type).tolist() or [""]}
     columns = _columns(boot_out, index)
@@ -229,6 +231,8 @@ def _given_or_column(
         values = boot_out._replicates[:, columns[0]] if columns else np.full(boot_out.R, np.nan)
     if np.size(values) != boot_out.R:
         raise InputError(f"'{argument}' must have one value for each of the {boot_out.R:,} replicates.")
+    if not np.size(estimate):
+        raise InputError(f"'{argument}0' is empty.")
     return float(as_numbers(estimate)[0]), as_numbers(values)
 
 

@@ -93,6 +93,8 @@ def _searched(
     as_mass: bool,
 ) -> Fit:
     start, steps = _starting_model(fit, rule), whole_number(steps, "steps", minimum=0)
+    if keep is not None and not callable(keep):
+        raise ArgumentError("'keep' must be a function of a model and its AIC.")
     default = "backward" if scope is None else "both"
     direction = match_option(
         default if direction is None else direction, "direction", ["both", "backward", "forward"]

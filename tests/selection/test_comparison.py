@@ -23,7 +23,7 @@ def test_every_tunable_fit_joins_with_its_own_predictions(fitter):
     fit, test = fitter.fit(training_rows()), new_rows()
     if not hasattr(fit, "cross_validate") or fit.tuning().loss:
         pytest.skip("not a model of squared error")
-    entry = (fit, *fitter.point.values()) if len(fitter.point) == 1 else fit
+    entry = (fit, next(iter(fitter.point.values()))) if fitter.point else fit
     table = compare({"own": entry, "chosen": (found := cross_validate(fit))}, test)
     assert table.chosen["Test Error"] == pytest.approx(((test.y - predict(found, test)) ** 2).mean())
     assert table.own["Test Error"] == pytest.approx(((test.y - fitter.predict(fit, test)) ** 2).mean())

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from rlike.arguments import confidence_level, match_option, public, whole_number
-from rlike.arrays import Floats, Ints, series, table
+from rlike.arrays import Ints, series, table
 from rlike.design.layout import INTERCEPT
 from rlike.design.matrices import MatrixDesign
 from rlike.design.predictors import Predictors
@@ -18,11 +18,12 @@ from rlike.design.row_wise import predicts_row_wise, row_wise
 from rlike.design.specification import Specification
 from rlike.formula.calls import Call
 from rlike.inference.augmenting import with_predictions
+from rlike.inference.own_rows import Labelled, RowParts, labelled
 from rlike.inference.tuning import Tunable, Tuning
 from rlike.models.components import errors
 from rlike.models.components.columns import component_names, component_numbers, is_wide, model_names
 from rlike.models.components.options import ALGORITHMS, Options, estimate
-from rlike.models.components.parts import ComponentsParts, Labelled
+from rlike.models.components.parts import ComponentsParts
 from rlike.models.components.recipe import predictions
 from rlike.models.components.reports import ComponentsSummary, ErrorTable, by_response_and_model
 from rlike.reports.base import Section
@@ -39,7 +40,7 @@ def fit_components(call: Call, specification: Specification, options: Options) -
 
 
 @dataclass(frozen=True, eq=False)
-class ComponentsFit(ComponentsParts, Tunable):
+class ComponentsFit(ComponentsParts, Tunable, RowParts):
     """One `ncomp` of one response gives a Series; otherwise there is a column for each."""
 
     options: Options
@@ -82,7 +83,7 @@ class ComponentsFit(ComponentsParts, Tunable):
             asked = next(numbers for numbers in (comps, ncomp, self._sizes) if numbers is not None)
             numbers = component_numbers(asked, "ncomp" if comps is None else "comps", self.ncomp)
             values = predictors.map(self.solution.scores, self.ncomp)[:, numbers - 1]
-            return table(*self._padded(values, predictors, newdata), component_names(numbers))
+            return table(*labelled(self.model_data, predictors, values), component_names(numbers))
         if comps is None:
             sizes = self._asked(ncomp)
             coefficients = self.solution.coefficients(sizes)
@@ -90,7 +91,7 @@ class ComponentsFit(ComponentsParts, Tunable):
             sizes = self._sizes[:1]
             coefficients = self.solution.coefficients_of(component_numbers(comps, "comps", self.ncomp))
         values = predictions(predictors, coefficients)
-        return self._by_model(*self._padded(values, predictors, newdata), sizes)
+        return self._by_model(*labelled(self.model_data, predictors, values), sizes)
 
     @public
     def fitted(self, ncomp: ArrayLike | None = None) -> Labelled:
@@ -103,15 +104,7 @@ class ComponentsFit(ComponentsParts, Tunable):
         """The residuals for each `ncomp`; all by default."""
         data, sizes = self.model_data, self._asked(ncomp)
         values = data.responses[:, :, None] - predictions(data.predictors, self.solution.coefficients(sizes))
-        return self._by_model(*self._padded(values, data.predictors, None), sizes)
-
-    @property
-    def fitted_values(self) -> Labelled:
-        return self.fitted()
-
-    @property
-    def residuals(self) -> Labelled:
-        return self.resid()
+        return self._by_model(*labelled(data, data.predictors, values), sizes)
 
     def explvar(self) -> "pd.Series[float]":
         """The percent of the variance of X that each component explains."""
@@ -266,13 +259,6 @@ class ComponentsFit(ComponentsParts, Tunable):
         if isinstance(newdata, np.ndarray) or (absent and given >= set(names)):
             return MatrixDesign(names, True, self.model_data.intercept).read(newdata, "newdata")
         return design.read(newdata)
-
-    def _padded(self, values: Floats, predictors: Predictors, newdata: object) -> tuple[Floats, Any]:
-        return (
-            self.model_data.design.padded(values, predictors)
-            if newdata is None
-            else (values, predictors.index)
-        )
 
     def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
         model = "Principal component" if self.method == "svdpc" else "Partial least squares"

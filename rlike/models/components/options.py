@@ -13,6 +13,7 @@ from rlike.errors import ArgumentError, InputError, warn
 from rlike.models.components.columns import cloud_of, flag_or_numbers
 from rlike.models.components.recipe import Recipe, Solution
 from rlike.models.components.validation import LEAVE_ONE_OUT, HeldOut, Segments, Splitter, draw_segments
+from rlike.models.elastic_net.options import flag
 from rlike.numerics.components import Cloud
 
 ALGORITHMS = {
@@ -57,7 +58,10 @@ def estimate(
     data = _complete_data(specification)
     method = match_option(options.method or options.methods[0], "method", options.methods)
     recipe = Recipe(
-        method, flag_or_numbers(options.scale, "scale", data.names), bool(options.center), data.names
+        method,
+        flag_or_numbers(options.scale, "scale", data.names),
+        flag(options.center, "center"),
+        _shown_names(data),
     )
     ncomp = _most_components(data, options.ncomp)
     segments = _segments(data.n, options)
@@ -89,6 +93,16 @@ def _complete_data(specification: Specification) -> FormulaData:
     if data.n < 2:
         raise InputError("Components need at least two rows.")
     return data
+
+
+def _shown_names(data: FormulaData) -> tuple[str, ...]:
+    """As in R, a matrix that is the only term keeps its own column names, without its name in front."""
+    terms = data.design.terms
+    if len(terms.members) > 1 or len(terms.members[0]) > 1 or data.design.levels:
+        return data.names
+    bare = tuple(name.removeprefix(terms.variable_labels[terms.members[0][0]]) for name in data.names)
+    is_unnamed = bare == tuple(str(number) for number in range(1, len(bare) + 1))
+    return bare if len(bare) > 1 and not is_unnamed else data.names
 
 
 def _most_components(data: FormulaData, ncomp: object) -> int:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,13 +11,12 @@ from rlike.arrays import Floats, Ints, as_index, series, table
 from rlike.design.row_wise import row_wise
 from rlike.design.sources import needs_all_rows
 from rlike.inference.formula_model import FormulaModel
+from rlike.inference.own_rows import Labelled
 from rlike.models.components.columns import component_names, model_names
 from rlike.models.components.recipe import Recipe, Solution
 from rlike.models.components.reports import Loadings, by_response_and_model
 from rlike.models.components.validation import HeldOut, Splitter
 from rlike.numerics.components import Cloud
-
-Labelled: TypeAlias = "pd.Series[float] | pd.DataFrame"
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,27 +2,26 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from rlike.arrays import Floats, Labels, series, table
-from rlike.design.formula_design import FormulaDesign
 from rlike.design.frame import FormulaData
 from rlike.design.layout import INTERCEPT
 from rlike.design.predictors import Predictors
 from rlike.design.specification import Specification
 from rlike.errors import InputError
 from rlike.formula.calls import Call
-from rlike.inference.augmenting import with_predictions
 from rlike.inference.folds import AnyData, Sample, linear_predictor
 from rlike.inference.formula_model import FormulaModel
+from rlike.inference.own_rows import Labelled, RowParts, augmented, labelled, predictors_of
 from rlike.inference.tuning import Tunable
 from rlike.numerics.paths.problem import Problem
 from rlike.reports.base import Report
 
-Labelled: TypeAlias = "pd.Series[float] | pd.DataFrame"
 # Sums of squares of values past this, or below its reciprocal, leave floating point.
 _LARGEST = 1e140
 
@@ -77,7 +76,7 @@ def one_or_all(values: Floats) -> Floats | float:
 
 
 @dataclass(frozen=True, eq=False)
-class ShrunkFit(Report, Tunable):
+class ShrunkFit(Report, Tunable, RowParts):
     """`_problem` is scaled as the penalty sees it. Coefficients have a row for the intercept."""
 
     call: Call
@@ -101,18 +100,11 @@ class ShrunkFit(Report, Tunable):
         """The rows that `_terms` names."""
         return coefficients[not self._problem.intercept :]
 
-    def _predictors(self, newdata: object) -> Predictors:
-        return self.model_data.predictors if newdata is None else self.model_data.design.read(newdata)
-
     def _by_row(self, values: Floats, predictors: Predictors, models: Labels) -> Labelled:
-        """Under na.exclude the fit's own dropped rows come back as NaN."""
-        design = self.model_data.design
-        if predictors is self.model_data.predictors and isinstance(design, FormulaDesign):
-            return by_model(*design.padded(values, predictors), models)
-        return by_model(values, predictors.index, models)
+        return by_model(*labelled(self.model_data, predictors, values), models)
 
     def _predicted(self, newdata: object, coefficients: Floats, models: Labels) -> Labelled:
-        predictors = self._predictors(newdata)
+        predictors = predictors_of(self.model_data, newdata)
         return self._by_row(linear_predictor(predictors, coefficients), predictors, models)
 
     def _residuals(self, coefficients: Floats, models: Labels) -> Labelled:
@@ -124,9 +116,7 @@ class ShrunkFit(Report, Tunable):
         """The rows with the predictions of one model. `point` is the argument that names one on a path."""
         if coefficients.shape[1] > 1:
             raise InputError(f"augment() needs one model of the path. Name it with '{point}'.")
-        predictors = self._predictors(newdata)
-        predicted = series(linear_predictor(predictors, coefficients)[:, 0], predictors.index)
-        return with_predictions(self.model_data, data, newdata, predicted)
+        return augmented(self.model_data, data, newdata, partial(linear_predictor, coefficients=coefficients))
 
     def _tidy_path(self, coefficients: Floats, by_model: Mapping[str, Floats]) -> pd.DataFrame:
         """A row for each model and term."""

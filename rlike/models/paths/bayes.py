@@ -17,10 +17,11 @@ from rlike.design.specification import FormulaLike, RowArgument, Specification, 
 from rlike.errors import ArgumentError, LimitError, listing, warn
 from rlike.formula.calls import Call, record_call
 from rlike.inference.folds import Sample, linear_predictor
+from rlike.inference.own_rows import Labelled, predictors_of
 from rlike.inference.regression import coefficient_positions, percent_labels
 from rlike.inference.tuning import Tuning
 from rlike.models.elastic_net.options import number
-from rlike.models.paths.base import Labelled, ShrunkFormulaFit, checked_problem, problem_of
+from rlike.models.paths.base import ShrunkFormulaFit, checked_problem, problem_of
 from rlike.models.paths.posteriors import Posterior, Recipe, Sampled
 from rlike.numerics.paths.posterior import Prior
 from rlike.reports.base import Report, Section
@@ -222,7 +223,7 @@ class BayesLm(ShrunkFormulaFit):
     def predict(self, newdata: object = None, interval: str = "none", level: float = 0.95) -> Labelled:
         """Posterior means, with an interval for the mean ("credible") or a new response ("prediction")."""
         kind = match_option(interval, "interval", ("none", "credible", "confidence", "prediction"))
-        predictors, level = self._predictors(newdata), confidence_level(level)
+        predictors, level = predictors_of(self.model_data, newdata), confidence_level(level)
         values = linear_predictor(predictors, self._posterior.mean[:, None])
         if kind == "none":
             return self._by_row(values, predictors, ["fit"])

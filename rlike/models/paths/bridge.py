@@ -18,10 +18,10 @@ from rlike.design.scope import Environment
 from rlike.design.specification import FormulaLike, RowArgument, Specification, specify
 from rlike.formula.calls import Call, record_call
 from rlike.inference.folds import Sample
+from rlike.inference.own_rows import Labelled
 from rlike.inference.tuning import Tuning
 from rlike.models.elastic_net.options import number, penalties
 from rlike.models.paths.base import (
-    Labelled,
     ShrunkFormulaFit,
     by_model,
     checked_problem,
@@ -93,14 +93,6 @@ class Bridge(ShrunkFormulaFit):
     @property
     def coefficients(self) -> Labelled:
         return self.coef()
-
-    @property
-    def fitted_values(self) -> Labelled:
-        return self.fitted()
-
-    @property
-    def residuals(self) -> Labelled:
-        return self.resid()
 
     @property
     def df(self) -> Floats | float:

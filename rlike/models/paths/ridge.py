@@ -18,10 +18,10 @@ from rlike.design.specification import FormulaLike, RowArgument, Specification, 
 from rlike.errors import ArgumentError, InputError
 from rlike.formula.calls import Call, record_call
 from rlike.inference.folds import Sample
+from rlike.inference.own_rows import Labelled
 from rlike.inference.tuning import Tuning
 from rlike.models.elastic_net.options import flag, numbers_in, penalties
 from rlike.models.paths.base import (
-    Labelled,
     ShrunkFormulaFit,
     by_model,
     checked_problem,

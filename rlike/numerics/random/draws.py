@@ -197,6 +197,22 @@ def sample(
     return items[_sample_positions(len(items), size, replace, prob)]
 
 
+@public
+def sample_int(
+    n: float, size: float | None = None, replace: bool = False, prob: ArrayLike | None = None
+) -> NDArray[Any]:
+    """`sample` of 1, ..., n.
+
+    >>> from rlike import set_seed
+    >>> set_seed(1)
+    >>> sample_int(10, 4)
+    array([9, 4, 7, 1])
+    """
+    if not isinstance(n, numbers.Real) or not float(n) >= 1:
+        raise InputError(f"'n' must be a number of at least 1, not {n!r:.60}.")
+    return sample(n, size, replace, prob)
+
+
 def _items(x: object) -> NDArray[Any]:
     if isinstance(x, set | frozenset | dict) or hasattr(x, "__next__"):
         raise InputError(f"'x' must be a number, a list or an array, not a {type(x).__name__}.")

@@ -10,16 +10,14 @@ import pandas as pd
 
 from rlike.arguments import match_option, public, whole_number
 from rlike.arrays import Floats, Ints, series, table
-from rlike.design.formula_design import FormulaDesign
 from rlike.design.layout import INTERCEPT
 from rlike.design.predictors import Predictors
 from rlike.design.row_wise import predicts_row_wise, row_wise
 from rlike.errors import InputError
 from rlike.formula.calls import Call
-from rlike.formula.terms import Terms
-from rlike.inference.augmenting import with_predictions
 from rlike.inference.criteria import Scores, criteria_table, error_variance
 from rlike.inference.folds import AnyData, Sample
+from rlike.inference.own_rows import augmented, labelled, predictors_of, residuals_of
 from rlike.inference.tuning import Tunable, Tuning
 from rlike.numerics.least_squares import LeastSquares
 from rlike.reports.base import Report, Section
@@ -61,12 +59,21 @@ class SubsetsFit(Report, Tunable):
         return self.plan.method
 
     @property
-    def terms(self) -> Terms:
-        """Those of the full model."""
-        design = self.model_data.design
-        if not isinstance(design, FormulaDesign):
-            raise InputError("This search was given a matrix, so it has no formula.")
-        return design.terms
+    def nbest(self) -> int:
+        return self.plan.nbest
+
+    @property
+    def nvmax(self) -> int:
+        """The size of the largest subset. As in R, this part counts the intercept."""
+        return self.plan.nvmax + self.intercept
+
+    @property
+    def intercept(self) -> bool:
+        return self.model_data.intercept
+
+    @property
+    def nn(self) -> int:
+        return self.nobs()
 
     @property
     def nullrss(self) -> float:
@@ -129,23 +136,23 @@ class SubsetsFit(Report, Tunable):
     def predict(self, newdata: object = None, id: Ids = None) -> "pd.Series[float] | pd.DataFrame":
         """One model's predictions for `newdata` or the fit's own rows; for several, a column for each."""
         data = self.model_data
-        predictors = data.predictors if newdata is None else data.design.read(newdata, "newdata")
+        predictors = predictors_of(data, newdata)
         if isinstance(id, Iterable) and not isinstance(id, str):
             ids = list(id)
-            return table(self._predicted(predictors, ids), predictors.index, pd.Index(ids))
-        return series(self._predicted(predictors, [id])[:, 0], predictors.index)
+            return table(*labelled(data, predictors, self._predicted(predictors, ids)), pd.Index(ids))
+        return series(*labelled(data, predictors, self._predicted(predictors, [id])[:, 0]))
 
     @public
     @row_wise
-    def fitted(self, id: int) -> "pd.Series[float]":
+    def fitted(self, id: int | None = None) -> "pd.Series[float]":
         """One model's fitted values."""
         return self.predict(None, self._checked(id))
 
     @public
     @row_wise
-    def resid(self, id: int) -> "pd.Series[float]":
+    def resid(self, id: int | None = None) -> "pd.Series[float]":
         """One model's residuals."""
-        return self.fitted(id).rsub(self.model_data.y)
+        return residuals_of(self.model_data, self._predicted(self.model_data.predictors, [id])[:, 0])
 
     def tidy(self) -> pd.DataFrame:
         """broom's table: a row for each model, with its columns and criteria."""
@@ -173,7 +180,7 @@ class SubsetsFit(Report, Tunable):
     @public
     def augment(self, data: object = None, newdata: object = None, id: int | None = None) -> pd.DataFrame:
         """The fit's rows, or `newdata`, with one model's `.fitted` and `.resid`."""
-        return with_predictions(self.model_data, data, newdata, self.predict(newdata, self._checked(id)))
+        return augmented(self.model_data, data, newdata, partial(self._predicted, ids=[id]))
 
     @public
     def plot(

@@ -1,18 +1,19 @@
 """regsubsets and cv_regsubsets: from a call's arguments to a search."""
 
 import string
-from collections.abc import Iterable
-from dataclasses import replace
-from typing import TypeAlias
+from collections.abc import Iterable, Mapping
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from rlike.arguments import public
-from rlike.design.frame import formula_data
+from rlike.design.frame import FormulaData, formula_data
 from rlike.design.matrices import matrix_data
 from rlike.design.scope import Environment, TrainingScope, caller_environment
-from rlike.design.specification import RowArgument, specify
+from rlike.design.specification import RowArgument, Specification, specify
 from rlike.errors import ArgumentError, InputError, listing, warn
 from rlike.expressions.convert import as_pandas
 from rlike.expressions.evaluator import evaluate
@@ -21,12 +22,16 @@ from rlike.formula.grammar import parse
 from rlike.formula.terms import Formula
 from rlike.inference.cross_validation import CrossValidation, require_one_response
 from rlike.inference.folds import AnyData, Sample
+from rlike.inference.formula_model import FormulaModel
+from rlike.models.elastic_net.options import flag
 from rlike.selection.subsets.fit import SubsetsFit
-from rlike.selection.subsets.outcome import Problem, is_wide, pose, search
-from rlike.selection.subsets.plan import Plan, plan_for
+from rlike.selection.subsets.outcome import Outcome, Problem, is_wide, pose, search
+from rlike.selection.subsets.plan import plan_for
 
 Columns: TypeAlias = "str | Iterable[str] | Iterable[bool] | None"
 
+_SEARCH_ARGUMENTS = ("nbest", "nvmax", "force_in", "force_out", "intercept", "method", "nested")
+_ROW_ARGUMENTS = ("weights", "subset", "na_action", "contrasts", "env")
 _LARGEST_SQUARED = 1e140
 
 
@@ -46,6 +51,8 @@ def regsubsets(
     *,
     data: object = None,
     subset: RowArgument = None,
+    na_action: object = "na.omit",
+    contrasts: Mapping[str, object] | None = None,
     env: Environment | None = None,
 ) -> SubsetsFit:
     """Finds the `nbest` subsets of predictors with the least RSS, for each size up to `nvmax` (None: all).
@@ -64,12 +71,17 @@ def regsubsets(
     am             2.936
     dtype: float64
     """
-    call = None
-    if isinstance(x, str | Formula):
-        code = ("x", "weights", "subset")
-        call = record_call(regsubsets, locals(), name="regsubsets.formula", code=code, as_typed=True)
-    rows = _model_data(x, y, data, weights, subset, intercept, env)
-    return _search(call, rows, plan_for(rows, method, nbest, nvmax, force_in, force_out, nested))
+    given = locals()
+    options = {name: given[name] for name in _SEARCH_ARGUMENTS}
+    if not isinstance(x, str | Formula):
+        rows = _matrix_rows(x, y, given)
+        return SubsetsFit(None, rows, _search(rows, options))
+    if y is not None and data is not None:
+        raise ArgumentError("A formula names its own response, so it takes 'data' and no 'y'.")
+    code = ("x", "weights", "subset")
+    call = record_call(regsubsets, given, name="regsubsets.formula", code=code, as_typed=True)
+    specification = specify(x, data if y is None else y, subset, weights, None, na_action, contrasts, env)
+    return FormulaSubsets.of(call, specification, options)
 
 
 @public
@@ -88,6 +100,8 @@ def cv_regsubsets(
     really_big: bool = False,
     nested: bool | None = None,
     subset: RowArgument = None,
+    na_action: object = "na.omit",
+    contrasts: Mapping[str, object] | None = None,
     env: Environment | None = None,
 ) -> CrossValidation:
     """Chooses a subset size by cross-validation, repeating the search inside each fold.
@@ -100,35 +114,51 @@ def cv_regsubsets(
     >>> cv.size_min, cv.size_1se
     (2, 2)
     """
-    rows = _model_data(formula, data, None, weights, subset, intercept, env)
-    fit = _search(None, rows, plan_for(rows, method, 1, nvmax, force_in, force_out, nested))
+    given = locals()
+    arguments = {name: given[name] for name in (*_SEARCH_ARGUMENTS[1:], *_ROW_ARGUMENTS)}
+    fit = regsubsets(formula, data, **arguments)
     return fit.cross_validate(nfolds, foldid)
 
 
-def _model_data(
-    x: object,
-    second: object,
-    data: object,
-    weights: RowArgument,
-    subset: RowArgument,
-    intercept: bool,
-    env: Environment | None,
-) -> AnyData:
-    """`second` is the response of a matrix, or the data of a formula."""
-    if isinstance(x, str | Formula):
-        if second is not None and data is not None:
-            raise ArgumentError("A formula names its own response, so it takes 'data' and no 'y'.")
-        source = data if second is None else second
-        rows = formula_data(specify(x, source, subset=subset, weights=weights, env=env))
-        if rows.is_partitioned and not intercept:
-            raise InputError("On a Dask DataFrame, leave out the intercept with '- 1' in the formula.")
-        return rows if intercept else _with_layout(rows, rows.names, False)
-    if second is None or data is not None or subset is not None:
-        raise ArgumentError("A matrix 'x' needs the response 'y'; 'data' and 'subset' go with a formula.")
+@dataclass(frozen=True, eq=False)
+class FormulaSubsets(SubsetsFit, FormulaModel):
+    """`terms`, `formula` and `model_matrix` are those of the full model."""
+
+    call: Call
+    model_data: FormulaData
+    _options: Mapping[str, Any]
+
+    @staticmethod
+    def of(call: Call, specification: Specification, options: Mapping[str, Any]) -> "FormulaSubsets":
+        rows = formula_data(specification)
+        if not flag(options["intercept"], "intercept"):
+            if rows.is_partitioned:
+                raise InputError("On a Dask DataFrame, leave out the intercept with '- 1' in the formula.")
+            rows = cast(FormulaData, _with_layout(rows, rows.names, False))
+        return FormulaSubsets(call, rows, _search(rows, options), deepcopy(options))
+
+    def refit(self, call: Call, specification: Specification, options: Mapping[str, Any]) -> "FormulaSubsets":
+        # The call holds its formula as 'x', and may hold its data as 'y'.
+        nodes = dict(call.arguments)
+        moved = {
+            place: nodes[name]
+            for name, place in (("formula", "x"), ("data", "y"))
+            if {name, place} <= set(nodes)
+        }
+        call = call.changed(None, ("formula", "data") if "y" in moved else ("formula",), **moved)
+        return self.of(call, specification, {**self._options, **options})
+
+
+def _matrix_rows(x: object, y: object, given: Mapping[str, Any]) -> AnyData:
+    if y is None or any(given[name] is not None for name in ("data", "subset", "contrasts")):
+        raise ArgumentError(
+            "A matrix 'x' needs the response 'y'; 'data', 'subset' and 'contrasts' go with a formula."
+        )
+    weights, env = given["weights"], given["env"]
     if isinstance(weights, str):
         scope = TrainingScope(None, caller_environment(env), None)
         weights = np.asarray(as_pandas(evaluate(parse(weights), scope, {})))
-    matrix = matrix_data(x, second, weights=weights, intercept=bool(intercept), prefix="")
+    matrix = matrix_data(x, y, weights=weights, intercept=bool(given["intercept"]), prefix="")
     if matrix.design.named or len(matrix.names) > len(string.ascii_lowercase):
         return matrix
     return _with_layout(matrix, tuple(string.ascii_lowercase[: len(matrix.names)]), matrix.intercept)
@@ -139,7 +169,17 @@ def _with_layout(data: AnyData, names: tuple[str, ...], intercept: bool) -> AnyD
     return replace(data, predictors=replace(data.predictors, layout=layout))
 
 
-def _search(call: Call | None, data: AnyData, plan: Plan) -> SubsetsFit:
+def _search(data: AnyData, options: Mapping[str, Any]) -> Outcome:
+    nested = None if options["nested"] is None else flag(options["nested"], "nested")
+    plan = plan_for(
+        data,
+        options["method"],
+        options["nbest"],
+        options["nvmax"],
+        options["force_in"],
+        options["force_out"],
+        nested,
+    )
     require_one_response(data, "regsubsets")
     problem = pose(plan, Sample(data), is_wide(data))
     _check(problem, data)
@@ -148,7 +188,7 @@ def _search(call: Call | None, data: AnyData, plan: Plan) -> SubsetsFit:
         raise InputError(
             "There is nothing to select: every free column is constant, or can be made from the forced ones."
         )
-    return SubsetsFit(call, data, outcome)
+    return outcome
 
 
 def _check(problem: Problem, data: AnyData) -> None:

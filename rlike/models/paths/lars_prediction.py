@@ -1,0 +1,39 @@
+"""What predict gives for a lars fit to a matrix."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from rlike.arrays import Floats
+from rlike.inference.own_rows import Labelled
+from rlike.reports.base import Report, Section
+from rlike.rtext import numeric_table, numeric_vector
+
+
+@dataclass(frozen=True, eq=False)
+class LarsPrediction(Report):
+    """R's list: where on the path, and the `fit` or the `coefficients` there."""
+
+    s: Floats | float
+    fraction: Floats | float
+    mode: str
+    fit: "Labelled | None" = None
+    coefficients: "Labelled | None" = None
+
+    def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
+        for name in ("s", "fraction"):
+            yield from (f"${name}", numeric_vector(np.atleast_1d(getattr(self, name)), None, digits), "")
+        yield f'$mode\n[1] "{self.mode}"\n'
+        is_fit = self.coefficients is None
+        values = self.fit if is_fit else self.coefficients
+        assert values is not None
+        yield "$fit" if is_fit else "$coefficients"
+        if isinstance(values, pd.Series):
+            yield numeric_vector(values, values.index, digits)
+        else:
+            yield numeric_table(
+                values, values.index if is_fit else None, None if is_fit else values.columns, digits
+            )
+        yield ""

@@ -1,0 +1,63 @@
+"""Every formula fitter takes the same arguments about rows, and can be fitted again."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import rlike
+from tests.fitters.registry import every_fitter, new_rows, training_rows
+
+
+def with_options(fitter, **options):
+    return replace(fitter, options=fitter.options | options)
+
+
+def skip_unless_one_fit(fitter):
+    if fitter.function.__name__.startswith("cv_") or fitter.function is rlike.glmnet:
+        pytest.skip("a cross-validation or a glmnet path")
+
+
+def assert_same_model(fitter, one, other):
+    np.testing.assert_allclose(fitter.predict(one, new_rows()), fitter.predict(other, new_rows()), rtol=1e-7)
+
+
+@every_fitter
+def test_update_is_a_fresh_fit(fitter):
+    skip_unless_one_fit(fitter)
+    fit, other = fitter.fit(training_rows()), training_rows(seed=3)
+    rlike.set_seed(1)
+    changed = rlike.update(fit, ". ~ . - x2", data=other)
+    assert_same_model(fitter, changed, replace(fitter, formula=f"{fitter.formula} - x2").fit(other))
+    assert changed.call.text("data") == "other"
+
+
+@every_fitter
+def test_subset_finds_its_variables_in_env(fitter):
+    data = training_rows()
+    fit = with_options(fitter, subset="size > least", env={"least": 5}).fit(data)
+    assert_same_model(fitter, fit, fitter.fit(data[data["size"] > 5]))
+
+
+@every_fitter
+def test_na_exclude_keeps_a_place_for_each_dropped_row(fitter):
+    skip_unless_one_fit(fitter)
+    data = training_rows()
+    data.loc[data.index[4], "x2"] = np.nan
+    fit = with_options(fitter, na_action="na.exclude").fit(data)
+    for values in (rlike.fitted(fit, **fitter.point), rlike.residuals(fit, **fitter.point)):
+        assert values.index.equals(data.index)
+        assert values.isna().equals(data.x2.isna().rename(values.name))
+    assert rlike.augment(fit, data, **fitter.point)[".fitted"].isna().sum() == 1
+    with pytest.raises(ValueError, match="x2"):
+        with_options(fitter, na_action="na.fail").fit(data)
+
+
+@every_fitter
+def test_the_bootstrap_is_centred_on_the_coefficients_that_compare_shows(fitter):
+    if fitter.function is rlike.knn_reg:
+        pytest.skip("no coefficients")
+    fit, s = fitter.fit(training_rows()), next(iter(fitter.point.values()), None)
+    found = rlike.bootstrap(fit, R=3, s=s)
+    np.testing.assert_allclose(found.t0, rlike.compare({"a": (fit, s)}).a.fillna(0))
+    assert found.se.iloc[0] > 0
