@@ -61,3 +61,10 @@ def test_the_bootstrap_is_centred_on_the_coefficients_that_compare_shows(fitter)
     found = rlike.bootstrap(fit, R=3, s=s)
     np.testing.assert_allclose(found.t0, rlike.compare({"a": (fit, s)}).a.fillna(0))
     assert found.se.iloc[0] > 0
+
+
+@pytest.mark.parametrize("function", [rlike.lars, rlike.regsubsets, rlike.knn_reg])
+def test_a_formula_fit_is_not_updated_with_a_matrix_argument(function):
+    data = training_rows()
+    with pytest.raises(TypeError, match="'y'"):
+        rlike.update(function("y ~ x1 + x2", data), y=data.x1)

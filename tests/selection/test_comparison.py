@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from rlike import coef, compare, cross_validate, data, lm, predict, scale
+from rlike import coef, compare, cross_validate, data, lm, pcr, predict, scale
 from rlike.errors import ArgumentError, InputError, RlikeWarning
 from tests.fitters.registry import every_fitter, new_rows, training_rows
 
@@ -27,6 +27,14 @@ def test_every_tunable_fit_joins_with_its_own_predictions(fitter):
     table = compare({"own": entry, "chosen": (found := cross_validate(fit))}, test)
     assert table.chosen["Test Error"] == pytest.approx(((test.y - predict(found, test)) ** 2).mean())
     assert table.own["Test Error"] == pytest.approx(((test.y - fitter.predict(fit, test)) ** 2).mean())
+
+
+def test_components_join_at_the_number_asked_for_unless_it_was_only_the_most_to_validate():
+    train = training_rows()
+    asked, path = pcr("y ~ x1 + x2 + size", 2, data=train), pcr("y ~ x1 + x2 + size", data=train)
+    np.testing.assert_allclose(compare({"a": asked}), compare({"a": (path, 2)}))
+    with pytest.raises(InputError, match="path"):
+        compare({"a": asked.update(validation="LOO")})
 
 
 def test_all_fits_are_scored_on_the_same_rows():

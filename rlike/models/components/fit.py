@@ -215,6 +215,8 @@ class ComponentsFit(ComponentsParts, Tunable, RowParts):
             partial(self.recipe.refit, is_wide(data)),
             "ncomp",
             np.arange(self.ncomp + 1),
+            # With validation, 'ncomp' is only the most to try.
+            chosen=None if self.options.ncomp is None or self.held_out else self.ncomp,
             coefficients=lambda values: self.solution.coefficients(self._asked(values))[:, 0],
         )
 

@@ -8,20 +8,19 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from rlike.arguments import confidence_level, match_option, public, whole_number
+from rlike.arguments import confidence_level, match_option, public
 from rlike.arrays import Floats, series, table
 from rlike.design.frame import formula_data
 from rlike.design.row_wise import predicts_row_wise, row_wise
 from rlike.design.scope import Environment
 from rlike.design.specification import FormulaLike, RowArgument, Specification, specify
-from rlike.errors import ArgumentError, LimitError, listing, warn
 from rlike.formula.calls import Call, record_call
 from rlike.inference.folds import Sample, linear_predictor
 from rlike.inference.own_rows import Labelled, predictors_of
 from rlike.inference.regression import coefficient_positions, percent_labels
 from rlike.inference.tuning import Tuning
-from rlike.models.elastic_net.options import number
 from rlike.models.paths.base import ShrunkFormulaFit, checked_problem, problem_of
+from rlike.models.paths.bayes_checks import check_size, positive, recipe_of, warn_unless_mixed
 from rlike.models.paths.posteriors import Posterior, Recipe, Sampled
 from rlike.numerics.paths.posterior import Prior
 from rlike.reports.base import Report, Section
@@ -32,10 +31,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from rlike.plots.canvas import Target
-
-MOST_COLUMNS = 2_000
-MOST_DRAWN_VALUES = 100_000_000
-_WORST_RHAT, _FEWEST_EFFECTIVE = 1.05, 100
 
 
 @public
@@ -72,38 +67,6 @@ def bayes_lm(
     return BayesLm.of(call, specification, options)
 
 
-def _recipe_of(options: Mapping[str, Any]) -> Recipe:
-    if options["tau"] is None:
-        raise ArgumentError("bayes_lm() needs 'tau', the prior sd of a slope per sd of its predictor.")
-    return Recipe(
-        Prior(number(options["q"], "q", 0.1, 100.0), _positive(options["tau"], "tau")),
-        None if options["sigma"] is None else _positive(options["sigma"], "sigma"),
-        whole_number(options["chains"], "chains"),
-        whole_number(options["draws"], "draws", 10),
-        whole_number(options["warmup"], "warmup", 10),
-    )
-
-
-def _positive(value: object, argument: str) -> float:
-    return number(value, argument, 1e-100, 1e100)
-
-
-def _check_size(width: int, recipe: Recipe) -> None:
-    if width > MOST_COLUMNS:
-        raise LimitError(f"The model has {width:,} columns, and the limit of bayes_lm is {MOST_COLUMNS:,}.")
-    values = recipe.chains * max(recipe.draws, recipe.warmup) * width
-    if recipe.prior.q != 2 and values > MOST_DRAWN_VALUES:
-        raise LimitError(f"The chains would hold {values:,} values, and the limit is {MOST_DRAWN_VALUES:,}.")
-
-
-def _warn_unless_mixed(rhat: Floats, ess: Floats, terms: tuple[str, ...]) -> None:
-    if poor := [terms[at] for at in np.flatnonzero((rhat > _WORST_RHAT) | (ess < _FEWEST_EFFECTIVE))]:
-        warn(
-            f"The chains have not converged for {listing(poor)}: R-hat is up to {rhat.max():.2f}, and the "
-            f"effective sample size down to {ess.min():.0f}. Raise 'draws' and 'warmup'."
-        )
-
-
 @dataclass(frozen=True, eq=False)
 class BayesSummary(Report):
     """The posterior of each coefficient, in `coefficients`."""
@@ -131,12 +94,12 @@ class BayesLm(ShrunkFormulaFit):
 
     @staticmethod
     def of(call: Call, specification: Specification, options: Mapping[str, Any]) -> "BayesLm":
-        recipe, rows = _recipe_of(options), formula_data(specification)
-        _check_size(len(rows.names), recipe)
+        recipe, rows = recipe_of(options), formula_data(specification)
+        check_size(len(rows.names), recipe)
         problem = checked_problem(rows).standardized()
         fit = BayesLm(call, rows, problem, options, recipe, recipe.posterior(problem))
         if isinstance(fit._posterior, Sampled):
-            _warn_unless_mixed(*fit._posterior.mixing, fit._terms)
+            warn_unless_mixed(*fit._posterior.mixing, fit._terms)
         return fit
 
     @property
@@ -298,7 +261,7 @@ class BayesLm(ShrunkFormulaFit):
 
     def _refit(self, sample: Sample, taus: Floats) -> Floats:
         problem = problem_of(self.model_data, sample).standardized()
-        recipes = (replace(self._recipe, prior=Prior(self.q, _positive(tau, "tau"))) for tau in taus)
+        recipes = (replace(self._recipe, prior=Prior(self.q, positive(tau, "tau"))) for tau in taus)
         return np.column_stack([recipe.posterior(problem).mean for recipe in recipes])
 
     def _heading(self, digits: int) -> str:

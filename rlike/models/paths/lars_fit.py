@@ -14,7 +14,7 @@ from rlike.design.formula_design import FormulaDesign
 from rlike.design.frame import FormulaData, formula_data
 from rlike.design.row_wise import predicts_row_wise, row_wise
 from rlike.design.specification import Specification
-from rlike.errors import InputError, warn
+from rlike.errors import ArgumentError, InputError, listing, warn
 from rlike.formula.calls import Call
 from rlike.inference.folds import AnyData
 from rlike.inference.formula_model import FormulaModel
@@ -277,6 +277,8 @@ class FormulaLars(Lars, FormulaModel):
     model_data: FormulaData
 
     def refit(self, call: Call, specification: Specification, options: Mapping[str, Any]) -> "FormulaLars":
+        if unused := options.keys() - {"type", *vars(self._recipe)}:
+            raise ArgumentError(f"update() cannot change {listing(sorted(unused))}. Call lars() again.")
         recipe = Recipe.of({**vars(self._recipe), "type": self._recipe.kind, **options})
         return cast(FormulaLars, fit_lars(call, formula_data(specification), recipe))
 

@@ -10,11 +10,13 @@ import pandas as pd
 
 from rlike.arguments import match_option, public, whole_number
 from rlike.arrays import Floats, Ints, series, table
+from rlike.design.formula_design import FormulaDesign
 from rlike.design.layout import INTERCEPT
 from rlike.design.predictors import Predictors
 from rlike.design.row_wise import predicts_row_wise, row_wise
 from rlike.errors import InputError
 from rlike.formula.calls import Call
+from rlike.formula.terms import Terms
 from rlike.inference.criteria import Scores, criteria_table, error_variance
 from rlike.inference.folds import AnyData, Sample
 from rlike.inference.own_rows import augmented, labelled, predictors_of, residuals_of
@@ -57,6 +59,14 @@ class SubsetsFit(Report, Tunable):
     @property
     def method(self) -> str:
         return self.plan.method
+
+    @property
+    def terms(self) -> Terms:
+        """Those of the full model."""
+        design = self.model_data.design
+        if not isinstance(design, FormulaDesign):
+            raise InputError("This search was given a matrix, so it has no formula.")
+        return design.terms
 
     @property
     def nbest(self) -> int:

@@ -138,6 +138,8 @@ class FormulaSubsets(SubsetsFit, FormulaModel):
         return FormulaSubsets(call, rows, _search(rows, options), deepcopy(options))
 
     def refit(self, call: Call, specification: Specification, options: Mapping[str, Any]) -> "FormulaSubsets":
+        if options.keys() & {"x", "y"}:
+            raise ArgumentError("update() takes a new formula and 'data', and not 'x' or 'y'.")
         # The call holds its formula as 'x', and may hold its data as 'y'.
         nodes = dict(call.arguments)
         moved = {
