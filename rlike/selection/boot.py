@@ -16,6 +16,7 @@ from rlike.errors import ArgumentError, InputError, suggestion
 from rlike.expressions.convert import as_value
 from rlike.expressions.values import Factor
 from rlike.formula.calls import Call, record_call
+from rlike.models.elastic_net.options import flag
 from rlike.numerics.resamples import draw_resamples
 from rlike.progress import progress
 from rlike.selection.replicates import TITLES, Boot, Statistic, as_numbers
@@ -51,6 +52,7 @@ def boot(
     1.0661
     """
     call = record_call(boot, locals(), code=())
+    simple = flag(simple, "simple")
     count, sim = whole_number(R, "R"), match_option(sim, "sim", list(TITLES))
     stype = match_option(stype, "stype", ["i", "f", "w"])
     _check_statistic(statistic, 1 if sim == "parametric" else 2, arguments)

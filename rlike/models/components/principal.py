@@ -23,6 +23,7 @@ from rlike.inference.folds import AnyData
 from rlike.inference.samples import one_number
 from rlike.inference.tidy import beside_data, with_columns
 from rlike.models.components.columns import divisors, flag_or_numbers, is_wide
+from rlike.models.elastic_net.options import flag
 from rlike.numerics.components import Cloud, principal_axes, with_null_axis
 from rlike.numerics.triangle import Triangle
 from rlike.reports.base import Report, Section
@@ -45,7 +46,7 @@ _MATRICES = {
 @public
 def prcomp(
     x: object,
-    retx: bool = True,
+    retx: object = True,
     center: bool | ArrayLike = True,
     scale_: bool | ArrayLike = False,
     tol: float | None = None,
@@ -68,7 +69,7 @@ def prcomp(
     [1.575, 0.995, 0.597, 0.416]
     """
     if isinstance(x, str | Formula):
-        if data is None and isinstance(retx, pd.DataFrame):
+        if data is None and not np.isscalar(retx):
             data, retx = retx, True  # In R's method for formulas the data comes second.
         rows = _numeric_variables(x, data, subset, na_action, env)
     elif data is None and subset is None:
@@ -92,7 +93,7 @@ def prcomp(
         axes[:, :count].copy(),
         None if centring is False else cloud.means,
         None if scaling is False else sizes,
-        bool(retx),
+        flag(retx, "retx"),
     )
 
 
