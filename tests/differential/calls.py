@@ -1,0 +1,179 @@
+"""Random calls. Each generator gives a frame and the statements whose answers are compared."""
+
+from typing import NamedTuple
+
+from tests.differential.frames import Dice, draw_frame, quoted, vector
+
+BOTH = ("TRUE", "FALSE")
+FAMILIES = {
+    "binary": ("binomial", 'binomial("probit")', 'binomial(link = "cloglog")', "quasibinomial", "binomial()"),
+    "count": ("poisson", "quasipoisson", 'poisson("sqrt")', '"poisson"'),
+    "positive": ("Gamma", 'Gamma("log")', 'gaussian("log")', 'inverse.gaussian("log")'),
+    "real": ("gaussian",),
+}
+
+
+def regression(dice, fitter="lm"):
+    kind = dice.pick(*FAMILIES, "binary", "count") if fitter == "glm" else "real"
+    frame = draw_frame(dice, kind)
+    formula = f"{frame.y} ~ {frame.right_side()}"
+    options = f", family = {dice.choice(FAMILIES[kind])}" * (fitter == "glm")
+    options += frame.row_arguments("weights", "subset", "offset")
+    options += dice.options(0.15, na_action=quoted("na.exclude"))
+    if (coded := [name for name in frame.factors if name in formula]) and dice.chance(0.2):
+        options += f", contrasts = list({coded[0]} = {dice.choice(quoted('contr.sum', 'contr.helmert'))})"
+    return frame, f"fit <- {fitter}({formula}, data = d{options})"
+
+
+def lm(dice):
+    frame, fit = regression(dice)
+    reports = [
+        *("print(fit)", "coef(fit)", "summary(fit)$coefficients[, 3]", "vcov(fit)", "residuals(fit)"),
+        f"confint(fit{dice.options(level=(0.9, 0.999))})",
+        "c(AIC(fit), BIC(fit), nobs(fit))",
+        "head(model.matrix(fit))",
+        "summary(fit)$adj.r.squared",
+    ]
+    summary = f"print(summary(fit{dice.options(0.1, correlation=BOTH)}))"
+    return frame, [fit, summary, *dice.sample(reports, 3)]
+
+
+def anova(dice):
+    frame, fit = regression(dice)
+    larger = f"larger <- update(fit, . ~ . + {frame.term(dice.choice(frame.predictors))})"
+    test = dice.options(test=quoted("F", "Chisq", "Cp"))
+    return frame, [fit, "print(anova(fit))", larger, "print(larger)", f"print(anova(fit, larger{test}))"]
+
+
+def single_terms(dice):
+    frame, fit = regression(dice)
+    drop, add = (dice.options(0.5, test=quoted("F", "Chisq"), k=(2, 3.5)) for _ in range(2))
+    scope = " + ".join(dice.some(frame.predictors, 2))
+    return frame, [fit, f"print(drop1(fit{drop}))", f"print(add1(fit, ~ . + {scope}{add}))"]
+
+
+def new_rows(frame):
+    return f"new <- d[{vector(frame.dice.some(range(1, frame.n + 1), 2, 6))}, ]"
+
+
+def predict(dice):
+    frame, fit = regression(dice)
+    frame.setup.append(new_rows(frame))
+    interval = (
+        f"interval = {dice.choice(quoted('confidence', 'prediction'))}{dice.options(level=(0.5, 0.99))}"
+    )
+    calls = ["predict(fit, new)", f"predict(fit, new, {interval})", "predict(fit, new, se.fit = TRUE)$se.fit"]
+    return frame, [fit, *calls, dice.pick("fitted(fit)", 'predict(fit, new, type = "terms")')]
+
+
+def influence(dice):
+    frame, fit = regression(dice, dice.pick("lm", "lm", "glm"))
+    measures = ["hatvalues", "rstandard", "rstudent", "cooks.distance", "dffits", "covratio", "dfbetas"]
+    return frame, [fit, *(f"{measure}(fit)" for measure in dice.sample(measures, 3))]
+
+
+def step(dice):
+    frame, fit = regression(dice, dice.pick("lm", "lm", "lm", "glm"))
+    scope = dice.pick("{}", "{}", "({})^2").format(" + ".join(dice.some(frame.predictors, 2, 3)))
+    options = dice.options(0.5, scope=[f"~ . + {scope}"])
+    options += dice.options(direction=quoted("both", "backward", "forward"), k=(1, 4.5), steps=(1, 2))
+    return frame, [fit, f"chosen <- step(fit{options})", "print(chosen)"]
+
+
+def glm(dice):
+    frame, fit = regression(dice, "glm")
+    frame.setup.append(new_rows(frame))
+    test = dice.options(0.6, test=quoted("Chisq", "F", "Rao"))
+    reports = [
+        *("print(fit)", "coef(fit)", f"print(anova(fit{test}))", f"print(drop1(fit{test}))", "deviance(fit)"),
+        f"residuals(fit{dice.options(0.8, type=quoted('pearson', 'working', 'response'))})",
+        f"predict(fit, new{dice.options(0.5, type=quoted('response'))}, se.fit = TRUE)$"
+        + dice.pick("fit", "se.fit"),
+    ]
+    return frame, [fit, "print(summary(fit))", *dice.sample(reports, 3)]
+
+
+def loose_weights(frame):
+    """For a function that does not look for its weights in the data."""
+    argument = frame.row_arguments("weights")
+    frame.setup += ["w <- d$w"] * bool(argument)
+    return argument
+
+
+def regsubsets(dice):
+    frame = draw_frame(dice, numbers=(2, 9))
+    options = loose_weights(frame) + dice.options(
+        nbest=(2, 3), nvmax=(2, 4, 20), method=quoted("forward", "backward", "seqrep", "exhaustive")
+    )
+    options += dice.options(0.08, intercept=["FALSE"], force_in=quoted(*list(frame.numbers)[:1]))
+    fit = f"fit <- regsubsets({frame.y} ~ {' + '.join(frame.predictors)}, data = d{options})"
+    part = dice.pick("cp", "bic", "adjr2", "rsq")
+    return frame, [fit, "summary(fit)$rss", "print(summary(fit))", f"summary(fit)${part}", "coef(fit, 2)"]
+
+
+def glmnet(dice):
+    kind = dice.pick("real", "real", "real", "binary", "count")
+    frame = draw_frame(dice, kind, numbers=(2, 12), factors=(0, 0), gaps=False)
+    width = frame.matrix()
+    options = {"real": "", "binary": ', family = "binomial"', "count": ', family = "poisson"'}[kind]
+    options += dice.options(
+        0.15,
+        alpha=(0, 0.3, 0.9),
+        nlambda=(5, 20),
+        lambda_min_ratio=(0.1, 0.001),
+        standardize=["FALSE"],
+        intercept=["FALSE"],
+        penalty_factor=[vector([1, *dice.choices((0, 0.5, 1, 3), k=width - 1)])],
+        lower_limits=(0, -0.5),
+    )
+    options += loose_weights(frame)
+    if dice.chance(0.35):
+        options += dice.options(0.4, nfolds=(3, 5), type_measure=quoted("mae", "mse", "deviance"))
+        reports = ["as.numeric(fit$cvm)", "as.numeric(fit$cvsd)", "print(fit)", "coef(fit)"]
+        return frame, [f"fit <- cv.glmnet(x, y{options})", "fit$lambda", *reports]
+    reports = ["print(fit)", "coef(fit)", "predict(fit, x[1:3, ], s = 0.7 * fit$lambda[2])"]
+    return frame, [f"fit <- glmnet(x, y{options})", "fit$lambda", *reports]
+
+
+def lars(dice):
+    frame = draw_frame(dice, numbers=(2, 10), factors=(0, 0), gaps=False)
+    frame.matrix()
+    options = dice.options(0.7, type=quoted("lasso", "lar", "forward.stagewise", "stepwise"))
+    options += dice.options(0.15, normalize=["FALSE"], intercept=["FALSE"])
+    place = dice.pick('s = 0.4, mode = "fraction"', "s = 1.5", 's = 0.3 * fit$lambda[1], mode = "lambda"')
+    reports = ["print(fit)", "print(summary(fit))", "coef(fit)", f"predict(fit, x[1:3, ], {place})$fit"]
+    return frame, [f"fit <- lars(x, y{options})", *reports]
+
+
+def pls(dice):
+    frame = draw_frame(dice, numbers=(2, 8), factors=(0, 1))
+    frame.setup.append(new_rows(frame))
+    options = dice.options(0.5, ncomp=(2, len(frame.numbers)), scale=["TRUE"]) + frame.row_arguments("subset")
+    options += dice.options(0.5, validation=quoted("CV", "LOO" if frame.n < 60 else "CV"))
+    fit = f"fit <- {dice.pick('pcr', 'plsr')}({frame.y} ~ {' + '.join(frame.predictors)}, data = d{options})"
+    reports = ["explvar(fit)", "coef(fit, ncomp = 2)", "predict(fit, new, ncomp = 1)", "print(RMSEP(fit))"]
+    return frame, [fit, "printed(summary(fit))", *dice.sample(reports, 3)]
+
+
+GENERATORS = {
+    generator.__name__: generator
+    for generator in (lm, anova, single_terms, predict, influence, step, glm, regsubsets, glmnet, lars, pls)
+}
+# As in the recorded cases, iterative fits are compared more loosely than direct ones.
+TOLERANCES = {"glmnet": 1e-6, "lars": 1e-7}
+
+
+class Case(NamedTuple):
+    topic: str
+    seed: int
+    setup: list[str]
+    calls: list[str]
+
+    def __str__(self):
+        heading = f"## {self.topic} {self.seed} tol={TOLERANCES.get(self.topic, 1e-8):g}"
+        return "\n".join([heading, *self.setup, *self.calls, ""])
+
+
+def draw_case(topic, seed):
+    frame, calls = GENERATORS[topic](Dice(f"{topic} {seed}"))
+    return Case(topic, seed, frame.setup, calls)

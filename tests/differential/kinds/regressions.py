@@ -1,0 +1,79 @@
+"""Known disagreements on lm, glm and their verbs."""
+
+from dataclasses import replace
+
+import numpy as np
+
+import rlike
+from tests.differential.kinds.evidence import NUMBER, agrees, same_to_the_digits_shown
+
+
+def repeated_rows(outcome):
+    """R calls the second copy of row 1 "1.1"."""
+    labels = r"^ *(\d+(\.1)? +)+\d+(\.1)? *$"
+    return "1, 2)" in outcome.case.calls[0] and agrees(outcome, outcome.step | {"labels": []}, labels)
+
+
+def zero_weights(outcome):
+    without = outcome.under("without_zero_weights()")
+    if without and "AIC: Inf" in str(outcome.step.get("text")) and agrees(outcome, outcome.step, "AIC: "):
+        return True
+    return agrees(outcome, without, "deleted due to missingness")
+
+
+def contradicts_refits(outcome, remedy="with_refits()"):
+    """R's table is not what R's own fits of its rows say, and rlike prints what those fits say."""
+    lines = (outcome.under(remedy) or {}).get("text", [])
+    truth = next((line.split("REFITS")[1].split() for line in lines if "REFITS" in line), [])
+    shown = NUMBER.findall(outcome.text)
+    return bool(truth) and all(any(same_to_the_digits_shown(a, b) for b in shown) for a in truth)
+
+
+def false_aliasing(outcome):
+    """rlike's answer is R's with a finer tolerance, to the five digits that such columns leave."""
+    remedy = "with_finer_aliasing()"
+    if outcome.under(remedy) in (None, outcome.step, outcome.under("with_refits()")):
+        return False
+    return agrees(replace(outcome, tolerance=1e-5), outcome.under(remedy)) or contradicts_refits(
+        outcome, remedy
+    )
+
+
+def stale_degrees_of_freedom(outcome):
+    return outcome.call.startswith("print(add1") and agrees(outcome, outcome.under("complete"))
+
+
+def runaway_glm(outcome):
+    """R's deviance or null deviance is above the least possible, and rlike's are the least."""
+    values = outcome.opinions.get("deviances", {"steps": [{}]})["steps"][-1].get("values")
+    if not values or outcome.error:
+        return False
+    fit, (theirs, least) = outcome.namespace["fit"], np.array(values, dtype=float).reshape(2, 2)
+    slack = 1e-6 * least.max()
+    return (theirs > least + slack).any() and ([fit.deviance, fit.null_deviance] <= least + slack).all()
+
+
+def small_deviance(outcome):
+    """R's test of convergence is absolute below a deviance of 0.1, so it stops sooner than rlike."""
+    values = outcome.opinions.get("deviances", {"steps": [{}]})["steps"][-1].get("values")
+    if not values or outcome.error:
+        return False
+    theirs, null, least, _ = map(float, values)
+    return null < 1e-3 and outcome.namespace["fit"].deviance - least < (theirs - least) / 10 > 1e-12 * least
+
+
+def unlabelled_rows(outcome):
+    labels = outcome.step.get("labels") or [None]
+    return None in (labels[0] or ()) and agrees(outcome, outcome.step | {"labels": []})
+
+
+def missing_aliased_value(outcome):
+    """R ignores a missing value in a column that it dropped. rlike gives no prediction for that row."""
+    fit, step = outcome.namespace.get("fit"), outcome.step
+    if not outcome.call.startswith("predict") or step["kind"] != "value" or outcome.error:
+        return False
+    found = np.asarray(outcome.value, dtype=float).ravel()
+    if not np.isnan(np.asarray(rlike.coef(fit))).any() or len(found) != len(step["values"]):
+        return False
+    has_gaps = outcome.namespace["new"].isna().any(axis=None)
+    return has_gaps and agrees(outcome, step | {"values": np.where(np.isnan(found), "nan", step["values"])})

@@ -1,0 +1,33 @@
+"""The variants of a case on which R gives a second opinion. remedies.R holds their R side."""
+
+import re
+
+NUDGES = [f"nudge({way})" for way in range(1, 5)]
+CONVERGED = "control = list(thresh = 1e-15, maxit = 10000000)"
+
+
+def remedied(case):
+    """The variants of a case that R is asked for once it has a disagreement, by name. See remedies.R."""
+    text, remedies = str(case), [*NUDGES]
+    remedies += ["without_zero_weights()"] * ("replace = TRUE) - 1" in text)
+    remedies += ["with_refits()"] * bool(re.search(r"(add1|drop1|step)\(", text))
+    remedies += ["without_unused_levels()"] * (case.topic in ("pls", "regsubsets"))
+    remedies += ["with_finer_aliasing()"] * ("<- lm(" in text)
+    variants = {remedy: case._replace(setup=[*case.setup, f"r_only({remedy})"]) for remedy in remedies}
+    if scope := re.search(r"add1\(fit, (~[^,]*?)(,|\)\)$)", case.calls[-1]):
+        variants["complete"] = case._replace(setup=[*case.setup, f"r_only(on_rows_complete_in({scope[1]}))"])
+    if "<- glm(" in text:
+        variants["deviances"] = case._replace(calls=[case.calls[0], "deviances(fit)"])
+    if case.topic == "regsubsets" and "weights" in text and "intercept" in text:
+        total = "r_only(fit$nullrss <- sum((w * d[[grep('^y', names(d))]]^2)[complete.cases(d)]))"
+        positive = variants.get("without_zero_weights()", case)
+        variants["weighted total"] = positive._replace(calls=[case.calls[0], total, *case.calls[1:]])
+    if case.topic == "pls" and "scale" not in text:
+        whole = re.sub(r", ncomp = \d+", "", case.calls[0])
+        variants["least squares"] = case._replace(calls=[whole, "min(RMSEP(fit, estimate = 'train')$val)"])
+    if "cv.glmnet" in text and "family" in text:
+        fit = f"{case.calls[0][:-1]}, lambda = 0.7^(0:12), {CONVERGED})"
+        variants["given lambdas"] = case._replace(calls=[fit, *case.calls[1:]])
+    if case.topic == "glmnet":
+        variants[CONVERGED] = case._replace(calls=[f"{case.calls[0][:-1]}, {CONVERGED})", *case.calls[1:]])
+    return variants
