@@ -61,7 +61,7 @@ def model_rows(frame: Evaluated, design: FormulaDesign) -> FormulaData:
     if not terms.has_response:
         return ModelData(design, predictors, None, "", weights)
     assert values[0] is not None
-    return ModelData(design, predictors, rows_of(values[0], positions), terms.variable_labels[0], weights)
+    return ModelData(design, predictors, rows_of(values[0], positions), terms.response_name, weights)
 
 
 def _in_use(factor: Factor, label: str, positions: Ints | None, for_fit: bool) -> Value:

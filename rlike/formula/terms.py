@@ -68,6 +68,13 @@ class Terms:
     """For each member, whether a factor there gets contrasts rather than a column for every level."""
 
     @property
+    def response_name(self) -> str:
+        """As reports show it: a bare name has no backticks. Empty if there is no response."""
+        if not self.has_response:
+            return ""
+        return self.variables[0].text if isinstance(self.variables[0], Name) else self.variable_labels[0]
+
+    @property
     def response(self) -> int:
         """1 if the formula has a response and 0 if not, as in R."""
         return int(self.has_response)

@@ -37,6 +37,12 @@ def changes(values: Sequence[float]) -> Floats:
     return np.concatenate([[np.nan], -np.diff(values)])
 
 
+def deviance_changes(deviances: Sequence[float], df: Sequence[float]) -> Floats:
+    """As `changes`, with an exact zero between two spellings of one model."""
+    change = changes(deviances)
+    return np.where((changes(df) == 0) & (np.abs(change) < 1e-10 * np.array(deviances)), 0.0, change)
+
+
 def change_tests(test: str, df: Floats, change: Floats, scale: float, scale_df: float) -> dict[str, Floats]:
     """The columns of an "F" or "Chisq" test of changes in deviance, blank where there is no test."""
     with np.errstate(divide="ignore", invalid="ignore"):

@@ -8,12 +8,12 @@ from scipy import special
 from rlike.arguments import match_option
 from rlike.arrays import Floats
 from rlike.errors import InputError, warn
-from rlike.formula.deparse import deparse
 from rlike.inference.comparison import (
     blank_unless,
     change_tests,
     changes,
     check_comparable,
+    deviance_changes,
     f_tail,
     model_list,
 )
@@ -52,17 +52,15 @@ def sequential_table(fit: Regression) -> AnovaTable:
         "F value": np.append(as_nan(ratios), np.nan),
         "Pr(>F)": np.append(as_nan(f_tail(ratios, df[:-1], df[-1])), np.nan),
     }
-    assert fit.terms.formula.response is not None
-    response = deparse(fit.terms.formula.response)
-    if response == fit.terms.variable_labels[0] and response.startswith("`") and response.count("`") == 2:
-        response = response.strip("`")
+    response = fit.model_data.response_name
     return AnovaTable.of(columns, [*effects, "Residuals"], [TITLE, f"Response: {response}"])
 
 
 def nested_table(fits: Sequence[Regression], scale: float, test: str | None) -> AnovaTable:
     check_comparable(fits)
     df, rss = [float(fit.df_residual) for fit in fits], [float(fit.solution.rss[0]) for fit in fits]
-    columns = {"Res.Df": np.array(df), "RSS": np.array(rss), "Df": changes(df), "Sum of Sq": changes(rss)}
+    columns = {"Res.Df": np.array(df), "RSS": np.array(rss), "Df": changes(df)}
+    columns["Sum of Sq"] = deviance_changes(rss, df)
     largest = fits[int(np.argmin(df))]
     scale = checked_scale(scale) or largest.dispersion
     test = test and match_option(test, "test", ("F", "Chisq", "LRT", "Cp"))

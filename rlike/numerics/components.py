@@ -17,6 +17,8 @@ _EPSILON = float(np.finfo(float).eps)
 _CANCELLED = 1e-10
 # Cross-products square the condition number, so this leaves about eleven digits.
 _SAFE_EIGENVALUES = 1e-5
+# Beside a column this much longer, the usual SVD keeps too few of a short column's digits.
+_GRADED = 1e-6
 _UNCORRELATED = 1e-13
 _TIE = 1e-8
 
@@ -115,8 +117,26 @@ def _axes_by_cross_products(root: Floats, count: int) -> tuple[Floats, Floats] |
 
 
 def _axes_by_svd(root: Floats, count: int) -> tuple[Floats, Floats]:
+    if _is_graded(root):
+        values, axes = _axes_by_jacobi(root)
+        return values[:count], axes[:, :count]
     axes, values, _ = np.linalg.svd(root.T, full_matrices=False)
     return np.asarray(values[:count], dtype=np.float64), np.asarray(axes[:, :count], dtype=np.float64)
+
+
+def _is_graded(root: Floats) -> bool:
+    """Whether the matrix is tall, with columns in very different units."""
+    norms = column_norms(root)
+    return len(root) >= len(norms) and bool((norms[norms > 0] < _GRADED * norms.max()).any())
+
+
+def _axes_by_jacobi(root: Floats) -> tuple[Floats, Floats]:
+    """Keeps the digits of small components, whatever the columns' units (Drmač and Veselić 2008)."""
+    from scipy.linalg.lapack import dgejsv
+
+    # LAPACK's options C, N and V: accuracy under column scaling, and the right vectors alone.
+    values, _, axes, work, _, _ = dgejsv(root, joba=0, jobu=3, jobv=0, jobr=0, jobt=0, jobp=0)
+    return values * (work[0] / work[1]), axes
 
 
 def _signs(vectors: Floats) -> Floats:
@@ -128,7 +148,10 @@ def _signs(vectors: Floats) -> Floats:
 
 def _noise(x: Cloud) -> Floats:
     """A score X r is rounding error if it is no longer than r times these."""
-    return np.asarray(_CANCELLED * x.norms + x.rounding * (x.norms > 0) + 4 * _EPSILON * x.norms.max())
+    varies = x.norms > 0
+    # Unless each column keeps its own digits, all carry the rounding error of the longest.
+    shared = 4 * _EPSILON * x.norms.max() * (~varies if _is_graded(x.root) else 1.0)
+    return np.asarray(_CANCELLED * x.norms + x.rounding * varies + shared)
 
 
 def principal_directions(x: Cloud, y: Floats, count: int) -> Directions:

@@ -95,7 +95,7 @@ class PartitionedData(ModelData[FormulaDesign]):
             _counts={},
             design=design,
             predictors=_NoRows(design.layout, bool(terms.offsets) or specification.offset is not None),
-            response_name=terms.variable_labels[0] if terms.has_response else "",
+            response_name=terms.response_name,
         )
 
     @property

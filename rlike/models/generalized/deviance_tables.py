@@ -16,6 +16,7 @@ from rlike.inference.comparison import (
     change_tests,
     changes,
     check_comparable,
+    deviance_changes,
     matching_order,
     model_list,
 )
@@ -77,7 +78,7 @@ def nested_table(
         "Resid. Df": np.array(df),
         "Resid. Dev": np.array(deviances),
         "Df": changes(df),
-        "Deviance": changes(deviances),
+        "Deviance": deviance_changes(deviances, df),
     }
 
     def rao() -> list[float]:
@@ -179,9 +180,10 @@ def _single_term_columns(
             criterion(deviances, 0, n, scale, 0) if family.family == "gaussian" else deviances / dispersion
         )
         gaps = misfits - misfits[0]
+        aic = fit.aic - 2 * fit.rank + k * (fit.rank + ranks - ranks[0]) + gaps
     columns = {"Df": np.append(np.nan, df[1:]), "Deviance": deviances}
     if not family.is_quasi:
-        columns["AIC"] = fit.aic - 2 * fit.rank + k * (fit.rank + ranks - ranks[0]) + gaps
+        columns["AIC"] = aic
     if test == "F":
         if family.has_known_dispersion:
             warn(f"The F test assumes the quasi{family.family} family.")

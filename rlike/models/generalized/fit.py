@@ -36,7 +36,7 @@ from rlike.reports.anova_table import AnovaTable
 from rlike.reports.base import Section
 from rlike.reports.regression import deleted_rows_text
 from rlike.reports.tidy import one_row
-from rlike.rtext import format_number, numeric_vector, signif
+from rlike.rtext import as_nan, format_number, numeric_vector, signif
 
 _RESIDUAL_TYPES = ("deviance", "pearson", "working", "response", "partial")
 
@@ -242,9 +242,8 @@ class GeneralizedFit(Generalized, Tunable):
         yield f"\nDegrees of Freedom: {self.df_null} Total (i.e. Null);  {self.df_residual} Residual"
         if count := self.model_data.omitted_count:
             yield f"  ({deleted_rows_text(count)})"
-        null, residual, aic = (
-            format_number(signif(value, digits)) for value in (self.null_deviance, self.deviance, self.aic)
-        )
+        null, residual = as_nan(signif(np.array([self.null_deviance, self.deviance]), digits))
+        null, residual, aic = map(format_number, (null, residual, signif(self.aic, digits)))
         yield f"Null Deviance:\t    {null} \nResidual Deviance: {residual} \tAIC: {aic}"
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from rlike.inference.summaries import RegressionSummary
@@ -61,7 +62,7 @@ class GeneralizedSummary(RegressionSummary):
         yield from self._coefficient_sections(digits, signif_stars)
         dispersion = format_number(float(as_nan(self.dispersion)))
         yield f"\n(Dispersion parameter for {self.family.family} family taken to be {dispersion})\n"
-        deviances = format_numbers([self.null_deviance, self.deviance], max(5, digits + 1))
+        deviances = format_numbers(as_nan(np.array([self.null_deviance, self.deviance])), max(5, digits + 1))
         dfs = format_numbers([self.df_null, self.df_residual])
         for name, deviance, df in zip(("    Null", "Residual"), deviances, dfs, strict=True):
             yield f"{name} deviance: {deviance}  on {df}  degrees of freedom"

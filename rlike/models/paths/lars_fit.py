@@ -255,7 +255,7 @@ class Lars(ShrunkFit):
         return np.asarray(rss / sigma2 - count + 2 * df)
 
     def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
-        yield "\n".join(["\nCall:", *self.call.lines(70)])
+        yield "\n".join(["\nCall:", *self.call.lines()])
         yield f"R-squared: {format_number(float(round_to(self.R2.iloc[-1], 3)), digits)} "
         yield f"Sequence of {self.type} moves:"
         listed = [(move, step) for step, moves in enumerate(self._knots.moves, 1) for move in moves]

@@ -1,0 +1,34 @@
+# One case for each kind of fault that tests/differential has found.
+## a response in backticks is shown without them
+d <- mtcars
+d$`miles (US)` <- d$mpg
+print(anova(glm(`miles (US)` ~ wt, data = d)))
+print(Anova(lm(`miles (US)` ~ wt, data = d)))
+printed(summary(plsr(`miles (US)` ~ wt + qsec, data = d)))
+print(anova(glm(log(`miles (US)`) ~ wt, data = d)))
+## an aliased term changes the sum of squares by exactly zero
+set.seed(868639)
+d <- data.frame(row = 1:181)
+d$x1 <- 5 + 1 * rnorm(181)
+d$twin <- d$x1 + 1 * d$x1
+signal <- 0.95 * (d$x1 - 5) / 1 + 0.1 * rnorm(181)
+d$y <- 0.1 * (1000 + signal + 5 * rnorm(181))
+fit <- lm(y ~ x1 + poly(twin, 2), data = d)
+larger <- update(fit, . ~ . + twin)
+print(anova(fit, larger, test = "Cp"))
+## the call of lars wraps at 60 characters
+x <- as.matrix(mtcars[, c("wt", "qsec")])
+y <- mtcars$mpg
+print(lars(x, y, type = "forward.stagewise", normalize = FALSE, intercept = FALSE))
+## all components give least squares whatever the units
+d <- data.frame(y = mtcars$mpg, a = 1e-12 * mtcars$wt, b = 1e11 * mtcars$hp, c = mtcars$qsec, e = 1e-7 * mtcars$drat)
+r_only(truth <- as.numeric(fitted(lm(y ~ ., data = d))))
+same(as.numeric(predict(pcr(y ~ ., data = d), d, ncomp = 4)), truth)
+same(as.numeric(predict(plsr(y ~ ., data = d), d, ncomp = 4)), truth)
+## an undefined null deviance is NaN
+fit <- glm(mpg ~ wt + qsec - 1, data = mtcars, family = Gamma)
+print(fit)
+print(summary(fit))
+## drop1 of an exact Gaussian glm lets no NumPy warning through
+d <- data.frame(x = c(0, 1), y = c(0, 2))
+as.numeric(drop1(glm(y ~ x, data = d))$Df)
