@@ -35,6 +35,17 @@ def is_least_angle_path(x, y, path, kind, normalize, intercept):
     return bool((correlations[-1] <= slack).all())
 
 
+def penalized_loss(path, lambdas, x, y, weights, is_poisson, alpha, standardize):
+    """glmnet's binomial or Poisson objective, for each column of intercept and slopes."""
+    x, y = np.asarray(x), np.asarray(y)[:, None]
+    eta = path[0] + x @ path[1:]
+    losses = (np.exp(eta) if is_poisson else np.logaddexp(0, eta)) - y * eta
+    variances = np.average((x - np.average(x, 0, weights)) ** 2, 0, weights)
+    slopes = path[1:] * (np.sqrt(variances)[:, None] if standardize else 1)
+    penalties = (alpha * np.abs(slopes) + (1 - alpha) * slopes**2 / 2).sum(axis=0)
+    return np.average(losses, 0, weights) + lambdas * penalties
+
+
 class Subsets:
     """The residual sums of squares of sets of columns. A dependent set has none."""
 

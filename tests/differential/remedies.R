@@ -22,8 +22,9 @@ on_rows_complete_in <- function(scope, case = parent.frame()) {
 }
 
 # lm drops the levels that its rows do not use. leaps and pls keep them as columns of zeros.
-without_unused_levels <- function(case = parent.frame()) {
-  complete <- complete.cases(case$d)
+without_unused_levels <- function(subset = TRUE, case = parent.frame()) {
+  rows <- seq_len(nrow(case$d))
+  complete <- complete.cases(case$d) & rows %in% rows[eval(substitute(subset), case$d)]
   case$d[] <- lapply(case$d, function(x) {
     if (is.character(x)) x <- factor(x)
     if (is.factor(x)) factor(x, levels(droplevels(x[complete]))) else x
@@ -74,6 +75,9 @@ with_finer_aliasing <- function(case = parent.frame()) {
                 lm.wfit = function(...) stats::lm.wfit(..., tol = 1e-12))
   case$lm <- stats::lm
   environment(case$lm) <- list2env(finer, parent = asNamespace("stats"))
+  case$predict <- stats::predict.lm
+  environment(case$predict) <- list2env(list(qr.solve = function(a) base::qr.solve(a, tol = 0)),
+                                        parent = asNamespace("stats"))
   with_refits(case)
 }
 

@@ -11,11 +11,15 @@ def remedied(case):
     text, remedies = str(case), [*NUDGES]
     remedies += ["without_zero_weights()"] * ("replace = TRUE) - 1" in text)
     remedies += ["with_refits()"] * bool(re.search(r"(add1|drop1|step)\(", text))
-    remedies += ["without_unused_levels()"] * (case.topic in ("pls", "regsubsets"))
     remedies += ["with_finer_aliasing()"] * ("<- lm(" in text)
     variants = {remedy: case._replace(setup=[*case.setup, f"r_only({remedy})"]) for remedy in remedies}
     if scope := re.search(r"add1\(fit, (~[^,]*?)(,|\)\)$)", case.calls[-1]):
         variants["complete"] = case._replace(setup=[*case.setup, f"r_only(on_rows_complete_in({scope[1]}))"])
+    if case.topic in ("pls", "regsubsets"):
+        subset = re.search(r"subset = (.*?)(, validation.*)?\)$|$", case.calls[0])[1] or ""
+        variants["used levels"] = case._replace(
+            setup=[*case.setup, f"r_only(without_unused_levels({subset}))"]
+        )
     if "<- glm(" in text:
         variants["deviances"] = case._replace(calls=[case.calls[0], "deviances(fit)"])
     if case.topic == "regsubsets" and "weights" in text and "intercept" in text:

@@ -94,6 +94,28 @@ def unconverged(outcome):
     return both_agree(outcome, CONVERGED, outcome.call)
 
 
+def nearer_the_optimum(outcome):
+    """At no lambda is rlike's penalized deviance above R's by more than glmnet's own threshold."""
+    call, names = outcome.case.calls[0], outcome.namespace
+    if (
+        not call.startswith("fit <- glmnet")
+        or "penalty.factor" in call
+        or "family" not in call
+        or outcome.error
+    ):
+        return False
+    fit, theirs = names["fit"], outcome.answer_to("coef(fit)")
+    if theirs.get("shape") != list(fit.coef().shape):
+        return False
+    alpha = float(re.search(r"alpha = ([\d.]+)|$", call)[1] or 1)
+    problem = names["x"], names["y"], names.get("w"), "poisson" in call, alpha, "standardize" not in call
+    ours, theirs = (
+        proofs.penalized_loss(np.array(path, dtype=float).reshape(theirs["shape"]), fit.lambda_, *problem)
+        for path in (fit.coef(), theirs["values"])
+    )
+    return (ours <= theirs + 1e-7 * fit.nulldev / fit.nobs).all()
+
+
 def folds_end_elsewhere(outcome):
     """Given the lambdas, no fold's path can end early."""
     return both_agree(outcome, "given lambdas", outcome.call)
@@ -132,7 +154,7 @@ def subset_called_missing(outcome):
 
 def unused_levels(outcome):
     ignoring = "deleted due to missingness" if "subset" in outcome.case.calls[0] else "(?!)"
-    return agrees(outcome, outcome.under("without_unused_levels()"), ignoring)
+    return agrees(outcome, outcome.under("used levels"), ignoring)
 
 
 def _lars_verdicts(outcome):
@@ -150,6 +172,15 @@ def _lars_verdicts(outcome):
 
 def wrong_lars_path(outcome):
     return _lars_verdicts(outcome) == [False, True]
+
+
+def tied_lars_path(outcome):
+    """With dependent columns more than one path meets the conditions."""
+    if _lars_verdicts(outcome) != [True, True]:
+        return False
+    x, ours = outcome.namespace["x"], rlike.coef(outcome.namespace["fit"])
+    is_other = difference(outcome.answer_to("coef(fit)"), ours, "", outcome.tolerance)
+    return bool(is_other) and proofs.rank(x) < x.shape[1]
 
 
 def lars_cp(outcome):

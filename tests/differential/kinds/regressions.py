@@ -1,5 +1,6 @@
 """Known disagreements on lm, glm and their verbs."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -60,6 +61,28 @@ def small_deviance(outcome):
         return False
     theirs, null, least, _ = map(float, values)
     return null < 1e-3 and outcome.namespace["fit"].deviance - least < (theirs - least) / 10 > 1e-12 * least
+
+
+def _first_other_lines(outcome):
+    pairs = zip(outcome.step.get("text", []), outcome.text.splitlines(), strict=False)
+    return next((pair for pair in pairs if pair[0].rstrip() != pair[1].rstrip()), ("", ""))
+
+
+def tied_candidates(outcome):
+    """The traces first differ in the order of two changes with the same numbers."""
+    theirs, ours = (line.split() for line in _first_other_lines(outcome))
+    if outcome.case.topic != "step" or not (theirs and theirs[0] in "+-" and theirs[-3:] == ours[-3:]):
+        return False
+    return ours in map(str.split, outcome.step["text"]) and theirs in map(
+        str.split, outcome.text.splitlines()
+    )
+
+
+def step_uphill(outcome):
+    """The traces are the same until R takes a step that raises the AIC, which rlike passes over."""
+    criteria = re.findall(r"AIC=(\S+)", "\n".join(outcome.step.get("text", [])))
+    is_uphill = len(criteria) > 1 and float(criteria[-1]) >= float(criteria[-2])
+    return is_uphill and _first_other_lines(outcome)[1].startswith("Passing over")
 
 
 def unlabelled_rows(outcome):
