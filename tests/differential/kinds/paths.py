@@ -105,13 +105,14 @@ def nearer_the_optimum(outcome):
     ):
         return False
     fit, theirs = names["fit"], outcome.answer_to("coef(fit)")
-    if theirs.get("shape") != list(fit.coef().shape):
+    shape = theirs.get("shape", [])
+    if len(shape) != 2 or shape[1] > len(fit.lambda_):
         return False
     alpha = float(re.search(r"alpha = ([\d.]+)|$", call)[1] or 1)
     problem = names["x"], names["y"], names.get("w"), "poisson" in call, alpha, "standardize" not in call
     ours, theirs = (
-        proofs.penalized_loss(np.array(path, dtype=float).reshape(theirs["shape"]), fit.lambda_, *problem)
-        for path in (fit.coef(), theirs["values"])
+        proofs.penalized_loss(np.array(path, dtype=float).reshape(shape), fit.lambda_[: shape[1]], *problem)
+        for path in (fit.coef().iloc[:, : shape[1]], theirs["values"])
     )
     return (ours <= theirs + 1e-7 * fit.nulldev / fit.nobs).all()
 
@@ -143,8 +144,9 @@ def lost_small_columns(outcome):
         return False
     *_, last = outcomes(remedied(outcome.case)["least squares"], outcome.opinions["least squares"])
     y = outcome.namespace["fit"].model_data.y
-    least = proofs.Subsets(x, y, np.ones(len(y)), True).rss([range(x.shape[1])])[0]
-    return not last.error and np.isclose(last.value**2 * len(y), least, 1e-8, 0)
+    x, y = proofs.standardized(x)[0], y - y.mean()
+    least = np.sum((y - x @ np.linalg.lstsq(x, y, 1e-9)[0]) ** 2)
+    return not last.error and np.isclose(last.value**2 * len(y), least, 1e-8, 1e-20 * (y @ y))
 
 
 def subset_called_missing(outcome):

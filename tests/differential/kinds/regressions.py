@@ -22,6 +22,16 @@ def zero_weights(outcome):
     return agrees(outcome, without, "deleted due to missingness")
 
 
+def misplaced_rows(outcome):
+    """With na.exclude too, R pads in the wrong places. Padding aside, rlike agrees with R."""
+    without = outcome.under("without_zero_weights()") or {}
+    if outcome.error or "values" not in without or "na.exclude" not in outcome.case.calls[0]:
+        return False
+    ours, theirs = (np.ravel(values).astype(float) for values in (outcome.value, without["values"]))
+    ours, theirs = (values[np.abs(values) > 0] for values in (ours, theirs))
+    return len(ours) == len(theirs) and np.allclose(ours, theirs, outcome.tolerance, 0)
+
+
 def contradicts_refits(outcome, remedy="with_refits()"):
     """R's table is not what R's own fits of its rows say, and rlike prints what those fits say."""
     lines = (outcome.under(remedy) or {}).get("text", [])

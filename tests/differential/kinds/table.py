@@ -8,7 +8,7 @@ KINDS = {
     "listed: repeated rows keep their labels": regressions.repeated_rows,
     "listed: step refuses candidates with missing values": refusal("rlike", "rows in use would change"),
     "listed: glm finds starting values where R stops": refusal(
-        "R", "valid (set of coef|starting)|NA/NaN/Inf in .x"
+        "R", "valid (set of coef|starting)|NA/NaN/Inf in .x|inner loop"
     ),
     "listed: unused levels get no column in pls and regsubsets": paths.unused_levels,
     "listed: glmnet stops at another distance from the optimum": paths.unconverged,
@@ -26,6 +26,8 @@ KINDS = {
         "rlike", "constant column|two different values"
     ),
     "R's error: rows of weight zero are counted": regressions.zero_weights,
+    "R's error: zero weights with na.exclude misplace rows": regressions.misplaced_rows,
+    "listed: step refuses to start from an exact fit": refusal("rlike", "AIC is -infinity"),
     "R's error: cv.glmnet counts folds of weight zero": paths.counted_empty_folds,
     "R's error: a column that is not aliased is dropped": regressions.false_aliasing,
     "R's error: add1 keeps the residual df of dropped rows": regressions.stale_degrees_of_freedom,
