@@ -1,7 +1,10 @@
 """Fits on a real cluster of worker processes, on loopback."""
 
 import os
+import subprocess
+import sys
 from functools import partial
+from pathlib import Path
 
 import dask
 import dask.dataframe as dd
@@ -18,15 +21,20 @@ pytestmark = pytest.mark.filterwarnings("ignore")
 
 @pytest.fixture(scope="module")
 def client():
-    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1"}
+    """The workers have no nanny: a cluster whose nanny has restarted a killed worker can hang on closing."""
     # Even with no dashboard, the scheduler would want port 8787, which may be taken.
-    with (
-        LocalCluster(**options, dashboard_address="127.0.0.1:0") as cluster,
-        Client(cluster, set_as_default=False) as client,
-    ):
-        yield client
-        # Closing a cluster while it restarts a killed worker can hang.
-        client.wait_for_workers(2, timeout=60)
+    options = {"n_workers": 0, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(**options) as cluster, Client(cluster, set_as_default=False) as client:
+        worker = [sys.executable, "-m", "distributed.cli.dask_worker", cluster.scheduler_address]
+        worker += ["--no-nanny", "--no-dashboard", "--nthreads=1", "--host=127.0.0.1"]
+        workers = [subprocess.Popen(worker, cwd=Path(__file__).parents[2]) for _ in range(2)]
+        try:
+            client.wait_for_workers(2, timeout=120)
+            yield client
+        finally:
+            for process in workers:
+                process.kill()
+                process.wait()
 
 
 def test_fits_on_a_cluster_equal_those_in_memory(client):
