@@ -1,17 +1,16 @@
 """R's regression toolkit for Python: R's calls, numbers and printouts."""
 
-from rlike._public.components import *  # noqa: F403
-from rlike._public.datasets import *  # noqa: F403
-from rlike._public.diagnostics import *  # noqa: F403
-from rlike._public.files import *  # noqa: F403
-from rlike._public.generalized import *  # noqa: F403
-from rlike._public.language import *  # noqa: F403
-from rlike._public.linear import *  # noqa: F403
-from rlike._public.notebooks import *  # noqa: F403
-from rlike._public.paths import *  # noqa: F403
-from rlike._public.resampling import *  # noqa: F403
-from rlike._public.selection import *  # noqa: F403
-from rlike._public.shrinkage import *  # noqa: F403
+import sys as _sys
 
-# Without it, `import *` would also give the subpackages, such as `models` and `sklearn`.
-vars()["__all__"] = sorted(name for name, value in vars().items() if name[0] != "_" and callable(value))
+import lazy_loader as _lazy_loader
+
+_load, __dir__, _PUBLIC = _lazy_loader.attach_stub(__name__, __file__)
+
+
+def __getattr__(name: str) -> object:
+    if name == "__all__":
+        # R's names include df, data and c. `import *` must not replace a table that the user holds in one.
+        held = _sys._getframe(1).f_globals
+        return [public for public in _PUBLIC if public not in held or callable(held[public])]
+    globals()[name] = _load(name)
+    return globals()[name]

@@ -12,8 +12,8 @@ from rlike.arrays import Floats
 from rlike.design.sources import as_source
 from rlike.design.specification import FormulaLike
 from rlike.errors import ArgumentError, InputError, suggestion
-from rlike.formula.nodes import Name
-from rlike.formula.terms import Formula, as_formula
+from rlike.formulas.nodes import Name
+from rlike.formulas.terms import Formula, as_formula
 from rlike.generics.forwarding import method_of
 from rlike.models.generalized.entry import glm
 from rlike.models.linear import lm

@@ -1,6 +1,8 @@
 """What holds for every model. Each file in tests/fitters/ declares some."""
 
 import pickle
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -78,3 +80,21 @@ def test_star_import_shadows_no_builtin():
     exec("from rlike import *", names)
     assert not {name for name in names if not name.startswith("__")} & set(dir(builtins))
     assert names["lm"] is rlike.lm
+
+
+def test_star_import_leaves_the_users_data_alone():
+    names = {"df": training_rows(), "lm": print}
+    exec("from rlike import *", names)
+    assert isinstance(names["df"], pd.DataFrame)
+    assert (names["lm"], names["dt"], names["formula"]) == (rlike.lm, rlike.dt, rlike.formula)
+    assert callable(rlike.formula)
+
+
+def test_a_printed_summary_loads_no_heavy_library():
+    script = (
+        "import sys; from rlike import *; str(summary(lm('dist ~ speed', data('cars')))); print(*sys.modules)"
+    )
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
+    assert not {"dask", "matplotlib", "numba", "scipy.optimize", "scipy.stats", "sklearn"} & set(
+        loaded.split()
+    )

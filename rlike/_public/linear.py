@@ -1,5 +1,5 @@
-from rlike.formula.from_labels import reformulate
-from rlike.formula.terms import as_formula
+from rlike.formulas.from_labels import reformulate
+from rlike.formulas.terms import as_formula
 from rlike.generics.comparing import (
     AIC,
     BIC,

@@ -14,8 +14,8 @@ from rlike.design.variables import infinite_rows, is_clean
 from rlike.errors import InputError, listing
 from rlike.expressions.evaluator import Memory, evaluate
 from rlike.expressions.values import Logical, Numeric, Value, array_of, incomplete_rows, length
-from rlike.formula.nodes import Name, Node
-from rlike.formula.terms import Terms
+from rlike.formulas.nodes import Name, Node
+from rlike.formulas.terms import Terms
 
 
 @dataclass(frozen=True)

@@ -29,10 +29,10 @@ from rlike.expressions.values import (
     incomplete_rows,
     length,
 )
-from rlike.formula.grammar import parse
-from rlike.formula.nodes import Apply, Name, Node
-from rlike.formula.terms import Terms
-from rlike.formula.trees import variable_names
+from rlike.formulas.grammar import parse
+from rlike.formulas.nodes import Apply, Name, Node
+from rlike.formulas.terms import Terms
+from rlike.formulas.trees import variable_names
 
 _FACTOR_MAKERS = ("factor", "as.factor", "ordered", "as.ordered")
 

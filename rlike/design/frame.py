@@ -16,7 +16,7 @@ from rlike.design.spoiled import refuse_spoiled_numbers
 from rlike.design.variables import rows_of, without_unused_levels
 from rlike.errors import warn
 from rlike.expressions.values import Contrast, Factor, Value
-from rlike.formula.terms import expand
+from rlike.formulas.terms import expand
 
 FormulaData: TypeAlias = ModelData[FormulaDesign]
 

@@ -14,7 +14,7 @@ from rlike.design.variables import LOGICAL_LEVELS
 from rlike.errors import InputError, LimitError, listing, suggestion
 from rlike.expressions.contrasts import contrast_for
 from rlike.expressions.values import Contrast, Factor, Logical, Matrix, Numeric, Value, array_of
-from rlike.formula.terms import Terms
+from rlike.formulas.terms import Terms
 
 INTERCEPT = "(Intercept)"
 MAX_LEVELS = 10_000

@@ -14,8 +14,8 @@ from rlike.design.variables import rows_of
 from rlike.errors import InputError
 from rlike.expressions.evaluator import Memory, evaluate
 from rlike.expressions.values import Factor, Logical, Value, array_of, incomplete_rows
-from rlike.formula.nodes import Apply, Name, Node
-from rlike.formula.trees import children
+from rlike.formulas.nodes import Apply, Name, Node
+from rlike.formulas.trees import children
 
 D = TypeVar("D", bound=Design)
 

@@ -13,8 +13,8 @@ from rlike.expressions.convert import as_value
 from rlike.expressions.evaluator import Memory, Scope, evaluate
 from rlike.expressions.indexing import positions
 from rlike.expressions.values import Factor, Logical, Matrix, Numeric, Value, length
-from rlike.formula.grammar import parse
-from rlike.formula.trees import variable_names
+from rlike.formulas.grammar import parse
+from rlike.formulas.trees import variable_names
 
 NO_WEIGHT = "All 'weights' are zero, so there is nothing to fit."
 _AMBIGUOUS_SUBSET = (

@@ -12,10 +12,10 @@ from rlike.design.keeping import keep
 from rlike.design.scope import Environment, caller_environment
 from rlike.design.sources import NarwhalsSource, Source, as_source
 from rlike.errors import ArgumentError
-from rlike.formula.grammar import parse
-from rlike.formula.nodes import Node
-from rlike.formula.terms import Formula, Terms, all_terms, as_formula
-from rlike.formula.trees import variable_names
+from rlike.formulas.grammar import parse
+from rlike.formulas.nodes import Node
+from rlike.formulas.terms import Formula, Terms, all_terms, as_formula
+from rlike.formulas.trees import variable_names
 
 FormulaLike: TypeAlias = "str | Formula"
 RowArgument: TypeAlias = "str | ArrayLike | None"

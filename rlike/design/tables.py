@@ -11,8 +11,8 @@ from rlike.design.predictors import Predictors
 from rlike.design.variables import rows_of
 from rlike.expressions.convert import as_pandas
 from rlike.expressions.values import Matrix, Value
-from rlike.formula.deparse import deparse
-from rlike.formula.nodes import Name
+from rlike.formulas.deparse import deparse
+from rlike.formulas.nodes import Name
 
 
 def matrix_table_of(predictors: Predictors) -> pd.DataFrame:

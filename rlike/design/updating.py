@@ -10,9 +10,9 @@ import pandas as pd
 from rlike.design.scope import Environment, caller_environment
 from rlike.design.sources import PandasSource, Source, as_source
 from rlike.design.specification import Specification, checked_contrasts, kept_argument, match_na_action
-from rlike.formula.grammar import parse
-from rlike.formula.terms import Formula, as_formula, update_formula
-from rlike.formula.trees import variable_names
+from rlike.formulas.grammar import parse
+from rlike.formulas.terms import Formula, as_formula, update_formula
+from rlike.formulas.trees import variable_names
 
 ARGUMENTS = ("formula", "data", "subset", "weights", "offset", "na_action", "contrasts", "env")
 _PER_ROW = ("subset", "weights", "offset")

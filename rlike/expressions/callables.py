@@ -25,7 +25,7 @@ from rlike.expressions.values import (
     length,
     take,
 )
-from rlike.formula.nodes import Name
+from rlike.formulas.nodes import Name
 
 
 def ufunc(name: str) -> Function | None:

@@ -16,8 +16,8 @@ from rlike.expressions.coerce import as_floats, texts_of
 from rlike.expressions.operands import Operand
 from rlike.expressions.population import Extent, InMemory, Population, extent
 from rlike.expressions.values import Factor, Value, array_of, is_missing, length
-from rlike.formula.deparse import deparse
-from rlike.formula.nodes import Apply, Name, Node
+from rlike.formulas.deparse import deparse
+from rlike.formulas.nodes import Apply, Name, Node
 
 T = TypeVar("T")
 Memory: TypeAlias = dict[Node, object]

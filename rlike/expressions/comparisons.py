@@ -21,7 +21,7 @@ from rlike.expressions.values import (
     kind,
     logical,
 )
-from rlike.formula.nodes import Name
+from rlike.formulas.nodes import Name
 
 functions = Functions()
 

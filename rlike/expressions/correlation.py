@@ -13,7 +13,7 @@ from rlike.expressions.operands import Operand
 from rlike.expressions.population import Moments
 from rlike.expressions.row_order import ranks
 from rlike.expressions.values import Matrix
-from rlike.formula.nodes import Name
+from rlike.formulas.nodes import Name
 
 _USES = ("everything", "all.obs", "complete.obs", "na.or.complete", "pairwise.complete.obs")
 _BLOCK_CELLS, _FEWEST_BLOCK_ROWS = 1 << 17, 1024

@@ -9,7 +9,7 @@ from rlike.expressions.calls import Memory
 from rlike.expressions.convert import as_value
 from rlike.expressions.evaluator import evaluate
 from rlike.expressions.values import NULL, Value
-from rlike.formula.nodes import Apply, Name
+from rlike.formulas.nodes import Apply, Name
 
 
 class _Arguments(dict[str, object]):

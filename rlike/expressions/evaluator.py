@@ -30,8 +30,8 @@ from rlike.expressions.dates import in_terms_of
 from rlike.expressions.indexing import positions
 from rlike.expressions.operands import Operand
 from rlike.expressions.values import NULL, Factor, Logical, Numeric, Value, number, string
-from rlike.formula.nodes import Apply, Keyword, Name, Node, Number, String, Sum
-from rlike.formula.trees import children
+from rlike.formulas.nodes import Apply, Keyword, Name, Node, Number, String, Sum
+from rlike.formulas.trees import children
 
 __all__ = ["FUNCTIONS", "Memory", "Scope", "evaluate", "learns_labels", "positions"]
 

@@ -22,7 +22,7 @@ from rlike.expressions.contrasts import (
 from rlike.expressions.limits import MAX_CONTRAST_LEVELS, MAX_LEVELS, check_size
 from rlike.expressions.operands import Operand, common_length
 from rlike.expressions.values import Contrast, Factor, Matrix, Numeric, Value, is_missing, length
-from rlike.formula.nodes import Apply, Name, String
+from rlike.formulas.nodes import Apply, Name, String
 
 functions = Functions()
 

@@ -13,7 +13,7 @@ from rlike.expressions.convert import as_value
 from rlike.expressions.limits import MAX_CELLS, check_size
 from rlike.expressions.operands import Operand
 from rlike.expressions.values import Factor, Logical, Matrix, Numeric, Value, array_of, is_missing, rebuilt
-from rlike.formula.nodes import Name, String
+from rlike.formulas.nodes import Name, String
 
 functions = Functions()
 

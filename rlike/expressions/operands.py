@@ -9,8 +9,8 @@ from rlike.arrays import Floats, Ints
 from rlike.errors import InputError, listing
 from rlike.expressions import coerce
 from rlike.expressions.values import Factor, Logical, Matrix, Numeric, Value, kind, length, logical
-from rlike.formula.deparse import deparse
-from rlike.formula.nodes import Name, Node, String
+from rlike.formulas.deparse import deparse
+from rlike.formulas.nodes import Name, Node, String
 
 
 @dataclass(slots=True)

@@ -15,7 +15,7 @@ from rlike.errors import ArgumentError, InputError
 from rlike.expressions.convert import as_pandas, as_value
 from rlike.expressions.direct import run
 from rlike.expressions.operands import Operand
-from rlike.formula.nodes import Name
+from rlike.formulas.nodes import Name
 
 Rows = TypeVar("Rows")
 

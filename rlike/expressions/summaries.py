@@ -26,7 +26,7 @@ from rlike.expressions.values import (
     take,
 )
 from rlike.expressions.vectors import combined
-from rlike.formula.nodes import Name, Number
+from rlike.formulas.nodes import Name, Number
 
 functions = Functions()
 

@@ -15,7 +15,7 @@ from rlike.expressions.indexing import picked
 from rlike.expressions.limits import MAX_CELLS, MAX_LENGTH, check_size
 from rlike.expressions.operands import Operand, common_length, conformed, shaped
 from rlike.expressions.values import NULL, Factor, Logical, Matrix, Numeric, Value, array_of, length, take
-from rlike.formula.nodes import Name
+from rlike.formulas.nodes import Name
 
 functions = Functions()
 

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from rlike.arguments import public
 from rlike.design.specification import FormulaLike
 from rlike.errors import InputError
-from rlike.formula.calls import record_call
-from rlike.formula.terms import Formula
+from rlike.formulas.calls import record_call
+from rlike.formulas.terms import Formula
 from rlike.inference import samples
 from rlike.inference.box_cox import profile
 from rlike.inference.deletion import Checkable, checkable

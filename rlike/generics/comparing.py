@@ -9,8 +9,8 @@ import pandas as pd
 from rlike.arguments import public
 from rlike.arrays import Floats, table
 from rlike.errors import caller_frame, warn
-from rlike.formula.call_sites import site_of
-from rlike.formula.deparse import deparse
+from rlike.formulas.call_sites import site_of
+from rlike.formulas.deparse import deparse
 from rlike.generics.forwarding import method_of, showing
 from rlike.generics.protocols import HasAnova, HasLinearHypothesis, HasLogLik, P, R
 from rlike.inference.hypotheses import Hypotheses

@@ -12,7 +12,7 @@ from rlike.design.sources import as_source
 from rlike.design.specification import FormulaLike, RowArgument, specify
 from rlike.design.tables import frame_table_of, matrix_table_of
 from rlike.errors import ArgumentError
-from rlike.formula.terms import Formula, Terms, as_formula, expand, update_formula
+from rlike.formulas.terms import Formula, Terms, as_formula, expand, update_formula
 from rlike.generics.forwarding import method_of
 
 Fit = TypeVar("Fit")

@@ -10,8 +10,8 @@ import pandas as pd
 from rlike.arguments import match_option, public
 from rlike.arrays import Floats, Ints, series, table
 from rlike.errors import InputError, listing, warn
-from rlike.formula.terms import Formula
-from rlike.formula.trees import variable_names
+from rlike.formulas.terms import Formula
+from rlike.formulas.trees import variable_names
 from rlike.inference.deletion import Checkable, checkable
 from rlike.numerics.triangle import column_norms, triangularize
 from rlike.reports.base import Report, Section

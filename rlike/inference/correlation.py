@@ -12,7 +12,7 @@ from rlike.design.scope import Environment
 from rlike.design.specification import FormulaLike, RowArgument
 from rlike.errors import InputError, LimitError, warn
 from rlike.expressions.row_order import ranks
-from rlike.formula.calls import record_call
+from rlike.formulas.calls import record_call
 from rlike.inference import samples
 from rlike.inference.location_scale import data_name
 from rlike.numerics.rank_correlation import kendall_tails, kendall_variance, spearman_tails

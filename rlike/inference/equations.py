@@ -9,8 +9,8 @@ import pandas as pd
 from rlike.arguments import as_numbers
 from rlike.arrays import Floats
 from rlike.errors import FormulaError, InputError, suggestion
-from rlike.formula.grammar import parse
-from rlike.formula.nodes import Apply, Name, Node, Number, Sum
+from rlike.formulas.grammar import parse
+from rlike.formulas.nodes import Apply, Name, Node, Number, Sum
 from rlike.inference.regression import coefficient_positions
 from rlike.rtext import as_character
 

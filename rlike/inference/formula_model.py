@@ -16,8 +16,8 @@ from rlike.design.specification import FormulaLike, Specification
 from rlike.design.tables import frame_table_of, matrix_table_of
 from rlike.design.updating import ARGUMENTS, updated
 from rlike.errors import ArgumentError, suggestion
-from rlike.formula.calls import Call, record_call
-from rlike.formula.terms import Formula, Terms
+from rlike.formulas.calls import Call, record_call
+from rlike.formulas.terms import Formula, Terms
 from rlike.reports.base import Report
 
 

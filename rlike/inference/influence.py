@@ -15,7 +15,7 @@ from rlike.arrays import Floats, series
 from rlike.design.files.cells import make_names
 from rlike.design.row_wise import row_wise
 from rlike.errors import InputError
-from rlike.formula.calls import Call
+from rlike.formulas.calls import Call
 from rlike.inference.deletion import Checkable, deletion, require_residual_variation
 from rlike.inference.samples import one_number
 from rlike.reports.base import Report, Section

@@ -7,8 +7,8 @@ import numpy as np
 from rlike.arrays import Floats
 from rlike.design.row_arguments import RowArguments
 from rlike.errors import InputError, warn
-from rlike.formula.deparse import deparse
-from rlike.formula.terms import as_formula
+from rlike.formulas.deparse import deparse
+from rlike.formulas.terms import as_formula
 from rlike.inference.prediction import Labelled, Prediction, Target, term_effects
 from rlike.inference.regression import Regression, t_quantile
 

@@ -9,8 +9,8 @@ from rlike.arrays import Floats
 from rlike.design.scope import Environment
 from rlike.design.specification import FormulaLike, RowArgument
 from rlike.errors import InputError
-from rlike.formula.calls import Call, record_call
-from rlike.formula.nodes import Number
+from rlike.formulas.calls import Call, record_call
+from rlike.formulas.nodes import Number
 from rlike.inference import samples
 from rlike.inference.deletion import Checkable, checkable, require_residual_variation
 from rlike.numerics.laws import FISHER, STUDENT

@@ -13,8 +13,8 @@ from rlike.design.predictors import Predictors
 from rlike.design.sources import as_source, needs_all_rows
 from rlike.design.specification import FormulaLike
 from rlike.errors import InputError, listing
-from rlike.formula.deparse import deparse
-from rlike.formula.terms import Formula, as_formula
+from rlike.formulas.deparse import deparse
+from rlike.formulas.terms import Formula, as_formula
 from rlike.inference import samples
 from rlike.inference.deletion import Checkable, checkable, require_residual_variation, whole_basis
 from rlike.numerics.blocks import Rows

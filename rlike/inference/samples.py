@@ -17,8 +17,8 @@ from rlike.errors import ArgumentError, InputError, listing
 from rlike.expressions.coerce import as_floats
 from rlike.expressions.convert import as_value
 from rlike.expressions.values import Factor, Matrix, Value
-from rlike.formula.nodes import Apply
-from rlike.formula.terms import Formula, as_formula, expand
+from rlike.formulas.nodes import Apply
+from rlike.formulas.terms import Formula, as_formula, expand
 
 ALTERNATIVES = ("two.sided", "less", "greater")
 

@@ -11,8 +11,8 @@ from rlike.design.frame import FormulaData, formula_data
 from rlike.design.layout import lay_out
 from rlike.errors import InputError, warn
 from rlike.expressions.values import Value
-from rlike.formula.scope import addable, droppable, term_sets
-from rlike.formula.terms import Formula, Terms, as_formula, expand, update_formula
+from rlike.formulas.scope import addable, droppable, term_sets
+from rlike.formulas.terms import Formula, Terms, as_formula, expand, update_formula
 from rlike.inference.prediction import chosen_terms
 from rlike.inference.regression import FormulaFit
 

@@ -10,8 +10,8 @@ import pandas as pd
 from scipy import special
 
 from rlike.arrays import Floats, series, table
-from rlike.formula.calls import Call
-from rlike.formula.terms import Terms
+from rlike.formulas.calls import Call
+from rlike.formulas.terms import Terms
 from rlike.inference.regression import Regression, coefficient_tests
 from rlike.reports.base import Report, Section
 from rlike.reports.regression import (

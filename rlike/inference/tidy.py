@@ -11,7 +11,7 @@ from rlike.design.model_data import Design, ModelData
 from rlike.design.sources import as_source
 from rlike.errors import InputError
 from rlike.expressions.values import array_of
-from rlike.formula.trees import variable_names
+from rlike.formulas.trees import variable_names
 from rlike.inference.deletion import Checkable, deletion
 from rlike.inference.prediction import Target
 from rlike.inference.regression import Regression, coefficient_tests, t_quantile

@@ -15,8 +15,8 @@ from rlike.design.variables import rows_of
 from rlike.errors import InputError, LimitError, listing, warn
 from rlike.expressions.coerce import as_factor
 from rlike.expressions.values import Factor, Logical
-from rlike.formula.calls import Call
-from rlike.formula.lexer import is_plain_name
+from rlike.formulas.calls import Call
+from rlike.formulas.lexer import is_plain_name
 from rlike.inference.deletion import Checkable, checkable, require_residual_variation
 from rlike.inference.prediction import chosen_terms
 from rlike.numerics.studentized_range import range_quantile, range_tail

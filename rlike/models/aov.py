@@ -10,10 +10,10 @@ from rlike.arguments import public
 from rlike.design.scope import Environment
 from rlike.design.specification import FormulaLike, RowArgument, specify
 from rlike.errors import ArgumentError, InputError
-from rlike.formula.calls import record_call
-from rlike.formula.nodes import Apply, Node
-from rlike.formula.terms import as_formula
-from rlike.formula.trees import children
+from rlike.formulas.calls import record_call
+from rlike.formulas.nodes import Apply, Node
+from rlike.formulas.terms import as_formula
+from rlike.formulas.trees import children
 from rlike.inference.comparison import f_tail
 from rlike.inference.deletion import checkable
 from rlike.inference.linear_anova import effects_by_term

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from rlike.arguments import public
 from rlike.design.scope import Environment
 from rlike.design.specification import FormulaLike, RowArgument, specify
-from rlike.formula.calls import record_call
+from rlike.formulas.calls import record_call
 from rlike.models.linear_fit import LinearFit, fit_linear
 from rlike.numerics.least_squares import DEFAULT_TOLERANCE
 

@@ -17,7 +17,7 @@ from rlike.design.frame import FormulaData, formula_data
 from rlike.design.row_wise import predicts_row_wise, row_wise
 from rlike.design.specification import RowArgument, Specification
 from rlike.errors import warn
-from rlike.formula.calls import Call
+from rlike.formulas.calls import Call
 from rlike.inference import linear_anova
 from rlike.inference.criteria import linear_criteria
 from rlike.inference.diagnostics import Diagnostics

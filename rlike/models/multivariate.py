@@ -13,9 +13,9 @@ from rlike.arrays import Floats, as_index, series, table
 from rlike.design.frame import FormulaData
 from rlike.design.row_wise import predicts_row_wise, row_wise
 from rlike.expressions.values import Numeric
-from rlike.formula.calls import Call
-from rlike.formula.nodes import Name
-from rlike.formula.terms import Formula
+from rlike.formulas.calls import Call
+from rlike.formulas.nodes import Name
+from rlike.formulas.terms import Formula
 from rlike.inference.multivariate_anova import multivariate_table
 from rlike.inference.prediction import Target
 from rlike.inference.regression import FormulaFit

@@ -18,8 +18,8 @@ from rlike.design.scope import Environment
 from rlike.design.sources import needs_all_rows
 from rlike.design.specification import RowArgument, Specification, specify
 from rlike.errors import ArgumentError, InputError, listing
-from rlike.formula.calls import Call, record_call
-from rlike.formula.terms import Formula
+from rlike.formulas.calls import Call, record_call
+from rlike.formulas.terms import Formula
 from rlike.inference.folds import AnyData
 from rlike.inference.formula_model import FormulaModel
 from rlike.inference.own_rows import augmented, labelled, predictors_of, residuals_of

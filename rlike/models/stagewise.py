@@ -17,7 +17,7 @@ from rlike.design.row_wise import predicts_row_wise, row_wise
 from rlike.design.scope import Environment
 from rlike.design.specification import FormulaLike, RowArgument, Specification, specify
 from rlike.errors import InputError, LimitError
-from rlike.formula.calls import Call, record_call
+from rlike.formulas.calls import Call, record_call
 from rlike.inference.cross_validation import require_one_response
 from rlike.inference.folds import Sample, linear_predictor
 from rlike.inference.formula_model import FormulaModel

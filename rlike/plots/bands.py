@@ -11,8 +11,8 @@ from rlike.design.variables import rows_of
 from rlike.errors import InputError, listing, suggestion
 from rlike.expressions.convert import as_pandas
 from rlike.expressions.values import Factor, Logical, Matrix, Numeric, Value, array_of
-from rlike.formula.nodes import Apply
-from rlike.formula.trees import variable_names
+from rlike.formulas.nodes import Apply
+from rlike.formulas.trees import variable_names
 from rlike.inference.deletion import Checkable, checkable
 from rlike.inference.prediction import Target as Rows
 from rlike.inference.regression import t_quantile

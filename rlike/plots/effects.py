@@ -13,8 +13,8 @@ from rlike.design.variables import rows_of
 from rlike.errors import InputError, listing, suggestion, warn
 from rlike.expressions.coerce import as_factor
 from rlike.expressions.values import Factor, Logical, Numeric, Value, array_of
-from rlike.formula.terms import as_formula, expand, update_formula
-from rlike.formula.trees import variable_names
+from rlike.formulas.terms import as_formula, expand, update_formula
+from rlike.formulas.trees import variable_names
 from rlike.inference.deletion import Checkable, checkable
 from rlike.inference.prediction import chosen_terms, term_effects
 from rlike.plots import marks

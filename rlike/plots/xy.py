@@ -15,7 +15,7 @@ from rlike.design.specification import RowArgument
 from rlike.errors import ArgumentError, InputError, warn
 from rlike.expressions.convert import as_value
 from rlike.expressions.values import Factor, Matrix, Numeric, Value
-from rlike.formula.calls import Call, record_call
+from rlike.formulas.calls import Call, record_call
 from rlike.inference import samples
 from rlike.numerics.lowess import smooth_sorted
 from rlike.plots.canvas import (

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from rlike.arrays import Floats, Ints
-from rlike.formula.calls import Call
+from rlike.formulas.calls import Call
 from rlike.reports.base import Section
 from rlike.rtext import Table, as_nan, coefficient_table, format_numbers, round_to
 

@@ -15,7 +15,7 @@ from rlike.design.sources import in_order_of
 from rlike.errors import ArgumentError, InputError, suggestion
 from rlike.expressions.convert import as_value
 from rlike.expressions.values import Factor
-from rlike.formula.calls import Call, record_call
+from rlike.formulas.calls import Call, record_call
 from rlike.models.elastic_net.options import flag
 from rlike.numerics.resamples import draw_resamples
 from rlike.progress import progress

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from rlike.arguments import confidence_level, match_option, public
 from rlike.arrays import Bools, Floats, series, table
 from rlike.errors import ArgumentError, InputError, warn
-from rlike.formula.calls import Call, record_call
+from rlike.formulas.calls import Call, record_call
 from rlike.progress import progress
 from rlike.reports.base import Report, Section
 from rlike.rtext import as_character, format_number, format_numbers, round_to

@@ -15,7 +15,7 @@ from rlike.errors import ArgumentError, InputError, listing, warn
 from rlike.expressions.convert import as_value
 from rlike.expressions.operands import Operand
 from rlike.expressions.values import Factor, Value, array_of, incomplete_rows
-from rlike.formula.nodes import Name
+from rlike.formulas.nodes import Name
 from rlike.inference.cross_validation import CrossValidation
 from rlike.inference.folds import AnyData
 from rlike.inference.tuning import Tunable, Tuning, tuning_at

@@ -13,8 +13,8 @@ from rlike.design.frame import FormulaData
 from rlike.design.relearning import learns_from_rows
 from rlike.design.sources import as_source
 from rlike.errors import ArgumentError, InputError
-from rlike.formula.calls import Call, record_call
-from rlike.formula.nodes import Apply
+from rlike.formulas.calls import Call, record_call
+from rlike.formulas.nodes import Apply
 from rlike.inference.deletion import deletion
 from rlike.inference.folds import Folds
 from rlike.models.generalized.fit import GeneralizedFit

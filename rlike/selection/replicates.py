@@ -10,7 +10,7 @@ import pandas as pd
 from rlike.arguments import match_option, public, whole_number
 from rlike.arrays import Floats, Ints, series
 from rlike.errors import ArgumentError, InputError, suggestion
-from rlike.formula.calls import Call
+from rlike.formulas.calls import Call
 from rlike.reports.base import Report, Section
 from rlike.rtext import numeric_table
 

@@ -12,8 +12,8 @@ from rlike.design.frame import FormulaData, formula_data
 from rlike.design.layout import lay_out
 from rlike.errors import InputError, listing
 from rlike.expressions.values import Factor, Logical, Value, incomplete_rows
-from rlike.formula.scope import term_sets
-from rlike.formula.terms import Formula, Terms, as_formula, expand, formula_from_terms, update_formula
+from rlike.formulas.scope import term_sets
+from rlike.formulas.terms import Formula, Terms, as_formula, expand, formula_from_terms, update_formula
 from rlike.inference.linear_anova import criterion, single_term_columns
 from rlike.inference.regression import Regression
 from rlike.numerics.nested import Score, score_of, scores_with, scores_without, solve_on

@@ -9,8 +9,8 @@ import pandas as pd
 
 from rlike.arrays import Floats
 from rlike.errors import ArgumentError
-from rlike.formula.scope import addable, droppable
-from rlike.formula.terms import Terms
+from rlike.formulas.scope import addable, droppable
+from rlike.formulas.terms import Terms
 from rlike.progress import progress
 from rlike.reports.anova_table import anova_sections
 from rlike.reports.base import Printable, Section, for_console

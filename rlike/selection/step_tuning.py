@@ -9,7 +9,7 @@ import numpy as np
 from rlike.arrays import Ints
 from rlike.design.frame import formula_data
 from rlike.design.specification import Specification
-from rlike.formula.terms import Formula
+from rlike.formulas.terms import Formula
 from rlike.inference.folds import AnyData
 from rlike.inference.regression import Regression
 from rlike.inference.tuning import Tuning

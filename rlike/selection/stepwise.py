@@ -10,8 +10,8 @@ from typing import Any, TypeAlias, TypeVar, cast
 
 from rlike.arguments import match_option, public, whole_number
 from rlike.errors import ArgumentError, InputError, listing, warn
-from rlike.formula.scope import addable, droppable
-from rlike.formula.terms import Formula, Terms
+from rlike.formulas.scope import addable, droppable
+from rlike.formulas.terms import Formula, Terms
 from rlike.inference.regression import Regression
 from rlike.inference.single_terms import scope_terms
 from rlike.inference.tuning import Tunable

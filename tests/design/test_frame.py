@@ -1,8 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from rlike import coef, data, fitted, lm, model_matrix, nobs
 from rlike.design.frame import formula_data

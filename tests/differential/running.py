@@ -12,7 +12,7 @@ from rlike.errors import RlikeError, RlikeWarning
 from tests.differential.calls import Case
 from tests.notebook import assert_same_lines, run_cell
 from tests.parity import base_r
-from tests.parity.replay import HERE, _assert_same_value, fresh_namespace
+from tests.parity.replay import HERE, assert_same_value, fresh_namespace
 
 # leaps prints this while it fits dependent columns. rlike warns instead.
 LEAPS_REMARK = "Reordering variables and trying again:"
@@ -78,7 +78,7 @@ def _run(outcome):
 def difference(step, value, text, tolerance):
     try:
         if step["kind"] == "value":
-            _assert_same_value(step, value, tolerance)
+            assert_same_value(step, value, tolerance)
         else:
             assert_same_lines(step["text"], text)
     except AssertionError as error:

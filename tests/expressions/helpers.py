@@ -7,7 +7,7 @@ from rlike.expressions.coerce import as_floats
 from rlike.expressions.convert import as_value
 from rlike.expressions.evaluator import evaluate
 from rlike.expressions.values import Factor
-from rlike.formula.grammar import parse
+from rlike.formulas.grammar import parse
 
 
 class Variables(dict):

@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose, assert_equal
 
 from rlike.errors import LimitError, RlikeError, RlikeWarning
 from rlike.expressions.evaluator import FUNCTIONS, evaluate
-from rlike.formula.grammar import parse
+from rlike.formulas.grammar import parse
 from tests.expressions.helpers import Variables, plain, predicted, value
 
 SMALL = {

@@ -3,15 +3,14 @@ from functools import reduce
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from numpy.testing import assert_allclose
 
 from rlike.errors import InputError
 from rlike.expressions.evaluator import evaluate, learns_labels
 from rlike.expressions.population import InMemory, extent, moments
-from rlike.formula.grammar import parse
-from rlike.formula.nodes import Name
+from rlike.formulas.grammar import parse
+from rlike.formulas.nodes import Name
 from tests.expressions.helpers import Variables, plain, value
 
 rng = np.random.default_rng(0)

@@ -2,8 +2,7 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 import rlike
 from rlike import MSEP, compare, cross_validate, data, lm, pcr, plsr, prcomp, set_seed

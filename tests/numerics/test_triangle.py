@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from rlike.numerics.blocks import Rows
 from rlike.numerics.triangle import merge_all, triangle_of

@@ -45,7 +45,7 @@ def _assert_same_labels(expected, value):
             assert found == labels, f"labels: R {labels[:12]}, rlike {found and found[:12]}"
 
 
-def _assert_same_value(step, value, tolerance):
+def assert_same_value(step, value, tolerance):
     shape = np.shape(value)
     assert _without_ones(shape) == _without_ones(step["shape"]), f"shape: R {step['shape']}, rlike {shape}"
     _assert_same_labels(step["labels"], value)
@@ -83,7 +83,7 @@ def _check_step(step, namespace, tolerance):
         case "warns":
             _assert_mentions(step["mentions"], " ".join(str(warning.message) for warning in caught))
         case _:
-            _assert_same_value(step, value, tolerance)
+            assert_same_value(step, value, tolerance)
 
 
 def replay(case):

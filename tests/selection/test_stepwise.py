@@ -3,8 +3,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from rlike import anova, coef, cross_validate, data, extractAIC, lm, predict, step, update
 from rlike.design.model_data import ModelData

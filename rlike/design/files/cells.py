@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from rlike.arguments import match_option
 from rlike.design.files.records import Cells
 from rlike.errors import InputError, listing
-from rlike.formula.lexer import is_plain_name
+from rlike.formulas.lexer import is_plain_name
 
 Column: TypeAlias = "NDArray[Any] | pd.api.extensions.ExtensionArray"
 CLASSES = ("character", "factor", "numeric", "double", "integer", "logical", "Date", "POSIXct", "NULL")

@@ -29,11 +29,11 @@ from rlike.expressions.evaluator import Memory, evaluate, learns_labels
 from rlike.expressions.operands import Operand
 from rlike.expressions.population import Population
 from rlike.expressions.values import Factor, Logical, Value, array_of, length, take
-from rlike.formula.deparse import deparse
-from rlike.formula.grammar import parse
-from rlike.formula.nodes import Apply, Name, Node
-from rlike.formula.terms import Terms
-from rlike.formula.trees import children, variable_names
+from rlike.formulas.deparse import deparse
+from rlike.formulas.grammar import parse
+from rlike.formulas.nodes import Apply, Name, Node
+from rlike.formulas.terms import Terms
+from rlike.formulas.trees import children, variable_names
 from rlike.numerics.order_statistics import SpreadNumbers
 
 T = TypeVar("T")

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from rlike.arguments import public
 from rlike.design.scope import Environment
 from rlike.design.specification import FormulaLike, RowArgument, specify
-from rlike.formula.calls import record_call
+from rlike.formulas.calls import record_call
 from rlike.models.components.fit import ComponentsFit, fit_components
 from rlike.models.components.options import Options
 

@@ -16,7 +16,7 @@ from rlike.design.matrices import MatrixDesign
 from rlike.design.predictors import Predictors
 from rlike.design.row_wise import predicts_row_wise, row_wise
 from rlike.design.specification import Specification
-from rlike.formula.calls import Call
+from rlike.formulas.calls import Call
 from rlike.inference.augmenting import with_predictions
 from rlike.inference.own_rows import Labelled, RowParts, labelled
 from rlike.inference.tuning import Tunable, Tuning

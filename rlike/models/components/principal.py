@@ -18,7 +18,7 @@ from rlike.design.scope import Environment
 from rlike.design.sources import as_source
 from rlike.design.specification import RowArgument, specify
 from rlike.errors import ArgumentError, InputError, listing
-from rlike.formula.terms import Formula
+from rlike.formulas.terms import Formula
 from rlike.inference.folds import AnyData
 from rlike.inference.samples import one_number
 from rlike.inference.tidy import beside_data, with_columns

@@ -11,7 +11,7 @@ from rlike.arguments import match_option, public, whole_number
 from rlike.design.scope import Environment
 from rlike.design.specification import FormulaLike, RowArgument, specify
 from rlike.errors import ArgumentError, listing
-from rlike.formula.calls import Call, record_call
+from rlike.formulas.calls import Call, record_call
 from rlike.inference.folds import AnyData
 from rlike.models.elastic_net import inputs, options
 from rlike.models.elastic_net.families import Family, family_name

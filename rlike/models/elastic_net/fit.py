@@ -13,7 +13,7 @@ from rlike.arrays import Floats, Ints, series
 from rlike.design.layout import INTERCEPT
 from rlike.design.sources import is_partitioned
 from rlike.errors import ArgumentError, InputError, warn
-from rlike.formula.calls import Call
+from rlike.formulas.calls import Call
 from rlike.inference.folds import AnyData, Sample
 from rlike.inference.tuning import Tunable, Tuning
 from rlike.models.elastic_net import inputs, options, results

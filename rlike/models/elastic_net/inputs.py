@@ -16,7 +16,7 @@ from rlike.design.sources import Index, in_order_of, needs_all_rows
 from rlike.design.sparse import is_sparse, read_any, sparse_data
 from rlike.design.specification import Specification
 from rlike.errors import ArgumentError, InputError, listing
-from rlike.formula.terms import Formula
+from rlike.formulas.terms import Formula
 from rlike.inference.folds import AnyData
 from rlike.models.elastic_net import options
 from rlike.models.elastic_net.families import Family, coded

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from rlike.arguments import public
 from rlike.design.scope import Environment
 from rlike.design.specification import FormulaLike, RowArgument, specify
-from rlike.formula.calls import record_call
+from rlike.formulas.calls import record_call
 from rlike.models.generalized.families import FamilyLike, as_family, gaussian
 from rlike.models.generalized.fit import GeneralizedFit, fit_generalized
 from rlike.models.generalized.irls import Control

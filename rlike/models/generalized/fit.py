@@ -14,7 +14,7 @@ from rlike.arrays import Floats, table
 from rlike.design.frame import formula_data
 from rlike.design.row_wise import predicts_row_wise, row_wise
 from rlike.design.specification import Specification
-from rlike.formula.calls import Call
+from rlike.formulas.calls import Call
 from rlike.inference.hypotheses import Covariance, Hypotheses, hypothesis_table
 from rlike.inference.likelihood import LogLik
 from rlike.inference.prediction import Labelled, Prediction, Target, partial_residuals, term_effects

@@ -14,7 +14,7 @@ from rlike.design.layout import INTERCEPT
 from rlike.design.predictors import Predictors
 from rlike.design.specification import Specification
 from rlike.errors import InputError
-from rlike.formula.calls import Call
+from rlike.formulas.calls import Call
 from rlike.inference.folds import AnyData, Sample, linear_predictor
 from rlike.inference.formula_model import FormulaModel
 from rlike.inference.own_rows import Labelled, RowParts, augmented, labelled, predictors_of

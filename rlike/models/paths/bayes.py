@@ -14,7 +14,7 @@ from rlike.design.frame import formula_data
 from rlike.design.row_wise import predicts_row_wise, row_wise
 from rlike.design.scope import Environment
 from rlike.design.specification import FormulaLike, RowArgument, Specification, specify
-from rlike.formula.calls import Call, record_call
+from rlike.formulas.calls import Call, record_call
 from rlike.inference.folds import Sample, linear_predictor
 from rlike.inference.own_rows import Labelled, predictors_of
 from rlike.inference.regression import coefficient_positions, percent_labels

@@ -9,7 +9,7 @@ from rlike.arguments import public
 from rlike.design.scope import Environment
 from rlike.design.specification import FormulaLike, RowArgument
 from rlike.errors import InputError
-from rlike.formula.calls import record_call
+from rlike.formulas.calls import record_call
 from rlike.models.elastic_net.entry import shown
 from rlike.models.elastic_net.options import flag
 from rlike.models.paths.lars_fit import Lars, fit_lars

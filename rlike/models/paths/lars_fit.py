@@ -15,7 +15,7 @@ from rlike.design.frame import FormulaData, formula_data
 from rlike.design.row_wise import predicts_row_wise, row_wise
 from rlike.design.specification import Specification
 from rlike.errors import ArgumentError, InputError, listing, warn
-from rlike.formula.calls import Call
+from rlike.formulas.calls import Call
 from rlike.inference.folds import AnyData
 from rlike.inference.formula_model import FormulaModel
 from rlike.inference.own_rows import Labelled

@@ -16,7 +16,7 @@ from rlike.design.row_wise import predicts_row_wise, row_wise
 from rlike.design.scope import Environment
 from rlike.design.specification import FormulaLike, RowArgument, Specification, specify
 from rlike.errors import ArgumentError, InputError
-from rlike.formula.calls import Call, record_call
+from rlike.formulas.calls import Call, record_call
 from rlike.inference.folds import Sample
 from rlike.inference.own_rows import Labelled
 from rlike.inference.tuning import Tuning

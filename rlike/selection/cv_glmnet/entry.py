@@ -11,7 +11,7 @@ from rlike.arguments import match_option, public
 from rlike.design.scope import Environment
 from rlike.design.specification import FormulaLike, RowArgument
 from rlike.errors import InputError, warn
-from rlike.formula.calls import record_call
+from rlike.formulas.calls import record_call
 from rlike.inference.folds import Folds, fold_codes
 from rlike.models.elastic_net import options
 from rlike.models.elastic_net.entry import CODE, prepare, shown

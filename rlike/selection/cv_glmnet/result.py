@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from rlike.arguments import match_option, public
 from rlike.arrays import Floats, Ints, series
-from rlike.formula.calls import Call
+from rlike.formulas.calls import Call
 from rlike.inference.tuning import Tunable, Tuning
 from rlike.models.elastic_net.fit import Glmnet
 from rlike.models.elastic_net.results import Labelled, by_model, step_labels

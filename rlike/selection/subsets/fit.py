@@ -15,8 +15,8 @@ from rlike.design.layout import INTERCEPT
 from rlike.design.predictors import Predictors
 from rlike.design.row_wise import predicts_row_wise, row_wise
 from rlike.errors import InputError
-from rlike.formula.calls import Call
-from rlike.formula.terms import Terms
+from rlike.formulas.calls import Call
+from rlike.formulas.terms import Terms
 from rlike.inference.criteria import Scores, criteria_table, error_variance
 from rlike.inference.folds import AnyData, Sample
 from rlike.inference.own_rows import augmented, labelled, predictors_of, residuals_of

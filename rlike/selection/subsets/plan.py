@@ -14,7 +14,7 @@ from rlike.design.scope import TrainingScope
 from rlike.errors import InputError, LimitError, listing, suggestion
 from rlike.expressions.evaluator import evaluate
 from rlike.expressions.indexing import positions
-from rlike.formula.grammar import parse
+from rlike.formulas.grammar import parse
 from rlike.inference.folds import AnyData
 
 METHODS = ("exhaustive", "backward", "forward", "seqrep")

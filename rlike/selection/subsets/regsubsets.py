@@ -17,9 +17,9 @@ from rlike.design.specification import RowArgument, Specification, specify
 from rlike.errors import ArgumentError, InputError, listing, warn
 from rlike.expressions.convert import as_pandas
 from rlike.expressions.evaluator import evaluate
-from rlike.formula.calls import Call, record_call
-from rlike.formula.grammar import parse
-from rlike.formula.terms import Formula
+from rlike.formulas.calls import Call, record_call
+from rlike.formulas.grammar import parse
+from rlike.formulas.terms import Formula
 from rlike.inference.cross_validation import CrossValidation, require_one_response
 from rlike.inference.folds import AnyData, Sample
 from rlike.inference.formula_model import FormulaModel

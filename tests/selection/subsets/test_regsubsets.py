@@ -4,8 +4,7 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from rlike import coef, cv_regsubsets, data, lm, regsubsets, set_seed, summary
 from rlike.errors import ArgumentError, InputError, LimitError, RlikeWarning

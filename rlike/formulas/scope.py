@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 
 from rlike.errors import FormulaError, listing
-from rlike.formula.terms import Terms
+from rlike.formulas.terms import Terms
 
 
 def term_sets(terms: Terms) -> dict[frozenset[str], str]:
@@ -19,7 +19,7 @@ def term_sets(terms: Terms) -> dict[frozenset[str], str]:
 def droppable(terms: Terms, lower: Terms | None = None) -> list[str]:
     """The labels of the terms outside `lower` that lie in no other such term, like R's drop.scope.
 
-    >>> from rlike.formula.terms import as_formula, expand
+    >>> from rlike.formulas.terms import as_formula, expand
     >>> droppable(expand(as_formula("y ~ a*b + c"), None))
     ['c', 'a:b']
     """

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from typing import TypeAlias
 
 from rlike.errors import FormulaError, LimitError
-from rlike.formula.deparse import deparse, label, rank
-from rlike.formula.nodes import Apply, Keyword, Name, Node, Number, Sum
-from rlike.formula.operators import COMPARISON, UNARY
+from rlike.formulas.deparse import deparse, label, rank
+from rlike.formulas.nodes import Apply, Keyword, Name, Node, Number, Sum
+from rlike.formulas.operators import COMPARISON, UNARY
 
 Term: TypeAlias = tuple[int, ...]
 """The ascending positions of a term's variables."""

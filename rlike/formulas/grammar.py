@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from rlike.errors import FormulaError, LimitError
-from rlike.formula.lexer import Lexeme, lexemes, syntax_error
-from rlike.formula.nodes import Name, Node
-from rlike.formula.operators import POSTFIX, SUM, UNARY, binary_rank
-from rlike.formula.trees import MAX_DEPTH, too_deep
+from rlike.formulas.lexer import Lexeme, lexemes, syntax_error
+from rlike.formulas.nodes import Name, Node
+from rlike.formulas.operators import POSTFIX, SUM, UNARY, binary_rank
+from rlike.formulas.trees import MAX_DEPTH, too_deep
 
 MAX_TEXT_LENGTH = 1_000_000
 
@@ -33,7 +33,7 @@ def parse(text: str) -> Node:
     Apply(function='log', arguments=(Name(text='x'),), keywords=())
     """
     # formulaic is slow to import, and models fitted to matrices may never need it.
-    from rlike.formula.engine import syntax_tree
+    from rlike.formulas.engine import syntax_tree
 
     if len(text) > MAX_TEXT_LENGTH:
         raise LimitError(f"The expression has {len(text):,} characters; the limit is {MAX_TEXT_LENGTH:,}.")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from rlike.errors import LimitError
-from rlike.formula.nodes import Apply, Name, Node, Sum
+from rlike.formulas.nodes import Apply, Name, Node, Sum
 
 MAX_DEPTH = 100
 MAX_NODES = 2_000_000

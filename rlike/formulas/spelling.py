@@ -11,9 +11,9 @@ from types import FunctionType, ModuleType
 import numpy as np
 
 from rlike.errors import InputError
-from rlike.formula.nodes import Apply, Keyword, Name, Node, Number, String, Sum
-from rlike.formula.terms import Formula, as_formula
-from rlike.formula.trees import applied
+from rlike.formulas.nodes import Apply, Keyword, Name, Node, Number, String, Sum
+from rlike.formulas.terms import Formula, as_formula
+from rlike.formulas.trees import applied
 
 MOST_ITEMS = 12
 """A longer list may be data, which a call never shows."""

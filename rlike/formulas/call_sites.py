@@ -9,9 +9,9 @@ from functools import lru_cache, partial
 from types import CodeType, FrameType
 from typing import NamedTuple
 
-from rlike.formula.bytecode import decompiled
-from rlike.formula.nodes import Node
-from rlike.formula.spelling import Speller
+from rlike.formulas.bytecode import decompiled
+from rlike.formulas.nodes import Node
+from rlike.formulas.spelling import Speller
 
 
 class Written(NamedTuple):

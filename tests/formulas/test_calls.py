@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rlike.formula.grammar import parse
+from rlike.formulas.grammar import parse
 from tests.notebook import run_cell
 
 # Fitters that stand inside the package, as real ones do.
 FITTERS = """
 from rlike.arguments import public
-from rlike.formula.calls import record_call
+from rlike.formulas.calls import record_call
 
 @public
 def lm(formula, data=None, subset=None, weights=None, na_action="na.omit", contrasts=None, tol=0, env=None):

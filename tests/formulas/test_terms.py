@@ -3,11 +3,11 @@ import pickle
 import pytest
 
 from rlike.errors import ArgumentError, FormulaError, LimitError, RlikeWarning
-from rlike.formula.deparse import variable_names
-from rlike.formula.from_labels import reformulate
-from rlike.formula.grammar import parse
-from rlike.formula.scope import addable, droppable
-from rlike.formula.terms import as_formula, expand, formula_from_terms, update_formula
+from rlike.formulas.deparse import variable_names
+from rlike.formulas.from_labels import reformulate
+from rlike.formulas.grammar import parse
+from rlike.formulas.scope import addable, droppable
+from rlike.formulas.terms import as_formula, expand, formula_from_terms, update_formula
 
 
 def terms_of(text, columns=None):

@@ -1,5 +1,5 @@
 # Records what R's terms, update, drop.scope, add.scope, deparse and model.matrix make of random input.
-# Usage: Rscript tests/formula/record.R tests/formula/recorded.jsonl [count] [seed]
+# Usage: Rscript tests/formulas/record.R tests/formulas/recorded.jsonl [count] [seed]
 arguments <- c(commandArgs(TRUE), NA, NA)
 count <- if (is.na(arguments[2])) 150 else as.integer(arguments[2])
 set.seed(if (is.na(arguments[3])) 1 else as.integer(arguments[3]))

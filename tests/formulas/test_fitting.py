@@ -7,13 +7,12 @@ import warnings
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from rlike import data, lm, predict, summary
 from rlike.errors import FormulaError, InputError, RlikeError, RlikeWarning
 from rlike.expressions.evaluator import FUNCTIONS
-from rlike.formula.trees import MAX_DEPTH
+from rlike.formulas.trees import MAX_DEPTH
 
 AIR = data("airquality").head(40).assign(g=["a", "b", "c", "d"] * 10, hot=lambda air: air.Temp > 65)
 

@@ -8,10 +8,10 @@ from formulaic.parser.algos.tokens_to_ast import tokens_to_ast
 from formulaic.parser.types import ASTNode, Operator, OperatorResolver, Token
 
 from rlike.errors import FormulaError
-from rlike.formula.lexer import Lexeme, is_plain_name, syntax_error
-from rlike.formula.nodes import Apply, Keyword, Name, Node, String, Sum
-from rlike.formula.operators import ATOM, COMPARISON, POSTFIX, UNARY, binary_rank
-from rlike.formula.trees import MAX_DEPTH, applied, too_deep
+from rlike.formulas.lexer import Lexeme, is_plain_name, syntax_error
+from rlike.formulas.nodes import Apply, Keyword, Name, Node, String, Sum
+from rlike.formulas.operators import ATOM, COMPARISON, POSTFIX, UNARY, binary_rank
+from rlike.formulas.trees import MAX_DEPTH, applied, too_deep
 
 _INFIX_MARKS = {",": 1, "=": 2, "call(": POSTFIX, "call[": POSTFIX, "call[[": POSTFIX}
 _PREFIX_MARKS = {"unary(": ATOM} | {"unary" + symbol: rank for symbol, rank in UNARY.items()}

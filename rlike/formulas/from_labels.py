@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from rlike.arguments import public
 from rlike.errors import ArgumentError
-from rlike.formula.terms import Formula, as_formula
+from rlike.formulas.terms import Formula, as_formula
 
 
 @public

@@ -10,11 +10,11 @@ import pytest
 
 from rlike import model_matrix
 from rlike.errors import FormulaError
-from rlike.formula.deparse import deparse, deparse_lines
-from rlike.formula.grammar import parse
-from rlike.formula.nodes import Apply, Sum
-from rlike.formula.scope import addable, droppable
-from rlike.formula.terms import as_formula, expand, update_formula
+from rlike.formulas.deparse import deparse, deparse_lines
+from rlike.formulas.grammar import parse
+from rlike.formulas.nodes import Apply, Sum
+from rlike.formulas.scope import addable, droppable
+from rlike.formulas.terms import as_formula, expand, update_formula
 
 RECORDS = Path(os.environ.get("FORMULA_RECORDS", Path(__file__).with_name("recorded.jsonl")))
 CASES = [json.loads(line) for line in RECORDS.read_text(encoding="utf-8").splitlines()]

@@ -9,12 +9,12 @@ from types import FrameType
 from typing import NamedTuple
 
 from rlike.errors import InputError, caller_frame
-from rlike.formula.call_sites import Site, Written, site_of, variable_holding
-from rlike.formula.deparse import deparse, deparse_lines
-from rlike.formula.grammar import parse
-from rlike.formula.nodes import Apply, Keyword, Name, Node, String
-from rlike.formula.spelling import function_name, r_name, value_node, verbatim
-from rlike.formula.trees import applied
+from rlike.formulas.call_sites import Site, Written, site_of, variable_holding
+from rlike.formulas.deparse import deparse, deparse_lines
+from rlike.formulas.grammar import parse
+from rlike.formulas.nodes import Apply, Keyword, Name, Node, String
+from rlike.formulas.spelling import function_name, r_name, value_node, verbatim
+from rlike.formulas.trees import applied
 
 _NULL = Keyword("NULL")
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from rlike.errors import FormulaError
-from rlike.formula.nodes import Keyword, Name, Node, Number, String
+from rlike.formulas.nodes import Keyword, Name, Node, Number, String
 from rlike.rtext import display_width
 
 KEYWORDS = frozenset(

@@ -3,10 +3,10 @@
 import math
 import re
 
-from rlike.formula.lexer import is_plain_name
-from rlike.formula.nodes import Apply, Keyword, Name, Node, Number, String, Sum
-from rlike.formula.operators import ATOM, COMPARISON, POSTFIX, SUM, UNARY, binary_rank
-from rlike.formula.trees import variable_names
+from rlike.formulas.lexer import is_plain_name
+from rlike.formulas.nodes import Apply, Keyword, Name, Node, Number, String, Sum
+from rlike.formulas.operators import ATOM, COMPARISON, POSTFIX, SUM, UNARY, binary_rank
+from rlike.formulas.trees import variable_names
 from rlike.rtext import as_character, encode_string
 
 __all__ = ["deparse", "deparse_lines", "label", "quoted_name", "variable_names"]
@@ -18,7 +18,7 @@ _NAMESPACE = re.compile(":::?")
 def deparse(node: Node) -> str:
     """The expression on one line.
 
-    >>> from rlike.formula.grammar import parse
+    >>> from rlike.formulas.grammar import parse
     >>> deparse(parse("I( x**2/1e5+.50 )"))
     'I(x^2/1e+05 + 0.5)'
     """

@@ -3,15 +3,14 @@ import copy
 import pickle
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from rlike.errors import FormulaError, InputError, LimitError
-from rlike.formula.deparse import deparse
-from rlike.formula.grammar import MAX_TEXT_LENGTH, parse
-from rlike.formula.nodes import Apply, Keyword, Name, Number, String, Sum
-from rlike.formula.terms import as_formula, expand, update_formula
-from rlike.formula.trees import MAX_DEPTH
+from rlike.formulas.deparse import deparse
+from rlike.formulas.grammar import MAX_TEXT_LENGTH, parse
+from rlike.formulas.nodes import Apply, Keyword, Name, Number, String, Sum
+from rlike.formulas.terms import as_formula, expand, update_formula
+from rlike.formulas.trees import MAX_DEPTH
 
 X, BLANK, ONE = Name("x"), Name(""), Number(1)
 

@@ -11,12 +11,12 @@ import pandas as pd
 
 from rlike.arrays import table
 from rlike.errors import ArgumentError, FormulaError, LimitError, listing, warn
-from rlike.formula.algebra import DOT, MODEL_OPERATORS, Expansion, Term, contrasted, excerpt
-from rlike.formula.deparse import deparse, deparse_lines, rank
-from rlike.formula.grammar import parse
-from rlike.formula.nodes import Apply, Name, Node, Number, String, Sum
-from rlike.formula.operators import binary_rank
-from rlike.formula.trees import bracketed, check_size, sum_of, variable_names
+from rlike.formulas.algebra import DOT, MODEL_OPERATORS, Expansion, Term, contrasted, excerpt
+from rlike.formulas.deparse import deparse, deparse_lines, rank
+from rlike.formulas.grammar import parse
+from rlike.formulas.nodes import Apply, Name, Node, Number, String, Sum
+from rlike.formulas.operators import binary_rank
+from rlike.formulas.trees import bracketed, check_size, sum_of, variable_names
 
 MAX_LABELS_LENGTH = 50_000_000
 
