@@ -1,3 +1,0 @@
-from rlike.design.bundled import data
-
-__all__ = ["data"]
