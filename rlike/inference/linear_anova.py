@@ -65,7 +65,7 @@ def nested_table(fits: Sequence[Regression], scale: float, test: str | None) -> 
     scale = checked_scale(scale) or largest.dispersion
     test = test and match_option(test, "test", ("F", "Chisq", "LRT", "Cp"))
     if test == "Cp":
-        columns["Cp"] = columns["RSS"] + 2 * scale * (largest.nobs() - columns["Res.Df"])
+        columns["Cp"] = as_nan(columns["RSS"] + 2 * scale * (largest.nobs() - columns["Res.Df"]))
     elif test:
         kind = "F" if test == "F" else "Chisq"
         columns |= change_tests(kind, columns["Df"], columns["Sum of Sq"], scale, largest.df_residual)

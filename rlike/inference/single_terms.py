@@ -1,7 +1,8 @@
 """The terms that drop1 and add1 try, and their columns."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import ItemsView, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import TypeAlias
 
 import numpy as np
@@ -10,7 +11,7 @@ from rlike.arrays import Ints
 from rlike.design.frame import FormulaData, formula_data
 from rlike.design.layout import lay_out
 from rlike.errors import InputError, warn
-from rlike.expressions.values import Value
+from rlike.expressions.values import Factor, Logical, Value
 from rlike.formulas.scope import addable, droppable, term_sets
 from rlike.formulas.terms import Formula, Terms, as_formula, expand, update_formula
 from rlike.inference.prediction import chosen_terms
@@ -23,7 +24,7 @@ Scope: TypeAlias = "str | Formula | Iterable[str] | None"
 class Candidates:
     """`base` and each of `groups` are positions among the predictors of `data`.
 
-    Where a candidate recodes a term that is already in, no one design holds every model. Then `apart` has
+    Where a candidate recodes a term or another candidate, no one design holds every model. Then `apart` has
     the model itself, and that with each candidate.
     """
 
@@ -75,27 +76,43 @@ def additions(fit: FormulaFit, scope: Scope) -> Candidates:
 
     groups = tuple(columns_of(expand(as_formula(f"~ {label}"), None)) for label in labels)
     base = columns_of(fit.terms)
-    if len(base) == len(fit.model_data.names):
+    if not recodes(fit.terms, labels, data.design.terms, variables_of(data)):
         return Candidates(data, base, labels, groups)
     if data.n < fit.model_data.n:
-        # The columns may be fewer only because levels went with the rows.
-        own = lay_out(fit.terms, _values_for(fit.terms, data), None)
-        if len(own.names) == len(base):
-            return Candidates(data, base, labels, groups)
         raise InputError("The terms in 'scope' have missing values. Fit to na_omit() of the columns used.")
-    return Candidates(
-        data, base, labels, groups, (fit.model_data, *(_data_with(fit, [one]) for one in labels))
-    )
+    apart = (fit.model_data, *(_data_with(fit, [one]) for one in labels))
+    return Candidates(data, base, labels, groups, apart)
+
+
+def recodes(terms: Terms, labels: Sequence[str], combined: Terms, values: Mapping[str, Value]) -> bool:
+    """Whether the model, alone or with one candidate, codes a term otherwise than it does with them all."""
+    factors = {label for label, value in values.items() if isinstance(value, Factor | Logical)}
+    with_factors = [term for term in term_sets(combined) if term & factors]
+    if not with_factors or (combined.intercept and max(map(len, with_factors)) == 1):
+        return False
+
+    def widths(model: Terms) -> ItemsView[frozenset[str], int]:
+        layout = lay_out(model, [values.get(label) for label in model.variable_labels], None)
+        return dict(zip(term_sets(model), layout.widths, strict=True)).items()
+
+    together = widths(combined)
+    models = chain([terms], (terms_plus(terms, [label]) for label in labels))
+    return any(not widths(model) <= together for model in models)
+
+
+def terms_plus(terms: Terms, labels: Sequence[str]) -> Terms:
+    return expand(update_formula(terms.formula, as_formula(f"~ . + {' + '.join(labels)}")), None)
+
+
+def variables_of(data: FormulaData) -> dict[str, Value]:
+    labelled = zip(data.design.terms.variable_labels, data.design.values, strict=True)
+    return {label: value for label, value in labelled if value is not None}
 
 
 def _data_with(fit: FormulaFit, labels: Sequence[str]) -> FormulaData:
-    combined = update_formula(fit.terms.formula, as_formula(f"~ . + {' + '.join(labels)}"))
-    return formula_data(fit.model_data.design.specification.with_formula(combined))
-
-
-def _values_for(terms: Terms, data: FormulaData) -> list[Value | None]:
-    values = dict(zip(data.design.terms.variable_labels, data.design.values, strict=True))
-    return [values.get(label) for label in terms.variable_labels]
+    return formula_data(
+        fit.model_data.design.specification.with_formula(terms_plus(fit.terms, labels).formula)
+    )
 
 
 def scope_terms(terms: Terms, scope: object) -> Terms | None:

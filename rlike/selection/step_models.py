@@ -13,9 +13,10 @@ from rlike.design.layout import lay_out
 from rlike.errors import InputError, listing
 from rlike.expressions.values import Factor, Logical, Value, incomplete_rows
 from rlike.formulas.scope import term_sets
-from rlike.formulas.terms import Formula, Terms, as_formula, expand, formula_from_terms, update_formula
+from rlike.formulas.terms import Formula, Terms, as_formula, expand, formula_from_terms
 from rlike.inference.linear_anova import criterion, single_term_columns
 from rlike.inference.regression import Regression
+from rlike.inference.single_terms import recodes, terms_plus, variables_of
 from rlike.numerics.nested import Score, score_of, scores_with, scores_without, solve_on
 from rlike.numerics.triangle import Triangle
 
@@ -55,10 +56,6 @@ class Model(Protocol):
 def terms_without(terms: Terms, label: str) -> Terms:
     kept = [at for at, other in enumerate(terms.term_labels) if other != label]
     return expand(formula_from_terms(terms, kept), None)
-
-
-def terms_plus(terms: Terms, labels: Sequence[str]) -> Terms:
-    return expand(update_formula(terms.formula, as_formula(f"~ . + {' + '.join(labels)}")), None)
 
 
 @dataclass(frozen=True)
@@ -102,9 +99,8 @@ class Pool:
     triangle: Triangle
 
     @cached_property
-    def _values(self) -> dict[str, Value]:
-        labelled = zip(self.data.design.terms.variable_labels, self.data.design.values, strict=True)
-        return {label: value for label, value in labelled if value is not None}
+    def values(self) -> dict[str, Value]:
+        return variables_of(self.data)
 
     @cached_property
     def _columns(self) -> dict[Coding, Ints]:
@@ -114,7 +110,7 @@ class Pool:
 
     def groups(self, terms: Terms) -> list[Ints] | None:
         """Each term's columns, or None if any is not here."""
-        if not all(terms.variable_labels[at] in self._values for members in terms.members for at in members):
+        if not all(terms.variable_labels[at] in self.values for members in terms.members for at in members):
             return None
         codings = self._codings(terms)
         return (
@@ -125,9 +121,9 @@ class Pool:
 
     def _codings(self, terms: Terms) -> list[Coding]:
         labels = terms.variable_labels
-        if not any(isinstance(value, Factor | Logical) for value in self._values.values()):
+        if not any(isinstance(value, Factor | Logical) for value in self.values.values()):
             return [frozenset([(labels[at], 0) for at in members]) for members in terms.members]
-        layout = lay_out(terms, [self._values.get(label) for label in labels], None)
+        layout = lay_out(terms, [self.values.get(label) for label in labels], None)
         return [frozenset([(labels[part.variable], part.width) for part in parts]) for parts in layout.parts]
 
 
@@ -163,8 +159,7 @@ class PooledModel:
         pool, groups = self._pool_for(combined)
         by_term = dict(zip(term_sets(combined), groups, strict=True))
         base = _joined([by_term[term] for term in term_sets(self.terms)])
-        if len(base) != len(self.solution.slopes):
-            # A candidate recodes a term that is already in, so those columns are no longer this model.
+        if recodes(self.terms, labels, combined, pool.values):
             models = [self, *(self.moved_to(terms_plus(self.terms, [label])) for label in labels)]
             return self._table([score_of(model.solution) for model in models])
         added = [by_term[_variables_of(label)] for label in labels]

@@ -62,7 +62,7 @@ class Search:
             if moved.standing.aic <= model.standing.aic + _WORSE:
                 return change, moved
             if self.trace:
-                _show([f"\nPassing over {change}: it recodes another term, and then AIC={_aic_text(moved)}"])
+                _show([f"\nPassing over {change}: once fitted it has AIC={_aic_text(moved)}"])
         return None
 
     def _improvements(self, model: Model) -> list[str]:

@@ -44,7 +44,7 @@ def _time(code, folder, limits):
     (folder / "job.json").write_text(json.dumps(job))
     process = subprocess.run([*command, folder], cwd=HERE.parents[1], capture_output=True, text=True)
     if process.returncode:
-        print(f"{code.run}\n{process.stderr}", file=sys.stderr)
+        print(f"{code.run}\n{process.stderr[-2000:]}", file=sys.stderr)
         return "missing" if process.returncode == MISSING_STATUS and not is_rlike else "failed"
     return Timing(np.fromfile(folder / "answer.bin"), **json.loads((folder / "timing.json").read_text()))
 

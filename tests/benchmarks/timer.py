@@ -30,6 +30,9 @@ def measure(job, folder):
     prepare(job, folder / "warm")[0]()
     run, namespace = prepare(job, folder / "data")
     times = []
+    if job["memory"]:
+        # rlike's larger problems use kernels that small data does not compile.
+        run()
     while len(times) < job["most_runs"] and sum(times) < job["budget"] * (2 if len(times) == 1 else 1):
         namespace["result"] = None
         start = time.perf_counter()

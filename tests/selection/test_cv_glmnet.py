@@ -59,10 +59,11 @@ def test_an_interrupt_leaves_no_thread_running(monkeypatch):
         return solve(self, lam)
 
     monkeypatch.setattr(LeastSquares, "solve", interrupted)
+    before = set(threading.enumerate())
     with pytest.raises(KeyboardInterrupt):
         cv_glmnet(x, y, nfolds=12, parallel=True)
     assert len(calls) < 1000
-    assert not [thread for thread in threading.enumerate() if thread.name.startswith("ThreadPoolExecutor")]
+    assert not [thread for thread in set(threading.enumerate()) - before if "ThreadPool" in thread.name]
 
 
 def test_the_area_under_the_curve_counts_pairs():

@@ -67,7 +67,9 @@ def refuse_totals(frame: pd.DataFrame, rows: list[Record]) -> None:
     values = frame.select_dtypes("number").to_numpy(dtype=float)
     values = np.where(np.isfinite(values), values, 0)
     above, totals = values[:-1, values[-1] != 0], values[-1, values[-1] != 0]
-    is_sum = np.isclose(above.sum(axis=0), totals, rtol=1e-6, atol=0) & (np.count_nonzero(above, axis=0) > 1)
+    with np.errstate(over="ignore", invalid="ignore"):
+        is_sum = np.isclose(above.sum(axis=0), totals, rtol=1e-6, atol=0)
+    is_sum &= np.count_nonzero(above, axis=0) > 1
     labels = [at for at, field in enumerate(last.fields) if _TOTAL.fullmatch(field)]
     is_labelled = any(all(row.fields[at] != last.fields[at] for row in rows) for at in labels)
     if is_labelled or (is_sum.sum() > 1 and is_sum.all() and len(frame) > 4):

@@ -28,6 +28,7 @@ from rlike.models.generalized.responses import survey_of
 from rlike.models.generalized.submodels import Submodels, explained
 from rlike.numerics.nested import Score
 from rlike.reports.anova_table import AnovaTable
+from rlike.rtext import as_nan
 
 Columns = dict[str, Floats]
 _TITLE = "Analysis of Deviance Table\n"
@@ -47,9 +48,11 @@ def sequential_table(fit: Generalized, dispersion: float | None, test: str | boo
     df = fit.nobs() - ranks
     columns = {
         "Df": changes(df.tolist()) + 0.0,
-        "Deviance": np.maximum(changes(deviances.tolist()), 0),
+        "Deviance": np.append(
+            np.nan, as_nan(np.maximum(deviance_changes(deviances.tolist(), df.tolist())[1:], 0))
+        ),
         "Resid. Df": df,
-        "Resid. Dev": deviances,
+        "Resid. Dev": as_nan(deviances),
     }
     columns |= _tests(
         fit, columns, dispersion, test, lambda: [submodels.rao(*pair) for pair in pairwise(models)]

@@ -57,7 +57,9 @@ def estimate(data: FormulaData, family: Family, control: Control, start: object)
             )
         last = scoring.fit(first or (None if data.names or data.intercept else Plane.through(0, np.empty(0))))
         totals = scoring.closed(last)
-        last = replace(last, solution=_at_plane(last.solution, last.plane))
+        # A row whose working weight has underflowed to zero still counts.
+        counted = replace(last.solution, triangle=replace(last.solution.triangle, count=survey.count))
+        last = replace(last, solution=_at_plane(counted, last.plane))
     if not last.solution.rank:
         last = replace(last, count=0)
     separation = find_separation(scoring, last, totals.drift, data.design.terms.term_labels)

@@ -116,6 +116,8 @@ def slopes_at(knots: Knots, s: Floats, mode: str, clip: bool = False) -> Floats:
     """By column and value of `s`. With `clip`, the end of the path stands for all beyond it."""
     positions = positions_of(knots, mode)
     if mode == "lambda":
+        if (np.diff(positions) > 1e-9 * positions[0]).any():
+            raise InputError("lambda does not fall steadily along this path. Use mode='step'.")
         if s.min() < positions[-1]:
             advice = " Raise 'max_steps' to go further." if positions[-1] else ""
             raise InputError(f"'s' is out of range: the path ends at lambda {positions[-1]:g}.{advice}")

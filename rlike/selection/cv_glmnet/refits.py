@@ -23,6 +23,7 @@ from rlike.models.elastic_net.recipe import (
     unwatched,
 )
 from rlike.numerics.elastic_net.problem import Ending
+from rlike.numerics.threads import single_threaded_blas
 from rlike.numerics.triangle import Triangle
 from rlike.numerics.validation import residual_squares
 
@@ -89,8 +90,6 @@ class Refits:
             yield self._refit(fold, train, test, unwatched)
 
     def _on_threads(self) -> Iterator[Refit]:
-        from threadpoolctl import threadpool_limits
-
         abandoned = threading.Event()
 
         def carry_on(share: float) -> None:
@@ -98,7 +97,7 @@ class Refits:
                 raise CancelledError
 
         running: deque[Future[Refit]] = deque()
-        with threadpool_limits(1, "blas"), ThreadPoolExecutor(self._threads) as pool:
+        with single_threaded_blas(), ThreadPoolExecutor(self._threads) as pool:
             try:
                 for fold, (train, test) in enumerate(self.folds.splits()):
                     running.append(pool.submit(self._refit, fold, train, test, carry_on))

@@ -27,7 +27,11 @@ def with_factors(rng, rows, predictors, dtype="category"):
 # The t values are sorted, since the peers order their columns in other ways.
 TABLE = Rlike("summary(lm(model, data=d)).coefficients", "sorted(result['t value'])")
 STATSMODELS_TABLE = "(fit := {}.fit()).params, fit.bse, fit.tvalues, fit.pvalues"
-STATSMODELS = "from statsmodels.formula.api import ols; from statsmodels.api import OLS, add_constant"
+# Its formula parser recurses once for each term.
+STATSMODELS = (
+    "import sys; sys.setrecursionlimit(20_000); "
+    + "from statsmodels.formula.api import ols; from statsmodels.api import OLS, add_constant"
+)
 # Only an Enum keeps its order of levels in Polars.
 HEA = """
 import polars

@@ -32,3 +32,15 @@ print(summary(fit))
 ## drop1 of an exact Gaussian glm lets no NumPy warning through
 d <- data.frame(x = c(0, 1), y = c(0, 2))
 as.numeric(drop1(glm(y ~ x, data = d))$Df)
+
+## candidates that recode each other are each scored on their own
+fit <- lm(mpg ~ wt - 1, data = mtcars)
+# R: takes both from one design, where gear has lost a level: RSS 1518 for 238.
+r_only(own <- c(deviance(fit), deviance(update(fit, . ~ . + factor(cyl))), deviance(update(fit, . ~ . + factor(gear)))))
+same(as.numeric(add1(fit, ~ . + factor(cyl) + factor(gear))$RSS), own)
+same(deviance(step(fit, scope = ~ . + factor(am) + factor(cyl), steps = 1, trace = 0)), own[2])
+
+## undefined entries of a comparison print as NaN
+three <- mtcars[2:4, ]
+print(anova(lm(mpg ~ wt, data = three), lm(mpg ~ wt + hp, data = three), test = "Cp"))
+print(anova(glm(mpg ~ wt - 1, data = mtcars, family = Gamma)))
