@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Generic, Protocol, TypeVar
+from typing import Generic, Protocol, TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -17,10 +17,11 @@ from rlike.errors import InputError, LimitError, listing
 from rlike.expressions.population import InMemory, Population
 from rlike.expressions.values import Factor, Matrix, Value, array_of
 from rlike.numerics.blocks import Rows
-from rlike.numerics.threads import parallel_map
-from rlike.numerics.triangle import Triangle, triangle_of
+from rlike.numerics.triangle import Triangle, triangle_of, triangles_by_fold
 
 MAX_TRIANGLE_COLUMNS = 10_000
+# Each thread holds the cross-products of every fold.
+_MOST_FOLD_CELLS = 2_000_000
 
 
 class Design(Protocol):
@@ -125,15 +126,23 @@ class ModelData(Generic[D]):
 
     def fold_triangles(self, folds: Ints, count: int = 0) -> list[Triangle]:
         """A triangle for each fold, given each row's fold from 0; at least `count` of them."""
+        self.check_width()
+        count, rows = max(count, int(folds.max()) + 1), self.rows()
+        found: list[Triangle | None] = [None] * count
+        if (
+            len(rows.segments()) > 1
+            and count * rows.width**2 < _MOST_FOLD_CELLS
+            and self.n > count * rows.width
+        ):
+            found = triangles_by_fold(rows, folds, count)
+            if all(found):
+                return cast(list[Triangle], found)
         # Sorted by fold once, so that a borrowed array is hashed once.
         rows = self.take(np.argsort(folds, kind="stable")).rows()
-        ends = np.cumsum(np.bincount(folds, minlength=count)).tolist()
-        parts = [rows.between(start, stop) for start, stop in pairwise([0, *ends])]
-        return (
-            parallel_map(self.triangle_of, parts)
-            if len(rows.segments()) > 1
-            else [*map(self.triangle_of, parts)]
-        )
+        spans = pairwise([0, *np.cumsum(np.bincount(folds, minlength=count)).tolist()])
+        return [
+            known or self.triangle_of(rows.between(*span)) for known, span in zip(found, spans, strict=True)
+        ]
 
     def fold_weights(self, folds: Ints) -> Floats:
         return np.bincount(folds, self.weights).astype(float)

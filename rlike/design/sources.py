@@ -126,8 +126,8 @@ class NarwhalsSource(Source):
     """A Polars frame, eager or lazy, or an Arrow table. Only the columns asked for are read."""
 
     def __init__(self, frame: "nw.DataFrame[Any] | nw.LazyFrame[Any]") -> None:
-        self._native = frame.to_native()
-        self.names = tuple(frame.collect_schema().names())
+        self._native, self._is_lazy = frame.to_native(), hasattr(frame, "collect")
+        self.names = tuple(frame.collect_schema().names() if self._is_lazy else frame.columns)
 
     @property
     def _frame(self) -> Any:
@@ -137,10 +137,10 @@ class NarwhalsSource(Source):
 
     @property
     def index(self) -> Index:
-        return numbered(len(self._frame))
+        return numbered(len(self._native))
 
     def column(self, name: str) -> object | None:
-        return self._frame.get_column(name).to_native() if name in self.names else None
+        return self._native[name] if name in self.names else None
 
     def only(self, names: Collection[str]) -> Source:
         # A frame with no columns would have no rows.
@@ -152,11 +152,10 @@ class NarwhalsSource(Source):
         )
 
     def loaded(self, names: Collection[str]) -> Source:
-        frame = self._frame
-        if not hasattr(frame, "collect"):
+        if not self._is_lazy:
             return self
         return NarwhalsSource(
-            frame.select([name for name in self.names if name in names] or self.names[0]).collect()
+            self._frame.select([name for name in self.names if name in names] or self.names[0]).collect()
         )
 
     def missing(self, name: str) -> Bools:

@@ -86,6 +86,10 @@ def match_arguments(
     return places, left
 
 
+# Limits are checked with the call's text at hand, on every fit.
+_deparsed = lru_cache(maxsize=256)(deparse)
+
+
 class Call:
     """Arguments are evaluated when asked for, so new rows need only what was not learned."""
 
@@ -99,7 +103,7 @@ class Call:
 
     @property
     def text(self) -> str:
-        return deparse(self.node)
+        return _deparsed(self.node)
 
     def syntax(self, formal: str) -> Node | None:
         node = self.node.arguments[self.places[formal]] if formal in self.places else OMITTED

@@ -1,7 +1,7 @@
 """Columns and frames of Polars and Arrow, as R's values."""
 
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator
+from typing import Any
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -12,9 +12,6 @@ from rlike.errors import InputError
 from rlike.expressions.coerce import distinct_text_vector
 from rlike.expressions.dates import counted
 from rlike.expressions.values import Factor, Numeric, Value, logical
-
-if TYPE_CHECKING:
-    import narwhals as nw
 
 
 def library_of(obj: object) -> str:
@@ -37,44 +34,38 @@ def arrow_as_pandas(obj: Any) -> object:
 
 def polars_columns(obj: Any) -> Iterator[tuple[str, object]] | None:
     """The columns of a Polars frame, or None for anything else."""
-    import narwhals as nw
+    import polars as pl
 
-    if not nw.dependencies.is_polars_dataframe(obj):
+    return ((column.name, column) for column in obj.iter_columns()) if isinstance(obj, pl.DataFrame) else None
+
+
+def from_polars(column: Any, name: str) -> Value | None:
+    """The value of a Polars Series, or None for anything else. narwhals would cost a small fit its speed."""
+    import polars as pl
+
+    if not isinstance(column, pl.Series):
         return None
-    return ((column.name, column.to_native()) for column in nw.from_native(obj).iter_columns())
-
-
-def from_polars(obj: Any, name: str) -> Value | None:
-    """The value of a Polars Series, or None for anything else."""
-    import narwhals as nw
-
-    if not nw.dependencies.is_polars_series(obj):
-        return None
-    column = nw.from_native(obj, series_only=True)
     dtype = column.dtype
-    if isinstance(dtype, nw.Enum):
-        return Factor(_codes(column, dtype.categories), tuple(dtype.categories))
-    if dtype in (nw.String, nw.Categorical):
-        distinct = column.drop_nulls().unique().to_list()
-        text = distinct_text_vector(_codes(column, distinct), distinct)
-        return Factor(text.codes, text.levels, is_text=dtype == nw.String)
-    if dtype == nw.Boolean:
-        return logical(column.fill_null(False).to_numpy(), column.is_null().to_numpy())
     if dtype.is_numeric():
-        wide = dtype in (nw.Decimal, nw.Int128, nw.UInt128) or column.null_count()
-        return Numeric((column.cast(nw.Float64) if wide else column).to_numpy())
-    if dtype in (nw.Date, nw.Datetime, nw.Duration):
-        zone = dtype.time_zone if isinstance(dtype, nw.Datetime) else None
+        wide = dtype.is_decimal() or "128" in str(dtype) or column.null_count()
+        return Numeric((column.cast(pl.Float64) if wide else column).to_numpy())
+    if isinstance(dtype, pl.Enum):
+        return Factor(_codes(column), tuple(dtype.categories))
+    if dtype in (pl.String, pl.Categorical):
+        texts = column.cast(pl.String)
+        distinct = texts.drop_nulls().unique()
+        text = distinct_text_vector(_codes(texts.cast(pl.Enum(distinct))), distinct.to_list())
+        return Factor(text.codes, text.levels, is_text=dtype == pl.String)
+    if dtype == pl.Boolean:
+        return logical(column.fill_null(False).to_numpy(), column.is_null().to_numpy())
+    if dtype in (pl.Date, pl.Datetime, pl.Duration):
+        zone = dtype.time_zone if isinstance(dtype, pl.Datetime) else None
         return counted(column.to_numpy(), ZoneInfo(zone) if zone else None)
     if column.null_count() == len(column):
         return logical(np.zeros(len(column), bool), np.ones(len(column), bool))
-    raise InputError(f"'{name}' has dtype {obj.dtype}, which is not numbers, text, logicals or dates.")
+    raise InputError(f"'{name}' has dtype {dtype}, which is not numbers, text, logicals or dates.")
 
 
-def _codes(column: "nw.Series[Any]", levels: Sequence[str]) -> Ints:
-    import narwhals as nw
-
-    if not levels:
-        return np.full(len(column), -1, np.int32)
-    codes = column.replace_strict(list(levels), range(len(levels)), return_dtype=nw.Int32())
-    return codes.fill_null(-1).to_numpy()
+def _codes(enum: Any) -> Ints:
+    codes = enum.to_physical().to_numpy()
+    return np.asarray(np.nan_to_num(codes, nan=-1) if enum.null_count() else codes, dtype=np.int32)

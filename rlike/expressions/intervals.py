@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from rlike.arguments import match_option
-from rlike.arrays import Floats
+from rlike.arrays import Floats, Ints
 from rlike.errors import InputError
 from rlike.expressions import coerce
 from rlike.expressions.calls import Call, Functions
@@ -17,6 +17,7 @@ from rlike.expressions.values import Factor, Logical, Numeric, Value, length
 
 functions = Functions()
 
+_FEW_BREAKS, _MANY_VALUES = 32, 2000
 _PERIODS = {"days": "D", "weeks": "W", "months": "M", "quarters": "Q", "years": "Y"}
 
 
@@ -99,9 +100,19 @@ def _learn_intervals(call: Call, x: Operand) -> Intervals:
     return Intervals(breaks, labels, right, include_lowest, call.flag("ordered_result"))
 
 
+def _breaks_below(breaks: Floats, x: Floats, strictly: bool) -> Ints:
+    if len(breaks) > _FEW_BREAKS or len(x) < _MANY_VALUES:
+        return np.searchsorted(breaks, x, side="left" if strictly else "right")
+    # A binary search stalls on branches that it cannot predict.
+    counts = np.zeros(len(x), np.int8)
+    for point in breaks:
+        counts += x > point if strictly else x >= point
+    return counts
+
+
 def _apply_intervals(intervals: Intervals, x: Floats) -> Value:
     breaks, right = intervals.breaks, intervals.right
-    codes = np.searchsorted(breaks, x, side="left" if right else "right") - 1
+    codes = _breaks_below(breaks, x, right) - 1
     codes[codes == len(breaks) - 1] = -1
     if intervals.include_lowest:
         codes[x == breaks[0 if right else -1]] = 0 if right else len(breaks) - 2

@@ -8,8 +8,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy.linalg import eigh
 
 from rlike.arrays import Floats
+from rlike.numerics.threads import scipy_threads
 from rlike.numerics.triangle import Triangle, column_norms
 
 _EPSILON = float(np.finfo(float).eps)
@@ -21,6 +23,8 @@ _SAFE_EIGENVALUES = 1e-5
 _GRADED = 1e-6
 _UNCORRELATED = 1e-13
 _TIE = 1e-8
+# Finding only the leading axes pays when they are one in this many.
+_FEW_OF = 5
 
 
 @dataclass(frozen=True)
@@ -108,12 +112,21 @@ def _axes_by_cross_products(root: Floats, count: int) -> tuple[Floats, Floats] |
         products = root @ root.T if is_wide else root.T @ root
     if count > len(products) or not 1e-200 < products.diagonal().max() < 1e200:
         return None
-    squares, vectors = np.linalg.eigh(products)
-    squares, vectors = squares[::-1][:count], vectors[:, ::-1][:, :count]
+    squares, vectors = _leading_eigenpairs(products, count)
     if squares[-1] < _SAFE_EIGENVALUES * squares[0]:
         return None
     values = np.sqrt(squares, dtype=np.float64)
     return values, root.T @ (vectors / values) if is_wide else vectors
+
+
+def _leading_eigenpairs(products: Floats, count: int) -> tuple[Floats, Floats]:
+    size = len(products)
+    if size < _FEW_OF * count:
+        squares, vectors = np.linalg.eigh(products)
+    else:
+        with scipy_threads(size):
+            squares, vectors = eigh(products, subset_by_index=(size - count, size - 1), check_finite=False)
+    return squares[::-1][:count], vectors[:, ::-1][:, :count]
 
 
 def _axes_by_svd(root: Floats, count: int) -> tuple[Floats, Floats]:

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from rlike.arrays import Floats, Ints
+from rlike.numerics.threads import scipy_threads
 from rlike.numerics.triangle import Triangle, column_norms, triangularize
 
 DEFAULT_TOLERANCE = 1e-7
@@ -175,7 +176,8 @@ def _inverse_if_independent(factor: Floats, floors: Floats, sizes: Floats) -> Fl
         return factor
     if not (factor.diagonal() > np.maximum(floors, ROUNDING * sizes)).all():
         return None
-    inverse: Floats = lapack.dtrtri(factor)[0]
+    with scipy_threads(len(factor)):
+        inverse: Floats = lapack.dtrtri(factor)[0]
     # Column j of the inverse holds the multiples of earlier columns that cancel in column j.
     return inverse if (sizes @ np.abs(inverse)).max() * ROUNDING < 1 else None
 

@@ -3,13 +3,16 @@
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from contextvars import copy_context
 from functools import cache
 from typing import Any, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+_CONTESTED_WIDTHS = range(48, 1000)
+_UNCHANGED = nullcontext()
 
 _lock = threading.Lock()
 _limit = ExitStack()
@@ -40,6 +43,15 @@ def single_threaded_blas() -> Iterator[int]:
             _holders -= 1
             if not _holders:
                 _limit.close()
+
+
+def scipy_threads(width: int) -> AbstractContextManager[object]:
+    """For a LAPACK call through SciPy on a matrix of this width.
+
+    NumPy and SciPy each have a pool of BLAS threads. While one pool spins idle, the other's calls take
+    several times longer on threads than without, unless the matrix is large.
+    """
+    return single_threaded_blas() if width in _CONTESTED_WIDTHS else _UNCHANGED
 
 
 def parallel_map(function: Callable[[T], R], items: Sequence[T]) -> list[R]:

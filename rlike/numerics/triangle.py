@@ -9,7 +9,7 @@ from scipy.linalg import lapack
 
 from rlike.arrays import Floats, Ints
 from rlike.numerics.blocks import Rows
-from rlike.numerics.threads import parallel_map
+from rlike.numerics.threads import parallel_map, scipy_threads
 
 # Cross-products square the condition number, so this leaves about eleven digits.
 _SAFE_CONDITION = 300.0
@@ -105,6 +105,18 @@ def triangle_of(rows: Rows) -> Triangle:
     return _centred(factor, shifted.origin, shifted.count)
 
 
+def triangles_by_fold(rows: Rows, folds: Ints, count: int) -> list[Triangle | None]:
+    """Reads the rows once, in their own order. A fold is None where its cross-products are unsafe."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        parts = parallel_map(partial(_cross_products_by_fold, rows, folds, count), rows.segments())
+        sums = [reduce(_Products.plus, of_fold) for of_fold in zip(*parts, strict=True)]
+    factors = [_safe_cholesky(one.products) for one in sums]
+    return [
+        None if factor is None else _centred(factor, one.origin, one.count)
+        for factor, one in zip(factors, sums, strict=True)
+    ]
+
+
 def _centred(factor: Floats, origin: Floats, count: int) -> Triangle:
     """From the R of [1, X - origin]. The column of ones centres the rest, wherever the origin is."""
     root_weight = factor[0, 0]
@@ -118,10 +130,10 @@ class _ShiftedRows:
     def __init__(self, rows: Rows, within: slice = slice(None)) -> None:
         self.blocks = rows.blocks(spare=1, within=within)
         self.origin: Floats = np.zeros(rows.width)
-        self.count = 0
+        self.count, self.span = 0, slice(0)
 
     def __iter__(self) -> Iterator[Floats]:
-        for _, block, weights in self.blocks:
+        for self.span, block, weights in self.blocks:
             values = block[:, 1:]
             counted = len(block) if weights is None else int(np.count_nonzero(weights))
             if not counted:
@@ -161,6 +173,19 @@ def _cross_products(rows: Rows, within: slice) -> _Products:
     return _Products(products, shifted.origin, shifted.count)
 
 
+def _cross_products_by_fold(rows: Rows, folds: Ints, count: int, within: slice) -> list[_Products]:
+    shifted, products = _ShiftedRows(rows, within), np.zeros((count, rows.width + 1, rows.width + 1))
+    counts = np.zeros(count, dtype=np.intp)
+    for block in shifted:
+        codes = folds[shifted.span]
+        counts += np.bincount(codes[block[:, 0] > 0], minlength=count)
+        for fold in range(count):
+            chosen = np.flatnonzero(codes == fold)
+            part = block.T.take(chosen, axis=1) if rows.order == "F" else block.take(chosen, axis=0).T
+            products[fold] += part @ part.T
+    return [_Products(one, shifted.origin, size) for one, size in zip(products, counts.tolist(), strict=True)]
+
+
 def _centre(values: Floats, weights: Floats | None) -> Floats:
     # Averaging the differences from one row makes a constant column's centre exact.
     if weights is None:
@@ -189,6 +214,7 @@ def _with_rows(factor: Floats, rows: Floats, triangular: int = 0) -> Floats:
     """The R of `factor` stacked on `rows`, the last `triangular` of which are upper triangular."""
     if not rows.size:
         return factor
-    stacked: Floats = lapack.dtpqrt(triangular, min(len(factor), _REFLECTORS_AT_ONCE), factor, rows)[0]
+    with scipy_threads(len(factor)):
+        stacked: Floats = lapack.dtpqrt(triangular, min(len(factor), _REFLECTORS_AT_ONCE), factor, rows)[0]
     stacked *= np.copysign(1.0, stacked.diagonal())[:, None]
     return stacked

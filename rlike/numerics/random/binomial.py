@@ -19,7 +19,9 @@ _BATCH, _PLACES = 64, 48
 
 def draw_binomial(stream: Stream, count: int, n: Floats, prob: Floats) -> Floats:
     """`count` draws, with n >= 1 and 0 < prob < 1 given once or for each draw."""
-    p = np.where(n >= _HUGE, prob, np.minimum(prob, 1 - prob))
+    p = np.minimum(prob, 1 - prob)
+    if n.max() >= _HUGE:
+        p = np.where(n >= _HUGE, prob, p)
     fixed = len(p) == 1
     n = np.broadcast_to(n, p.shape)
     drawn, done = np.empty(count), 0
@@ -31,8 +33,9 @@ def draw_binomial(stream: Stream, count: int, n: Floats, prob: Floats) -> Floats
                 values = _varying_parameters(stream, n[done : done + PIECE], p[done : done + PIECE])
             drawn[done : done + len(values)] = values
             done += len(values)
-    mirrored = p != prob
-    return np.where(mirrored, n - drawn, drawn) if mirrored.any() else drawn
+    # A count of failures becomes one of successes. Arithmetic is quicker here than choosing.
+    drawn -= n * (p != prob)
+    return np.abs(drawn, out=drawn)
 
 
 def _needs_two(n: Floats, p: Floats) -> Bools:

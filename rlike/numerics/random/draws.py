@@ -81,8 +81,9 @@ def _normal(count: int, mean: Floats, sd: Floats) -> Floats:
         for start in range(0, count, PIECE):
             words = stream.words(2 * min(PIECE, count - start))
             ndtri(((words[::2] >> 5) + as_uniform(words[1::2])) * 2.0**-27, out=values[start : start + PIECE])
-    values *= sd
-    values += mean
+    if (sd != 1).any() or mean.any():
+        values *= sd
+        values += mean
     return values
 
 
