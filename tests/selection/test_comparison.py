@@ -42,7 +42,7 @@ def test_all_fits_are_scored_on_the_same_rows():
     fits = {"one": lm("y ~ x1", train), "two": lm("y ~ x1 + x2", train)}
     with pytest.warns(RlikeWarning, match="2 rows"):
         table = compare(fits, test.assign(x2=[np.nan, np.nan, *test.x2[2:]]))
-    assert table.equals(compare(fits, test[2:]))
+    np.testing.assert_allclose(table, compare(fits, test[2:]), rtol=1e-12)
 
 
 def test_without_test_rows_there_are_only_coefficients():

@@ -64,7 +64,8 @@ class Columns(NamedTuple):
     """Compressed columns, dense if `rows` is empty, that count as if `centre` had been taken from them.
 
     `residual` is weighted and leaves the centring out. `sums` holds its sum and that of `weights`.
-    Sparse columns also keep their `weighted` values, which saves a scattered read of `weights`.
+    Sparse columns also keep their `weighted` values, which saves a scattered read of `weights`. If every
+    weight is the same, those are `values` itself, and the weight is `common`; otherwise that is 1.
     """
 
     starts: NDArray[np.uint64]
@@ -75,6 +76,7 @@ class Columns(NamedTuple):
     weights: Floats
     residual: Floats
     sums: Floats
+    common: float
 
 
 @kernel
@@ -95,8 +97,9 @@ def _column_gradient(columns: Columns, j: int) -> float:
 def _move_residual(columns: Columns, j: int, step: float) -> None:
     start, stop = columns.starts[j], columns.starts[j + 1]
     if len(columns.rows):
+        scaled = step * columns.common
         for k in range(start, stop):
-            columns.residual[columns.rows[k]] -= step * columns.weighted[k]
+            columns.residual[columns.rows[k]] -= scaled * columns.weighted[k]
     else:
         values = columns.values[start:stop]
         for i in range(len(values)):
@@ -278,12 +281,12 @@ def weigh(columns: Columns, squares: Floats) -> None:
     for j in range(len(squares)):
         start, stop = columns.starts[j], columns.starts[j + 1]
         values, weighted = columns.values[start:stop], columns.weighted[start:stop]
-        if len(columns.rows):
+        if len(columns.rows) and columns.common == 1:
             for k in range(start, stop):
                 columns.weighted[k] = columns.values[k] * columns.weights[columns.rows[k]]
         first = second = 0.0
         for i in range(len(values)):
-            product = weighted[i] if len(weighted) else values[i] * columns.weights[i]
+            product = weighted[i] * columns.common if len(weighted) else values[i] * columns.weights[i]
             first += product
             second += product * values[i]
         columns.centre[j], squares[j] = first, second

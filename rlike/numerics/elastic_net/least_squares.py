@@ -29,8 +29,10 @@ def weighted_columns(working: Standardized, weights: Floats, intercept: bool) ->
     total = float(weights.sum())
     sums, squares = np.empty((2, working.width))
     starts, rows, values = working.compressed
-    weighted, residual = np.empty(len(rows)), np.empty(len(weights))
-    columns = Columns(starts, rows, values, weighted, sums, weights, residual, np.array([0.0, total]))
+    is_even = len(rows) and weights.min() == weights.max() != 1
+    weighted, common = (values, weights.item(0)) if is_even else (np.empty(len(rows)), 1.0)
+    residual = np.empty(len(weights))
+    columns = Columns(starts, rows, values, weighted, sums, weights, residual, np.array([0.0, total]), common)
     weigh(columns, squares)
     if not intercept:
         return columns._replace(centre=np.zeros(working.width)), squares
@@ -110,7 +112,8 @@ class LeastSquares:
         if isinstance(quadratic, Gram):
             self.trail.append(_Footprint(lam, coefficients[0, 1:], quadratic.gradient[state.slot]))
             return Solution(coefficients, self.deviance, None)
-        residual = quadratic.residual - (quadratic.sums[0] if self.settings.intercept else 0.0) * self.shares
+        residual = self.shares * -(quadratic.sums[0] if self.settings.intercept else 0.0)
+        residual += quadratic.residual
         self.trail.append(_Footprint(lam, coefficients[0, 1:], residual))
         return Solution(coefficients, self.deviance, residual[None])
 
@@ -122,14 +125,19 @@ class LeastSquares:
         if not 0 < last.lam - lam <= before.lam - last.lam:
             return
         reach = (last.lam - lam) / (before.lam - last.lam)
-        step, change = reach * (last.beta - before.beta), reach * (last.tracked - before.tracked)
+        step, change = reach * (last.beta - before.beta), last.tracked - before.tracked
+        change *= reach
         self.state.beta[:] += step
         if isinstance(self.quadratic, Gram):
             self.quadratic.gradient[:] += change[self.state.order]
             self.deviance -= float(step @ (2 * last.tracked + change))
         else:
-            restart(self.quadratic, last.tracked + change)
-            self.deviance += float((change * self.inverse_shares) @ (2 * last.tracked + change))
+            residual = np.add(last.tracked, change, out=self.quadratic.residual)
+            self.quadratic.sums[0] = residual.sum()
+            change *= self.inverse_shares
+            self.deviance += float(
+                np.einsum("i,i", change, last.tracked) + np.einsum("i,i", change, residual)
+            )
 
     def residuals(self, solutions: list[Solution]) -> Floats:
         known = [solution.residual for solution in solutions if solution.residual is not None]

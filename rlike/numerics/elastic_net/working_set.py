@@ -89,8 +89,8 @@ class WorkingSet:
         most = max(_FEWEST_GUESSES, len(self.members))
         if len(near) > most:
             near = np.sort(near[np.argpartition(-nearness[near], most)[:most]])
-        # Once most columns are in, checking the rest costs more than sweeping them.
-        crowded = 2 * (len(self.members) + len(near)) > len(self.usable)
+        # Once many columns are in, checking the rest costs more than sweeping them.
+        crowded = (2 if self.predictors.is_dense else 4) * (len(self.members) + len(near)) > len(self.usable)
         self.admit(self.outside.nonzero()[0] if crowded else near)
 
     def nearness(self, gradients: Floats, lambdas: Floats) -> Floats:

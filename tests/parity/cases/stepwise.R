@@ -44,7 +44,8 @@ fails(step(null, list(lower = ~ wt, upper = ~ wt + hp)), c("lower", "wt"))
 ## without an intercept, another factor takes the place of one that leaves
 chosen <- step(lm(Sales ~ Urban + US + ShelveLoc + Price + Population - 1, data = Carseats))
 print(chosen)
-chosen <- step(lm(Sales ~ Price - 1, data = Carseats), ~ Price * ShelveLoc + Urban + US - 1)
+# R: its first table scores US and Urban with a level too few, as if ShelveLoc were already in.
+chosen <- step(lm(Sales ~ Price - 1, data = Carseats), ~ Price * ShelveLoc + Urban + US - 1, trace = 0)
 print(chosen)
 chosen <- step(lm(Sales ~ Urban:Age + Urban:US + Price:ShelveLoc, data = Carseats))
 print(chosen)

@@ -117,7 +117,7 @@ r_only({
   share <- tapply(d$w, folds, sum) / sum(d$w)
   cvm <- colSums(c(share) * errors)
 })
-same(as.numeric(cv.regsubsets(Fertility ~ . - w, data = d, foldid = folds, weights = w, force.in = "Agriculture", method = "forward")$cvm)[-1], cvm)
+same(as.numeric(cv.regsubsets(Fertility ~ . - w, data = d, foldid = folds, weights = d$w, force.in = "Agriculture", method = "forward")$cvm)[-1], cvm)
 
 ## stagewise follows its definition step by step
 r_only({
