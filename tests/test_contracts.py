@@ -1,8 +1,10 @@
 """What holds for every model. Each file in tests/fitters/ declares some."""
 
+import inspect
 import pickle
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -98,3 +100,22 @@ def test_a_printed_summary_loads_no_heavy_library():
     assert not {"dask", "matplotlib", "numba", "scipy.optimize", "scipy.stats", "sklearn"} & set(
         loaded.split()
     )
+
+
+@every_fitter
+def test_fits_from_several_threads_agree_with_serial_ones(fitter):
+    # Random folds come from R's one stream, whose order among threads is open.
+    folds = {"foldid": np.arange(80) % 5} if "foldid" in inspect.signature(fitter.function).parameters else {}
+    options = {name: value for name, value in fitter.options.items() if name != "validation"} | folds
+
+    def predictions(seed):
+        fit = fitter.function(fitter.formula, data=training_rows(seed=seed), **options)
+        return fitter.predict(fit, new_rows())
+
+    rlike.set_seed(1)
+    serial, next_draw = list(map(predictions, range(8))), rlike.runif(1)
+    rlike.set_seed(1)
+    if rlike.runif(1) != next_draw:
+        pytest.skip("its result is random")
+    with ThreadPoolExecutor(4) as pool:
+        np.testing.assert_allclose(list(pool.map(predictions, range(8))), serial, rtol=1e-12)

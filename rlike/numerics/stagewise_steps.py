@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from rlike.arrays import Floats, Ints
-from rlike.numerics.subsets.compiled import kernel
+from rlike.numerics.compiled import kernel
 from rlike.progress import progress
 
 # Slopes below this share of the response's standard deviation are no correlation at all.

@@ -133,8 +133,8 @@ class _ShiftedRows:
         self.count, self.span = 0, slice(0)
 
     def __iter__(self) -> Iterator[Floats]:
-        for self.span, block, weights in self.blocks:
-            values = block[:, 1:]
+        for span, block, weights in self.blocks:
+            self.span, values = span, block[:, 1:]
             counted = len(block) if weights is None else int(np.count_nonzero(weights))
             if not counted:
                 continue

@@ -11,6 +11,7 @@ from rlike.arrays import Floats
 from rlike.errors import ArgumentError
 from rlike.formulas.scope import addable, droppable
 from rlike.formulas.terms import Terms
+from rlike.inference.single_terms import terms_plus
 from rlike.progress import progress
 from rlike.reports.anova_table import anova_sections
 from rlike.reports.base import Printable, Section, for_console
@@ -20,7 +21,6 @@ from rlike.selection.step_models import (
     Columns,
     Model,
     Standing,
-    terms_plus,
     terms_without,
 )
 

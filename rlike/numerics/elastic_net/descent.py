@@ -4,32 +4,19 @@ The quadratic is held either as a `Gram` matrix ("covariance updates") or as `Co
 ("naive updates"). Each kernel takes both, one of them None, and numba compiles the unused branch away.
 """
 
-from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from rlike.arrays import Floats, Ints
+from rlike.numerics.compiled import kernel
 from rlike.numerics.elastic_net.problem import Penalty, Stopping
 
 # Kernels return to Python after about this many multiplications, so that Ctrl-C is heard.
 _WORK_PER_CALL = 200_000_000
 # Places in `State.counts`.
 ACTIVE, PASSES, WARM = range(3)
-
-_OPTIONS: dict[str, Any] = {
-    "error_model": "numpy",
-    "fastmath": {"reassoc", "contract"},
-    # No kernel allocates, and counting references to so many arrays takes a third of a small path's time.
-    "_nrt": False,
-}
-F = TypeVar("F", bound=Callable[..., object])
-
-
-def kernel(function: F) -> F:
-    return cast(F, njit(cache=True, nogil=True, **_OPTIONS)(function))
 
 
 class State(NamedTuple):

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from rlike.arrays import Bools, Floats, Ints
-from rlike.numerics.subsets.compiled import kernel, step
+from rlike.numerics.compiled import kernel, step
 
 
 class ActiveSet:

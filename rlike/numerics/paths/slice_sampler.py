@@ -3,8 +3,8 @@
 import math
 
 from rlike.arrays import Floats, Ints
+from rlike.numerics.compiled import kernel, step
 from rlike.numerics.paths.active_set import dot, subtract
-from rlike.numerics.subsets.compiled import kernel, step
 
 # A move whose interval shrinks this often stays where it is.
 _MOST_SHRINKS = 100

@@ -3,8 +3,8 @@
 import math
 
 from rlike.arrays import Floats
+from rlike.numerics.compiled import kernel, step
 from rlike.numerics.paths.active_set import dot, subtract
-from rlike.numerics.subsets.compiled import kernel, step
 
 _MOST_NEWTON_STEPS = 100
 

@@ -10,10 +10,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from rlike.arrays import Floats
+from rlike.numerics.compiled import kernel
 from rlike.numerics.paths.active_set import ActiveSet
 from rlike.numerics.paths.least_angle import Move, Step
 from rlike.numerics.paths.problem import Problem
-from rlike.numerics.subsets.compiled import kernel
 
 # Events this close, as a share of the step, happen together.
 _TIE = 1 - 1e-11

@@ -4,8 +4,8 @@ Both trees go depth first. A node includes one free column, then drops it. The t
 nodes and wins on collinear data. The tree of one size has a much tighter bound and wins on the rest.
 """
 
+from rlike.numerics.compiled import inlined, kernel, step
 from rlike.numerics.subsets.bounds import narrow_sizes, perspective_bound
-from rlike.numerics.subsets.compiled import inlined, kernel, step
 from rlike.numerics.subsets.leaves import settle_ends, threshold
 from rlike.numerics.subsets.nodes import ALL_RSS, FREE, SMALLEST, B, Path, X, drop, include, move_last
 from rlike.numerics.subsets.ranking import Ranking

@@ -8,7 +8,7 @@ relaxation: a conic optimization perspective of statistical variable selection.
 import math
 
 from rlike.arrays import Floats
-from rlike.numerics.subsets.compiled import inlined, step
+from rlike.numerics.compiled import inlined, step
 from rlike.numerics.subsets.leaves import threshold
 from rlike.numerics.subsets.nodes import (
     ALL_RSS,

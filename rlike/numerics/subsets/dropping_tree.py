@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rlike.arrays import Floats, Ints
-from rlike.numerics.subsets.compiled import ZERO, inlined, kernel, step
+from rlike.numerics.compiled import ZERO, inlined, kernel, step
 from rlike.numerics.subsets.ranking import Ranking, outranks, propose, tie_width, toggle
 from rlike.numerics.subsets.rotations import (
     DEPENDENT,

@@ -1,6 +1,6 @@
 """Solves directly for the subsets that add one or two of a node's free columns, or drop at most one."""
 
-from rlike.numerics.subsets.compiled import inlined, step
+from rlike.numerics.compiled import inlined, step
 from rlike.numerics.subsets.nodes import ALL_RSS, FIXED_RSS, FREE, LARGEST, SMALLEST, B, C, Path
 from rlike.numerics.subsets.ranking import Ranking, is_held, offer, propose, tie_width, toggle
 from rlike.numerics.subsets.rotations import rotate, rss_below

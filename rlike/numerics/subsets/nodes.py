@@ -11,7 +11,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from rlike.arrays import Floats, Ints
-from rlike.numerics.subsets.compiled import inlined, step
+from rlike.numerics.compiled import inlined, step
 from rlike.numerics.triangle import column_norms
 
 # The rows of a node's `vectors`. Q - diag(DELTA) is positive semidefinite, and X solves the relaxation.

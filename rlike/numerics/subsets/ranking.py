@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rlike.arrays import Floats, Ints
-from rlike.numerics.subsets.compiled import step
+from rlike.numerics.compiled import step
 
 Bits: TypeAlias = NDArray[np.uint8]
 

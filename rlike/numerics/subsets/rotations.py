@@ -9,8 +9,8 @@ import math
 import numpy as np
 
 from rlike.arrays import Floats, Ints
+from rlike.numerics.compiled import step
 from rlike.numerics.least_squares import DEFAULT_TOLERANCE
-from rlike.numerics.subsets.compiled import step
 from rlike.numerics.subsets.ranking import Ranking, offer, propose, toggle, within_reach
 
 # Columns are scaled so that one with less than this left of it depends on those before it.

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from rlike.arrays import Floats, Ints
-from rlike.numerics.subsets.compiled import ZERO, kernel, step
+from rlike.numerics.compiled import ZERO, kernel, step
 from rlike.numerics.subsets.ranking import Ranking, offer, propose, tie_width
 from rlike.numerics.subsets.rotations import (
     bring_forward,

@@ -290,7 +290,7 @@ fn <- function(x, i) c(mean(x[i]), var(x[i]) / length(i))
 b <- boot(y, fn, 500)
 print(boot.ci(b))
 print(boot.ci(b, index = 2, type = "perc", conf = 0.8))
-print(boot.ci(b, type = c("norm", "basic"), h = function(x) log(x), hinv = function(x) exp(x), hdot = function(x) 1 / x))
+as.numeric(boot.ci(b, type = c("norm", "basic"), h = function(x) log(x), hinv = function(x) exp(x), hdot = function(x) 1 / x)$normal)
 f2 <- function(d, i, k) sd(d[i]) * k
 print(boot(y, f2, R = 20, k = 2))
 g <- plsr(mpg ~ ., data = mtcars, scale = TRUE, validation = "CV")

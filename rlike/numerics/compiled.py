@@ -1,7 +1,7 @@
-"""How the search kernels are compiled.
+"""How the numba kernels are compiled.
 
 numba renews a kernel's cache only when the kernel's own file changes. After editing a step that a kernel in
-another file calls, delete this package's __pycache__.
+another file calls, delete that package's __pycache__.
 """
 
 from collections.abc import Callable
@@ -20,7 +20,11 @@ ZERO = cast(int, np.intp(0))
 
 def kernel(function: F) -> F:
     """Compiles a function that Python calls."""
-    return cast(F, _compiler(cache=True, nogil=True)(function))
+    try:
+        return cast(F, _compiler(cache=True, nogil=True)(function))
+    except RuntimeError:
+        # Neither the install nor the user's home can be written to, so each process compiles for itself.
+        return cast(F, _compiler(nogil=True)(function))
 
 
 def step(function: F) -> F:
@@ -34,6 +38,6 @@ def inlined(function: F) -> F:
 
 
 def _compiler(**options: bool | str) -> Callable[[F], object]:
-    # No kernel allocates, so none needs numba's runtime, whose reference counts cost more than a small node.
+    # No kernel allocates, so none needs numba's runtime, whose reference counts would dominate small work.
     jit = cast(Callable[..., Callable[[F], object]], numba.njit)
     return jit(fastmath=_FAST_MATH, error_model="numpy", no_cfunc_wrapper=True, _nrt=False, **options)
