@@ -1,7 +1,8 @@
 """Small steps of the Newton loop, compiled because a textbook-sized path takes hundreds of each."""
 
 from rlike.arrays import Floats
-from rlike.numerics.elastic_net.descent import State, kernel
+from rlike.numerics.compiled import kernel
+from rlike.numerics.elastic_net.descent import State
 from rlike.numerics.elastic_net.problem import Penalty
 
 # Below this the change in the gradient along a step is mostly rounding.
