@@ -5,6 +5,7 @@ bits by splitting each factor so that BLAS multiplies the leading parts exactly 
 """
 
 from dataclasses import replace
+from functools import partial, reduce
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from rlike.arrays import Floats
 from rlike.numerics.blocks import Rows
 from rlike.numerics.least_squares import LeastSquares
 from rlike.numerics.rounding_errors import rounding_errors
+from rlike.numerics.threads import parallel_map
 from rlike.numerics.triangle import column_norms
 
 # Up to this inflation of a column or the response, a plain solution has about thirteen digits.
@@ -35,10 +37,14 @@ def corrections_needed(solution: LeastSquares) -> int:
 
 def gradient(solution: LeastSquares, rows: Rows) -> Floats:
     """[1, X - shift]' W e over the rows of [X y], for the solution's residuals e. Those of parts add up."""
+    return reduce(np.add, parallel_map(partial(_gradient_within, solution, rows), rows.segments()))
+
+
+def _gradient_within(solution: LeastSquares, rows: Rows, within: slice) -> Floats:
     shift = _exact_shift(solution)
     coefficients = np.vstack([-_level(solution), -solution.slopes, np.eye(len(solution.intercepts))])
     total = np.zeros_like(coefficients)
-    for _, block, weights in rows.blocks(spare=1):
+    for _, block, weights in rows.blocks(spare=1, within=within):
         block[:, 0] = 1.0
         # On tall data they cost more than the fit, and they average out.
         errors = rounding_errors(block[:, 1:]) if rows.count <= rows.block_rows else None

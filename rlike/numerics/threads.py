@@ -11,7 +11,8 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 R = TypeVar("R")
 
-_CONTESTED_WIDTHS = range(48, 1000)
+# Below the first BLAS uses no threads anyway.
+_UNTHREADED_CELLS, _THREADS_PAY_WIDTH = 4096, 1000
 _UNCHANGED = nullcontext()
 
 _lock = threading.Lock()
@@ -45,13 +46,14 @@ def single_threaded_blas() -> Iterator[int]:
                 _limit.close()
 
 
-def scipy_threads(width: int) -> AbstractContextManager[object]:
-    """For a LAPACK call through SciPy on a matrix of this width.
+def scipy_threads(width: int, rows: int = 0) -> AbstractContextManager[object]:
+    """For a LAPACK call through SciPy on a matrix of this size.
 
     NumPy and SciPy each have a pool of BLAS threads. While one pool spins idle, the other's calls take
     several times longer on threads than without, unless the matrix is large.
     """
-    return single_threaded_blas() if width in _CONTESTED_WIDTHS else _UNCHANGED
+    is_contested = width < _THREADS_PAY_WIDTH and width * max(width, rows) > _UNTHREADED_CELLS
+    return single_threaded_blas() if is_contested else _UNCHANGED
 
 
 def parallel_map(function: Callable[[T], R], items: Sequence[T]) -> list[R]:

@@ -214,7 +214,7 @@ def _with_rows(factor: Floats, rows: Floats, triangular: int = 0) -> Floats:
     """The R of `factor` stacked on `rows`, the last `triangular` of which are upper triangular."""
     if not rows.size:
         return factor
-    with scipy_threads(len(factor)):
+    with scipy_threads(len(factor), len(rows)):
         stacked: Floats = lapack.dtpqrt(triangular, min(len(factor), _REFLECTORS_AT_ONCE), factor, rows)[0]
     stacked *= np.copysign(1.0, stacked.diagonal())[:, None]
     return stacked
