@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import eigh
 
-from rlike.arrays import Floats
+from rlike.arrays import Bools, Floats
 from rlike.numerics.threads import scipy_threads
 from rlike.numerics.triangle import Triangle, column_norms
 
@@ -165,6 +165,17 @@ def _noise(x: Cloud) -> Floats:
     # Unless each column keeps its own digits, all carry the rounding error of the longest.
     shared = 4 * _EPSILON * x.norms.max() * (~varies if _is_graded(x.root) else 1.0)
     return np.asarray(_CANCELLED * x.norms + x.rounding * varies + shared)
+
+
+def swamped_columns(x: Cloud, found: int) -> Bools:
+    """The columns in far smaller units than the rest, if x in equal units has over `found` components."""
+    varies = x.norms > x.rounding
+    small: Bools = varies & (x.norms < _GRADED * x.norms.max())
+    if not small.any():
+        return small
+    equal = x.divided(np.where(varies, x.norms, np.inf))
+    rank = len(principal_directions(equal, x.root[:, :0], found + 1).lengths)
+    return small if rank > found else np.zeros_like(small)
 
 
 def principal_directions(x: Cloud, y: Floats, count: int) -> Directions:

@@ -206,3 +206,21 @@ def small(formula="mpg ~ wt + hp", **options):
 def test_bad_input_is_named(call, message):
     with pytest.raises(RlikeError, match=message):
         call()
+
+
+@both
+@pytest.mark.parametrize("width", [3, 40])
+@pytest.mark.parametrize("unit", [1e-4, 1e-8, 1e-12, 1e-14, 1e-16, 1e-20])
+def test_a_column_in_tiny_units_beside_aliased_ones_is_kept_or_named(fitter, width, unit):
+    rng = np.random.default_rng(1)
+    large, small = rng.normal(size=(20, 2)) @ rng.normal(size=(2, width)), rng.normal(size=20)
+    frame = frame_of(large, large[:, 0] + small).assign(tiny=small * unit)
+    try:
+        outcome = fitter("y ~ .", data=frame)
+    except ValueError as error:
+        outcome = str(error)
+    if isinstance(outcome, str):
+        assert "'tiny'" in outcome
+        assert unit < 1e-8
+        outcome = fitter("y ~ .", data=frame, scale=True)
+    np.testing.assert_allclose(outcome.fitted(outcome.ncomp), frame["y"], atol=1e-5)

@@ -6,9 +6,16 @@ import numpy as np
 
 from rlike.arrays import Floats, Ints
 from rlike.design.predictors import Predictors
+from rlike.errors import InputError, listing
 from rlike.inference.folds import Sample, linear_predictor
 from rlike.models.components.columns import cloud_of, divisors, is_wide
-from rlike.numerics.components import Cloud, Directions, partial_directions, principal_directions
+from rlike.numerics.components import (
+    Cloud,
+    Directions,
+    partial_directions,
+    principal_directions,
+    swamped_columns,
+)
 
 
 def predictions(predictors: Predictors, coefficients: Floats) -> Floats:
@@ -84,6 +91,11 @@ class Recipe:
             directions = partial_directions(x, y.root, count, simpls=True).with_unit_scores()
         else:
             directions = partial_directions(x, y.root, count)
+        if (found := len(directions.lengths)) < count and (lost := swamped_columns(x, found)).any():
+            raise InputError(
+                f"The units of {listing([self.names[at] for at in np.flatnonzero(lost).tolist()])} are so "
+                "small that rounding in the other predictors hides a component. Rescale, or pass scale=True."
+            )
         return Solution(directions, scale, x.means, y.means, float(x.norms @ x.norms))
 
     def refit(self, wide: bool, sample: Sample, values: Floats) -> Floats:
