@@ -20,7 +20,7 @@ from rlike.inference.cross_validation import CrossValidation
 from rlike.inference.folds import AnyData
 from rlike.inference.tuning import Tunable, Tuning, tuning_at
 from rlike.reports.base import Printable, Section
-from rlike.rtext import numeric_table
+from rlike.rtext import Table, format_numbers
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from rlike.plots.canvas import Target
 
 _ERROR_ROWS = ["Test Error", "Std Error"]
+_TINY = 1e-3
 
 
 class Comparison(Printable, pd.DataFrame):  # type: ignore[misc]  # The exports replace those of pandas.
@@ -46,7 +47,18 @@ class Comparison(Printable, pd.DataFrame):  # type: ignore[misc]  # The exports 
         return plot_test_errors(list(self.columns), errors, se, main, ax)
 
     def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
-        yield numeric_table(self.to_numpy(dtype=float), self.index, self.columns, digits, na="")
+        columns = [_cells(column, digits) for column in self.to_numpy(dtype=float).T]
+        yield Table(columns, list(map(str, self.index)), list(map(str, self.columns)))
+
+
+def _cells(column: Floats, digits: int) -> list[str]:
+    """R's format, except that tiny values do not put the rest in scientific notation."""
+    cells = np.array(format_numbers(column, digits, na=""), dtype=object)
+    if any("e" in cell for cell in cells):
+        tiny = (np.abs(column) < _TINY) & (column != 0)
+        for part in (tiny, ~tiny):
+            cells[part] = format_numbers(column[part], digits, na="")
+    return list(cells)
 
 
 @public

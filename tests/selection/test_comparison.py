@@ -61,3 +61,9 @@ def test_bad_input_is_named():
         compare({"a": (fit, 3)})
     with pytest.raises(InputError, match="'y'"):
         compare({"a": fit}, new_rows().drop(columns="y"))
+
+
+def test_a_tiny_coefficient_alone_is_printed_in_scientific_notation():
+    cars = data("mtcars").assign(hp=lambda frame: frame.hp * 1e6)
+    printed = str(compare({"a": lm("mpg ~ wt + hp", cars)}))
+    assert printed.split() == ["a", "(Intercept)", "37.23", "wt", "-3.88", "hp", "-3.18e-08"]
