@@ -24,7 +24,8 @@ def assert_same_model(fitter, one, other):
 
 @every_fitter
 def test_update_is_a_fresh_fit(fitter):
-    skip_unless_one_fit(fitter)
+    if fitter.function is not rlike.glmnet:
+        skip_unless_one_fit(fitter)
     fit, other = fitter.fit(training_rows()), training_rows(seed=3)
     rlike.set_seed(1)
     changed = rlike.update(fit, ". ~ . - x2", data=other)
@@ -63,8 +64,16 @@ def test_the_bootstrap_is_centred_on_the_coefficients_that_compare_shows(fitter)
     assert found.se.iloc[0] > 0
 
 
-@pytest.mark.parametrize("function", [rlike.lars, rlike.regsubsets, rlike.knn_reg])
+@pytest.mark.parametrize("function", [rlike.glmnet, rlike.lars, rlike.regsubsets, rlike.knn_reg])
 def test_a_formula_fit_is_not_updated_with_a_matrix_argument(function):
     data = training_rows()
     with pytest.raises(TypeError, match="'y'"):
         rlike.update(function("y ~ x1 + x2", data), y=data.x1)
+
+
+def test_update_keeps_changes_and_takes_away_the_options_of_glmnet():
+    data = training_rows()
+    fit = rlike.update(rlike.glmnet("y ~ x1 + x2", data, alpha=0.5, nlambda=7), standardize=False, alpha=None)
+    fresh = rlike.glmnet("y ~ x1 + x2", data, nlambda=7, standardize=False)
+    assert str(fit) == str(fresh)
+    assert fit.coef().equals(fresh.coef())

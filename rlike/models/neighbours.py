@@ -1,7 +1,7 @@
 """knn_reg: regression by nearest neighbours, as in R's FNN package."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
 
@@ -24,13 +24,14 @@ from rlike.inference.folds import AnyData
 from rlike.inference.formula_model import FormulaModel
 from rlike.inference.own_rows import augmented, labelled, predictors_of, residuals_of
 from rlike.inference.tuning import Tunable, Tuning
+from rlike.models.formula_or_matrix import renamed
 from rlike.numerics.neighbours import neighbour_means
 from rlike.reports.base import Report, Section
 from rlike.reports.tidy import one_row
 from rlike.rtext import format_number, numeric_vector
 
 _USUAL_LARGEST_K = 30
-_UPDATED = ("k", "algorithm", "subset", "na_action", "contrasts", "env")
+_WITH_FORMULA = ("formula", "data", "test", "k", "algorithm", "subset", "na_action", "contrasts", "env")
 
 
 @public
@@ -67,20 +68,16 @@ def knn_reg(
             raise ArgumentError("The formula names the response, so leave out 'y'.")
         if data is None:
             data, test = test, None  # As in every other formula call, the data can come second.
-            call = _renamed(call, test="data")
+            call = renamed(call, _WITH_FORMULA, test="data")
         specification = specify(train, data, subset, na_action=na_action, contrasts=contrasts, env=env)
-        return _from_formula(_renamed(call, train="formula"), specification, test, k, algorithm)
+        call = renamed(call, _WITH_FORMULA, train="formula")
+        return _from_formula(call, specification, test, k, algorithm)
     if y is None or data is not None or subset is not None:
         raise ArgumentError("knn_reg() takes a matrix with the response 'y', or a formula with 'data'.")
     rows = matrix_data(train, y, arguments=("train", "y"))
     fit = NeighboursFit(call, rows, *_settings(rows, test, k, algorithm))
     _ = fit._predictions
     return fit
-
-
-def _renamed(call: Call, **names: str) -> Call:
-    arguments = tuple((names.get(name, name), node) for name, node in call.arguments)
-    return replace(call, arguments=arguments, parameters=("formula", "data", "test", *_UPDATED))
 
 
 def _from_formula(

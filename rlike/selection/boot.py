@@ -16,7 +16,6 @@ from rlike.errors import ArgumentError, InputError, suggestion
 from rlike.expressions.convert import as_value
 from rlike.expressions.values import Factor
 from rlike.formulas.calls import Call, record_call
-from rlike.models.elastic_net.options import flag
 from rlike.numerics.resamples import draw_resamples
 from rlike.progress import progress
 from rlike.selection.replicates import TITLES, Boot, Statistic, as_numbers
@@ -52,7 +51,6 @@ def boot(
     1.0661
     """
     call = record_call(boot, locals(), code=())
-    simple = flag(simple, "simple")
     count, sim = whole_number(R, "R"), match_option(sim, "sim", list(TITLES))
     stype = match_option(stype, "stype", ["i", "f", "w"])
     _check_statistic(statistic, 1 if sim == "parametric" else 2, arguments)

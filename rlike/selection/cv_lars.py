@@ -15,7 +15,7 @@ from rlike.design.specification import FormulaLike, RowArgument
 from rlike.errors import InputError
 from rlike.inference.cross_validation import CrossValidation
 from rlike.inference.folds import Folds, Sample, fold_codes
-from rlike.models.elastic_net.options import flag, numbers_in
+from rlike.models.checks import numbers_in
 from rlike.models.paths.base import checked_problem, problem_of
 from rlike.models.paths.lars_recipe import Recipe, rows_of, slopes_at
 from rlike.numerics.folds import dealt_folds
@@ -74,11 +74,11 @@ def cv_lars(
         rows, recipe.intercept, recipe.normalize, Sample(rows, merged=lambda _: folds.whole)
     )
     grid = _default_index(recipe, whole, folds, mode) if index is None else _checked_index(index, mode)
-    curve = _error_curve(recipe, folds, grid, mode, flag(trace, "trace"), flag(use_Gram, "use_Gram"))
+    curve = _error_curve(recipe, folds, grid, mode, trace, use_Gram)
     order = np.argsort(grid, kind="stable")
     choices = order[list(ErrorCurve(curve.cvm[order], curve.cvsd[order]).choices())].tolist()
     result = CvLars(partial(recipe.tuning, rows, mode, grid), grid, folds.codes, curve, *choices)
-    if flag(plot_it, "plot_it"):
+    if plot_it:
         result.plot(se=se)
     return result
 

@@ -252,3 +252,12 @@ def test_converted_penalties_solve_the_textbook_problem(alpha):
 
 def test_a_formula_in_the_place_of_x_is_shown_as_a_formula():
     assert str(lars("mpg ~ wt", CARS).call) == "lars(formula = mpg ~ wt, data = CARS)"
+
+
+def test_lambda_names_no_point_on_a_stepwise_path_where_it_rises():
+    # Each column is of little use until the other has entered.
+    shared, apart = np.random.default_rng(1).normal(size=(2, 50))
+    fit = lars(np.column_stack([shared, shared + 0.3 * apart]), apart, type="stepwise")
+    assert fit.lambda_[1] > fit.lambda_[0]
+    with pytest.raises(InputError, match="does not fall steadily"):
+        fit.coef(s=fit.lambda_[0], mode="lambda")

@@ -10,10 +10,10 @@ from rlike.arguments import match_option, whole_number
 from rlike.design.frame import FormulaData, formula_data
 from rlike.design.specification import Specification
 from rlike.errors import ArgumentError, InputError, warn
+from rlike.models.checks import flag
 from rlike.models.components.columns import cloud_of, flag_or_numbers
 from rlike.models.components.recipe import Recipe, Solution
 from rlike.models.components.validation import LEAVE_ONE_OUT, HeldOut, Segments, Splitter, draw_segments
-from rlike.models.elastic_net.options import flag
 from rlike.numerics.components import Cloud
 
 ALGORITHMS = {
@@ -53,7 +53,7 @@ class Options:
 def estimate(
     specification: Specification, options: Options
 ) -> tuple[FormulaData, Recipe, Cloud, Solution, HeldOut | None]:
-    if np.ndim(options.ncomp) == 2:  # type: ignore[arg-type]
+    if np.asarray(options.ncomp, dtype=object).ndim == 2:
         raise ArgumentError("The second argument is 'ncomp', as in R. Pass the data as data=.")
     data = _complete_data(specification)
     method = match_option(options.method or options.methods[0], "method", options.methods)

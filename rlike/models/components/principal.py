@@ -22,8 +22,8 @@ from rlike.formulas.terms import Formula
 from rlike.inference.folds import AnyData
 from rlike.inference.samples import one_number
 from rlike.inference.tidy import beside_data, with_columns
+from rlike.models.checks import flag
 from rlike.models.components.columns import divisors, flag_or_numbers, is_wide
-from rlike.models.elastic_net.options import flag
 from rlike.numerics.components import Cloud, principal_axes, with_null_axis
 from rlike.numerics.triangle import Triangle
 from rlike.reports.base import Report, Section

@@ -1,26 +1,29 @@
 """The function glmnet, and the reading of the arguments that it shares with cv_glmnet."""
 
+import inspect
 from collections.abc import Mapping
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from rlike.arguments import match_option, public, whole_number
+from rlike.design.formula_design import FormulaDesign
+from rlike.design.frame import FormulaData
 from rlike.design.scope import Environment
-from rlike.design.specification import FormulaLike, RowArgument, specify
-from rlike.errors import ArgumentError, listing
-from rlike.formulas.calls import Call, record_call
+from rlike.design.specification import FormulaLike, RowArgument, Specification
+from rlike.design.updating import ARGUMENTS
+from rlike.formulas.calls import Call
 from rlike.inference.folds import AnyData
+from rlike.inference.formula_model import FormulaModel
+from rlike.models.checks import flag, number
 from rlike.models.elastic_net import inputs, options
 from rlike.models.elastic_net.families import Family, family_name
 from rlike.models.elastic_net.fit import Glmnet, fit_path
 from rlike.models.elastic_net.recipe import Recipe
+from rlike.models.formula_or_matrix import record_fit_call, specification_of
 from rlike.numerics.elastic_net.problem import Penalty
-
-CODE = ("x", "formula", "subset", "weights", "offset")
-_FORMULA_ONLY = ("data", "subset", "na_action", "contrasts", "env")
 
 
 @public
@@ -70,24 +73,46 @@ def glmnet(
     {'(Intercept)': 33.904, 'wt': -3.252, 'hp': -0.023, 'qsec': 0.0}
     """
     given = locals()
-    call = record_call(glmnet, given, code=CODE)
-    recipe, rows = prepare(given)
-    return fit_path(recipe, rows, shown(call, given))
+    call = record_fit_call(glmnet, given)
+    return _fit(call, given, *read_rows(given))
 
 
-def shown(call: Call, given: Mapping[str, object]) -> Call:
-    """A formula and its data, given in the places of x and y, are shown under their own names."""
-    if not inputs.is_formula(given["x"]) and given["formula"] is None:
-        return call
-    names = {"x": "formula", "y": "data"}
-    arguments = tuple((names.get(name, name), node) for name, node in call.arguments)
-    others = (name for name in call.parameters if name not in ("formula", "data"))
-    return replace(call, arguments=arguments, parameters=("formula", "data", *others))
+def _fit(call: Call, given: Mapping[str, Any], family: Family, rows: AnyData) -> Glmnet:
+    fit = fit_path(recipe_of(given, family, rows), rows, call)
+    if not isinstance(rows.design, FormulaDesign):
+        return fit
+    kept = {name: given[name].copy() if hasattr(given[name], "copy") else given[name] for name in _DEFAULTS}
+    return FormulaGlmnet(call, cast(FormulaData, rows), fit._paths, fit._recipe, kept)
 
 
-def prepare(given: Mapping[str, Any]) -> tuple[Recipe, AnyData]:
+_DEFAULTS = {
+    name: parameter.default
+    for name, parameter in inspect.signature(glmnet).parameters.items()
+    if name not in ("x", "y", *ARGUMENTS)
+}
+
+
+@dataclass(frozen=True, eq=False)
+class FormulaGlmnet(Glmnet, FormulaModel):  # type: ignore[misc]  # As in R, glmnet's `offset` is a flag.
+    model_data: FormulaData
+    _options: Mapping[str, Any]
+
+    def refit(self, call: Call, specification: Specification, options: Mapping[str, Any]) -> "FormulaGlmnet":
+        changes = {name: _DEFAULTS[name] if value is None else value for name, value in options.items()}
+        given = {**self._options, **changes}
+        family, rows = inputs.from_formula(family_name(given["family"]), specification)
+        return cast(FormulaGlmnet, _fit(call, given, family, rows))
+
+
+def read_rows(given: Mapping[str, Any]) -> tuple[Family, AnyData]:
+    family = family_name(given["family"])
+    if specification := specification_of(given):
+        return inputs.from_formula(family, specification)
+    return inputs.from_matrix(family, given["x"], given["y"], given["weights"], given["offset"], True)
+
+
+def recipe_of(given: Mapping[str, Any], family: Family, data: AnyData) -> Recipe:
     """Checks the arguments of glmnet, which `given` holds by name."""
-    family, data = _rows(given)
     names = data.names
     penalty = Penalty(
         np.ones(len(names))
@@ -95,23 +120,18 @@ def prepare(given: Mapping[str, Any]) -> tuple[Recipe, AnyData]:
         else options.factors(given["penalty_factor"], names),
         options.limits(given["lower_limits"], names, "lower_limits", -np.inf),
         options.limits(given["upper_limits"], names, "upper_limits", np.inf),
-        options.number(given["alpha"], "alpha", 0.0, 1.0),
+        number(given["alpha"], "alpha", 0.0, 1.0),
     )
-    control = options.controls(
-        given["control"],
-        thresh=given["thresh"],
-        maxit=given["maxit"],
-        dfmax=given["dfmax"],
-        pmax=given["pmax"],
-    )
-    intercept = options.flag(given["intercept"], "intercept") and data.intercept
+    direct = {name: given[name] for name in ("thresh", "maxit", "dfmax", "pmax")}
+    control = options.controls(given["control"], **direct)
+    intercept = flag(given["intercept"], "intercept") and data.intercept
     settings = options.settings_of(
         penalty,
         control,
         given["nlambda"],
         given["lambda_min_ratio"],
         given["lambda_"],
-        given["standardize"],
+        flag(given["standardize"], "standardize"),
         intercept,
     )
     exclude = given["exclude"]
@@ -121,28 +141,7 @@ def prepare(given: Mapping[str, Any]) -> tuple[Recipe, AnyData]:
     match_option(given["type_multinomial"], "type_multinomial", ("ungrouped",))
     updates = match_option(given["type_gaussian"] or "naive", "type_gaussian", ("covariance", "naive"))
     maxp = None if given["maxp"] is None else whole_number(given["maxp"], "maxp", 0)
-    relax = options.flag(given["relax"], "relax")
+    relax = flag(given["relax"], "relax")
     return Recipe(
         family, settings, exclude if callable(exclude) else None, updates == "covariance", relax, maxp
-    ), data
-
-
-def _rows(given: Mapping[str, Any]) -> tuple[Family, AnyData]:
-    family, x, y = family_name(given["family"]), given["x"], given["y"]
-    if given["formula"] is None and not inputs.is_formula(x):
-        if misplaced := [name for name in _FORMULA_ONLY if given[name] is not None]:
-            raise ArgumentError(f"{listing(misplaced)} can go only with a formula, and 'x' is not one.")
-        return inputs.from_matrix(family, x, y, given["weights"], given["offset"], True)
-    if (x is not None and given["formula"] is not None) or (y is not None and given["data"] is not None):
-        raise ArgumentError("Give either x and y, or a formula and its data.")
-    specification = specify(
-        given["formula"] if x is None else x,
-        given["data"] if y is None else y,
-        subset=given["subset"],
-        weights=given["weights"],
-        offset=given["offset"],
-        na_action=given["na_action"] or "na.omit",
-        contrasts=given["contrasts"],
-        env=given["env"],
     )
-    return inputs.from_formula(family, specification)

@@ -16,7 +16,8 @@ from rlike.errors import ArgumentError, InputError, warn
 from rlike.formulas.calls import Call
 from rlike.inference.folds import AnyData, Sample
 from rlike.inference.tuning import Tunable, Tuning
-from rlike.models.elastic_net import inputs, options, results
+from rlike.models.checks import number
+from rlike.models.elastic_net import inputs, results
 from rlike.models.elastic_net.recipe import Paths, Recipe, Source, shortfall
 from rlike.models.elastic_net.results import Labelled
 from rlike.models.elastic_net.tuning import path_tuning
@@ -229,7 +230,7 @@ class Glmnet(Tunable, Report):
     def _models(
         self, s: object, exact: bool = False, gamma: float = 1.0, again: inputs.Resupplied | None = None
     ) -> results.Models:
-        share = options.number(gamma, "gamma", 0.0, 1.0)
+        share = number(gamma, "gamma", 0.0, 1.0)
         if share != 1 and not self._paths.relaxed:
             raise InputError("'gamma' blends a relaxed fit. Fit with relax=True.")
         if again and again.is_given and not exact:
@@ -240,7 +241,7 @@ class Glmnet(Tunable, Report):
         if s is None:
             return results.Models(path, path.intercepts, path.slopes, results.step_labels(len(path.lambdas)))
         wanted, labels = results.named_penalties(s)
-        if options.flag(exact, "exact") and not np.isin(wanted, path.lambdas).all():
+        if exact and not np.isin(wanted, path.lambdas).all():
             recipe, data = (
                 again.applied(self._recipe, self.model_data) if again else (self._recipe, self.model_data)
             )

@@ -16,18 +16,14 @@ from rlike.design.sources import Index, in_order_of, needs_all_rows
 from rlike.design.sparse import is_sparse, read_any, sparse_data
 from rlike.design.specification import Specification
 from rlike.errors import ArgumentError, InputError, listing
-from rlike.formulas.terms import Formula
 from rlike.inference.folds import AnyData
+from rlike.models.checks import numbers_in
 from rlike.models.elastic_net import options
 from rlike.models.elastic_net.families import Family, coded
 from rlike.models.elastic_net.recipe import Recipe
 
 if TYPE_CHECKING:
     from rlike.design.partitions.data import PartitionedData
-
-
-def is_formula(x: object) -> bool:
-    return isinstance(x, str | Formula)
 
 
 def from_matrix(
@@ -50,7 +46,7 @@ def from_matrix(
 
 
 def _class_offsets(offset: object, family: Family, index: Index, argument: str) -> Floats:
-    values = options.numbers_in(in_order_of(offset, index), argument)
+    values = numbers_in(in_order_of(offset, index), argument)
     if np.asarray(offset).shape != (len(index), len(family.classes)) or not np.isfinite(values).all():
         raise InputError(f"A multinomial '{argument}' must be a finite matrix with a column for each class.")
     return values.reshape(len(index), -1)

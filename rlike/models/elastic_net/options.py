@@ -1,56 +1,17 @@
 """Checks glmnet's arguments and turns them into the solvers' settings."""
 
-import numbers
 from collections.abc import Mapping, Set
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from rlike.arguments import whole_number
 from rlike.arrays import Bools, Floats
-from rlike.errors import ArgumentError, InputError, LimitError, listing, suggestion
+from rlike.errors import ArgumentError, InputError, listing, suggestion
+from rlike.models.checks import MOST_LAMBDAS, check_count, number, numbers_in, penalties
 from rlike.numerics.elastic_net.problem import Penalty, Settings, Stopping
 
-MOST_LAMBDAS = 100_000
 _CONTROLS = ("thresh", "maxit", "dfmax", "pmax", "fdev", "devmax", "mnlam", "eps", "trace_it")
-
-
-def number(value: object, argument: str, low: float = 0.0, high: float = np.inf) -> float:
-    if not isinstance(value, float | int | numbers.Real) or not low <= float(value) <= high:
-        span = f"of at least {low:g}" if high == np.inf else f"from {low:g} to {high:g}"
-        raise InputError(f"'{argument}' must be a number {span}, not {value!r}.")
-    return float(value)
-
-
-def flag(value: object, argument: str) -> bool:
-    if not isinstance(value, bool | np.bool_ | int) or value not in (0, 1):
-        raise InputError(f"'{argument}' must be True or False, not {value!r}.")
-    return bool(value)
-
-
-def numbers_in(values: object, argument: str) -> Floats:
-    """A private vector of floats, with no NaN."""
-    try:
-        found = np.array(values, dtype=np.float64).ravel()
-    except (TypeError, ValueError):
-        raise InputError(f"'{argument}' must be numbers, not {values!r:.60}.") from None
-    if not len(found) or np.isnan(found).any():
-        raise InputError(f"'{argument}' is empty or has missing values.")
-    return found
-
-
-def penalties(values: object, argument: str) -> Floats:
-    found = numbers_in(values, argument)
-    if found.min() < 0 or found.max() == np.inf:
-        raise InputError(f"'{argument}' must be finite and not negative, as a penalty lambda is.")
-    _check_count(len(found), argument)
-    return found
-
-
-def _check_count(count: int, argument: str) -> None:
-    if count > MOST_LAMBDAS:
-        raise LimitError(f"'{argument}' asks for {count:,} penalties, and the limit is {MOST_LAMBDAS:,}.")
 
 
 def by_column(values: object, names: tuple[str, ...], argument: str, default: float) -> Floats:
@@ -65,7 +26,7 @@ def by_column(values: object, names: tuple[str, ...], argument: str, default: fl
     return found if len(found) == len(names) else found.repeat(len(names))
 
 
-def _check_known(wanted: list[Any], names: tuple[str, ...], argument: str) -> None:
+def _check_known(wanted: list[object], names: tuple[str, ...], argument: str) -> None:
     known = set(names)
     if unknown := [name for name in wanted if name not in known]:
         hint = suggestion(str(unknown[0]), names)
@@ -133,7 +94,7 @@ def settings_of(
     nlambda: object,
     lambda_min_ratio: object,
     lambda_: object,
-    standardize: object,
+    standardize: bool,
     intercept: bool,
 ) -> Settings:
     """Settings with every column allowed, and a `min_ratio` of NaN if the data's shape is to decide it."""
@@ -161,9 +122,8 @@ def settings_of(
             raise InputError("'lambda_min_ratio' must be less than 1.")
         ratio = max(ratio, number(control.get("eps", 1e-6), "eps", 1e-300, 1.0))
     count = whole_number(nlambda, "nlambda")
-    _check_count(count, "nlambda")
-    scaled = flag(standardize, "standardize")
+    check_count(count, "nlambda")
     settings = Settings(
-        penalty, np.ones(width, bool), stopping, None, count, ratio, scaled, intercept, thresh, maxit
+        penalty, np.ones(width, bool), stopping, None, count, ratio, standardize, intercept, thresh, maxit
     )
     return settings if lambda_ is None else settings.with_lambdas(-np.sort(-penalties(lambda_, "lambda_")))

@@ -17,9 +17,9 @@ from rlike.design.row_wise import predicts_row_wise
 from rlike.design.sparse import SparsePredictors
 from rlike.errors import InputError, warn
 from rlike.inference.folds import AnyData
+from rlike.models.checks import penalties
 from rlike.models.elastic_net.families import Family
 from rlike.models.elastic_net.inputs import Reader
-from rlike.models.elastic_net.options import penalties
 from rlike.numerics.elastic_net.problem import Path, Settings
 from rlike.rtext import format_numbers
 

@@ -8,7 +8,7 @@ import numpy as np
 from rlike.arguments import whole_number
 from rlike.arrays import Floats
 from rlike.errors import ArgumentError, LimitError, listing, warn
-from rlike.models.elastic_net.options import number
+from rlike.models.checks import number
 from rlike.models.paths.posteriors import Recipe
 from rlike.numerics.paths.posterior import Prior
 

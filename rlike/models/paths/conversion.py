@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from rlike.arguments import match_option, public, whole_number
 from rlike.arrays import Floats
 from rlike.errors import ArgumentError, InputError
-from rlike.models.elastic_net.options import number, numbers_in, penalties
+from rlike.models.checks import number, numbers_in, penalties
 from rlike.models.paths.base import one_or_all
 
 _SCALES = ("textbook", "glmnet", "sklearn", "lm.ridge", "lars")

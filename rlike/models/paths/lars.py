@@ -9,14 +9,10 @@ from rlike.arguments import public
 from rlike.design.scope import Environment
 from rlike.design.specification import FormulaLike, RowArgument
 from rlike.errors import InputError
-from rlike.formulas.calls import record_call
-from rlike.models.elastic_net.entry import shown
-from rlike.models.elastic_net.options import flag
+from rlike.models.formula_or_matrix import record_fit_call
 from rlike.models.paths.lars_fit import Lars, fit_lars
 from rlike.models.paths.lars_recipe import Recipe, rows_of
 from rlike.numerics.paths.least_angle import DEFAULT_EPS
-
-_CODE = ("x", "formula", "subset", "weights")
 
 
 @public
@@ -52,7 +48,7 @@ def lars(
     {'wt': -2.461, 'hp': -0.012, 'qsec': 0.0}
     """
     given = locals()
-    call = shown(record_call(lars, given, code=_CODE), given)
+    call = record_fit_call(lars, given)
     recipe = Recipe.of(given)
     rows = rows_of(given, recipe.intercept)
     if Gram is not None and np.shape(Gram) != (len(rows.names),) * 2:
@@ -60,6 +56,6 @@ def lars(
             f"'Gram' must have a row and a column for each of the {len(rows.names):,} predictors."
         )
     fit = fit_lars(call, rows, recipe)
-    if flag(trace, "trace"):
-        print(*recipe.trace(fit._problem, fit._knots, flag(use_Gram, "use_Gram")), sep="\n")
+    if trace:
+        print(*recipe.trace(fit._problem, fit._knots, use_Gram), sep="\n")
     return fit

@@ -20,7 +20,7 @@ from rlike.inference.folds import AnyData
 from rlike.inference.formula_model import FormulaModel
 from rlike.inference.own_rows import Labelled
 from rlike.inference.tuning import Tuning
-from rlike.models.elastic_net.options import number, numbers_in
+from rlike.models.checks import number, numbers_in
 from rlike.models.paths.base import ShrunkFit, checked_problem, one_or_all
 from rlike.models.paths.lars_prediction import LarsPrediction
 from rlike.models.paths.lars_recipe import Recipe, positions_of, slopes_at

@@ -12,12 +12,11 @@ from rlike.arrays import Floats
 from rlike.design.frame import formula_data
 from rlike.design.matrices import matrix_data
 from rlike.design.sparse import is_sparse
-from rlike.design.specification import specify
-from rlike.errors import ArgumentError, InputError, listing, warn
+from rlike.errors import ArgumentError, InputError, warn
 from rlike.inference.folds import AnyData, Sample
 from rlike.inference.tuning import Tuning
-from rlike.models.elastic_net.inputs import is_formula
-from rlike.models.elastic_net.options import flag, number
+from rlike.models.checks import flag, number
+from rlike.models.formula_or_matrix import specification_of
 from rlike.models.paths.base import problem_of
 from rlike.numerics.paths.least_angle import KINDS, Knots, least_angle
 from rlike.numerics.paths.problem import Problem
@@ -29,7 +28,6 @@ _TRACE_LINES = {
     "zero": "Lasso Step {step} :\t Variable {column} \tdropped",
     "stalled": "NNLS Step:\t Variable {column} \tdropped",
 }
-_FORMULA_ONLY = ("data", "subset", "na_action", "contrasts", "env")
 _STEPS_PER_COLUMN = 8
 _FRACTIONS = 100
 
@@ -131,18 +129,11 @@ def slopes_at(knots: Knots, s: Floats, mode: str, clip: bool = False) -> Floats:
 
 
 def rows_of(given: Mapping[str, Any], intercept: bool) -> AnyData:
-    """The rows of a call on `x` and `y`, or on a formula and its data, which may stand in their places."""
-    x, y, formula = given["x"], given["y"], given["formula"]
-    if formula is None and not is_formula(x):
-        if misplaced := [name for name in _FORMULA_ONLY if given[name] is not None]:
-            raise ArgumentError(f"{listing(misplaced)} can go only with a formula, and 'x' is not one.")
-        if x is None or y is None:
-            raise ArgumentError("lars needs a matrix 'x' and a response 'y', or a formula and its 'data'.")
-        if is_sparse(x):
-            raise ArgumentError("lars takes no sparse matrix. Pass x.toarray(), or use glmnet().")
-        return matrix_data(x, y, weights=given["weights"], intercept=intercept)
-    if (formula is not None and x is not None) or (y is not None and given["data"] is not None):
-        raise ArgumentError("Give either 'x' and 'y', or a formula and its 'data', and not both.")
-    options = {name: given[name] for name in ("subset", "weights", "contrasts", "env")}
-    source = given["data"] if y is None else y
-    return formula_data(specify(formula or x, source, na_action=given["na_action"] or "na.omit", **options))
+    if specification := specification_of(given):
+        return formula_data(specification)
+    x, y = given["x"], given["y"]
+    if x is None or y is None:
+        raise ArgumentError("lars needs a matrix 'x' and a response 'y', or a formula and its 'data'.")
+    if is_sparse(x):
+        raise ArgumentError("lars takes no sparse matrix. Pass x.toarray(), or use glmnet().")
+    return matrix_data(x, y, weights=given["weights"], intercept=intercept)

@@ -20,7 +20,7 @@ from rlike.formulas.calls import Call, record_call
 from rlike.inference.folds import Sample
 from rlike.inference.own_rows import Labelled
 from rlike.inference.tuning import Tuning
-from rlike.models.elastic_net.options import flag, numbers_in, penalties
+from rlike.models.checks import flag, numbers_in, penalties
 from rlike.models.paths.base import (
     ShrunkFormulaFit,
     by_model,

@@ -11,11 +11,11 @@ from rlike.arguments import match_option, public
 from rlike.design.scope import Environment
 from rlike.design.specification import FormulaLike, RowArgument
 from rlike.errors import InputError, warn
-from rlike.formulas.calls import record_call
 from rlike.inference.folds import Folds, fold_codes
-from rlike.models.elastic_net import options
-from rlike.models.elastic_net.entry import CODE, prepare, shown
+from rlike.models.checks import number, numbers_in
+from rlike.models.elastic_net.entry import read_rows, recipe_of
 from rlike.models.elastic_net.fit import fit_path
+from rlike.models.formula_or_matrix import record_fit_call
 from rlike.selection.cv_glmnet.refits import Refits
 from rlike.selection.cv_glmnet.result import CvGlmnet
 from rlike.selection.cv_glmnet.scoring import Scoring
@@ -81,8 +81,9 @@ def cv_glmnet(
     (0.6648, 1.3993)
     """
     given = locals()
-    call = shown(record_call(cv_glmnet, given, code=CODE, dots=_DOTS), given)
-    recipe, rows = prepare(given)
+    call = record_fit_call(cv_glmnet, given, _DOTS)
+    model, rows = read_rows(given)
+    recipe = recipe_of(given, model, rows)
     if recipe.settings.nlambda < 2 if lambda_ is None else np.size(lambda_) < 2:
         raise InputError("Cross-validation needs more than one value of lambda.")
     by_step = match_option(alignment, "alignment", ("lambda", "fraction")) == "fraction"
@@ -91,12 +92,12 @@ def cv_glmnet(
     gammas = _gammas(gamma) if recipe.relax else (1.0,)
     measure = recipe.family.measure(type_measure)
     folds = Folds(rows, fold_codes(rows, nfolds, foldid), relearn=False)
-    measure, grouped = _for_fold_size(measure, options.flag(grouped, "grouped"), rows.n / folds.count)
+    measure, grouped = _for_fold_size(measure, grouped, rows.n / folds.count)
 
-    refits = Refits(recipe, folds, None if parallel is None else options.flag(parallel, "parallel"))
+    refits = Refits(recipe, folds, parallel)
     fit = fit_path(recipe, rows, replace(call.changed(drop=_OWN), function="glmnet"), refits.whole)
     scored = gammas if 1 in gammas else (*gammas, 1.0)
-    scoring = Scoring(refits, fit.lambda_, scored, measure, by_step, grouped, options.flag(keep, "keep"))
+    scoring = Scoring(refits, fit.lambda_, scored, measure, by_step, grouped, keep)
     with np.errstate(over="ignore"):
         curves, kept = scoring.run()
     by_gamma = dict(zip(scored, curves, strict=True))
@@ -111,9 +112,7 @@ _DOTS = tuple(
 
 
 def _gammas(gamma: ArrayLike) -> tuple[float, ...]:
-    return tuple(
-        options.number(share, "gamma", 0.0, 1.0) for share in np.unique(options.numbers_in(gamma, "gamma"))
-    )
+    return tuple(number(share, "gamma", 0.0, 1.0) for share in np.unique(numbers_in(gamma, "gamma")))
 
 
 def _for_fold_size(measure: str, grouped: bool, rows_per_fold: float) -> tuple[str, bool]:

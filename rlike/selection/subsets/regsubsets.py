@@ -23,7 +23,7 @@ from rlike.formulas.terms import Formula
 from rlike.inference.cross_validation import CrossValidation, require_one_response
 from rlike.inference.folds import AnyData, Sample
 from rlike.inference.formula_model import FormulaModel
-from rlike.models.elastic_net.options import flag
+from rlike.models.checks import flag
 from rlike.selection.subsets.fit import SubsetsFit
 from rlike.selection.subsets.outcome import Outcome, Problem, is_wide, pose, search
 from rlike.selection.subsets.plan import plan_for
