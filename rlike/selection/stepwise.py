@@ -146,6 +146,11 @@ def _starting_model(fit: object, rule: Criterion) -> Model:
     model: Model = PooledModel.of(fit, rule) if isinstance(fit, LinearFit) else RefittedModel(fit, rule)
     if math.isnan(aic := model.standing.aic):
         raise InputError("AIC is not defined for this model, so the search cannot proceed.")
+    if aic == math.inf:
+        raise InputError(
+            "AIC is infinite for this model, as it is for a Poisson fit to counts that are not whole, so the "
+            "search cannot proceed."
+        )
     if aic == -math.inf:
         raise InputError(
             "AIC is -infinity for this model, which fits its rows exactly, so the search cannot proceed. "

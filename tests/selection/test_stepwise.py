@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings, strategies as st
 
-from rlike import anova, coef, cross_validate, data, extractAIC, lm, predict, step, update
+from rlike import anova, coef, cross_validate, data, extractAIC, glm, lm, predict, step, update
 from rlike.design.model_data import ModelData
 from rlike.errors import ArgumentError, InputError, RlikeWarning
 from rlike.numerics.blocks import Rows
@@ -107,3 +107,9 @@ def test_a_search_that_ends_at_a_perfect_fit_warns():
 def test_bad_input_is_named(options, error, words):
     with pytest.raises(error, match=words):
         step(lm("mpg ~ wt", data("mtcars")), trace=0, **options)
+
+
+@pytest.mark.filterwarnings("ignore::rlike.errors.RlikeWarning")
+def test_an_infinite_aic_is_refused():
+    with pytest.raises(InputError, match="AIC is infinite"):
+        step(glm("mpg ~ wt + hp", "poisson", data("mtcars")))
