@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike
 
 from rlike.arguments import match_option, public, whole_number
 from rlike.arrays import Floats, as_index, series, table
-from rlike.design.formula_design import FormulaDesign
 from rlike.design.frame import formula_data
 from rlike.design.matrices import MatrixDesign, matrix_data
 from rlike.design.row_wise import predicts_row_wise
@@ -20,6 +19,7 @@ from rlike.design.specification import RowArgument, specify
 from rlike.errors import ArgumentError, InputError, listing
 from rlike.formulas.terms import Formula
 from rlike.inference.folds import AnyData
+from rlike.inference.own_rows import labelled, predictors_of
 from rlike.inference.samples import one_number
 from rlike.inference.tidy import beside_data, with_columns
 from rlike.models.checks import flag
@@ -176,11 +176,8 @@ class PrincipalComponents(Report):
     @predicts_row_wise
     def predict(self, newdata: object = None) -> pd.DataFrame:
         """The scores of new rows, whose columns are matched by name, or of the fit's own."""
-        design = self.model_data.design
-        predictors = self.model_data.predictors if newdata is None else design.read(newdata, "newdata")
-        values, index = predictors.map(self._scores, len(self._names)), predictors.index
-        if newdata is None and isinstance(design, FormulaDesign):
-            values, index = design.padded(values, predictors)
+        predictors = predictors_of(self.model_data, newdata)
+        values, index = labelled(self.model_data, predictors, predictors.map(self._scores, len(self._names)))
         return pd.DataFrame(values, index=index.view(), columns=as_index(self._names), copy=False)
 
     def summary(self) -> "Importance":
@@ -242,7 +239,7 @@ class PrincipalComponents(Report):
     def augment(self, data: object = None, newdata: object = None) -> pd.DataFrame:
         """The scores, as `.fittedPC1` and so on, beside `data` or `newdata`."""
         rows = self.model_data
-        predictors = rows.predictors if newdata is None else rows.design.read(newdata, "newdata")
+        predictors = predictors_of(rows, newdata)
         scores = predictors.map(self._scores, len(self._names))
         columns = {f".fitted{name}": values for name, values in zip(self._names, scores.T, strict=True)}
         if newdata is None and data is not None:

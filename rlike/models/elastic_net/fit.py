@@ -15,16 +15,17 @@ from rlike.design.sources import is_partitioned
 from rlike.errors import ArgumentError, InputError, warn
 from rlike.formulas.calls import Call
 from rlike.inference.folds import AnyData, Sample
+from rlike.inference.own_rows import Labelled
 from rlike.inference.tuning import Tunable, Tuning
 from rlike.models.checks import number
 from rlike.models.elastic_net import inputs, results
 from rlike.models.elastic_net.recipe import Paths, Recipe, Source, shortfall
-from rlike.models.elastic_net.results import Labelled
 from rlike.models.elastic_net.tuning import path_tuning
 from rlike.numerics.elastic_net.problem import Ending
 from rlike.progress import progress
 from rlike.reports.anova_table import anova_sections
 from rlike.reports.base import Report, Section
+from rlike.reports.tidy import one_row
 from rlike.rtext import round_to, signif
 
 if TYPE_CHECKING:
@@ -264,7 +265,7 @@ class Glmnet(Tunable, Report):
 
     def glance(self) -> pd.DataFrame:
         """broom's one-row summary."""
-        return pd.DataFrame({"nulldev": [self.nulldev], "npasses": [self.npasses], "nobs": [self.nobs]})
+        return one_row({"nulldev": self.nulldev, "npasses": self.npasses, "nobs": self.nobs})
 
     @public
     def augment(

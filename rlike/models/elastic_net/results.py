@@ -4,7 +4,7 @@ Arrays here are rows (or terms) by models by classes.
 """
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,13 +17,12 @@ from rlike.design.row_wise import predicts_row_wise
 from rlike.design.sparse import SparsePredictors
 from rlike.errors import InputError, warn
 from rlike.inference.folds import AnyData
+from rlike.inference.own_rows import Labelled
 from rlike.models.checks import penalties
 from rlike.models.elastic_net.families import Family
 from rlike.models.elastic_net.inputs import Reader
 from rlike.numerics.elastic_net.problem import Path, Settings
 from rlike.rtext import format_numbers
-
-Labelled: TypeAlias = "pd.Series[Any] | pd.DataFrame"
 
 # A penalty copied from a printout of seven digits still counts as an end of the path.
 _END_SLACK = 1e-6

@@ -12,12 +12,14 @@ from numpy.typing import ArrayLike
 from rlike.arguments import match_option, public
 from rlike.arrays import Floats, Ints, series
 from rlike.formulas.calls import Call
+from rlike.inference.own_rows import Labelled
 from rlike.inference.tuning import Tunable, Tuning
 from rlike.models.elastic_net.fit import Glmnet
-from rlike.models.elastic_net.results import Labelled, by_model, step_labels
+from rlike.models.elastic_net.results import by_model, step_labels
 from rlike.numerics.validation import ErrorCurve
 from rlike.reports.anova_table import anova_sections
 from rlike.reports.base import Report, Section
+from rlike.reports.tidy import one_row
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -244,7 +246,7 @@ class CvGlmnet(Tunable, Report):
     def glance(self) -> pd.DataFrame:
         """broom's one-row summary."""
         row = {"lambda.min": self.lambda_min, "lambda.1se": self.lambda_1se, "nobs": self.glmnet_fit.nobs}
-        return pd.DataFrame([row])
+        return one_row(row)
 
     @public
     def augment(
