@@ -36,9 +36,10 @@ class _Parser(argparse.ArgumentParser):
 
 def fitters() -> dict[str, Callable[..., Any]]:
     """Every public function of the two modelling layers that takes `data` and `env`."""
+    public = {name: getattr(rlike, name) for name in sorted(dir(rlike))}
     return {
         name: value
-        for name, value in sorted(vars(rlike).items())
+        for name, value in public.items()
         if inspect.isfunction(value)
         and value.__module__.startswith(("rlike.models.", "rlike.selection."))
         and {"data", "env"} <= set(inspect.signature(value).parameters)

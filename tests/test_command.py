@@ -101,3 +101,10 @@ def test_usage(words, status, text):
     process = subprocess.run(command, capture_output=True, text=True, cwd=Path(__file__).parents[1])
     assert process.returncode == status
     assert text in process.stdout + process.stderr
+
+
+def test_the_command_finds_its_fitters_in_a_fresh_process():
+    program = "from rlike.command import main; raise SystemExit(main(['lm', 'dist ~ speed', 'cars']))"
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=False)
+    assert done.stderr == ""
+    assert "lm(formula = dist ~ speed, data = cars)" in done.stdout
