@@ -2,7 +2,6 @@
 
 import contextlib
 import pickle
-import tracemalloc
 import warnings
 
 import numpy as np
@@ -13,6 +12,7 @@ from rlike import data, lm, predict, summary
 from rlike.errors import FormulaError, InputError, RlikeError, RlikeWarning
 from rlike.expressions.evaluator import FUNCTIONS
 from rlike.formulas.trees import MAX_DEPTH
+from tests.formulas.bounds import within_bounds
 
 AIR = data("airquality").head(40).assign(g=["a", "b", "c", "d"] * 10, hot=lambda air: air.Temp > 65)
 
@@ -31,10 +31,20 @@ expressions = st.recursive(
 )
 
 
+@pytest.fixture(scope="module", autouse=True)
+def _imported():
+    """The imports of a first call are no part of a formula's cost."""
+    str(summary(lm("Ozone ~ ns(Wind, 2) + pnorm(Day)", AIR)))
+
+
 @settings(max_examples=400, deadline=None)
 @given(st.sampled_from(["Ozone ~ {}", "Ozone ~ g * I({})", "{} ~ Temp"]), expressions)
 def test_any_formula_gives_a_fit_or_an_rlike_error(frame, expression):
-    with warnings.catch_warnings(action="ignore", category=RlikeWarning), contextlib.suppress(RlikeError):
+    with (
+        within_bounds(),
+        warnings.catch_warnings(action="ignore", category=RlikeWarning),
+        contextlib.suppress(RlikeError),
+    ):
         fit = lm(frame.format(expression), AIR, env={"air": AIR})
         assert "Call:" in str(summary(fit))
         assert len(predict(fit, AIR.head(3))) == 3
@@ -79,13 +89,8 @@ def test_no_attribute_builtin_or_import_is_in_reach(term):
     "term", ["I(1:1e12)", "rep(Wind, 1e9)", "poly(Wind, 1e9, raw = TRUE)", "cut(Wind, 1e9)"]
 )
 def test_a_short_text_cannot_ask_for_much_memory(term):
-    tracemalloc.start()
-    try:
-        with pytest.raises(InputError):
-            lm(f"Ozone ~ {term}", AIR)
-        assert tracemalloc.get_traced_memory()[1] < 50e6
-    finally:
-        tracemalloc.stop()
+    with within_bounds(), pytest.raises(InputError):
+        lm(f"Ozone ~ {term}", AIR)
 
 
 def test_the_deepest_formula_fits_predicts_and_pickles():

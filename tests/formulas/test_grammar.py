@@ -11,6 +11,7 @@ from rlike.formulas.grammar import MAX_TEXT_LENGTH, parse
 from rlike.formulas.nodes import Apply, Keyword, Name, Number, String, Sum
 from rlike.formulas.terms import as_formula, expand, update_formula
 from rlike.formulas.trees import MAX_DEPTH
+from tests.formulas.bounds import within_bounds
 
 X, BLANK, ONE = Name("x"), Name(""), Number(1)
 
@@ -146,10 +147,11 @@ expressions = st.recursive(
 @settings(max_examples=600)
 @given(st.text(max_size=20) | soup | expressions)
 def test_any_text_gives_a_result_or_an_rlike_error(text):
-    with contextlib.suppress(InputError):
+    parse("x")  # The first call imports the parser engine.
+    with within_bounds(), contextlib.suppress(InputError):
         node = parse(text)
         assert deparse(parse(deparse(node))) == deparse(node)
-    with contextlib.suppress(InputError):
+    with within_bounds(), contextlib.suppress(InputError):
         terms = expand(as_formula("w ~ " + text), ("x", "y", "a b"))
         assert len(set(terms.members)) == len(terms.term_labels)
 
