@@ -14,6 +14,16 @@ Bools: TypeAlias = NDArray[np.bool_]
 Labels: TypeAlias = "Sequence[str] | pd.Index[Any]"
 
 
+def numbered(count: int) -> "pd.Index[int]":
+    """R's row names for rows that have none."""
+    return pd.RangeIndex(1, count + 1)
+
+
+def numerals(count: int) -> tuple[str, ...]:
+    """The labels "1", "2" and so on."""
+    return tuple(map(str, range(1, count + 1)))
+
+
 @lru_cache(maxsize=256)
 def _text_index(labels: tuple[str, ...]) -> "pd.Index[str]":
     # Building an Index of text takes longer than fitting a small model.

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rlike.arrays import Bools, Ints
+from rlike.arrays import Bools, Ints, numbered
 from rlike.design.row_arguments import RowArguments
 from rlike.design.scope import TrainingScope
-from rlike.design.sources import Index, numbered
+from rlike.design.sources import Index
 from rlike.design.specification import Specification
 from rlike.design.variables import infinite_rows, is_clean
 from rlike.errors import InputError, listing
@@ -65,7 +65,7 @@ def evaluated(
     variables = [
         evaluate(node, scope, memory, learning)
         if at in used
-        else _gaps(_removed(node, scope, memory, learning))
+        else _gaps(_missing_in_removed(node, scope, memory, learning))
         for at, node in enumerate(terms.variables)
     ]
     named = dict(zip(terms.variable_labels, variables, strict=True))
@@ -77,7 +77,8 @@ def evaluated(
         named["(offset)"] = offset = arguments.numbers(specification.offset, "offset")
     if specification.subset is not None:
         chosen, undecided = arguments.subset(specification.subset)
-        named |= {} if undecided is None else {"(subset)": _gaps(undecided)}
+        if undecided is not None:
+            named["(subset)"] = _gaps(undecided)
 
     with np.errstate(all="ignore"):
         suspect = {name: value for name, value in named.items() if not is_clean(value)}
@@ -95,7 +96,7 @@ def evaluated(
     return Evaluated(terms, scope, memory, in_use, arguments.index, weights, offset, chosen, positions, gaps)
 
 
-def _removed(node: Node, scope: TrainingScope, memory: Memory, learning: bool) -> Bools:
+def _missing_in_removed(node: Node, scope: TrainingScope, memory: Memory, learning: bool) -> Bools:
     """The missing rows of a removed variable. It may hold anything at all, so it is not converted."""
     if scope.source and isinstance(node, Name) and node.text in scope.source.names:
         return scope.source.missing(node.text)

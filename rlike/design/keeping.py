@@ -43,12 +43,8 @@ def keep(values: object, name: str, loans: list[Loan]) -> object:
     if isinstance(values, pd.Series | pd.DataFrame):
         return values.copy(deep=False)
     if isinstance(values, np.ndarray):
-        if (
-            values.ndim == 2
-            and values.size > _MOST_CELLS_COPIED
-            and values.flags.forc
-            and values.dtype != object
-        ):
+        is_large = values.ndim == 2 and values.size > _MOST_CELLS_COPIED
+        if is_large and values.flags.forc and values.dtype != object:
             loans.append(Loan(name, values))
             return values
         return values.copy(order="K")

@@ -10,10 +10,18 @@ from typing import NamedTuple
 import numpy as np
 
 from rlike.arrays import Floats, Ints
-from rlike.design.variables import LOGICAL_LEVELS
 from rlike.errors import InputError, LimitError, listing, suggestion
 from rlike.expressions.contrasts import contrast_for
-from rlike.expressions.values import Contrast, Factor, Logical, Matrix, Numeric, Value, array_of
+from rlike.expressions.values import (
+    LOGICAL_LEVELS,
+    Contrast,
+    Factor,
+    Logical,
+    Matrix,
+    Numeric,
+    Value,
+    array_of,
+)
 from rlike.formulas.terms import Terms
 
 INTERCEPT = "(Intercept)"
@@ -42,6 +50,11 @@ class Layout:
     parts: tuple[tuple[Part, ...], ...]
     widths: tuple[int, ...]
     contrasts: Mapping[int, object]
+
+    @staticmethod
+    def of_matrix(names: tuple[str, ...], intercept: bool) -> "Layout":
+        """One term, whose columns are those of one matrix."""
+        return Layout(names, intercept, ((Part(0, len(names)),),), (len(names),), {})
 
     @cached_property
     def coefficient_names(self) -> tuple[str, ...]:
@@ -103,11 +116,9 @@ def lay_out(terms: Terms, values: Sequence[Value | None], contrasts: Mapping[str
         keys = list(zip(members, flags, strict=True))
         for variable, flag in keys:
             if (variable, flag) not in made:
-                coding = (
-                    _coding(levels[variable], specs[variable], flag, labels[variable])
-                    if variable in levels
-                    else None
-                )
+                coding = None
+                if variable in levels:
+                    coding = _coding(levels[variable], specs[variable], flag, labels[variable])
                 made[variable, flag] = _part(variable, labels[variable], values[variable], coding)
         if len(keys) == 1:
             part, term_names = made[keys[0]]

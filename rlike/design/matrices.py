@@ -6,16 +6,18 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
+from rlike.arrays import numbered
 from rlike.design.keeping import Loan, keep
 from rlike.design.layout import Layout, Part
 from rlike.design.model_data import ModelData
 from rlike.design.predictors import Predictors
 from rlike.design.row_arguments import RowArguments, check_weights
-from rlike.design.sources import Index, Source, as_source, in_order_of, numbered
-from rlike.design.variables import infinite_rows, is_clean, rows_of
+from rlike.design.sources import Index, Source, as_source, in_order_of
+from rlike.design.variables import infinite_rows, is_clean
 from rlike.errors import InputError, listing
+from rlike.expressions.coerce import as_floats
 from rlike.expressions.convert import as_value
-from rlike.expressions.values import Factor, Logical, Matrix, Numeric, Value, incomplete_rows, length
+from rlike.expressions.values import Factor, Logical, Matrix, Numeric, Value, copied, incomplete_rows, length
 
 
 @dataclass(frozen=True)
@@ -94,11 +96,7 @@ def matrix_data(
         check_weights(row_weights, index)
     if "offset" in extras:
         predictors = replace(predictors, offset=np.array(extras["offset"].values))
-    return ModelData(design, predictors, response and _own_copy(response), y_name, row_weights)
-
-
-def _own_copy(response: Value) -> Value:
-    return rows_of(response, np.arange(length(response)))
+    return ModelData(design, predictors, response and copied(response), y_name, row_weights)
 
 
 def _read_training(x: object, name: str, intercept: bool, prefix: str) -> tuple[MatrixDesign, Predictors]:
@@ -139,12 +137,11 @@ def _as_numbers(value: Value, what: str) -> Numeric | Matrix:
         raise InputError(
             f"{what} is text or a factor, and a matrix call takes numbers. Use a formula, or model_matrix()."
         )
-    return Numeric(np.where(value.codes < 0, np.nan, value.codes)) if isinstance(value, Logical) else value
+    return Numeric(as_floats(value)) if isinstance(value, Logical) else value
 
 
 def _of_matrix(matrix: Matrix, design: MatrixDesign, loans: tuple[Loan, ...]) -> Predictors:
-    width = len(design.names)
-    layout = Layout(design.names, design.intercept, ((Part(0, width),),), (width,), {})
+    layout = Layout.of_matrix(design.names, design.intercept)
     return Predictors(layout, (matrix,), numbered(len(matrix.values)), loans=loans)
 
 

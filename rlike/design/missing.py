@@ -20,9 +20,8 @@ def na_omit(object: Rows) -> Rows:
     [0]
     """
     rows: Any = object
-    if isinstance(
-        rows, pd.DataFrame | pd.Series | pd.Index | pd.api.extensions.ExtensionArray
-    ) or is_partitioned(rows):
+    is_pandas = isinstance(rows, pd.DataFrame | pd.Series | pd.Index | pd.api.extensions.ExtensionArray)
+    if is_pandas or is_partitioned(rows):
         complete: Any = rows.dropna()
     elif isinstance(rows, np.ndarray) and rows.ndim in (1, 2):
         complete = rows[~pd.isna(rows).any(axis=tuple(range(1, rows.ndim)))]

@@ -10,10 +10,9 @@ import pandas as pd
 from rlike.arrays import Ints
 from rlike.design.formula_design import FormulaDesign
 from rlike.design.model_data import Design, ModelData
-from rlike.design.variables import rows_of
 from rlike.errors import InputError
 from rlike.expressions.evaluator import Memory, evaluate
-from rlike.expressions.values import Factor, Logical, Value, array_of, incomplete_rows
+from rlike.expressions.values import Factor, Value, array_of, incomplete_rows, length, rebuilt, take
 from rlike.formulas.nodes import Apply, Name, Node
 from rlike.formulas.trees import children
 
@@ -76,7 +75,7 @@ def _relearned_variable(design: FormulaDesign, at: int, training: Ints, in_use: 
         return old
     whole = array_of(old).astype(np.result_type(entries, before))
     whole[in_use] = entries
-    return replace(old, codes=whole) if isinstance(old, Factor | Logical) else replace(old, values=whole)
+    return rebuilt(old, whole)
 
 
 @dataclass(frozen=True)
@@ -88,8 +87,7 @@ class _RowScope:
 
     def value(self, name: str) -> Value | None:
         found = self.design.inputs.get(name)
-        per_row = found is not None and len(array_of(found)) == self.design.row_count
-        return rows_of(found, self.rows) if found is not None and per_row else found
+        return take(found, self.rows) if found and length(found) == self.design.row_count else found
 
     def frame(self, name: str) -> pd.DataFrame | None:
         found = self.design.specification.environment.get(name)
@@ -103,8 +101,7 @@ class _RowScope:
         return found
 
     def function(self, name: str) -> Callable[..., object] | None:
-        found = self.design.specification.environment.get(name)
-        return found if callable(found) else None
+        return self.design.function(name)
 
     def unknown(self, name: str) -> Exception:
         return InputError(f"The fit holds no variable '{name}'.")

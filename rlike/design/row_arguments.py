@@ -9,6 +9,7 @@ from rlike.arrays import Bools, Floats, Ints
 from rlike.design.sources import Index
 from rlike.design.variables import kind_of
 from rlike.errors import InputError, listing
+from rlike.expressions.coerce import as_floats
 from rlike.expressions.convert import as_value
 from rlike.expressions.evaluator import Memory, Scope, evaluate
 from rlike.expressions.indexing import positions
@@ -37,7 +38,7 @@ class RowArguments:
     def numbers(self, argument: object, name: str) -> Numeric:
         value = self._value(argument, name)
         if isinstance(value, Logical):
-            value = Numeric(np.where(value.codes < 0, np.nan, value.codes))
+            value = Numeric(as_floats(value))
         if isinstance(value, Factor) or (isinstance(value, Matrix) and value.values.shape[1] != 1):
             raise InputError(f"'{name}' must be a vector of numbers, but it is {kind_of(value)}.")
         self._check_length(value, name)

@@ -16,11 +16,9 @@ Fit = TypeVar("Fit")
 def on_rows(fit: Fit, rows: object) -> Fit:
     """A fit's estimates with other rows as its `model_data`, and nothing cached from its own."""
     other = copy.copy(fit)
-    kind = type(fit)
-    for name in [
-        name for name in vars(other) if isinstance(getattr(kind, name, None), functools.cached_property)
-    ]:
-        del vars(other)[name]
+    for name in list(vars(other)):
+        if isinstance(getattr(type(fit), name, None), functools.cached_property):
+            del vars(other)[name]
     vars(other)["model_data"] = rows
     return other
 

@@ -4,6 +4,7 @@ import builtins
 from collections import ChainMap
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from types import ModuleType
 from typing import Any, TypeAlias
 
 import pandas as pd
@@ -115,7 +116,7 @@ class TrainingScope:
     def _from_environment(self, name: str) -> object | None:
         spelling, found = self._spelled(name)
         # A misspelt column can be the name of a function or a module, as `df`, `time` and `scale` often are.
-        if found is None or callable(found) or isinstance(found, type(pd)):
+        if found is None or callable(found) or isinstance(found, ModuleType):
             return None
         found = self.captured[spelling] = keep(found, name, self.loans)
         if self.index is None and isinstance(found, pd.Series | pd.DataFrame):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
 import numpy as np
 import pandas as pd
 
-from rlike.arrays import Bools, Floats
+from rlike.arrays import Bools, Floats, numbered
 from rlike.design.keeping import Loan, keep
 from rlike.errors import ArgumentError, InputError
 from rlike.expressions.convert import as_pandas, as_value
@@ -143,13 +143,11 @@ class NarwhalsSource(Source):
         return self._native[name] if name in self.names else None
 
     def only(self, names: Collection[str]) -> Source:
-        # A frame with no columns would have no rows.
         kept = [name for name in self.names if name in names]
-        return (
-            NarwhalsSource(self._frame.select(kept))
-            if kept
-            else MappingSource({}, self.loaded(self.names[:1]).index)
-        )
+        if not kept:
+            # A frame with no columns would have no rows.
+            return MappingSource({}, self.loaded(self.names[:1]).index)
+        return NarwhalsSource(self._frame.select(kept))
 
     def loaded(self, names: Collection[str]) -> Source:
         if not self._is_lazy:
@@ -160,11 +158,9 @@ class NarwhalsSource(Source):
 
     def missing(self, name: str) -> Bools:
         column = self._frame.get_column(name)
-        return (
-            super().missing(name)
-            if column.dtype.is_float()
-            else np.asarray(column.is_null().to_numpy(), dtype=bool)
-        )
+        if column.dtype.is_float():
+            return super().missing(name)  # NaN is missing too.
+        return np.asarray(column.is_null().to_numpy(), dtype=bool)
 
 
 class PartitionedSource(Source):
@@ -213,11 +209,6 @@ def needs_all_rows(what: str = "This") -> NoReturn:
         f"{what} needs all rows in memory, and the data is a Dask DataFrame. If the columns used fit in "
         "memory, pass data[columns].compute()."
     )
-
-
-def numbered(count: int) -> Index:
-    """R's row names for rows that have none."""
-    return pd.RangeIndex(1, count + 1)
 
 
 def in_order_of(values: object, index: Index) -> object:

@@ -6,12 +6,11 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from rlike.arrays import Floats
-from rlike.design.layout import Layout, Part
+from rlike.arrays import Floats, numbered
+from rlike.design.layout import Layout
 from rlike.design.matrices import MatrixData, MatrixDesign, matrix_data
 from rlike.design.model_data import Design
 from rlike.design.predictors import Predictors
-from rlike.design.sources import numbered
 from rlike.errors import InputError
 from rlike.numerics.blocks import Rows
 
@@ -47,9 +46,9 @@ class SparsePredictors(Predictors):
 
 def read_any(design: Design, names: tuple[str, ...], newdata: object, argument: str) -> Predictors:
     """New rows for any design. A sparse matrix has no names, so its columns go by position."""
-    return (
-        read_sparse(newdata, names, True, argument) if is_sparse(newdata) else design.read(newdata, argument)
-    )
+    if is_sparse(newdata):
+        return read_sparse(newdata, names, True, argument)
+    return design.read(newdata, argument)
 
 
 def read_sparse(x: Any, names: tuple[str, ...], intercept: bool, argument: str) -> SparsePredictors:
@@ -62,7 +61,7 @@ def read_sparse(x: Any, names: tuple[str, ...], intercept: bool, argument: str) 
         raise InputError(f"'{argument}' has {x.shape[1]:,} columns, but the fit has {len(names):,}.")
     stored = csc_array(x, dtype=np.float64, copy=True)
     stored.sum_duplicates()
-    layout = Layout(names, intercept, ((Part(0, len(names)),),), (len(names),), {})
+    layout = Layout.of_matrix(names, intercept)
     return SparsePredictors(layout, (None,), numbered(x.shape[0]), stored=stored)
 
 

@@ -9,7 +9,6 @@ from rlike.arrays import Bools, Ints
 from rlike.expressions.coerce import used_levels, with_levels
 from rlike.expressions.values import Factor, Logical, Matrix, Numeric, Value, array_of, length, take
 
-LOGICAL_LEVELS = ("FALSE", "TRUE")
 # Most factors show every level within this many rows, which saves counting the rest.
 _FIRST_ROWS = 4096
 
@@ -45,11 +44,8 @@ def infinite_rows(value: Value) -> Bools:
 def without_unused_levels(factor: Factor, positions: Ints | None) -> Factor:
     """Drops the levels that the rows at `positions` lack. Other rows of those levels become missing."""
     for most in (_FIRST_ROWS, None):
-        used = used_levels(
-            Factor(
-                factor.codes[:most] if positions is None else factor.codes[positions[:most]], factor.levels
-            )
-        )
+        codes = factor.codes[:most] if positions is None else factor.codes[positions[:most]]
+        used = used_levels(Factor(codes, factor.levels))
         if len(used) == len(factor.levels):
             return factor
     return replace(with_levels(factor, tuple(factor.levels[code] for code in used)), contrast=factor.contrast)

@@ -28,8 +28,7 @@ def _as_numeric(call: Call) -> Value:
         partitionable=True,
     )
     if levels is not None:
-        codes = x.coded_by(levels).codes
-        return Numeric(np.where(codes < 0, np.nan, codes + 1.0))
+        return Numeric(coerce.code_numbers(x.coded_by(levels).codes, first=1.0))
     values = _read_numbers(x, x.value) if isinstance(x.value, Factor) else x.vector()
     if called(call) != "as.integer":
         return Numeric(values)

@@ -13,7 +13,7 @@ from rlike.errors import LimitError
 from rlike.expressions.collation import collation_order
 from rlike.expressions.dates import date_texts
 from rlike.expressions.limits import MAX_DISTINCT, MAX_LEVELS
-from rlike.expressions.values import Factor, Logical, Matrix, Numeric, Value
+from rlike.expressions.values import LOGICAL_LEVELS, Factor, Logical, Matrix, Numeric, Value
 from rlike.rtext.numbers import as_character
 
 _LOGICAL_NUMBERS = np.array([0.0, 1.0, np.nan])
@@ -23,6 +23,11 @@ def as_floats(value: Numeric | Logical | Matrix) -> Floats:
     if isinstance(value, Logical):
         return _LOGICAL_NUMBERS[value.codes]
     return value.values.astype(np.float64, copy=False)
+
+
+def code_numbers(codes: Ints, first: float = 0.0) -> Floats:
+    """Codes as numbers that count from `first`, with NaN for NA."""
+    return np.where(codes < 0, np.nan, codes + first)
 
 
 def as_vector(value: Value) -> Numeric | Logical | Factor:
@@ -99,7 +104,7 @@ def as_factor(value: Value, label: Callable[[], str] | None = None) -> Factor:
     if isinstance(value, Factor):
         return replace(value, is_text=False) if value.is_text else value
     if isinstance(value, Logical):
-        return drop_unused(Factor(value.codes, ("FALSE", "TRUE")))
+        return drop_unused(Factor(value.codes, LOGICAL_LEVELS))
     codes, distinct = pd.factorize(value.values)
     # Whole numbers may be identifiers. So many fractions are a measurement, and slow to label.
     is_whole = distinct.dtype.kind != "f" or (distinct == np.rint(distinct)).all()

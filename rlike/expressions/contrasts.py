@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from formulaic.transforms.contrasts import HelmertContrasts, SumContrasts
 
-from rlike.arrays import Floats
+from rlike.arrays import Floats, numerals
 from rlike.errors import InputError, listing, suggestion
 from rlike.expressions.coerce import as_floats, codes_in
 from rlike.expressions.convert import as_value
@@ -47,7 +47,7 @@ def polynomial(levels: tuple[str, ...], scores: Floats | None = None) -> Contras
 
 
 def _numbered(matrix: Floats) -> Contrast:
-    return Contrast(matrix, tuple(str(place + 1) for place in range(matrix.shape[1])))
+    return Contrast(matrix, numerals(matrix.shape[1]))
 
 
 def _sum_to_zero(levels: tuple[str, ...]) -> Contrast:
@@ -124,7 +124,7 @@ def _from_user(spec: object, levels: tuple[str, ...], name: str) -> Contrast:
     if isinstance(spec, pd.DataFrame | pd.Series) and spec.index.inferred_type in ("string", "categorical"):
         rows = [str(label) for label in spec.index]
         # Numbered rows, as from contr_sum(3), are positions even if the levels are those numbers.
-        if sorted(rows) == sorted(levels) and rows != [str(place + 1) for place in range(len(rows))]:
+        if sorted(rows) == sorted(levels) and tuple(rows) != numerals(len(rows)):
             matrix = matrix[codes_in(levels, rows)]
     unnamed = isinstance(spec, pd.DataFrame) and isinstance(spec.columns, pd.RangeIndex)
     if isinstance(value, Matrix) and value.names and not unnamed:
@@ -143,6 +143,6 @@ def completed(contrast: Contrast, name: str) -> Contrast:
             f"The contrasts of '{name}' are singular: a column is constant or repeats the others."
         )
     matrix = np.column_stack([contrast.matrix, np.linalg.qr(spanned, mode="complete").Q[:, given + 1 :]])
-    if contrast.suffixes == _numbered(contrast.matrix).suffixes:
+    if contrast.suffixes == numerals(given):
         return _numbered(matrix)
     return Contrast(matrix, contrast.suffixes + ("",) * (levels - 1 - given))

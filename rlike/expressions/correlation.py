@@ -31,10 +31,8 @@ def cor(x: object, y: object = None, use: str = "everything", method: str = "pea
     >>> round(cor([1, 2, 3, 4], [1, 3, 2, 10], method="spearman"), 2)
     0.8
     """
-    use, method = (
-        match_option(use, "use", _USES),
-        match_option(method, "method", ("pearson", "kendall", "spearman")),
-    )
+    use = match_option(use, "use", _USES)
+    method = match_option(method, "method", ("pearson", "kendall", "spearman"))
     sides = [_operand(x, "x")] if y is None else [_operand(x, "x"), _operand(y, "y")]
     are_vectors = not any(isinstance(side.value, Matrix) for side in sides)
     if y is None and are_vectors:
@@ -128,11 +126,8 @@ def _pearson(x: Floats, y: Floats) -> Floats:
     """Centres a block of rows at a time, so the data is never copied whole."""
     x_centres = _centres(x)
     y_centres = x_centres if y is x else _centres(y)
-    products, x_squares, y_squares = (
-        np.zeros((x.shape[1], y.shape[1])),
-        np.zeros(x.shape[1]),
-        np.zeros(y.shape[1]),
-    )
+    products = np.zeros((x.shape[1], y.shape[1]))
+    x_squares, y_squares = np.zeros(x.shape[1]), np.zeros(y.shape[1])
     rows = max(_BLOCK_CELLS // max(x.shape[1], 1), _FEWEST_BLOCK_ROWS)
     for start in range(0, len(x), rows):
         x_block = x[start : start + rows] - x_centres

@@ -35,10 +35,6 @@ def run(function: str, x: object, options: Mapping[str, object]) -> tuple[Value,
         raise ArgumentError(f"{function}() needs values, not None.")
     name = x.name if isinstance(x, pd.Series) and isinstance(x.name, str) else ""
     name = name if name and name not in options else "x"
-    node = _call(function, name, tuple(options))
+    node = Apply(function, (Name(name), *map(Name, options)), ("", *options))
     memory: Memory = {}
     return evaluate(node, _Arguments({name: x, **options}), memory), memory.get(node)
-
-
-def _call(function: str, first: str, formals: tuple[str, ...]) -> Apply:
-    return Apply(function, (Name(first), *map(Name, formals)), ("", *formals))

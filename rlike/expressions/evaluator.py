@@ -27,13 +27,12 @@ from rlike.expressions import (
 from rlike.expressions.calls import Call, Function, Memory, Populations, Scope
 from rlike.expressions.coerce import text_vector
 from rlike.expressions.dates import in_terms_of
-from rlike.expressions.indexing import positions
 from rlike.expressions.operands import Operand
 from rlike.expressions.values import NULL, Factor, Logical, Numeric, Value, number, string
 from rlike.formulas.nodes import Apply, Keyword, Name, Node, Number, String, Sum
 from rlike.formulas.trees import children
 
-__all__ = ["FUNCTIONS", "Memory", "Scope", "evaluate", "learns_labels", "positions"]
+__all__ = ["FUNCTIONS", "Memory", "Scope", "evaluate", "learns_labels"]
 
 _MODULES = (casts, comparisons, factors, indexing, intervals, maths, operators, polynomials, row_order)
 FUNCTIONS: dict[str, Function] = {
@@ -175,11 +174,11 @@ class _Evaluation:
             provided or callables.ufunc(name) or (FUNCTIONS.get(bare) if package in _PACKAGES else None)
         )
         if function is None:
+            if bare == "~":
+                raise FormulaError("A formula cannot hold another. Fit the inner model first, under a name.")
             hint = suggestion(bare, [known for known in FUNCTIONS if known[0].isalpha()])
             if bare in ("s", "te", "ti", "lo"):
                 hint = " Smooth terms are not supported; for a regression spline write ns(x, df = 4)."
-            if bare == "~":
-                raise FormulaError("A formula cannot hold another. Fit the inner model first, under a name.")
             raise FormulaError(
                 f"Could not find the function '{name}'.{hint} An expression can call the R functions that "
                 "rlike provides, NumPy's ufuncs (np.log) and your own functions by their plain names."

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from rlike.arrays import numerals
 from rlike.errors import InputError, listing, suggestion
 from rlike.expressions import coerce
 from rlike.expressions.calls import Call, Functions, called
@@ -251,10 +252,6 @@ def _chosen_contrast(call: Call, x: Operand, factor: Factor) -> str | Contrast:
     return Contrast(contrast.matrix[:, :count], contrast.suffixes[:count])
 
 
-def numbered(count: int) -> tuple[str, ...]:
-    return tuple(str(place + 1) for place in range(count))
-
-
 @functions.define("contr.treatment", "n base")
 @functions.define(" ".join(name for name in CONTRASTS if name not in ("contr.treatment", "contr.poly")), "n")
 @functions.define("contr.poly", "n scores")
@@ -268,7 +265,7 @@ def named_contrast(call: Call) -> tuple[tuple[str, ...], Contrast]:
     n, scores = call["n"].value, call.numbers("scores")
     count = length(n) if length(n) > 1 else call.whole("n", minimum=2)
     check_size(count, MAX_CONTRAST_LEVELS, call.text, "levels")
-    levels = tuple(coerce.texts_of(n)) if length(n) > 1 else numbered(count)
+    levels = tuple(coerce.texts_of(n)) if length(n) > 1 else numerals(count)
     if scores is not None:
         return levels, polynomial(levels, scores)
     if call.syntax("base"):

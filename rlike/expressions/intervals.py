@@ -35,11 +35,8 @@ class Intervals:
 def equal_breaks(low: float, high: float, count: int) -> Floats:
     """Equal intervals, with the outer limits moved out by a thousandth of the range."""
     margin = ((high - low) or abs(low) or 1) / 1000
-    breaks = (
-        np.linspace(low, high, count + 1)
-        if high > low
-        else np.linspace(low - margin, high + margin, count + 1)
-    )
+    start, stop = (low, high) if high > low else (low - margin, high + margin)
+    breaks = np.linspace(start, stop, count + 1)
     breaks[[0, -1]] = low - margin, high + margin
     return breaks
 
@@ -117,7 +114,7 @@ def _apply_intervals(intervals: Intervals, x: Floats) -> Value:
     if intervals.include_lowest:
         codes[x == breaks[0 if right else -1]] = 0 if right else len(breaks) - 2
     if intervals.labels is None:
-        return Numeric(np.where(codes < 0, np.nan, codes + 1.0))
+        return Numeric(coerce.code_numbers(codes, first=1.0))
     return coerce.labelled(codes, intervals.labels, intervals.ordered)
 
 
@@ -149,11 +146,9 @@ def _limits(call: Call) -> Floats:
 
 @functions.define("findInterval", "x vec rightmost.closed all.inside left.open")
 def _find_interval(call: Call) -> Value:
-    x, breaks, left_open = (
-        call["x"].vector(),
-        call.learn(lambda: _limits(call), partitionable=True),
-        call.flag("left.open"),
-    )
+    x = call["x"].vector()
+    breaks = call.learn(lambda: _limits(call), partitionable=True)
+    left_open = call.flag("left.open")
     if not len(breaks) or np.isnan(breaks).any() or (breaks[1:] < breaks[:-1]).any():
         raise InputError(f"In {call.text}, 'vec' must be sorted and have no missing values.")
     places = np.searchsorted(breaks, x, side="left" if left_open else "right")

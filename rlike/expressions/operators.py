@@ -49,11 +49,8 @@ def arithmetic(operator: str, left: Operand, right: Operand) -> Value:
     # A true scalar lets numpy square by multiplying, as R does.
     values = _ARITHMETIC[operator](first, second.item() if second.size == 1 else second)
     dates = [side.value for side in (left, right) if isinstance(side.value, Numeric) and side.value.unit]
-    if (
-        len(dates) == 1
-        and (operator == "+" or (operator == "-" and dates[0] is left.value))
-        and values.ndim == 1
-    ):
+    shifts_date = len(dates) == 1 and (operator == "+" or (operator == "-" and dates[0] is left.value))
+    if shifts_date and values.ndim == 1:
         return Numeric(values, dates[0].unit, dates[0].zone)
     return shaped(values, (left, right))
 

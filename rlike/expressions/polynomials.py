@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 
 from rlike.arguments import whole_number
-from rlike.arrays import Floats
+from rlike.arrays import Floats, numerals
 from rlike.errors import InputError
 from rlike.expressions.calls import Call, Functions
 from rlike.expressions.limits import MAX_DEGREE, check_basis, check_size
@@ -137,9 +137,8 @@ def _poly(call: Call) -> Value:
     first = call["x"]
     # A lone number after x is the degree. Only the fitted rows can tell it from a variable with one row.
     degree, raw, others, recurrences = call.learn(lambda: _learn_poly(call, first), partitionable=True)
-    variables = _variables(first) + [
-        part for other in (call.dots() if others else ()) for part in _variables(other)
-    ]
+    operands = [first, *call.dots()] if others else [first]
+    variables = [variable for operand in operands for variable in _variables(operand)]
     rows = common_length(variables)
     check_basis(rows, math.comb(len(variables) + degree, degree) - 1, call.text)
     if not raw and len(variables) != len(recurrences):
@@ -149,7 +148,7 @@ def _poly(call: Call) -> Value:
         for place, x in enumerate(variables)
     ]
     if len(bases) == 1:
-        return Matrix(bases[0], tuple(str(power + 1) for power in range(degree)))
+        return Matrix(bases[0], numerals(degree))
     exponents = list(_exponents(len(bases), degree))
     products = np.ones((rows, len(exponents)), order="F")
     for column, powers in zip(products.T, exponents, strict=True):

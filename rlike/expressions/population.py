@@ -80,11 +80,8 @@ class Moments:
 
     def merge(self, other: "Moments") -> "Moments":
         """By Chan, Golub and LeVeque (1983)."""
-        count, missing, total = (
-            self.count + other.count,
-            self.missing + other.missing,
-            self.total + other.total,
-        )
+        count, missing = self.count + other.count, self.missing + other.missing
+        total = self.total + other.total
         if not self.count or not other.count:
             only = self if self.count else other
             return Moments(count, missing, total, only.mean, only.squares)

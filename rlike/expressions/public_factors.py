@@ -6,14 +6,13 @@ import numpy as np
 import pandas as pd
 
 from rlike.arguments import public
-from rlike.arrays import table
+from rlike.arrays import numerals, table
 from rlike.errors import InputError
 from rlike.expressions import coerce
 from rlike.expressions.contrasts import contrast_for
 from rlike.expressions.convert import as_pandas, as_value
 from rlike.expressions.direct import run
-from rlike.expressions.factors import numbered
-from rlike.expressions.values import Factor, Logical, Matrix, Value, kind, length
+from rlike.expressions.values import LOGICAL_LEVELS, Factor, Logical, Matrix, Value, kind, length
 
 # Without an index there is none to invent: a numbered one would misalign when stored in a frame.
 Column: TypeAlias = "pd.Series[Any] | Any"
@@ -136,7 +135,7 @@ def contrasts(x: object, contrasts: bool = True) -> pd.DataFrame:
     value = as_value(x, name)
     if not isinstance(value, Factor | Logical):
         raise InputError(f"Contrasts apply only to factors, and '{name}' is {kind(value)}. Use factor().")
-    coded = Factor(value.codes, ("FALSE", "TRUE")) if isinstance(value, Logical) else coerce.as_factor(value)
+    coded = Factor(value.codes, LOGICAL_LEVELS) if isinstance(value, Logical) else coerce.as_factor(value)
     contrast = contrast_for("contr.poly" if coded.ordered else "contr.treatment", coded.levels, name)
     return _coding(Matrix(contrast.matrix, contrast.suffixes), coded.levels, contrasts)
 
@@ -152,7 +151,7 @@ def _named_coding(function: str, n: object, contrasts: bool, **options: object) 
     assert isinstance(matrix, Matrix)
     given = as_value(n, "n")
     return _coding(
-        matrix, tuple(coerce.texts_of(given)) if length(given) > 1 else numbered(length(matrix)), contrasts
+        matrix, tuple(coerce.texts_of(given)) if length(given) > 1 else numerals(length(matrix)), contrasts
     )
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from rlike.arguments import match_option, public, whole_number
-from rlike.arrays import Floats, as_index
+from rlike.arrays import Floats, as_index, numbered
 from rlike.errors import ArgumentError, InputError
 from rlike.expressions.convert import as_pandas, as_value
 from rlike.expressions.direct import run
@@ -86,7 +86,7 @@ def data_frame(**columns: object) -> pd.DataFrame:
     filled = {
         name: pd.Series(columns[name]).repeat(count // max(size, 1)).array for name, size in sizes.items()
     }
-    return pd.DataFrame(filled, index=pd.RangeIndex(1, count + 1))
+    return pd.DataFrame(filled, index=numbered(count))
 
 
 @public

@@ -26,7 +26,7 @@ def _fitted(call: Call) -> Operand:
 
 
 def _sort_keys(x: Operand) -> Floats:
-    return np.where(x.value.codes < 0, np.nan, x.value.codes) if isinstance(x.value, Factor) else x.vector()
+    return coerce.code_numbers(x.value.codes) if isinstance(x.value, Factor) else x.vector()
 
 
 def ranks(values: Floats, ties: str = "average") -> Floats:
@@ -35,11 +35,8 @@ def ranks(values: Floats, ties: str = "average") -> Floats:
     ordered = values[order]
     starts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))
     sizes = np.diff(starts, append=len(values))
-    low, high, place = (
-        np.repeat(starts + 1, sizes),
-        np.repeat(starts + sizes, sizes),
-        np.arange(len(values)) + 1,
-    )
+    low, high = np.repeat(starts + 1, sizes), np.repeat(starts + sizes, sizes)
+    place = np.arange(len(values)) + 1
     result = np.empty(len(values))
     if ties == "average":
         result[order] = (low + high) / 2

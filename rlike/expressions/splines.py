@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rlike.arrays import Floats
+from rlike.arrays import Floats, numerals
 from rlike.errors import InputError, warn
 from rlike.expressions.calls import Call, Functions, called
 from rlike.expressions.limits import MAX_DEGREE, check_basis, check_size
@@ -126,4 +126,4 @@ def _spline_basis(call: Call) -> Value:
     if not spline.natural and ((values < low) | (values > high)).any() and call.flag("warn.outside", True):
         warn(f"In {call.text}, some values beyond the boundary knots may cause ill-conditioned bases.")
     basis = apply_spline(spline, values)
-    return Matrix(basis, tuple(str(place + 1) for place in range(basis.shape[1])))
+    return Matrix(basis, numerals(basis.shape[1]))

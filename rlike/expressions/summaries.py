@@ -140,7 +140,7 @@ def _interquartile_range(call: Call) -> Value:
 def _least_and_greatest(call: Call, x: Operand) -> Value:
     labels = x.value
     if isinstance(labels, Factor) and (labels.ordered or labels.is_text):
-        codes = _sample(call, Operand(Numeric(np.where(labels.codes < 0, np.nan, labels.codes)), x.node))
+        codes = _sample(call, Operand(Numeric(coerce.code_numbers(labels.codes)), x.node))
         return rebuilt(labels, np.nan_to_num([codes.min(), codes.max()], nan=-1).astype(np.intp))
     found = extent(call.population(x))
     ends = [found.low, found.high] if _is_known(call, found.missing) else [np.nan, np.nan]
@@ -211,11 +211,9 @@ def _unique(call: Call) -> Value:
 def _levels(call: Call) -> Value:
     x = call["x"].value
     levels = x.levels if isinstance(x, Factor) else ()
-    return (
-        number(len(levels))
-        if called(call) == "nlevels"
-        else coerce.text_vector(np.arange(len(levels)), levels)
-    )
+    if called(call) == "nlevels":
+        return number(len(levels))
+    return coerce.text_vector(np.arange(len(levels)), levels)
 
 
 @functions.summary("which.min which.max", "x")

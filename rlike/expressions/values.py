@@ -65,6 +65,7 @@ class Matrix:
 Value: TypeAlias = Numeric | Logical | Factor | Matrix
 
 NULL = Logical(np.empty(0, np.int8))
+LOGICAL_LEVELS = ("FALSE", "TRUE")
 
 
 def array_of(value: Value) -> NDArray[Any]:

@@ -129,9 +129,7 @@ def _colon(call: Call) -> Value:
     if all(isinstance(end.value, Factor) for end in ends):
         pairs = crossed([coerce.as_factor(end.value) for end in ends], ends, ":", first_slowest=True)
         return Operand(pairs, call.node).coded_by(call.learn(lambda: pairs.levels, partitionable=True))
-    return _unit_steps(
-        call, *(call.number_from(end, formal) for end, formal in zip(ends, ("from", "to"), strict=True))
-    )
+    return _unit_steps(call, call.number_from(ends[0], "from"), call.number_from(ends[1], "to"))
 
 
 @functions.define("seq_len", "length.out")
@@ -175,11 +173,8 @@ def _seq_of_length(call: Call, given: set[str], start: float, stop: float, step:
 @functions.define("rep", "x times length.out each")
 @functions.define("rep_len", "x length.out")
 def _rep(call: Call) -> Value:
-    x, each, times = (
-        coerce.as_vector(call["x"].value),
-        call.whole("each", 1, minimum=0),
-        call.numbers("times"),
-    )
+    x = coerce.as_vector(call["x"].value)
+    each, times = call.whole("each", 1, minimum=0), call.numbers("times")
     check_size(length(x) * each, MAX_LENGTH, call.text, "elements")
     places = np.repeat(np.arange(length(x)), each)
     if call.syntax("length.out") and len(places):

@@ -107,9 +107,8 @@ def record_call(
             nodes[parameter] = _string(str(value), parameter in code) if is_text else written.node
     if site is None or not site.is_complete:
         for parameter, value in values.items():
-            if parameter not in nodes and value is not signature.defaults.get(
-                parameter, inspect.Parameter.empty
-            ):
+            default = signature.defaults.get(parameter, inspect.Parameter.empty)
+            if parameter not in nodes and value is not default:
                 nodes[parameter] = _from_value(frame, value, parameter in code)
     # R has no such argument.
     nodes.pop("env", None)

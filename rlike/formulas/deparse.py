@@ -6,10 +6,7 @@ import re
 from rlike.formulas.lexer import is_plain_name
 from rlike.formulas.nodes import Apply, Keyword, Name, Node, Number, String, Sum
 from rlike.formulas.operators import ATOM, COMPARISON, POSTFIX, SUM, UNARY, binary_rank
-from rlike.formulas.trees import variable_names
 from rlike.rtext import as_character, encode_string
-
-__all__ = ["deparse", "deparse_lines", "label", "quoted_name", "variable_names"]
 
 _UNSPACED = frozenset(("/", "^", ":", "%%", "%/%", "$", "::", ":::"))
 _NAMESPACE = re.compile(":::?")

@@ -265,7 +265,9 @@ def formula_from_terms(terms: Terms, keep: Iterable[int] | None = None) -> Formu
     parts = [_term_node([variables[position] for position in term]) for term in members]
     parts += [variables[position] for position in terms.offsets]
     first, *others = parts or [_ONE]
-    rest = [("+", part) for part in others] + [("-", _ONE)] * (not terms.intercept)
+    rest = [("+", part) for part in others]
+    if not terms.intercept:
+        rest.append(("-", _ONE))
     return Formula(terms.formula.response, Sum(first, tuple(rest)) if rest else first)
 
 

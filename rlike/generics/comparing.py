@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rlike.arguments import public
-from rlike.arrays import Floats, table
+from rlike.arrays import Floats, numerals, table
 from rlike.errors import caller_frame, warn
 from rlike.formulas.call_sites import site_of
 from rlike.formulas.deparse import deparse
@@ -154,11 +154,8 @@ def _criterion(name: str, fits: list[object], value_of: Callable[[object], float
     if len({likelihood.nobs for likelihood in likelihoods}) > 1:
         warn("The models are not all fitted to the same number of rows, so their criteria do not compare.")
     site = site_of(caller_frame(), name)
-    typed = (
-        [deparse(one.node) for one in site.arguments if one.keyword is None]
-        if site and site.is_complete
-        else []
-    )
-    labels = typed if len(typed) == len(fits) else [str(number + 1) for number in range(len(fits))]
+    written = site.arguments if site and site.is_complete else ()
+    typed = [deparse(one.node) for one in written if one.keyword is None]
+    labels = typed if len(typed) == len(fits) else numerals(len(fits))
     values = [[likelihood.df, value_of(fit)] for likelihood, fit in zip(likelihoods, fits, strict=True)]
     return table(np.array(values, dtype=float), labels, ("df", name))

@@ -30,9 +30,8 @@ def _shortened(name: str, length: int) -> str:
         for at in range(len(letters) - 1, 0, -1):
             if len(letters) - spaces <= length:
                 break
-            if " " not in letters[at - 1 : at + 1] and goes(
-                letters[at], letters[at + 1 : at + 2] in ([], [" "])
-            ):
+            ends_word = letters[at + 1 : at + 2] in ([], [" "])
+            if " " not in letters[at - 1 : at + 1] and goes(letters[at], ends_word):
                 del letters[at]
     for at in range(len(letters) - 1, 0, -1):
         if len(letters) > length and letters[at] == " ":

@@ -3,11 +3,11 @@ import pickle
 import pytest
 
 from rlike.errors import ArgumentError, FormulaError, LimitError, RlikeWarning
-from rlike.formulas.deparse import variable_names
 from rlike.formulas.from_labels import reformulate
 from rlike.formulas.grammar import parse
 from rlike.formulas.scope import addable, droppable
 from rlike.formulas.terms import as_formula, expand, formula_from_terms, update_formula
+from rlike.formulas.trees import variable_names
 
 
 def terms_of(text, columns=None):

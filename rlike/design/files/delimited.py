@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from rlike.arguments import public, whole_number
+from rlike.arrays import numbered, numerals
 from rlike.design.files import misreads
 from rlike.design.files.cells import Column, Spelling, make_names
 from rlike.design.files.opening import File, file_text
@@ -128,7 +129,7 @@ def _header_lacks_row_names(rows: list[Record]) -> bool:
         return False
     is_split_number = width == 2 and all(row.fields[1].isdigit() for row in others)
     labels = [row.fields[0] for row in others]
-    is_counted = labels == [str(number + 1) for number in range(len(labels))]
+    is_counted = tuple(labels) == numerals(len(labels))
     are_labels = len(set(labels)) == len(labels) and (is_counted or not is_split_number)
     return are_labels and any(row.fields[-1] for row in others)
 
@@ -156,7 +157,7 @@ def _given_row_names(row_names: int | Sequence[str], names: list[str], rows: int
 
 def _index(labels: Cells | None, rows: int) -> "pd.Index[Any]":
     if labels is None:
-        return pd.RangeIndex(1, rows + 1)
+        return numbered(rows)
     are_numbers = all(map(re.compile("0|[1-9][0-9]{0,17}").fullmatch, labels))
     index = pd.Index(labels.astype(np.int64)) if are_numbers else pd.Index(labels, dtype="str")
     if index.has_duplicates:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from rlike.arguments import public
+from rlike.arrays import numbered
 from rlike.design.files.opening import File, file_bytes
 from rlike.errors import InputError, RlikeError
 
@@ -112,7 +113,7 @@ def _data_frame(parts: Any, attributes: Attributes) -> pd.DataFrame:
 def _row_names(stored: Any) -> "pd.Index[Any]":
     """R stores the row names 1 to n as the pair NA, ±n."""
     is_counted = len(stored) == 2 and np.ma.is_masked(stored)
-    return pd.RangeIndex(1, abs(int(stored[1])) + 1) if is_counted else pd.Index(_plain(stored))
+    return numbered(abs(int(stored[1]))) if is_counted else pd.Index(_plain(stored))
 
 
 def _labelled(values: Any, labels: Mapping[int, Any]) -> Any:

@@ -56,8 +56,9 @@ def partition_rows(design: FormulaDesign, partition: pd.DataFrame) -> FormulaDat
 
 
 def _coded_like(value: Value | None, learned: Value | None) -> Value | None:
-    is_factor = isinstance(value, Factor) and isinstance(learned, Factor)
-    return with_levels(value, learned.levels) if is_factor else value  # type: ignore[arg-type, union-attr]
+    if isinstance(value, Factor) and isinstance(learned, Factor):
+        return with_levels(value, learned.levels)
+    return value
 
 
 @dataclass(frozen=True)
