@@ -14,6 +14,7 @@ from rlike.errors import InputError, listing
 from rlike.inference.comparison import f_tail
 from rlike.inference.equations import equation_text, read_hypotheses, side_text
 from rlike.inference.regression import Regression
+from rlike.inference.supplied import call_supplied
 from rlike.numerics.triangle import column_norms, triangularize
 from rlike.reports.anova_table import AnovaTable
 from rlike.reports.htest import HTest
@@ -84,7 +85,7 @@ def supplied_covariance(fit: Regression, vcov: Covariance) -> Floats | None:
     """A matrix, or a function of the fit that gives one, over the estimable coefficients."""
     if vcov is None:
         return None
-    given = vcov(fit) if callable(vcov) else vcov
+    given = call_supplied(vcov, "vcov", "the fit, such as vcovHC", fit) if callable(vcov) else vcov
     names = list(fit.estimable_names)
     if (
         isinstance(given, pd.DataFrame)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 import numpy as np
+import pandas as pd
 
 from rlike.arrays import Floats
 from rlike.design.row_arguments import RowArguments
@@ -48,12 +49,11 @@ def predict_linear(
         with np.errstate(invalid="ignore"):
             bounds = [values - margins, values + margins]
     if by_term:
-        tables = [
-            shares.labelled(target, part)
-            for part in (values, np.sqrt(variances), *bounds)
-            if part.size or part is values
-        ]
-        return Prediction(tables[0], tables[1], df, sigma, *tables[2:]) if len(tables) > 1 else tables[0]
+        effects = shares.labelled(target, values)
+        if not needs_variances:
+            return effects
+        errors, *ends = (shares.labelled(target, part) for part in (np.sqrt(variances), *bounds))
+        return Prediction(effects, errors, df, sigma, *ends)
     columns = np.array([part[:, 0] for part in (values, *bounds)]).T
     result = target.table(columns, ("fit", "lwr", "upr")) if bounds else target.series(values[:, 0])
     return Prediction(result, target.series(np.sqrt(variances[:, 0])), df, sigma) if se_fit else result
@@ -82,7 +82,7 @@ def _per_row(target: Target, newdata: object, argument: object, name: str) -> Fl
             raise InputError(f"'{name}' can be an expression only when there is 'newdata'.")
         text = deparse(as_formula(argument).right) if argument.lstrip().startswith("~") else argument
         argument = target.fit.model_data.design.read_numbers(text, newdata, name)
-    if np.ndim(argument) == 0:  # type: ignore[arg-type]
+    if not pd.api.types.is_list_like(argument):
         argument = np.full(target.predictors.n, argument)
     rows = RowArguments(target.predictors.index)
     values: Floats = rows.numbers(argument, name).values

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
@@ -133,7 +134,7 @@ def coeftest(
     if type is not None:
         if not callable(vcov):
             raise InputError("'type' goes with a function as 'vcov', such as vcovHC.")
-        vcov = vcov(fit, type=type)
+        vcov = partial(vcov, type=type)
     covariance = supplied_covariance(fit, vcov)
     if df is None:
         df = math.inf if fit.generalized else fit.df_residual

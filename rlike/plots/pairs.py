@@ -19,7 +19,7 @@ from rlike.inference import samples
 from rlike.plots import marks
 from rlike.plots.canvas import Target, literal, panels
 from rlike.plots.style import Style
-from rlike.plots.xy import coordinate, on_rows
+from rlike.plots.xy import coordinate
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -55,7 +55,7 @@ def pairs(
     style = Style(col, pch, 0.8 * cex)
     if formula is not None:
         frame = samples.read(formula, data, subset, env)
-        named, style = list(samples.variables(frame).items()), on_rows(style, frame.design.positions)
+        named, style = list(samples.variables(frame).items()), style.on_rows(frame.design.positions)
     elif isinstance(x, dict) or hasattr(x, "columns"):
         named = [
             (str(name), as_value(column, str(name))) for name, column in as_source(x, "x").to_pandas().items()

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from rlike.arguments import match_option
-from rlike.arrays import Floats
+from rlike.arrays import Floats, Ints
 from rlike.errors import InputError, LimitError
 from rlike.expressions.convert import as_value
 from rlike.expressions.values import Factor
@@ -51,6 +51,13 @@ def limits(ends: object, argument: str) -> tuple[float, float]:
     return float(values[0]), float(values[1])
 
 
+def _kept(values: object, rows: Ints) -> object:
+    if not pd.api.types.is_list_like(values):
+        return values
+    column = pd.Series(values)
+    return column.iloc[rows] if len(column) > rows.max() else values
+
+
 @dataclass(frozen=True)
 class Style:
     col: object = None
@@ -63,6 +70,13 @@ class Style:
         for name in ("cex", "lwd"):
             if one_number(getattr(self, name), name) < 0:
                 raise InputError(f"'{name}' must not be negative.")
+
+    def on_rows(self, rows: Ints | None) -> "Style":
+        """The style of the rows that a formula kept, given colours or symbols for every row of the data."""
+        if rows is None:
+            return self
+        col = self.col if isinstance(self.col, tuple) else _kept(self.col, rows)
+        return replace(self, col=col, pch=_kept(self.pch, rows))
 
     def line(self) -> dict[str, Any]:
         """The keywords of a matplotlib line."""
@@ -113,11 +127,11 @@ class Style:
             raise InputError(f"'pch' must be a number from 0 to 25 or one of . o + x *, not {self.pch!r}.")
         return _MARKERS[int(self.pch)], 15 <= self.pch <= 20, size
 
-    def _groups(self, count: int) -> tuple[Any, list[Any], Sequence[str]]:
+    def _groups(self, count: int) -> tuple[Ints, list[Any], Sequence[str]]:
         from matplotlib.colors import is_color_like
 
         value = as_value(self.col, "col")
-        keys: Sequence[Any]
+        keys: Sequence[object]
         if isinstance(value, Factor):
             are_colours = value.is_text and all(
                 len(name) > 1 and is_color_like(name) for name in value.levels

@@ -1,7 +1,7 @@
 """R's everyday scatter plot, and the points and lines that are added to it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from rlike.arguments import match_option, public, whole_number
-from rlike.arrays import Floats
+from rlike.arrays import Floats, Ints
 from rlike.design.scope import Environment
 from rlike.design.specification import RowArgument
 from rlike.errors import ArgumentError, InputError, warn
@@ -52,7 +52,7 @@ class Points:
     y: Value
     xlab: str = "x"
     ylab: str = "y"
-    rows: Any = None
+    rows: Ints | None = None
 
     def numbers(self) -> tuple[Floats, Floats]:
         x, y = coordinate(self.x, self.xlab), coordinate(self.y, self.ylab)
@@ -89,18 +89,10 @@ def read_points(
     return Points(Numeric(np.arange(1, np.size(np.asarray(x)) + 1)), value, "Index", xlab)
 
 
-def on_rows(style: Style, rows: Any) -> Style:
-    """The style of the rows that a formula kept, given a colour for every row of the data."""
-    if rows is None or not pd.api.types.is_list_like(style.col) or isinstance(style.col, tuple):
-        return style
-    col = pd.Series(style.col)
-    return replace(style, col=col.iloc[rows]) if len(col) > rows.max() else style
-
-
 def _draw(axes: "Axes", given: Points, type: str, style: Style) -> None:
     x, y = given.numbers()
     if type in "pbo":
-        key = on_rows(style, given.rows).points(axes, x, y)
+        key = style.on_rows(given.rows).points(axes, x, y)
         if key:
             legend(axes, list(key.values()), list(key))
     if type in "lbos":

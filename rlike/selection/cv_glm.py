@@ -17,6 +17,7 @@ from rlike.formulas.calls import Call, record_call
 from rlike.formulas.nodes import Apply
 from rlike.inference.deletion import deletion
 from rlike.inference.folds import Folds
+from rlike.inference.supplied import call_supplied
 from rlike.models.generalized.fit import GeneralizedFit
 from rlike.models.generalized.responses import observed
 from rlike.numerics.folds import padded_folds
@@ -108,11 +109,9 @@ def _by_refits(fit: GeneralizedFit, folds: Folds, cost: Cost | None) -> Floats:
     assert refit is not None
 
     def scored(means: Floats, rows: Ints | slice = slice(None)) -> float:
-        value = (
-            np.mean((y[rows] - means[rows]) ** 2)
-            if cost is None
-            else cost(y[rows].copy(), means[rows].copy())
-        )
+        if cost is None:
+            return float(np.mean((y[rows] - means[rows]) ** 2))
+        value = call_supplied(cost, "cost", "y and yhat", y[rows].copy(), means[rows].copy())
         if not isinstance(value, numbers.Real | np.bool_):
             raise InputError(f"'cost' must return one number, such as a mean, not a {type(value).__name__}.")
         return float(value)

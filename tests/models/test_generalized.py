@@ -267,3 +267,10 @@ def test_dask_gives_the_fit_of_memory():
     (whole, expected), (spread, printed) = results(rows), results(dd.from_pandas(rows, npartitions=3))
     assert printed == expected
     pd.testing.assert_series_equal(residuals(spread).compute(), residuals(whole))
+
+
+def test_a_row_whose_working_weight_underflows_still_counts():
+    rows = pd.DataFrame({"x": [-2, -1, -0.5, 0, 0.5, 1, 2, 3, 900], "y": [0, 0, 1, 0, 1, 0, 1, 1, 1]})
+    fit = glm("y ~ x", quasibinomial, rows, weights=[1] * 8 + [1e-310])
+    assert fit.weights.iloc[-1] == 0
+    assert (fit.nobs(), fit.df_residual, fit.df_null) == (9, 7, 8)

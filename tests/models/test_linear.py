@@ -149,3 +149,8 @@ def test_arbitrary_predictions_can_be_left_out():
 def test_misuse_names_its_cause(use, error, message):
     with pytest.raises(error, match=message):
         use(lm("dist ~ speed", data("cars")))
+
+
+def test_terms_with_standard_errors_are_a_report_even_without_terms():
+    result = lm("dist ~ 1", data("cars")).predict(type="terms", se_fit=True)
+    assert result.fit.shape == result.se_fit.shape == (50, 0)

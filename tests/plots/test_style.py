@@ -21,3 +21,10 @@ def test_a_table_with_its_own_plot_is_not_drawn_as_data():
     cars = data("mtcars")
     table = compare({name: lm(f"mpg ~ {name}", cars) for name in ("wt", "hp", "qsec")}, newdata=cars)
     assert len(plot(table).axes) == 1
+
+
+def test_symbols_follow_the_rows_that_a_formula_keeps():
+    cars = data("mtcars")
+    figure = plot("mpg ~ wt", data=cars, subset="cyl > 4", pch=cars.am + 1)
+    counts = [len(points.get_offsets()) for points in figure.axes[0].collections]
+    assert counts == cars[cars.cyl > 4].am.value_counts(sort=False).tolist()

@@ -1,0 +1,30 @@
+import numpy as np
+import pytest
+
+from rlike import Anova, coeftest, cv_glm, data, glm, linearHypothesis, lm, modelsummary
+from rlike.errors import ArgumentError
+
+cars = data("cars")
+
+
+@pytest.mark.parametrize("function", [len, np.mean, lambda: 1, lambda fit: fit.nothing])
+@pytest.mark.parametrize(
+    "verb",
+    [
+        coeftest,
+        Anova,
+        modelsummary,
+        lambda fit, vcov: coeftest(fit, vcov, type="HC1"),
+        lambda fit, vcov: linearHypothesis(fit, "speed = 0", vcov=vcov),
+    ],
+)
+def test_an_unsuitable_vcov_is_named(verb, function):
+    with pytest.raises(ArgumentError, match="'vcov' must be a function of the fit"):
+        verb(lm("dist ~ speed", cars), vcov=function)
+
+
+@pytest.mark.parametrize("function", [len, np.mean, lambda y, yhat: y.iloc[0]])
+def test_an_unsuitable_cost_is_named(function):
+    with pytest.raises(ArgumentError, match="'cost' must be a function of y and yhat") as caught:
+        cv_glm(cars, glm("dist ~ speed", data=cars), function, K=2)
+    assert caught.value.__cause__ is not None
