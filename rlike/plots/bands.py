@@ -84,9 +84,9 @@ def _band_kinds(fit: Checkable, interval: str) -> list[str]:
     has_one_variance = not fit.generalized and fit.working_weights is None
     if interval == "prediction" and not has_one_variance:
         raise InputError("A glm or a weighted fit has no one error variance, so it has no prediction band.")
-    return {"both": ["confidence", "prediction"][: 1 + has_one_variance], "none": []}.get(
-        interval, [interval]
-    )
+    if interval == "both":
+        return ["confidence", "prediction"] if has_one_variance else ["confidence"]
+    return [] if interval == "none" else [interval]
 
 
 def _numeric_input(fit: Checkable, inputs: dict[str, Value], name: str | None) -> tuple[str, Numeric]:

@@ -12,7 +12,7 @@ from rlike.design.sources import needs_all_rows
 from rlike.errors import InputError
 from rlike.inference.samples import one_number
 from rlike.models.components.columns import component_numbers
-from rlike.plots.canvas import Target, literal, panel, titles, with_parts
+from rlike.plots.canvas import Target, literal, panel, titles, whole_ticks, with_parts
 from rlike.plots.marks import INK, RED, largest, scatter
 
 if TYPE_CHECKING:
@@ -36,10 +36,6 @@ def plot_scree(variances: Floats, kind: str, main: str | None, ax: Target) -> "F
     whole_ticks(axes)
     titles(axes, main, "Component", "Variances")
     return figure
-
-
-def whole_ticks(axes: "Axes") -> None:
-    axes.locator_params(axis="x", integer=True, nbins=12, min_n_ticks=1)
 
 
 def two_components(value: object, argument: str, most: int) -> Ints:

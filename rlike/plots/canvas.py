@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Target: TypeAlias = "Axes | Figure | Sequence[Axes] | NDArray[Any] | None"
+# The title and axis labels that the user gave.
+Texts: TypeAlias = tuple[str | None, str | None, str | None]
 
 MOST_PANELS = 625
 MOST_LEVELS = 500
@@ -75,6 +77,12 @@ def titles(axes: "Axes", main: object = None, xlab: object = None, ylab: object 
             write(literal(text))
 
 
+def titles_or(axes: "Axes", texts: Texts, xlab: str, ylab: str) -> None:
+    """The user's `texts`, with these labels where they gave none."""
+    titles(axes, None, xlab, ylab)
+    titles(axes, *texts)
+
+
 def legend(axes: "Axes", handles: "Sequence[Artist]", labels: Sequence[object], title: str = "") -> None:
     """A legend that keeps every label, where matplotlib's own would skip those that start with `_`."""
     axes.legend(handles, [literal(label) for label in labels], title=literal(title), fontsize="small")
@@ -105,6 +113,10 @@ def date_ticks(axis: "Axis", values: Floats, unit: str) -> None:
     layout = "%Y-%m-%d" if all(tick.time() == time() for tick in shown) else "%Y-%m-%d\n%H:%M:%S"
     places = [(tick - epoch) / timedelta(days=1) * per_day for tick in shown]
     axis.set_ticks(places, [f"{tick:{layout}}" for tick in shown], rotation=30, ha="right")
+
+
+def whole_ticks(axes: "Axes") -> None:
+    axes.locator_params(axis="x", integer=True, nbins=12, min_n_ticks=1)
 
 
 def log_scale(axes: "Axes", name: str) -> None:

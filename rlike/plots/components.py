@@ -14,8 +14,7 @@ from rlike.models.components.columns import component_names, component_numbers, 
 from rlike.models.components.fit import ComponentsFit
 from rlike.models.components.recipe import predictions
 from rlike.models.components.reports import ErrorTable
-from rlike.plots.biplots import whole_ticks
-from rlike.plots.canvas import Target, legend, level_ticks, panel, panels, titles
+from rlike.plots.canvas import Target, legend, level_ticks, panel, panels, titles, whole_ticks
 from rlike.plots.marks import BLUE, GREY, INK, guide
 from rlike.plots.style import Style
 
@@ -143,12 +142,8 @@ def predplot(
         if line:
             middle = float(fit.cloud.means[len(fit.recipe.names) + response])
             axes.axline((middle, middle), slope=1, color=GREY, linewidth=1)
-        titles(
-            axes,
-            main or f"{fit.model_data.response_names[response]}, {sizes[model]} comps, {kind}",
-            xlab,
-            ylab,
-        )
+        title = f"{fit.model_data.response_names[response]}, {sizes[model]} comps, {kind}"
+        titles(axes, main or title, xlab, ylab)
     return figure
 
 

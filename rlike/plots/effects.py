@@ -1,6 +1,6 @@
 """Plots of what each term or coefficient contributes to a fit."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -71,7 +71,7 @@ def termplot(
     se: bool = False,
     main: str | None = None,
     smooth: bool = False,
-    ylim: Any = "common",
+    ylim: str | Sequence[float] = "common",
     plot: bool = True,
     ax: Target = None,
 ) -> Any:
@@ -116,9 +116,10 @@ def termplot(
             axes.vlines(ticks, 0, 0.03, transform=axes.get_xaxis_transform(), color=marks.INK, linewidth=0.5)
         titles(axes, None, name, f"Partial for {labels[at]}")
     if scale != "free":
-        ends = np.array([axes.get_ylim() for axes in grid]) if scale else None
+        ends = np.array([axes.get_ylim() for axes in grid])
+        shared = (ends.min(), ends.max()) if scale == "common" else limits(ylim, "ylim")
         for axes in grid:
-            axes.set_ylim(*(limits(ylim, "ylim") if ends is None else (ends.min(), ends.max())))
+            axes.set_ylim(shared)
     if main is not None:
         figure.suptitle(literal(main))
     return figure

@@ -1,28 +1,25 @@
 """The plots of glmnet and cv_glmnet."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from rlike.arguments import match_option
 from rlike.arrays import Floats, Ints
 from rlike.errors import InputError
-from rlike.plots.canvas import Target, legend, panel, panels, titles
+from rlike.plots.canvas import Target, Texts, legend, panel, panels, titles_or
 from rlike.plots.marks import guide
-from rlike.plots.paths import draw_paths
+from rlike.plots.paths import draw_paths, log_penalties
 from rlike.plots.validation import draw_error_curve
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
     from rlike.inference.folds import AnyData
     from rlike.models.elastic_net.recipe import Recipe
     from rlike.numerics.elastic_net.problem import Path
     from rlike.numerics.validation import ErrorCurve
-
-Texts: TypeAlias = tuple[str | None, str | None, str | None]
 
 
 def plot_path(
@@ -51,7 +48,7 @@ def plot_path(
     figure, all_axes = panels(ax, len(curves))
     for axes, (ylab, slopes) in zip(all_axes, curves.items(), strict=True):
         draw_paths(axes, across, slopes, names, label, top=np.count_nonzero(slopes, axis=1))
-        _title(axes, texts, xlab, ylab)
+        titles_or(axes, texts, xlab, ylab)
     return figure
 
 
@@ -69,15 +66,9 @@ def _path_axis(path: "Path", recipe: "Recipe", data: "AnyData", xvar: str, sign:
 
 
 def _log_lambda(lambdas: Floats, sign: int) -> tuple[Floats, str]:
-    """A penalty of zero has no place on this axis."""
     if sign not in (1, -1):
         raise InputError(f"'sign_lambda' must be 1 or -1, not {sign!r}.")
-    return sign * np.log(np.where(lambdas > 0, lambdas, np.nan)), "Log(λ)" if sign > 0 else "−Log(λ)"
-
-
-def _title(axes: "Axes", texts: Texts, xlab: str, ylab: str) -> None:
-    main, own_xlab, own_ylab = texts
-    titles(axes, main, xlab if own_xlab is None else own_xlab, ylab if own_ylab is None else own_ylab)
+    return sign * log_penalties(lambdas), "Log(λ)" if sign > 0 else "−Log(λ)"
 
 
 def plot_errors(
@@ -105,5 +96,5 @@ def plot_errors(
         for step in chosen:
             guide(axes, v=across[step])
         legend(axes, lines, [f"{gamma:g}" for gamma in curves], "γ")
-    _title(axes, texts, xlab, measure)
+    titles_or(axes, texts, xlab, measure)
     return figure

@@ -13,6 +13,7 @@ from rlike.plots.canvas import literal
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.axis import Axis
     from matplotlib.collections import PathCollection
 
 # R's default palette, which col=1 to col=8 name.
@@ -63,7 +64,7 @@ def scatter(
     return axes.scatter(x[rows], y[rows], s=size / 3, c=shades, linewidths=0, rasterized=True)
 
 
-def _bins(axis: Any, values: Floats, cells: int) -> Ints:
+def _bins(axis: "Axis", values: Floats, cells: int) -> Ints:
     shown = values if axis.get_scale() == "linear" else axis.get_transform().transform(values)
     low, high = shown.min(), shown.max()
     return np.asarray((shown - low) * ((cells - 1) / ((high - low) or 1)), dtype=np.intp)

@@ -21,6 +21,11 @@ _MOST_LINES = 200
 _MOST_TOP_LABELS = 8
 
 
+def log_penalties(lambdas: Floats) -> Floats:
+    """A penalty of zero has no place on this axis."""
+    return np.log(np.where(lambdas > 0, lambdas, np.nan))
+
+
 def draw_paths(
     axes: "Axes",
     x: ArrayLike,

@@ -63,13 +63,15 @@ def qqnorm(
     sample = samples.vector(y, "y")
     if np.isnan(sample).all():
         raise InputError("'y' is empty or has only missing values.")
-    across, up = (special.ndtri(plotting_positions(sample)), sample)[:: -1 if datax else 1]
+    across, up = special.ndtri(plotting_positions(sample)), sample
+    if datax:
+        across, up, xlab, ylab = up, across, ylab, xlab
     coordinates = pd.DataFrame({"x": across, "y": up}, index=y.index if isinstance(y, pd.Series) else None)
     if not plot_it:
         return coordinates
     figure, axes = panel(ax)
     Style(col, pch, cex).points(axes, across, up)
-    titles(axes, main, *(xlab, ylab)[:: -1 if datax else 1])
+    titles(axes, main, xlab, ylab)
     if ylim is not None:
         (axes.set_xlim if datax else axes.set_ylim)(limits(ylim, "ylim"))
     return with_parts(figure, x=coordinates.x, y=coordinates.y)
@@ -97,7 +99,9 @@ def qqline(
     if len(chances) != 2 or not 0 < chances.min() < chances.max() < 1:
         raise InputError("'probs' must be two different numbers between 0 and 1.")
     figure, axes = current_panel(ax, "qqline")
-    across, up = (np.asarray(distribution(chances)), np.quantile(sample, chances))[:: -1 if datax else 1]
+    across, up = np.asarray(distribution(chances)), np.quantile(sample, chances)
+    if datax:
+        across, up = up, across
     style = Style(col, lty=lty, lwd=lwd).line()
     if across[0] == across[1]:
         axes.axvline(across[0], **style)

@@ -1,5 +1,6 @@
 """The six diagnostic panels of an lm or a glm."""
 
+import math
 import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from scipy import special
 
 from rlike.arguments import whole_number
 from rlike.arrays import Floats
+from rlike.design.sources import Index
 from rlike.errors import InputError, listing, warn
 from rlike.expressions.values import Factor
 from rlike.inference import samples
@@ -35,7 +37,7 @@ class _Rows:
 
     fit: Checkable
     measures: Deletion
-    labels: "pd.Index[Any]"
+    labels: Index
     id_n: int
     add_smooth: bool
     cook_levels: Floats
@@ -84,14 +86,17 @@ def _against_fitted(axes: "Axes", rows: _Rows) -> None:
 
 def _quantiles(axes: "Axes", rows: _Rows) -> None:
     y = rows.measures.standardized(rows.measures.residuals)[rows.measures.counted]
-    chances, quartiles = plotting_positions(np.abs(y) if rows.fit.generalized else y), np.array([0.25, 0.75])
-    theoretical = special.ndtri((1 + chances) / 2 if rows.fit.generalized else chances)
     if rows.fit.generalized:
         y = np.abs(y)
+
+    def normal(chances: Floats) -> Floats:
+        """A glm's plot is half-normal."""
+        return np.asarray(special.ndtri((1 + chances) / 2 if rows.fit.generalized else chances))
+
+    theoretical, quartiles = normal(plotting_positions(y)), np.array([0.25, 0.75])
     marks.scatter(axes, theoretical, y)
     if not np.isnan(y).all():
-        ends = special.ndtri((1 + quartiles) / 2 if rows.fit.generalized else quartiles)
-        straight_line(axes, *line_through(ends, np.nanquantile(y, quartiles)), _CONTOUR)
+        straight_line(axes, *line_through(normal(quartiles), np.nanquantile(y, quartiles)), _CONTOUR)
     titles(
         axes,
         "Q-Q Residuals",
@@ -113,7 +118,7 @@ def _scale_location(axes: "Axes", rows: _Rows) -> None:
 def _cooks_distances(axes: "Axes", rows: _Rows) -> None:
     heights = np.nan_to_num(rows.cooks)
     # Bars closer than a pixel are hidden by the tallest among them.
-    width = -(-len(heights) // _MOST_BARS)
+    width = math.ceil(len(heights) / _MOST_BARS)
     runs = np.pad(heights, (0, -len(heights) % width)).reshape(-1, width)
     tallest = runs.argmax(axis=1) + width * np.arange(len(runs))
     axes.vlines(tallest + 1, 0, heights[tallest], color=marks.INK, linewidth=1)
@@ -221,19 +226,14 @@ def _cooks_against_leverage(axes: "Axes", rows: _Rows) -> None:
     rows.label(axes, x, rows.cooks, rows.cooks)
 
 
-_PANELS: dict[object, Callable[["Axes", _Rows], None]] = dict(
-    enumerate(
-        [
-            _against_fitted,
-            _quantiles,
-            _scale_location,
-            _cooks_distances,
-            _against_leverage,
-            _cooks_against_leverage,
-        ],
-        1,
-    )
-)
+_PANELS: dict[object, Callable[["Axes", _Rows], None]] = {
+    1: _against_fitted,
+    2: _quantiles,
+    3: _scale_location,
+    4: _cooks_distances,
+    5: _against_leverage,
+    6: _cooks_against_leverage,
+}
 
 
 def plot_residuals(
@@ -273,11 +273,11 @@ def plot_residuals(
     return figure
 
 
-def _labels(fit: Checkable, given: Sequence[object] | None) -> "pd.Index[Any]":
+def _labels(fit: Checkable, given: Sequence[object] | None) -> Index:
     data = fit.model_data
     if given is None:
         return data.index
-    labels: pd.Index[Any] = pd.Index(np.asarray(given, dtype=object))
+    labels: Index = pd.Index(np.asarray(given, dtype=object))
     if len(labels) == data.design.row_count and data.design.positions is not None:
         labels = labels[data.design.positions]
     if len(labels) != data.n:

@@ -8,14 +8,12 @@ import numpy as np
 from rlike.arguments import match_option
 from rlike.arrays import Floats
 from rlike.errors import InputError
-from rlike.plots.canvas import Target, legend, level_ticks, panel, titles
-from rlike.plots.elastic_net import Texts
+from rlike.plots.canvas import Target, Texts, legend, level_ticks, panel, titles_or
 from rlike.plots.marks import INK, RED, guide
-from rlike.plots.paths import draw_paths
+from rlike.plots.paths import draw_paths, log_penalties
 from rlike.plots.validation import draw_error_curve
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
     from rlike.numerics.paths.least_angle import Knots
@@ -47,7 +45,7 @@ def plot_lars(
         "step": (steps, "Step"),
         "fraction": fraction,
         "l1": (norms, "L1 Norm"),
-        "lambda": (_logarithm(knots.levels), "Log(λ)"),
+        "lambda": (log_penalties(knots.levels), "Log(λ)"),
     }
     across, xlab = choices[match_option(xvar, "xvar", list(choices))]
     if cp is not None and np.isnan(cp).all():
@@ -57,7 +55,7 @@ def plot_lars(
         draw_paths(axes, across, knots.slopes, names, label, steps, breaks and len(steps) <= _MOST_BREAKS)
     else:
         axes.plot(across, cp, color=INK, marker="o", markerfacecolor="white")
-    _title(axes, texts, xlab, _SLOPES if cp is None else "Cp")
+    titles_or(axes, texts, xlab, _SLOPES if cp is None else "Cp")
     return figure
 
 
@@ -75,7 +73,7 @@ def plot_penalized(
     norms = np.abs(slopes).sum(axis=0)
     choices = {
         "lambda": (lambdas, "λ"),
-        "log.lambda": (_logarithm(lambdas), "Log(λ)"),
+        "log.lambda": (log_penalties(lambdas), "Log(λ)"),
         "df": (df, "Degrees of Freedom"),
         "norm": (norms, "L1 Norm"),
         "fraction": (norms / (norms.max() or 1.0), "Shrinkage Fraction"),
@@ -84,7 +82,7 @@ def plot_penalized(
     order = np.argsort(-lambdas, kind="stable")
     figure, axes = panel(ax)
     draw_paths(axes, across[order], slopes.T[order], names, label)
-    _title(axes, texts, xlab, _SLOPES)
+    titles_or(axes, texts, xlab, _SLOPES)
     return figure
 
 
@@ -93,12 +91,8 @@ def plot_lars_errors(
 ) -> "Figure":
     figure, axes = panel(ax)
     draw_error_curve(axes, index, curve.cvm, curve.cvsd if se else np.full(len(index), np.nan), marks)
-    _title(
-        axes,
-        texts,
-        "Number of steps" if mode == "step" else "Fraction of final L1 norm",
-        "Cross-Validated MSE",
-    )
+    xlab = "Number of steps" if mode == "step" else "Fraction of final L1 norm"
+    titles_or(axes, texts, xlab, "Cross-Validated MSE")
     return figure
 
 
@@ -115,15 +109,5 @@ def plot_posterior(names: Sequence[str], values: Floats, level: float, texts: Te
     ]
     axes.set_ylim(len(names) - 0.5, -0.5)
     legend(axes, handles, [f"{100 * level:g}% interval", "mean", "mode"])
-    _title(axes, texts, _SLOPES, "")
+    titles_or(axes, texts, _SLOPES, "")
     return figure
-
-
-def _logarithm(lambdas: Floats) -> Floats:
-    """A penalty of zero has no place on this axis."""
-    return np.log(np.where(lambdas > 0, lambdas, np.nan))
-
-
-def _title(axes: "Axes", texts: Texts, xlab: str, ylab: str) -> None:
-    titles(axes, None, xlab, ylab)
-    titles(axes, *texts)

@@ -8,8 +8,7 @@ import pandas as pd
 from rlike.arguments import public, whole_number
 from rlike.errors import ArgumentError, InputError
 from rlike.models.components.columns import component_numbers
-from rlike.plots.biplots import whole_ticks
-from rlike.plots.canvas import Target, legend, panel, titles, with_parts
+from rlike.plots.canvas import Target, legend, panel, titles, whole_ticks, with_parts
 from rlike.plots.marks import BLUE, RED
 
 if TYPE_CHECKING:

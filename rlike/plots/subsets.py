@@ -1,7 +1,8 @@
 """Plots of a subset search: R's table of models, criteria against size, and the RSS of every subset."""
 
+import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -61,7 +62,7 @@ def plot_table(
     labels: Sequence[str] | None,
     main: str | None,
     scale: str,
-    col: Sequence[Any] | None,
+    col: Sequence[object] | None,
     ax: Target,
 ) -> "Figure":
     """A row for each model, the best on top and darkest, filled where the model has the column."""
@@ -93,7 +94,7 @@ def plot_table(
 
 
 def _thinned(positions: Ints, most: int) -> Ints:
-    return positions[:: -(-len(positions) // most)]
+    return positions[:: math.ceil(len(positions) / most)]
 
 
 def plot_criteria(summary: "SubsetsSummary", main: str | None, scale: str | None, ax: Target) -> "Figure":

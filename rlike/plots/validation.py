@@ -1,5 +1,6 @@
 """Cross-validated error against complexity, and test errors side by side."""
 
+import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -39,7 +40,7 @@ def draw_error_curve(
     if (across == np.round(across)).all() and axes.get_xscale() == "linear":
         axes.locator_params(axis="x", integer=True)
     if top is not None:
-        every = -(-len(across) // _MOST_TOP_LABELS)
+        every = math.ceil(len(across) / _MOST_TOP_LABELS)
         labels = [literal(label) for label in np.asarray(top)[shown][::every]]
         axes.secondary_xaxis("top").set_xticks(across[::every], labels, fontsize="small")
 

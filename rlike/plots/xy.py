@@ -72,10 +72,11 @@ def read_points(
     formula, data = samples.formula_and_data(x, y, None, data, subset)
     if formula is not None:
         frame = samples.read(formula, data, subset, env)
-        named = list(samples.variables(frame).items())[:: 1 if formula.response is None else -1]
+        named = list(samples.variables(frame).items())
         if len(named) != 2:
             raise InputError(f"The formula must be like 'y ~ x', not '{formula}'. For more, use pairs().")
-        return Points(named[0][1], named[1][1], named[0][0], named[1][0], frame.design.positions)
+        (xlab, across), (ylab, up) = named if formula.response is None else named[::-1]
+        return Points(across, up, xlab, ylab, frame.design.positions)
     xlab, ylab = ((call and call.text(name)) or name for name in "xy")
     if y is not None:
         return Points(as_value(x, "x"), as_value(y, "y"), xlab, ylab)
@@ -146,13 +147,10 @@ def plot(
         axes.boxplot(groups, manage_ticks=False, widths=0.7, medianprops=style.line() | {"linewidth": 2})
     else:
         _draw(axes, given, type, style)
-    axes.set(
-        **{
-            name: limits(ends, name)
-            for name, ends in zip(("xlim", "ylim"), (xlim, ylim), strict=True)
-            if ends is not None
-        }
-    )
+    if xlim is not None:
+        axes.set_xlim(limits(xlim, "xlim"))
+    if ylim is not None:
+        axes.set_ylim(limits(ylim, "ylim"))
     titles(axes, main, given.xlab if xlab is None else xlab, given.ylab if ylab is None else ylab)
     return figure
 
