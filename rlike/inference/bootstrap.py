@@ -73,7 +73,8 @@ def _replicate(tuning: "Tuning", sample: Sample, value: Floats, estimate: Floats
     sizes = column_norms(triangle.root(centred=False))
     kept_sizes = np.append([triangle.weight**0.5] * intercept, sizes[fit.kept])
     involved = np.abs(multiples) * kept_sizes[:, None] > _NEGLIGIBLE_SHARE * sizes[aliased]
-    found[fit.estimable[involved[:, ~np.isnan(estimate[aliased + 1])].any(axis=1)] + (not intercept)] = np.nan
+    carriers = fit.estimable[involved[:, ~np.isnan(estimate[aliased + 1])].any(axis=1)]
+    found[carriers + (not intercept)] = np.nan
     return found
 
 
@@ -150,9 +151,8 @@ class Bootstrap(Report):
         from rlike.plots.resampling import plot_replicate_boxes
 
         chosen = coefficient_positions(self._names, parm)
-        chosen = (
-            chosen[1:] if parm is None and len(chosen) > 1 and self._names[0] == "(Intercept)" else chosen
-        )
+        if parm is None and len(chosen) > 1 and self._names[0] == "(Intercept)":
+            chosen = chosen[1:]
         names = [self._names[at] for at in chosen]
         return plot_replicate_boxes(self._replicates[:, chosen], self._estimate[chosen], names, main, ax)
 

@@ -1,6 +1,6 @@
 """The parts of anova for several fits that every model shares."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from scipy import special
@@ -11,6 +11,8 @@ from rlike.design.variables import rows_of
 from rlike.errors import ArgumentError, InputError
 from rlike.expressions.values import Factor, Value, array_of
 from rlike.inference.regression import FormulaFit
+from rlike.inference.samples import variables
+from rlike.reports.anova_table import AnovaTable
 from rlike.rtext import as_nan
 
 
@@ -27,9 +29,11 @@ def check_comparable(fits: Sequence[FormulaFit]) -> None:
         _check_same_rows(first.model_data, fit.model_data, number)
 
 
-def model_list(fits: Sequence[FormulaFit]) -> str:
+def table_of_fits(fits: Sequence[FormulaFit], title: str, columns: Mapping[str, Floats]) -> AnovaTable:
+    """A numbered row for each fit, under the list of their formulas."""
     width = len(str(len(fits)))
-    return "\n".join(f"Model {number:{width}}: {fit.terms.formula}" for number, fit in enumerate(fits, 1))
+    models = [f"Model {number:{width}}: {fit.terms.formula}" for number, fit in enumerate(fits, 1)]
+    return AnovaTable.of(columns, [str(at + 1) for at in range(len(fits))], [title, "\n".join(models)])
 
 
 def changes(values: Sequence[float]) -> Floats:
@@ -91,8 +95,8 @@ def _check_same_rows(first: FormulaData, other: FormulaData, number: int) -> Non
     if not same_labels and order is None and (name := _differing_input(first, other)):
         raise InputError(f"Models 1 and {number} were fitted to different rows of '{name}'.")
     ones = np.ones(first.n)
-    weights = ones if other.weights is None else other.weights if order is None else other.weights[order]
-    if not np.allclose(ones if first.weights is None else first.weights, weights, rtol=1e-12, atol=0):
+    ours, theirs = (ones if data.weights is None else data.weights for data in (first, other))
+    if not np.allclose(ours, theirs if order is None else theirs[order], rtol=1e-12, atol=0):
         raise InputError(f"Models 1 and {number} have different weights, so their fits cannot be compared.")
 
 
@@ -109,17 +113,9 @@ def matching_order(first: FormulaData, other: FormulaData) -> Ints | None:
 
 
 def _differing_input(first: FormulaData, other: FormulaData) -> str | None:
-    ours, theirs = (
-        dict(zip(data.design.terms.variable_labels, data.design.values, strict=True))
-        for data in (first, other)
-    )
+    ours, theirs = variables(first), variables(other)
     for name in ours.keys() & theirs.keys() & first.design.inputs.keys():
-        one, two = ours[name], theirs[name]
-        if (
-            one
-            and two
-            and not _equal(rows_of(one, first.predictors.positions), rows_of(two, other.predictors.positions))
-        ):
+        if not _equal(ours[name], theirs[name]):
             return name
     return None
 

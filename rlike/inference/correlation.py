@@ -94,12 +94,9 @@ def _pearson(x: Floats, y: Floats, alternative: str, level: float) -> HTest:
     t, lower, upper = _t_tails(r, n - 2)
     interval = None
     if n > 3:
-        margins = np.tanh(special.ndtri(samples.interval_tails(alternative, level)) / np.sqrt(n - 3)) * [
-            1,
-            -1,
-        ]
+        below, above = np.tanh(special.ndtri(samples.interval_tails(alternative, level)) / np.sqrt(n - 3))
         # Fisher's interval, by the addition rule of tanh, which stays finite at r = 1.
-        low, high = (float(m if abs(m) == 1 else (r + m) / (1 + r * m)) for m in margins)
+        low, high = (float(m if abs(m) == 1 else (r + m) / (1 + r * m)) for m in (below, -above))
         interval = low, high
     return HTest(
         method="Pearson's product-moment correlation",

@@ -13,6 +13,7 @@ from rlike.arguments import match_option
 from rlike.arrays import Floats, Ints
 from rlike.design.model_data import Design, ModelData
 from rlike.errors import ArgumentError, InputError
+from rlike.inference.likelihood import log_weights
 from rlike.inference.regression import FormulaFit
 from rlike.numerics.least_squares import LeastSquares
 from rlike.numerics.triangle import column_norms
@@ -77,9 +78,9 @@ def criteria_table(
     """A row for each fit, given with its columns of `data`. R's AIC and BIC count the variance too."""
     n, rss = scores.n, scores.rss
     convention = match_option(convention, "convention", ("R", "isl"))
-    log_weights, *press = data.reduce(partial(_row_sums, fits), operator.add)
+    weights_part, *press = data.reduce(partial(_row_sums, fits), operator.add)
     if convention == "R":
-        misfit = n * (_log(2 * math.pi * rss / n) + 1) - log_weights
+        misfit = n * (_log(2 * math.pi * rss / n) + 1) - weights_part
         cp, aic, bic = scores.cp(), *(misfit + k * (scores.ranks + 1) for k in (2, math.log(n)))
     else:
         cp, bic = ((rss + k * scores.sizes * scores.variance) / n for k in (2, math.log(n)))
@@ -93,8 +94,7 @@ def criteria_table(
 def _row_sums(fits: Sequence[tuple[Ints, LeastSquares]], data: ModelData[Design]) -> Floats:
     """The sum of the log weights, then each fit's weighted squares of leave-one-out errors e / (1 - h)."""
     sums = np.zeros(1 + len(fits))
-    if data.weights is not None:
-        sums[0] = np.log(data.weights[data.weights > 0]).sum()
+    sums[0] = log_weights(data)
     for _, block, given in data.rows().blocks():
         weights = 1.0 if given is None else given
         for at, (columns, solution) in enumerate(fits, 1):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -11,10 +11,12 @@ from numpy.typing import ArrayLike
 from rlike.arguments import match_option, no_such_part, public
 from rlike.arrays import Floats, Ints, series
 from rlike.design.row_wise import predicts_row_wise
+from rlike.design.sources import Index
 from rlike.errors import ArgumentError, InputError
 from rlike.inference.augmenting import with_predictions
 from rlike.inference.bootstrap import Bootstrap, bootstrap_of
 from rlike.inference.folds import AnyData, Folds, Sample, fold_codes
+from rlike.inference.own_rows import predictors_of
 from rlike.numerics.validation import ErrorCurve
 from rlike.reports.base import Report, Section
 from rlike.reports.tidy import one_row
@@ -183,9 +185,7 @@ class CrossValidation(Report):
     ) -> "pd.Series[float]":
         """Predictions of the fit to all rows, on the scale of the "link" or of the "response"."""
         tuning, scale = self.tuning(s), match_option(type, "type", ["link", "response"])
-        predictors = (
-            tuning.data.predictors if newdata is None else tuning.data.design.read(newdata, "newdata")
-        )
+        predictors = predictors_of(tuning.data, newdata)
         values = tuning.predicted(predictors, tuning.value(None))[:, 0]
         if scale == "response" and tuning.inverse_link:
             values = tuning.inverse_link(values)
@@ -231,7 +231,7 @@ class CrossValidation(Report):
         value: float = self._labels()[position].item()
         return value
 
-    def _labels(self) -> "pd.Index[Any]":
+    def _labels(self) -> Index:
         grid = self.grid
         whole = self.parameter in ("size", "ncomp", "k", "step") and (grid == np.round(grid)).all()
         return pd.Index(grid.astype(int) if whole else grid, name=self.parameter)

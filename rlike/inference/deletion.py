@@ -7,12 +7,14 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar, cast
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from rlike.arrays import Bools, Floats, Ints, Labels, series, table
+from rlike.design.sources import Index
 from rlike.errors import ArgumentError, InputError
 from rlike.inference.regression import Regression
 from rlike.numerics.nested import Score, scores_without
@@ -26,7 +28,7 @@ _ROUNDING = 1e-13
 
 
 class Checkable(Regression):
-    """What the diagnostics need of a fit. A glm has a `deviance`, and overrides the first four members."""
+    """What the diagnostics need of a fit. These are the answers of an lm, which a glm overrides."""
 
     generalized: ClassVar[bool] = False
 
@@ -43,7 +45,7 @@ class Checkable(Regression):
 
     @property
     def total_deviance(self) -> float:
-        return float(cast(Any, self).deviance if self.generalized else self.solution.rss[0])
+        return float(self.solution.rss[0])
 
     @cached_property
     def _deletion(self) -> "Deletion":
@@ -206,10 +208,10 @@ class Deletion:
     def series(self, values: Floats, excluded: float = np.nan) -> "pd.Series[float]":
         return series(*self._shown(values, excluded))
 
-    def table(self, values: Floats, columns: Labels, excluded: Any = np.nan) -> pd.DataFrame:
+    def table(self, values: Floats, columns: Labels, excluded: ArrayLike = np.nan) -> pd.DataFrame:
         return table(*self._shown(values, excluded), columns)
 
-    def _shown(self, values: Floats, excluded: Any) -> "tuple[Floats, pd.Index[Any]]":
+    def _shown(self, values: Floats, excluded: ArrayLike) -> tuple[Floats, Index]:
         """As in R, rows of weight zero are left out, and those that na.exclude dropped hold `excluded`."""
         data, weights = self.fit.model_data, self.fit.working_weights
         values, index = data.design.padded(values, data.predictors)

@@ -46,6 +46,9 @@ class Diagnostics(Checkable, Likelihood):
     coeftest = robust.coeftest
     coefci = robust.coefci
 
+    def summary(self) -> object:
+        raise NotImplementedError
+
     def confint(self, parm: str | Iterable[str] | None = None, level: float = 0.95) -> pd.DataFrame:
         raise NotImplementedError
 

@@ -24,8 +24,9 @@ def read_hypotheses(
     items = [hypotheses] if isinstance(hypotheses, str) else hypotheses
     if isinstance(items, dict):
         items = pd.Series(items)
-    if np.size(items) and all(isinstance(item, str) for item in np.asarray(items, dtype=object).ravel()):  # type: ignore[arg-type]
-        rows = np.array([_read_equation(text, names) for text in np.ravel(items)])  # type: ignore[call-overload]
+    texts = np.asarray(items, dtype=object).ravel()
+    if len(texts) and all(isinstance(text, str) for text in texts):
+        rows = np.array([_read_equation(text, names) for text in texts])
         matrix, moved = rows[:, :-1], 0.0 - rows[:, -1]
     else:
         matrix = _weights(items, names, argument)
@@ -95,7 +96,9 @@ def _read_equation(text: str, names: Sequence[str]) -> Floats:
     # car lets a number multiply a name without a star.
     sides = re.sub(rf"({_NUMBER})\s*(?=`\d+`)", r"\1*", found.sub(placeholder, text)).split("=")
     try:
-        left, right = (*sides, "0")[:2] if len(sides) <= 2 else ("", "")
+        if len(sides) > 2:
+            raise FormulaError("not one equation")
+        left, right = sides if len(sides) == 2 else (sides[0], "0")
         return _linear(parse(left), len(names)) - _linear(parse(right), len(names))
     except FormulaError:
         raise InputError(

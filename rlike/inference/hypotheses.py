@@ -14,6 +14,7 @@ from rlike.errors import InputError, listing
 from rlike.inference.comparison import f_tail
 from rlike.inference.equations import equation_text, read_hypotheses, side_text
 from rlike.inference.regression import Regression
+from rlike.inference.samples import ALTERNATIVES, tail_for
 from rlike.inference.supplied import call_supplied
 from rlike.numerics.triangle import column_norms, triangularize
 from rlike.reports.anova_table import AnovaTable
@@ -101,7 +102,7 @@ def supplied_covariance(fit: Regression, vcov: Covariance) -> Floats | None:
 
 def contrast_t_test(fit: Regression, c: Hypotheses, rhs: float, alternative: str, conf_level: float) -> HTest:
     """The t test and interval of c'b. In a rank-deficient fit, c'b must be estimable."""
-    alternative = match_option(alternative, "alternative", ("two.sided", "less", "greater"))
+    alternative = match_option(alternative, "alternative", ALTERNATIVES)
     level = confidence_level(conf_level, "conf_level")
     matrix, moved = read_hypotheses(c, None, fit.coefficient_names, "c")
     if len(matrix) != 1 or not matrix.any():
@@ -114,14 +115,14 @@ def contrast_t_test(fit: Regression, c: Hypotheses, rhs: float, alternative: str
     if not error > 0:
         raise InputError("The fit leaves no residual variation, so the contrast has no standard error.")
     statistic = (estimate - null) / error
-    below, above = float(special.stdtr(df, statistic)), float(special.stdtr(df, -statistic))
+    below, above = special.stdtr(df, statistic), special.stdtr(df, -statistic)
     margin = error * float(special.stdtrit(df, (1 + level) / 2 if alternative == "two.sided" else level))
     label = side_text(matrix[0], fit.coefficient_names)
     name = "t" if np.isfinite(df) else "z"
     return HTest(
         method=f"Contrast {name}-test",
         data_name=str(fit.terms.formula),
-        p_value={"two.sided": 2 * min(below, above), "less": below, "greater": above}[alternative],
+        p_value=tail_for(alternative, below, above),
         statistics={name: statistic},
         parameters={"df": df} if np.isfinite(df) else {},
         estimates={label: estimate},

@@ -4,7 +4,10 @@ import math
 from collections.abc import Iterator
 from typing import Self
 
+import numpy as np
+
 from rlike.arguments import public
+from rlike.design.model_data import Design, ModelData
 from rlike.reports.base import Printable, Section
 from rlike.rtext import format_number
 
@@ -39,6 +42,11 @@ class Likelihood:
     def BIC(self) -> float:
         """AIC with k = log(n)."""
         return self.AIC(k=math.log(self.logLik().nobs))
+
+
+def log_weights(data: ModelData[Design]) -> float:
+    """The weights' part in a Gaussian likelihood."""
+    return 0.0 if data.weights is None else float(np.log(data.weights[data.weights > 0]).sum())
 
 
 def log_or_minus_infinity(value: float) -> float:

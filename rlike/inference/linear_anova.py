@@ -15,7 +15,7 @@ from rlike.inference.comparison import (
     check_comparable,
     deviance_changes,
     f_tail,
-    model_list,
+    table_of_fits,
 )
 from rlike.inference.regression import FormulaFit, Regression
 from rlike.inference.single_terms import Scope, additions, deletions
@@ -25,7 +25,7 @@ from rlike.reports.anova_table import AnovaTable
 from rlike.rtext import as_nan, format_number
 
 TITLE = "Analysis of Variance Table\n"
-# An RSS below this share of the fitted values' sum of squares is mostly rounding error.
+# Residuals below this share of the size of the fitted values are mostly rounding error.
 _PERFECT = 1e-10
 
 
@@ -69,7 +69,7 @@ def nested_table(fits: Sequence[Regression], scale: float, test: str | None) -> 
     elif test:
         kind = "F" if test == "F" else "Chisq"
         columns |= change_tests(kind, columns["Df"], columns["Sum of Sq"], scale, largest.df_residual)
-    return AnovaTable.of(columns, [str(number + 1) for number in range(len(fits))], [TITLE, model_list(fits)])
+    return table_of_fits(fits, TITLE, columns)
 
 
 def criterion(rss: Floats | float, rank: Floats | int, n: int, scale: float, k: float) -> Floats:
@@ -84,9 +84,7 @@ def deletion_table(fit: Regression, scope: Scope, scale: float, test: str, k: fl
     candidates = deletions(fit, scope)
     scores = [score_of(fit.solution), *scores_without(fit.solution, candidates.groups, fit.tol)]
     columns = single_term_columns(scores, fit.nobs(), scale, test, k)
-    return AnovaTable.of(
-        columns, ["<none>", *candidates.labels], single_term_heading(fit, "deletions", scale)
-    )
+    return single_term_table(fit, "deletions", candidates.labels, columns, scale)
 
 
 def addition_table(fit: Regression, scope: Scope, scale: float, test: str, k: float) -> AnovaTable:
@@ -98,14 +96,16 @@ def addition_table(fit: Regression, scope: Scope, scale: float, test: str, k: fl
     else:
         scores = scores_with(triangle, candidates.base, candidates.groups, candidates.data.intercept, fit.tol)
     columns = single_term_columns(scores, triangle.count, scale, test, k)
-    return AnovaTable.of(
-        columns, ["<none>", *candidates.labels], single_term_heading(fit, "additions", scale)
-    )
+    return single_term_table(fit, "additions", candidates.labels, columns, scale)
 
 
-def single_term_heading(fit: FormulaFit, change: str, scale: float) -> list[str]:
+def single_term_table(
+    fit: FormulaFit, change: str, labels: Sequence[str], columns: dict[str, Floats], scale: float
+) -> AnovaTable:
     heading = [f"Single term {change}", "\nModel:", str(fit.terms.formula)]
-    return [*heading, f"\nscale:  {format_number(scale)} \n"] if scale > 0 else heading
+    if scale > 0:
+        heading.append(f"\nscale:  {format_number(scale)} \n")
+    return AnovaTable.of(columns, ["<none>", *labels], heading)
 
 
 def single_term_f_test(scores: Sequence[Score], n: int) -> dict[str, Floats]:

@@ -3,17 +3,16 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, Protocol, cast
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from rlike.arguments import confidence_level, match_option, public, whole_number
 from rlike.arrays import Floats
 from rlike.errors import ArgumentError, InputError, suggestion
+from rlike.inference.diagnostics import Diagnostics
 from rlike.inference.hypotheses import Covariance, supplied_covariance
-from rlike.inference.likelihood import Likelihood
-from rlike.inference.regression import Regression, coefficient_tests, t_quantile
+from rlike.inference.regression import coefficient_tests, t_intervals
 from rlike.inference.summaries import LinearSummary
 from rlike.reports.side_by_side import Estimate, ModelColumn, ModelSummary, Term
 
@@ -21,12 +20,7 @@ _BENEATH = ("std.error", "statistic", "p.value", "conf.int")
 _FIT_STATISTICS = ("Num.Obs.", "R2", "R2 Adj.", "AIC", "BIC", "Log.Lik.", "F", "RMSE")
 
 
-class _Verbs(Protocol):
-    def summary(self) -> object: ...
-    def confint(self, *, level: float) -> pd.DataFrame: ...
-
-
-def _named(models: object) -> list[tuple[str, Regression]]:
+def _named(models: object) -> list[tuple[str, Diagnostics]]:
     if isinstance(models, Mapping):
         named = [(str(name), fit) for name, fit in models.items()]
     else:
@@ -35,14 +29,14 @@ def _named(models: object) -> list[tuple[str, Regression]]:
     if not named:
         raise InputError("'models' is empty. Pass a list or a dict of fits.")
     for name, fit in named:
-        if not isinstance(fit, Regression):
+        if not isinstance(fit, Diagnostics):
             raise ArgumentError(
                 f"Model {name} is a {type(fit).__name__}, not an lm or glm fit of one response."
             )
     return named
 
 
-def _covariances(vcov: Any, fits: Sequence[Regression]) -> list[Floats | None]:
+def _covariances(vcov: Any, fits: Sequence[Diagnostics]) -> list[Floats | None]:
     given = list(vcov) if isinstance(vcov, list | tuple) else [vcov] * len(fits)
     if len(given) != len(fits):
         raise InputError(
@@ -54,7 +48,7 @@ def _covariances(vcov: Any, fits: Sequence[Regression]) -> list[Floats | None]:
 
 
 def _estimates(
-    fit: Regression, covariance: Floats | None, statistic: str | None, level: float, exponentiate: bool
+    fit: Diagnostics, covariance: Floats | None, statistic: str | None, level: float, exponentiate: bool
 ) -> list[Estimate]:
     values = np.asarray(fit.coef(complete=False), dtype=np.float64)
     errors = fit.standard_errors() if covariance is None else np.sqrt(np.diag(covariance))
@@ -62,9 +56,9 @@ def _estimates(
     shown = np.exp(values) if exponentiate else values
     if statistic == "conf.int":
         if covariance is None:
-            beneath = cast(_Verbs, fit).confint(level=level).to_numpy()[fit.solution.estimable]
+            beneath = fit.confint(level=level).to_numpy()[fit.solution.estimable]
         else:
-            beneath = values[:, None] + np.outer(errors * t_quantile(level, fit.reference_df), [-1, 1])
+            beneath = t_intervals(values, errors, level, fit.reference_df)
         beneath = np.exp(beneath) if exponentiate else beneath
     elif statistic is None:
         beneath = np.empty((len(values), 0))
@@ -79,14 +73,15 @@ def _estimates(
     return list(map(Estimate, shown.tolist(), p_values.tolist(), map(tuple, beneath.tolist())))
 
 
-def _fit_statistics(fit: Regression, is_classical: bool) -> dict[str, float]:
+def _fit_statistics(fit: Diagnostics, is_classical: bool) -> dict[str, float]:
     found = {
         "Num.Obs.": float(fit.nobs()),
         "RMSE": float(np.sqrt(np.mean(fit.residual_values("response") ** 2))),
+        "AIC": fit.AIC(),
+        "BIC": fit.BIC(),
+        "Log.Lik.": float(fit.logLik()),
     }
-    if isinstance(fit, Likelihood):
-        found |= {"AIC": fit.AIC(), "BIC": fit.BIC(), "Log.Lik.": float(fit.logLik())}
-    summary = cast(_Verbs, fit).summary()
+    summary = fit.summary()
     if isinstance(summary, LinearSummary):
         found |= {"R2": summary.r_squared, "R2 Adj.": summary.adj_r_squared}
         # This F assumes the covariance that `vcov` replaces.
@@ -128,7 +123,7 @@ def _by_term(
 
 @public
 def modelsummary(
-    models: Regression | Sequence[Regression] | Mapping[str, Regression],
+    models: Diagnostics | Sequence[Diagnostics] | Mapping[str, Diagnostics],
     *,
     fmt: int = 3,
     statistic: str | None = "std.error",

@@ -9,7 +9,7 @@ from scipy import special
 from rlike.arguments import match_option
 from rlike.arrays import Floats
 from rlike.errors import InputError
-from rlike.inference.comparison import check_comparable, model_list
+from rlike.inference.comparison import check_comparable, table_of_fits
 from rlike.inference.linear_anova import TITLE, effects_by_term
 from rlike.inference.regression import FormulaFit
 from rlike.numerics.triangle import column_norms, condition
@@ -42,7 +42,7 @@ def multivariate_table(fits: Sequence[FormulaFit], test: str) -> AnovaTable:
     variances = [np.exp(np.linalg.slogdet(error)[1] / len(error)) for error in errors] / df
     sizes = {"Res.Df": df, "Df": np.append(np.nan, np.diff(df)), "Gen.var.": variances}
     tests = dict(zip(names, np.array([_BLANK, *rows]).T, strict=True))
-    return AnovaTable.of(sizes | tests, [str(at + 1) for at in range(len(fits))], [TITLE, model_list(fits)])
+    return table_of_fits(fits, TITLE, sizes | tests)
 
 
 def _with_intercept(fit: FormulaFit) -> dict[str, Floats]:

@@ -163,14 +163,12 @@ def partial_residuals(fit: Regression) -> pd.DataFrame:
     return by_term.labelled(target, by_term.effects + fit.residual_values("working")[:, None])
 
 
-def chosen_terms(
-    fit: FormulaFit, terms: str | Iterable[str] | None, argument: str = "terms"
-) -> tuple[str, ...]:
+def chosen_terms(fit: FormulaFit, terms: object, argument: str = "terms") -> tuple[str, ...]:
     """The term labels that the user named, checked; all of them for None."""
     known = fit.terms.term_labels
     if terms is None:
         return known
-    labels = tuple(terms) if pd.api.types.is_list_like(terms) else (terms,)
+    labels = tuple(terms) if isinstance(terms, Iterable) and pd.api.types.is_list_like(terms) else (terms,)
     for label in labels:
         if not isinstance(label, str):
             raise InputError(

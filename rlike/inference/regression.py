@@ -1,10 +1,11 @@
 """What lm and glm share: a fit by weighted least squares, or by a series of them."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -28,6 +29,7 @@ class FormulaFit(FormulaModel):
 
     solution: LeastSquares
     tol: float
+    _default_digits: ClassVar[int] = 4
 
     @property
     def rank(self) -> int:
@@ -40,6 +42,17 @@ class FormulaFit(FormulaModel):
     def nobs(self) -> int:
         """The number of rows used, leaving out those of weight zero."""
         return self.solution.triangle.count
+
+    @property
+    def unscaled_covariance(self) -> Floats:
+        """(X'WX)^-1, over the estimable coefficients."""
+        root = self.solution.covariance_root()
+        return root @ root.T
+
+    def _with_aliased(self, covariance: Floats) -> Floats:
+        whole = np.full((len(self.coefficient_names),) * 2, np.nan)
+        whole[np.ix_(self.solution.estimable, self.solution.estimable)] = covariance
+        return whole
 
 
 class Regression(FormulaFit):
@@ -83,21 +96,17 @@ class Regression(FormulaFit):
         names = self.coefficient_names
         return names if self.rank == len(names) else tuple(names[at] for at in self.solution.estimable)
 
-    @property
-    def unscaled_covariance(self) -> Floats:
-        """(X'WX)^-1, over the estimable coefficients."""
-        root = self.solution.covariance_root()
-        return root @ root.T
-
     @public
     def vcov(self, complete: bool = True) -> pd.DataFrame:
         """The covariance of the coefficients. Aliased ones are NaN, or left out with `complete=False`."""
         covariance = self.dispersion * self.unscaled_covariance
         if not complete:
             return table(covariance, self.estimable_names, self.estimable_names)
-        whole = np.full((len(self.coefficient_names),) * 2, np.nan)
-        whole[np.ix_(self.solution.estimable, self.solution.estimable)] = covariance
-        return table(whole, self.coefficient_names, self.coefficient_names)
+        return table(self._with_aliased(covariance), self.coefficient_names, self.coefficient_names)
+
+    def sigma(self) -> float:
+        """The square root of the dispersion: for an lm, the residual standard error."""
+        return math.sqrt(self.dispersion)
 
     def standard_errors(self, dispersion: float | None = None) -> Floats:
         """Of the estimable coefficients."""
@@ -113,12 +122,10 @@ class Regression(FormulaFit):
 
     def wald_intervals(self, parm: str | Iterable[str] | None, level: float, df: float) -> pd.DataFrame:
         """Estimates plus and minus a t quantile times their standard errors."""
-        chosen = coefficient_positions(self.coefficient_names, parm)
         errors = np.full(len(self.coefficient_names), np.nan)
         errors[self.solution.estimable] = self.standard_errors()
-        margins = np.outer(errors * t_quantile(level, df), [-1, 1])
-        names = [self.coefficient_names[at] for at in chosen]
-        return table((self.solution.coefficients + margins)[chosen], names, percent_labels(level))
+        ends = t_intervals(self.solution.coefficients[:, 0], errors, level, df)
+        return interval_table(ends, self.coefficient_names, parm, level)
 
 
 def _residuals_in(fit: Regression, kind: str, rows: FormulaData) -> Floats:
@@ -128,6 +135,23 @@ def _residuals_in(fit: Regression, kind: str, rows: FormulaData) -> Floats:
 def t_quantile(level: float, df: float) -> float:
     """How many standard errors a two-sided interval reaches."""
     return -float(special.stdtrit(df, (1 - confidence_level(level)) / 2))
+
+
+def t_intervals(estimates: Floats, errors: Floats, level: float, df: float) -> Floats:
+    """A row for each estimate: its lower and upper end."""
+    return estimates[:, None] + np.outer(errors * t_quantile(level, df), [-1, 1])
+
+
+def interval_table(
+    ends: Floats, names: Sequence[str], parm: str | Iterable[str] | None, level: float
+) -> pd.DataFrame:
+    chosen = coefficient_positions(names, parm)
+    return table(ends[chosen], [names[at] for at in chosen], percent_labels(level))
+
+
+def coefficient_headings(df: float) -> tuple[str, ...]:
+    letter = "z" if math.isinf(df) else "t"
+    return "Estimate", "Std. Error", f"{letter} value", f"Pr(>|{letter}|)"
 
 
 def coefficient_tests(estimates: Floats, errors: Floats, df: float) -> Floats:

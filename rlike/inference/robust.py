@@ -14,7 +14,7 @@ from rlike.errors import InputError, listing, warn
 from rlike.inference import samples
 from rlike.inference.deletion import Checkable, Deletion, basis_blocks, checkable, deletion
 from rlike.inference.hypotheses import Covariance, supplied_covariance
-from rlike.inference.regression import coefficient_positions, percent_labels, t_quantile
+from rlike.inference.regression import coefficient_headings, interval_table, t_intervals
 from rlike.inference.tidy import fit_tests
 from rlike.reports.base import Printable, Section
 from rlike.reports.tidy import coefficient_frame
@@ -94,10 +94,8 @@ class CoefficientTests(Printable, pd.DataFrame):  # type: ignore[misc]  # The ex
     def confint(self, parm: str | Iterable[str] | None = None, level: float = 0.95) -> pd.DataFrame:
         """Intervals from the table's own standard errors."""
         estimates, errors = self.to_numpy()[:, :2].T
-        ends = estimates[:, None] + np.outer(errors * t_quantile(level, self.reference_df), [-1, 1])
-        return table(ends, self.index, percent_labels(level)).iloc[
-            coefficient_positions(list(self.index), parm)
-        ]
+        ends = t_intervals(estimates, errors, level, self.reference_df)
+        return interval_table(ends, list(self.index), parm, level)
 
     @public
     def tidy(self, conf_int: bool = False, conf_level: float = 0.95) -> pd.DataFrame:
@@ -138,14 +136,14 @@ def coeftest(
     covariance = supplied_covariance(fit, vcov)
     if df is None:
         df = math.inf if fit.generalized else fit.df_residual
-    df = df if df != math.inf and samples.one_number(df, "df") > 0 else math.inf
+    if df != math.inf and samples.one_number(df, "df") <= 0:
+        df = math.inf
     if covariance is not None and (covariance.diagonal() < 0).any():
         raise InputError("'vcov' has a negative variance on its diagonal.")
     values = fit_tests(
         fit, fit.standard_errors() if covariance is None else np.sqrt(covariance.diagonal()), df
     )
-    letter = "z" if math.isinf(df) else "t"
-    columns = ["Estimate", "Std. Error", f"{letter} value", f"Pr(>|{letter}|)"]
+    columns = coefficient_headings(df)
     shown = slice(None) if covariance is None else fit.solution.estimable
     result = CoefficientTests(values[shown], as_index(fit.coefficient_names)[shown], as_index(columns))
     result.reference_df = df

@@ -19,6 +19,7 @@ from rlike.expressions.convert import as_value
 from rlike.expressions.values import Factor, Matrix, Value
 from rlike.formulas.nodes import Apply
 from rlike.formulas.terms import Formula, as_formula, expand
+from rlike.inference.single_terms import variables_of
 
 ALTERNATIVES = ("two.sided", "less", "greater")
 
@@ -92,11 +93,8 @@ def read(formula: Formula, data: object, subset: RowArgument, env: Environment |
 
 def variables(frame: FormulaData) -> dict[str, Value]:
     """The model's variables by label, the response first, on the rows in use."""
-    design = frame.design
-    labelled = zip(design.terms.variable_labels, design.values, strict=True)
-    return {
-        label: rows_of(value, frame.predictors.positions) for label, value in labelled if value is not None
-    }
+    positions = frame.predictors.positions
+    return {label: rows_of(value, positions) for label, value in variables_of(frame).items()}
 
 
 def two_groups(

@@ -42,11 +42,10 @@ def deletions(fit: FormulaFit, scope: Scope) -> Candidates:
         labels = tuple(droppable(terms))
     elif (within := scope_terms(terms, scope)) is not None:
         own = term_sets(terms)
-        labels = chosen_terms(
-            fit, [own.get(term, label) for term, label in term_sets(within).items()], "scope"
-        )
+        spelt = [own.get(term, label) for term, label in term_sets(within).items()]
+        labels = chosen_terms(fit, spelt, "scope")
     else:
-        labels = chosen_terms(fit, scope, "scope")  # type: ignore[arg-type]
+        labels = chosen_terms(fit, scope, "scope")
     term_of = fit.model_data.predictors.layout.term_of
     position = {label: at for at, label in enumerate(terms.term_labels)}
     groups = tuple(np.flatnonzero(term_of == position[label]) for label in labels)
@@ -110,9 +109,8 @@ def variables_of(data: FormulaData) -> dict[str, Value]:
 
 
 def _data_with(fit: FormulaFit, labels: Sequence[str]) -> FormulaData:
-    return formula_data(
-        fit.model_data.design.specification.with_formula(terms_plus(fit.terms, labels).formula)
-    )
+    formula = terms_plus(fit.terms, labels).formula
+    return formula_data(fit.model_data.design.specification.with_formula(formula))
 
 
 def scope_terms(terms: Terms, scope: object) -> Terms | None:

@@ -12,7 +12,7 @@ from scipy import special
 from rlike.arrays import Floats, series, table
 from rlike.formulas.calls import Call
 from rlike.formulas.terms import Terms
-from rlike.inference.regression import Regression, coefficient_tests
+from rlike.inference.regression import Regression, coefficient_headings, coefficient_tests
 from rlike.reports.base import Report, Section
 from rlike.reports.regression import (
     call_sections,
@@ -46,7 +46,7 @@ class RegressionSummary(Report):
     @property
     def coefficients(self) -> pd.DataFrame:
         """The table, without the aliased coefficients."""
-        return table(self._tests, self.fit.estimable_names, self._test_columns)
+        return table(self._tests, self.fit.estimable_names, coefficient_headings(self.reference_df))
 
     def coef(self) -> pd.DataFrame:
         """The table of coefficients."""
@@ -80,14 +80,10 @@ class RegressionSummary(Report):
         estimates = solution.coefficients[solution.estimable, 0]
         return coefficient_tests(estimates, self.fit.standard_errors(self.dispersion), self.reference_df)
 
-    @property
-    def _test_columns(self) -> tuple[str, ...]:
-        letter = "t" if math.isfinite(self.reference_df) else "z"
-        return "Estimate", "Std. Error", f"{letter} value", f"Pr(>|{letter}|)"
-
     def _coefficient_sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
         estimable, names = self.fit.solution.estimable, self.fit.coefficient_names
-        return coefficient_sections(self._tests, estimable, names, self._test_columns, digits, signif_stars)
+        headings = coefficient_headings(self.reference_df)
+        return coefficient_sections(self._tests, estimable, names, headings, digits, signif_stars)
 
     def _deletion_sections(self) -> Iterator[Section]:
         if count := self.fit.model_data.omitted_count:

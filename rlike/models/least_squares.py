@@ -5,6 +5,7 @@ import numbers
 from functools import partial
 
 import numpy as np
+from scipy.linalg import lapack
 
 from rlike.arrays import Floats
 from rlike.design.model_data import Design, ModelData
@@ -49,6 +50,17 @@ def residuals_of(solution: LeastSquares, data: ModelData[Design]) -> Floats:
     if not solution.df_residual and data.n == solution.triangle.count:
         residuals[:] = 0.0
     return residuals
+
+
+def householder_effects(x: Floats, data: ModelData[Design]) -> Floats:
+    """Q'y over the rows of positive weight, where `x` holds the estimable columns."""
+    scale = np.sqrt(np.ones(data.n) if data.weights is None else data.weights)
+    y = data.y if data.offset is None else data.y - data.offset
+    columns = (np.column_stack([x, y]) * scale[:, None])[scale > 0]
+    if not x.shape[1]:
+        return np.asarray(columns[:, -1])
+    reflectors, sizes, _, _ = lapack.dgeqrf(columns[:, :-1])
+    return np.asarray(lapack.dormqr("L", "T", reflectors, sizes, columns[:, -1:], 1)[0][:, 0])
 
 
 def refuse_aliased(solution: LeastSquares, data: ModelData[Design]) -> None:

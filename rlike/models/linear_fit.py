@@ -4,12 +4,11 @@ import math
 import operator
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
-from typing import Any, ClassVar, Literal, TypeVar, cast, overload
+from typing import Any, Literal, TypeVar, cast, overload
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.linalg import lapack
 
 from rlike.arguments import match_option, public
 from rlike.arrays import Floats, series
@@ -22,7 +21,7 @@ from rlike.inference import linear_anova
 from rlike.inference.criteria import linear_criteria
 from rlike.inference.diagnostics import Diagnostics
 from rlike.inference.hypotheses import Covariance, Hypotheses, hypothesis_table
-from rlike.inference.likelihood import LogLik, log_or_minus_infinity
+from rlike.inference.likelihood import LogLik, log_or_minus_infinity, log_weights
 from rlike.inference.linear_prediction import predict_linear
 from rlike.inference.prediction import Labelled, Prediction, partial_residuals
 from rlike.inference.regression import FormulaFit, Regression
@@ -30,7 +29,7 @@ from rlike.inference.robust import white_adjusted
 from rlike.inference.single_terms import Scope
 from rlike.inference.summaries import LinearSummary
 from rlike.inference.tuning import Tunable, Tuning, least_squares_tuning
-from rlike.models.least_squares import fit_least_squares, refuse_aliased, residuals_of
+from rlike.models.least_squares import fit_least_squares, householder_effects, refuse_aliased, residuals_of
 from rlike.models.multivariate import SeveralResponses
 from rlike.numerics.least_squares import LeastSquares
 from rlike.reports.anova_table import AnovaTable
@@ -38,7 +37,7 @@ from rlike.reports.base import Section
 from rlike.reports.regression import call_sections
 from rlike.rtext import numeric_vector
 
-RESIDUAL_TYPES = ("working", "response", "deviance", "pearson", "partial")
+_RESIDUAL_TYPES = ("working", "response", "deviance", "pearson", "partial")
 # A residual variance below this share of the fitted values' mean square is rounding error.
 _PERFECT = 1e-30
 
@@ -47,8 +46,6 @@ Fit = TypeVar("Fit", bound="LinearFit")
 
 class LinearFit(Diagnostics, Tunable):
     """A linear model. Its parts have R's names: `coefficients`, `residuals`, `fitted_values`, `rank`, ..."""
-
-    _default_digits: ClassVar[int] = 4
 
     def refit(self, call: Call, specification: Specification, options: Mapping[str, Any]) -> FormulaFit:
         return fit_linear(
@@ -109,16 +106,8 @@ class LinearFit(Diagnostics, Tunable):
     @property
     def effects(self) -> "pd.Series[float]":
         """Q'y, for the Householder QR that R takes: one for each coefficient, then those of the residuals."""
-        data, names = self.model_data, self.estimable_names
-        scale = np.sqrt(np.ones(data.n) if data.weights is None else data.weights)
-        y = data.y if data.offset is None else data.y - data.offset
-        columns = np.column_stack([self.x.to_numpy()[:, self.solution.estimable], y]) * scale[:, None]
-        columns = columns[scale > 0]
-        values = columns[:, -1:]
-        if self.rank:
-            reflectors, sizes, _, _ = lapack.dgeqrf(columns[:, :-1])
-            values = lapack.dormqr("L", "T", reflectors, sizes, values, 1)[0]
-        return series(values[:, 0], [*names, *[""] * self.df_residual])
+        effects = householder_effects(self.x.to_numpy()[:, self.solution.estimable], self.model_data)
+        return series(effects, [*self.estimable_names, *[""] * self.df_residual])
 
     @row_wise
     def fitted(self) -> "pd.Series[float]":
@@ -135,16 +124,12 @@ class LinearFit(Diagnostics, Tunable):
     @row_wise
     def resid(self, type: str = "working") -> Labelled:
         """Residuals: "working" or "response"; weighted, "deviance" or "pearson"; by term, "partial"."""
-        kind = match_option(type, "type", RESIDUAL_TYPES)
+        kind = match_option(type, "type", _RESIDUAL_TYPES)
         return partial_residuals(self) if kind == "partial" else self.per_row(self.residual_values(kind))
 
     def deviance(self) -> float:
         """The residual sum of squares, weighted."""
         return float(self.solution.rss[0])
-
-    def sigma(self) -> float:
-        """The residual standard error."""
-        return math.sqrt(self.dispersion)
 
     @public
     def summary(self, correlation: bool = False) -> LinearSummary:
@@ -168,7 +153,7 @@ class LinearFit(Diagnostics, Tunable):
         n = self.df_residual if REML else self.nobs()
         value = -n / 2 * (math.log(2 * math.pi) + 1 + log_or_minus_infinity(self.deviance() / max(n, 1)))
         if self.is_weighted:
-            value += self.model_data.reduce(_log_weights, operator.add) / 2
+            value += self.model_data.reduce(log_weights, operator.add) / 2
         if REML:
             value += np.log(self.solution.covariance_root().diagonal()).sum()
         return LogLik(value, self.rank + 1, n)
@@ -291,11 +276,6 @@ class LinearFit(Diagnostics, Tunable):
         else:
             yield "No coefficients"
         yield ""
-
-
-def _log_weights(data: FormulaData) -> float:
-    assert data.weights is not None
-    return float(np.log(data.weights[data.weights > 0]).sum())
 
 
 class MultivariateFit(SeveralResponses):

@@ -60,9 +60,8 @@ class Summaries(Report, Mapping[str, LinearSummary]):
 class SeveralResponses(FormulaFit):
     """What is a Series for one response is here a DataFrame with a column for each."""
 
-    _default_digits: ClassVar[int] = 4
-
     def of_response(self, call: Call, data: FormulaData, solution: LeastSquares) -> "LinearFit":
+        """The fit of one response. `LinearFit` imports this module, so a subclass beside it makes that."""
         raise NotImplementedError
 
     @cached_property
@@ -113,9 +112,7 @@ class SeveralResponses(FormulaFit):
 
     def vcov(self) -> pd.DataFrame:
         """Of all the coefficients, named as "response:coefficient"."""
-        root, residual = self.solution.covariance_root(), self.solution.residual_factor
-        unscaled = np.full((len(self.coefficient_names),) * 2, np.nan)
-        unscaled[np.ix_(self.solution.estimable, self.solution.estimable)] = root @ root.T
+        residual, unscaled = self.solution.residual_factor, self._with_aliased(self.unscaled_covariance)
         names = [f"{response}:{name}" for response in self._names for name in self.coefficient_names]
         return table(np.kron(residual.T @ residual / (self.df_residual or np.nan), unscaled), names, names)
 
@@ -163,7 +160,9 @@ class SeveralResponses(FormulaFit):
         values = self.solution.coefficients
         cells = np.array(format_numbers(values.ravel(), digits), dtype=object).reshape(values.shape)
         headings = self._names if any(self._names) else [f"[,{at + 1}]" for at in range(len(self._names))]
-        yield "Coefficients:" if len(values) else "No coefficients"
         if len(values):
+            yield "Coefficients:"
             yield Table(cells.T.tolist(), self.coefficient_names, headings, right=False, gap=2)
+        else:
+            yield "No coefficients"
         yield ""

@@ -43,6 +43,10 @@ class Generalized(Diagnostics):
         return self.estimate.last.deviance
 
     @property
+    def total_deviance(self) -> float:
+        return self.deviance
+
+    @property
     def null_deviance(self) -> float:
         """The deviance with only the intercept and the offset."""
         return self.estimate.null_deviance

@@ -18,9 +18,9 @@ from rlike.inference.comparison import (
     check_comparable,
     deviance_changes,
     matching_order,
-    model_list,
+    table_of_fits,
 )
-from rlike.inference.linear_anova import checked_scale, criterion, single_term_f_test, single_term_heading
+from rlike.inference.linear_anova import checked_scale, criterion, single_term_f_test, single_term_table
 from rlike.inference.single_terms import Scope, additions, deletions
 from rlike.models.generalized.base import Generalized
 from rlike.models.generalized.passes import Block
@@ -46,11 +46,10 @@ def sequential_table(fit: Generalized, dispersion: float | None, test: str | boo
     scores = [Score(fit.solution.intercept, fit.null_deviance), *submodels.scores(models[1:-1])]
     ranks, deviances = np.array([*scores, Score(fit.rank, fit.deviance)][: len(models)]).T
     df = fit.nobs() - ranks
+    falls = np.maximum(deviance_changes(deviances.tolist(), df.tolist())[1:], 0)
     columns = {
-        "Df": changes(df.tolist()) + 0.0,
-        "Deviance": np.append(
-            np.nan, as_nan(np.maximum(deviance_changes(deviances.tolist(), df.tolist())[1:], 0))
-        ),
+        "Df": changes(df.tolist()) + 0.0,  # Adding zero turns -0.0 into 0.0.
+        "Deviance": np.append(np.nan, as_nan(falls)),
         "Resid. Df": df,
         "Resid. Dev": as_nan(deviances),
     }
@@ -91,27 +90,19 @@ def nested_table(
         ]
 
     columns |= _tests(fits[int(np.argmin(df))], columns, dispersion, test, rao)
-    return AnovaTable.of(
-        columns, [str(number + 1) for number in range(len(fits))], [_TITLE, model_list(fits)]
-    )
+    return table_of_fits(fits, _TITLE, columns)
 
 
 def deletion_table(fit: Generalized, scope: Scope, scale: float, test: str, k: float) -> AnovaTable:
     candidates, submodels = deletions(fit, scope), fit.submodels()
     models = [np.delete(candidates.base, group) for group in candidates.groups]
     scores = [Score(fit.rank, fit.deviance), *submodels.scores(models)]
-    columns = _single_term_columns(
-        fit,
-        scores,
-        fit.nobs(),
-        scale,
-        test,
-        k,
-        lambda: [submodels.rao(model, candidates.base) for model in models],
-    )
-    return AnovaTable.of(
-        columns, ["<none>", *candidates.labels], single_term_heading(fit, "deletions", scale)
-    )
+
+    def rao() -> list[float]:
+        return [submodels.rao(model, candidates.base) for model in models]
+
+    columns = _single_term_columns(fit, scores, fit.nobs(), scale, test, k, rao)
+    return single_term_table(fit, "deletions", candidates.labels, columns, scale)
 
 
 def addition_table(fit: Generalized, scope: Scope, scale: float, test: str, k: float) -> AnovaTable:
@@ -134,9 +125,7 @@ def addition_table(fit: Generalized, scope: Scope, scale: float, test: str, k: f
         return apart or [submodels.rao(base, model) for model in models]
 
     columns = _single_term_columns(fit, scores, n, scale, test, k, rao)
-    return AnovaTable.of(
-        columns, ["<none>", *candidates.labels], single_term_heading(fit, "additions", scale)
-    )
+    return single_term_table(fit, "additions", candidates.labels, columns, scale)
 
 
 def _tests(

@@ -11,13 +11,14 @@ from rlike.design.frame import FormulaData
 from rlike.errors import InputError, listing, warn
 from rlike.expressions.values import Factor
 from rlike.inference.folds import AnyData
+from rlike.inference.likelihood import log_weights
 from rlike.models.generalized.families import Family
 from rlike.models.generalized.irls import DEVIANCE_FLOOR, Control, Iterate, Scoring
 from rlike.models.generalized.passes import Means, Model, Plane, Totals
 from rlike.models.generalized.responses import Survey, check_response, observed, survey_of
 from rlike.models.generalized.separation import Separation, find_separation
 from rlike.models.least_squares import fit_least_squares
-from rlike.numerics.exponential_families import Observed, Poisson
+from rlike.numerics.exponential_families import Poisson
 from rlike.numerics.least_squares import LeastSquares
 from rlike.numerics.triangle import column_norms
 
@@ -46,7 +47,6 @@ def estimate(data: FormulaData, family: Family, control: Control, start: object)
     check_response(family, data, survey, response.levels if isinstance(response, Factor) else ())
     scoring = Scoring(Model(family, data.predictors.layout), data, control)
     values = None if start is None else _starting_values(start, data)
-    first = None if values is None else Plane.through(values[0] * data.intercept, values[data.intercept :])
     if family.is_least_squares:
         last, totals, null_deviance = _least_squares(scoring)
     else:
@@ -55,7 +55,7 @@ def estimate(data: FormulaData, family: Family, control: Control, start: object)
             scoring = replace(
                 scoring, floor=min(DEVIANCE_FLOOR, _MOST_FLOOR_PER_NULL_DEVIANCE * null_deviance)
             )
-        last = scoring.fit(first or (None if data.names or data.intercept else Plane.through(0, np.empty(0))))
+        last = scoring.fit(_first_plane(values, data))
         totals = scoring.closed(last)
         # A row whose working weight has underflowed to zero still counts.
         counted = replace(last.solution, triangle=replace(last.solution.triangle, count=survey.count))
@@ -92,22 +92,21 @@ def _starting_values(start: object, data: AnyData) -> Floats:
     return values.astype(float)
 
 
+def _first_plane(start: Floats | None, data: AnyData) -> Plane | None:
+    """None is R's start from the response, which a model without coefficients does not need."""
+    if not data.names and not data.intercept:
+        return Plane.through(0, np.empty(0))
+    return None if start is None else Plane.through(start[0] * data.intercept, start[data.intercept :])
+
+
 def _least_squares(scoring: Scoring) -> tuple[Iterate, Totals, float]:
     """One regression is the answer. R counts a second, which sees that nothing changes."""
     solution = fit_least_squares(scoring.data, scoring.control.tol)
     rss, plane = float(solution.rss[0]), Plane.of(solution)
     count = 1 if rss < scoring.slack(rss) else min(2, scoring.control.maxit)
-    log_weights = scoring.data.reduce(partial(_log_weights, scoring.model.family), np.add)
+    totals = Totals(rss, rss, scoring.data.reduce(log_weights, np.add))
     null_deviance = float(column_norms(solution.triangle.root(solution.intercept)[:, -1:])[0] ** 2)
-    return (
-        Iterate(plane, plane, solution, rss, 0.0, count, True),
-        Totals(rss, rss, log_weights),
-        null_deviance,
-    )
-
-
-def _log_weights(family: Family, part: AnyData) -> float:
-    return family.distribution.likelihood_sum(Observed(part.y, part.weights), part.y)
+    return Iterate(plane, plane, solution, rss, 0.0, count, True), totals, null_deviance
 
 
 def _null_deviance(scoring: Scoring, survey: Survey) -> float:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
-from typing import Any, ClassVar, Literal, overload
+from typing import Any, Literal, overload
 
 import numpy as np
 import pandas as pd
@@ -44,8 +44,6 @@ _RESIDUAL_TYPES = ("deviance", "pearson", "working", "response", "partial")
 class GeneralizedFit(Generalized, Tunable):
     """A generalized linear model. Its parts have R's names: `coefficients`, `deviance`, `aic`, `iter`, ..."""
 
-    _default_digits: ClassVar[int] = 4
-
     def refit(self, call: Call, specification: Specification, options: Mapping[str, Any]) -> FormulaFit:
         control = {name: value for name, value in vars(self.control).items() if name not in options}
         own: dict[str, Any] = {"family": self.family, "control": control}
@@ -84,10 +82,6 @@ class GeneralizedFit(Generalized, Tunable):
         """Residuals: "deviance", "pearson", "working" or "response"; by term, "partial"."""
         kind = match_option(type, "type", _RESIDUAL_TYPES)
         return partial_residuals(self) if kind == "partial" else self.per_row(self.residual_values(kind))
-
-    def sigma(self) -> float:
-        """The square root of the dispersion."""
-        return math.sqrt(self.dispersion)
 
     @public
     def summary(self, dispersion: float | None = None, correlation: bool = False) -> GeneralizedSummary:

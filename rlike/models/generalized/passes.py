@@ -46,11 +46,9 @@ class Plane:
         return self.level - float(self.centre @ self.slopes)
 
     def at(self, x: Floats) -> Floats:
-        return (
-            (x - self.centre) @ self.slopes + self.level
-            if self._cancels
-            else x @ self.slopes + self.intercept
-        )
+        if self._cancels:
+            return (x - self.centre) @ self.slopes + self.level
+        return x @ self.slopes + self.intercept
 
     def level_at(self, centre: Floats) -> float:
         return self.level + float((centre - self.centre) @ self.slopes)
@@ -244,6 +242,6 @@ def _totals(family: Family, plane: Plane, before: Plane | None, blocks: Iterator
 
 def _drift(means: Means, step: Floats) -> float:
     shares = step / means.working_residuals()
-    return float(
-        np.max(shares if means.rows.is_binary else shares[means.family.sides(means.rows.y) != 0], initial=0.0)
-    )
+    if not means.rows.is_binary:
+        shares = shares[means.family.sides(means.rows.y) != 0]
+    return float(np.max(shares, initial=0.0))

@@ -23,10 +23,8 @@ def refitted(fit: Generalized, sample: Sample, values: Floats) -> Floats:
     if not last.converged:
         warn("A fit to some of the rows did not converge, perhaps because they are separated.")
     coefficients = np.full(1 + len(layout.names), np.nan)
-    coefficients[0], coefficients[1 + last.solution.kept] = (
-        last.plane.intercept,
-        last.plane.slopes[last.solution.kept],
-    )
+    coefficients[0] = last.plane.intercept
+    coefficients[1 + last.solution.kept] = last.plane.slopes[last.solution.kept]
     return coefficients[:, None]
 
 

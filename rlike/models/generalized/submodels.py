@@ -60,10 +60,8 @@ class Submodels:
         if key not in self._fits:
             self._fits[key] = self._on(smaller).fit()
         fit, places = self._fits[key], np.searchsorted(larger, smaller)
-        plane, before = (
-            fit.plane.among(places, len(larger)),
-            fit.before and fit.before.among(places, len(larger)),
-        )
+        plane = fit.plane.among(places, len(larger))
+        before = fit.before and fit.before.among(places, len(larger))
         compute = partial(_residual_triangle, self._on(larger).model, plane, before)
         return explained(self.scoring.data.reduce(compute, Triangle.merge), self.scoring)
 
