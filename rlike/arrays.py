@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.signedinteger[Any]]
 Bools: TypeAlias = NDArray[np.bool_]
+Labelled: TypeAlias = "pd.Series[float] | pd.DataFrame"
 Labels: TypeAlias = "Sequence[str] | pd.Index[Any]"
 
 

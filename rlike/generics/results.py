@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from rlike.arguments import match_option, public
+from rlike.arrays import Labelled
 from rlike.generics.forwarding import applies, method_of, part_of, showing
 from rlike.generics.protocols import (
     HasCoef,
@@ -20,7 +21,7 @@ from rlike.generics.protocols import (
     R,
     RegressionPrediction,
 )
-from rlike.inference.prediction import Labelled, Prediction
+from rlike.inference.prediction import Prediction
 from rlike.inference.regression import Regression
 from rlike.models.linear_fit import LinearFit
 from rlike.reports.base import Report

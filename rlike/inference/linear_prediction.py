@@ -5,12 +5,12 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from rlike.arrays import Floats
+from rlike.arrays import Floats, Labelled
 from rlike.design.row_arguments import RowArguments
 from rlike.errors import InputError, warn
 from rlike.formulas.deparse import deparse
 from rlike.formulas.terms import as_formula
-from rlike.inference.prediction import Labelled, Prediction, Target, term_effects
+from rlike.inference.prediction import Prediction, Target, term_effects
 from rlike.inference.regression import Regression, t_quantile
 
 

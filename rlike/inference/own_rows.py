@@ -1,18 +1,15 @@
 """A fit's results by row: for new rows, or for its own, where na.exclude brings the dropped ones back."""
 
 from collections.abc import Callable
-from typing import TypeAlias
 
 import pandas as pd
 
-from rlike.arrays import Floats, series
+from rlike.arrays import Floats, Labelled, series
 from rlike.design.formula_design import FormulaDesign
 from rlike.design.predictors import Predictors
 from rlike.design.sources import Index, is_partitioned, needs_all_rows
 from rlike.inference.augmenting import with_predictions
 from rlike.inference.folds import AnyData
-
-Labelled: TypeAlias = "pd.Series[float] | pd.DataFrame"
 
 
 class RowParts:

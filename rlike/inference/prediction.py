@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from rlike.arguments import match_option
-from rlike.arrays import Bools, Floats, Labels, series, table
+from rlike.arrays import Bools, Floats, Labelled, Labels, series, table
 from rlike.design.predictors import Predictors
 from rlike.errors import InputError, listing, suggestion, warn
 from rlike.inference.regression import FormulaFit, Regression
@@ -16,7 +15,6 @@ from rlike.numerics.triangle import column_norms, triangularize
 from rlike.reports.base import Report, Section
 from rlike.rtext import numeric_table, numeric_vector
 
-Labelled: TypeAlias = "pd.Series[float] | pd.DataFrame"
 RANK_DEFICIENT = ("warnif", "simple", "NA", "NAwarn")
 # How far a new row may be from the dependencies of the fit's rows, as in R.
 _ESTIMABLE_TOLERANCE = 1e-6

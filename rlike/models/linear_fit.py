@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from rlike.arguments import match_option, public
-from rlike.arrays import Floats, series
+from rlike.arrays import Floats, Labelled, series
 from rlike.design.frame import FormulaData, formula_data
 from rlike.design.row_wise import predicts_row_wise, row_wise
 from rlike.design.specification import RowArgument, Specification
@@ -23,7 +23,7 @@ from rlike.inference.diagnostics import Diagnostics
 from rlike.inference.hypotheses import Covariance, Hypotheses, hypothesis_table
 from rlike.inference.likelihood import LogLik, log_or_minus_infinity, log_weights
 from rlike.inference.linear_prediction import predict_linear
-from rlike.inference.prediction import Labelled, Prediction, partial_residuals
+from rlike.inference.prediction import Prediction, partial_residuals
 from rlike.inference.regression import FormulaFit, Regression
 from rlike.inference.robust import white_adjusted
 from rlike.inference.single_terms import Scope

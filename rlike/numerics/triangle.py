@@ -1,6 +1,7 @@
 """The triangle: everything that a least-squares method needs to know about any number of rows."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial, reduce
 
@@ -19,6 +20,7 @@ _SAFE_SQUARES = (1e-280, 1e280)
 _SMALL_WORK = 200_000
 _FEW_CELLS = 400
 _CENTRE_ROWS = 256
+_BUFFER_CELLS = 512
 _REFLECTORS_AT_ONCE = 16
 
 
@@ -96,7 +98,7 @@ def condition(factor: Floats) -> float:
 def triangle_of(rows: Rows) -> Triangle:
     """One pass by cross-products where they prove safe, otherwise by Householder reflections."""
     if rows.count > rows.width and rows.count * rows.width**2 > _SMALL_WORK:
-        with np.errstate(over="ignore", invalid="ignore"):
+        with _for_cross_products():
             sums = reduce(_Products.plus, parallel_map(partial(_cross_products, rows), rows.segments()))
         if (factor := _safe_cholesky(sums.products)) is not None:
             return _centred(factor, sums.origin, sums.count)
@@ -107,7 +109,7 @@ def triangle_of(rows: Rows) -> Triangle:
 
 def triangles_by_fold(rows: Rows, folds: Ints, count: int) -> list[Triangle | None]:
     """Reads the rows once, in their own order. A fold is None where its cross-products are unsafe."""
-    with np.errstate(over="ignore", invalid="ignore"):
+    with _for_cross_products():
         parts = parallel_map(partial(_cross_products_by_fold, rows, folds, count), rows.segments())
         sums = [reduce(_Products.plus, of_fold) for of_fold in zip(*parts, strict=True)]
     factors = [_safe_cholesky(one.products) for one in sums]
@@ -115,6 +117,14 @@ def triangles_by_fold(rows: Rows, folds: Ints, count: int) -> list[Triangle | No
         None if factor is None else _centred(factor, one.origin, one.count)
         for factor, one in zip(factors, sums, strict=True)
     ]
+
+
+@contextmanager
+def _for_cross_products() -> Iterator[None]:
+    """Overflow is found afterwards. NumPy is three times slower on columns shorter than its buffer."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        np.setbufsize(_BUFFER_CELLS)
+        yield
 
 
 def _centred(factor: Floats, origin: Floats, count: int) -> Triangle:

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from rlike.arguments import confidence_level, match_option, public, whole_number
-from rlike.arrays import Ints, series, table
+from rlike.arrays import Ints, Labelled, series, table
 from rlike.design.layout import INTERCEPT
 from rlike.design.matrices import MatrixDesign
 from rlike.design.predictors import Predictors
@@ -18,7 +18,7 @@ from rlike.design.row_wise import predicts_row_wise, row_wise
 from rlike.design.specification import Specification
 from rlike.formulas.calls import Call
 from rlike.inference.augmenting import with_predictions
-from rlike.inference.own_rows import Labelled, RowParts, labelled
+from rlike.inference.own_rows import RowParts, labelled
 from rlike.inference.tuning import Tunable, Tuning
 from rlike.models.components import errors
 from rlike.models.components.columns import component_names, component_numbers, is_wide, model_names

@@ -7,11 +7,10 @@ import numpy as np
 import pandas as pd
 
 from rlike.arguments import no_such_part
-from rlike.arrays import Floats, Ints, as_index, series, table
+from rlike.arrays import Floats, Ints, Labelled, as_index, series, table
 from rlike.design.row_wise import row_wise
 from rlike.design.sources import needs_all_rows
 from rlike.inference.formula_model import FormulaModel
-from rlike.inference.own_rows import Labelled
 from rlike.models.components.columns import component_names, model_names
 from rlike.models.components.recipe import Recipe, Solution
 from rlike.models.components.reports import Loadings, by_response_and_model

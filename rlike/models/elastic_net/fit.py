@@ -9,13 +9,12 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from rlike.arguments import match_option, public
-from rlike.arrays import Floats, Ints, series
+from rlike.arrays import Floats, Ints, Labelled, series
 from rlike.design.layout import INTERCEPT
 from rlike.design.sources import is_partitioned
 from rlike.errors import ArgumentError, InputError, warn
 from rlike.formulas.calls import Call
 from rlike.inference.folds import AnyData, Sample
-from rlike.inference.own_rows import Labelled
 from rlike.inference.tuning import Tunable, Tuning
 from rlike.models.checks import number
 from rlike.models.elastic_net import inputs, results

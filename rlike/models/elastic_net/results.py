@@ -10,14 +10,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from rlike.arrays import Floats, Ints, Labels, as_index, series
+from rlike.arrays import Floats, Ints, Labelled, Labels, as_index, series
 from rlike.design.layout import INTERCEPT
 from rlike.design.predictors import Predictors
 from rlike.design.row_wise import predicts_row_wise
 from rlike.design.sparse import SparsePredictors
 from rlike.errors import InputError, warn
 from rlike.inference.folds import AnyData
-from rlike.inference.own_rows import Labelled
 from rlike.models.checks import penalties
 from rlike.models.elastic_net.families import Family
 from rlike.models.elastic_net.inputs import Reader

@@ -10,14 +10,14 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from rlike.arguments import confidence_level, match_option, public
-from rlike.arrays import Floats, table
+from rlike.arrays import Floats, Labelled, table
 from rlike.design.frame import formula_data
 from rlike.design.row_wise import predicts_row_wise, row_wise
 from rlike.design.specification import Specification
 from rlike.formulas.calls import Call
 from rlike.inference.hypotheses import Covariance, Hypotheses, hypothesis_table
 from rlike.inference.likelihood import LogLik
-from rlike.inference.prediction import Labelled, Prediction, Target, partial_residuals, term_effects
+from rlike.inference.prediction import Prediction, Target, partial_residuals, term_effects
 from rlike.inference.regression import FormulaFit, coefficient_positions, percent_labels
 from rlike.inference.single_terms import Scope
 from rlike.inference.tidy import augmented

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rlike.arrays import Floats, Labels, series, table
+from rlike.arrays import Floats, Labelled, Labels, series, table
 from rlike.design.frame import FormulaData
 from rlike.design.layout import INTERCEPT
 from rlike.design.predictors import Predictors
@@ -17,7 +17,7 @@ from rlike.errors import InputError
 from rlike.formulas.calls import Call
 from rlike.inference.folds import AnyData, Sample, linear_predictor
 from rlike.inference.formula_model import FormulaModel
-from rlike.inference.own_rows import Labelled, RowParts, augmented, labelled, predictors_of
+from rlike.inference.own_rows import RowParts, augmented, labelled, predictors_of
 from rlike.inference.tuning import Tunable
 from rlike.numerics.paths.problem import Problem
 from rlike.reports.base import Report

@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 
 from rlike.arguments import confidence_level, match_option, public
-from rlike.arrays import Floats, series, table
+from rlike.arrays import Floats, Labelled, series, table
 from rlike.design.frame import formula_data
 from rlike.design.row_wise import predicts_row_wise, row_wise
 from rlike.design.scope import Environment
 from rlike.design.specification import FormulaLike, RowArgument, Specification, specify
 from rlike.formulas.calls import Call, record_call
 from rlike.inference.folds import Sample, linear_predictor
-from rlike.inference.own_rows import Labelled, predictors_of
+from rlike.inference.own_rows import predictors_of
 from rlike.inference.regression import coefficient_positions, percent_labels
 from rlike.inference.tuning import Tuning
 from rlike.models.paths.base import ShrunkFormulaFit, checked_problem, problem_of

@@ -11,14 +11,13 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from rlike.arguments import public
-from rlike.arrays import Floats
+from rlike.arrays import Floats, Labelled
 from rlike.design.frame import formula_data
 from rlike.design.row_wise import predicts_row_wise, row_wise
 from rlike.design.scope import Environment
 from rlike.design.specification import FormulaLike, RowArgument, Specification, specify
 from rlike.formulas.calls import Call, record_call
 from rlike.inference.folds import Sample
-from rlike.inference.own_rows import Labelled
 from rlike.inference.tuning import Tuning
 from rlike.models.checks import number, penalties
 from rlike.models.paths.base import (

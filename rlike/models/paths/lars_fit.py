@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from rlike.arguments import match_option, public
-from rlike.arrays import Floats, Ints, as_index, series, table
+from rlike.arrays import Floats, Ints, Labelled, as_index, series, table
 from rlike.design.formula_design import FormulaDesign
 from rlike.design.frame import FormulaData, formula_data
 from rlike.design.row_wise import predicts_row_wise, row_wise
@@ -18,7 +18,6 @@ from rlike.errors import ArgumentError, InputError, listing, warn
 from rlike.formulas.calls import Call
 from rlike.inference.folds import AnyData
 from rlike.inference.formula_model import FormulaModel
-from rlike.inference.own_rows import Labelled
 from rlike.inference.tuning import Tuning
 from rlike.models.checks import number, numbers_in
 from rlike.models.paths.base import ShrunkFit, checked_problem, one_or_all

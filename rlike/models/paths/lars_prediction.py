@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from rlike.arrays import Floats
-from rlike.inference.own_rows import Labelled
+from rlike.arrays import Floats, Labelled
 from rlike.reports.base import Report, Section
 from rlike.rtext import numeric_table, numeric_vector
 

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from rlike.arguments import public
-from rlike.arrays import Floats, series, table
+from rlike.arrays import Floats, Labelled, series, table
 from rlike.design.frame import formula_data
 from rlike.design.row_wise import predicts_row_wise, row_wise
 from rlike.design.scope import Environment
@@ -18,7 +18,6 @@ from rlike.design.specification import FormulaLike, RowArgument, Specification, 
 from rlike.errors import ArgumentError, InputError
 from rlike.formulas.calls import Call, record_call
 from rlike.inference.folds import Sample
-from rlike.inference.own_rows import Labelled
 from rlike.inference.tuning import Tuning
 from rlike.models.checks import flag, numbers_in, penalties
 from rlike.models.paths.base import (

@@ -10,9 +10,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from rlike.arguments import match_option, public
-from rlike.arrays import Floats, Ints, series
+from rlike.arrays import Floats, Ints, Labelled, series
 from rlike.formulas.calls import Call
-from rlike.inference.own_rows import Labelled
 from rlike.inference.tuning import Tunable, Tuning
 from rlike.models.elastic_net.fit import Glmnet
 from rlike.models.elastic_net.results import by_model, step_labels
