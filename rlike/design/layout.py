@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import product
 from typing import NamedTuple
 
@@ -103,6 +103,8 @@ def _write(out: Floats, part: Part, values: Sequence[Value | None], rows: slice 
 
 def lay_out(terms: Terms, values: Sequence[Value | None], contrasts: Mapping[str, object] | None) -> Layout:
     """R's columns for these terms, given the variables' types and levels."""
+    if not contrasts and all(value is None or type(value) is Numeric for value in values):
+        return _of_numbers(terms)
     labels = terms.variable_labels
     levels = _levels_by_variable(terms, values)
     contrasted = _contrasted(terms, levels)
@@ -130,6 +132,13 @@ def lay_out(terms: Terms, values: Sequence[Value | None], contrasts: Mapping[str
         names += term_names
         widths.append(len(term_names))
     return Layout(tuple(names), terms.intercept, tuple(parts), tuple(widths), specs)
+
+
+@lru_cache(maxsize=128)
+def _of_numbers(terms: Terms) -> Layout:
+    """A column for each term. It owes nothing to the data, so a loop of fits can share it."""
+    parts = tuple(tuple(map(Part, members)) for members in terms.members)
+    return Layout(terms.term_labels, terms.intercept, parts, (1,) * len(parts), {})
 
 
 def _part(variable: int, label: str, value: Value | None, coding: Contrast | None) -> tuple[Part, list[str]]:

@@ -80,9 +80,9 @@ def length(value: Value) -> int:
 
 def rebuilt(value: Value, array: NDArray[Any]) -> Value:
     """A value of the same kind, with other numbers or codes."""
-    return (
-        replace(value, values=array) if isinstance(value, Numeric | Matrix) else replace(value, codes=array)
-    )
+    if isinstance(value, Numeric):
+        return Numeric(array, value.unit, value.zone)
+    return Matrix(array, value.names) if isinstance(value, Matrix) else replace(value, codes=array)
 
 
 def take(value: Value, rows: Ints | Bools | slice) -> Value:

@@ -14,7 +14,7 @@ Fill: TypeAlias = Callable[[Floats, slice], Floats | None]
 _MOST_ROWS = 8192
 # BLAS needs this many rows to run at full speed on a wide block.
 _FEWEST_ROWS = 1024
-_BLOCK_CELLS = 400_000
+_BLOCK_CELLS = 350_000
 _MOST_SEGMENTS = 8
 # Threads pay only above this many cells, and past this width BLAS uses them well by itself.
 _THREADED_CELLS = 1_000_000

@@ -29,7 +29,7 @@ def corrections_needed(solution: LeastSquares) -> int:
     """Judged by how little of a predictor, or of a response, the other predictors leave unexplained."""
     if not len(solution.kept):
         return 0
-    inflation = column_norms((solution.inverse * column_norms(solution.factor)[:, None]).T).max()
+    inflation = (column_norms(solution.inverse.T) * column_norms(solution.factor)).max()
     unexplained = column_norms(solution.residual_factor)
     nearly_perfect = (column_norms(solution.effects) > _WELL_CONDITIONED * unexplained).any()
     return 2 if inflation > _ILL_CONDITIONED else int(inflation > _WELL_CONDITIONED or nearly_perfect)

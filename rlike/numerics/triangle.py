@@ -18,7 +18,7 @@ _SAFE_CONDITION = 300.0
 _SAFE_SQUARES = (1e-280, 1e280)
 # Below this many multiplications Householder's method costs less than proving the other safe.
 _SMALL_WORK = 200_000
-_FEW_CELLS = 400
+_FEW_CELLS = 500
 _CENTRE_ROWS = 256
 _BUFFER_CELLS = 512
 _REFLECTORS_AT_ONCE = 16
