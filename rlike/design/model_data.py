@@ -21,7 +21,7 @@ from rlike.numerics.triangle import Triangle, triangle_of, triangles_by_fold
 
 MAX_TRIANGLE_COLUMNS = 10_000
 # Each thread holds the cross-products of every fold.
-_MOST_FOLD_CELLS = 2_000_000
+_MOST_FOLD_CELLS = 500_000
 
 
 class Design(Protocol):

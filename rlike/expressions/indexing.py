@@ -37,7 +37,7 @@ def _places(index: Value, length: int, what: str) -> Ints:
         return np.where(codes[chosen] < 0, -1, chosen)
     given = index.values
     if given.dtype.kind == "i" and len(given) and given.min() > 0 and given.max() <= length:
-        return np.subtract(given, 1, dtype=np.intp)
+        return given.astype(np.intp) - 1
     # R truncates fractions, so 1:(n / 2) is an ordinary index.
     numbers = np.trunc(coerce.as_floats(index))
     if (numbers == 0).any():
