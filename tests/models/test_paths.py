@@ -251,7 +251,8 @@ def test_converted_penalties_solve_the_textbook_problem(alpha):
 
 
 def test_a_formula_in_the_place_of_x_is_shown_as_a_formula():
-    assert str(lars("mpg ~ wt", CARS).call) == "lars(formula = mpg ~ wt, data = CARS)"
+    fit = lars("mpg ~ wt", CARS)
+    assert str(fit.call) == "lars(formula = mpg ~ wt, data = CARS)"
 
 
 def test_lambda_names_no_point_on_a_stepwise_path_where_it_rises():

@@ -20,6 +20,7 @@ KINDS = {
     "listed: copied columns share a glmnet slope in another way": paths.shared_slope,
     "listed: a row that lacks an aliased predictor has no prediction": regressions.missing_aliased_value,
     "listed: backward search needs more rows than columns": refusal("rlike", "Backward search starts"),
+    "listed: lars refuses a lambda that is not monotone": refusal("rlike", "does not fall steadily"),
     "listed: pcr and plsr stop at the rank": paths.past_the_rank,
     "listed: add1 refuses missing values beside a recoded term": refusal("rlike", "'scope' have missing"),
     "listed: a constant cannot be scaled or splined": refusal(
