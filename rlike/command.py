@@ -18,7 +18,7 @@ import rlike
 from rlike.design.files.cells import make_names
 from rlike.design.files.opening import file_bytes
 from rlike.errors import InputError, RlikeError, listing, suggestion
-from rlike.reports.base import Printable
+from rlike.reports.base import Printable, for_console
 
 EXAMPLES = """examples:
   rlike lm "lpsa ~ . - train" prostate
@@ -150,7 +150,7 @@ def main(words: Sequence[str] | None = None) -> int:
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: _complain(f"warning: {message}")
         try:
-            print(_report(arguments))
+            print(for_console(str(_report(arguments))))
         except (RlikeError, ValueError, TypeError, ImportError, OSError) as error:
             _complain(error)
             return 1

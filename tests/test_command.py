@@ -108,3 +108,10 @@ def test_the_command_finds_its_fitters_in_a_fresh_process():
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=False)
     assert done.stderr == ""
     assert "lm(formula = dist ~ speed, data = cars)" in done.stdout
+
+
+def test_values_print_on_a_console_that_is_not_unicode(tmp_path, monkeypatch):
+    (tmp_path / "d.csv").write_text("y,site\n1,bern\n2,Évian\n4,Évian\n", encoding="utf-8")
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "ascii", write_through=True))
+    assert main(["lm", "y ~ site", str(tmp_path / "d.csv"), "--show", "coef"]) == 0
+    assert b"site\\xc9vian" in sys.stdout.buffer.getvalue()

@@ -38,6 +38,7 @@ class Specification:
     na_action: str = "na.omit"
     contrasts: Mapping[str, object] | None = None
     sealed: Environment | None = None
+    singular_ok: bool = True
 
     def with_formula(self, formula: Formula) -> "Specification":
         """For a refit. Names that the fit did not use are looked up where the user is calling from now."""
@@ -77,6 +78,7 @@ def specify(
     na_action: object = "na.omit",
     contrasts: Mapping[str, object] | None = None,
     env: Environment | None = None,
+    singular_ok: bool = True,
 ) -> Specification:
     """Checks the arguments that all formula fitters share."""
     return Specification(
@@ -89,6 +91,7 @@ def specify(
         match_na_action(na_action),
         checked_contrasts(contrasts),
         None if env is None else dict(env),
+        singular_ok,
     )
 
 

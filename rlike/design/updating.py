@@ -14,7 +14,7 @@ from rlike.formulas.grammar import parse
 from rlike.formulas.terms import Formula, as_formula, update_formula
 from rlike.formulas.trees import variable_names
 
-ARGUMENTS = ("formula", "data", "subset", "weights", "offset", "na_action", "contrasts", "env")
+ARGUMENTS = ("formula", "data", "subset", "weights", "offset", "na_action", "contrasts", "env", "singular_ok")
 _PER_ROW = ("subset", "weights", "offset")
 
 
@@ -49,6 +49,7 @@ def updated(specification: Specification, changes: Mapping[str, Any], data_name:
         na_action=match_na_action(changes.get("na_action") or specification.na_action),
         contrasts=checked_contrasts(changes.get("contrasts", specification.contrasts_in(formula))),
         sealed=sealed,
+        singular_ok=changes.get("singular_ok", specification.singular_ok),
         **{name: kept_argument(changes[name]) for name in _PER_ROW if name in changes},
     )
 

@@ -42,5 +42,5 @@ def lm(
     dtype: float64
     """
     call = record_call(lm, locals())
-    specification = specify(formula, data, subset, weights, offset, na_action, contrasts, env)
-    return fit_linear(LinearFit, call, specification, tol, singular_ok)
+    specification = specify(formula, data, subset, weights, offset, na_action, contrasts, env, singular_ok)
+    return fit_linear(LinearFit, call, specification, tol)

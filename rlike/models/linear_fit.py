@@ -48,9 +48,7 @@ class LinearFit(Diagnostics, Tunable):
     """A linear model. Its parts have R's names: `coefficients`, `residuals`, `fitted_values`, `rank`, ..."""
 
     def refit(self, call: Call, specification: Specification, options: Mapping[str, Any]) -> FormulaFit:
-        return fit_linear(
-            type(self), call, specification, options.get("tol", self.tol), options.get("singular_ok", True)
-        )
+        return fit_linear(type(self), call, specification, options.get("tol", self.tol))
 
     def tuning(self) -> Tuning:
         return least_squares_tuning(self.model_data, self.tol)
@@ -282,21 +280,17 @@ class MultivariateFit(SeveralResponses):
     """The fit that lm returns for a `cbind` response."""
 
     def refit(self, call: Call, specification: Specification, options: Mapping[str, Any]) -> FormulaFit:
-        return fit_linear(
-            LinearFit, call, specification, options.get("tol", self.tol), options.get("singular_ok", True)
-        )
+        return fit_linear(LinearFit, call, specification, options.get("tol", self.tol))
 
     def of_response(self, call: Call, data: FormulaData, solution: LeastSquares) -> LinearFit:
         return LinearFit(call, data, solution, self.tol)
 
 
-def fit_linear(
-    kind: type[Fit], call: Call, specification: Specification, tol: float, singular_ok: bool = True
-) -> Fit:
+def fit_linear(kind: type[Fit], call: Call, specification: Specification, tol: float) -> Fit:
     """Typed as the usual case of one response, so that users' code needs no narrowing."""
     data = formula_data(specification)
     solution = fit_least_squares(data, tol)
-    if not singular_ok:
+    if not specification.singular_ok:
         refuse_aliased(solution, data)
     fit = (kind if len(data.response_names) == 1 else MultivariateFit)(call, data, solution, tol)
     if data.predictors.loans:

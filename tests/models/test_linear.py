@@ -13,6 +13,7 @@ from rlike import (
     contrast_test,
     data,
     drop1,
+    glm,
     lm,
     model_matrix,
     predict,
@@ -154,3 +155,11 @@ def test_misuse_names_its_cause(use, error, message):
 def test_terms_with_standard_errors_are_a_report_even_without_terms():
     result = lm("dist ~ 1", data("cars")).predict(type="terms", se_fit=True)
     assert result.fit.shape == result.se_fit.shape == (50, 0)
+
+
+@pytest.mark.parametrize("fitter", [lm, glm])
+def test_update_remembers_singular_ok(fitter):
+    fit = fitter("dist ~ speed", data=data("cars"), singular_ok=False)
+    with pytest.raises(InputError, match="singular"):
+        update(fit, ". ~ . + I(2 * speed)")
+    assert update(fit, ". ~ . + I(2 * speed)", singular_ok=True).rank == 2

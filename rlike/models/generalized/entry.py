@@ -47,7 +47,7 @@ def glm(
     """
     call = record_call(glm, locals(), dots=("epsilon", "maxit", "trace"))
     family = as_family(family)
-    specification = specify(formula, data, subset, weights, offset, na_action, contrasts, env)
+    specification = specify(formula, data, subset, weights, offset, na_action, contrasts, env, singular_ok)
     return fit_generalized(
-        call, specification, family, start, control, singular_ok, epsilon=epsilon, maxit=maxit, trace=trace
+        call, specification, family, start, control, epsilon=epsilon, maxit=maxit, trace=trace
     )

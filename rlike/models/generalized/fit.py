@@ -247,14 +247,13 @@ def fit_generalized(
     family: object,
     start: object = None,
     control: object = None,
-    singular_ok: bool = True,
     **settings: object,
 ) -> GeneralizedFit:
     """`settings` are the arguments of glm_control."""
     chosen, rules = as_family("gaussian" if family is None else family), as_control(control, settings)
     data = formula_data(specification)
     result = estimate(data, chosen, rules, start)
-    if not singular_ok:
+    if not specification.singular_ok:
         refuse_aliased(result.last.solution, data)
     fit = GeneralizedFit(call, data, result.last.solution, rules.tol, result)
     if data.predictors.loans:
