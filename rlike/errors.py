@@ -54,6 +54,11 @@ def warn(message: str) -> None:
     warnings.warn(message, RlikeWarning, stacklevel=_outside_rlike()[1])
 
 
+def squares_out_of_range(name: str) -> InputError:
+    """The error for a variable whose squares would come out as Inf or zero."""
+    return InputError(f"The squares of '{name}' are beyond floating point. Rescale it.")
+
+
 def listing(items: Sequence[object], most: int = 6) -> str:
     """The first few items, quoted, for a message."""
     shown = ", ".join(f"'{item}'" for item in items[:most])

@@ -92,6 +92,10 @@ class Predictors:
             parallel_map(compute_within, rows.segments())
         return result
 
+    def plus_offset(self, values: Floats) -> Floats:
+        """`values` has a row for each of these rows, and any number of columns."""
+        return values if self.offset is None else values + self.offset[:, None]
+
     def take(self, rows: Ints) -> "Predictors":
         """These rows, counted from 0 among the ones in use."""
         positions = rows if self.positions is None else self.positions[rows]

@@ -31,7 +31,7 @@ def linear_predictor(predictors: Predictors, coefficients: Floats) -> Floats:
     """Rows by models, offset included. A column of `coefficients` is an intercept and then the slopes."""
     known = _aliased_as_zero(coefficients)
     values = predictors.map(lambda block: block @ known[1:] + known[0], known.shape[1])
-    return values if predictors.offset is None else values + predictors.offset[:, None]
+    return predictors.plus_offset(values)
 
 
 def _aliased_as_zero(coefficients: Floats) -> Floats:

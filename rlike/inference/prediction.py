@@ -155,7 +155,10 @@ def term_effects(
     return TermEffects(labels, values[:, : len(labels)], values[:, len(labels) :], constant)
 
 
-def partial_residuals(fit: Regression) -> pd.DataFrame:
+def labelled_residuals(fit: Regression, kind: str) -> Labelled:
+    """A value for each row or, for "partial", a column for each term."""
+    if kind != "partial":
+        return fit.per_row(fit.residual_values(kind))
     target = Target.of(fit, None)
     by_term = term_effects(fit, target.predictors)
     return by_term.labelled(target, by_term.effects + fit.residual_values("working")[:, None])

@@ -9,7 +9,7 @@ from scipy.linalg import lapack
 
 from rlike.arrays import Floats
 from rlike.design.model_data import Design, ModelData
-from rlike.errors import InputError, listing
+from rlike.errors import InputError, listing, squares_out_of_range
 from rlike.numerics import refinement
 from rlike.numerics.least_squares import LeastSquares, solve
 from rlike.numerics.triangle import Triangle
@@ -33,7 +33,7 @@ def _check_squares_fit(triangle: Triangle, data: ModelData[Design]) -> None:
     for at in range(len(data.names), len(triangle.factor)):
         size = math.hypot(*triangle.factor[:, at].tolist(), triangle.weight**0.5 * float(triangle.origin[at]))
         if size and not 1 / _LARGEST_RESPONSE < size < _LARGEST_RESPONSE:
-            raise InputError(f"The squares of '{data.response_name}' are beyond floating point. Rescale it.")
+            raise squares_out_of_range(data.response_name)
 
 
 def _gradient(solution: LeastSquares, data: ModelData[Design]) -> Floats:

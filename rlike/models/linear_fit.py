@@ -23,7 +23,7 @@ from rlike.inference.diagnostics import Diagnostics
 from rlike.inference.hypotheses import Covariance, Hypotheses, hypothesis_table
 from rlike.inference.likelihood import LogLik, log_or_minus_infinity, log_weights
 from rlike.inference.linear_prediction import predict_linear
-from rlike.inference.prediction import Prediction, partial_residuals
+from rlike.inference.prediction import Prediction, labelled_residuals
 from rlike.inference.regression import FormulaFit, Regression
 from rlike.inference.robust import white_adjusted
 from rlike.inference.single_terms import Scope
@@ -122,8 +122,7 @@ class LinearFit(Diagnostics, Tunable):
     @row_wise
     def resid(self, type: str = "working") -> Labelled:
         """Residuals: "working" or "response"; weighted, "deviance" or "pearson"; by term, "partial"."""
-        kind = match_option(type, "type", _RESIDUAL_TYPES)
-        return partial_residuals(self) if kind == "partial" else self.per_row(self.residual_values(kind))
+        return labelled_residuals(self, match_option(type, "type", _RESIDUAL_TYPES))
 
     def deviance(self) -> float:
         """The residual sum of squares, weighted."""

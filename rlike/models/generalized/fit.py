@@ -17,7 +17,7 @@ from rlike.design.specification import Specification
 from rlike.formulas.calls import Call
 from rlike.inference.hypotheses import Covariance, Hypotheses, hypothesis_table
 from rlike.inference.likelihood import LogLik
-from rlike.inference.prediction import Prediction, Target, partial_residuals, term_effects
+from rlike.inference.prediction import Prediction, Target, labelled_residuals, term_effects
 from rlike.inference.regression import FormulaFit, coefficient_positions, percent_labels
 from rlike.inference.single_terms import Scope
 from rlike.inference.tidy import augmented
@@ -80,8 +80,7 @@ class GeneralizedFit(Generalized, Tunable):
     @row_wise
     def resid(self, type: str = "deviance") -> Labelled:
         """Residuals: "deviance", "pearson", "working" or "response"; by term, "partial"."""
-        kind = match_option(type, "type", _RESIDUAL_TYPES)
-        return partial_residuals(self) if kind == "partial" else self.per_row(self.residual_values(kind))
+        return labelled_residuals(self, match_option(type, "type", _RESIDUAL_TYPES))
 
     @public
     def summary(self, dispersion: float | None = None, correlation: bool = False) -> GeneralizedSummary:

@@ -13,7 +13,7 @@ from rlike.design.frame import FormulaData
 from rlike.design.layout import INTERCEPT
 from rlike.design.predictors import Predictors
 from rlike.design.specification import Specification
-from rlike.errors import InputError
+from rlike.errors import InputError, squares_out_of_range
 from rlike.formulas.calls import Call
 from rlike.inference.folds import AnyData, Sample, linear_predictor
 from rlike.inference.formula_model import FormulaModel
@@ -48,7 +48,7 @@ def checked_problem(
     if not problem.y.any():
         raise InputError(f"The response '{data.response_name}' is constant, so there is nothing to fit.")
     if not 1 / _LARGEST < np.abs(problem.y).max() < _LARGEST:
-        raise InputError(f"The squares of '{data.response_name}' are beyond floating point. Rescale it.")
+        raise squares_out_of_range(data.response_name)
     if not problem.x.any():
         raise InputError("Every predictor is constant, so there is nothing to fit.")
     if not scaled:
@@ -61,14 +61,17 @@ def _check_unscaled(problem: Problem, data: AnyData) -> None:
     sizes = np.abs(problem.x).max(axis=0)
     extreme = (sizes > _LARGEST) | ((sizes > 0) & (sizes < 1 / _LARGEST))
     if extreme.any():
-        raise InputError(
-            f"The squares of '{data.names[extreme.argmax()]}' are beyond floating point. Rescale it."
-        )
+        raise squares_out_of_range(data.names[extreme.argmax()])
 
 
 def by_model(values: Floats, rows: Labels, models: Labels) -> Labelled:
     """A column for each model, or a Series for one."""
     return series(values[:, 0], rows) if len(models) == 1 else table(values, rows, models)
+
+
+def model_rows(values: Floats, names: Labels, models: Labels) -> Labelled:
+    """`by_model` transposed, as R's lars and lm.ridge lay out their coefficients."""
+    return series(values[:, 0], names) if len(models) == 1 else table(values.T, models, names)
 
 
 def one_or_all(values: Floats) -> Floats | float:

@@ -195,7 +195,7 @@ class BayesLm(ShrunkFormulaFit):
             rows = np.column_stack([np.ones(len(block)), block])
             return self._posterior.interval(rows, level, with_noise=kind == "prediction")
 
-        bounds = predictors.map(limits, 2) + (0 if predictors.offset is None else predictors.offset[:, None])
+        bounds = predictors.plus_offset(predictors.map(limits, 2))
         return self._by_row(np.hstack([values, bounds]), predictors, ["fit", "lwr", "upr"])
 
     @row_wise

@@ -20,7 +20,7 @@ from rlike.inference.folds import AnyData
 from rlike.inference.formula_model import FormulaModel
 from rlike.inference.tuning import Tuning
 from rlike.models.checks import number, numbers_in
-from rlike.models.paths.base import ShrunkFit, checked_problem, one_or_all
+from rlike.models.paths.base import ShrunkFit, checked_problem, model_rows, one_or_all
 from rlike.models.paths.lars_prediction import LarsPrediction
 from rlike.models.paths.lars_recipe import Recipe, positions_of, slopes_at
 from rlike.numerics.paths.least_angle import Knots, Move
@@ -137,8 +137,7 @@ class Lars(ShrunkFit):
         """
         coefficients, models = self._at(s, mode)
         names = self._terms if intercept else self.model_data.names
-        values = coefficients[-len(names) :]
-        return series(values[:, 0], names) if len(models) == 1 else table(values.T, models, names)
+        return model_rows(coefficients[-len(names) :], names, models)
 
     @public
     @predicts_row_wise

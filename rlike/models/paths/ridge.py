@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from rlike.arguments import public
-from rlike.arrays import Floats, Labelled, series, table
+from rlike.arrays import Floats, Labelled, series
 from rlike.design.frame import formula_data
 from rlike.design.row_wise import predicts_row_wise, row_wise
 from rlike.design.scope import Environment
@@ -24,6 +24,7 @@ from rlike.models.paths.base import (
     ShrunkFormulaFit,
     by_model,
     checked_problem,
+    model_rows,
     one_or_all,
     problem_of,
 )
@@ -183,7 +184,7 @@ class Ridge(ShrunkFormulaFit):
         """What `coef(fit)` gives: a row for each penalty. As in R, the intercept's name is empty."""
         coefficients, models = self._at(lambda_, df)
         values, names = self._shown(coefficients), ("",) * self.Inter + self.model_data.names
-        return series(values[:, 0], names) if len(models) == 1 else table(values.T, models, names)
+        return model_rows(values, names, models)
 
     @public
     @predicts_row_wise

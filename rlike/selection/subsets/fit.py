@@ -265,7 +265,7 @@ class SubsetsFit(Report, Tunable):
             lambda block: np.hstack([solution.predict(block[:, columns]) for columns, solution in models]),
             len(models),
         )
-        return values if predictors.offset is None else values + predictors.offset[:, None]
+        return predictors.plus_offset(values)
 
     def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
         plan, intercept = self.plan, self.model_data.intercept
