@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -10,13 +10,14 @@ import numpy as np
 import pandas as pd
 
 from rlike.arguments import confidence_level, public
-from rlike.arrays import Bools, Floats, table
+from rlike.arrays import Ints, table
 from rlike.design.variables import rows_of
 from rlike.errors import InputError, LimitError, listing, warn
 from rlike.expressions.coerce import as_factor
 from rlike.expressions.values import Factor, Logical
 from rlike.formulas.calls import Call
 from rlike.formulas.lexer import is_plain_name
+from rlike.inference.adjusted_means import GroupMeans, group_means
 from rlike.inference.deletion import Checkable, checkable, require_residual_variation
 from rlike.inference.prediction import chosen_terms
 from rlike.numerics.studentized_range import range_quantile, range_tail
@@ -30,8 +31,6 @@ if TYPE_CHECKING:
     from rlike.plots.canvas import Target
 
 MOST_MEANS = 1000
-# Terms that share more than this of their variation are no longer mildly unbalanced.
-_MOST_OVERLAP = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +41,7 @@ class TukeyIntervals(Report):
     call: Call
     conf_level: float
     ordered: bool
+    is_adjusted: bool
 
     def __getitem__(self, term: str) -> pd.DataFrame:
         if term not in self.tables:
@@ -75,6 +75,8 @@ class TukeyIntervals(Report):
         yield f"    {format_number(100 * self.conf_level, 2)}% family-wise confidence level"
         if self.ordered:
             yield "    factor levels have been ordered"
+        if self.is_adjusted:
+            yield "    unbalanced design: means are adjusted for the other terms"
         yield f"\nFit: {' '.join(self.call.lines(500))}\n"
         for term, frame in self.tables.items():
             values = frame.to_numpy(copy=True)
@@ -88,6 +90,9 @@ def TukeyHSD(
     x: Checkable, which: str | Iterable[str] | None = None, ordered: bool = False, conf_level: float = 0.95
 ) -> TukeyIntervals:
     """Simultaneous intervals for all differences between the levels of each factor term of an aov or lm.
+
+    A term's means are adjusted for the terms that have none of its factors. In a balanced design that
+    changes nothing.
 
     >>> from rlike import aov, data
     >>> TukeyHSD(aov("breaks ~ wool + tension", data=data("warpbreaks"))).tension["p adj"].round(3).to_dict()
@@ -108,71 +113,50 @@ def TukeyHSD(
         raise InputError("There are no factors to compare. Wrap a numeric code in factor().")
     if which is not None and len(terms) < len(named):
         warn(f"Non-factors ignored: {listing([label for label in named if label not in terms])}.")
-    _warn_if_unbalanced(fit, terms)
-    tables = Tables()
+    tables, is_adjusted = Tables(), False
     for label in terms:
-        names, means, sizes = _cell_means(fit, label, [factors[at] for at in members[label]])
-        order = np.argsort(means, kind="stable") if ordered else np.arange(len(means))
-        tables[label] = _differences(fit, [names[at] for at in order], means[order], sizes[order], level)
-    return TukeyIntervals(tables, fit.call, level, ordered)
+        names, cells = _cells(label, [factors[at] for at in members[label]])
+        means = group_means(fit, cells, len(names), _other_terms(fit, members[label], cells, factors))
+        tables[label] = _differences(fit, names, means, ordered, level)
+        is_adjusted |= means.is_adjusted
+    return TukeyIntervals(tables, fit.call, level, ordered, is_adjusted)
 
 
-def _columns_within(fit: Checkable, label: str) -> Bools:
-    """Which kept predictors belong to the term or to one that it contains."""
-    own = set(fit.terms.members[fit.terms.term_labels.index(label)])
-    within = [at for at, members in enumerate(fit.terms.members) if own.issuperset(members)]
-    return np.isin(fit.model_data.predictors.layout.term_of[fit.solution.kept], within)
-
-
-def _cell_means(fit: Checkable, label: str, factors: list[Factor]) -> tuple[list[str], Floats, Floats]:
-    """As in R, a cell's mean is that of the sequential projections on the term and those within it."""
+def _cells(label: str, factors: list[Factor]) -> tuple[list[str], Ints]:
+    """The name of each combination of levels, and each row's combination."""
     shape = [len(factor.levels) for factor in factors]
-    count = math.prod(shape)
-    if count > MOST_MEANS:
+    if (count := math.prod(shape)) > MOST_MEANS:
         raise LimitError(f"'{label}' has {count:,} means to compare, and the limit is {MOST_MEANS:,}.")
-    solution = fit.solution
-    slopes = np.zeros(len(solution.slopes))
-    slopes[solution.kept] = solution.inverse @ (solution.effects[:, 0] * _columns_within(fit, label))
-    centres = solution.triangle.means[:-1] * solution.intercept
-    projection = fit.model_data.predictors.map(lambda x: (x - centres) @ slopes)
-    cells = np.ravel_multi_index([factor.codes for factor in factors], shape, order="F")
-    weights = fit.working_weights
-    sizes = np.bincount(cells, weights, count).astype(float)
-    sizes[sizes == 0] = np.nan
-    means = np.bincount(cells, projection if weights is None else projection * weights, count) / sizes
     names = [":".join(cell[::-1]) for cell in itertools.product(*(factor.levels for factor in factors[::-1]))]
-    return names, means, sizes
+    return names, np.asarray(np.ravel_multi_index([factor.codes for factor in factors], shape, order="F"))
+
+
+def _other_terms(fit: Checkable, own: Sequence[int], cells: Ints, factors: Mapping[int, Factor]) -> list[int]:
+    """The terms that are not wholly aliased, and hold neither these factors nor one nested in them."""
+    related = {at for at, factor in factors.items() if at in own or _is_nested(factor, cells)}
+    fitted = np.unique(fit.model_data.predictors.layout.term_of[fit.solution.kept]).tolist()
+    return [term for term in fitted if related.isdisjoint(fit.terms.members[term])]
+
+
+def _is_nested(factor: Factor, cells: Ints) -> bool:
+    """Whether each level lies in one cell, as a subject does in its group."""
+    cell_of_level = np.zeros(len(factor.levels), dtype=np.intp)
+    cell_of_level[factor.codes] = cells
+    return np.array_equal(cell_of_level[factor.codes], cells)
 
 
 def _differences(
-    fit: Checkable, names: list[str], means: Floats, sizes: Floats, level: float
+    fit: Checkable, names: list[str], groups: GroupMeans, ordered: bool, level: float
 ) -> pd.DataFrame:
-    first, second = np.triu_indices(len(means), 1)
-    differences = means[second] - means[first]
-    errors = np.sqrt(fit.dispersion / 2 * (1 / sizes[first] + 1 / sizes[second]))
-    margins = range_quantile(level, len(means), fit.df_residual) * errors
-    p_values = range_tail(np.abs(differences) / errors, len(means), fit.df_residual)
+    count = len(names)
+    order = np.argsort(groups.means, kind="stable") if ordered else np.arange(count)
+    first, second = order[np.array(np.triu_indices(count, 1))]
+    differences, variances = groups.differences(first, second)
+    errors = np.sqrt(fit.dispersion / 2 * variances)
+    margins = range_quantile(level, count, fit.df_residual) * errors
+    p_values = range_tail(np.abs(differences) / errors, count, fit.df_residual)
     return table(
         np.column_stack([differences, differences - margins, differences + margins, p_values]),
         pd.Index([f"{names[j]}-{names[i]}" for i, j in zip(first, second, strict=True)]),
         ["diff", "lwr", "upr", "p adj"],
     )
-
-
-def _warn_if_unbalanced(fit: Checkable, terms: list[str]) -> None:
-    """Looks at how much of each term's columns the other main effects explain."""
-    solution = fit.solution
-    if not solution.intercept:
-        return
-    is_main = np.array(fit.terms.order)[fit.model_data.predictors.layout.term_of[solution.kept]] == 1
-    for label in terms:
-        own = _columns_within(fit, label)
-        if (is_main & own).any() and (is_main & ~own).any():
-            ours, theirs = (np.linalg.qr(solution.factor[:, is_main & side])[0] for side in (own, ~own))
-            if np.linalg.norm(ours.T @ theirs, 2) ** 2 > _MOST_OVERLAP:
-                warn(
-                    f"'{label}' is far from balanced against the other terms. As in R, its means are not "
-                    "fully adjusted for them, and depend on the order of the terms. "
-                    "contrast_test() gives adjusted differences."
-                )
-                return

@@ -115,13 +115,52 @@ fit <- aov(breaks ~ wool * tension, data = warpbreaks)
 tidy(TukeyHSD(fit, ordered = TRUE, conf.level = 0.9))[, 3:7]
 tidy(TukeyHSD(fit, "wool:tension"))$contrast
 fit <- aov(mpg ~ factor(gear) * factor(cyl), data = mtcars)
-tidy(TukeyHSD(fit))[, 3:7]
-warns(TukeyHSD(fit), c("far from balanced"))
+tidy(TukeyHSD(fit, "factor(gear):factor(cyl)"))[, 3:7]
 fit <- aov(weight ~ group, data = PlantGrowth)
 print(TukeyHSD(fit))
 # R takes a group's size to be its count, so that doubling every weight widens its intervals.
 same(TukeyHSD(aov(weight ~ group, data = PlantGrowth, weights = rep(2, 30)))$group, TukeyHSD(fit)$group)
 fails(TukeyHSD(aov(mpg ~ wt, data = mtcars)), c("no factors"))
+
+## Tukey's intervals in balanced designs are plain means tol=1e-6
+tidy(TukeyHSD(aov(yield ~ block + N * P + K, data = npk)))[, 3:7]
+tidy(TukeyHSD(aov(yield ~ N * P * K, data = npk)))[, 3:7]
+tidy(TukeyHSD(aov(yield ~ block + N * P * K, data = npk), c("block", "N", "P:K")))[, 3:7]
+tidy(TukeyHSD(aov(breaks ~ wool / tension, data = warpbreaks)))[, 3:7]
+print(TukeyHSD(aov(breaks ~ wool + tension, data = warpbreaks), "wool"))
+warpbreaks$loom <- factor(rep(1:6, each = 9))
+tidy(TukeyHSD(aov(breaks ~ wool + loom, data = warpbreaks), "wool"))[, 3:7]
+same(TukeyHSD(aov(breaks ~ wool + loom, data = warpbreaks))$loom, TukeyHSD(aov(breaks ~ loom, warpbreaks))$loom)
+
+## Tukey's intervals in unbalanced designs are adjusted tol=1e-6
+# R's own differences are biased here. The reference is the least-squares difference in `smaller`, with the
+# error variance of `fit`.
+r_only(reference <- function(fit, smaller, term) {
+  class(smaller) <- "lm"
+  levels <- smaller$xlevels[[term]]
+  pairs <- combn(length(levels), 2)
+  rows <- rbind(0, diag(length(coef(smaller)))[match(paste0(term, levels[-1]), names(coef(smaller))), ])
+  L <- rows[pairs[2, ], , drop = FALSE] - rows[pairs[1, ], , drop = FALSE]
+  diff <- drop(L %*% coef(smaller))
+  se <- sigma(fit) * sqrt(diag(L %*% summary(smaller)$cov.unscaled %*% t(L)) / 2)
+  margin <- qtukey(0.95, length(levels), df.residual(fit)) * se
+  cbind(diff, lwr = diff - margin, upr = diff + margin,
+        `p adj` = ptukey(abs(diff) / se, length(levels), df.residual(fit), lower.tail = FALSE))
+})
+mtcars$cyl <- factor(mtcars$cyl)
+mtcars$gear <- factor(mtcars$gear)
+fit <- aov(mpg ~ gear + cyl, data = mtcars)
+same(TukeyHSD(fit)$gear, reference(fit, fit, "gear"))
+same(TukeyHSD(fit)$cyl, reference(fit, fit, "cyl"))
+same(TukeyHSD(aov(mpg ~ 0 + cyl + gear, data = mtcars))$gear, reference(fit, fit, "gear"))
+both <- aov(mpg ~ gear * cyl, data = mtcars)
+same(TukeyHSD(both)$cyl, reference(both, lm(mpg ~ gear + cyl, mtcars), "cyl"))
+fit <- lm(mpg ~ cyl + wt + poly(hp, 2), data = mtcars, weights = carb - 1, offset = qsec)
+same(TukeyHSD(fit)$cyl, reference(fit, fit, "cyl"))
+# Cars with 5 gears have a site to themselves, so they cannot be compared with the others.
+mtcars$site <- factor(ifelse(mtcars$gear == "5", "c", ifelse(mtcars$am == 1, "b", "a")))
+fit <- aov(mpg ~ gear + site, data = mtcars)
+same(TukeyHSD(fit)$gear$diff, c(coef(fit)[["gear4"]], NA, NA))
 
 ## t and F tests by formula
 print(t.test(mpg ~ am, data = mtcars, subset = mtcars$cyl < 8, mu = -2, alternative = "greater"))
