@@ -4,8 +4,9 @@ import functools
 import inspect
 import numbers
 import sys
-from collections.abc import Callable, Mapping, Sequence
-from typing import NoReturn, ParamSpec, TypeVar
+from collections.abc import Callable, Iterable, Mapping, MutableMapping, Sequence
+from types import NoneType, UnionType
+from typing import Any, NoReturn, ParamSpec, TypeVar, Union, get_args, get_origin
 
 import numpy as np
 import pandas as pd
@@ -16,39 +17,38 @@ from rlike.errors import ArgumentError, InputError, RlikeError, listing, suggest
 P = ParamSpec("P")
 R = TypeVar("R")
 
+_FLAG_TYPES = (int, np.bool_, np.integer)
+# For each type in an annotation, the values that count as one, and its name in a message.
+_ANNOTATED: dict[object, tuple[Any, str]] = {
+    bool: (_FLAG_TYPES, "True or False"),
+    int: (numbers.Real, "one number"),
+    float: (numbers.Real, "one number"),
+    str: (str, "a string"),
+    Sequence: (Iterable, "a list"),
+    Iterable: (Iterable, "a list"),
+    Mapping: (Mapping, "a dict"),
+    MutableMapping: (MutableMapping, "a dict"),
+    Callable: (Callable, "a function"),
+}
+
 
 def public(function: Callable[P, R]) -> Callable[P, R]:
     """Makes an unknown keyword an error that suggests the full name, since R users abbreviate.
 
-    A parameter annotated `bool` must be given a flag: to Python the text "FALSE" is true. One annotated
-    `float` gets the blame for a raw error, if it was given no number.
+    A parameter annotated `bool` must be given a flag: to Python the text "FALSE" is true. Other annotations
+    are read only after a raw error, to name the argument that does not suit its own.
     """
     inner = inspect.unwrap(function)
-    code = inner.__code__
+    code, annotations = inner.__code__, inner.__annotations__
     if code.co_flags & inspect.CO_VARKEYWORDS:
         return function
     names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
-    known = frozenset(names)
-    places = {name: at if at < code.co_argcount else sys.maxsize for at, name in enumerate(names)}
-
-    def requiring(kind: type, allowed: tuple[type, ...], wanted: str) -> Callable[..., None]:
-        checks = [
-            (name, places[name], allowed if annotation is kind else (*allowed, type(None)))
-            for name, annotation in inner.__annotations__.items()
-            if name in known and annotation in (kind, kind | None)
-        ]
-
-        def check(args: Sequence[object], kwargs: Mapping[str, object]) -> None:
-            for name, at, types in checks:
-                value = args[at] if at < len(args) else kwargs.get(name, False)
-                if not isinstance(value, types):
-                    shown = repr(value) if np.isscalar(value) or value is None else type(value).__name__
-                    raise InputError(f"'{name}' must be {wanted}, not {shown}.") from None
-
-        return check
-
-    check_flags = requiring(bool, (int, np.bool_, np.integer), "True or False")
-    check_numbers = requiring(float, (numbers.Real,), "one number")
+    known, positional = frozenset(names), names[: code.co_argcount]
+    flags = [
+        (name, at if at < code.co_argcount else sys.maxsize)
+        for at, name in enumerate(names)
+        if annotations.get(name) in (bool, bool | None)
+    ]
 
     @functools.wraps(function)
     def checked(*args: P.args, **kwargs: P.kwargs) -> R:
@@ -56,15 +56,37 @@ def public(function: Callable[P, R]) -> Callable[P, R]:
             unknown = next(name for name in kwargs if name not in known)
             hint = suggestion(unknown, known - {"self"})
             raise ArgumentError(f"{function.__name__}() has no argument '{unknown}'.{hint}")
-        check_flags(args, kwargs)
+        for name, at in flags:
+            value = args[at] if at < len(args) else kwargs.get(name, False)
+            if not isinstance(value, _FLAG_TYPES) and (value is not None or annotations[name] is bool):
+                check_type(value, name, bool)
         try:
             return function(*args, **kwargs)
-        except (TypeError, ValueError) as error:
+        except (TypeError, ValueError, AttributeError) as error:
             if not isinstance(error, RlikeError):
-                check_numbers(args, kwargs)
+                for name, value in (*zip(positional, args, strict=False), *kwargs.items()):
+                    check_type(value, name, annotations.get(name))
             raise
 
     return checked
+
+
+def check_type(value: object, argument: str, annotation: object) -> None:
+    """Refuses a value that an annotation of plain types rules out. Any other annotation allows all."""
+    members = get_args(annotation) if get_origin(annotation) in (Union, UnionType) else (annotation,)
+    types = [get_origin(member) or member for member in members if member is not NoneType]
+    if (value is None and NoneType in members) or not all(one in _ANNOTATED for one in types):
+        return
+    allowed, words = zip(*(_ANNOTATED[one] for one in types), strict=True)
+    # A frame can be iterated over, but is no list.
+    if not isinstance(value, allowed) or isinstance(value, pd.DataFrame):
+        wanted = " or ".join(dict.fromkeys(words))
+        raise InputError(f"'{argument}' must be {wanted}, not {_shown(value)}.") from None
+
+
+def _shown(value: object) -> str:
+    """For a message, which has no room for a whole frame."""
+    return repr(value) if np.isscalar(value) or value is None else type(value).__name__
 
 
 def match_option(value: object, argument: str, choices: Sequence[str]) -> str:
@@ -75,19 +97,19 @@ def match_option(value: object, argument: str, choices: Sequence[str]) -> str:
         matches = [choice for choice in choices if value and choice.startswith(value)]
         if len(matches) == 1:
             return matches[0]
-    raise InputError(f"'{argument}' must be one of {listing(choices, len(choices))}, not {value!r}.")
+    raise InputError(f"'{argument}' must be one of {listing(choices, len(choices))}, not {_shown(value)}.")
 
 
 def confidence_level(value: object, argument: str = "level") -> float:
     if not isinstance(value, numbers.Real) or not 0 < float(value) < 1:
-        raise InputError(f"'{argument}' must be a number between 0 and 1, such as 0.95, not {value!r}.")
+        raise InputError(f"'{argument}' must be a number between 0 and 1, such as 0.95, not {_shown(value)}.")
     return float(value)
 
 
 def whole_number(value: object, argument: str, minimum: int = 1) -> int:
     """`value` as an int. R has no integer literals in daily use, so 10.0 counts."""
     if not isinstance(value, numbers.Real) or not float(value).is_integer() or float(value) < minimum:
-        raise InputError(f"'{argument}' must be a whole number of at least {minimum}, not {value!r}.")
+        raise InputError(f"'{argument}' must be a whole number of at least {minimum}, not {_shown(value)}.")
     return int(float(value))
 
 

@@ -96,9 +96,11 @@ def specify(
 
 
 def checked_contrasts(contrasts: object) -> dict[str, object] | None:
-    if contrasts is not None and not isinstance(contrasts, Mapping):
+    if contrasts is None:
+        return None
+    if not isinstance(contrasts, Mapping):
         raise ArgumentError("""'contrasts' must be a dict by factor, such as {"group": "contr.sum"}.""")
-    return None if contrasts is None else dict(contrasts)
+    return {str(name): spec for name, spec in contrasts.items()}
 
 
 def kept_argument(value: object) -> object:

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from rlike.arguments import check_type
 from rlike.design.scope import Environment, caller_environment
 from rlike.design.sources import PandasSource, Source, as_source
 from rlike.design.specification import Specification, checked_contrasts, kept_argument, match_na_action
@@ -23,7 +24,10 @@ def updated(specification: Specification, changes: Mapping[str, Any], data_name:
 
     `data_name` is the caller's variable for the data, which may have gained columns since.
     """
-    sealed = specification.sealed if changes.get("env") is None else dict(changes["env"])
+    env, na_action = changes.get("env"), changes.get("na_action")
+    singular_ok = changes.get("singular_ok", specification.singular_ok)
+    check_type(singular_ok, "singular_ok", bool)
+    sealed = specification.sealed if env is None else dict(caller_environment(env))
     now = caller_environment(sealed)
     formula: Formula = specification.formula
     mentioned = [parse(changes[name]) for name in _PER_ROW if isinstance(changes.get(name), str)]
@@ -46,10 +50,10 @@ def updated(specification: Specification, changes: Mapping[str, Any], data_name:
         formula=formula,
         source=source,
         environment=ChainMap(captured, now),  # type: ignore[arg-type]
-        na_action=match_na_action(changes.get("na_action") or specification.na_action),
+        na_action=specification.na_action if na_action is None else match_na_action(na_action),
         contrasts=checked_contrasts(changes.get("contrasts", specification.contrasts_in(formula))),
         sealed=sealed,
-        singular_ok=changes.get("singular_ok", specification.singular_ok),
+        singular_ok=singular_ok,
         **{name: kept_argument(changes[name]) for name in _PER_ROW if name in changes},
     )
 
