@@ -8,6 +8,7 @@ import pandas as pd
 from rlike.arguments import public
 from rlike.design.sources import is_partitioned
 from rlike.errors import ArgumentError, InputError
+from rlike.expressions.public_vectors import dim
 
 Rows = TypeVar("Rows")
 
@@ -24,7 +25,8 @@ def na_omit(object: Rows) -> Rows:
     if is_pandas or is_partitioned(rows):
         complete: Any = rows.dropna()
     elif isinstance(rows, np.ndarray) and rows.ndim in (1, 2):
-        complete = rows[~pd.isna(rows).any(axis=tuple(range(1, rows.ndim)))]
+        missing = pd.isna(np.asarray(rows)) | np.ma.getmask(rows)
+        complete = rows[~missing.any(axis=tuple(range(1, rows.ndim)))]
     elif isinstance(rows, list | tuple):
         complete = type(rows)(item for item in rows if not np.any(pd.isna(item)))
     else:
@@ -50,8 +52,7 @@ def na_fail(object: Rows) -> Rows:
     >>> na_fail([1, 2])
     [1, 2]
     """
-    rows: Any = object
-    if len(na_omit(rows)) < len(rows):
+    if dim(na_omit(object)) != dim(object):
         raise InputError("There are missing values in the object.")
     return object
 
@@ -70,11 +71,13 @@ def na_pass(object: Rows) -> Rows:
 def _complete_foreign_rows(rows: object) -> object:
     import narwhals as nw
 
-    frame: Any = nw.from_native(rows, pass_through=True)
+    frame: Any = nw.from_native(rows, pass_through=True, allow_series=True)
+    # Polars and Arrow tell NaN from null, and to R both are missing.
+    if isinstance(frame, nw.Series):
+        return (frame.filter(~frame.is_nan()) if frame.dtype.is_float() else frame).drop_nulls().to_native()
     if not isinstance(frame, nw.DataFrame | nw.LazyFrame):
         raise ArgumentError(
             f"na_omit() takes a data frame, a Series, an array or a list, not a {type(rows).__name__}."
         )
-    # Polars and Arrow tell NaN from null, and to R both are missing.
     not_nan = [~nw.col(name).is_nan() for name, dtype in frame.collect_schema().items() if dtype.is_float()]
     return (frame.filter(*not_nan) if not_nan else frame).drop_nulls().to_native()

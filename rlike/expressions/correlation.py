@@ -1,4 +1,4 @@
-"""R's cor."""
+"""R's cor, and the pairing of columns that var and cov share with it."""
 
 from typing import Any
 
@@ -33,23 +33,33 @@ def cor(x: object, y: object = None, use: str = "everything", method: str = "pea
     """
     use = match_option(use, "use", _USES)
     method = match_option(method, "method", ("pearson", "kendall", "spearman"))
-    sides = [_operand(x, "x")] if y is None else [_operand(x, "x"), _operand(y, "y")]
-    are_vectors = not any(isinstance(side.value, Matrix) for side in sides)
-    if y is None and are_vectors:
+    sides, first, second = paired_columns(x, y)
+    if y is None and not isinstance(sides[0].value, Matrix):
         raise InputError("cor() needs both 'x' and 'y', or a data frame or a matrix as 'x'.")
-    first = sides[0].columns()
-    second = first if y is None else sides[1].columns()
-    if len(first) != len(second):
-        raise InputError(f"'x' has {len(first):,} rows but 'y' has {len(second):,}.")
     with np.errstate(all="ignore"):
         values = _with_missing(first, second, use, method)
     if np.isnan(values).any():
         _warn_of_constants(sides)
     if y is None and len(first) > 1 and use != "pairwise.complete.obs":
         np.fill_diagonal(values, 1)
-    if are_vectors:
+    return by_pair(values, sides, x, y)
+
+
+def paired_columns(x: object, y: object) -> tuple[list[Operand], Floats, Floats]:
+    """The arguments that were given, and the columns of each side. Without `y`, both sides are `x`."""
+    sides = [_operand(x, "x")] if y is None else [_operand(x, "x"), _operand(y, "y")]
+    first = sides[0].columns()
+    second = first if y is None else sides[1].columns()
+    if len(first) != len(second):
+        raise InputError(f"'x' has {len(first):,} rows but 'y' has {len(second):,}.")
+    return sides, first, second
+
+
+def by_pair(values: Floats, sides: list[Operand], x: object, y: object) -> float | pd.DataFrame:
+    """One number for two vectors, or else a table with the names of the columns."""
+    if not any(isinstance(side.value, Matrix) for side in sides):
         return float(values.item())
-    return pd.DataFrame(values, _labels(x), _labels(x if y is None else y), copy=False)
+    return pd.DataFrame(values, _labels(x, sides[0]), _labels(x if y is None else y, sides[-1]), copy=False)
 
 
 def _operand(given: object, argument: str) -> Operand:
@@ -57,9 +67,11 @@ def _operand(given: object, argument: str) -> Operand:
     return Operand(as_value(given, name), Name(name))
 
 
-def _labels(given: object) -> "pd.Index[Any] | None":
+def _labels(given: object, side: Operand) -> "pd.Index[Any] | None":
     if isinstance(given, pd.DataFrame):
         return as_index(given.columns)
+    if isinstance(side.value, Matrix) and side.value.names:
+        return as_index(side.value.names)
     return pd.Index([given.name]) if isinstance(given, pd.Series) and given.name is not None else None
 
 

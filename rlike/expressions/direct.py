@@ -29,6 +29,11 @@ class _Arguments(dict[str, object]):
         return ArgumentError(f"There is no argument '{name}'.")
 
 
+def given(options: Mapping[str, object]) -> dict[str, object]:
+    """Without the options that are None, so that they keep R's defaults and are not NULL."""
+    return {name: value for name, value in options.items() if value is not None}
+
+
 def run(function: str, x: object, options: Mapping[str, object]) -> tuple[Value, object]:
     """The value of `function(x, ...)`, and what it learned. The options have R's names; None is NULL."""
     if x is None:

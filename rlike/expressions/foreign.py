@@ -1,4 +1,4 @@
-"""Columns and frames of Polars and Arrow, as R's values."""
+"""Columns and frames of libraries other than pandas."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -16,6 +16,18 @@ from rlike.expressions.values import Factor, Numeric, Value, logical
 
 def library_of(obj: object) -> str:
     return type(obj).__module__.partition(".")[0]
+
+
+def column_names(obj: Any) -> list[str] | None:
+    """The names in a frame of any library, or None if it is no frame."""
+    # Asked of the type, since pandas takes an unknown attribute for a label.
+    kind = type(obj)
+    if hasattr(kind, "column_names"):
+        return list(obj.column_names)
+    if hasattr(kind, "collect_schema"):
+        return list(obj.collect_schema().names())
+    is_frame = hasattr(kind, "columns") and getattr(obj, "ndim", 2) == 2
+    return [str(label) for label in obj.columns] if is_frame else None
 
 
 def arrow_as_pandas(obj: Any) -> object:

@@ -1,4 +1,4 @@
-"""Bases, scaling and complete rows, outside a formula."""
+"""Bases and scaling, outside a formula."""
 
 from collections.abc import Mapping
 from typing import Any, Self
@@ -10,6 +10,7 @@ from rlike.arguments import public
 from rlike.arrays import as_index
 from rlike.errors import InputError, listing
 from rlike.expressions.direct import run
+from rlike.expressions.foreign import column_names
 from rlike.expressions.splines import Spline
 from rlike.expressions.values import Matrix, Value
 
@@ -83,15 +84,18 @@ class _ByColumn(dict[object, float]):
 
 def _by_column(given: object, argument: str, x: object) -> object:
     """Numbers that carry column names are put in the order of x's columns."""
-    if isinstance(given, pd.Series) and isinstance(x, pd.DataFrame) and not given.index.equals(x.columns):
-        given = given.to_dict() if given.index.inferred_type == "string" else given
-    if not isinstance(given, Mapping):
+    if not isinstance(given, pd.Series | Mapping):
         return given
-    if not isinstance(x, pd.DataFrame):
+    columns = x.columns.tolist() if isinstance(x, pd.DataFrame) else column_names(x)
+    if isinstance(given, pd.Series):
+        if columns is None or given.index.inferred_type != "string" or given.index.tolist() == columns:
+            return given
+        given = given.to_dict()
+    if columns is None:
         return list(given.values())
-    if absent := [label for label in x.columns if label not in given]:
+    if absent := [label for label in columns if label not in given]:
         raise InputError(f"'{argument}' has no value for the columns {listing(absent)}.")
-    return [given[label] for label in x.columns]
+    return [given[label] for label in columns]
 
 
 @public

@@ -7,11 +7,12 @@ import pandas as pd
 
 from rlike.arguments import public
 from rlike.arrays import numerals, table
-from rlike.errors import InputError
+from rlike.errors import ArgumentError, InputError
 from rlike.expressions import coerce
 from rlike.expressions.contrasts import contrast_for
 from rlike.expressions.convert import as_pandas, as_value
-from rlike.expressions.direct import run
+from rlike.expressions.direct import given, run
+from rlike.expressions.foreign import column_names
 from rlike.expressions.values import LOGICAL_LEVELS, Factor, Logical, Matrix, Value, kind, length
 
 # Without an index there is none to invent: a numbered one would misalign when stored in a frame.
@@ -21,10 +22,6 @@ Column: TypeAlias = "pd.Series[Any] | Any"
 def _like(x: object, value: Value) -> Column:
     column = as_pandas(value)
     return pd.Series(column, index=x.index, name=x.name, copy=False) if isinstance(x, pd.Series) else column
-
-
-def _given(**options: object) -> dict[str, object]:
-    return {name: value for name, value in options.items() if value is not None}
 
 
 @public
@@ -42,9 +39,8 @@ def factor(
     >>> factor([8, 4, 8], labels=["small", "large"]).tolist()
     ['large', 'small', 'large']
     """
-    return _like(
-        x, run("factor", x, _given(levels=levels, labels=labels, ordered=ordered) | {"exclude": exclude})[0]
-    )
+    options = given({"levels": levels, "labels": labels, "ordered": ordered})
+    return _like(x, run("factor", x, options | {"exclude": exclude})[0])
 
 
 @public
@@ -95,6 +91,8 @@ def droplevels(x: object) -> Column:
     ['b']
     """
     if not isinstance(x, pd.DataFrame):
+        if column_names(x) is not None:
+            raise ArgumentError("droplevels() takes a column or a pandas DataFrame, and no other frame.")
         return _like(x, run("droplevels", x, {})[0])
     result = x.copy(deep=False)
     for place, (_, column) in enumerate(x.items()):
@@ -147,11 +145,11 @@ def _coding(matrix: Matrix, levels: tuple[str, ...], contrasts: bool) -> pd.Data
 
 
 def _named_coding(function: str, n: object, contrasts: bool, **options: object) -> pd.DataFrame:
-    matrix = run(function, n, _given(**options))[0]
+    matrix = run(function, n, given(options))[0]
     assert isinstance(matrix, Matrix)
-    given = as_value(n, "n")
+    value = as_value(n, "n")
     return _coding(
-        matrix, tuple(coerce.texts_of(given)) if length(given) > 1 else numerals(length(matrix)), contrasts
+        matrix, tuple(coerce.texts_of(value)) if length(value) > 1 else numerals(length(matrix)), contrasts
     )
 
 

@@ -10,19 +10,18 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from rlike.arguments import match_option, public, whole_number
-from rlike.arrays import Floats, as_index, numbered
+from rlike.arrays import Floats, numbered
 from rlike.errors import ArgumentError, InputError
-from rlike.expressions.convert import as_pandas, as_value
-from rlike.expressions.direct import run
-from rlike.expressions.operands import Operand
-from rlike.formulas.nodes import Name
+from rlike.expressions.convert import as_pandas
+from rlike.expressions.correlation import by_pair, paired_columns
+from rlike.expressions.direct import given, run
+from rlike.expressions.foreign import column_names
 
 Rows = TypeVar("Rows")
 
 
 def _vector(function: str, x: object, options: Mapping[str, object]) -> Any:
-    given = {name: value for name, value in options.items() if value is not None}
-    return as_pandas(run(function, x, given)[0])
+    return as_pandas(run(function, x, given(options))[0])
 
 
 @public
@@ -71,7 +70,7 @@ def data_frame(**columns: object) -> pd.DataFrame:
     1   10.0  wet
     2   20.0  wet
     """
-    columns = {name: values for name, values in columns.items() if values is not None}
+    columns = given(columns)
     sizes = {}
     for name, values in columns.items():
         if name in ("stringsAsFactors", "row_names", "check_names"):
@@ -116,24 +115,14 @@ def var(x: object, y: object = None, na_rm: bool = False) -> Any:
     >>> var([1, 2, 3])
     1.0
     """
-    sides = [
-        Operand(as_value(side, name), Name(name)).columns()
-        for name, side in (("x", x), ("y", x if y is None else y))
-    ]
-    if len(sides[0]) != len(sides[1]):
-        raise InputError(f"'x' has {len(sides[0]):,} rows but 'y' has {len(sides[1]):,}.")
+    sides, first, second = paired_columns(x, y)
     if na_rm:
-        complete = ~np.isnan(np.hstack(sides)).any(axis=1)
-        sides = [side[complete] for side in sides]
+        complete = ~(np.isnan(first).any(axis=1) | np.isnan(second).any(axis=1))
+        first, second = first[complete], second[complete]
     with np.errstate(all="ignore"):
-        left, right = (side - side.sum(axis=0) / len(side) for side in sides)
+        left, right = (side - side.sum(axis=0) / len(side) for side in (first, second))
         values = left.T @ right / max(len(left) - 1, 0)
-    if len(dim(x)) == 1 and (y is None or len(dim(y)) == 1):
-        return float(values.item())
-    rows, columns = (
-        as_index(side.columns) if hasattr(side, "columns") else None for side in (x, x if y is None else y)
-    )
-    return pd.DataFrame(values, rows, columns)
+    return by_pair(values, sides, x, y)
 
 
 @public
@@ -180,9 +169,20 @@ def dim(x: Any) -> tuple[int, ...]:
     >>> dim(data_frame(a=[1, 2, 3]))
     (3, 1)
     """
-    shape = x.shape if hasattr(x, "shape") else np.asarray(x, dtype=object).shape
+    if hasattr(x, "shape"):
+        shape = x.shape
+    elif (columns := column_names(x)) is not None:
+        shape = _lazy_row_count(x), len(columns)
+    else:
+        shape = (len(x),) if isinstance(x, Mapping) else np.asarray(x, dtype=object).shape
     # Dask leaves its count of rows to be computed.
     return tuple(size if isinstance(size, int) else len(x) for size in shape) or (1,)
+
+
+def _lazy_row_count(frame: Any) -> int:
+    import narwhals as nw
+
+    return int(nw.from_native(frame).lazy().select(nw.len()).collect().item())
 
 
 def _extent(x: object, axis: int) -> int:
@@ -218,7 +218,8 @@ def length(x: object) -> int:
     >>> length(seq(1, 10))
     10
     """
-    return len(x.columns) if hasattr(x, "columns") else math.prod(dim(x))
+    columns = column_names(x)
+    return math.prod(dim(x)) if columns is None else len(columns)
 
 
 @public
@@ -230,8 +231,8 @@ def names(x: object) -> list[str]:
     """
     if isinstance(x, pd.Series | Mapping):
         return [str(label) for label, _ in x.items()]
-    if hasattr(x, "columns"):
-        return [str(label) for label in x.columns]
+    if (columns := column_names(x)) is not None:
+        return columns
     if not type(x).__module__.startswith("rlike."):
         raise ArgumentError(f"An object of type {type(x).__name__} has no names.")
     return [name for name in dir(x) if name[0] != "_" and not callable(getattr(type(x), name, None))]
@@ -245,8 +246,11 @@ def head(x: Rows, n: int = 6) -> Rows:
     [1.0, 2.0]
     """
     n = whole_number(n, "n", -sys.maxsize)
-    if not pd.api.types.is_list_like(x, allow_sets=False) or isinstance(x, Mapping):
+    is_listed = pd.api.types.is_list_like(x, allow_sets=False) and not isinstance(x, Mapping)
+    if not is_listed and column_names(x) is None:
         raise ArgumentError(f"head() takes a frame, a matrix or a vector, not {type(x).__name__}.")
     rows: Any = x
+    if n < 0:
+        n = max((len(rows) if is_listed else nrow(x)) + n, 0)
     first: Rows = rows.head(n) if hasattr(x, "head") else rows[:n]
     return first

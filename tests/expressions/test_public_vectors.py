@@ -4,22 +4,28 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 
 from rlike import (
     c,
+    cor,
     cov,
     data,
     data_frame,
     dim,
+    droplevels,
     head,
     length,
     lm,
     mean,
+    na_fail,
+    na_omit,
     names,
     ncol,
     nrow,
     rep,
+    scale,
     sd,
     seq,
     slice_rows,
@@ -69,9 +75,32 @@ def test_sizes_and_names():
     assert "r_squared" in names(summary(fit))
 
 
-@pytest.mark.parametrize("frame", [pl.from_pandas(AIR), dd.from_pandas(AIR, npartitions=2)])
+EAGER = [pl.from_pandas(AIR), pa.Table.from_pandas(AIR, preserve_index=False)]
+
+
+@pytest.mark.parametrize("frame", [*EAGER, EAGER[0].lazy(), dd.from_pandas(AIR, npartitions=2)])
 def test_other_frames(frame):
-    assert (dim(frame), length(frame), len(head(frame)), names(frame)) == ((153, 6), 6, 6, list(AIR))
+    assert (dim(frame), length(frame), nrow(head(frame)), names(frame)) == ((153, 6), 6, 6, list(AIR))
+    assert nrow(head(frame, -150)) == 3
+    with pytest.raises(RlikeError, match="missing values"):
+        na_fail(frame)
+    with pytest.raises(RlikeError, match="pandas"):
+        droplevels(frame)
+
+
+@pytest.mark.parametrize("frame", EAGER)
+def test_other_frames_keep_their_column_names(frame):
+    pd.testing.assert_frame_equal(cor(frame, use="complete"), AIR.dropna().corr())
+    pd.testing.assert_frame_equal(cov(frame, use="complete"), AIR.dropna().cov())
+    backwards = AIR.mean().iloc[::-1]
+    for center in (backwards, backwards.to_dict()):
+        np.testing.assert_allclose(scale(frame, center, False), AIR - AIR.mean())
+
+
+def test_other_vectors():
+    assert (length(dd.from_pandas(AIR.Wind, npartitions=2)), length({"a": [1, 2, 3], "b": 1})) == (153, 2)
+    assert na_omit(pl.Series([1.0, None, np.nan, 4.0])).to_list() == [1, 4]
+    assert na_omit(np.ma.masked_equal([[1, 2], [3, 99]], 99)).tolist() == [[1, 2]]
 
 
 def test_a_frame_pairs_by_position_and_keeps_factors():
