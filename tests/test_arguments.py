@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from rlike import Anova, anova, boot, data, lm, modelsummary, read_csv2, regsubsets, set_seed, update
+from rlike import Anova, anova, boot, data, lm, modelsummary, pnorm, read_csv2, regsubsets, set_seed, update
 from rlike.errors import RlikeError
 
 CARS = data("mtcars")
@@ -38,3 +38,7 @@ def test_an_error_of_the_users_own_function_is_not_blamed_on_an_argument():
 
     with pytest.raises(ValueError, match="my own"):
         boot(CARS, statistic, R=10.0)
+
+
+def test_a_masked_number_is_missing():
+    np.testing.assert_array_equal(pnorm(np.ma.masked_equal([0, 99], 99)), [0.5, np.nan])

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rlike.arrays import Floats, Ints
+from rlike.arrays import Bools, Floats, Ints
 from rlike.design.layout import Layout
 from rlike.design.new_scope import NewScope
 from rlike.design.predictors import Predictors
@@ -16,12 +16,7 @@ from rlike.design.specification import Specification
 from rlike.design.variables import kind_of
 from rlike.errors import InputError
 from rlike.expressions.evaluator import Memory
-from rlike.expressions.values import (
-    Factor,
-    Matrix,
-    Value,
-    array_of,
-)
+from rlike.expressions.values import Factor, Matrix, Numeric, Value, array_of
 from rlike.formulas.grammar import parse
 from rlike.formulas.terms import Terms
 from rlike.formulas.trees import variable_names
@@ -41,6 +36,7 @@ class FormulaDesign:
     memory: Memory
     inputs: Mapping[str, Value]
     values: tuple[Value | None, ...]
+    offset_argument: Numeric | None
     row_count: int
     chosen: Ints | None
     positions: Ints | None
@@ -52,8 +48,12 @@ class FormulaDesign:
             needs_all_rows()
         if self.positions is self.chosen or self.positions is None:
             return np.empty(0, dtype=np.intp)
+        chosen, complete = self._chosen_and_complete(self.positions)
+        return chosen[~complete]
+
+    def _chosen_and_complete(self, positions: Ints) -> tuple[Ints, Bools]:
         chosen = np.arange(self.row_count) if self.chosen is None else self.chosen
-        return chosen[~np.isin(chosen, self.positions, kind="table")]
+        return chosen, np.isin(chosen, positions, kind="table")
 
     @property
     def levels(self) -> dict[str, tuple[str, ...]]:
@@ -64,9 +64,9 @@ class FormulaDesign:
         """Values of the rows used, with their labels; under na.exclude, with NaN in the dropped rows."""
         if self.specification.na_action != "na.exclude" or self.positions is None:
             return values, predictors.index
-        chosen = np.arange(self.row_count) if self.chosen is None else self.chosen
+        chosen, complete = self._chosen_and_complete(self.positions)
         whole = np.full((len(chosen), *values.shape[1:]), np.nan)
-        whole[np.isin(chosen, self.positions, kind="table")] = values
+        whole[complete] = values
         return whole, predictors.labels[chosen]
 
     def read(self, newdata: object, argument: str = "newdata") -> Predictors:

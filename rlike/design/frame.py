@@ -48,7 +48,7 @@ def learned_design(frame: Evaluated, specification: Specification, for_fit: bool
     layout = lay_out(terms, values, specification.contrasts)
     kept = replace(specification, formula=terms.formula, environment=scope.captured)
     rows = len(frame.labels), frame.chosen, frame.positions
-    return FormulaDesign(kept, terms, layout, frame.memory, scope.seen, values, *rows)
+    return FormulaDesign(kept, terms, layout, frame.memory, scope.seen, values, frame.offset, *rows)
 
 
 def model_rows(frame: Evaluated, design: FormulaDesign) -> FormulaData:

@@ -12,6 +12,7 @@ import numpy as np
 from rlike.arrays import Floats, Ints
 from rlike.errors import InputError, LimitError, listing, suggestion
 from rlike.expressions.contrasts import contrast_for
+from rlike.expressions.limits import MAX_CONTRAST_LEVELS
 from rlike.expressions.values import (
     LOGICAL_LEVELS,
     Contrast,
@@ -25,7 +26,6 @@ from rlike.expressions.values import (
 from rlike.formulas.terms import Terms
 
 INTERCEPT = "(Intercept)"
-MAX_LEVELS = 10_000
 MAX_COLUMNS = 200_000
 
 
@@ -167,10 +167,10 @@ def _levels_by_variable(terms: Terms, values: Sequence[Value | None]) -> dict[in
                 f"The factor '{label}' has only one level in the rows used ({listing(found)}), and contrasts "
                 "need two or more. Remove it from the formula."
             )
-        if len(found) > MAX_LEVELS:
+        if len(found) > MAX_CONTRAST_LEVELS:
             raise LimitError(
-                f"'{label}' has {len(found):,} levels, and the limit for a factor is {MAX_LEVELS:,}. "
-                f"If it identifies rows, remove it with '- {label}'."
+                f"'{label}' has {len(found):,} levels, and the limit for a factor is "
+                f"{MAX_CONTRAST_LEVELS:,}. If it identifies rows, remove it with '- {label}'."
             )
     return levels
 

@@ -1,5 +1,6 @@
 """The x and y of a matrix call, such as glmnet(x, y), and the new rows that its fit is given."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
@@ -17,6 +18,7 @@ from rlike.design.variables import infinite_rows, is_clean
 from rlike.errors import InputError, listing
 from rlike.expressions.coerce import as_floats
 from rlike.expressions.convert import as_value
+from rlike.expressions.foreign import column_names, library_of
 from rlike.expressions.values import Factor, Logical, Matrix, Numeric, Value, copied, incomplete_rows, length
 
 
@@ -36,20 +38,21 @@ class MatrixDesign:
             )
         if _is_array(newdata):
             matrix = _as_matrix(newdata, argument, one_row=len(self.names) > 1)
-            self._check_count(matrix.values.shape[1], argument)
+            check_column_count(matrix.values.shape[1], self.names, argument)
             return _of_matrix(matrix, self, ())
         source = _as_table(newdata, argument)
         if not self.named or source.names == self.names or not _has_names(source):
-            self._check_count(len(source.names), argument)
+            check_column_count(len(source.names), self.names, argument)
             return _of_columns(source, source.names, self, argument)
         given = set(source.names)
         if absent := [name for name in self.names if name not in given]:
             raise InputError(f"'{argument}' lacks columns that the fit has: {listing(absent)}.")
         return _of_columns(source, self.names, self, argument)
 
-    def _check_count(self, count: int, argument: str) -> None:
-        if count != len(self.names):
-            raise InputError(f"'{argument}' has {count:,} columns, but the fit has {len(self.names):,}.")
+
+def check_column_count(count: int, names: tuple[str, ...], argument: str) -> None:
+    if count != len(names):
+        raise InputError(f"'{argument}' has {count:,} columns, but the fit has {len(names):,}.")
 
 
 MatrixData: TypeAlias = ModelData[MatrixDesign]
@@ -81,7 +84,7 @@ def matrix_data(
             )
     rows = RowArguments(index)
     extras = {
-        name: rows.numbers(values if labelled else np.asarray(values), name)
+        name: rows.numbers(values if labelled else as_value(values, name), name)
         for name, values in (("weights", weights), ("offset", offset))
         if values is not None
     }
@@ -90,7 +93,7 @@ def matrix_data(
         _check_predictors(predictors, x_name)
         for name, value in ({y_name: response} | extras).items():
             if value is not None and not is_clean(value):
-                _refuse_gaps(value, f"'{name}'", index)
+                refuse_gaps(value, f"'{name}'", index)
     row_weights = np.array(extras["weights"].values) if "weights" in extras else None
     if row_weights is not None:
         check_weights(row_weights, index)
@@ -112,7 +115,9 @@ def _read_training(x: object, name: str, intercept: bool, prefix: str) -> tuple[
 
 
 def _is_array(x: object) -> bool:
-    return isinstance(x, np.ndarray | list | tuple)
+    if isinstance(x, np.ndarray | list | tuple | range):
+        return True
+    return library_of(x) in ("polars", "pyarrow") and column_names(x) is None
 
 
 def _as_table(x: object, argument: str) -> Source:
@@ -126,7 +131,11 @@ def _has_names(source: Source) -> bool:
 
 
 def _as_matrix(x: object, argument: str, one_row: bool) -> Matrix:
-    value = _as_numbers(as_value(np.asarray(x), argument), f"'{argument}'")
+    if isinstance(x, list | tuple):
+        # Faster than item by item, which is left to say what is wrong with a ragged list.
+        with suppress(ValueError):
+            x = np.asarray(x)
+    value = _as_numbers(as_value(x, argument), f"'{argument}'")
     if isinstance(value, Matrix):
         return value
     return Matrix(value.values[None, :] if one_row else value.values[:, None])
@@ -149,23 +158,30 @@ def _of_columns(source: Source, names: tuple[str, ...], design: MatrixDesign, ar
     whole = source.as_matrix() if names == source.names else None
     if whole is not None:
         return replace(_of_matrix(Matrix(whole), design, ()), labels=source.index, owner=source)
-    values = tuple(
-        _as_numbers(as_value(source.column(name), name), f"The column '{name}' of '{argument}'")
-        for name in names
-    )
+    index = source.index
+    values = tuple(_column_of(source, name, len(index), argument) for name in names)
     parts = tuple((Part(position),) for position in range(len(names)))
     layout = Layout(design.names, design.intercept, parts, (1,) * len(names), {})
-    return Predictors(layout, values, source.index, owner=source)
+    return Predictors(layout, values, index, owner=source)
+
+
+def _column_of(source: Source, name: str, rows: int, argument: str) -> Numeric | Matrix:
+    what = f"The column '{name}' of '{argument}'"
+    value = _as_numbers(as_value(source.column(name), name), what)
+    # A dict can hold arrays of any shape.
+    if value.values.shape not in ((rows,), (rows, 1)):
+        raise InputError(f"{what} must be a vector of {rows:,} numbers, but has shape {value.values.shape}.")
+    return value
 
 
 def _check_predictors(predictors: Predictors, argument: str) -> None:
     if all(value is None or is_clean(value) for value in predictors.values):
         return
     for name, column in zip(predictors.layout.names, predictors.dense().T, strict=True):
-        _refuse_gaps(Numeric(column), f"The column '{name}' of '{argument}'", predictors.index)
+        refuse_gaps(Numeric(column), f"The column '{name}' of '{argument}'", predictors.index)
 
 
-def _refuse_gaps(value: Value, what: str, index: Index) -> None:
+def refuse_gaps(value: Value, what: str, index: Index) -> None:
     for rows, problem in ((incomplete_rows(value), "missing (NA)"), (infinite_rows(value), "infinite (Inf)")):
         if rows.any():
             raise InputError(

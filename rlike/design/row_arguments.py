@@ -7,13 +7,12 @@ import pandas as pd
 
 from rlike.arrays import Bools, Floats, Ints
 from rlike.design.sources import Index
-from rlike.design.variables import kind_of
 from rlike.errors import InputError, listing
 from rlike.expressions.coerce import as_floats
 from rlike.expressions.convert import as_value
 from rlike.expressions.evaluator import Memory, Scope, evaluate
 from rlike.expressions.indexing import positions
-from rlike.expressions.values import Factor, Logical, Matrix, Numeric, Value, length
+from rlike.expressions.values import Factor, Logical, Matrix, Numeric, Value, kind, length
 from rlike.formulas.grammar import parse
 from rlike.formulas.trees import variable_names
 
@@ -40,7 +39,7 @@ class RowArguments:
         if isinstance(value, Logical):
             value = Numeric(as_floats(value))
         if isinstance(value, Factor) or (isinstance(value, Matrix) and value.values.shape[1] != 1):
-            raise InputError(f"'{name}' must be a vector of numbers, but it is {kind_of(value)}.")
+            raise InputError(f"'{name}' must be a vector of numbers, but it is {kind(value)}.")
         self._check_length(value, name)
         return Numeric(np.asarray(value.values, dtype=np.float64).ravel())
 
@@ -71,17 +70,17 @@ class RowArguments:
             lacking = np.flatnonzero(needed) if rows is None else rows[needed[rows]]
             if len(lacking):
                 raise InputError(
-                    f"'{name}' is a Series, so it is matched to the data by index, and it lacks the rows "
+                    f"'{name}' is a Series or a frame, so it is matched by index, and it lacks the rows "
                     f"{listing(self.index[lacking].tolist())}. To match by position pass {name}.to_numpy()."
                 )
 
     def _value(self, argument: object, name: str) -> Value:
         if isinstance(argument, str) and self.scope is not None:
             return evaluate(parse(argument), self.scope, self.memory, self.learning)
-        if isinstance(argument, pd.Series) and not argument.index.equals(self.index):
+        if isinstance(argument, pd.Series | pd.DataFrame) and not argument.index.equals(self.index):
             if not argument.index.is_unique:
                 raise InputError(
-                    f"'{name}' is a Series whose index has repeats and is not the data's, so it cannot be "
+                    f"'{name}' has an index that has repeats and is not the data's, so it cannot be "
                     f"matched. To match by position pass {name}.to_numpy()."
                 )
             self.unmatched[name] = argument.index.get_indexer(self.index) < 0

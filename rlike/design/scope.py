@@ -69,12 +69,13 @@ class TrainingScope:
                     f"Of a fit in memory '$' reaches {listing(_PER_ROW_PARTS)}, not '{column}'."
                 )
         table = as_source(held, owner)
-        found = table.column(column)
+        rows = table.loaded([column])
+        found = rows.column(column)
         if found is None:
             raise FormulaError(f"'{owner}' has no column '{column}'.{suggestion(column, table.names)}")
         self.captured.setdefault(owner, keep(held, owner, self.loans))
         if self.index is None:
-            self.index = table.index
+            self.index = rows.index
         self.seen[name] = as_value(found, name)
         return self.seen[name]
 

@@ -8,10 +8,11 @@ import numpy as np
 
 from rlike.arrays import Floats, numbered
 from rlike.design.layout import Layout
-from rlike.design.matrices import MatrixData, MatrixDesign, matrix_data
+from rlike.design.matrices import MatrixData, MatrixDesign, check_column_count, matrix_data, refuse_gaps
 from rlike.design.model_data import Design
 from rlike.design.predictors import Predictors
 from rlike.errors import InputError
+from rlike.expressions.values import Numeric
 from rlike.numerics.blocks import Rows
 
 if TYPE_CHECKING:
@@ -57,8 +58,7 @@ def read_sparse(x: Any, names: tuple[str, ...], intercept: bool, argument: str) 
 
     if x.ndim != 2 or x.dtype.kind not in "biuf":
         raise InputError(f"A sparse '{argument}' must be a matrix of real numbers.")
-    if x.shape[1] != len(names):
-        raise InputError(f"'{argument}' has {x.shape[1]:,} columns, but the fit has {len(names):,}.")
+    check_column_count(x.shape[1], names, argument)
     stored = csc_array(x, dtype=np.float64, copy=True)
     stored.sum_duplicates()
     layout = Layout.of_matrix(names, intercept)
@@ -73,13 +73,9 @@ def sparse_data(x: Any, y: object, weights: object, offset: object, intercept: b
         raise InputError("'x' has no columns.")
     stored = predictors.stored
     if not (finite := np.isfinite(stored.data)).all():
-        at = int(finite.argmin())
-        name = names[np.searchsorted(stored.indptr, at, side="right") - 1]
-        problem = "missing (NA)" if np.isnan(stored.data[at]) else "infinite (Inf)"
-        raise InputError(
-            f"The column '{name}' of 'x' is {problem} in row '{stored.indices[at] + 1}'. "
-            "Drop or fill those rows."
-        )
+        at = int(np.searchsorted(stored.indptr, finite.argmin(), side="right")) - 1
+        column = Numeric(stored[:, [at]].toarray().ravel())
+        refuse_gaps(column, f"The column '{names[at]}' of 'x'", predictors.index)
     rest = matrix_data(np.zeros(predictors.n), y, weights=weights, offset=offset)
     design = MatrixDesign(names, False, intercept)
     return replace(rest, design=design, predictors=replace(predictors, offset=rest.offset))

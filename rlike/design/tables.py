@@ -35,8 +35,8 @@ def frame_table_of(data: FormulaData) -> pd.DataFrame:
             columns[name] = removed
     if data.weights is not None:
         columns["(weights)"] = data.weights
-    if design.specification.offset is not None and not design.terms.offsets:
-        columns["(offset)"] = data.offset
+    if design.offset_argument is not None:
+        columns["(offset)"] = as_pandas(rows_of(design.offset_argument, data.predictors.positions))
     return pd.DataFrame(columns, index=as_index(data.index), copy=True)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from rlike.arrays import Bools, Ints
 from rlike.expressions.coerce import used_levels, with_levels
-from rlike.expressions.values import Factor, Logical, Matrix, Numeric, Value, array_of, length, take
+from rlike.expressions.values import Factor, Matrix, Numeric, Value, array_of, kind, length, take
 
 # Most factors show every level within this many rows, which saves counting the rest.
 _FIRST_ROWS = 4096
@@ -18,12 +18,10 @@ def rows_of(value: Value, positions: Ints | None) -> Value:
 
 
 def kind_of(value: Value) -> str:
-    """The type of a value in words, for comparing and for messages."""
-    if isinstance(value, Numeric):
-        return "a date" if value.unit else "numeric"
-    if isinstance(value, Matrix):
-        return "numeric" if value.values.shape[1] == 1 else f"a matrix of {value.values.shape[1]} columns"
-    return "logical" if isinstance(value, Logical) else "text or a factor"
+    """As `kind`, with one name for the values that make the same columns in a model."""
+    if isinstance(value, Factor):
+        return "text or a factor"
+    return "numeric" if isinstance(value, Matrix) and value.values.shape[1] == 1 else kind(value)
 
 
 def is_clean(value: Value) -> bool:

@@ -14,7 +14,7 @@ from pandas.api.types import infer_dtype
 
 from rlike.errors import InputError, listing
 from rlike.expressions import coerce, foreign
-from rlike.expressions.dates import clock_times, counted
+from rlike.expressions.dates import clock_times, counted, placed
 from rlike.expressions.limits import MAX_LENGTH, check_size
 from rlike.expressions.values import Factor, Logical, Matrix, Numeric, Value, kind, logical, string
 
@@ -205,7 +205,7 @@ def _from_times(column: ExtensionArray) -> Numeric:
     times = pd.DatetimeIndex(column)
     if column.dtype.type is datetime.date:
         return counted(times.to_numpy().astype("M8[D]"))
-    return counted((times if times.tz is None else times.tz_convert(None)).to_numpy(), times.tz)
+    return placed(times, times.tz)
 
 
 def _from_objects(items: NDArray[np.object_], name: str) -> Value:

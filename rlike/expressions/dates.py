@@ -41,17 +41,18 @@ def in_unit(dates: Numeric, unit: str, zone: tzinfo | None = None) -> Numeric:
         return dates
     if unit == "days":
         return Numeric(counted(clock_times(dates).to_numpy()).values / SECONDS_PER_DAY, unit)
-    return _placed(clock_times(dates), zone)
+    return placed(clock_times(dates), zone)
 
 
 def in_terms_of(dates: Numeric, other: Numeric) -> Numeric:
     """In the other's unit and time zone. Where just one has a zone, the time on the clock is kept."""
     if dates.unit == other.unit == "seconds" and (dates.zone is None) != (other.zone is None):
-        return _placed(clock_times(dates), other.zone)
+        return placed(clock_times(dates), other.zone)
     return Numeric(in_unit(dates, other.unit, other.zone).values, other.unit, other.zone)
 
 
-def _placed(times: pd.DatetimeIndex, zone: tzinfo | None) -> Numeric:
+def placed(times: pd.DatetimeIndex, zone: tzinfo | None) -> Numeric:
+    """The timestamps as seconds. Those without a time zone are read on the clocks of `zone`."""
     if times.tz is None and zone is not None:
         times = times.tz_localize(zone, ambiguous=np.ones(len(times), bool), nonexistent="shift_forward")
     return counted((times if times.tz is None else times.tz_convert(None)).to_numpy(), zone)
@@ -67,7 +68,7 @@ def parsed(text: Factor, unit: str, zone: tzinfo | None = None, pattern: str | N
         for level, unread in zip(text.levels, times.isna(), strict=True):
             if unread and level:
                 raise InputError(f"Cannot read '{level}' as a date. Write it like '2024-01-31'.")
-    moments = in_unit(_placed(times, zone), unit).values
+    moments = in_unit(placed(times, zone), unit).values
     by_level: Floats = np.append(np.floor(moments) if unit == "days" else moments, np.nan)
     return Numeric(by_level[text.codes], unit, zone)
 

@@ -123,4 +123,4 @@ def kind(value: Value) -> str:
         return "text" if value.is_text else "a factor"
     if isinstance(value, Numeric):
         return "a date" if value.unit else "numeric"
-    return "logical" if isinstance(value, Logical) else "a matrix"
+    return "logical" if isinstance(value, Logical) else f"a matrix of {value.values.shape[1]} columns"

@@ -1,9 +1,10 @@
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from hypothesis import given, strategies as st
 
-from rlike import coef, data, fitted, lm, model_matrix, nobs
+from rlike import coef, data, fitted, lm, model_frame, model_matrix, nobs
 from rlike.design.frame import formula_data
 from rlike.design.specification import specify
 from rlike.errors import ArgumentError, FormulaError, InputError, LimitError
@@ -46,6 +47,22 @@ def test_a_series_may_lack_only_the_rows_that_are_dropped():
     assert nobs(lm("Ozone ~ Wind", air, weights=weights)) == 116
     with pytest.raises(InputError, match=r"'weights' is a Series.*lacks the rows '5'"):
         lm("Temp ~ Wind", air, weights=weights)
+
+
+def test_a_frame_of_one_column_is_matched_like_a_series(cars):
+    rows = formula_data(specify("mpg ~ wt", cars, weights=cars[["hp"]].iloc[::-1]))
+    np.testing.assert_array_equal(rows.weights, cars["hp"])
+
+
+def test_the_model_frame_keeps_the_offset_argument_apart_from_offset_terms(cars):
+    frame = model_frame(lm("mpg ~ wt + offset(hp)", cars, subset="am == 1", offset="qsec"))
+    assert list(frame) == ["mpg", "wt", "offset(hp)", "(offset)"]
+    np.testing.assert_array_equal(frame[["offset(hp)", "(offset)"]], cars.loc[cars.am == 1, ["hp", "qsec"]])
+
+
+def test_dollar_reaches_a_lazy_frame(cars):
+    fit = lm("lazy$mpg ~ lazy$wt", env={"lazy": pl.from_pandas(cars).lazy()})
+    np.testing.assert_allclose(coef(fit), np.polyfit(cars.wt, cars.mpg, 1)[::-1])
 
 
 @pytest.mark.parametrize("subset", [[3, 5], np.arange(9), range(9), slice(9), pd.Series([3, 5])])

@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 
 from rlike import data
@@ -51,3 +52,30 @@ def test_gaps_are_refused_by_name(trees, cell, message):
     x.loc[4, "Height"] = cell
     with pytest.raises(InputError, match=message):
         matrix_data(x, trees["Volume"])
+
+
+@pytest.mark.parametrize("argument", ["x", "y", "weights", "offset"])
+def test_a_masked_entry_is_missing(argument):
+    arguments = dict.fromkeys(("x", "y", "weights", "offset"), np.array([1.0, 2, 99]))
+    arguments[argument] = np.ma.masked_equal(arguments[argument], 99)
+    with pytest.raises(InputError, match=f"'{argument}' is missing .* row '3'"):
+        matrix_data(**arguments)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"x": [[1, 2], [3], [4, 5]]}, "'x' holds"),
+        ({"x": {"a": [1, 2, 3], "b": [1]}}, "'b' of 'x' must be a vector of 3"),
+        ({"x": {"a": np.eye(3)}}, "'a' of 'x' must be a vector of 3"),
+        ({"x": [1, 2, 3], "weights": pd.Categorical([4, 6, 8])}, "'weights' .* a factor"),
+    ],
+)
+def test_what_is_no_matrix_of_numbers_is_refused(arguments, message):
+    with pytest.raises(InputError, match=message):
+        matrix_data(y=[1, 2, 4], **arguments)
+
+
+@pytest.mark.parametrize("x", [range(1, 4), pl.Series([1, 2, 3])])
+def test_any_vector_is_one_column(x):
+    assert matrix_data(x, [1, 2, 4]).predictors.dense().tolist() == [[1], [2], [3]]

@@ -44,6 +44,7 @@ def partition_rows(design: FormulaDesign, partition: pd.DataFrame) -> FormulaDat
         design,
         specification=specification,
         values=values,
+        offset_argument=frame.offset,
         inputs=frame.scope.seen,
         row_count=len(partition),
         chosen=frame.chosen,

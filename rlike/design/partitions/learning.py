@@ -17,7 +17,6 @@ from dask.dataframe.dispatch import concat
 from rlike.arrays import Floats, Ints
 from rlike.design.evaluated import evaluated
 from rlike.design.frame import FormulaData, learned_design
-from rlike.design.layout import MAX_LEVELS
 from rlike.design.partitions.data import PartitionedData, on_partition
 from rlike.design.partitions.passes import first_rows, tree_reduce
 from rlike.design.scope import TrainingScope
@@ -26,6 +25,7 @@ from rlike.design.specification import Specification
 from rlike.design.variables import rows_of
 from rlike.errors import FormulaError, InputError, LimitError, suggestion
 from rlike.expressions.evaluator import Memory, evaluate, learns_labels
+from rlike.expressions.limits import MAX_CONTRAST_LEVELS
 from rlike.expressions.operands import Operand
 from rlike.expressions.population import Population
 from rlike.expressions.values import Factor, Logical, Value, array_of, length, take
@@ -71,6 +71,7 @@ def partitioned_data(specification: Specification, source: PartitionedSource, te
             name: take(value, slice(0)) if name in source.names else value
             for name, value in design.inputs.items()
         },
+        offset_argument=None,
         row_count=0,
         chosen=None,
         positions=None,
@@ -187,9 +188,10 @@ def _complete_examples(
 def _firsts(keys: list[Any], label: str) -> Ints:
     table = pd.concat([pd.DataFrame(key) for key in keys], axis=1, ignore_index=True)
     rows = np.flatnonzero(~table.duplicated())
-    if len(rows) > MAX_LEVELS:
+    if len(rows) > MAX_CONTRAST_LEVELS:
         raise LimitError(
-            f"'{label}' has at least {len(rows):,} levels, and the limit for a factor is {MAX_LEVELS:,}."
+            f"'{label}' has at least {len(rows):,} levels, and the limit for a factor is "
+            f"{MAX_CONTRAST_LEVELS:,}."
         )
     return rows
 
