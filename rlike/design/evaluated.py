@@ -128,12 +128,13 @@ def _complete_rows(
 ) -> tuple[Ints | None, dict[str, int]]:
     missing = np.zeros(len(arguments.index), dtype=bool)
     counts = {}
+    unmatched = {f"({name})": absent for name, absent in arguments.unmatched.items()}
     for name, value in suspect.items():
         gaps = incomplete_rows(value)
         if count := int(np.count_nonzero(gaps if chosen is None else gaps[chosen])):
             counts[name] = count
         # A row that a Series lacks must be missing for another reason.
-        absent = arguments.unmatched.get(name[1:-1])
+        absent = unmatched.get(name)
         missing |= gaps if absent is None else gaps & ~absent
     arguments.check_matched(chosen, missing)
     if not counts:

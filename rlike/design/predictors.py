@@ -17,7 +17,7 @@ from rlike.expressions.values import Matrix, Value
 from rlike.numerics.blocks import Rows
 from rlike.numerics.threads import parallel_map
 
-MAX_CELLS = 2_000_000_000
+MAX_MATRIX_CELLS = 2_000_000_000
 
 
 @dataclass(frozen=True)
@@ -68,10 +68,10 @@ class Predictors:
     def copied(self, spare: int = 0) -> Floats:
         """The whole matrix in a new array, after `spare` unfilled columns."""
         rows = self.rows()
-        if rows.count * rows.width > MAX_CELLS:
+        if rows.count * rows.width > MAX_MATRIX_CELLS:
             raise LimitError(
                 f"A model matrix of {rows.count:,} rows and {rows.width:,} columns is past the limit of "
-                f"{MAX_CELLS:,} cells."
+                f"{MAX_MATRIX_CELLS:,} cells."
             )
         whole = np.empty((rows.count, spare + rows.width), order=rows.order)
         with np.errstate(invalid="ignore", over="ignore"):

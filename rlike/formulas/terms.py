@@ -16,7 +16,7 @@ from rlike.formulas.deparse import deparse, deparse_lines, rank
 from rlike.formulas.grammar import parse
 from rlike.formulas.nodes import Apply, Name, Node, Number, String, Sum
 from rlike.formulas.operators import binary_rank
-from rlike.formulas.trees import bracketed, check_size, sum_of, variable_names
+from rlike.formulas.trees import bracketed, check_tree_size, sum_of, variable_names
 
 MAX_LABELS_LENGTH = 50_000_000
 
@@ -251,9 +251,9 @@ def update_formula(old: Formula, new: Formula) -> Formula:
     if old.response is not None and new.response is not None:
         response = with_dot(new.response, old.response, inside_calls=True)
     merged = Formula(response, with_dot(new.right, old.right, inside_calls=True))
-    check_size(merged.node())
+    check_tree_size(merged.node())
     updated = formula_from_terms(all_terms(merged, None))
-    check_size(updated.node())
+    check_tree_size(updated.node())
     return updated
 
 

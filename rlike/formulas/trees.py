@@ -22,7 +22,7 @@ def children(node: Node) -> Sequence[Node]:
     return node.arguments if isinstance(node, Apply) else ()
 
 
-def check_size(node: Node) -> None:
+def check_tree_size(node: Node) -> None:
     """Holds a tree that was put together from others, and may share its branches, to the limits."""
     level, count = [node], 0
     for _ in range(MAX_DEPTH + 1):

@@ -15,7 +15,7 @@ from rlike.arrays import numbered, numerals
 from rlike.design.files import misreads
 from rlike.design.files.cells import Column, Spelling, make_names
 from rlike.design.files.opening import File, file_text
-from rlike.design.files.records import Cells, Layout, Record, grid, records, refuse_title
+from rlike.design.files.records import Cells, Dialect, Record, grid, records, refuse_title
 from rlike.errors import ArgumentError, InputError, listing, suggestion
 from rlike.expressions.collation import collated
 
@@ -62,12 +62,12 @@ def read_csv(
     _require_characters(sep=sep, quote=quote, dec=dec, comment_char=comment_char)
     if (file is None) == (text is None) or not isinstance(text, str | None):
         raise ArgumentError("Pass either 'file' or a string as 'text'.")
-    layout = Layout(sep, quote, comment_char, whole_number(skip, "skip", 0), strip_white, fill)
+    dialect = Dialect(sep, quote, comment_char, whole_number(skip, "skip", 0), strip_white, fill)
     marks = np.atleast_1d(np.array(na_strings, dtype=object))
     spelling = Spelling(dec or ".", tuple(map(str, marks)))
     limit = None if whole_number(nrows, "nrows", -1) < 0 else int(nrows)
     content = file_text(file, fileEncoding or encoding) if text is None else text
-    names, cells, rows = _table(content, layout, spelling, header, limit)
+    names, cells, rows = _table(content, dialect, spelling, header, limit)
 
     labels = None
     if names[0] == "" and _are_row_names(row_names, cells[:, 0], spelling):
@@ -98,22 +98,24 @@ def _require_characters(**marks: object) -> None:
 
 
 def _table(
-    text: str, layout: Layout, spelling: Spelling, header: bool | None, limit: int | None
+    text: str, dialect: Dialect, spelling: Spelling, header: bool | None, limit: int | None
 ) -> tuple[list[str], Cells, list[Record]]:
     """The names as written, with "" for a column of row names; the cells; and the rows they came from."""
-    rows = list(islice(records(text, layout), None if limit is None else limit + 1))
+    rows = list(islice(records(text, dialect), None if limit is None else limit + 1))
     if not rows:
-        raise InputError("The file is empty" + (f" after skip={layout.skip} lines." if layout.skip else "."))
+        raise InputError(
+            "The file is empty" + (f" after skip={dialect.skip} lines." if dialect.skip else ".")
+        )
     if _header_lacks_row_names(rows):
         rows[0].fields.insert(0, "")
         header = header or None
     if header is not None and not header:
         rows = rows[:limit]
-        width = max((len(row.fields) for row in (rows if layout.fill else rows[:1])), default=1)
-        return [f"V{at + 1}" for at in range(width)], grid(rows, width, layout.fill), rows
+        width = max((len(row.fields) for row in (rows if dialect.fill else rows[:1])), default=1)
+        return [f"V{at + 1}" for at in range(width)], grid(rows, width, dialect.fill), rows
     refuse_title(rows)
     first, *rows = rows
-    names, cells = first.fields, grid(rows, len(first.fields), layout.fill)
+    names, cells = first.fields, grid(rows, len(first.fields), dialect.fill)
     misreads.refuse_wrong_header(names if header is None else None, cells, rows, spelling)
     misreads.refuse_repeated_header(first, rows)
     # Spreadsheets export the empty columns beside a table too.

@@ -20,7 +20,7 @@ SEPARATORS = {";": "semicolons", "\t": "tabs", ",": "commas", "|": "bars", " ": 
 
 
 @dataclass(frozen=True)
-class Layout:
+class Dialect:
     """The arguments of read_csv that say where the cells are. An empty `sep` is any white space."""
 
     sep: str
@@ -45,27 +45,27 @@ def _outside_quotes(text: str, quote: str, pattern: str, replacement: str = "") 
     return re.sub(f"({quoted})|{pattern}", lambda match: match[1] or replacement, text)
 
 
-def _lines(text: str, layout: Layout) -> list[str]:
+def _lines(text: str, dialect: Dialect) -> list[str]:
     # Composing accents keeps a level typed on two systems from becoming two levels.
     text = unicodedata.normalize("NFC", text.removeprefix("\ufeff"))
     text = text.replace("\r\n", "\n").replace("\r", "\n")
-    text = "".join(text.split("\n", layout.skip)[layout.skip :]) + "\n"
-    if layout.comment_char:
-        text = _outside_quotes(text, layout.quote, re.escape(layout.comment_char) + ".*")
-    if not layout.sep:
-        text = _outside_quotes(text, layout.quote, r"\t", " ")
-    if " " in text and (layout.sep == "" or (layout.strip_white and layout.sep != " ")):
-        ends = f"{layout.sep}\n"
+    text = "".join(text.split("\n", dialect.skip)[dialect.skip :]) + "\n"
+    if dialect.comment_char:
+        text = _outside_quotes(text, dialect.quote, re.escape(dialect.comment_char) + ".*")
+    if not dialect.sep:
+        text = _outside_quotes(text, dialect.quote, r"\t", " ")
+    if " " in text and (dialect.sep == "" or (dialect.strip_white and dialect.sep != " ")):
+        ends = f"{dialect.sep}\n"
         if text[0] == " " or any(f" {end}" in text or f"{end} " in text for end in ends):
             edge = re.escape(ends)
-            text = _outside_quotes(text, layout.quote, f"(?<![^{edge}]) +|(?<! ) ++(?=[{edge}])")
+            text = _outside_quotes(text, dialect.quote, f"(?<![^{edge}]) +|(?<! ) ++(?=[{edge}])")
     return text.split("\n")
 
 
-def _refuse_other_separator(lines: list[str], layout: Layout) -> None:
+def _refuse_other_separator(lines: list[str], dialect: Dialect) -> None:
     head = [re.sub(r'"[^"]*"', "", line) for line in islice(filter(None, lines), HEAD_ROWS)]
-    sep = layout.sep or " "
-    if len(head) < 2 or (not layout.sep and "\t" in head[0]):
+    sep = dialect.sep or " "
+    if len(head) < 2 or (not dialect.sep and "\t" in head[0]):
         return
     is_one_column = not any(sep in line for line in head)
     for other, name in SEPARATORS.items():
@@ -80,23 +80,23 @@ def _refuse_other_separator(lines: list[str], layout: Layout) -> None:
             raise InputError(f"The fields are separated by {name}. Pass {advice}.")
 
 
-def records(text: str, layout: Layout) -> Iterator[Record]:
-    lines = _lines(text, layout)
-    _refuse_other_separator(lines, layout)
+def records(text: str, dialect: Dialect) -> Iterator[Record]:
+    lines = _lines(text, dialect)
+    _refuse_other_separator(lines, dialect)
     reader = csv.reader(
         (line + "\n" for line in lines),
-        delimiter=layout.sep or " ",
-        quotechar=layout.quote or None,
-        quoting=csv.QUOTE_MINIMAL if layout.quote else csv.QUOTE_NONE,
-        skipinitialspace=not layout.sep,
+        delimiter=dialect.sep or " ",
+        quotechar=dialect.quote or None,
+        quoting=csv.QUOTE_MINIMAL if dialect.quote else csv.QUOTE_NONE,
+        skipinitialspace=not dialect.sep,
         strict=True,
     )
-    line = layout.skip + 1
+    line = dialect.skip + 1
     try:
         for fields in reader:
             if any(fields):
                 yield Record(line, fields)
-            line = layout.skip + reader.line_num + 1
+            line = dialect.skip + reader.line_num + 1
     except csv.Error as error:
         raise InputError(
             f"Line {line} has a quote that is not closed at the end of its field, or an overlong field "
