@@ -118,7 +118,7 @@ def as_numbers(values: object, argument: str) -> NDArray[np.float64]:
         if isinstance(values, pd.Series | pd.DataFrame):
             return values.to_numpy(dtype=float, na_value=np.nan)
         if isinstance(values, np.ma.MaskedArray):
-            return np.asarray(values.astype(float).filled(np.nan))
+            return np.where(values.mask, np.nan, np.asarray(values, dtype=float))
         return np.asarray(values, dtype=float)
     except (TypeError, ValueError):
         raise InputError(f"'{argument}' must be a number or numbers.") from None
