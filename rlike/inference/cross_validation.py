@@ -15,7 +15,8 @@ from rlike.design.sources import Index
 from rlike.errors import ArgumentError, InputError
 from rlike.inference.augmenting import with_predictions
 from rlike.inference.bootstrap import Bootstrap, bootstrap_of
-from rlike.inference.folds import AnyData, Folds, Sample, fold_codes
+from rlike.inference.error_curves import best_and_simplest, curve_by_fold, curve_by_row, total_loss
+from rlike.inference.folds import AnyData, Folds, Sample, aliased_as_zero, fold_codes
 from rlike.inference.own_rows import predictors_of
 from rlike.numerics.validation import ErrorCurve
 from rlike.reports.base import Report, Section
@@ -31,20 +32,17 @@ if TYPE_CHECKING:
 _SIMPLER_WHEN_LARGER = ("lambda", "k")
 
 
-def error_curve(tuning: "Tuning", folds: Folds, grid: Floats) -> ErrorCurve:
+def _error_curve(tuning: "Tuning", folds: Folds, grid: Floats) -> ErrorCurve:
     """Refits on each training side and scores on its held-out side."""
     if tuning.left_out and folds.count == folds.data.n and not (folds.relearns or tuning.reselect):
         losses = tuning.left_out(grid)
         if losses is not None:
-            return ErrorCurve.of(losses, folds.weights[folds.codes])
-    errors = np.zeros((folds.count, len(grid)))
-    for fold, (train, test) in enumerate(folds.splits(tuning.reselect)):
-        if folds.weights[fold]:
-            try:
-                errors[fold] = _held_out_loss(tuning, train, test, grid) / folds.weights[fold]
-            except InputError as error:
-                raise type(error)(f"In the fit that leaves out fold {fold + 1}: {error}") from None
-    return ErrorCurve.of(errors, folds.weights)
+            return curve_by_row(folds.data, losses)
+
+    def total(fold: int, train: Sample, test: Sample) -> Floats:
+        return _held_out_loss(tuning, train, test, grid) if folds.weights[fold] else np.zeros(len(grid))
+
+    return curve_by_fold(folds, list(folds.map(total, tuning.reselect)))
 
 
 def _held_out_loss(tuning: "Tuning", train: Sample, test: Sample, grid: Floats) -> Floats:
@@ -52,11 +50,10 @@ def _held_out_loss(tuning: "Tuning", train: Sample, test: Sample, grid: Floats) 
         assert tuning.predict
         predicted = tuning.predict(train.data, test.data.predictors, grid)
     elif tuning.loss is None:
-        return test.rss(tuning.refit(train, grid))
+        return test.rss(aliased_as_zero(tuning.refit(train, grid)))
     else:
         predicted = test.predict(tuning.refit(train, grid))
-    losses, weights = tuning.losses(test.data, predicted), test.data.weights
-    return np.asarray(losses.sum(axis=0) if weights is None else weights[weights > 0] @ losses[weights > 0])
+    return total_loss(test.data, tuning.losses(test.data, predicted))
 
 
 def require_one_response(data: AnyData, caller: str) -> None:
@@ -73,8 +70,8 @@ def cross_validation_of(
     if tuning.loss is None:
         require_one_response(tuning.data, "cross_validate")
     folds = Folds(tuning.data, fold_codes(tuning.data, nfolds, foldid))
-    curve = error_curve(tuning, folds, values)
-    return CrossValidation(source, values, folds.codes, curve, *curve.choices())
+    curve = _error_curve(tuning, folds, values)
+    return CrossValidation(source, values, folds.codes, curve, *best_and_simplest(curve))
 
 
 def _given_grid(tuning: "Tuning", grid: ArrayLike) -> Floats:

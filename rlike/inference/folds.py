@@ -1,9 +1,11 @@
-"""The cross-validation engine: the two sides of each fold, as triangles from one pass or as rows."""
+"""The one loop over folds, and the two sides of each: as triangles from one pass, or as rows."""
 
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from functools import cached_property, partial
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -17,11 +19,13 @@ from rlike.design.relearning import learns_from_rows, relearned
 from rlike.design.sources import needs_all_rows
 from rlike.errors import InputError
 from rlike.numerics.folds import given_folds, shuffled_folds
+from rlike.numerics.threads import single_threaded_blas
 from rlike.numerics.triangle import Triangle, merge_all
 from rlike.numerics.validation import all_but_each, residual_squares
 from rlike.progress import progress
 
 AnyData: TypeAlias = ModelData[Design]
+T = TypeVar("T")
 
 # More folds than this are merged in groups, so that leave-one-out holds a few dozen triangles.
 _MOST_STORED = 32
@@ -29,12 +33,13 @@ _MOST_STORED = 32
 
 def linear_predictor(predictors: Predictors, coefficients: Floats) -> Floats:
     """Rows by models, offset included. A column of `coefficients` is an intercept and then the slopes."""
-    known = _aliased_as_zero(coefficients)
+    known = aliased_as_zero(coefficients)
     values = predictors.map(lambda block: block @ known[1:] + known[0], known.shape[1])
     return predictors.plus_offset(values)
 
 
-def _aliased_as_zero(coefficients: Floats) -> Floats:
+def aliased_as_zero(coefficients: Floats) -> Floats:
+    """An aliased slope has no effect. A NaN intercept stays, since it says that there is no model."""
     missing = np.isnan(coefficients)
     missing[0] = False
     return np.where(missing, 0.0, coefficients)
@@ -65,24 +70,17 @@ class Sample:
     def triangle(self) -> Triangle:
         return self._merged(True) or self.data.triangle()
 
-    @property
-    def weight(self) -> float:
-        if self._whole.is_partitioned:
-            return self.triangle.weight
-        return len(self.rows) if self._whole.weights is None else float(self._whole.weights[self.rows].sum())
-
     def predict(self, coefficients: Floats) -> Floats:
         """The linear predictor, rows by models."""
         return linear_predictor(self.data.predictors, coefficients)
 
-    def rss(self, coefficients: Floats, response: int = 0) -> Floats:
+    def rss(self, coefficients: Floats) -> Floats:
         """Each model's weighted sum of squared errors on these rows."""
-        known = _aliased_as_zero(coefficients)
         if triangle := self._merged(self._whole.is_partitioned):
-            return residual_squares(triangle, known, response)
-        width, total = len(known) - 1, np.zeros(known.shape[1])
+            return residual_squares(triangle, coefficients)
+        width, total = len(coefficients) - 1, np.zeros(coefficients.shape[1])
         for _, block, weights in self.data.rows().blocks():
-            squares = (block[:, width + response, None] - known[0] - block[:, :width] @ known[1:]) ** 2
+            squares = (block[:, width, None] - coefficients[0] - block[:, :width] @ coefficients[1:]) ** 2
             total += squares.sum(axis=0) if weights is None else weights @ squares
         return total
 
@@ -103,15 +101,59 @@ class Folds:
         self.relearns = relearn and learns_from_rows(data)
         if self.relearns and data.is_partitioned:
             needs_all_rows("Learning knots or centres again in each fold")
+        self._parts: list[Triangle] = []
+        self._abandoned = False
+
+    def triangles(self) -> list[Triangle]:
+        """One for each fold, from one pass; past `_MOST_STORED` folds, one for each group of them."""
+        self._parts = self._parts or self.data.fold_triangles(_grouped(self.codes))
+        return self._parts
 
     @cached_property
     def whole(self) -> Triangle:
         """The triangle of all rows, from the same pass as those of the folds."""
-        return merge_all(self._parts)
+        return merge_all(self.triangles())
 
-    def splits(self, reselect: Callable[[Ints], AnyData] | None = None) -> Iterator[tuple[Sample, Sample]]:
-        """The training side and the held-out side of each fold, with the terms that `reselect` chooses."""
-        cursor = _Cursor(self._pairs)
+    def map(
+        self,
+        work: Callable[[int, Sample, Sample], T],
+        reselect: Callable[[Ints], AnyData] | None = None,
+        threads: int = 1,
+    ) -> Iterator[T]:
+        """`work(fold, train, test)` for each fold in order. Its errors come to name the fold.
+
+        `reselect` chooses the terms from the training rows. Long work on `threads` should call `carry_on`.
+        """
+        splits = self._splits(reselect)
+        if threads == 1:
+            return (_in_fold(work, *split) for split in splits)
+        return self._on_threads(work, splits, threads)
+
+    def carry_on(self, share: float) -> None:
+        """Stops the work on a thread, after Ctrl-C or an error in another fold."""
+        if self._abandoned:
+            raise CancelledError
+
+    def _on_threads(
+        self,
+        work: Callable[[int, Sample, Sample], T],
+        splits: Iterator[tuple[int, Sample, Sample]],
+        threads: int,
+    ) -> Iterator[T]:
+        running: deque[Future[T]] = deque()
+        self._abandoned = False
+        with single_threaded_blas(), ThreadPoolExecutor(threads) as pool:
+            try:
+                for split in splits:
+                    running.append(pool.submit(partial(_in_fold, work, *split)))
+                    if len(running) > threads:
+                        yield running.popleft().result()
+                yield from (future.result() for future in running)
+            finally:
+                self._abandoned = True
+
+    def _splits(self, reselect: Callable[[Ints], AnyData] | None) -> Iterator[tuple[int, Sample, Sample]]:
+        cursor = _Cursor(lambda: _merged_pairs(self.data, self.codes, self.triangles(), None))
         with progress("Cross-validating", self.count) as advance:
             for fold in range(self.count):
                 train, test = partial(self._outside, fold), partial(self._inside, fold)
@@ -119,11 +161,14 @@ class Folds:
                 if self.relearns or (reselect and learns_from_rows(data)):
                     data = relearned(data, train())
                 if data is not self.data:
-                    yield Sample(data, train), Sample(data, test)
+                    yield fold, Sample(data, train), Sample(data, test)
                 else:
-                    training, held_out = (partial(cursor.side, fold, side) for side in (0, 1))
-                    yield Sample(self.data, train, training), Sample(self.data, test, held_out)
+                    training, held_out = partial(cursor.side, fold, 0), partial(self._held_out, cursor, fold)
+                    yield fold, Sample(data, train, training), Sample(data, test, held_out)
                 advance(1)
+
+    def _held_out(self, cursor: "_Cursor", fold: int, needed: bool) -> Triangle | None:
+        return self._parts[fold] if len(self._parts) == self.count else cursor.side(fold, 1, needed)
 
     @cached_property
     def _by_fold(self) -> list[Ints]:
@@ -135,12 +180,12 @@ class Folds:
     def _outside(self, fold: int) -> Ints:
         return np.flatnonzero(self.codes != fold)
 
-    @cached_property
-    def _parts(self) -> list[Triangle]:
-        return self.data.fold_triangles(_grouped(self.codes))
 
-    def _pairs(self) -> Iterator[tuple[Triangle, Triangle]]:
-        return _merged_pairs(self.data, self.codes, self._parts, None)
+def _in_fold(work: Callable[[int, Sample, Sample], T], fold: int, train: Sample, test: Sample) -> T:
+    try:
+        return work(fold, train, test)
+    except InputError as error:
+        raise type(error)(f"In the fit that leaves out fold {fold + 1}: {error}") from None
 
 
 def _grouped(codes: Ints) -> Ints:

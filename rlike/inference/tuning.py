@@ -19,7 +19,7 @@ from rlike.inference.folds import AnyData, Sample, linear_predictor
 from rlike.numerics.least_squares import solve
 
 # Dividing by 1 - leverage loses too many digits past this.
-_MOST_LEVERAGE = 1 - 1e-6
+MOST_LEVERAGE = 1 - 1e-6
 
 
 @dataclass(frozen=True)
@@ -139,7 +139,7 @@ def _left_out_squares(data: AnyData, tol: float, values: Floats) -> Floats | Non
     """A row's error when it is left out is its residual over 1 - leverage."""
     fit = solve(data.triangle(), data.intercept, tol=tol)
     leverage = data.predictors.map(fit.unscaled_variances) * (1 if data.weights is None else data.weights)
-    if leverage.max() > _MOST_LEVERAGE:
+    if leverage.max() > MOST_LEVERAGE:
         return None
     residuals = (
         data.y - (0 if data.offset is None else data.offset) - data.predictors.map(fit.predict, 1)[:, 0]

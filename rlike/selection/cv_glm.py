@@ -16,8 +16,9 @@ from rlike.errors import ArgumentError, InputError
 from rlike.formulas.calls import Call, record_call
 from rlike.formulas.nodes import Apply
 from rlike.inference.deletion import deletion
-from rlike.inference.folds import Folds
+from rlike.inference.folds import Folds, Sample
 from rlike.inference.supplied import call_supplied
+from rlike.inference.tuning import MOST_LEVERAGE
 from rlike.models.generalized.fit import GeneralizedFit
 from rlike.models.generalized.responses import observed
 from rlike.numerics.folds import padded_folds
@@ -25,8 +26,6 @@ from rlike.reports.base import Report, Section
 from rlike.rtext import numeric_vector
 
 Cost: TypeAlias = Callable[[Floats, Floats], float]
-# Dividing by 1 - leverage loses too many digits below this.
-_LEAST_REST = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,14 +115,17 @@ def _by_refits(fit: GeneralizedFit, folds: Folds, cost: Cost | None) -> Floats:
             raise InputError(f"'cost' must return one number, such as a mean, not a {type(value).__name__}.")
         return float(value)
 
-    held_out = overall = 0.0
-    eta = np.empty(len(y))
-    for train, test in folds.splits():
-        coefficients = refit(train, np.zeros(1))
+    def predicted(fold: int, train: Sample, test: Sample) -> tuple[Ints, Floats]:
+        """The held-out rows, and the means of all rows."""
+        coefficients, eta = refit(train, np.zeros(1)), np.empty(len(y))
         for side in (train, test):
             eta[side.rows] = side.predict(coefficients)[:, 0]
-        means, share = fit.inverse_link(eta), len(test.rows) / len(y)
-        held_out += share * scored(means, test.rows)
+        return test.rows, fit.inverse_link(eta)
+
+    held_out = overall = 0.0
+    for rows, means in folds.map(predicted):
+        share = len(rows) / len(y)
+        held_out += share * scored(means, rows)
         overall += share * scored(means)
     return np.array([held_out, held_out + scored(fit.inverse_link(fit.linear_predictor)) - overall])
 
@@ -131,7 +133,7 @@ def _by_refits(fit: GeneralizedFit, folds: Folds, cost: Cost | None) -> Floats:
 def _by_leverage(fit: GeneralizedFit) -> Floats | None:
     """Leaving out row i moves the fit at row j by -z_j'z_i w_i e_i / (1 - h_i), where Z'WZ = I."""
     rest, residuals = deletion(fit, "cv_glm").rest, fit.residual_values("response")
-    if not rest.min() > _LEAST_REST:
+    if not rest.min() > 1 - MOST_LEVERAGE:
         return None
     solution, n = fit.solution, len(rest)
     pulls = fit.working_weights * residuals / rest

@@ -14,6 +14,7 @@ from rlike.design.scope import Environment
 from rlike.design.specification import FormulaLike, RowArgument
 from rlike.errors import InputError
 from rlike.inference.cross_validation import CrossValidation
+from rlike.inference.error_curves import best_and_simplest, curve_by_fold
 from rlike.inference.folds import Folds, Sample, fold_codes
 from rlike.models.checks import numbers_in
 from rlike.models.paths.base import checked_problem, problem_of
@@ -75,8 +76,7 @@ def cv_lars(
     )
     grid = _default_index(recipe, whole, folds, mode) if index is None else _checked_index(index, mode)
     curve = _error_curve(recipe, folds, grid, mode, trace, use_Gram)
-    order = np.argsort(grid, kind="stable")
-    choices = order[list(ErrorCurve(curve.cvm[order], curve.cvsd[order]).choices())].tolist()
+    choices = best_and_simplest(curve, np.argsort(grid, kind="stable"))
     result = CvLars(partial(recipe.tuning, rows, mode, grid), grid, folds.codes, curve, *choices)
     if plot_it:
         result.plot(se=se)
@@ -102,15 +102,14 @@ def _checked_index(index: ArrayLike, mode: str) -> Floats:
 def _error_curve(
     recipe: Recipe, folds: Folds, grid: Floats, mode: str, trace: bool, gram: bool
 ) -> ErrorCurve:
-    """Unlike cv.glmnet, R's cv.lars gives every fold the same weight."""
-    errors = np.zeros((folds.count, len(grid)))
-    for fold, (train, test) in enumerate(folds.splits()):
+    def squares(fold: int, train: Sample, test: Sample) -> Floats:
         problem, knots = recipe.path(problem_of(folds.data, train, recipe.intercept))
-        coefficients = problem.coefficients(slopes_at(knots, grid, mode, clip=True))
-        errors[fold] = test.rss(coefficients) / (folds.weights[fold] or 1.0)
         if trace:
             print(*recipe.trace(problem, knots, gram), f"\n CV Fold {fold + 1} \n", sep="\n")
-    return ErrorCurve.of(errors, np.sign(folds.weights))
+        return test.rss(problem.coefficients(slopes_at(knots, grid, mode, clip=True)))
+
+    # Unlike cv.glmnet, R's cv.lars gives every fold the same say.
+    return curve_by_fold(folds, list(folds.map(squares)), say=np.sign(folds.weights))
 
 
 @dataclass(frozen=True, eq=False)

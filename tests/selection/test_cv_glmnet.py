@@ -74,6 +74,13 @@ def test_the_area_under_the_curve_counts_pairs():
     assert area_under_curve(y, weights, scores[:, None]) == pytest.approx((pairs * wins).sum() / pairs.sum())
 
 
+def test_the_area_needs_two_folds_with_both_classes():
+    y, folds = np.arange(60) % 2, np.repeat([0, 1, 2], 20)
+    y[:20], y[20:40] = 0, 1
+    with pytest.raises(InputError, match="both classes"):
+        cv_glmnet(problem(60, 6)[0][:, 3:], y, family="binomial", type_measure="auc", foldid=folds)
+
+
 def test_the_choices_go_by_name_or_number():
     cv = cv_glmnet("mpg ~ .", CARS, foldid=np.arange(32) % 4)
     assert coef(cv).name == "lambda.1se"

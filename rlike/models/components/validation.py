@@ -100,12 +100,10 @@ class Splitter:
         return predicted
 
     def _fits(self, recipe: Recipe, ncomp: int) -> Iterator[tuple[Sample, Floats]]:
-        for number, (train, test) in enumerate(self._folds.splits(), 1):
-            try:
-                solution = recipe.solve(self._cloud(train), ncomp)
-            except InputError as error:
-                raise InputError(f"In the fit that leaves out segment {number}: {error}") from None
-            yield test, solution.coefficients(np.arange(1, ncomp + 1))
+        def fitted(fold: int, train: Sample, test: Sample) -> tuple[Sample, Floats]:
+            return test, recipe.solve(self._cloud(train), ncomp).coefficients(np.arange(1, ncomp + 1))
+
+        return self._folds.map(fitted)
 
     def _cloud(self, sample: Sample) -> Cloud:
         if self._rows is None:

@@ -2,13 +2,13 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from math import isnan
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
 
-from rlike.arrays import Floats, Ints
+from rlike.arrays import Bools, Floats, Ints
 from rlike.design.sparse import SparsePredictors, matrix_of
 from rlike.errors import InputError
 from rlike.inference.folds import AnyData, Sample
@@ -117,6 +117,8 @@ class Recipe:
     force_covariance: bool = False
     relax: bool = False
     maxp: int | None = None
+    _shared: dict[bool, Settings] = field(default_factory=dict, init=False)
+    """The solver's settings for tall rows and for wide ones, which the folds share."""
 
     def uses_covariance(self, data: AnyData) -> bool:
         width = len(data.names)
@@ -190,21 +192,29 @@ class Recipe:
         return counts
 
     def _settings_for(self, sample: Sample, count: int) -> Settings:
-        settings = self.settings
-        factor, allowed = settings.penalty.factor, settings.allowed
-        ratio = settings.min_ratio
-        if isnan(ratio):
-            ratio = 0.01 if count < len(factor) else 1e-4
+        allowed = self.settings.allowed
+        wide = count < len(allowed)
         if self.exclude is not None:
-            allowed = allowed & ~excluded(_apply_filter(self.exclude, sample.data), sample.data.names)
-        if (factor == 1).all():
-            return replace(settings, allowed=allowed, min_ratio=ratio)
-        allowed = allowed & (factor < np.inf)
-        if allowed.any() and not factor[allowed].any():
-            raise InputError("Every 'penalty_factor' is zero, so nothing is penalized. Use lm() or glm().")
-        factor = np.where(allowed, factor, 1.0)
-        penalty = settings.penalty._replace(factor=factor * (len(factor) / factor.sum()))
-        return replace(settings, penalty=penalty, allowed=allowed, min_ratio=ratio)
+            dropped = excluded(_apply_filter(self.exclude, sample.data), sample.data.names)
+            return _for_solver(self.settings, allowed & ~dropped, wide)
+        if wide not in self._shared:
+            self._shared[wide] = _for_solver(self.settings, allowed, wide)
+        return self._shared[wide]
+
+
+def _for_solver(settings: Settings, allowed: Bools, wide: bool) -> Settings:
+    """With the path's length decided, and the penalty factors rescaled to a mean of one."""
+    factor, ratio = settings.penalty.factor, settings.min_ratio
+    if isnan(ratio):
+        ratio = 0.01 if wide else 1e-4
+    if (factor == 1).all():
+        return replace(settings, allowed=allowed, min_ratio=ratio)
+    allowed = allowed & (factor < np.inf)
+    if allowed.any() and not factor[allowed].any():
+        raise InputError("Every 'penalty_factor' is zero, so nothing is penalized. Use lm() or glm().")
+    factor = np.where(allowed, factor, 1.0)
+    penalty = settings.penalty._replace(factor=factor * (len(factor) / factor.sum()))
+    return replace(settings, penalty=penalty, allowed=allowed, min_ratio=ratio)
 
 
 def _solve(source: Source, settings: Settings, advance: Advance) -> Path:

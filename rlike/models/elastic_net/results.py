@@ -66,6 +66,8 @@ def check_on_path(wanted: Floats, path: Path, settings: Settings) -> None:
 
 def widened(path: Path, intercepts: Floats, slopes: Floats, width: int) -> Floats:
     """The intercept and all `width` slopes."""
+    if len(path.columns) == width:
+        return np.concatenate([intercepts[..., None], slopes], axis=2).transpose(2, 0, 1)
     values = np.zeros((1 + width, *intercepts.shape))
     values[0], values[1 + path.columns] = intercepts, slopes.transpose(2, 0, 1)
     return values

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from rlike.arguments import match_option, public
 from rlike.arrays import Floats, Ints, Labelled, series
 from rlike.formulas.calls import Call
+from rlike.inference.error_curves import best_and_simplest
 from rlike.inference.tuning import Tunable, Tuning
 from rlike.models.elastic_net.fit import Glmnet
 from rlike.models.elastic_net.results import by_model, step_labels
@@ -153,10 +154,7 @@ class CvGlmnet(Tunable, Report):
         cvm, cvsd = (
             np.array([getattr(curve, part) for curve in curves]).T.ravel() for part in ("cvm", "cvsd")
         )
-        # Counts and flat stretches tie exactly, and the rounding of their means must not break the tie.
-        mantissas, exponents = np.frexp(cvm)
-        cvm = np.ldexp(mantissas.round(13), exponents)
-        places = ErrorCurve(cvm, cvsd).choices(maximize=self.name == "AUC")
+        places = best_and_simplest(ErrorCurve(cvm, cvsd), maximize=self.name == "AUC")
         return [Choice(gammas[-1 - place % len(gammas)], place // len(gammas)) for place in places]
 
     @cached_property

@@ -7,7 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from rlike.arrays import Floats
-from rlike.inference.folds import Sample
+from rlike.errors import InputError
+from rlike.inference.error_curves import curve_by_fold, curve_by_row, total_loss
+from rlike.inference.folds import AnyData
 from rlike.models.elastic_net.families import area_under_curve
 from rlike.models.elastic_net.results import Models, linear_predictor, widened
 from rlike.numerics.elastic_net.problem import Path
@@ -38,7 +40,7 @@ class Scoring:
         folds, recipe = self.refits.folds, self.refits.recipe
         data, family = folds.data, recipe.family
         units = folds.count if self.grouped else data.n
-        errors = np.zeros((len(self.gammas), units, len(self.lambdas)))
+        losses = np.zeros((len(self.gammas), units, len(self.lambdas)))
         classes = len(family.classes) if family.is_multinomial else 1
         kept = np.empty((len(self.gammas), data.n, len(self.lambdas), classes)) if self.keep else None
         by_triangle = recipe.uses_triangle(data) and self.measure != "mae" and self.grouped and not self.keep
@@ -46,20 +48,13 @@ class Scoring:
             for at, gamma in enumerate(self.gammas):
                 models = self._aligned(paths.blended(gamma))
                 if by_triangle:
-                    coefficients = widened(*models[:3], len(data.names))[..., 0]
-                    errors[at, fold] = self.refits.rss(fold, test, coefficients) / (
-                        folds.weights[fold] or 1.0
-                    )
+                    losses[at, fold] = test.rss(widened(*models[:3], len(data.names))[..., 0])
                     continue
                 eta = linear_predictor(test.data.predictors, models)
                 if kept is not None:
                     kept[at, test.rows] = eta
-                errors[at, fold if self.grouped else test.rows] = self._error(test, eta)
-        weights = folds.weights if self.grouped else np.ones(data.n) if data.weights is None else data.weights
-        if self.measure == "auc":
-            # A fold of one class has no area.
-            weights = np.where(np.isnan(errors[0, :, 0]), 0.0, weights)
-        return Scores([ErrorCurve.of(table, weights) for table in errors], kept)
+                losses[at, fold if self.grouped else test.rows] = self._losses(test.data, eta)
+        return Scores([self._curve(table) for table in losses], kept)
 
     def _aligned(self, path: Path) -> Models:
         if not self.by_step:
@@ -67,14 +62,24 @@ class Scoring:
         steps = np.minimum(np.arange(len(self.lambdas)), len(path.lambdas) - 1)
         return Models(path, path.intercepts[steps], path.slopes[steps])
 
-    def _error(self, test: Sample, eta: Floats) -> Floats:
-        """The fold's mean loss, or each row's."""
-        rows = test.data
-        weights = np.ones(rows.n) if rows.weights is None else rows.weights
+    def _losses(self, test: AnyData, eta: Floats) -> Floats:
+        """The fold's total, or each row's."""
         if self.measure == "auc":
-            return area_under_curve(rows.y, weights, eta[..., 0])
-        losses = self.refits.recipe.family.losses(self.measure, rows.responses, eta)
+            weights = np.ones(test.n) if test.weights is None else test.weights
+            return area_under_curve(test.y, weights, eta[..., 0]) * float(weights.sum())
+        losses = self.refits.recipe.family.losses(self.measure, test.responses, eta)
+        return total_loss(test, losses) if self.grouped else losses
+
+    def _curve(self, losses: Floats) -> ErrorCurve:
+        folds = self.refits.folds
         if not self.grouped:
-            return losses
-        counted = weights > 0
-        return np.asarray(weights[counted] @ losses[counted] / (weights.sum() or 1.0))
+            return curve_by_row(folds.data, losses)
+        if self.measure != "auc":
+            return curve_by_fold(folds, losses)
+        has_area = ~np.isnan(losses[:, 0])
+        if has_area.sum() < 2:
+            raise InputError(
+                "'auc' needs at least two folds that hold both classes. Lower 'nfolds', or spread each class "
+                "over the folds with 'foldid'."
+            )
+        return curve_by_fold(folds, losses, say=folds.weights * has_area)
