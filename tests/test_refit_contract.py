@@ -64,6 +64,25 @@ def test_the_bootstrap_is_centred_on_the_coefficients_that_compare_shows(fitter)
     assert found.se.iloc[0] > 0
 
 
+@pytest.mark.parametrize(
+    ("function", "kept", "name", "value"),
+    [
+        (rlike.regsubsets, {}, "method", "forward"),
+        (rlike.knn_reg, {}, "k", 5),
+        (rlike.lars, {}, "type", "lar"),
+        (rlike.bridge, {"lambda_": 3}, "q", 2),
+        (rlike.bayes_lm, {"tau": 1}, "sigma", 2),
+        (rlike.bayes_lm, {"tau": 1}, "chains", 2),
+        (rlike.lm_ridge, {"lambda_": 3}, "standardize", False),
+        (rlike.pcr, {}, "scale", True),
+    ],
+)
+def test_none_in_update_restores_a_default(function, kept, name, value):
+    data = training_rows()
+    restored = rlike.update(function("y ~ x1 + size", data=data, **kept, **{name: value}), **{name: None})
+    assert rlike.glance(restored).equals(rlike.glance(function("y ~ x1 + size", data=data, **kept)))
+
+
 @pytest.mark.parametrize("function", [rlike.glmnet, rlike.lars, rlike.regsubsets, rlike.knn_reg])
 def test_a_formula_fit_is_not_updated_with_a_matrix_argument(function):
     data = training_rows()

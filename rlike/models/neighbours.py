@@ -24,6 +24,7 @@ from rlike.inference.folds import AnyData
 from rlike.inference.formula_model import FormulaModel
 from rlike.inference.own_rows import augmented, labelled, predictors_of, residuals_of
 from rlike.inference.tuning import Tunable, Tuning
+from rlike.models.defaults import with_defaults
 from rlike.models.formula_or_matrix import renamed
 from rlike.numerics.neighbours import neighbour_means
 from rlike.reports.base import Report, Section
@@ -232,5 +233,6 @@ class FormulaNeighbours(NeighboursFit, FormulaModel):
             raise ArgumentError(
                 "The fit keeps only its own columns of 'test', so pass 'test' to update() too."
             )
+        options = with_defaults(knn_reg, options)
         algorithm = options.get("algorithm", "brute" if self._brute else "kd_tree")
         return _from_formula(call, specification, options.get("test"), options.get("k", self.k), algorithm)

@@ -18,6 +18,7 @@ from rlike.formulas.calls import Call
 from rlike.inference.folds import AnyData
 from rlike.inference.formula_model import FormulaModel
 from rlike.models.checks import flag, number
+from rlike.models.defaults import with_defaults
 from rlike.models.elastic_net import inputs, options
 from rlike.models.elastic_net.families import Family, family_name
 from rlike.models.elastic_net.fit import Glmnet, fit_path
@@ -81,15 +82,11 @@ def _fit(call: Call, given: Mapping[str, Any], family: Family, rows: AnyData) ->
     fit = fit_path(recipe_of(given, family, rows), rows, call)
     if not isinstance(rows.design, FormulaDesign):
         return fit
-    kept = {name: given[name].copy() if hasattr(given[name], "copy") else given[name] for name in _DEFAULTS}
+    kept = {name: given[name].copy() if hasattr(given[name], "copy") else given[name] for name in _OPTIONS}
     return FormulaGlmnet(call, cast(FormulaData, rows), fit._paths, fit._recipe, kept)
 
 
-_DEFAULTS = {
-    name: parameter.default
-    for name, parameter in inspect.signature(glmnet).parameters.items()
-    if name not in ("x", "y", *ARGUMENTS)
-}
+_OPTIONS = tuple(name for name in inspect.signature(glmnet).parameters if name not in ("x", "y", *ARGUMENTS))
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,8 +95,7 @@ class FormulaGlmnet(Glmnet, FormulaModel):  # type: ignore[misc]  # As in R, glm
     _options: Mapping[str, Any]
 
     def refit(self, call: Call, specification: Specification, options: Mapping[str, Any]) -> "FormulaGlmnet":
-        changes = {name: _DEFAULTS[name] if value is None else value for name, value in options.items()}
-        given = {**self._options, **changes}
+        given = {**self._options, **with_defaults(glmnet, options)}
         family, rows = inputs.from_formula(family_name(given["family"]), specification)
         return cast(FormulaGlmnet, _fit(call, given, family, rows))
 

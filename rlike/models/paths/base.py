@@ -1,9 +1,9 @@
 """What the shrinkage fits share: their way from rows to a problem, and from coefficients to results."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,7 @@ from rlike.inference.folds import AnyData, Sample, linear_predictor
 from rlike.inference.formula_model import FormulaModel
 from rlike.inference.own_rows import RowParts, augmented, labelled, predictors_of
 from rlike.inference.tuning import Tunable
+from rlike.models.defaults import with_defaults
 from rlike.numerics.paths.problem import Problem
 from rlike.reports.base import Report
 
@@ -130,10 +131,11 @@ class ShrunkFit(Report, Tunable, RowParts):
 
 @dataclass(frozen=True, eq=False)
 class ShrunkFormulaFit(ShrunkFit, FormulaModel):
-    """`_options` are the fitter's own arguments, which `update` may change."""
+    """`_options` are the `_fitter`'s own arguments, which `update` may change."""
 
     model_data: FormulaData
     _options: Mapping[str, Any]
+    _fitter: ClassVar[Callable[..., object]]
 
     @staticmethod
     def of(call: Call, specification: Specification, options: Mapping[str, Any]) -> "ShrunkFormulaFit":
@@ -143,4 +145,4 @@ class ShrunkFormulaFit(ShrunkFit, FormulaModel):
     def refit(
         self, call: Call, specification: Specification, options: Mapping[str, Any]
     ) -> "ShrunkFormulaFit":
-        return self.of(call, specification, {**self._options, **options})
+        return self.of(call, specification, {**self._options, **with_defaults(type(self)._fitter, options)})

@@ -90,6 +90,7 @@ class BayesLm(ShrunkFormulaFit):
 
     _recipe: Recipe
     _posterior: Posterior
+    _fitter = bayes_lm
     _default_digits: ClassVar[int] = 4
 
     @staticmethod

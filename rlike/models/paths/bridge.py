@@ -75,6 +75,7 @@ class Bridge(ShrunkFormulaFit):
     q: float
     _lambdas: Floats
     _slopes: Floats
+    _fitter = bridge
     _default_digits: ClassVar[int] = 4
 
     @staticmethod

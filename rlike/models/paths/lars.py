@@ -1,16 +1,25 @@
 """lars: the lasso, least angle, forward stagewise and stepwise paths."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from rlike.arguments import public
+from rlike.design.formula_design import FormulaDesign
+from rlike.design.frame import FormulaData, formula_data
 from rlike.design.scope import Environment
-from rlike.design.specification import FormulaLike, RowArgument
-from rlike.errors import InputError
+from rlike.design.specification import FormulaLike, RowArgument, Specification
+from rlike.errors import ArgumentError, InputError, listing
+from rlike.formulas.calls import Call
+from rlike.inference.folds import AnyData
+from rlike.inference.formula_model import FormulaModel
+from rlike.models.defaults import with_defaults
 from rlike.models.formula_or_matrix import record_fit_call
-from rlike.models.paths.lars_fit import Lars, fit_lars
+from rlike.models.paths.base import checked_problem
+from rlike.models.paths.lars_fit import Lars
 from rlike.models.paths.lars_recipe import Recipe, rows_of
 from rlike.numerics.paths.least_angle import DEFAULT_EPS
 
@@ -55,7 +64,24 @@ def lars(
         raise InputError(
             f"'Gram' must have a row and a column for each of the {len(rows.names):,} predictors."
         )
-    fit = fit_lars(call, rows, recipe)
+    fit = _fit(call, rows, recipe)
     if trace:
         print(*recipe.trace(fit._problem, fit._knots, use_Gram), sep="\n")
     return fit
+
+
+@dataclass(frozen=True, eq=False)
+class FormulaLars(Lars, FormulaModel):
+    model_data: FormulaData
+
+    def refit(self, call: Call, specification: Specification, options: Mapping[str, Any]) -> "FormulaLars":
+        if unused := options.keys() - {"type", *vars(self._recipe)}:
+            raise ArgumentError(f"update() cannot change {listing(sorted(unused))}. Call lars() again.")
+        recipe = Recipe.of({**vars(self._recipe), "type": self._recipe.kind, **with_defaults(lars, options)})
+        return cast(FormulaLars, _fit(call, formula_data(specification), recipe))
+
+
+def _fit(call: Call, rows: AnyData, recipe: Recipe) -> Lars:
+    problem, knots = recipe.path(checked_problem(rows, recipe.intercept, recipe.normalize))
+    kind: type[Lars] = FormulaLars if isinstance(rows.design, FormulaDesign) else Lars
+    return kind(call, rows, problem, recipe, knots)

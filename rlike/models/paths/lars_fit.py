@@ -1,8 +1,8 @@
 """A lars path, and what can be asked of it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -11,16 +11,11 @@ from numpy.typing import ArrayLike
 from rlike.arguments import match_option, public
 from rlike.arrays import Floats, Ints, Labelled, as_index, series, table
 from rlike.design.formula_design import FormulaDesign
-from rlike.design.frame import FormulaData, formula_data
 from rlike.design.row_wise import predicts_row_wise, row_wise
-from rlike.design.specification import Specification
-from rlike.errors import ArgumentError, InputError, listing, warn
-from rlike.formulas.calls import Call
-from rlike.inference.folds import AnyData
-from rlike.inference.formula_model import FormulaModel
+from rlike.errors import InputError, warn
 from rlike.inference.tuning import Tuning
 from rlike.models.checks import number, numbers_in
-from rlike.models.paths.base import ShrunkFit, checked_problem, model_rows, one_or_all
+from rlike.models.paths.base import ShrunkFit, model_rows, one_or_all
 from rlike.models.paths.lars_prediction import LarsPrediction
 from rlike.models.paths.lars_recipe import Recipe, positions_of, slopes_at
 from rlike.numerics.paths.least_angle import Knots, Move
@@ -268,20 +263,3 @@ class Lars(ShrunkFit):
 
 def _signed(move: Move) -> int:
     return move.column + 1 if move.event == "added" else -move.column - 1
-
-
-@dataclass(frozen=True, eq=False)
-class FormulaLars(Lars, FormulaModel):
-    model_data: FormulaData
-
-    def refit(self, call: Call, specification: Specification, options: Mapping[str, Any]) -> "FormulaLars":
-        if unused := options.keys() - {"type", *vars(self._recipe)}:
-            raise ArgumentError(f"update() cannot change {listing(sorted(unused))}. Call lars() again.")
-        recipe = Recipe.of({**vars(self._recipe), "type": self._recipe.kind, **options})
-        return cast(FormulaLars, fit_lars(call, formula_data(specification), recipe))
-
-
-def fit_lars(call: Call, rows: AnyData, recipe: Recipe) -> Lars:
-    problem, knots = recipe.path(checked_problem(rows, recipe.intercept, recipe.normalize))
-    kind: type[Lars] = FormulaLars if isinstance(rows.design, FormulaDesign) else Lars
-    return kind(call, rows, problem, recipe, knots)

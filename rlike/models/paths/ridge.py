@@ -107,10 +107,11 @@ class Ridge(ShrunkFormulaFit):
     _lambdas: Floats
     _given_df: Floats | None
     _standardize: bool
+    _fitter = lm_ridge
 
     @staticmethod
     def of(call: Call, specification: Specification, options: Mapping[str, Any]) -> "Ridge":
-        standardize = options["standardize"] is None or flag(options["standardize"], "standardize")
+        standardize = flag(options["standardize"], "standardize")
         rows = formula_data(specification)
         problem = checked_problem(rows, scaled=standardize)
         problem = problem.standardized() if standardize else problem

@@ -24,6 +24,7 @@ from rlike.inference.cross_validation import CrossValidation, require_one_respon
 from rlike.inference.folds import AnyData, Sample
 from rlike.inference.formula_model import FormulaModel
 from rlike.models.checks import flag
+from rlike.models.defaults import with_defaults
 from rlike.selection.subsets.fit import SubsetsFit
 from rlike.selection.subsets.outcome import Outcome, Problem, is_wide, pose, search
 from rlike.selection.subsets.plan import plan_for
@@ -148,7 +149,7 @@ class FormulaSubsets(SubsetsFit, FormulaModel):
             if {name, place} <= set(nodes)
         }
         call = call.changed(None, ("formula", "data") if "y" in moved else ("formula",), **moved)
-        return self.of(call, specification, {**self._options, **options})
+        return self.of(call, specification, {**self._options, **with_defaults(regsubsets, options)})
 
 
 def _matrix_rows(x: object, y: object, given: Mapping[str, Any]) -> AnyData:
