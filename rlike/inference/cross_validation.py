@@ -15,7 +15,13 @@ from rlike.design.sources import Index
 from rlike.errors import ArgumentError, InputError
 from rlike.inference.augmenting import with_predictions
 from rlike.inference.bootstrap import Bootstrap, bootstrap_of
-from rlike.inference.error_curves import best_and_simplest, curve_by_fold, curve_by_row, total_loss
+from rlike.inference.error_curves import (
+    best_and_simplest,
+    choice_named,
+    curve_by_fold,
+    curve_by_row,
+    total_loss,
+)
 from rlike.inference.folds import AnyData, Folds, Sample, aliased_as_zero, fold_codes
 from rlike.inference.own_rows import predictors_of
 from rlike.numerics.validation import ErrorCurve
@@ -28,8 +34,6 @@ if TYPE_CHECKING:
 
     from rlike.inference.tuning import Tuning
     from rlike.plots.canvas import Target
-
-_SIMPLER_WHEN_LARGER = ("lambda", "k")
 
 
 def _error_curve(tuning: "Tuning", folds: Folds, grid: Floats) -> ErrorCurve:
@@ -80,7 +84,7 @@ def _given_grid(tuning: "Tuning", grid: ArrayLike) -> Floats:
     if not np.size(grid):
         raise InputError("'grid' is empty.")
     values = np.unique([tuning.value(item) for item in np.ravel(grid).tolist()])
-    return values[::-1] if tuning.parameter in _SIMPLER_WHEN_LARGER else values
+    return values[::-1] if tuning.simpler_when_larger else values
 
 
 @dataclass(frozen=True, eq=False)
@@ -163,8 +167,7 @@ class CrossValidation(Report):
     def tuning(self, s: object = None) -> "Tuning":
         """The fit's tuning, held at the value that `s` names."""
         if s is None or isinstance(s, str):
-            named = (s or "1se").removeprefix(f"{self.parameter}.").removeprefix(f"{self.parameter}_")
-            at = self._least if match_option(named, "s", ["min", "1se"]) == "min" else self._simplest
+            at = (self._least, self._simplest)[choice_named(s or "1se", self.parameter)]
             return replace(self._tuning, chosen=float(self.grid[at]))
         return replace(self._tuning, chosen=float(self._tuning.value(s)[0]))
 
@@ -229,9 +232,9 @@ class CrossValidation(Report):
         return value
 
     def _labels(self) -> Index:
-        grid = self.grid
-        whole = self.parameter in ("size", "ncomp", "k", "step") and (grid == np.round(grid)).all()
-        return pd.Index(grid.astype(int) if whole else grid, name=self.parameter)
+        grid, tuning = self.grid, self._tuning
+        whole = tuning.is_count and (grid == np.round(grid)).all()
+        return pd.Index(grid.astype(int) if whole else grid, name=tuning.parameter)
 
     def _along(self, values: Floats) -> "pd.Series[float] | float":
         return series(values, self._labels()) if self.parameter else float(values[0])

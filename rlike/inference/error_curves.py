@@ -1,13 +1,34 @@
 """From held-out losses to an error curve with standard errors, and from that to the choice of a model."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from numpy.typing import ArrayLike
 
+from rlike.arguments import match_option
 from rlike.arrays import Floats, Ints
+from rlike.errors import InputError, warn
+from rlike.expressions.values import Value, array_of, incomplete_rows
 from rlike.inference.folds import AnyData, Folds
 from rlike.numerics.validation import ErrorCurve
 
 _TIED_DIGITS = 13
+
+
+def scorable_rows(predicted: Floats, responses: Iterable[Value]) -> Ints:
+    """The test rows in which every prediction and response is finite. It warns of the others."""
+    usable = np.ones(len(predicted), bool)
+    tables = [predicted]
+    for response in responses:
+        usable &= ~incomplete_rows(response)
+        tables.append(array_of(response))
+    for values in tables:
+        usable &= np.isfinite(values).all(axis=tuple(range(1, values.ndim)))
+    if not usable.any():
+        raise InputError("No row of 'newdata' is complete.")
+    if not usable.all():
+        warn(f"{(~usable).sum():,} rows of 'newdata' have missing or infinite values, and were left out.")
+    return np.flatnonzero(usable)
 
 
 def total_loss(rows: AnyData, losses: Floats) -> Floats:
@@ -42,3 +63,9 @@ def best_and_simplest(
     tied = ErrorCurve(np.ldexp(mantissas.round(_TIED_DIGITS), exponents), curve.cvsd[order])
     best, simplest = tied.choices(maximize)
     return order.item(best), order.item(simplest)
+
+
+def choice_named(name: str, parameter: str) -> int:
+    """Which of `best_and_simplest` is meant by "min" or "1se", bare or as in "lambda.min"."""
+    bare = name.removeprefix(f"{parameter}.").removeprefix(f"{parameter}_")
+    return int(match_option(bare, "s", ("min", "1se")) == "1se")

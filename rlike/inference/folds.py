@@ -31,6 +31,11 @@ T = TypeVar("T")
 _MOST_STORED = 32
 
 
+def is_wide(data: AnyData) -> bool:
+    """Whether the rows themselves are smaller than their triangle."""
+    return not data.is_partitioned and data.n <= len(data.names)
+
+
 def linear_predictor(predictors: Predictors, coefficients: Floats) -> Floats:
     """Rows by models, offset included. A column of `coefficients` is an intercept and then the slopes."""
     known = aliased_as_zero(coefficients)

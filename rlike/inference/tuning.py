@@ -50,6 +50,11 @@ class Tuning:
     """For a fit whose terms were searched for: all its rows, with the terms that these rows alone choose."""
     left_out: Callable[[Floats], Floats | None] | None = None
     """Each row's leave-one-out loss at some values, by a formula; None if that fails for these data."""
+    test_loss: Callable[[AnyData, Floats], Floats] | None = None
+    """`loss` for rows with the response as the user gives it, where `data` holds it recoded."""
+    is_count: bool = False
+    """Whether whole values are shown as integers."""
+    simpler_when_larger: bool = False
 
     @property
     def coefficient_names(self) -> tuple[str, ...]:
@@ -96,6 +101,11 @@ class Tunable:
     def tuning(self) -> Tuning:
         raise NotImplementedError
 
+    def _tuning_at(self, s: object) -> Tuning:
+        """Held at one value. A fit that has chosen values of its own also knows their names."""
+        tuning = self.tuning()
+        return replace(tuning, chosen=float(tuning.value(s)[0]))
+
     @public
     def cross_validate(
         self, nfolds: int = 10, foldid: ArrayLike | None = None, grid: ArrayLike | None = None
@@ -113,16 +123,15 @@ def tuning_at(fit: Tunable | CrossValidation, s: object, spelling: str) -> Tunin
     """The fit's tuning, held at the value that `s` names. `spelling` shows the user how to name one."""
     if isinstance(fit, CrossValidation):
         return fit.tuning(s)
+    if s is not None:
+        return fit._tuning_at(s)
     tuning = fit.tuning()
-    if s is None and tuning.chosen is None and np.size(tuning.grid) != 1:
+    if tuning.chosen is None and np.size(tuning.grid) != 1:
         raise InputError(
             f"The fit is a path of {np.size(tuning.grid):,} models. Name one by its {tuning.parameter}, as "
             f"{spelling}, or pass cross_validate(fit) to have one chosen."
         )
-    if isinstance(s, str):
-        # cv_glmnet and its kin keep their choices as parts, such as lambda_min for "lambda.min".
-        s = getattr(fit, f"{tuning.parameter}_{s.rpartition('.')[2]}", s)
-    return replace(tuning, chosen=float(tuning.value(s)[0]))
+    return replace(tuning, chosen=float(tuning.value(None)[0]))
 
 
 def least_squares_tuning(data: AnyData, tol: float) -> Tuning:

@@ -189,6 +189,8 @@ class NeighboursFit(Report, Tunable):
             chosen=self.k,
             predict=partial(_means, self._brute),
             left_out=lambda ks: (rows.y[:, None] - _means(self._brute, rows, None, ks)) ** 2,
+            is_count=True,
+            simpler_when_larger=True,
         )
 
     def tidy(self) -> pd.DataFrame:

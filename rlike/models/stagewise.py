@@ -45,7 +45,7 @@ def _refit(eps: float | None, sample: Sample, steps: Floats) -> Floats:
 
 
 def _checked(steps: Floats) -> Floats:
-    if (steps % 1).any() or steps.max() > MAX_STEPS:
+    if steps.max() > MAX_STEPS or (steps % 1).any():
         raise InputError(f"A number of steps must be a whole number of at most {MAX_STEPS:,}.")
     return steps
 
@@ -146,6 +146,7 @@ class StagewiseFit(FormulaModel, Tunable, RowParts):
             self._spaced(_MOST_TUNED),
             log_scale=self.eps is None,
             chosen=self.steps,
+            is_count=True,
         )
 
     def refit(self, call: Call, specification: Specification, options: Mapping[str, Any]) -> "StagewiseFit":

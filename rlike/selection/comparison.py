@@ -1,7 +1,6 @@
 """Several fits side by side: their coefficients, and their errors on the same test rows."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
@@ -10,13 +9,15 @@ import pandas as pd
 from rlike.arguments import public
 from rlike.arrays import Floats, as_index
 from rlike.design.formula_design import FormulaDesign
+from rlike.design.model_data import ModelData
 from rlike.design.sources import in_order_of
-from rlike.errors import ArgumentError, InputError, listing, warn
+from rlike.errors import ArgumentError, InputError, listing
 from rlike.expressions.convert import as_value
 from rlike.expressions.operands import Operand
-from rlike.expressions.values import Factor, Value, array_of, incomplete_rows
+from rlike.expressions.values import Factor, Value, array_of
 from rlike.formulas.nodes import Name
 from rlike.inference.cross_validation import CrossValidation
+from rlike.inference.error_curves import scorable_rows
 from rlike.inference.folds import AnyData
 from rlike.inference.tuning import Tunable, Tuning, tuning_at
 from rlike.reports.base import Printable, Section
@@ -124,17 +125,12 @@ def _test_losses(tunings: Mapping[str, Tuning], newdata: object, newy: object) -
         tuning.predicted(test.predictors, tuning.value(None))
         for tuning, test in zip(tunings.values(), tests, strict=True)
     ]
-    usable = ~np.isnan(np.hstack(predictions)).any(axis=1)
-    for test in tests:
-        assert test.response is not None
-        usable &= ~incomplete_rows(test.response)
-    if not usable.any():
-        raise InputError("No row of 'newdata' is complete.")
-    if not usable.all():
-        warn(f"{(~usable).sum():,} rows of 'newdata' have missing values, and were left out for every fit.")
-    rows = np.flatnonzero(usable)
-    scored = zip(tunings.values(), tests, predictions, strict=True)
-    return np.hstack([tuning.losses(test.take(rows), predicted[rows]) for tuning, test, predicted in scored])
+    rows = scorable_rows(np.hstack(predictions), [test.response for test in tests if test.response])
+    losses = [
+        (tuning.test_loss or tuning.losses)(test.take(rows), predicted[rows])
+        for tuning, test, predicted in zip(tunings.values(), tests, predictions, strict=True)
+    ]
+    return np.hstack(losses)
 
 
 def _test_data(tunings: Mapping[str, Tuning], newdata: object, newy: object) -> list[AnyData]:
@@ -157,12 +153,14 @@ def _test_data(tunings: Mapping[str, Tuning], newdata: object, newy: object) -> 
             f"'newdata' has {predictors[0].n:,} rows, but 'newy' has {len(array_of(response)):,}."
         )
     return [
-        replace(data, predictors=rows, response=_like(response, data.response), weights=None)
+        ModelData(data.design, rows, _coded_as_in(data, response), data.response_name)
         for data, rows in zip(trained, predictors, strict=True)
     ]
 
 
-def _like(response: Value, trained: Value | None) -> Value:
+def _coded_as_in(data: AnyData, response: Value) -> Value:
+    design = data.design
+    trained = design.values[0] if isinstance(design, FormulaDesign) and data.is_partitioned else data.response
     if isinstance(response, Factor) and isinstance(trained, Factor):
         return Operand(response, Name("newy")).coded_by(trained.levels)
     return response

@@ -1,7 +1,21 @@
+import dask.dataframe as dd
 import numpy as np
 import pytest
 
-from rlike import coef, compare, cross_validate, data, lm, pcr, predict, scale
+from rlike import (
+    coef,
+    compare,
+    cross_validate,
+    cv_glmnet,
+    data,
+    glm,
+    glmnet,
+    lm,
+    lm_ridge,
+    pcr,
+    predict,
+    scale,
+)
 from rlike.errors import ArgumentError, InputError, RlikeWarning
 from tests.fitters.registry import every_fitter, new_rows, training_rows
 
@@ -41,8 +55,49 @@ def test_all_fits_are_scored_on_the_same_rows():
     train, test = training_rows(), new_rows()
     fits = {"one": lm("y ~ x1", train), "two": lm("y ~ x1 + x2", train)}
     with pytest.warns(RlikeWarning, match="2 rows"):
-        table = compare(fits, test.assign(x2=[np.nan, np.nan, *test.x2[2:]]))
+        table = compare(fits, test.assign(x2=[np.nan, np.inf, *test.x2[2:]]))
     np.testing.assert_allclose(table, compare(fits, test[2:]), rtol=1e-12)
+
+
+@pytest.mark.parametrize("response", ["passed", "as.numeric(passed)", "x2 > 0", "cbind(size, visits)"])
+@pytest.mark.parametrize("kept", [slice(None), slice(0, 1)])
+def test_an_unpenalized_binomial_glmnet_has_the_test_error_of_glm(response, kept):
+    train, test = training_rows(), new_rows()[kept]
+    net = glmnet(f"{response} ~ x1 + group", train, family="binomial", lambda_=0, thresh=1e-15)
+    plain = glm(f"{response.replace('as.numeric', '')} ~ x1 + group", data=train, family="binomial")
+    ours, expected = (compare({"a": fit}, test).a["Test Error"] for fit in (net, plain))
+    assert ours == pytest.approx(expected, rel=1e-5)
+
+
+def test_a_test_response_that_glmnet_cannot_score_is_named():
+    train, test = training_rows(), new_rows()
+    with pytest.raises(InputError, match="negative"):
+        compare({"a": glmnet("visits ~ x1", train, family="poisson", lambda_=0.1)}, test.assign(visits=-1))
+    with pytest.raises(InputError, match="maybe"):
+        compare({"a": glmnet("passed ~ x1", train, family="binomial", lambda_=0.1)}, test, ["maybe"] * 7)
+
+
+@pytest.mark.parametrize("name", ["lambda.min", "lambda.1se"])
+def test_a_relaxed_cross_validation_joins_with_the_gamma_of_its_choice(name):
+    cv = cv_glmnet("mpg ~ .", data("mtcars"), foldid=np.arange(32) % 4, relax=True)
+    np.testing.assert_allclose(compare({"a": (cv, name)}).a.fillna(0), coef(cv, name))
+
+
+def test_a_fit_to_partitions_is_scored_on_rows_in_memory():
+    train, test = training_rows(), new_rows()
+    frames = {"dask": dd.from_pandas(train, 2), "pandas": train}
+    fits = {name: glm("passed ~ x1", data=rows, family="binomial") for name, rows in frames.items()}
+    table = compare(fits, test, test.passed.cat.reorder_categories(["yes", "no"]))
+    np.testing.assert_allclose(table.dask, table.pandas)
+
+
+def test_a_tuning_value_that_names_no_model_is_refused():
+    train = training_rows()
+    with pytest.raises(InputError, match="rank"):
+        compare({"a": (lm_ridge("y ~ x1 + x2", train, df=[1, 2]), 5)})
+    for size in (1.5, np.inf):
+        with pytest.raises(InputError, match="whole number"):
+            cross_validate(pcr("y ~ x1 + x2", data=train), grid=[1, size])
 
 
 def test_without_test_rows_there_are_only_coefficients():

@@ -8,14 +8,9 @@ import pandas as pd
 from rlike.arguments import whole_number
 from rlike.arrays import Floats, Ints
 from rlike.errors import InputError, listing
-from rlike.inference.folds import AnyData
+from rlike.inference.folds import AnyData, is_wide
 from rlike.inference.samples import vector
 from rlike.numerics.components import Cloud
-
-
-def is_wide(data: AnyData) -> bool:
-    """Whether the rows themselves are smaller than their triangle."""
-    return not data.is_partitioned and len(data.names) > data.n
 
 
 def all_rows(data: AnyData) -> Floats:

@@ -8,8 +8,9 @@ import numpy as np
 from rlike.arguments import match_option
 from rlike.arrays import Floats, Ints
 from rlike.design.sources import is_partitioned, needs_all_rows
-from rlike.errors import InputError, LimitError, warn
-from rlike.expressions.values import array_of
+from rlike.errors import InputError, LimitError
+from rlike.expressions.values import Matrix, array_of
+from rlike.inference.error_curves import scorable_rows
 from rlike.models.components.columns import component_numbers, model_names
 from rlike.models.components.recipe import predictions
 from rlike.models.components.reports import ErrorTable
@@ -116,11 +117,7 @@ def new_responses(fit: "ComponentsFit", newdata: object) -> Floats:
 def _test_squares(fit: "ComponentsFit", coefficients: Floats, newdata: object) -> tuple[Floats, Floats]:
     y = new_responses(fit, newdata)
     predicted = predictions(fit.model_data.design.read(newdata), coefficients)
-    usable = np.isfinite(predicted).all(axis=(1, 2)) & np.isfinite(y).all(axis=1)
-    if not usable.any():
-        raise InputError("No row of 'newdata' is complete.")
-    if not usable.all():
-        warn(f"{(~usable).sum():,} rows of 'newdata' have missing or infinite values, and were left out.")
+    usable = scorable_rows(predicted, [Matrix(y)])
     y, predicted = y[usable], predicted[usable]
     of_mean = ((y - fit.solution.y_centre) ** 2).mean(axis=0)
     return np.column_stack([of_mean, ((y[:, :, None] - predicted) ** 2).mean(axis=0)]), y.var(axis=0)

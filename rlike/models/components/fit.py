@@ -18,10 +18,11 @@ from rlike.design.row_wise import predicts_row_wise, row_wise
 from rlike.design.specification import Specification
 from rlike.formulas.calls import Call
 from rlike.inference.augmenting import with_predictions
+from rlike.inference.folds import is_wide
 from rlike.inference.own_rows import RowParts, labelled
 from rlike.inference.tuning import Tunable, Tuning
 from rlike.models.components import errors
-from rlike.models.components.columns import component_names, component_numbers, is_wide, model_names
+from rlike.models.components.columns import component_names, component_numbers, model_names
 from rlike.models.components.options import ALGORITHMS, Options, estimate
 from rlike.models.components.parts import ComponentsParts
 from rlike.models.components.recipe import predictions
@@ -218,6 +219,7 @@ class ComponentsFit(ComponentsParts, Tunable, RowParts):
             # With validation, 'ncomp' is only the most to try.
             chosen=None if self.options.ncomp is None or self.held_out else self.ncomp,
             coefficients=lambda values: self.solution.coefficients(self._asked(values))[:, 0],
+            is_count=True,
         )
 
     @public

@@ -18,12 +18,12 @@ from rlike.design.sources import as_source
 from rlike.design.specification import RowArgument, specify
 from rlike.errors import ArgumentError, InputError, listing
 from rlike.formulas.terms import Formula
-from rlike.inference.folds import AnyData
+from rlike.inference.folds import AnyData, is_wide
 from rlike.inference.own_rows import labelled, predictors_of
 from rlike.inference.samples import one_number
 from rlike.inference.tidy import beside_data, with_columns
 from rlike.models.checks import flag
-from rlike.models.components.columns import divisors, flag_or_numbers, is_wide
+from rlike.models.components.columns import divisors, flag_or_numbers
 from rlike.numerics.components import Cloud, principal_axes, with_null_axis
 from rlike.numerics.triangle import Triangle
 from rlike.reports.base import Report, Section

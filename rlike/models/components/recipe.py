@@ -7,8 +7,8 @@ import numpy as np
 from rlike.arrays import Floats, Ints
 from rlike.design.predictors import Predictors
 from rlike.errors import InputError, listing
-from rlike.inference.folds import Sample, linear_predictor
-from rlike.models.components.columns import cloud_of, divisors, is_wide
+from rlike.inference.folds import Sample, is_wide, linear_predictor
+from rlike.models.components.columns import cloud_of, divisors
 from rlike.numerics.components import (
     Cloud,
     Directions,
@@ -100,5 +100,7 @@ class Recipe:
 
     def refit(self, wide: bool, sample: Sample, values: Floats) -> Floats:
         """A column of coefficients for each number of components, as `Tuning` asks."""
+        if not (np.isfinite(values) & (values == values.round())).all():
+            raise InputError("A number of components must be a whole number.")
         cloud = cloud_of(sample.data) if wide and is_wide(sample.data) else Cloud.of_triangle(sample.triangle)
         return self.solve(cloud, int(values.max())).coefficients(values.astype(int))[:, 0]

@@ -8,8 +8,8 @@ import numpy as np
 from rlike.arguments import match_option, whole_number
 from rlike.arrays import Floats, Ints
 from rlike.errors import InputError, warn
-from rlike.inference.folds import AnyData, Folds, Sample
-from rlike.models.components.columns import all_rows, is_wide
+from rlike.inference.folds import AnyData, Folds, Sample, is_wide
+from rlike.models.components.columns import all_rows
 from rlike.models.components.recipe import Recipe, predictions
 from rlike.numerics.components import Cloud
 from rlike.numerics.folds import dealt_folds

@@ -9,7 +9,9 @@ from rlike.arguments import match_option
 from rlike.arrays import Floats, Ints
 from rlike.errors import InputError, listing, warn
 from rlike.expressions.coerce import as_factor
+from rlike.expressions.operands import Operand
 from rlike.expressions.values import Factor, Matrix
+from rlike.formulas.nodes import Name
 from rlike.inference.folds import AnyData
 
 _CANONICAL_LINKS = {"gaussian": "identity", "binomial": "logit", "poisson": "log", "multinomial": "logit"}
@@ -68,6 +70,13 @@ class Family:
         if measure != "deviance":
             return _TITLES[measure]
         return "Mean-squared Error" if self.name == "gaussian" else f"{self.name.title()} Deviance"
+
+    def recoded(self, test: AnyData) -> AnyData:
+        """New rows as `coded` gives the fit's own, though they may lack a class."""
+        if not self.classes or test.response is None or _is_counts(test):
+            return coded(self.name, test)[1]
+        codes = Operand(test.response, Name(test.response_name)).coded_by(self.classes).codes
+        return _with_shares(self.name, test, np.eye(len(self.classes))[codes], test.weights)
 
     def losses(self, measure: str, y: Floats, eta: Floats) -> Floats:
         """Rows by models, for a coded response `y` of rows by classes."""
@@ -133,7 +142,7 @@ def coded(name: str, data: AnyData) -> tuple[Family, AnyData]:
 
 def _coded_classes(name: str, data: AnyData) -> tuple[Family, AnyData]:
     response, weights = data.response, data.weights
-    if response is None or (isinstance(response, Matrix) and response.values.shape[1] > 1):
+    if response is None or _is_counts(data):
         counts = data.responses
         classes = tuple(label or str(at + 1) for at, label in enumerate(data.response_names))
         totals = counts.sum(axis=1)
@@ -150,9 +159,16 @@ def _coded_classes(name: str, data: AnyData) -> tuple[Family, AnyData]:
         _check_class_count(name, classes, data.response_name)
         _check_rarest(classes[sizes[present].argmin()], sizes[present].min(), data.response_name)
         shares = (factor.codes[:, None] == present).astype(float)
-    if name == "binomial":
-        shares = shares[:, 1:].copy()
-    return Family(name, classes), replace(data, response=Matrix(shares), weights=weights)
+    return Family(name, classes), _with_shares(name, data, shares, weights)
+
+
+def _is_counts(data: AnyData) -> bool:
+    return isinstance(data.response, Matrix) and data.response.values.shape[1] > 1
+
+
+def _with_shares(name: str, data: AnyData, shares: Floats, weights: Floats | None) -> AnyData:
+    response = Matrix(shares[:, 1:].copy() if name == "binomial" else shares)
+    return replace(data, response=response, weights=weights)
 
 
 def _check_class_count(name: str, classes: tuple[str, ...], response: str) -> None:

@@ -35,7 +35,22 @@ def path_tuning(paths: Paths, recipe: Recipe, data: AnyData, gamma: float, chose
     def loss(test: AnyData, eta: Floats) -> Floats:
         return family.losses("deviance", test.responses, eta[..., None])
 
-    tuning = Tuning(data, refit, "lambda", lambdas, True, chosen, coefficients)
+    def test_loss(test: AnyData, eta: Floats) -> Floats:
+        rows = family.recoded(test)
+        return loss(rows, eta) if rows.weights is None else loss(rows, eta) * rows.weights[:, None]
+
+    tuning = Tuning(
+        data,
+        refit,
+        "lambda",
+        lambdas,
+        log_scale=True,
+        chosen=chosen,
+        coefficients=coefficients,
+        simpler_when_larger=True,
+    )
     if family.name == "gaussian":
         return tuning
-    return replace(tuning, loss=loss, measure=family.title("deviance"), inverse_link=family.mean)
+    return replace(
+        tuning, loss=loss, test_loss=test_loss, measure=family.title("deviance"), inverse_link=family.mean
+    )

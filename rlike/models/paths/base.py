@@ -15,7 +15,7 @@ from rlike.design.predictors import Predictors
 from rlike.design.specification import Specification
 from rlike.errors import InputError, squares_out_of_range
 from rlike.formulas.calls import Call
-from rlike.inference.folds import AnyData, Sample, linear_predictor
+from rlike.inference.folds import AnyData, Sample, is_wide, linear_predictor
 from rlike.inference.formula_model import FormulaModel
 from rlike.inference.own_rows import RowParts, augmented, labelled, predictors_of
 from rlike.inference.tuning import Tunable
@@ -28,9 +28,9 @@ _LARGEST = 1e140
 
 
 def problem_of(data: AnyData, sample: Sample, intercept: bool = True) -> Problem:
-    """Of a sample of `data`: from its triangle, or from its rows if `data` has more columns than rows."""
+    """Of a sample of `data`: from its triangle, or from its rows if `data` is wide."""
     intercept = intercept and data.intercept
-    if data.is_partitioned or len(data.names) < data.n:
+    if not is_wide(data):
         return Problem.of_triangle(sample.triangle, intercept)
     rows = sample.data
     y = rows.y if rows.offset is None else rows.y - rows.offset

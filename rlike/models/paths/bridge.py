@@ -144,6 +144,7 @@ class Bridge(ShrunkFormulaFit):
             grid,
             log_scale=True,
             coefficients=lambda s: self._at(s)[0],
+            simpler_when_larger=True,
         )
 
     def tidy(self) -> pd.DataFrame:

@@ -76,7 +76,7 @@ class Recipe:
         return np.linspace(0, 1, _FRACTIONS) if mode == "fraction" else np.arange(1.0, steps + 2)
 
     def tuning(self, data: AnyData, mode: str, grid: Floats) -> Tuning:
-        return Tuning(data, partial(self._refit, data, mode), mode, grid)
+        return Tuning(data, partial(self._refit, data, mode), mode, grid, is_count=mode == "step")
 
     def _refit(self, data: AnyData, mode: str, sample: Sample, values: Floats) -> Floats:
         problem, knots = self.path(problem_of(data, sample, self.intercept))

@@ -210,8 +210,12 @@ class Ridge(ShrunkFormulaFit):
     def tuning(self) -> Tuning:
         """Along the degrees of freedom if the fit was given those, and otherwise along lambda."""
         if self._given_df is not None:
-            return Tuning(self.model_data, self._refit, "df", np.unique(self._given_df))
-        return Tuning(self.model_data, self._refit, "lambda", np.unique(self._lambdas)[::-1], log_scale=True)
+            grid = np.unique(self._given_df)
+            return Tuning(
+                self.model_data, self._refit, "df", grid, coefficients=lambda df: self._at(None, df)[0]
+            )
+        grid = np.unique(self._lambdas)[::-1]
+        return Tuning(self.model_data, self._refit, "lambda", grid, log_scale=True, simpler_when_larger=True)
 
     def tidy(self) -> pd.DataFrame:
         """broom's table: the slopes of the scaled predictors, and their scales, by penalty."""

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from rlike.arguments import match_option, public
 from rlike.arrays import Floats, Ints, Labelled, series
 from rlike.formulas.calls import Call
-from rlike.inference.error_curves import best_and_simplest
+from rlike.inference.error_curves import best_and_simplest, choice_named
 from rlike.inference.tuning import Tunable, Tuning
 from rlike.models.elastic_net.fit import Glmnet
 from rlike.models.elastic_net.results import by_model, step_labels
@@ -232,7 +232,12 @@ class CvGlmnet(Tunable, Report):
 
     def tuning(self) -> Tuning:
         """How `bootstrap` and `compare` refit this model, by default at `lambda_1se`."""
-        gamma, step = self._chosen[1]
+        return self._tuning_at("1se")
+
+    def _tuning_at(self, s: object) -> Tuning:
+        if not isinstance(s, str):
+            return super()._tuning_at(s)
+        gamma, step = self._chosen[choice_named(s, "lambda")]
         return self.glmnet_fit._tuning(gamma, float(self.lambda_[step]))
 
     def tidy(self) -> pd.DataFrame:

@@ -18,14 +18,14 @@ from rlike.errors import InputError
 from rlike.formulas.calls import Call
 from rlike.formulas.terms import Terms
 from rlike.inference.criteria import Scores, criteria_table, error_variance
-from rlike.inference.folds import AnyData, Sample
+from rlike.inference.folds import AnyData, Sample, is_wide
 from rlike.inference.own_rows import augmented, labelled, predictors_of, residuals_of
 from rlike.inference.tuning import Tunable, Tuning
 from rlike.numerics.least_squares import LeastSquares
 from rlike.reports.base import Report, Section
 from rlike.reports.tidy import one_row
 from rlike.rtext import Table
-from rlike.selection.subsets.outcome import Outcome, is_wide, pose, search
+from rlike.selection.subsets.outcome import Outcome, pose, search
 from rlike.selection.subsets.plan import Plan
 from rlike.selection.subsets.summary import SubsetsSummary
 
@@ -220,7 +220,9 @@ class SubsetsFit(Report, Tunable):
         """The best model of each size, from that of the forced columns alone."""
         sizes = np.arange(len(self.plan.forced), self.outcome.sizes.max() + 1)
         refit = partial(_refit, self.plan, is_wide(self.model_data))
-        return Tuning(self.model_data, refit, "size", sizes, coefficients=self._best_coefficients)
+        return Tuning(
+            self.model_data, refit, "size", sizes, coefficients=self._best_coefficients, is_count=True
+        )
 
     def _best_coefficients(self, sizes: Floats) -> Floats:
         if _checked_sizes(self.plan, sizes).max() > self.outcome.sizes.max():

@@ -7,7 +7,7 @@ import numpy as np
 
 from rlike.arrays import Bools, Floats, Ints
 from rlike.errors import InputError
-from rlike.inference.folds import AnyData, Sample
+from rlike.inference.folds import Sample
 from rlike.numerics.least_squares import DEFAULT_TOLERANCE, LeastSquares, solve
 from rlike.numerics.subsets.preparation import column_units, projected, untriangulated
 from rlike.numerics.triangle import Triangle
@@ -72,11 +72,6 @@ class Outcome:
             solution = self.problem.fit(columns)
             coefficients[0, at], coefficients[1 + columns, at] = solution.intercepts[0], solution.slopes[:, 0]
         return coefficients
-
-
-def is_wide(data: AnyData) -> bool:
-    """Whether the rows themselves are smaller than their triangle."""
-    return not data.is_partitioned and data.n <= len(data.names)
 
 
 def pose(plan: Plan, sample: Sample, wide: bool) -> Problem:

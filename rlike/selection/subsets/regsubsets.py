@@ -21,12 +21,12 @@ from rlike.formulas.calls import Call, record_call
 from rlike.formulas.grammar import parse
 from rlike.formulas.terms import Formula
 from rlike.inference.cross_validation import CrossValidation, require_one_response
-from rlike.inference.folds import AnyData, Sample
+from rlike.inference.folds import AnyData, Sample, is_wide
 from rlike.inference.formula_model import FormulaModel
 from rlike.models.checks import flag
 from rlike.models.defaults import with_defaults
 from rlike.selection.subsets.fit import SubsetsFit
-from rlike.selection.subsets.outcome import Outcome, Problem, is_wide, pose, search
+from rlike.selection.subsets.outcome import Outcome, Problem, pose, search
 from rlike.selection.subsets.plan import plan_for
 
 Columns: TypeAlias = "str | Iterable[str] | Iterable[bool] | None"

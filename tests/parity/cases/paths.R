@@ -11,6 +11,9 @@ fit$RSS
 fit$Cp
 fit$entry
 fit$Gamrat
+python("first, dropped = fit.actions[0], fit.actions[10]")
+same(first, fit$actions[[1]])
+same(dropped, fit$actions[[11]])
 fit$arc.length
 fit$normx
 fit$mu
