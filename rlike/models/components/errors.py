@@ -1,4 +1,4 @@
-"""The error of pcr and plsr by number of components, and the choice of that number."""
+"""The error of pcr and plsr by number of components."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -8,20 +8,16 @@ import numpy as np
 from rlike.arguments import match_option
 from rlike.arrays import Floats, Ints
 from rlike.design.sources import is_partitioned, needs_all_rows
-from rlike.errors import InputError, LimitError
+from rlike.errors import InputError
 from rlike.expressions.values import Matrix, array_of
 from rlike.inference.error_curves import scorable_rows
 from rlike.models.components.columns import component_numbers, model_names
 from rlike.models.components.recipe import predictions
 from rlike.models.components.reports import ErrorTable
 from rlike.models.components.validation import HeldOut
-from rlike.numerics.random.stream import STREAM
 
 if TYPE_CHECKING:
     from rlike.models.components.fit import ComponentsFit
-
-MOST_PERMUTATIONS = 1_000_000
-_SIGNS_AT_ONCE = 1_000_000
 
 
 def held_out_of(fit: "ComponentsFit", purpose: str) -> HeldOut:
@@ -121,34 +117,3 @@ def _test_squares(fit: "ComponentsFit", coefficients: Floats, newdata: object) -
     y, predicted = y[usable], predicted[usable]
     of_mean = ((y - fit.solution.y_centre) ** 2).mean(axis=0)
     return np.column_stack([of_mean, ((y[:, :, None] - predicted) ** 2).mean(axis=0)]), y.var(axis=0)
-
-
-def residual_errors(fit: "ComponentsFit") -> tuple[Floats, Floats]:
-    """From no components on: the cross-validated RMSEP, and the standard error of the mean residual."""
-    held_out, n = held_out_of(fit, "selectNcomp()"), fit.cloud.count
-    check_one_response(fit, "selectNcomp()")
-    squares = error_table(fit, "MSEP", "CV", None, None, None, True).values[0, 0]
-    means = np.append(0.0, held_out.total[0] / n)
-    return np.sqrt(squares), np.sqrt(np.maximum(squares - means**2, 0) / (n - 1))
-
-
-def by_randomization(fit: "ComponentsFit", best: int, nperm: int, alpha: float) -> int:
-    """The fewest components whose errors are not significantly above those of `best` (van der Voet 1994)."""
-    if nperm > MOST_PERMUTATIONS:
-        raise LimitError(f"'nperm' is {nperm:,}, and the limit is {MOST_PERMUTATIONS:,}.")
-    y = fit.model_data.y
-    of_mean = (y - y.mean()) * len(y) / (len(y) - 1)
-    squares = np.column_stack([of_mean, y[:, None] - fit.held_out_predictions[:, 0, :best]]) ** 2
-    p_values = [_sign_test(squares[:, size] - squares[:, best], nperm) for size in range(best)]
-    return next((size for size, p_value in enumerate(p_values) if p_value > alpha), best)
-
-
-def _sign_test(differences: Floats, nperm: int) -> float:
-    """How often random signs give a sum at least as large: whenever the flipped ones sum to at most 0."""
-    n, as_large = len(differences), 0
-    step = max(1, _SIGNS_AT_ONCE // n)
-    with STREAM as stream:
-        for start in range(0, nperm, step):
-            flipped = stream.uniform(min(step, nperm - start) * n).reshape(-1, n) <= 0.5
-            as_large += int(np.count_nonzero(flipped @ differences <= 0))
-    return (as_large + 0.5) / (nperm + 1)

@@ -22,6 +22,7 @@ from rlike.inference.folds import is_wide
 from rlike.inference.own_rows import RowParts, labelled
 from rlike.inference.tuning import Tunable, Tuning
 from rlike.models.components import errors
+from rlike.models.components.choice import by_randomization, residual_errors
 from rlike.models.components.columns import component_names, component_numbers, model_names
 from rlike.models.components.options import ALGORITHMS, Options, estimate
 from rlike.models.components.parts import ComponentsParts
@@ -160,13 +161,13 @@ class ComponentsFit(ComponentsParts, Tunable, RowParts):
         """The fewest components, up to `ncomp`, that cross-validate about as well as the best number."""
         rule = match_option(method, "method", ("randomization", "onesigma"))
         most = self.ncomp if ncomp is None else self._one_size(ncomp)
-        rmsep, se = (values[: most + 1] for values in errors.residual_errors(self))
+        rmsep, se = (values[: most + 1] for values in residual_errors(self))
         best = int(rmsep.argmin())
         if rule == "onesigma":
             chosen = int(np.argmax(rmsep - se <= rmsep[best]))
         else:
             level = confidence_level(alpha, "alpha")
-            chosen = errors.by_randomization(self, best, whole_number(nperm, "nperm"), level)
+            chosen = by_randomization(self, best, whole_number(nperm, "nperm"), level)
         if plot:
             from rlike.plots.components import plot_choice
 
