@@ -11,6 +11,7 @@ from sklearn.linear_model import Lasso, LinearRegression, LogisticRegression, Po
 from sklearn.model_selection import GridSearchCV, KFold, cross_val_predict, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import check_estimator
 
 from rlike import data, glm, glmnet, lm, poisson, set_seed
 from rlike.errors import ArgumentError, FormulaError, InputError
@@ -126,6 +127,17 @@ def test_mistakes_are_named(estimator, error, words):
 def test_a_row_with_missing_values_gets_no_class():
     with pytest.raises(InputError, match="missing"):
         FormulaClassifier().fit(X, ROWS.passed).predict(X.assign(x1=np.nan))
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("estimator", [FormulaRegressor(), FormulaClassifier()])
+def test_scikit_learns_checks_fail_only_where_they_ask_for_the_class_of_an_incomplete_row(estimator):
+    results = check_estimator(estimator, on_fail=None)
+    assert len(results) > 50
+    for result in results:
+        if result["status"] == "failed":
+            assert result["check_name"] == "check_estimators_pickle"
+            assert "so it has no class" in str(result["exception"])
 
 
 def test_a_missing_extra_is_named(monkeypatch):
