@@ -2,21 +2,33 @@
 
 import argparse
 import importlib
+import re
 import sys
 from dataclasses import replace
+from itertools import groupby
 
 from tests.benchmarks.contest import HERE, MOST_RUNS, contest
 from tests.benchmarks.verdict import COLUMNS, judge
 
 
 def chosen_workloads(words):
-    """The workloads of the topics in `words`, and those whose name holds one of the other words."""
+    """The workloads of the topics in `words`, and those whose name matches one of the other words."""
     topics = sorted(path.stem for path in HERE.glob("topics/*.py"))
     fragments = [word for word in words if word not in topics]
     for topic in topics:
         for workload in importlib.import_module(f"tests.benchmarks.topics.{topic}").WORKLOADS:
-            if not words or topic in words or any(fragment in workload.name for fragment in fragments):
+            if (
+                not words
+                or topic in words
+                or any(re.search(fragment, workload.name) for fragment in fragments)
+            ):
                 yield workload
+
+
+def batches(workloads):
+    """Lists of the workloads that can share their data and their processes."""
+    for _, batch in groupby(workloads, lambda one: (one.make, one.size) if one.batched else one.name):
+        yield list(batch)
 
 
 def print_row(cells):
@@ -25,7 +37,7 @@ def print_row(cells):
 
 def main():
     parser = argparse.ArgumentParser("python -m tests.benchmarks", description=__doc__)
-    parser.add_argument("words", nargs="*", metavar="WORD", help="a topic, or part of a workload's name")
+    parser.add_argument("words", nargs="*", metavar="WORD", help="a topic, or a pattern in a workload's name")
     parser.add_argument("--quick", action="store_true", help="run once on small data, to check the answers")
     parser.add_argument("--alone", action="store_true", help="time rlike only")
     parser.add_argument("--budget", type=float, default=1.5, help="seconds of runs per contender")
@@ -36,15 +48,18 @@ def main():
     print_row(COLUMNS)
     print_row(["---"] * len(COLUMNS))
     all_well = True
-    for workload in workloads:
-        if options.alone:
-            workload = replace(workload, peers={}, ratio=None, margin=None)
-        size = workload.quick if options.quick else workload.size
-        for seed in workload.seeds[:1] if options.quick else workload.seeds:
-            outcomes = contest(workload, size, seed, options.budget, 1 if options.quick else MOST_RUNS)
-            cells, is_well = judge(workload, size, outcomes, options.quick)
-            print_row([workload.name + (f", seed {seed}" if len(workload.seeds) > 1 else ""), *cells])
-            all_well &= is_well
+    if options.alone:
+        workloads = [replace(workload, peers={}, ratio=None, margin=None) for workload in workloads]
+    for batch in batches(workloads):
+        size, seeds = (
+            (batch[0].quick, batch[0].seeds[:1]) if options.quick else (batch[0].size, batch[0].seeds)
+        )
+        for seed in seeds:
+            results = contest(batch, size, seed, options.budget, 1 if options.quick else MOST_RUNS)
+            for workload, outcomes in zip(batch, results, strict=True):
+                cells, is_well = judge(workload, size, outcomes, options.quick)
+                print_row([workload.name + (f", seed {seed}" if len(workload.seeds) > 1 else ""), *cells])
+                all_well &= is_well
     sys.exit(not all_well)
 
 

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 from dataclasses import asdict, dataclass
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -34,27 +35,42 @@ def _command(code):
     return [python, "-m", "tests.benchmarks.timer"]
 
 
-def _time(code, folder, limits):
-    """A Timing, or the word "missing" or "failed"."""
-    command, is_rlike = _command(code), isinstance(code, Rlike)
+def _time(codes, folder, limits):
+    """For each of one contender's codes, a Timing or the word "missing" or "failed"."""
+    command, is_rlike = _command(codes[0]), isinstance(codes[0], Rlike)
     if not shutil.which(command[0]):
-        return "missing"
-    preamble = "from rlike import *" if is_rlike else ""
-    job = asdict(code) | limits | {"preamble": preamble, "memory": is_rlike, "missing_status": MISSING_STATUS}
+        return ["missing"] * len(codes)
+    job = limits | {"codes": list(map(asdict, codes)), "is_rlike": is_rlike, "missing_status": MISSING_STATUS}
     (folder / "job.json").write_text(json.dumps(job))
     process = subprocess.run([*command, folder], cwd=HERE.parents[1], capture_output=True, text=True)
     if process.returncode:
-        print(f"{code.run}\n{process.stderr[-2000:]}", file=sys.stderr)
-        return "missing" if process.returncode == MISSING_STATUS and not is_rlike else "failed"
-    return Timing(np.fromfile(folder / "answer.bin"), **json.loads((folder / "timing.json").read_text()))
+        print(process.stderr[-4000:], file=sys.stderr)
+    lack = "missing" if process.returncode == MISSING_STATUS and not is_rlike else "failed"
+    return [_take_timing(folder, number) or lack for number in range(1, len(codes) + 1)]
 
 
-def contest(workload, size, seed, budget, most_runs=MOST_RUNS):
-    """Each contender's outcome by name, rlike's first."""
+def _take_timing(folder, number):
+    path = folder / f"timing{number}.json"
+    if not path.exists():
+        return None
+    figures = json.loads(path.read_text())
+    path.unlink()
+    return Timing(np.fromfile(folder / f"answer{number}.bin"), **figures)
+
+
+def contest(workloads, size, seed, budget, most_runs=MOST_RUNS):
+    """For each of some workloads with the same data, each contender's outcome by name, rlike's first."""
+    first = workloads[0]
+    entries = [{"rlike": workload.rlike, **workload.peers} for workload in workloads]
+    outcomes = [{} for _ in workloads]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        exchange.write(workload.make(np.random.default_rng(seed), *workload.quick), folder / "warm")
-        exchange.write(workload.make(np.random.default_rng(seed), *size), folder / "data")
-        contenders = {"rlike": workload.rlike, **workload.peers}
-        limits = {"budget": budget, "most_runs": most_runs}
-        return {name: _time(code, folder, limits) for name, code in contenders.items()}
+        exchange.write(first.make(np.random.default_rng(seed), *first.quick), folder / "warm")
+        exchange.write(first.make(np.random.default_rng(seed), *size), folder / "data")
+        for contender in dict.fromkeys(chain.from_iterable(entries)):
+            places = [at for at, entry in enumerate(entries) if contender in entry]
+            codes = [entries[at][contender] for at in places]
+            timings = _time(codes, folder, {"budget": budget, "most_runs": most_runs})
+            for at, timing in zip(places, timings, strict=True):
+                outcomes[at][contender] = timing
+    return outcomes

@@ -3,7 +3,9 @@
 import json
 import sys
 import time
+import traceback
 import tracemalloc
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -13,40 +15,70 @@ from tests.benchmarks import exchange
 
 
 def prepare(job, stem):
-    namespace = {"np": np, "pd": pd}
-    exec(job["preamble"], namespace)
-    namespace.update(exchange.read(stem))
-    exec(job["setup"], namespace)
-    return eval(f"lambda: ({job['run']})", namespace), namespace
+    """A function that gives the namespace after a setup. Codes with the same setup share it."""
+    data = exchange.read(stem)
+
+    @cache
+    def after(setup):
+        namespace = {"np": np, "pd": pd}
+        exec("from rlike import *" if job["is_rlike"] else "", namespace)
+        namespace.update(data)
+        exec(setup, namespace)
+        return namespace
+
+    return after
+
+
+def timer(code, namespace):
+    """A function that makes one run, leaves its `result` in the namespace and gives its seconds."""
+    run, reset = eval(f"lambda: ({code['run']})", namespace), compile(code["reset"], "reset", "exec")
+
+    def once():
+        namespace["result"] = None
+        exec(reset, namespace)
+        start = time.perf_counter()
+        result = run()
+        seconds = time.perf_counter() - start
+        namespace["result"] = result
+        return seconds
+
+    return once
 
 
 def peak_bytes(run):
     tracemalloc.start()
     run()
-    return tracemalloc.get_traced_memory()[1]
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
 
 
-def measure(job, folder):
-    prepare(job, folder / "warm")[0]()
-    run, namespace = prepare(job, folder / "data")
-    times = []
-    if job["memory"]:
+def measure(job, code, warm, namespace):
+    timer(code, warm)()
+    once, times = timer(code, namespace), []
+    if job["is_rlike"]:
         # rlike's larger problems use kernels that small data does not compile.
-        run()
+        once()
     while len(times) < job["most_runs"] and sum(times) < job["budget"] * (2 if len(times) == 1 else 1):
-        namespace["result"] = None
-        start = time.perf_counter()
-        namespace["result"] = run()
-        times.append(time.perf_counter() - start)
-    np.asarray(eval(job["answer"], namespace), dtype=float).ravel("F").tofile(folder / "answer.bin")
-    return {"seconds": min(times), "peak_bytes": peak_bytes(run) if job["memory"] else None}
+        times.append(once())
+    answer = np.asarray(eval(code["answer"], namespace), dtype=float).ravel("F")
+    return answer, {"seconds": min(times), "peak_bytes": peak_bytes(once) if job["is_rlike"] else None}
+
+
+def main(folder):
+    job, status = json.loads((folder / "job.json").read_text()), 0
+    warm, full = prepare(job, folder / "warm"), prepare(job, folder / "data")
+    for number, code in enumerate(job["codes"], 1):
+        try:
+            answer, figures = measure(job, code, warm(code["setup"]), full(code["setup"]))
+        except Exception as error:
+            print(code["run"], traceback.format_exc(-2), sep="\n", file=sys.stderr)
+            status = job["missing_status"] if isinstance(error, ModuleNotFoundError) else 1
+            continue
+        answer.tofile(folder / f"answer{number}.bin")
+        (folder / f"timing{number}.json").write_text(json.dumps(figures))
+    return status
 
 
 if __name__ == "__main__":
-    folder = Path(sys.argv[1])
-    job = json.loads((folder / "job.json").read_text())
-    try:
-        (folder / "timing.json").write_text(json.dumps(measure(job, folder)))
-    except ModuleNotFoundError as error:
-        print(error, file=sys.stderr)
-        sys.exit(job["missing_status"])
+    sys.exit(main(Path(sys.argv[1])))

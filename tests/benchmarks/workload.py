@@ -11,14 +11,16 @@ import pandas as pd
 class Code:
     """One contender. Its code sees the workload's data under their names.
 
-    `setup` runs untimed. `run` is the timed expression. `answer` is an untimed expression of its `result`:
-    the numbers on which the contenders must agree, a matrix being read by column.
+    `setup` runs untimed, and so does Python's `reset`, before each run. `run` is the timed expression.
+    `answer` is an untimed expression of its `result`: the numbers on which the contenders must agree, a
+    matrix being read by column.
     """
 
     run: str
     answer: str = "result"
     setup: str = ""
     tolerance: float | None = None  # for a peer that converges less tightly than the workload asks
+    reset: str = ""
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,7 @@ class Workload:
     """`make(rng, *size)` gives the data by name: data frames, vectors, matrices, numbers and strings.
 
     `quick` is a small size, used to warm each contender up and for --quick. Each seed gets its own row.
+    Neighbours in a list that are `batched` and have the same data share one process for each contender.
     """
 
     name: str
@@ -57,6 +60,7 @@ class Workload:
     vectors: float | None = None  # target: peak memory of at most this many vectors of size[0] doubles
     seeds: tuple[int, ...] = (1,)
     tolerance: float = 1e-8  # on the largest difference, relative to the largest answer
+    batched: bool = False
 
 
 def regression(rng, rows, predictors):

@@ -30,7 +30,7 @@ def groups(rng, rows, levels):
 def on_a_fit(name, ours, theirs):
     """Each run starts from a copy of the fit that has kept nothing from the last."""
     setup = "from dataclasses import replace; made = lm(model, data=d)"
-    rlike = Rlike(f"(fit := replace(made)) and {ours}", setup=setup)
+    rlike = Rlike(ours, setup=setup, reset="fit = replace(made)")
     return Workload(name, positive, TALL, QUICK, rlike, {"R": R(theirs, setup=R_FIT)}, ratio=2)
 
 
