@@ -112,10 +112,11 @@ def regsubsets(dice):
 
 
 def glmnet(dice):
-    kind = dice.pick("real", "real", "real", "binary", "count")
-    frame = draw_frame(dice, kind, numbers=(2, 12), factors=(0, 0), gaps=False)
+    kind = dice.pick("real", "real", "real", "binary", "count", "classes")
+    frame = draw_frame(dice, kind, (2, 12), (0, 0), gaps=False, least_rows=40 if kind == "classes" else 3)
     width = frame.matrix()
-    options = {"real": "", "binary": ', family = "binomial"', "count": ', family = "poisson"'}[kind]
+    family = {"binary": "binomial", "count": "poisson", "classes": "multinomial"}.get(kind)
+    options = f', family = "{family}"' * bool(family)
     options += dice.options(
         0.15,
         alpha=(0, 0.3, 0.9),
@@ -125,13 +126,17 @@ def glmnet(dice):
         intercept=["FALSE"],
         penalty_factor=[vector([1, *dice.choices((0, 0.5, 1, 3), k=width - 1)])],
         lower_limits=(0, -0.5),
+        upper_limits=(0.4, 3),
     )
     options += loose_weights(frame)
+    slopes = "coef(fit)$low" if kind == "classes" else "coef(fit)"
     if dice.chance(0.35):
         options += dice.options(0.4, nfolds=(3, 5), type_measure=quoted("mae", "mse", "deviance"))
-        reports = ["as.numeric(fit$cvm)", "as.numeric(fit$cvsd)", "print(fit)", "coef(fit)"]
+        reports = ["as.numeric(fit$cvm)", "as.numeric(fit$cvsd)", "print(fit)", slopes]
         return frame, [f"fit <- cv.glmnet(x, y{options})", "fit$lambda", *reports]
-    reports = ["print(fit)", "coef(fit)", "predict(fit, x[1:3, ], s = 0.7 * fit$lambda[2])"]
+    # R gives the classes a third axis, for the penalties.
+    flat = "as.numeric({})" if kind == "classes" else "{}"
+    reports = ["print(fit)", slopes, flat.format("predict(fit, x[1:3, ], s = 0.7 * fit$lambda[2])")]
     return frame, [f"fit <- glmnet(x, y{options})", "fit$lambda", *reports]
 
 
@@ -155,9 +160,44 @@ def pls(dice):
     return frame, [fit, "printed(summary(fit))", *dice.sample(reports, 3)]
 
 
+def diagnostics(dice):
+    frame = draw_frame(dice, numbers=(2, 4), least_rows=25)
+    options = frame.row_arguments("subset")
+    fit = f"fit <- lm({frame.y} ~ {frame.right_side()}, data = d{options})"
+    kind = dice.choice(quoted("HC0", "HC1", "HC2", "HC3", "HC4"))
+    reports = [
+        f"print(coeftest(fit, vcovHC(fit, type = {kind})))",
+        f"print(Anova(fit{dice.options(0.5, type=(2, 3))}))",
+        f"print(bptest(fit{dice.options(studentize=BOTH)}))",
+        *("print(ncvTest(fit))", "print(outlierTest(fit))", "dwtest(fit)$statistic", "vif(fit)"),
+        *("tidy(fit)$std.error", "glance(fit)$statistic"),
+    ]
+    return frame, [fit, *dice.sample(reports, 4)]
+
+
+def classical(dice):
+    frame = draw_frame(dice, numbers=(2, 2), factors=(1, 1), least_rows=9)
+    (a, (centre, _)), (b, _), *_ = frame.numbers.items()
+    frame.setup += [f"a <- d${a}", f"b <- d${b}", f"y <- d${frame.y}"]
+    sides = dice.options(0.4, alternative=quoted("less", "greater"), conf_level=(0.9, 0.999))
+    reports = [
+        f"print(t.test(a, mu = {centre:g}{sides}))",
+        f"print(t.test(a, y{dice.options(0.4, paired=BOTH, var_equal=BOTH)}{sides}))",
+        f"print(var.test(a, b{sides}))",
+        f"print(cor.test(a, y{dice.options(0.6, method=quoted('spearman', 'kendall'))}{sides}))",
+        "print(shapiro.test(y))",
+        f"print(summary(aov({frame.y} ~ {frame.factors[0]} + {a}, data = d)))",
+        "print(summary(d))",
+    ]
+    return frame, dice.sample(reports, 4)
+
+
 GENERATORS = {
     generator.__name__: generator
-    for generator in (lm, anova, single_terms, predict, influence, step, glm, regsubsets, glmnet, lars, pls)
+    for generator in (
+        *(lm, anova, single_terms, predict, influence, step, glm),
+        *(regsubsets, glmnet, lars, pls, diagnostics, classical),
+    )
 }
 # As in the recorded cases, iterative fits are compared more loosely than direct ones.
 TOLERANCES = {"glmnet": 1e-6, "lars": 1e-7}

@@ -110,6 +110,7 @@ class Frame:
             "real": f"{magnitude:g} * ({dice.pick(0, 3, 1000)} + signal + {noise} * rnorm({n}))",
             "positive": f"{magnitude:g} * exp(1 + 0.2 * signal + 0.3 * rnorm({n}))",
             "binary": f"ifelse(runif({n}) < {chance}, 1, 0)",
+            "classes": f'ifelse(runif({n}) < {chance}, "low", ifelse(runif({n}) < 0.5, "mid", "top"))',
             "count": f"rbinom({n}, 12, 0.5 / (1 + exp(-signal)))",
         }
         self.y = self.name("y")

@@ -1,6 +1,8 @@
 """Brute force, in NumPy alone, for the answers that R cannot be made to correct."""
 
+from fractions import Fraction
 from itertools import combinations, islice
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +18,18 @@ def standardized(x, centre=True, scale=True):
 
 def rank(x, centre=True):
     return np.linalg.matrix_rank(standardized(x, centre)[0], tol=1e-9)
+
+
+def exact_residuals(x, y, weights):
+    """Solves the normal equations of independent columns in rational numbers, by Gauss and Jordan."""
+    table = np.vectorize(Fraction, otypes=[object])(np.column_stack([x, y]))
+    weights = 1 if weights is None else np.array([*map(Fraction, weights)])
+    system = (table.T * weights)[:-1] @ table
+    for at in range(len(system)):
+        pivot = system[at] / system[at, at]
+        system -= np.outer(system[:, at], pivot)
+        system[at] = pivot
+    return (table[:, -1] - table[:, :-1] @ system[:, -1]).astype(float)
 
 
 def is_least_angle_path(x, y, path, kind, normalize, intercept):
@@ -35,15 +49,25 @@ def is_least_angle_path(x, y, path, kind, normalize, intercept):
     return bool((correlations[-1] <= slack).all())
 
 
-def penalized_loss(path, lambdas, x, y, weights, is_poisson, alpha, standardize):
-    """glmnet's binomial or Poisson objective, for each column of intercept and slopes."""
-    x, y = np.asarray(x), np.asarray(y)[:, None]
-    eta = path[0] + x @ path[1:]
-    losses = (np.exp(eta) if is_poisson else np.logaddexp(0, eta)) - y * eta
+class Penalty(NamedTuple):
+    lambdas: np.ndarray
+    alpha: float
+    factors: np.ndarray
+    standardize: bool
+
+
+def penalized_loss(path, x, y, weights, family, penalty):
+    """glmnet's objective, for a path by class, then intercept and slopes, then lambda."""
+    x, y = np.asarray(x), np.asarray(y)
+    eta = path[:, :1] + x @ path[:, 1:]
+    if family == "multinomial":
+        losses = np.logaddexp.reduce(eta) - eta[np.unique(y, return_inverse=True)[1], np.arange(len(y))]
+    else:
+        losses = (np.exp(eta[0]) if family == "poisson" else np.logaddexp(0, eta[0])) - y[:, None] * eta[0]
     variances = np.average((x - np.average(x, 0, weights)) ** 2, 0, weights)
-    slopes = path[1:] * (np.sqrt(variances)[:, None] if standardize else 1)
-    penalties = (alpha * np.abs(slopes) + (1 - alpha) * slopes**2 / 2).sum(axis=0)
-    return np.average(losses, 0, weights) + lambdas * penalties
+    slopes = path[:, 1:] * (np.sqrt(variances)[:, None] if penalty.standardize else 1)
+    costs = penalty.alpha * np.abs(slopes) + (1 - penalty.alpha) * slopes**2 / 2
+    return np.average(losses, 0, weights) + penalty.lambdas * (penalty.factors @ costs).sum(axis=0)
 
 
 class Subsets:

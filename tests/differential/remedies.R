@@ -110,3 +110,65 @@ deviances <- function(fit) {
   null <- if (has_intercept) least_deviance(x[, 1, drop = FALSE], fit) else fit$null.deviance
   c(fit$deviance, fit$null.deviance, least_deviance(x, fit), null)
 }
+
+# lmtest refits the response with no offset, and takes the model's own columns as they come.
+with_the_fits_residuals <- function(case = parent.frame()) {
+  plain <- function(fit) {
+    fit$x <- model.matrix(fit)[, !is.na(coef(fit)), drop = FALSE]
+    fit$y <- fit$residuals
+    fit
+  }
+  case$dwtest <- function(fit) lmtest::dwtest(plain(fit))
+  case$bptest <- function(fit, ...) {
+    fit <- plain(fit)
+    columns <- data.frame(y = unname(fit$y), x = I(unname(fit$x)))
+    test <- lmtest::bptest(y ~ 0 + x, ~ x, ..., data = columns)
+    replace(test, "data.name", "fit")
+  }
+}
+
+# sandwich takes a score below 2e-16 for zero, whatever its units. A power of two changes no digit.
+with_larger_residuals <- function(case = parent.frame()) {
+  case$vcovHC <- function(fit, ...) {
+    fit$residuals <- fit$residuals * 2^200
+    sandwich::vcovHC(fit, ...) / 2^400
+  }
+}
+
+# var.test subtracts the lower tail from one, which cancels the digits of a small p-value.
+with_the_upper_tail <- function(case = parent.frame()) {
+  case$var.test <- function(a, b, ...) {
+    test <- stats::var.test(a, b, ...)
+    upper <- pf(test$statistic, test$parameter[1], test$parameter[2], lower.tail = FALSE)
+    if (upper < 0.5 && test$alternative != "less") test$p.value <- upper * (1 + (test$alternative == "two.sided"))
+    test
+  }
+}
+
+# A glmnet path, with each class's intercept and slopes below those of the last.
+stacked_path <- function(fit) unname(do.call(rbind, lapply(c(coef(fit)), as.matrix)))
+
+# cv.glmnet goes on with a fold whose path did not converge.
+without_unconverged_folds <- function(case = parent.frame()) {
+  case$cv.glmnet <- function(...) withCallingHandlers(glmnet::cv.glmnet(...), warning = function(warning) {
+    if (grepl("not reached", conditionMessage(warning))) stop("a fold did not converge")
+  })
+}
+
+# Each sum of squares of type II from two fits of its own. Where car's says otherwise, prints those.
+with_anova_refits <- function(case = parent.frame()) {
+  case$Anova <- function(fit, type = 2) {
+    table <- car::Anova(fit, type = type)
+    inside <- attr(terms(fit), "factors") > 0
+    x <- model.matrix(fit)
+    rss <- function(left_out) sum(lm.fit(x[, !attr(x, "assign") %in% left_out, drop = FALSE], y, tol = 1e-12)$residuals^2)
+    y <- fit$residuals + fit$fitted.values - (if (is.null(fit$offset)) 0 else fit$offset)
+    truth <- vapply(seq_len(ncol(inside)), function(term) {
+      relatives <- which(colSums(inside[inside[, term], , drop = FALSE]) == sum(inside[, term]))
+      rss(relatives) - rss(setdiff(relatives, term))
+    }, 0)
+    is_off <- type == 2 && any(abs(head(table[[1]], -1) - truth) > 1e-6 * truth, na.rm = TRUE)
+    if (is_off) cat("REFITS", sprintf("%.12g", truth), "\n")
+    table
+  }
+}

@@ -3,6 +3,12 @@
 import re
 
 NUDGES = [f"nudge({way})" for way in range(1, 5)]
+FOR_CALLS = {
+    "test(fit": "with_the_fits_residuals()",
+    "vcovHC": "with_larger_residuals()",
+    "Anova": "with_anova_refits()",
+    "var.test": "with_the_upper_tail()",
+}
 CONVERGED = "control = list(thresh = 1e-15, maxit = 10000000)"
 
 
@@ -12,6 +18,7 @@ def remedied(case):
     remedies += ["without_zero_weights()"] * ("replace = TRUE) - 1" in text)
     remedies += ["with_refits()"] * bool(re.search(r"(add1|drop1|step)\(", text))
     remedies += ["with_finer_aliasing()"] * ("<- lm(" in text)
+    remedies += [remedy for word, remedy in FOR_CALLS.items() if word in text]
     variants = {remedy: case._replace(setup=[*case.setup, f"r_only({remedy})"]) for remedy in remedies}
     if scope := re.search(r"add1\(fit, (~[^,]*?)(,|\)\)$)", case.calls[-1]):
         variants["complete"] = case._replace(setup=[*case.setup, f"r_only(on_rows_complete_in({scope[1]}))"])
@@ -34,4 +41,10 @@ def remedied(case):
         variants["given lambdas"] = case._replace(calls=[fit, *case.calls[1:]])
     if case.topic == "glmnet":
         variants[CONVERGED] = case._replace(calls=[f"{case.calls[0][:-1]}, {CONVERGED})", *case.calls[1:]])
+    if case.calls[0].startswith("fit <- glmnet") and "family" in text:
+        variants["path"] = case._replace(calls=[case.calls[0], "stacked_path(fit)"])
+    if "cv.glmnet" in text and "multinomial" in text:
+        converged = variants[CONVERGED]
+        variants["strict"] = converged._replace(setup=[*case.setup, "r_only(without_unconverged_folds())"])
+        variants["centred"] = converged._replace(setup=[*case.setup, "x <- scale(x, scale = FALSE)"])
     return variants

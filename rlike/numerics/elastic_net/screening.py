@@ -50,13 +50,13 @@ def likelihood_path(
     path = _Walk(working_set, solver, replace(settings, stopping=stopping)).follow(advance)
     if len(likelihood.y) == 1:
         return path
-    # Adding one number to every class changes nothing, so as in R free coefficients sum to zero.
+    # Adding one number to every class changes nothing, so as in R unpenalized coefficients sum to zero, or as
+    # nearly as their limits allow.
     factor, lower, upper, _ = settings.penalty.of(path.columns)
-    free = (factor == 0) & np.isinf(lower) & np.isinf(upper)
+    slopes = path.slopes
+    shifts = slopes.mean(axis=1).clip(slopes.max(axis=1) - upper, slopes.min(axis=1) - lower) * (factor == 0)
     intercepts = path.intercepts - path.intercepts.mean(axis=1, keepdims=True)
-    return replace(
-        path, intercepts=intercepts, slopes=path.slopes - free * path.slopes.mean(axis=1, keepdims=True)
-    )
+    return replace(path, intercepts=intercepts, slopes=(slopes - shifts[:, None]).clip(lower, upper))
 
 
 class _Walk:

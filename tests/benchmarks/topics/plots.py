@@ -21,7 +21,8 @@ path = lars(x, y); curve = cv_lars(x, y, plot_it=False); best = regsubsets(x, y)
 ridge = lm_ridge('y ~ .', d, lambda_=10); page = tempfile.NamedTemporaryFile(suffix='.html')
 """
 R_SETUP = """
-suppressMessages(for (name in c('pls', 'glmnet', 'lars', 'leaps', 'car')) library(name, character.only = TRUE))
+suppressMessages(for (name in c('pls', 'glmnet', 'lars', 'leaps', 'car'))
+  library(name, character.only = TRUE))
 x <- as.matrix(d[-1]); y <- d$y; a <- d$x1; fit <- lm(y ~ ., d); line <- lm(y ~ x1, d); pca <- prcomp(x)
 pls <- plsr(y ~ ., 3, data = d, validation = 'CV'); net <- glmnet(x, y); cv <- cv.glmnet(x, y)
 path <- lars(x, y); curve <- cv.lars(x, y, plot.it = FALSE); best <- regsubsets(x, y); smooth <- lowess(a, y)

@@ -5,7 +5,8 @@ from tests.benchmarks.workload import regression_frame
 
 SMALL, LARGE = (150, 12), (30_000, 24)
 FITS = """
-x, y = d.iloc[:, 1:].to_numpy(), d.y.to_numpy(); three = np.digitize(y, [-2, 2]); counts = np.round(np.exp(y / 9))
+x, y = d.iloc[:, 1:].to_numpy(), d.y.to_numpy()
+three = np.digitize(y, [-2, 2]); counts = np.round(np.exp(y / 9))
 set_seed(1); pls = plsr('y ~ .', 6, data=d, validation='CV'); pca = prcomp(x); fit = lm('y ~ .', d)
 net = glmnet(x, y); cv = cv_glmnet(x, y); path = lars(x, y); best = regsubsets(x, y)
 ridge = lm_ridge('y ~ .', d, lambda_=np.arange(50))
@@ -87,10 +88,8 @@ RESAMPLING = [
 ]
 WITHOUT_COUNTERPART = [
     *map(alone, ("criteria(best)", "stagewise('y ~ .', d)", "bridge('y ~ .', d, q=0.5)")),
-    *map(
-        alone,
-        ("bayes_lm('y ~ .', d, q=1, tau=1)", "compare({'lm': fit, 'pls': pls}, d)", "str(modelsummary([fit]))"),
-    ),
+    *map(alone, ("bayes_lm('y ~ .', d, q=1, tau=1)", "compare({'lm': fit, 'pls': pls}, d)")),
+    alone("str(modelsummary([fit]))"),
     unsized("convert_lambda(0.1, 'glmnet', 'lars', y=y)", r=NO_COUNTERPART),
 ]
 

@@ -91,7 +91,8 @@ folder = tempfile.TemporaryDirectory()
 commas, semicolons, tabs, spaces, rds, rdata = (os.path.join(folder.name, name) for name in 'abcdef')
 for path, sep, dec in (commas, ',', '.'), (semicolons, ';', ','), (tabs, '\\t', '.'), (spaces, ' ', '.'):
     d.to_csv(path, sep=sep, decimal=dec, index=False, na_rep='NA')
-save = 'a <- commandArgs(TRUE); d <- read.csv(a[1], stringsAsFactors = TRUE); saveRDS(d, a[2]); save(d, file = a[3])'
+save = 'a <- commandArgs(TRUE); d <- read.csv(a[1], stringsAsFactors = TRUE);'
+save += 'saveRDS(d, a[2]); save(d, file = a[3])'
 subprocess.run([os.environ.get('RSCRIPT', 'Rscript'), '-e', save, commas, rds, rdata], check=True)
 """
 R_WRITE = """

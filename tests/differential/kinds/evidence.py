@@ -44,9 +44,16 @@ def both_agree(outcome, remedy, call):
         return False
     if (remedy, "both") not in outcome.opinions:
         again = outcomes(remedied(outcome.case)[remedy], outcome.opinions[remedy] | {"tol": 1e-4})
-        outcome.opinions[remedy, "both"] = {other.position: other for other in again}
-    other = outcome.opinions[remedy, "both"].get(len(outcome.case.setup) + outcome.case.calls.index(call))
+        outcome.opinions[remedy, "both"] = {
+            other.call: other for other in again if other.position >= len(other.case.setup)
+        }
+    other = outcome.opinions[remedy, "both"].get(call)
     return bool(other) and not other.error and agrees(other, other.step, "^Call")
+
+
+def under(remedy):
+    """A kind that is known by R's agreeing once it takes the remedy."""
+    return lambda outcome: agrees(outcome, outcome.under(remedy))
 
 
 def refusal(side, words):

@@ -95,26 +95,36 @@ def unconverged(outcome):
 
 
 def nearer_the_optimum(outcome):
-    """At no lambda is rlike's penalized deviance above R's by more than glmnet's own threshold."""
-    call, names = outcome.case.calls[0], outcome.namespace
-    if (
-        not call.startswith("fit <- glmnet")
-        or "penalty.factor" in call
-        or "family" not in call
-        or outcome.error
-    ):
+    """At no lambda of both paths is rlike's penalized deviance above R's by more than glmnet's threshold."""
+    theirs = outcome.opinions.get("path", {"steps": [{}]})["steps"][-1]
+    if outcome.error or "values" not in theirs:
         return False
-    fit, theirs = names["fit"], outcome.answer_to("coef(fit)")
-    shape = theirs.get("shape", [])
-    if len(shape) != 2 or shape[1] > len(fit.lambda_):
-        return False
-    alpha = float(re.search(r"alpha = ([\d.]+)|$", call)[1] or 1)
-    problem = names["x"], names["y"], names.get("w"), "poisson" in call, alpha, "standardize" not in call
-    ours, theirs = (
-        proofs.penalized_loss(np.array(path, dtype=float).reshape(shape), fit.lambda_[: shape[1]], *problem)
-        for path in (fit.coef().iloc[:, : shape[1]], theirs["values"])
+    call, names, fit = outcome.case.calls[0], outcome.namespace, outcome.namespace["fit"]
+    count, width = min(theirs["shape"][1], len(fit.lambda_)), names["x"].shape[1]
+    ours = np.asarray(fit.coef()).reshape(width + 1, -1, len(fit.lambda_)).transpose(1, 0, 2)
+    theirs = np.array(theirs["values"], dtype=float).reshape(-1, width + 1, theirs["shape"][1])
+    factors = np.array(
+        re.search(r"penalty.factor = c\((.*?)\)|$", call)[1].split(",") if "factor" in call else 1, float
     )
-    return (ours <= theirs + 1e-7 * fit.nulldev / fit.nobs).all()
+    penalty = proofs.Penalty(
+        fit.lambda_[:count],
+        float(re.search(r"alpha = ([\d.]+)|$", call)[1] or 1),
+        np.broadcast_to(factors / factors.mean(), width),
+        "standardize" not in call,
+    )
+    rows = names["x"], names["y"], names.get("w"), re.search(r'family = "(\w+)', call)[1]
+    ours, theirs = (proofs.penalized_loss(path[..., :count], *rows, penalty) for path in (ours, theirs))
+    return (ours <= theirs + 1e-7 * fit.nulldev / np.sum(names.get("w", fit.nobs))).all()
+
+
+def unconverged_fold(outcome):
+    """R's multinomial steps can cycle for ever between a limit and their centring of the classes."""
+    return "did not converge" in str(outcome.opinions.get("strict"))
+
+
+def overflowing_classes(outcome):
+    """With centred columns, which change no probability, R's exponentials stay finite and it agrees."""
+    return "intercept" not in outcome.case.calls[0] and both_agree(outcome, "centred", "as.numeric(fit$cvm)")
 
 
 def folds_end_elsewhere(outcome):
@@ -126,12 +136,10 @@ def shared_slope(outcome):
     """Copies of a column can share a slope in any way, and the predictions agree."""
     if outcome.case.topic != "glmnet" or "d$twin" not in str(outcome.case).replace("`", ""):
         return False
-    predictions = next(call for call in outcome.case.calls if re.search("^predict|cvm", call))
-    return outcome.call in ("print(fit)", "coef(fit)") and both_agree(outcome, CONVERGED, predictions)
-
-
-def unweighted_total(outcome):
-    return agrees(outcome, outcome.under("weighted total"))
+    predictions = next(call for call in outcome.case.calls if re.search(r"predict\(|cvm", call))
+    return outcome.call.startswith(("print(fit)", "coef(fit)")) and both_agree(
+        outcome, CONVERGED, predictions
+    )
 
 
 def lost_small_columns(outcome):

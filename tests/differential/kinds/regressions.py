@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 import rlike
+from tests.differential import proofs
 from tests.differential.kinds.evidence import NUMBER, agrees, same_to_the_digits_shown
 
 
@@ -110,3 +111,39 @@ def missing_aliased_value(outcome):
         return False
     has_gaps = outcome.namespace["new"].isna().any(axis=None)
     return has_gaps and agrees(outcome, step | {"values": np.where(np.isnan(found), "nan", step["values"])})
+
+
+def anova_refits(outcome):
+    return outcome.call.startswith("print(Anova") and contradicts_refits(outcome, "with_anova_refits()")
+
+
+def zeroed_summary(outcome):
+    """R rounds a column's figures to seven digits of its count of NAs. rlike prints its true extremes."""
+    if outcome.call != "print(summary(d))" or outcome.error:
+        return False
+    numbers, shown = (
+        outcome.namespace["d"].select_dtypes("number"),
+        NUMBER.findall(outcome.text.replace(":", " ")),
+    )
+    tiny = numbers.loc[:, numbers.isna().any() & (numbers.abs().max() < 1e-3)]
+    extremes = [f"{value:.17e}" for value in (*tiny.min(), *tiny.max())]
+    return bool(extremes) and all(
+        any(same_to_the_digits_shown(a, b) for b in shown if b[-1].isdigit() and float(b)) for a in extremes
+    )
+
+
+def inexact_residuals(outcome):
+    """rlike's residuals are those of exact arithmetic on the same numbers, and R's are not."""
+    if outcome.call != "residuals(fit)" or outcome.case.topic != "lm" or outcome.error:
+        return False
+    fit = outcome.namespace["fit"]
+    data, x = fit.model_data, rlike.model_matrix(fit).loc[:, rlike.coef(fit).notna()]
+    y = data.y if data.offset is None else data.y - data.offset
+    exact = proofs.exact_residuals(x.to_numpy(), y, data.weights)
+    ours, theirs = (np.array(values, dtype=float) for values in (outcome.value, outcome.step["values"]))
+    is_right = [
+        len(values) == len(exact)
+        and np.allclose(values, exact, outcome.tolerance, 1e-12 * np.abs(exact).max())
+        for values in (ours[~np.isnan(ours)], theirs[~np.isnan(theirs)])
+    ]
+    return is_right == [True, False]

@@ -1,7 +1,7 @@
 """The known kinds of disagreement, each with its test. The first that applies is counted."""
 
 from tests.differential.kinds import paths, regressions, rounding
-from tests.differential.kinds.evidence import refusal
+from tests.differential.kinds.evidence import refusal, under
 
 UNEXPLAINED = "UNEXPLAINED"
 KINDS = {
@@ -35,7 +35,7 @@ KINDS = {
     "R's error: glm stops short of the least deviance": regressions.runaway_glm,
     "R's error: glm stops early when the deviance is small": regressions.small_deviance,
     "R's error: influence fails on zero weights with na.exclude": refusal("R", "'names' attribute"),
-    "R's error: leaps ignores weights in the total without an intercept": paths.unweighted_total,
+    "R's error: leaps ignores weights in the total without an intercept": under("weighted total"),
     "listed: pcr and plsr keep columns in very small units": paths.lost_small_columns,
     "R's error: excluded rows lose their labels": regressions.unlabelled_rows,
     "R's error: add1, drop1 or step contradicts R's own refits": regressions.contradicts_refits,
@@ -46,6 +46,16 @@ KINDS = {
     "listed: seqrep finds other subsets": paths.leaps_seqrep,
     "R's error: leaps misses the best subsets": paths.leaps_other_subsets,
     "R's error: Df and Cp of a lars path": paths.lars_cp,
+    "R's error: bptest and dwtest lose an offset or an intercept": under("with_the_fits_residuals()"),
+    "R's error: vcovHC takes small residuals for zero": under("with_larger_residuals()"),
+    "R's error: var.test cancels the digits of a small p-value": under("with_the_upper_tail()"),
+    "R's error: Anova takes a small RSS for zero": refusal("R", "residual sum of squares is 0"),
+    "R's error: summary rounds tiny numbers beside the count of NAs": regressions.zeroed_summary,
+    "R's error: car's sums of squares contradict R's own refits": regressions.anova_refits,
+    "R's error: a multinomial fold never converges": paths.unconverged_fold,
+    "R's error: cv.glmnet overflows on multinomial predictions": paths.overflowing_classes,
+    "listed: bptest refuses a model with no predictor": refusal("rlike", "variance could depend on"),
+    "R's error: a residual loses digits": regressions.inexact_residuals,
     "rounding: noise in R's own numbers": rounding.noisy_numbers,
     "rounding: an exact fit gives 0/0": rounding.exact_fit,
     "rounding: noise around an estimate of zero": rounding.zero_estimate,

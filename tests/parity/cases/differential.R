@@ -44,3 +44,23 @@ same(deviance(step(fit, scope = ~ . + factor(am) + factor(cyl), steps = 1, trace
 three <- mtcars[2:4, ]
 print(anova(lm(mpg ~ wt, data = three), lm(mpg ~ wt + hp, data = three), test = "Cp"))
 print(anova(glm(mpg ~ wt - 1, data = mtcars, family = Gamma)))
+
+## unpenalized multinomial slopes sum to zero inside their limits tol=1e-5
+x <- as.matrix(Auto[, c("mpg", "horsepower", "acceleration", "year")])
+fit <- glmnet(x, Auto$origin, family = "multinomial", penalty.factor = c(1, 1, 0, 0), lower.limits = -5, thresh = 1e-20, maxit = 1e7, nlambda = 8)
+fit$a0
+
+## bptest and dwtest keep the offset, which R loses
+fit <- lm(mpg ~ wt + offset(hp / 10), data = mtcars)
+r_only(moved <- lm(I(mpg - hp / 10) ~ wt, data = mtcars))
+same(bptest(fit)$statistic, unname(bptest(moved)$statistic))
+same(dwtest(fit)$statistic, unname(dwtest(moved)$statistic))
+
+## vcovHC and Anova in very small units
+fit <- lm(I(mpg / 1e20) ~ wt + hp, data = mtcars)
+r_only(plain <- lm(mpg ~ wt + hp, data = mtcars))
+same(vcovHC(fit) * 1e40, vcovHC(plain))
+same(Anova(fit)$Df, Anova(plain)$Df)
+
+## var.test keeps the digits of a small p-value, which R cancels
+same(var.test(mtcars$disp, mtcars$mpg)$p.value, 2 * pf(var(mtcars$disp) / var(mtcars$mpg), 31, 31, lower.tail = FALSE))
