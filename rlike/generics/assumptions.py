@@ -13,7 +13,10 @@ from rlike.formulas.calls import record_call
 from rlike.formulas.terms import Formula
 from rlike.inference import samples
 from rlike.inference.box_cox import profile
-from rlike.inference.deletion import Checkable, checkable
+from rlike.inference.regression import (
+    Regression,
+    as_regression,
+)
 from rlike.inference.residual_tests import breusch_pagan, durbin_watson
 from rlike.models.linear import lm
 from rlike.plots.canvas import Target, with_parts
@@ -21,13 +24,13 @@ from rlike.plots.intervals import plot_profile
 from rlike.reports.htest import HTest
 
 
-def _linear_fit(model: object, data: object, verb: str) -> Checkable:
-    return checkable(lm(model, data) if isinstance(model, str | Formula) else model, verb, linear=True)
+def _linear_fit(model: object, data: object, verb: str) -> Regression:
+    return as_regression(lm(model, data) if isinstance(model, str | Formula) else model, verb, linear=True)
 
 
 @public
 def bptest(
-    formula: "Checkable | FormulaLike",
+    formula: "Regression | FormulaLike",
     varformula: "FormulaLike | None" = None,
     studentize: bool = True,
     data: object = None,
@@ -44,7 +47,7 @@ def bptest(
 
 @public
 def dwtest(
-    formula: "Checkable | FormulaLike",
+    formula: "Regression | FormulaLike",
     order_by: object = None,
     alternative: str = "greater",
     *,
@@ -65,7 +68,7 @@ def dwtest(
 
 @public
 def boxcox(
-    object: "Checkable | FormulaLike",
+    object: "Regression | FormulaLike",
     lambda_: ArrayLike | None = None,
     plotit: bool = True,
     interp: bool | None = None,

@@ -263,7 +263,7 @@ resid = residuals
 
 @public
 def effects(object: object) -> "pd.Series[float]":
-    """The orthogonal effects of an lm. The squares of a term's add up to its sequential sum of squares.
+    """The orthogonal effects of an lm or a glm. An lm's, squared, add up to its sequential sums of squares.
 
     >>> from rlike import data, lm
     >>> effects(lm("dist ~ speed", data=data("cars"))).round(1).head(2).tolist()

@@ -4,10 +4,14 @@ import numpy as np
 
 from rlike.arrays import Floats
 from rlike.errors import InputError
-from rlike.inference.deletion import Checkable, basis_blocks, require_residual_variation
+from rlike.inference.deletion import basis_blocks
+from rlike.inference.regression import (
+    Regression,
+    require_residual_variation,
+)
 
 
-def profile(fit: Checkable, powers: Floats) -> Floats:
+def profile(fit: Regression, powers: Floats) -> Floats:
     """-n/2 log RSS for each power of the response over its geometric mean."""
     data, weights = fit.model_data, fit.working_weights
     if data.offset is not None:

@@ -9,10 +9,14 @@ import pandas as pd
 
 from rlike.arguments import match_option, public
 from rlike.arrays import Floats, Ints, series, table
-from rlike.errors import InputError, listing, warn
+from rlike.errors import InputError, warn
 from rlike.formulas.terms import Formula
 from rlike.formulas.trees import variable_names
-from rlike.inference.deletion import Checkable, checkable
+from rlike.inference.regression import (
+    Regression,
+    as_regression,
+    require_full_rank,
+)
 from rlike.numerics.triangle import column_norms, triangularize
 from rlike.reports.base import Report, Section
 from rlike.rtext import Table, format_number, format_strings
@@ -20,14 +24,8 @@ from rlike.rtext import Table, format_number, format_strings
 _COLUMNS = ("GVIF", "Df", "GVIF^(1/(2*Df))")
 
 
-def require_full_rank(fit: Checkable, advice: str) -> None:
-    aliased = np.delete(fit.coefficient_names, fit.solution.estimable).tolist()
-    if aliased:
-        raise InputError(f"There are aliased coefficients in the model: {listing(aliased)}. {advice}")
-
-
 @public
-def vif(mod: Checkable, type: str = "terms") -> "pd.Series[float] | pd.DataFrame":
+def vif(mod: Regression, type: str = "terms") -> "pd.Series[float] | pd.DataFrame":
     """Variance inflation factors; if a term has several columns, Fox and Monette's (1992) generalized ones.
 
     With `type="predictor"`, each variable counts together with the terms that it interacts in.
@@ -36,7 +34,7 @@ def vif(mod: Checkable, type: str = "terms") -> "pd.Series[float] | pd.DataFrame
     >>> vif(lm("mpg ~ wt + hp + qsec", data=data("mtcars"))).round(2).to_dict()
     {'wt': 2.53, 'hp': 4.92, 'qsec': 2.87}
     """
-    fit = checkable(mod, "vif")
+    fit = as_regression(mod, "vif")
     by_predictor = match_option(type, "type", ("terms", "predictor")) == "predictor"
     require_full_rank(fit, "See alias(fit).")
     labels, term_of = fit.terms.term_labels, fit.model_data.predictors.layout.term_of
@@ -50,7 +48,7 @@ def vif(mod: Checkable, type: str = "terms") -> "pd.Series[float] | pd.DataFrame
     return series(values[:, 0], labels) if len(term_of) == len(labels) else table(values, labels, _COLUMNS)
 
 
-def _inflation(fit: Checkable, columns: Ints) -> tuple[float, int, float]:
+def _inflation(fit: Regression, columns: Ints) -> tuple[float, int, float]:
     """The volume of the columns' confidence region, squared, over what it would be without the others."""
     roots = fit.solution.factor[:, columns], fit.solution.inverse[columns].T
     sides = [
@@ -62,7 +60,7 @@ def _inflation(fit: Checkable, columns: Ints) -> tuple[float, int, float]:
         return float(np.exp(2 * log_volume)), len(columns), float(np.exp(log_volume / len(columns)))
 
 
-def _by_predictor(fit: Checkable) -> pd.DataFrame:
+def _by_predictor(fit: Regression) -> pd.DataFrame:
     terms, term_of = fit.terms, fit.model_data.predictors.layout.term_of
     uses = [
         dict.fromkeys(name for at in members for name in variable_names(terms.variables[at]))
@@ -109,14 +107,14 @@ def _fraction(value: float) -> str:
 
 
 @public
-def alias(object: Checkable) -> Aliases:
+def alias(object: Regression) -> Aliases:
     """The columns that are exact combinations of earlier ones.
 
     >>> from rlike import data, lm
     >>> alias(lm("mpg ~ wt + I(wt / 2)", data=data("mtcars"))).Complete.round(6).to_dict("list")
     {'(Intercept)': [0.0], 'wt': [0.5]}
     """
-    fit = checkable(object, "alias")
+    fit = as_regression(object, "alias")
     solution = fit.solution
     if fit.rank == len(fit.coefficient_names):
         return Aliases(fit.terms.formula, None)

@@ -4,10 +4,9 @@ For a glm these are the one-step approximations of Williams (1987), Applied Stat
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -15,9 +14,7 @@ from numpy.typing import ArrayLike
 
 from rlike.arrays import Bools, Floats, Ints, Labels, series, table
 from rlike.design.sources import Index
-from rlike.errors import ArgumentError, InputError
-from rlike.inference.regression import Regression
-from rlike.numerics.nested import Score, scores_without
+from rlike.inference.regression import Regression, as_regression
 
 # A difference this small beside its terms has lost half its digits, and is found another way.
 _CANCELLED = 1e-7
@@ -27,40 +24,12 @@ _LEVERAGE_ONE = 1e-21
 _ROUNDING = 1e-13
 
 
-class Checkable(Regression):
-    """What the diagnostics need of a fit. These are the answers of an lm, which a glm overrides."""
-
-    generalized: ClassVar[bool] = False
-
-    def scores_dropping(self, groups: Sequence[Ints]) -> list[Score]:
-        """The rank and deviance after dropping each group of predictors in turn."""
-        return scores_without(self.solution, groups, self.tol)
-
-    def inverse_link(self, eta: Floats) -> Floats:
-        """The mean at these values of the linear predictor."""
-        return eta
-
-    def inverse_link_slope(self, eta: Floats) -> Floats:
-        return np.ones_like(eta)
-
-    @property
-    def total_deviance(self) -> float:
-        return float(self.solution.rss[0])
-
-    @cached_property
-    def _deletion(self) -> "Deletion":
-        return Deletion.of(self)
-
-
-def checkable(model: object, verb: str, linear: bool = False) -> Checkable:
-    if not isinstance(model, Checkable) or (linear and model.generalized):
-        kinds = "lm()" if linear else "lm() or glm()"
-        raise ArgumentError(f"{verb}() needs a fit of one response by {kinds}, not {type(model).__name__}.")
-    return model
-
-
 def deletion(model: object, verb: str) -> "Deletion":
-    return checkable(model, verb)._deletion
+    fit = as_regression(model, verb)
+    if Deletion not in fit._derived:
+        fit._derived[Deletion] = Deletion.of(fit)
+    found: Deletion = fit._derived[Deletion]
+    return found
 
 
 def basis_blocks(fit: Regression) -> Iterator[tuple[slice, Floats]]:
@@ -111,14 +80,14 @@ def undefined_as_nan(values: Floats) -> Floats:
 class Deletion:
     """Arrays with an entry for each row used. `rest` is 1 - `hat`, and NaN at leverage one."""
 
-    fit: Checkable
+    fit: Regression
     hat: Floats
     rest: Floats
     residuals: Floats
     pearson: Floats
 
     @classmethod
-    def of(cls, fit: Checkable) -> "Deletion":
+    def of(cls, fit: Regression) -> "Deletion":
         hat = fit.model_data.predictors.map(fit.solution.unscaled_variances)
         if fit.working_weights is not None:
             hat *= fit.working_weights
@@ -220,14 +189,3 @@ class Deletion:
         weights = data.design.padded(np.ones(data.n) if weights is None else weights, data.predictors)[0]
         values[np.isnan(weights)] = excluded
         return values[weights != 0], index[weights != 0]
-
-
-def require_residual_variation(fit: Regression, verb: str) -> None:
-    solution = fit.solution
-    if not fit.df_residual:
-        raise InputError(
-            f"{verb}() needs more rows than coefficients: the fit has no residual degrees of freedom."
-        )
-    size = np.sum(solution.effects**2) + solution.triangle.weight * solution.triangle.means[-1] ** 2
-    if solution.rss[0] <= 1e-30 * size:
-        raise InputError(f"The fit is essentially perfect, so {verb}() has only rounding error to look at.")

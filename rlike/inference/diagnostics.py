@@ -1,21 +1,18 @@
 """The checks of a fit, as methods that lm and glm share."""
 
-import math
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
-from scipy import special
 
-from rlike.arguments import confidence_level, match_option, public
+from rlike.arguments import confidence_level, public
 from rlike.inference import collinearity, influence, marginal_tests, residual_tests, robust, tukey
-from rlike.inference.deletion import Checkable
 from rlike.inference.hypotheses import Hypotheses, contrast_t_test
 from rlike.inference.likelihood import Likelihood
-from rlike.inference.summaries import LinearSummary
-from rlike.inference.tidy import augmented, tidy_coefficients
+from rlike.inference.regression import Regression
 from rlike.reports.htest import HTest
-from rlike.reports.tidy import one_row
+from rlike.reports.tidy import coefficient_frame
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -23,8 +20,8 @@ if TYPE_CHECKING:
     from rlike.plots.canvas import Target
 
 
-class Diagnostics(Checkable, Likelihood):
-    """Influence measures, tidy tables and plots. `glance` and `augment` are those of an lm."""
+class Diagnostics(Regression, Likelihood):
+    """Influence measures, tests, the tidy table and plots."""
 
     hatvalues = influence.hatvalues
     rstandard = influence.rstandard
@@ -46,9 +43,6 @@ class Diagnostics(Checkable, Likelihood):
     coeftest = robust.coeftest
     coefci = robust.coefci
 
-    def summary(self) -> object:
-        raise NotImplementedError
-
     def confint(self, parm: str | Iterable[str] | None = None, level: float = 0.95) -> pd.DataFrame:
         raise NotImplementedError
 
@@ -65,36 +59,18 @@ class Diagnostics(Checkable, Likelihood):
     ) -> pd.DataFrame:
         """A row for each coefficient. `exponentiate` applies to the estimates and intervals."""
         level = confidence_level(conf_level, "conf_level")
-        return tidy_coefficients(self, self.confint(level=level) if conf_int else None, exponentiate)
-
-    def glance(self) -> pd.DataFrame:
-        """The measures of fit, in one row."""
-        summary = LinearSummary(self, self.dispersion, self.reference_df)
-        f, df, error_df = [math.nan] * 3 if summary.fstatistic is None else summary.fstatistic
-        measures = {
-            "r.squared": summary.r_squared,
-            "adj.r.squared": summary.adj_r_squared,
-            "sigma": summary.sigma,
-        }
-        test = {"statistic": f, "p.value": special.fdtrc(df, error_df, f), "df": df}
-        sizes = {"deviance": self.solution.rss[0], "df.residual": self.df_residual, "nobs": self.nobs()}
-        return one_row(measures | test | self._likelihood_columns() | sizes)
+        tests = self.wald_tests(self.standard_errors(), self.reference_df)
+        frame = coefficient_frame(
+            self.coefficient_names, tests, self.confint(level=level) if conf_int else None
+        )
+        if exponentiate:
+            columns = frame.columns.intersection(["estimate", "conf.low", "conf.high"])
+            with np.errstate(over="ignore"):
+                frame[columns] = np.exp(frame[columns])
+        return frame
 
     def _likelihood_columns(self) -> dict[str, float]:
         return {"logLik": float(self.logLik()), "AIC": self.AIC(), "BIC": self.BIC()}
-
-    @public
-    def augment(
-        self,
-        data: object = None,
-        newdata: object = None,
-        se_fit: bool = False,
-        interval: str = "none",
-        conf_level: float = 0.95,
-    ) -> pd.DataFrame:
-        """The model frame or `data`, with residuals and influence; or `newdata`, with predictions."""
-        interval = match_option(interval, "interval", ("none", "confidence", "prediction"))
-        return augmented(self, data, newdata, se_fit, interval, conf_level)
 
     @public
     def plot(

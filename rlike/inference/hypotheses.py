@@ -13,7 +13,7 @@ from rlike.arrays import Floats
 from rlike.errors import InputError, listing
 from rlike.inference.comparison import f_tail
 from rlike.inference.equations import equation_text, read_hypotheses, side_text
-from rlike.inference.regression import Regression
+from rlike.inference.regression import Regression, require_full_rank
 from rlike.inference.samples import ALTERNATIVES, tail_for
 from rlike.inference.supplied import call_supplied
 from rlike.numerics.triangle import column_norms, triangularize
@@ -50,11 +50,8 @@ def hypothesis_table(
 ) -> AnovaTable:
     """car's table. `with_rss` adds the sums of squares, which mean something only in least squares."""
     test = match_option(test, "test", ("F", "Chisq"))
-    if fit.rank < len(fit.coefficient_names) and not singular_ok:
-        aliased = [name for name in fit.coefficient_names if name not in fit.estimable_names]
-        raise InputError(
-            f"The coefficients {listing(aliased)} are aliased. Remove them, or pass singular_ok=True."
-        )
+    if not singular_ok:
+        require_full_rank(fit, "Remove them, or pass singular_ok=True.")
     if not fit.df_residual:
         raise InputError("The model has no residual degrees of freedom, so nothing can be tested.")
     matrix, targets = read_hypotheses(hypotheses, rhs, fit.estimable_names)

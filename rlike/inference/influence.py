@@ -16,7 +16,11 @@ from rlike.design.files.cells import make_names
 from rlike.design.row_wise import row_wise
 from rlike.errors import InputError
 from rlike.formulas.calls import Call
-from rlike.inference.deletion import Checkable, deletion, require_residual_variation
+from rlike.inference.deletion import deletion
+from rlike.inference.regression import (
+    Regression,
+    require_residual_variation,
+)
 from rlike.inference.samples import one_number
 from rlike.reports.base import Report, Section
 from rlike.rtext import (
@@ -34,7 +38,7 @@ from rlike.rtext.abbreviate import abbreviate
 
 @public
 @row_wise
-def hatvalues(model: Checkable) -> "pd.Series[float]":
+def hatvalues(model: Regression) -> "pd.Series[float]":
     """The leverage of each row.
 
     >>> from rlike import data, lm
@@ -47,7 +51,7 @@ def hatvalues(model: Checkable) -> "pd.Series[float]":
 
 @public
 @row_wise
-def rstandard(model: Checkable, type: str | None = None) -> "pd.Series[float]":
+def rstandard(model: Regression, type: str | None = None) -> "pd.Series[float]":
     """Residuals over their standard errors.
 
     `type` is "sd.1" or "predictive" (leave-one-out errors) for an lm, and "deviance" or "pearson" for a glm.
@@ -66,7 +70,7 @@ def rstandard(model: Checkable, type: str | None = None) -> "pd.Series[float]":
 
 @public
 @row_wise
-def rstudent(model: Checkable) -> "pd.Series[float]":
+def rstudent(model: Regression) -> "pd.Series[float]":
     """Residuals over the standard errors that the other rows give them.
 
     >>> from rlike import data, lm
@@ -79,7 +83,7 @@ def rstudent(model: Checkable) -> "pd.Series[float]":
 
 @public
 @row_wise
-def cooks_distance(model: Checkable) -> "pd.Series[float]":
+def cooks_distance(model: Regression) -> "pd.Series[float]":
     """How far leaving out each row moves all the coefficients.
 
     >>> from rlike import data, lm
@@ -92,7 +96,7 @@ def cooks_distance(model: Checkable) -> "pd.Series[float]":
 
 @public
 @row_wise
-def dffits(model: Checkable) -> "pd.Series[float]":
+def dffits(model: Regression) -> "pd.Series[float]":
     """How far each row moves its own fitted value, in standard errors.
 
     >>> from rlike import data, lm
@@ -105,7 +109,7 @@ def dffits(model: Checkable) -> "pd.Series[float]":
 
 @public
 @row_wise
-def covratio(model: Checkable) -> "pd.Series[float]":
+def covratio(model: Regression) -> "pd.Series[float]":
     """The determinant of the coefficients' covariance without each row, over that with it.
 
     >>> from rlike import data, lm
@@ -118,7 +122,7 @@ def covratio(model: Checkable) -> "pd.Series[float]":
 
 @public
 @row_wise
-def dfbeta(model: Checkable) -> pd.DataFrame:
+def dfbeta(model: Regression) -> pd.DataFrame:
     """Each coefficient, less its value without each row.
 
     >>> from rlike import data, lm
@@ -131,7 +135,7 @@ def dfbeta(model: Checkable) -> pd.DataFrame:
 
 @public
 @row_wise
-def dfbetas(model: Checkable) -> pd.DataFrame:
+def dfbetas(model: Regression) -> pd.DataFrame:
     """`dfbeta` in standard errors.
 
     >>> from rlike import data, lm
@@ -143,7 +147,7 @@ def dfbetas(model: Checkable) -> pd.DataFrame:
 
 
 @public
-def lm_influence(model: Checkable, do_coef: bool = True) -> SimpleNamespace:
+def lm_influence(model: Regression, do_coef: bool = True) -> SimpleNamespace:
     """What the other measures are made of: `hat`, `coefficients` (dfbeta), `sigma` and `wt_res`.
 
     A glm also has its deviance and Pearson residuals as `dev_res` and `pear_res`.
@@ -216,7 +220,7 @@ class InfluentialRows(Report):
 
 
 @public
-def influence_measures(model: Checkable) -> InfluenceMeasures:
+def influence_measures(model: Regression) -> InfluenceMeasures:
     """dfbetas, dffits, covratio, Cook's distance and leverage together, with R's flags.
 
     >>> from rlike import data, lm
@@ -259,7 +263,9 @@ class OutlierTest(Report):
 
 
 @public
-def outlierTest(model: Checkable, cutoff: float = 0.05, n_max: float = 10, order: bool = True) -> OutlierTest:
+def outlierTest(
+    model: Regression, cutoff: float = 0.05, n_max: float = 10, order: bool = True
+) -> OutlierTest:
     """car's Bonferroni test of the largest studentized residuals.
 
     >>> from rlike import data, lm

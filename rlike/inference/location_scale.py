@@ -12,7 +12,11 @@ from rlike.errors import InputError
 from rlike.formulas.calls import Call, record_call
 from rlike.formulas.nodes import Number
 from rlike.inference import samples
-from rlike.inference.deletion import Checkable, checkable, require_residual_variation
+from rlike.inference.regression import (
+    Regression,
+    as_regression,
+    require_residual_variation,
+)
 from rlike.numerics.laws import FISHER, STUDENT
 from rlike.numerics.shapiro_wilk import shapiro_wilk
 from rlike.reports.htest import HTest
@@ -174,8 +178,8 @@ def var_test(
 
 def _deviation(sample: object, name: str) -> tuple[float, int]:
     """The standard deviation of a sample or of a fit's errors, and its degrees of freedom."""
-    if isinstance(sample, Checkable):
-        fit = checkable(sample, "var_test", linear=True)
+    if isinstance(sample, Regression):
+        fit = as_regression(sample, "var_test", linear=True)
         require_residual_variation(fit, "var_test")
         return fit.dispersion**0.5, fit.df_residual
     values = samples.observed(samples.vector(sample, name), name, 2)

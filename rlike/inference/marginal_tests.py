@@ -8,10 +8,14 @@ import numpy as np
 from rlike.arguments import match_option, public
 from rlike.arrays import Floats, Ints
 from rlike.errors import InputError, warn
-from rlike.inference.collinearity import require_full_rank
 from rlike.inference.comparison import f_tail
-from rlike.inference.deletion import Checkable, checkable, require_residual_variation
 from rlike.inference.hypotheses import Covariance, supplied_covariance, wald_statistic
+from rlike.inference.regression import (
+    Regression,
+    as_regression,
+    require_full_rank,
+    require_residual_variation,
+)
 from rlike.inference.robust import white_adjusted
 from rlike.numerics.nested import Score
 from rlike.reports.anova_table import AnovaTable
@@ -32,7 +36,7 @@ class _Test:
 
 @public
 def Anova(
-    mod: Checkable,
+    mod: Regression,
     *,
     type: int | str = "II",
     test_statistic: str | None = None,
@@ -50,7 +54,7 @@ def Anova(
     >>> Anova(lm("mpg ~ wt + hp", data=data("mtcars")))["Sum Sq"].round(1).tolist()
     [252.6, 83.3, 195.0]
     """
-    fit = checkable(mod, "Anova")
+    fit = as_regression(mod, "Anova")
     kind = {"2": "II", "3": "III"}.get(str(type), str(type))
     kind = match_option(kind, "type", ("II", "III"))
     if not fit.terms.term_labels and kind == "II":
@@ -81,7 +85,7 @@ def Anova(
     return AnovaTable.of(columns, [*labels, "Residuals"] if test == "F" else labels, heading)
 
 
-def _tests(fit: Checkable, kind: str, with_intercept: bool) -> list[_Test]:
+def _tests(fit: Regression, kind: str, with_intercept: bool) -> list[_Test]:
     assign, members = fit.assign, [set(term) for term in fit.terms.members]
     nothing = np.empty(0, dtype=np.intp)
     tests = []
@@ -93,7 +97,7 @@ def _tests(fit: Checkable, kind: str, with_intercept: bool) -> list[_Test]:
     return tests
 
 
-def _wald(fit: Checkable, tests: list[_Test], covariance: Floats | None) -> tuple[Floats, Floats]:
+def _wald(fit: Regression, tests: list[_Test], covariance: Floats | None) -> tuple[Floats, Floats]:
     def of(coefficients: Ints) -> tuple[int, float]:
         rows = np.eye(fit.rank)[np.isin(fit.solution.estimable, coefficients)]
         return len(rows), wald_statistic(fit, rows, np.zeros(len(rows)), covariance) if len(rows) else 0
@@ -104,7 +108,7 @@ def _wald(fit: Checkable, tests: list[_Test], covariance: Floats | None) -> tupl
     return df, np.maximum(statistics, 0)
 
 
-def _deviance_changes(fit: Checkable, tests: list[_Test]) -> tuple[Floats, Floats]:
+def _deviance_changes(fit: Regression, tests: list[_Test]) -> tuple[Floats, Floats]:
     intercept = fit.solution.intercept
     if tests and intercept and tests[0].own[0] == 0:
         df, changes = _deviance_changes(fit, tests[1:])
@@ -119,7 +123,7 @@ def _deviance_changes(fit: Checkable, tests: list[_Test]) -> tuple[Floats, Float
     return 0 - lost, np.maximum(changes, 0)
 
 
-def _columns(fit: Checkable, test: str, df: Floats, statistics: Floats) -> dict[str, Floats]:
+def _columns(fit: Regression, test: str, df: Floats, statistics: Floats) -> dict[str, Floats]:
     if test == "Wald":
         return {"Df": df, "Chisq": statistics, "Pr(>Chisq)": f_tail(statistics / df, df, np.inf)}
     if test == "LR":

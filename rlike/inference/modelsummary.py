@@ -81,8 +81,8 @@ def _fit_statistics(fit: Diagnostics, is_classical: bool) -> dict[str, float]:
         "BIC": fit.BIC(),
         "Log.Lik.": float(fit.logLik()),
     }
-    summary = fit.summary()
-    if isinstance(summary, LinearSummary):
+    if not fit.generalized:
+        summary = LinearSummary(fit, fit.dispersion, fit.reference_df)
         found |= {"R2": summary.r_squared, "R2 Adj.": summary.adj_r_squared}
         # This F assumes the covariance that `vcov` replaces.
         if is_classical and summary.fstatistic is not None:

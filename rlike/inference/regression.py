@@ -12,15 +12,19 @@ import pandas as pd
 from scipy import special
 
 from rlike.arguments import confidence_level, public
-from rlike.arrays import Floats, series, table
+from rlike.arrays import Floats, Ints, Labelled, series, table
 from rlike.design.frame import FormulaData
 from rlike.design.row_wise import on_rows
-from rlike.errors import InputError, listing, suggestion
+from rlike.errors import ArgumentError, InputError, listing, suggestion
 from rlike.expressions.population import InMemory, quantiles_of
 from rlike.inference.formula_model import FormulaModel
 from rlike.numerics.least_squares import LeastSquares
+from rlike.numerics.nested import Score, scores_without
 from rlike.numerics.triangle import column_norms
 from rlike.rtext import format_numbers
+
+# Squared residuals below this share of the squared fitted values are rounding error.
+_PERFECT = 1e-30
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +47,20 @@ class FormulaFit(FormulaModel):
         """The number of rows used, leaving out those of weight zero."""
         return self.solution.triangle.count
 
+    @cached_property
+    def estimable_names(self) -> tuple[str, ...]:
+        names = self.coefficient_names
+        return names if self.rank == len(names) else tuple(names[at] for at in self.solution.estimable)
+
+    @property
+    def aliased_names(self) -> list[str]:
+        return [
+            self.coefficient_names[at] for at in np.flatnonzero(np.isnan(self.solution.coefficients[:, 0]))
+        ]
+
+    def fitted(self) -> Labelled:
+        raise NotImplementedError
+
     @property
     def unscaled_covariance(self) -> Floats:
         """(X'WX)^-1, over the estimable coefficients."""
@@ -56,7 +74,12 @@ class FormulaFit(FormulaModel):
 
 
 class Regression(FormulaFit):
-    """A fit to one response. A model defines the first five members, and the inference follows."""
+    """A fit to one response. A model defines the first five members, and the inference follows.
+
+    The next four hold for least squares, and a glm replaces them.
+    """
+
+    generalized: ClassVar[bool] = False
 
     @property
     def dispersion(self) -> float:
@@ -83,6 +106,34 @@ class Regression(FormulaFit):
         raise NotImplementedError
 
     @property
+    def total_deviance(self) -> float:
+        """R's `deviance`, which is a method of an lm and a part of a glm."""
+        return float(self.solution.rss[0])
+
+    def scores_dropping(self, groups: Sequence[Ints]) -> list[Score]:
+        """The rank and deviance after dropping each group of predictors in turn."""
+        return scores_without(self.solution, groups, self.tol)
+
+    def inverse_link(self, eta: Floats) -> Floats:
+        """The mean at these values of the linear predictor."""
+        return eta
+
+    def inverse_link_slope(self, eta: Floats) -> Floats:
+        return np.ones_like(eta)
+
+    @cached_property
+    def _derived(self) -> dict[type, Any]:
+        """What several diagnostics share, by its type."""
+        return {}
+
+    @property
+    def is_perfect(self) -> bool:
+        """Whether the residuals are only rounding error."""
+        solution, triangle = self.solution, self.solution.triangle
+        size = np.sum(solution.effects**2) + triangle.weight * triangle.means[-1] ** 2
+        return bool(solution.rss[0] <= _PERFECT * size)
+
+    @property
     def coefficients(self) -> "pd.Series[float]":
         return series(self.solution.coefficients[:, 0], self.coefficient_names)
 
@@ -91,15 +142,13 @@ class Regression(FormulaFit):
         """The coefficients. Aliased ones are NaN, or left out with `complete=False`."""
         return self.coefficients if complete else self.coefficients.iloc[self.solution.estimable]
 
-    @cached_property
-    def estimable_names(self) -> tuple[str, ...]:
-        names = self.coefficient_names
-        return names if self.rank == len(names) else tuple(names[at] for at in self.solution.estimable)
-
     @public
     def vcov(self, complete: bool = True) -> pd.DataFrame:
         """The covariance of the coefficients. Aliased ones are NaN, or left out with `complete=False`."""
-        covariance = self.dispersion * self.unscaled_covariance
+        return self.covariance_table(self.dispersion, complete)
+
+    def covariance_table(self, dispersion: float, complete: bool) -> pd.DataFrame:
+        covariance = dispersion * self.unscaled_covariance
         if not complete:
             return table(covariance, self.estimable_names, self.estimable_names)
         return table(self._with_aliased(covariance), self.coefficient_names, self.coefficient_names)
@@ -112,6 +161,13 @@ class Regression(FormulaFit):
         """Of the estimable coefficients."""
         scale = self.dispersion if dispersion is None else dispersion
         return np.asarray(column_norms(self.solution.covariance_root().T) * scale**0.5)
+
+    def wald_tests(self, errors: Floats, df: float) -> Floats:
+        """R's coefficient table under these standard errors, with NaN in the aliased rows."""
+        estimable = self.solution.estimable
+        values = np.full((len(self.coefficient_names), 4), np.nan)
+        values[estimable] = coefficient_tests(self.solution.coefficients[estimable, 0], errors, df)
+        return values
 
     def residual_quantiles(self, kind: str, probabilities: Floats) -> Floats:
         """Exact, also over the partitions of a Dask DataFrame."""
@@ -126,6 +182,29 @@ class Regression(FormulaFit):
         errors[self.solution.estimable] = self.standard_errors()
         ends = t_intervals(self.solution.coefficients[:, 0], errors, level, df)
         return interval_table(ends, self.coefficient_names, parm, level)
+
+
+def as_regression(model: object, verb: str, linear: bool = False) -> Regression:
+    if not isinstance(model, Regression) or (linear and model.generalized):
+        kinds = "lm()" if linear else "lm() or glm()"
+        raise ArgumentError(f"{verb}() needs a fit of one response by {kinds}, not {type(model).__name__}.")
+    return model
+
+
+def require_full_rank(fit: FormulaFit, advice: str) -> None:
+    if fit.rank < len(fit.coefficient_names):
+        raise InputError(
+            f"There are aliased coefficients in the model: {listing(fit.aliased_names)}. {advice}"
+        )
+
+
+def require_residual_variation(fit: Regression, verb: str) -> None:
+    if not fit.df_residual:
+        raise InputError(
+            f"{verb}() needs more rows than coefficients: the fit has no residual degrees of freedom."
+        )
+    if fit.is_perfect:
+        raise InputError(f"The fit is essentially perfect, so {verb}() has only rounding error to look at.")
 
 
 def _residuals_in(fit: Regression, kind: str, rows: FormulaData) -> Floats:

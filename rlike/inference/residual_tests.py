@@ -16,7 +16,12 @@ from rlike.errors import InputError, listing
 from rlike.formulas.deparse import deparse
 from rlike.formulas.terms import Formula, as_formula
 from rlike.inference import samples
-from rlike.inference.deletion import Checkable, checkable, require_residual_variation, whole_basis
+from rlike.inference.deletion import whole_basis
+from rlike.inference.regression import (
+    Regression,
+    as_regression,
+    require_residual_variation,
+)
 from rlike.numerics.blocks import Rows
 from rlike.numerics.durbin_watson import exact_tails, normal_tails
 from rlike.numerics.least_squares import solve
@@ -28,7 +33,7 @@ from rlike.rtext import format_number, format_pval
 _AUTOCORRELATIONS = {"greater": "greater than", "two.sided": "not", "less": "less than"}
 
 
-def _other_predictors(fit: Checkable, formula: Formula, data: object) -> Predictors:
+def _other_predictors(fit: Regression, formula: Formula, data: object) -> Predictors:
     """The right side of another formula, on the fit's rows."""
     if fit.model_data.is_partitioned:
         needs_all_rows("A test of the residuals")
@@ -49,7 +54,7 @@ def _other_predictors(fit: Checkable, formula: Formula, data: object) -> Predict
 
 
 def _variance_score(
-    fit: Checkable, regressors: Rows, studentize: bool, verb: str
+    fit: Regression, regressors: Rows, studentize: bool, verb: str
 ) -> tuple[float, int, float]:
     """Breusch and Pagan's (1979) statistic or Koenker's (1981), its degrees of freedom and its p-value."""
     require_residual_variation(fit, verb)
@@ -73,7 +78,7 @@ def _variance_score(
 
 
 def breusch_pagan(
-    fit: Checkable, name: str, varformula: "FormulaLike | None", studentize: bool, data: object
+    fit: Regression, name: str, varformula: "FormulaLike | None", studentize: bool, data: object
 ) -> HTest:
     predictors = fit.model_data.predictors
     if varformula is not None:
@@ -100,14 +105,14 @@ class VarianceTest(Report):
 
 
 @public
-def ncvTest(model: Checkable, var_formula: "FormulaLike | None" = None, data: object = None) -> VarianceTest:
+def ncvTest(model: Regression, var_formula: "FormulaLike | None" = None, data: object = None) -> VarianceTest:
     """car's score test that the error variance changes with the fitted values, or with `var_formula`.
 
     >>> from rlike import data, lm
     >>> round(ncvTest(lm("mpg ~ wt + hp", data=data("mtcars"))).p, 5)
     0.40238
     """
-    fit = checkable(model, "ncvTest", linear=True)
+    fit = as_regression(model, "ncvTest", linear=True)
     formula = as_formula("~ fitted.values" if var_formula is None else var_formula)
     rows = (
         Rows.of(fit.linear_predictor[:, None])
@@ -118,7 +123,7 @@ def ncvTest(model: Checkable, var_formula: "FormulaLike | None" = None, data: ob
 
 
 def durbin_watson(
-    fit: Checkable, name: str, order_by: object, alternative: str, exact: bool | None, data: object
+    fit: Regression, name: str, order_by: object, alternative: str, exact: bool | None, data: object
 ) -> HTest:
     alternative = match_option(alternative, "alternative", tuple(_AUTOCORRELATIONS))
     if fit.working_weights is not None and np.ptp(fit.working_weights):
@@ -142,7 +147,7 @@ def durbin_watson(
     )
 
 
-def _ordering(fit: Checkable, order_by: object, data: object) -> Floats:
+def _ordering(fit: Regression, order_by: object, data: object) -> Floats:
     if isinstance(order_by, str | Formula):
         columns = _other_predictors(fit, as_formula(order_by), data).dense()
         if not columns.shape[1]:

@@ -12,10 +12,15 @@ from rlike.arguments import match_option, public
 from rlike.arrays import Floats, as_index, table
 from rlike.errors import InputError, listing, warn
 from rlike.inference import samples
-from rlike.inference.deletion import Checkable, Deletion, basis_blocks, checkable, deletion
+from rlike.inference.deletion import Deletion, basis_blocks, deletion
 from rlike.inference.hypotheses import Covariance, supplied_covariance
-from rlike.inference.regression import coefficient_headings, interval_table, t_intervals
-from rlike.inference.tidy import fit_tests
+from rlike.inference.regression import (
+    Regression,
+    as_regression,
+    coefficient_headings,
+    interval_table,
+    t_intervals,
+)
 from rlike.reports.base import Printable, Section
 from rlike.reports.tidy import coefficient_frame
 from rlike.rtext import coefficient_table
@@ -24,7 +29,7 @@ _TYPES = ("HC3", "const", "HC", "HC0", "HC1", "HC2", "HC4", "HC4m", "HC5")
 
 
 @public
-def vcovHC(x: Checkable, type: str = "HC3", omega: object = None) -> pd.DataFrame:
+def vcovHC(x: Regression, type: str = "HC3", omega: object = None) -> pd.DataFrame:
     """sandwich's heteroskedasticity-consistent covariance. `omega` gives each row's variance directly.
 
     See Zeileis (2004), Journal of Statistical Software 11(10).
@@ -33,7 +38,7 @@ def vcovHC(x: Checkable, type: str = "HC3", omega: object = None) -> pd.DataFram
     >>> vcovHC(lm("mpg ~ wt + hp", data=data("mtcars"))).round(3).loc["wt"].tolist()
     [-1.374, 0.591, -0.004]
     """
-    fit, kind = checkable(x, "vcovHC"), match_option(type, "type", _TYPES)
+    fit, kind = as_regression(x, "vcovHC"), match_option(type, "type", _TYPES)
     if not fit.df_residual or not fit.rank:
         raise InputError("vcovHC() needs coefficients, and more rows than coefficients.")
     variances = _variances(fit, kind) if omega is None else samples.vector(omega, "omega")
@@ -46,7 +51,7 @@ def vcovHC(x: Checkable, type: str = "HC3", omega: object = None) -> pd.DataFram
         return table(half + half.T, fit.estimable_names, fit.estimable_names)
 
 
-def white_adjusted(fit: Checkable, white_adjust: bool | str, otherwise: Covariance) -> Covariance:
+def white_adjusted(fit: Regression, white_adjust: bool | str, otherwise: Covariance) -> Covariance:
     """The covariance that car's `white.adjust` asks for, if it asks for one."""
     if not white_adjust:
         return otherwise
@@ -56,7 +61,7 @@ def white_adjusted(fit: Checkable, white_adjust: bool | str, otherwise: Covarian
     )
 
 
-def _variances(fit: Checkable, kind: str) -> Floats:
+def _variances(fit: Regression, kind: str) -> Floats:
     """An estimate of the variance of each weighted residual."""
     squares = fit.residual_values("working") ** 2
     if fit.working_weights is not None:
@@ -112,7 +117,7 @@ class CoefficientTests(Printable, pd.DataFrame):  # type: ignore[misc]  # The ex
 
 @public
 def coeftest(
-    x: Checkable,
+    x: Regression,
     vcov_: Covariance = None,
     df: float | None = None,
     *,
@@ -127,7 +132,7 @@ def coeftest(
     >>> coeftest(lm("mpg ~ wt + hp", data=data("mtcars")), vcovHC).shape
     (3, 4)
     """
-    fit = checkable(x, "coeftest")
+    fit = as_regression(x, "coeftest")
     vcov = vcov if vcov_ is None else vcov_
     if type is not None:
         if not callable(vcov):
@@ -140,8 +145,8 @@ def coeftest(
         df = math.inf
     if covariance is not None and (covariance.diagonal() < 0).any():
         raise InputError("'vcov' has a negative variance on its diagonal.")
-    values = fit_tests(
-        fit, fit.standard_errors() if covariance is None else np.sqrt(covariance.diagonal()), df
+    values = fit.wald_tests(
+        fit.standard_errors() if covariance is None else np.sqrt(covariance.diagonal()), df
     )
     columns = coefficient_headings(df)
     shown = slice(None) if covariance is None else fit.solution.estimable
@@ -152,7 +157,7 @@ def coeftest(
 
 @public
 def coefci(
-    x: Checkable,
+    x: Regression,
     parm: str | Iterable[str] | None = None,
     level: float = 0.95,
     vcov_: Covariance = None,

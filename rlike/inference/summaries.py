@@ -9,7 +9,9 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from rlike.arguments import public
 from rlike.arrays import Floats, series, table
+from rlike.design.sources import Index
 from rlike.formulas.calls import Call
 from rlike.formulas.terms import Terms
 from rlike.inference.regression import Regression, coefficient_headings, coefficient_tests
@@ -52,9 +54,14 @@ class RegressionSummary(Report):
         """The table of coefficients."""
         return self.coefficients
 
-    def vcov(self) -> pd.DataFrame:
-        """The covariance of the coefficients that are not aliased."""
-        return self.cov_unscaled * self.dispersion
+    @public
+    def vcov(self, complete: bool = True) -> pd.DataFrame:
+        """The covariance of the coefficients. Aliased ones are NaN, or left out with `complete=False`."""
+        return self.fit.covariance_table(self.dispersion, complete)
+
+    @property
+    def na_action(self) -> Index:
+        return self.fit.na_action
 
     @property
     def aliased(self) -> "pd.Series[bool]":
@@ -67,7 +74,7 @@ class RegressionSummary(Report):
 
     @property
     def cov_unscaled(self) -> pd.DataFrame:
-        return table(self.fit.unscaled_covariance, self.fit.estimable_names, self.fit.estimable_names)
+        return self.fit.covariance_table(1.0, complete=False)
 
     @property
     def correlation(self) -> pd.DataFrame:
@@ -105,6 +112,11 @@ class LinearSummary(RegressionSummary):
     def residuals(self) -> "pd.Series[float]":
         """Weighted, if the fit is."""
         return series(self.fit.residual_values("pearson"), self.fit.model_data.index)
+
+    @property
+    def weights(self) -> "pd.Series[float] | None":
+        weights = self.fit.working_weights
+        return None if weights is None else series(weights, self.fit.model_data.index)
 
     @property
     def r_squared(self) -> float:

@@ -18,8 +18,12 @@ from rlike.expressions.values import Factor, Logical
 from rlike.formulas.calls import Call
 from rlike.formulas.lexer import is_plain_name
 from rlike.inference.adjusted_means import GroupMeans, group_means
-from rlike.inference.deletion import Checkable, checkable, require_residual_variation
 from rlike.inference.prediction import chosen_terms
+from rlike.inference.regression import (
+    Regression,
+    as_regression,
+    require_residual_variation,
+)
 from rlike.numerics.studentized_range import range_quantile, range_tail
 from rlike.reports.base import Report, Section
 from rlike.reports.tables import Tables
@@ -87,7 +91,7 @@ class TukeyIntervals(Report):
 
 @public
 def TukeyHSD(
-    x: Checkable, which: str | Iterable[str] | None = None, ordered: bool = False, conf_level: float = 0.95
+    x: Regression, which: str | Iterable[str] | None = None, ordered: bool = False, conf_level: float = 0.95
 ) -> TukeyIntervals:
     """Simultaneous intervals for all differences between the levels of each factor term of an aov or lm.
 
@@ -98,7 +102,7 @@ def TukeyHSD(
     >>> TukeyHSD(aov("breaks ~ wool + tension", data=data("warpbreaks"))).tension["p adj"].round(3).to_dict()
     {'M-L': 0.034, 'H-L': 0.001, 'H-M': 0.447}
     """
-    fit = checkable(x, "TukeyHSD", linear=True)
+    fit = as_regression(x, "TukeyHSD", linear=True)
     level = confidence_level(conf_level, "conf_level")
     require_residual_variation(fit, "TukeyHSD")
     members = dict(zip(fit.terms.term_labels, fit.terms.members, strict=True))
@@ -131,7 +135,9 @@ def _cells(label: str, factors: list[Factor]) -> tuple[list[str], Ints]:
     return names, np.asarray(np.ravel_multi_index([factor.codes for factor in factors], shape, order="F"))
 
 
-def _other_terms(fit: Checkable, own: Sequence[int], cells: Ints, factors: Mapping[int, Factor]) -> list[int]:
+def _other_terms(
+    fit: Regression, own: Sequence[int], cells: Ints, factors: Mapping[int, Factor]
+) -> list[int]:
     """The terms that are not wholly aliased, and hold neither these factors nor one nested in them."""
     related = {at for at, factor in factors.items() if at in own or _is_nested(factor, cells)}
     fitted = np.unique(fit.model_data.predictors.layout.term_of[fit.solution.kept]).tolist()
@@ -146,7 +152,7 @@ def _is_nested(factor: Factor, cells: Ints) -> bool:
 
 
 def _differences(
-    fit: Checkable, names: list[str], groups: GroupMeans, ordered: bool, level: float
+    fit: Regression, names: list[str], groups: GroupMeans, ordered: bool, level: float
 ) -> pd.DataFrame:
     count = len(names)
     order = np.argsort(groups.means, kind="stable") if ordered else np.arange(count)

@@ -15,8 +15,10 @@ from rlike.formulas.nodes import Apply, Node
 from rlike.formulas.terms import as_formula
 from rlike.formulas.trees import children
 from rlike.inference.comparison import f_tail
-from rlike.inference.deletion import checkable
 from rlike.inference.linear_anova import effects_by_term
+from rlike.inference.regression import (
+    as_regression,
+)
 from rlike.inference.summaries import LinearSummary
 from rlike.models.linear_fit import LinearFit, fit_linear
 from rlike.numerics.least_squares import DEFAULT_TOLERANCE
@@ -153,7 +155,7 @@ def summary_aov(object: LinearFit, intercept: bool = False) -> Any:
     >>> summary_aov(lm("breaks ~ tension", data=data("warpbreaks")))["Df"].tolist()
     [2.0, 51.0]
     """
-    checkable(object, "summary_aov", linear=True)
+    as_regression(object, "summary_aov", linear=True)
     return aov(object).summary(intercept)
 
 
@@ -165,7 +167,7 @@ def summary_lm(object: LinearFit, correlation: bool = False) -> LinearSummary:
     >>> round(summary_lm(aov("breaks ~ tension", data=data("warpbreaks"))).r_squared, 4)
     0.2203
     """
-    checkable(object, "summary_lm", linear=True)
+    as_regression(object, "summary_lm", linear=True)
     return LinearFit.summary(object, correlation)
 
 

@@ -3,18 +3,23 @@
 import math
 import numbers
 from functools import partial
+from typing import TypeVar
 
 import numpy as np
 from scipy.linalg import lapack
 
 from rlike.arrays import Floats
 from rlike.design.model_data import Design, ModelData
+from rlike.design.specification import Specification
 from rlike.errors import InputError, listing, squares_out_of_range
+from rlike.inference.regression import FormulaFit
 from rlike.numerics import refinement
 from rlike.numerics.least_squares import LeastSquares, solve
 from rlike.numerics.triangle import Triangle
 
 _LARGEST_RESPONSE = 1e145
+
+Fit = TypeVar("Fit", bound=FormulaFit)
 
 
 def fit_least_squares(data: ModelData[Design], tol: float) -> LeastSquares:
@@ -52,18 +57,25 @@ def residuals_of(solution: LeastSquares, data: ModelData[Design]) -> Floats:
     return residuals
 
 
-def householder_effects(x: Floats, data: ModelData[Design]) -> Floats:
-    """Q'y over the rows of positive weight, where `x` holds the estimable columns."""
-    scale = np.sqrt(np.ones(data.n) if data.weights is None else data.weights)
-    y = data.y if data.offset is None else data.y - data.offset
-    columns = (np.column_stack([x, y]) * scale[:, None])[scale > 0]
-    if not x.shape[1]:
-        return np.asarray(columns[:, -1])
-    reflectors, sizes, _, _ = lapack.dgeqrf(columns[:, :-1])
-    return np.asarray(lapack.dormqr("L", "T", reflectors, sizes, columns[:, -1:], 1)[0][:, 0])
+def householder_effects(fit: FormulaFit, y: Floats, weights: Floats | None) -> tuple[Floats, list[str]]:
+    """Q'y over the rows of positive weight, for the QR that R takes, and R's names for its rows."""
+    data = fit.model_data
+    x = fit.model_matrix().to_numpy()[:, fit.solution.estimable]
+    scale = np.sqrt(np.ones(data.n) if weights is None else weights)[:, None]
+    if data.offset is not None:
+        y = y - data.offset[:, None]
+    x, y = ((part * scale)[scale[:, 0] > 0] for part in (x, y))
+    if fit.rank:
+        reflectors, sizes, _, _ = lapack.dgeqrf(x)
+        y = lapack.dormqr("L", "T", reflectors, sizes, y, y.shape[1])[0]
+    return y, [*fit.estimable_names, *[""] * (len(y) - fit.rank)]
 
 
-def refuse_aliased(solution: LeastSquares, data: ModelData[Design]) -> None:
-    """For singular_ok=False."""
-    if aliased := [data.names[at] for at in sorted(set(range(len(data.names))) - set(solution.kept))]:
-        raise InputError(f"The fit is singular: {listing(aliased)} can be made from other columns.")
+def completed(fit: Fit, specification: Specification) -> Fit:
+    """The last steps of lm and glm."""
+    if not specification.singular_ok and fit.aliased_names:
+        raise InputError(f"The fit is singular: {listing(fit.aliased_names)} can be made from other columns.")
+    if fit.model_data.predictors.loans:
+        # The caller may go on to reuse the array, so the fitted values cannot wait.
+        fit.fitted()
+    return fit

@@ -9,37 +9,36 @@ from typing import Any, Literal, TypeVar, cast, overload
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy import special
 
 from rlike.arguments import match_option, public
 from rlike.arrays import Floats, Labelled, series
-from rlike.design.frame import FormulaData, formula_data
+from rlike.design.frame import formula_data
 from rlike.design.row_wise import predicts_row_wise, row_wise
 from rlike.design.specification import RowArgument, Specification
 from rlike.errors import warn
 from rlike.formulas.calls import Call
 from rlike.inference import linear_anova
+from rlike.inference.augmenting import with_diagnostics
 from rlike.inference.criteria import linear_criteria
 from rlike.inference.diagnostics import Diagnostics
 from rlike.inference.hypotheses import Covariance, Hypotheses, hypothesis_table
 from rlike.inference.likelihood import LogLik, log_or_minus_infinity, log_weights
-from rlike.inference.linear_prediction import predict_linear
 from rlike.inference.prediction import Prediction, labelled_residuals
 from rlike.inference.regression import FormulaFit, Regression
+from rlike.inference.regression_prediction import predict_regression
 from rlike.inference.robust import white_adjusted
 from rlike.inference.single_terms import Scope
 from rlike.inference.summaries import LinearSummary
 from rlike.inference.tuning import Tunable, Tuning, least_squares_tuning
-from rlike.models.least_squares import fit_least_squares, householder_effects, refuse_aliased, residuals_of
-from rlike.models.multivariate import SeveralResponses
-from rlike.numerics.least_squares import LeastSquares
+from rlike.models.least_squares import completed, fit_least_squares, householder_effects, residuals_of
 from rlike.reports.anova_table import AnovaTable
 from rlike.reports.base import Section
 from rlike.reports.regression import call_sections
+from rlike.reports.tidy import one_row
 from rlike.rtext import numeric_vector
 
 _RESIDUAL_TYPES = ("working", "response", "deviance", "pearson", "partial")
-# A residual variance below this share of the fitted values' mean square is rounding error.
-_PERFECT = 1e-30
 
 Fit = TypeVar("Fit", bound="LinearFit")
 
@@ -104,8 +103,8 @@ class LinearFit(Diagnostics, Tunable):
     @property
     def effects(self) -> "pd.Series[float]":
         """Q'y, for the Householder QR that R takes: one for each coefficient, then those of the residuals."""
-        effects = householder_effects(self.x.to_numpy()[:, self.solution.estimable], self.model_data)
-        return series(effects, [*self.estimable_names, *[""] * self.df_residual])
+        effects, names = householder_effects(self, self.model_data.responses, self.working_weights)
+        return series(effects[:, 0], names)
 
     @row_wise
     def fitted(self) -> "pd.Series[float]":
@@ -126,16 +125,12 @@ class LinearFit(Diagnostics, Tunable):
 
     def deviance(self) -> float:
         """The residual sum of squares, weighted."""
-        return float(self.solution.rss[0])
+        return self.total_deviance
 
     @public
     def summary(self, correlation: bool = False) -> LinearSummary:
         """The coefficients' t tests, R-squared and the overall F test."""
-        solution = self.solution
-        mean_square = (
-            solution.triangle.means[-1] ** 2 + np.sum(solution.effects**2) / solution.triangle.weight
-        )
-        if self.dispersion <= _PERFECT * mean_square * solution.triangle.weight / self.nobs():
+        if self.df_residual and self.is_perfect:
             warn("The fit is essentially perfect, so its summary may be unreliable.")
         return LinearSummary(self, self.dispersion, self.df_residual, correlation)
 
@@ -212,7 +207,7 @@ class LinearFit(Diagnostics, Tunable):
         standard error. A new row's variance is `pred_var`, or the residual variance over its `weights`.
         """
         sigma, df = (self.sigma(), self.df_residual) if scale is None else (scale, df)
-        return predict_linear(
+        return predict_regression(
             self,
             newdata,
             se_fit=se_fit,
@@ -220,7 +215,7 @@ class LinearFit(Diagnostics, Tunable):
             df=df,
             interval=match_option(interval, "interval", ("none", "confidence", "prediction")),
             level=level,
-            by_term=match_option(type, "type", ("response", "terms")) == "terms",
+            kind=match_option(type, "type", ("response", "terms")),
             terms=terms,
             pred_var=pred_var,
             weights=weights,
@@ -265,6 +260,32 @@ class LinearFit(Diagnostics, Tunable):
         """RSS, Cp, AIC, BIC, GCV and more, in one row. `full` supplies the error variance."""
         return linear_criteria(self, convention, full)
 
+    def glance(self) -> pd.DataFrame:
+        """The measures of fit, in one row."""
+        summary = LinearSummary(self, self.dispersion, self.reference_df)
+        f, df, error_df = [math.nan] * 3 if summary.fstatistic is None else summary.fstatistic
+        measures = {
+            "r.squared": summary.r_squared,
+            "adj.r.squared": summary.adj_r_squared,
+            "sigma": summary.sigma,
+        }
+        test = {"statistic": f, "p.value": special.fdtrc(df, error_df, f), "df": df}
+        sizes = {"deviance": self.solution.rss[0], "df.residual": self.df_residual, "nobs": self.nobs()}
+        return one_row(measures | test | self._likelihood_columns() | sizes)
+
+    @public
+    def augment(
+        self,
+        data: object = None,
+        newdata: object = None,
+        se_fit: bool = False,
+        interval: str = "none",
+        conf_level: float = 0.95,
+    ) -> pd.DataFrame:
+        """The model frame or `data`, with residuals and influence; or `newdata`, with predictions."""
+        interval = match_option(interval, "interval", ("none", "confidence", "prediction"))
+        return with_diagnostics(self, data, newdata, se_fit, interval, conf_level)
+
     def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
         yield from call_sections(self.call)
         if self.coefficient_names:
@@ -275,24 +296,13 @@ class LinearFit(Diagnostics, Tunable):
         yield ""
 
 
-class MultivariateFit(SeveralResponses):
-    """The fit that lm returns for a `cbind` response."""
-
-    def refit(self, call: Call, specification: Specification, options: Mapping[str, Any]) -> FormulaFit:
-        return fit_linear(LinearFit, call, specification, options.get("tol", self.tol))
-
-    def of_response(self, call: Call, data: FormulaData, solution: LeastSquares) -> LinearFit:
-        return LinearFit(call, data, solution, self.tol)
-
-
 def fit_linear(kind: type[Fit], call: Call, specification: Specification, tol: float) -> Fit:
     """Typed as the usual case of one response, so that users' code needs no narrowing."""
     data = formula_data(specification)
     solution = fit_least_squares(data, tol)
-    if not specification.singular_ok:
-        refuse_aliased(solution, data)
-    fit = (kind if len(data.response_names) == 1 else MultivariateFit)(call, data, solution, tol)
-    if data.predictors.loans:
-        # The caller may go on to reuse the array, so the residuals cannot wait.
-        fit.fitted()
-    return cast(Fit, fit)
+    if len(data.response_names) == 1:
+        return completed(kind(call, data, solution, tol), specification)
+    # That fit is made of these, so its module imports this one.
+    from rlike.models.multivariate import MultivariateFit
+
+    return cast(Fit, completed(MultivariateFit(call, data, solution, tol), specification))

@@ -3,15 +3,15 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
 from rlike.arguments import public
 from rlike.arrays import Floats, as_index, series, table
-from rlike.design.frame import FormulaData
 from rlike.design.row_wise import predicts_row_wise, row_wise
+from rlike.design.specification import Specification
 from rlike.expressions.values import Numeric
 from rlike.formulas.calls import Call
 from rlike.formulas.nodes import Name
@@ -20,15 +20,12 @@ from rlike.inference.multivariate_anova import multivariate_table
 from rlike.inference.prediction import Target
 from rlike.inference.regression import FormulaFit
 from rlike.inference.summaries import LinearSummary
-from rlike.models.least_squares import residuals_of
-from rlike.numerics.least_squares import LeastSquares
+from rlike.models.least_squares import householder_effects, residuals_of
+from rlike.models.linear_fit import LinearFit, fit_linear
 from rlike.reports.anova_table import AnovaTable
 from rlike.reports.base import Report, Section
 from rlike.reports.regression import call_sections
-from rlike.rtext import Table, format_numbers
-
-if TYPE_CHECKING:
-    from rlike.models.linear_fit import LinearFit
+from rlike.rtext import Table, format_columns
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,15 +54,14 @@ class Summaries(Report, Mapping[str, LinearSummary]):
             yield ""
 
 
-class SeveralResponses(FormulaFit):
-    """What is a Series for one response is here a DataFrame with a column for each."""
+class MultivariateFit(FormulaFit):
+    """For a `cbind` response. What is a Series for one response is a DataFrame with a column for each."""
 
-    def of_response(self, call: Call, data: FormulaData, solution: LeastSquares) -> "LinearFit":
-        """The fit of one response. `LinearFit` imports this module, so a subclass beside it makes that."""
-        raise NotImplementedError
+    def refit(self, call: Call, specification: Specification, options: Mapping[str, Any]) -> FormulaFit:
+        return fit_linear(LinearFit, call, specification, options.get("tol", self.tol))
 
     @cached_property
-    def by_response(self) -> dict[str, "LinearFit"]:
+    def by_response(self) -> dict[str, LinearFit]:
         """A separate fit for each response. An unnamed one is called Y and its number."""
         fits = {}
         for at, given in enumerate(self._names):
@@ -74,8 +70,8 @@ class SeveralResponses(FormulaFit):
             data = replace(
                 self.model_data, response=Numeric(self.model_data.responses[:, at]), response_name=name
             )
-            fits[name if name not in fits else f"{name}.{at + 1}"] = self.of_response(
-                call, data, self.solution.of_response(at)
+            fits[name if name not in fits else f"{name}.{at + 1}"] = LinearFit(
+                call, data, self.solution.of_response(at), self.tol
             )
         return fits
 
@@ -92,6 +88,11 @@ class SeveralResponses(FormulaFit):
     @row_wise
     def fitted_values(self) -> pd.DataFrame:
         return table(self.model_data.responses - self._residuals, self.model_data.index, self._columns)
+
+    @property
+    def effects(self) -> pd.DataFrame:
+        data = self.model_data
+        return table(*householder_effects(self, data.responses, data.weights), self._columns)
 
     def coef(self) -> pd.DataFrame:
         return self.coefficients
@@ -158,11 +159,10 @@ class SeveralResponses(FormulaFit):
     def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
         yield from call_sections(self.call)
         values = self.solution.coefficients
-        cells = np.array(format_numbers(values.ravel(), digits), dtype=object).reshape(values.shape)
         headings = self._names if any(self._names) else [f"[,{at + 1}]" for at in range(len(self._names))]
         if len(values):
             yield "Coefficients:"
-            yield Table(cells.T.tolist(), self.coefficient_names, headings, right=False, gap=2)
+            yield Table(format_columns(values, digits), self.coefficient_names, headings, right=False, gap=2)
         else:
             yield "No coefficients"
         yield ""

@@ -13,9 +13,12 @@ from rlike.expressions.convert import as_pandas
 from rlike.expressions.values import Factor, Logical, Matrix, Numeric, Value, array_of
 from rlike.formulas.nodes import Apply
 from rlike.formulas.trees import variable_names
-from rlike.inference.deletion import Checkable, checkable
 from rlike.inference.prediction import Target as Rows
-from rlike.inference.regression import t_quantile
+from rlike.inference.regression import (
+    Regression,
+    as_regression,
+    t_quantile,
+)
 from rlike.plots import marks
 from rlike.plots.canvas import Target, date_ticks, legend, panel, titles
 from rlike.plots.effects import inputs_of
@@ -28,7 +31,7 @@ _GRID_POINTS = 200
 
 @public
 def plot_bands(
-    fit: Checkable,
+    fit: Regression,
     variable: str | None = None,
     interval: str = "both",
     level: float = 0.95,
@@ -46,7 +49,7 @@ def plot_bands(
     >>> plot_bands(lm("dist ~ poly(speed, 2)", data=data("cars"))).axes[0].get_xlabel()
     'speed'
     """
-    fit = checkable(fit, "plot_bands")
+    fit = as_regression(fit, "plot_bands")
     kinds = _band_kinds(fit, interval)
     quantile = t_quantile(level, fit.reference_df)
     inputs = inputs_of(
@@ -79,7 +82,7 @@ def plot_bands(
     return figure
 
 
-def _band_kinds(fit: Checkable, interval: str) -> list[str]:
+def _band_kinds(fit: Regression, interval: str) -> list[str]:
     interval = match_option(interval, "interval", ("both", "confidence", "prediction", "none"))
     has_one_variance = not fit.generalized and fit.working_weights is None
     if interval == "prediction" and not has_one_variance:
@@ -89,7 +92,7 @@ def _band_kinds(fit: Checkable, interval: str) -> list[str]:
     return [] if interval == "none" else [interval]
 
 
-def _numeric_input(fit: Checkable, inputs: dict[str, Value], name: str | None) -> tuple[str, Numeric]:
+def _numeric_input(fit: Regression, inputs: dict[str, Value], name: str | None) -> tuple[str, Numeric]:
     design = fit.model_data.design
     as_factors = {
         used

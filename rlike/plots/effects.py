@@ -15,8 +15,11 @@ from rlike.expressions.coerce import as_factor
 from rlike.expressions.values import Factor, Logical, Numeric, Value, array_of
 from rlike.formulas.terms import as_formula, expand, update_formula
 from rlike.formulas.trees import variable_names
-from rlike.inference.deletion import Checkable, checkable
 from rlike.inference.prediction import chosen_terms, term_effects
+from rlike.inference.regression import (
+    Regression,
+    as_regression,
+)
 from rlike.plots import marks
 from rlike.plots.canvas import Target, level_ticks, literal, panel, panels, titles
 from rlike.plots.style import limits
@@ -30,7 +33,7 @@ if TYPE_CHECKING:
 _MOST_VERTICES = 2000
 
 
-def inputs_of(fit: Checkable, variables: Iterable[int]) -> dict[str, Value]:
+def inputs_of(fit: Regression, variables: Iterable[int]) -> dict[str, Value]:
     """The data's columns that these variables of the formula are made from, on the fit's rows."""
     design, positions = fit.model_data.design, fit.model_data.predictors.positions
     if fit.model_data.is_partitioned:
@@ -44,7 +47,7 @@ def inputs_of(fit: Checkable, variables: Iterable[int]) -> dict[str, Value]:
     }
 
 
-def _carrier(fit: Checkable, label: str) -> tuple[str, Value]:
+def _carrier(fit: Regression, label: str) -> tuple[str, Value]:
     """What a term is drawn against: its own levels, or the one column that it is made from."""
     design = fit.model_data.design
     (at,) = design.terms.members[design.terms.term_labels.index(label)]
@@ -63,7 +66,7 @@ def _carrier(fit: Checkable, label: str) -> tuple[str, Value]:
 
 @public
 def termplot(
-    model: Checkable,
+    model: Regression,
     *,
     partial_resid: bool = False,
     rug: bool = False,
@@ -84,7 +87,7 @@ def termplot(
     >>> [axes.get_xlabel() for axes in figure.axes]
     ['hp', 'cyl']
     """
-    fit = checkable(model, "termplot")
+    fit = as_regression(model, "termplot")
     order = dict(zip(fit.terms.term_labels, fit.terms.order, strict=True))
     labels = [label for label in chosen_terms(fit, terms) if order[label] == 1]
     if not labels:
@@ -157,7 +160,7 @@ def _draw_curve(axes: "Axes", curve: pd.DataFrame) -> None:
 
 @public
 def avPlots(
-    model: Checkable,
+    model: Regression,
     terms: str | Iterable[str] = "~ .",
     *,
     main: str | None = "Added-Variable Plots",
@@ -173,7 +176,7 @@ def avPlots(
     >>> [axes.get_xlabel() for axes in avPlots(lm("mpg ~ wt + hp", data=data("mtcars"))).axes]
     ['wt | others', 'hp | others']
     """
-    fit = checkable(model, "avPlots")
+    fit = as_regression(model, "avPlots")
     if isinstance(terms, str) and "~" in terms:
         terms = expand(update_formula(fit.terms.formula, as_formula(terms)), None).term_labels
     wanted = [fit.terms.term_labels.index(label) for label in chosen_terms(fit, terms)]
@@ -189,14 +192,14 @@ def avPlots(
 
 
 @public
-def avPlot(model: Checkable, variable: str, *, id: bool = True, ax: Target = None) -> "Figure":
+def avPlot(model: Regression, variable: str, *, id: bool = True, ax: Target = None) -> "Figure":
     """The added-variable plot of one coefficient.
 
     >>> from rlike import data, lm
     >>> avPlot(lm("mpg ~ wt + hp", data=data("mtcars")), "wt").axes[0].get_title()
     'Added-Variable Plot: wt'
     """
-    fit = checkable(model, "avPlot")
+    fit = as_regression(model, "avPlot")
     slopes = fit.estimable_names[fit.solution.intercept :]
     if variable not in slopes:
         raise InputError(
@@ -208,7 +211,7 @@ def avPlot(model: Checkable, variable: str, *, id: bool = True, ax: Target = Non
     return figure
 
 
-def _added_variable(axes: "Axes", fit: Checkable, at: int, named: bool) -> None:
+def _added_variable(axes: "Axes", fit: Regression, at: int, named: bool) -> None:
     """`at` counts the kept predictors. Its row of the inverse triangle gives its residual on the others."""
     solution, data = fit.solution, fit.model_data
     row, column = solution.inverse[at], solution.kept[at]

@@ -17,7 +17,10 @@ from rlike.design.sources import Index
 from rlike.errors import InputError, listing, warn
 from rlike.expressions.values import Factor
 from rlike.inference import samples
-from rlike.inference.deletion import Checkable, Deletion, deletion
+from rlike.inference.deletion import Deletion, deletion
+from rlike.inference.regression import (
+    Regression,
+)
 from rlike.plots import marks
 from rlike.plots.canvas import Target, level_ticks, literal, panels, titles
 from rlike.plots.quantiles import line_through, plotting_positions
@@ -35,7 +38,7 @@ _CONTOUR: dict[str, Any] = {"color": marks.GREY, "linestyle": "--", "linewidth":
 class _Rows:
     """The rows of positive weight, and the options that the panels share."""
 
-    fit: Checkable
+    fit: Regression
     measures: Deletion
     labels: Index
     id_n: int
@@ -237,7 +240,7 @@ _PANELS: dict[object, Callable[["Axes", _Rows], None]] = {
 
 
 def plot_residuals(
-    fit: Checkable,
+    fit: Regression,
     which: int | Sequence[int],
     sub_caption: str | None,
     main: str,
@@ -273,7 +276,7 @@ def plot_residuals(
     return figure
 
 
-def _labels(fit: Checkable, given: Sequence[object] | None) -> Index:
+def _labels(fit: Regression, given: Sequence[object] | None) -> Index:
     data = fit.model_data
     if given is None:
         return data.index

@@ -7,7 +7,7 @@ import numpy as np
 from rlike.arrays import Floats, Ints
 from rlike.formulas.calls import Call
 from rlike.reports.base import Section
-from rlike.rtext import Table, as_nan, coefficient_table, format_numbers, round_to
+from rlike.rtext import Table, as_nan, coefficient_table, format_columns, round_to
 
 
 def call_sections(call: Call) -> Iterator[Section]:
@@ -41,9 +41,7 @@ def correlation_sections(correlation: Floats, names: Sequence[str], digits: int)
     """The lower triangle."""
     if len(names) < 2:
         return
-    cells = np.array(format_numbers(round_to(correlation, 2).ravel(), digits, nsmall=2)).reshape(
-        correlation.shape
-    )
-    cells[np.triu_indices(len(names))] = ""
+    cells = np.array(format_columns(round_to(correlation, 2), digits, nsmall=2))
+    cells[np.tril_indices(len(names))] = ""
     yield "\nCorrelation of Coefficients:"
-    yield Table(cells[1:, :-1].T.tolist(), names[1:], names[:-1], right=False)
+    yield Table(cells[:-1, 1:].tolist(), names[1:], names[:-1], right=False)

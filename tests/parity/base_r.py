@@ -40,7 +40,7 @@ def with_column(frame, name, values):
 
 def get(owner, name):
     """R's `$`: a column of a data frame, or an attribute under rlike's naming rules."""
-    if isinstance(owner, pd.DataFrame) and name in owner:
+    if isinstance(owner, pd.DataFrame | dict) and name in owner:
         return owner[name]
     name = name.replace(".", "_")
     return getattr(owner, name + "_" if keyword.iskeyword(name) else name)

@@ -20,6 +20,7 @@ from rlike.models.generalized.passes import Means, Model, Plane
 from rlike.models.generalized.responses import observed
 from rlike.models.generalized.separation import Separation
 from rlike.models.generalized.submodels import Submodels
+from rlike.models.least_squares import householder_effects
 from rlike.numerics.nested import Score
 
 
@@ -126,6 +127,14 @@ class Generalized(Diagnostics):
     def y(self) -> "pd.Series[float]":
         """The response as numbers: for the binomial, the share of successes."""
         return self._labelled(self._means.rows.y)
+
+    @property
+    def effects(self) -> "pd.Series[float]":
+        """Q'z for the working response z of the last iteration."""
+        means = self._means_at(self.estimate.last.before)
+        working = means.eta + means.working_residuals()
+        effects, names = householder_effects(self, working[:, None], self.working_weights)
+        return series(effects[:, 0], names)
 
     @property
     def linear_predictor(self) -> Floats:

@@ -15,12 +15,13 @@ from rlike.design.frame import formula_data
 from rlike.design.row_wise import predicts_row_wise, row_wise
 from rlike.design.specification import Specification
 from rlike.formulas.calls import Call
+from rlike.inference.augmenting import with_diagnostics
 from rlike.inference.hypotheses import Covariance, Hypotheses, hypothesis_table
 from rlike.inference.likelihood import LogLik
-from rlike.inference.prediction import Prediction, Target, labelled_residuals, term_effects
+from rlike.inference.prediction import Prediction, labelled_residuals
 from rlike.inference.regression import FormulaFit, coefficient_positions, percent_labels
+from rlike.inference.regression_prediction import predict_regression
 from rlike.inference.single_terms import Scope
-from rlike.inference.tidy import augmented
 from rlike.inference.tuning import Tunable, Tuning, least_squares_tuning
 from rlike.models.generalized import deviance_tables
 from rlike.models.generalized.base import Generalized
@@ -31,7 +32,7 @@ from rlike.models.generalized.irls import as_control
 from rlike.models.generalized.profile import profile_intervals
 from rlike.models.generalized.refits import deviance_loss, refitted
 from rlike.models.generalized.summary import GeneralizedSummary
-from rlike.models.least_squares import refuse_aliased
+from rlike.models.least_squares import completed
 from rlike.reports.anova_table import AnovaTable
 from rlike.reports.base import Section
 from rlike.reports.regression import deleted_rows_text
@@ -145,27 +146,15 @@ class GeneralizedFit(Generalized, Tunable):
         `type` is "link", "response" (means, such as probabilities) or "terms" (each term's share of the
         link). `se_fit=True` returns a report with `fit` and `se_fit`.
         """
-        kind, target = match_option(type, "type", ("link", "response", "terms")), Target.of(self, newdata)
-        scale = math.sqrt(self.dispersion if dispersion is None else checked_dispersion(dispersion))
-        if kind == "terms":
-            shares = term_effects(self, target.predictors, terms, se_fit)
-            effects = shares.labelled(target, shares.effects)
-            if not se_fit:
-                return effects
-            return Prediction(
-                effects, shares.labelled(target, scale * np.sqrt(shares.unscaled_variances)), None, scale
-            )
-        values = (
-            target.predict(se_fit, rankdeficient)
-            if se_fit or target.is_new
-            else self.linear_predictor[:, None]
+        return predict_regression(
+            self,
+            newdata,
+            kind=match_option(type, "type", ("link", "response", "terms")),
+            se_fit=se_fit,
+            sigma=math.sqrt(self.dispersion if dispersion is None else checked_dispersion(dispersion)),
+            terms=terms,
+            rankdeficient=rankdeficient,
         )
-        eta = values[:, 0]
-        predicted = target.series(eta if kind == "link" else self.inverse_link(eta))
-        if not se_fit:
-            return predicted
-        slope = 1 if kind == "link" else np.abs(self.inverse_link_slope(eta))
-        return Prediction(predicted, target.series(scale * slope * np.sqrt(values[:, 1])), None, scale)
 
     @public
     def anova(
@@ -212,7 +201,7 @@ class GeneralizedFit(Generalized, Tunable):
         return one_row(null | self._likelihood_columns() | sizes)
 
     @public
-    def augment(  # type: ignore[override]  # broom's arguments for a glm are not those for an lm.
+    def augment(
         self,
         data: object = None,
         newdata: object = None,
@@ -223,7 +212,7 @@ class GeneralizedFit(Generalized, Tunable):
         """The model frame or `data`, with residuals and influence; or `newdata`, with predictions."""
         as_means = match_option(type_predict, "type_predict", ("link", "response")) == "response"
         kind = match_option(type_residuals, "type_residuals", ("deviance", "pearson"))
-        return augmented(self, data, newdata, se_fit, "none", 0.95, as_means, kind)
+        return with_diagnostics(self, data, newdata, se_fit, "none", 0.95, as_means, kind)
 
     def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
         yield "\nCall:  " + "\n".join(self.call.lines()) + "\n"
@@ -252,10 +241,4 @@ def fit_generalized(
     chosen, rules = as_family("gaussian" if family is None else family), as_control(control, settings)
     data = formula_data(specification)
     result = estimate(data, chosen, rules, start)
-    if not specification.singular_ok:
-        refuse_aliased(result.last.solution, data)
-    fit = GeneralizedFit(call, data, result.last.solution, rules.tol, result)
-    if data.predictors.loans:
-        # The caller may go on to reuse the array, so the fitted values cannot wait.
-        fit.fitted()
-    return fit
+    return completed(GeneralizedFit(call, data, result.last.solution, rules.tol, result), specification)

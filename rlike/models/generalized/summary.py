@@ -26,6 +26,10 @@ class GeneralizedSummary(RegressionSummary):
         return self.fit.family
 
     @property
+    def contrasts(self) -> dict[str, object]:
+        return self.fit.contrasts
+
+    @property
     def deviance(self) -> float:
         return self.fit.deviance
 
@@ -55,7 +59,7 @@ class GeneralizedSummary(RegressionSummary):
 
     @property
     def cov_scaled(self) -> pd.DataFrame:
-        return self.vcov()
+        return self.vcov(complete=False)
 
     def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
         yield from call_sections(self.call)

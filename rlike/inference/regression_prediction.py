@@ -1,6 +1,7 @@
-"""predict for least squares: standard errors, and confidence and prediction intervals."""
+"""predict for lm and glm: standard errors, and confidence and prediction intervals."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -14,49 +15,60 @@ from rlike.inference.prediction import Prediction, Target, term_effects
 from rlike.inference.regression import Regression, t_quantile
 
 
-def predict_linear(
+def predict_regression(
     fit: Regression,
     newdata: object,
     *,
+    kind: str,
     se_fit: bool,
     sigma: float,
-    df: float,
-    interval: str,
-    level: float,
-    by_term: bool,
     terms: str | Iterable[str] | None,
-    pred_var: object,
-    weights: object,
     rankdeficient: str,
+    df: float | None = None,
+    interval: str = "none",
+    level: float = 0.95,
+    pred_var: object = None,
+    weights: object = None,
 ) -> "Labelled | Prediction":
+    """`kind` is "link", "response" or "terms". An interval needs `df`, and is on the scale of the link."""
     target = Target.of(fit, newdata)
     needs_variances = se_fit or interval != "none"
-    if by_term:
+    if kind == "terms":
         shares = term_effects(fit, target.predictors, terms, needs_variances)
         values, unscaled = shares.effects, shares.unscaled_variances
-    elif target.is_new or needs_variances:
-        both = target.predict(needs_variances, rankdeficient)
-        values, unscaled = both[:, :1], both[:, 1:]
+        labelled: Callable[[Floats], Labelled] = partial(shares.labelled, target)
     else:
-        return target.series(fit.linear_predictor)
+        is_known = not (target.is_new or needs_variances)
+        both = fit.linear_predictor[:, None] if is_known else target.predict(needs_variances, rankdeficient)
+        values, unscaled, labelled = both[:, :1], both[:, 1:], partial(_column, target)
+    means = fit.inverse_link(values) if kind == "response" else values
+    if not needs_variances:
+        return labelled(means)
     variances = unscaled * sigma**2
     bounds = []
     if interval != "none":
+        assert df is not None
         noise = (
             _new_row_variance(target, newdata, sigma, pred_var, weights) if interval == "prediction" else 0.0
         )
         margins = t_quantile(level, df) * np.sqrt(variances + noise)
         with np.errstate(invalid="ignore"):
             bounds = [values - margins, values + margins]
-    if by_term:
-        effects = shares.labelled(target, values)
-        if not needs_variances:
-            return effects
-        errors, *ends = (shares.labelled(target, part) for part in (np.sqrt(variances), *bounds))
-        return Prediction(effects, errors, df, sigma, *ends)
-    columns = np.array([part[:, 0] for part in (values, *bounds)]).T
-    result = target.table(columns, ("fit", "lwr", "upr")) if bounds else target.series(values[:, 0])
-    return Prediction(result, target.series(np.sqrt(variances[:, 0])), df, sigma) if se_fit else result
+    if kind == "terms":
+        return Prediction(labelled(values), labelled(np.sqrt(variances)), df, sigma, *map(labelled, bounds))
+    if bounds:
+        columns = np.array([part[:, 0] for part in (values, *bounds)]).T
+        result: Labelled = target.table(columns, ("fit", "lwr", "upr"))
+    else:
+        result = labelled(means)
+    if not se_fit:
+        return result
+    slopes = np.abs(fit.inverse_link_slope(values)) if kind == "response" else 1
+    return Prediction(result, labelled(slopes * np.sqrt(variances)), df, sigma)
+
+
+def _column(target: Target, values: Floats) -> Labelled:
+    return target.series(values[:, 0])
 
 
 def _new_row_variance(
