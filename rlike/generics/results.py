@@ -50,7 +50,10 @@ def summary(object: object, *args: Any, **options: Any) -> Any:
     >>> round(summary(lm("dist ~ speed", data("cars"))).r_squared, 4)
     0.6511
     """
-    if isinstance(object, pd.DataFrame | pd.Series | pd.Categorical | np.ndarray | list | dict):
+    if isinstance(
+        object,
+        pd.DataFrame | pd.Series | pd.Index | pd.Categorical | np.ndarray | list | tuple | range | dict,
+    ):
         return summarize(object, *args, **options)
     return method_of(object, "summary")(*args, **options)
 

@@ -13,11 +13,11 @@ from rlike.design.frame import FormulaData
 from rlike.design.sources import as_source, is_partitioned, needs_all_rows
 from rlike.design.tables import frame_table_of
 from rlike.errors import InputError
-from rlike.expressions.values import array_of
 from rlike.inference.deletion import deletion
 from rlike.inference.folds import AnyData
 from rlike.inference.prediction import Target
 from rlike.inference.regression import Regression, t_quantile
+from rlike.inference.samples import vector_of
 from rlike.inference.tidy import beside_data, with_columns
 
 
@@ -89,5 +89,5 @@ def _observed(rows: AnyData, newdata: object) -> Floats | None:
     if isinstance(rows.design, FormulaDesign):
         # New rows need not have the response.
         with contextlib.suppress(InputError):
-            return np.ravel(array_of(rows.design.read_response(newdata)))
+            return vector_of(rows.design.read_response(newdata), rows.response_name)
     return None

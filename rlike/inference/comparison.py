@@ -48,17 +48,22 @@ def deviance_changes(deviances: Sequence[float], df: Sequence[float]) -> Floats:
 
 
 def change_tests(test: str, df: Floats, change: Floats, scale: float, scale_df: float) -> dict[str, Floats]:
-    """The columns of an "F" or "Chisq" test of changes in deviance, blank where there is no test."""
+    """The columns of the "F" test of changes in deviance, or else the chi-squared; blank without a test."""
     with np.errstate(divide="ignore", invalid="ignore"):
         scaled = change * np.sign(df) / scale
         tested = (np.abs(df) > 0) & ~(scaled < 0)
-        if test == "Chisq":
+        if test != "F":
             return {"Pr(>Chi)": blank_unless(tested, special.chdtrc(np.abs(df), scaled))}
         ratio = scaled / np.abs(df)
     return {
         "F": blank_unless(tested, ratio),
         "Pr(>F)": blank_unless(tested, f_tail(ratio, np.abs(df), scale_df)),
     }
+
+
+def mallows_cp(deviances: Floats, df: Floats, n: int, scale: float) -> dict[str, Floats]:
+    """The column of test="Cp", for models with these residual degrees of freedom."""
+    return {"Cp": as_nan(deviances + 2 * scale * (n - df))}
 
 
 def blank_unless(tested: Bools, values: Floats) -> Floats:

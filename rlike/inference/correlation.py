@@ -14,7 +14,6 @@ from rlike.errors import InputError, LimitError, warn
 from rlike.expressions.row_order import ranks
 from rlike.formulas.calls import record_call
 from rlike.inference import samples
-from rlike.inference.location_scale import data_name
 from rlike.numerics.rank_correlation import kendall_tails, kendall_variance, spearman_tails
 from rlike.reports.htest import HTest
 
@@ -42,7 +41,7 @@ def cor_test(
     >>> round(cor_test([1, 2, 3, 4, 5, 6], [2, 1, 4, 3, 6, 5], method="kendall").p_value, 4)
     0.1361
     """
-    name = data_name(record_call(cor_test, locals()))
+    name = samples.data_name(record_call(cor_test, locals()))
     alternative = match_option(alternative, "alternative", samples.ALTERNATIVES)
     method = match_option(method, "method", ("pearson", "kendall", "spearman"))
     conf_level = confidence_level(conf_level, "conf_level")

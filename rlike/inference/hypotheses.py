@@ -14,7 +14,7 @@ from rlike.errors import InputError, listing
 from rlike.inference.comparison import f_tail
 from rlike.inference.equations import equation_text, read_hypotheses, side_text
 from rlike.inference.regression import Regression, require_full_rank
-from rlike.inference.samples import ALTERNATIVES, tail_for
+from rlike.inference.samples import ALTERNATIVES, one_number, tail_for
 from rlike.inference.supplied import call_supplied
 from rlike.numerics.triangle import column_norms, triangularize
 from rlike.reports.anova_table import AnovaTable
@@ -97,6 +97,15 @@ def supplied_covariance(fit: Regression, vcov: Covariance) -> Floats | None:
     return matrix
 
 
+def errors_under(fit: Regression, covariance: Floats | None) -> Floats:
+    """The standard errors from a supplied covariance, or with None the fit's own."""
+    if covariance is None:
+        return fit.standard_errors()
+    if (covariance.diagonal() < 0).any():
+        raise InputError("'vcov' has a negative variance on its diagonal.")
+    return np.sqrt(covariance.diagonal())
+
+
 def contrast_t_test(fit: Regression, c: Hypotheses, rhs: float, alternative: str, conf_level: float) -> HTest:
     """The t test and interval of c'b. In a rank-deficient fit, c'b must be estimable."""
     alternative = match_option(alternative, "alternative", ALTERNATIVES)
@@ -105,7 +114,7 @@ def contrast_t_test(fit: Regression, c: Hypotheses, rhs: float, alternative: str
     if len(matrix) != 1 or not matrix.any():
         raise InputError("'c' must be one contrast, and not all zeros. For several use linearHypothesis().")
     _check_estimable(fit, matrix[0])
-    weights, null = matrix[0, fit.solution.estimable], float(rhs + moved[0])
+    weights, null = matrix[0, fit.solution.estimable], one_number(rhs, "rhs") + float(moved[0])
     estimate = float(weights @ fit.solution.coefficients[fit.solution.estimable, 0])
     error = float(np.linalg.norm(weights @ fit.solution.covariance_root())) * fit.dispersion**0.5
     df = fit.reference_df

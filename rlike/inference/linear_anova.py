@@ -15,12 +15,13 @@ from rlike.inference.comparison import (
     check_comparable,
     deviance_changes,
     f_tail,
+    mallows_cp,
     table_of_fits,
 )
 from rlike.inference.regression import FormulaFit, Regression
 from rlike.inference.single_terms import Scope, additions, deletions
 from rlike.numerics.least_squares import solve
-from rlike.numerics.nested import Score, score_of, scores_with, scores_without
+from rlike.numerics.nested import Score, score_of, scores_with
 from rlike.reports.anova_table import AnovaTable
 from rlike.rtext import as_nan, format_number
 
@@ -65,10 +66,9 @@ def nested_table(fits: Sequence[Regression], scale: float, test: str | None) -> 
     scale = checked_scale(scale) or largest.dispersion
     test = test and match_option(test, "test", ("F", "Chisq", "LRT", "Cp"))
     if test == "Cp":
-        columns["Cp"] = as_nan(columns["RSS"] + 2 * scale * (largest.nobs() - columns["Res.Df"]))
+        columns |= mallows_cp(columns["RSS"], columns["Res.Df"], largest.nobs(), scale)
     elif test:
-        kind = "F" if test == "F" else "Chisq"
-        columns |= change_tests(kind, columns["Df"], columns["Sum of Sq"], scale, largest.df_residual)
+        columns |= change_tests(test, columns["Df"], columns["Sum of Sq"], scale, largest.df_residual)
     return table_of_fits(fits, TITLE, columns)
 
 
@@ -82,7 +82,7 @@ def criterion(rss: Floats | float, rank: Floats | int, n: int, scale: float, k: 
 def deletion_table(fit: Regression, scope: Scope, scale: float, test: str, k: float) -> AnovaTable:
     _warn_if_perfect(fit, "model selection is")
     candidates = deletions(fit, scope)
-    scores = [score_of(fit.solution), *scores_without(fit.solution, candidates.groups, fit.tol)]
+    scores = [score_of(fit.solution), *fit.scores_dropping(candidates.groups)]
     columns = single_term_columns(scores, fit.nobs(), scale, test, k)
     return single_term_table(fit, "deletions", candidates.labels, columns, scale)
 

@@ -9,7 +9,7 @@ from rlike.arrays import Floats
 from rlike.design.scope import Environment
 from rlike.design.specification import FormulaLike, RowArgument
 from rlike.errors import InputError
-from rlike.formulas.calls import Call, record_call
+from rlike.formulas.calls import record_call
 from rlike.formulas.nodes import Number
 from rlike.inference import samples
 from rlike.inference.regression import (
@@ -22,11 +22,6 @@ from rlike.numerics.shapiro_wilk import shapiro_wilk
 from rlike.reports.htest import HTest
 
 MOST_FOR_SHAPIRO = 5000
-
-
-def data_name(call: Call) -> str:
-    """The text of `x` and `y` in the user's call."""
-    return " and ".join(filter(None, map(call.text, "xy")))
 
 
 @public
@@ -56,7 +51,7 @@ def t_test(
     model, data = samples.formula_and_data(x, y, formula, data, subset)
     means, null = ["mean of x", "mean of y"], "difference in means"
     if model is None:
-        name = data_name(call)
+        name = samples.data_name(call)
         groups = [samples.vector(x, "x"), *([] if y is None and not paired else [samples.vector(y, "y")])]
     elif paired:
         raise InputError("A formula does not say which rows are paired. Pass two vectors with paired=True.")
@@ -142,7 +137,7 @@ def var_test(
     >>> var_test([1, 2, 3], [2, 4, 6]).statistic
     0.25
     """
-    name = data_name(record_call(var_test, locals()))
+    name = samples.data_name(record_call(var_test, locals()))
     alternative = match_option(alternative, "alternative", samples.ALTERNATIVES)
     conf_level = confidence_level(conf_level, "conf_level")
     if samples.one_number(ratio, "ratio") <= 0:
@@ -194,7 +189,7 @@ def shapiro_test(x: object) -> HTest:
     >>> round(shapiro_test(data("mtcars").mpg).p_value, 4)
     0.1229
     """
-    name = data_name(record_call(shapiro_test, locals()))
+    name = samples.data_name(record_call(shapiro_test, locals()))
     sample = samples.observed(samples.vector(x, "x"), "x", 0)
     if not 3 <= len(sample) <= MOST_FOR_SHAPIRO:
         advice = " For more, look at qqnorm(x)." if len(sample) > 3 else ""

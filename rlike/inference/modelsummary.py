@@ -11,7 +11,7 @@ from rlike.arguments import confidence_level, match_option, public, whole_number
 from rlike.arrays import Floats
 from rlike.errors import ArgumentError, InputError, suggestion
 from rlike.inference.diagnostics import Diagnostics
-from rlike.inference.hypotheses import Covariance, supplied_covariance
+from rlike.inference.hypotheses import Covariance, errors_under, supplied_covariance
 from rlike.inference.regression import coefficient_tests, t_intervals
 from rlike.inference.summaries import LinearSummary
 from rlike.reports.side_by_side import Estimate, ModelColumn, ModelSummary, Term
@@ -51,11 +51,11 @@ def _estimates(
     fit: Diagnostics, covariance: Floats | None, statistic: str | None, level: float, exponentiate: bool
 ) -> list[Estimate]:
     values = np.asarray(fit.coef(complete=False), dtype=np.float64)
-    errors = fit.standard_errors() if covariance is None else np.sqrt(np.diag(covariance))
+    errors = errors_under(fit, covariance)
     _, _, tests, p_values = coefficient_tests(values, errors, fit.reference_df).T
     shown = np.exp(values) if exponentiate else values
     if statistic == "conf.int":
-        if covariance is None:
+        if covariance is None and fit.generalized:
             beneath = fit.confint(level=level).to_numpy()[fit.solution.estimable]
         else:
             beneath = t_intervals(values, errors, level, fit.reference_df)

@@ -13,7 +13,7 @@ from rlike.arrays import Floats, as_index, table
 from rlike.errors import InputError, listing, warn
 from rlike.inference import samples
 from rlike.inference.deletion import Deletion, basis_blocks, deletion
-from rlike.inference.hypotheses import Covariance, supplied_covariance
+from rlike.inference.hypotheses import Covariance, errors_under, supplied_covariance
 from rlike.inference.regression import (
     Regression,
     as_regression,
@@ -21,7 +21,8 @@ from rlike.inference.regression import (
     interval_table,
     t_intervals,
 )
-from rlike.reports.base import Printable, Section
+from rlike.reports.base import Section
+from rlike.reports.printed_frame import PrintedFrame
 from rlike.reports.tidy import coefficient_frame
 from rlike.rtext import coefficient_table
 
@@ -88,17 +89,16 @@ def _discount(rows: Deletion, kind: str) -> Floats | int:
     return 1 if kind == "HC2" else 2
 
 
-class CoefficientTests(Printable, pd.DataFrame):  # type: ignore[misc]  # The exports replace those of pandas.
+class CoefficientTests(PrintedFrame):
     """A DataFrame that prints as lmtest's. `reference_df` is infinite for z tests."""
 
     _metadata: ClassVar[list[str]] = ["reference_df"]
-    _default_digits: ClassVar[int] = 5
     reference_df: float = math.inf
 
     @public
     def confint(self, parm: str | Iterable[str] | None = None, level: float = 0.95) -> pd.DataFrame:
         """Intervals from the table's own standard errors."""
-        estimates, errors = self.to_numpy()[:, :2].T
+        estimates, errors = self.iloc[:, :2].to_numpy().T
         ends = t_intervals(estimates, errors, level, self.reference_df)
         return interval_table(ends, list(self.index), parm, level)
 
@@ -106,13 +106,18 @@ class CoefficientTests(Printable, pd.DataFrame):  # type: ignore[misc]  # The ex
     def tidy(self, conf_int: bool = False, conf_level: float = 0.95) -> pd.DataFrame:
         """The table under broom's names."""
         return coefficient_frame(
-            self.index, self.to_numpy(), self.confint(level=conf_level) if conf_int else None
+            self.index, self.iloc[:, :4].to_numpy(), self.confint(level=conf_level) if conf_int else None
         )
 
     def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
         yield f"\n{'z' if math.isinf(self.reference_df) else 't'} test of coefficients:\n"
-        yield from coefficient_table(self.to_numpy(), self.index, self.columns, digits, signif_stars)
+        yield from self._body(digits, signif_stars)
         yield ""
+
+    def _numbers(
+        self, values: Floats, columns: list[str], digits: int, signif_stars: bool
+    ) -> Iterable[Section]:
+        return coefficient_table(values, self.index, columns, digits, signif_stars)
 
 
 @public
@@ -143,13 +148,11 @@ def coeftest(
         df = math.inf if fit.generalized else fit.df_residual
     if df != math.inf and samples.one_number(df, "df") <= 0:
         df = math.inf
-    if covariance is not None and (covariance.diagonal() < 0).any():
-        raise InputError("'vcov' has a negative variance on its diagonal.")
-    values = fit.wald_tests(
-        fit.standard_errors() if covariance is None else np.sqrt(covariance.diagonal()), df
-    )
+    values = fit.wald_tests(errors_under(fit, covariance), df)
     columns = coefficient_headings(df)
-    shown = slice(None) if covariance is None else fit.solution.estimable
+    # Aliased rows show where `coef` has them, which for an aov it has not.
+    is_whole = fit.rank == len(values) or (covariance is None and len(fit.coef()) == len(values))
+    shown = slice(None) if is_whole else fit.solution.estimable
     result = CoefficientTests(values[shown], as_index(fit.coefficient_names)[shown], as_index(columns))
     result.reference_df = df
     return result

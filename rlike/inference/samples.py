@@ -17,11 +17,17 @@ from rlike.errors import ArgumentError, InputError, listing
 from rlike.expressions.coerce import as_floats
 from rlike.expressions.convert import as_value
 from rlike.expressions.values import Factor, Matrix, Value
+from rlike.formulas.calls import Call
 from rlike.formulas.nodes import Apply
 from rlike.formulas.terms import Formula, as_formula, expand
 from rlike.inference.single_terms import variables_of
 
 ALTERNATIVES = ("two.sided", "less", "greater")
+
+
+def data_name(call: Call) -> str:
+    """The text of `x` and `y` in the user's call."""
+    return " and ".join(filter(None, map(call.text, "xy")))
 
 
 def tail_for(alternative: str, lower: SupportsFloat, upper: SupportsFloat) -> float:

@@ -1,6 +1,6 @@
 """aov: a linear model that reports by term."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, ClassVar, cast
 
 import numpy as np
@@ -22,7 +22,7 @@ from rlike.inference.regression import (
 from rlike.inference.summaries import LinearSummary
 from rlike.models.linear_fit import LinearFit, fit_linear
 from rlike.numerics.least_squares import DEFAULT_TOLERANCE
-from rlike.reports.anova_table import AnovaTable, anova_sections
+from rlike.reports.anova_table import AnovaTable
 from rlike.reports.base import Section
 from rlike.reports.regression import deleted_rows_text
 from rlike.reports.tidy import tidy_anova
@@ -41,9 +41,11 @@ class AovSummary(AnovaTable):
         return self if isinstance(key, int) and key in (0, 1) else super().__getitem__(key)
 
     def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
-        names = [str(name).ljust(self.name_width) for name in self.index]
-        yield from anova_sections(self.to_numpy(), names, list(self.columns), digits, signif_stars)
+        yield from self._body(digits, signif_stars)
         yield from self.heading
+
+    def _row_names(self) -> list[str]:
+        return [str(name).ljust(self.name_width) for name in self.index]
 
 
 class AovFit(LinearFit):
@@ -83,6 +85,17 @@ class AovFit(LinearFit):
     def coef(self, complete: bool = False) -> "pd.Series[float]":
         """The coefficients; as in R, without the aliased ones unless `complete`."""
         return super().coef(complete)
+
+    @public
+    def vcov(self, complete: bool = False) -> pd.DataFrame:
+        """Their covariance; as in R, without the aliased ones unless `complete`."""
+        return super().vcov(complete)
+
+    @public
+    def confint(self, parm: str | Iterable[str] | None = None, level: float = 0.95) -> pd.DataFrame:
+        """t intervals for the coefficients named in `parm`, or for all that are not aliased."""
+        intervals = super().confint(parm, level)
+        return intervals.iloc[self.solution.estimable] if parm is None else intervals
 
     @public
     def tidy(self) -> pd.DataFrame:  # type: ignore[override]  # Terms have no intervals.

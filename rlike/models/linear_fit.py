@@ -16,7 +16,7 @@ from rlike.arrays import Floats, Labelled, series
 from rlike.design.frame import formula_data
 from rlike.design.row_wise import predicts_row_wise, row_wise
 from rlike.design.specification import RowArgument, Specification
-from rlike.errors import warn
+from rlike.errors import InputError, warn
 from rlike.formulas.calls import Call
 from rlike.inference import linear_anova
 from rlike.inference.augmenting import with_diagnostics
@@ -206,12 +206,15 @@ class LinearFit(Diagnostics, Tunable):
         `se_fit=True` returns a report with `fit` and `se_fit`. `scale` and `df` replace the residual
         standard error. A new row's variance is `pred_var`, or the residual variance over its `weights`.
         """
-        sigma, df = (self.sigma(), self.df_residual) if scale is None else (scale, df)
+        if scale is None:
+            scale, df = self.sigma(), self.df_residual
+        elif not (scale >= 0 and df > 0):
+            raise InputError(f"'scale' must not be negative and 'df' must be positive, not {scale} and {df}.")
         return predict_regression(
             self,
             newdata,
             se_fit=se_fit,
-            sigma=sigma,
+            sigma=scale,
             df=df,
             interval=match_option(interval, "interval", ("none", "confidence", "prediction")),
             level=level,

@@ -71,15 +71,22 @@ class Style:
             if one_number(getattr(self, name), name) < 0:
                 raise InputError(f"'{name}' must not be negative.")
 
+    @property
+    def has_many_colours(self) -> bool:
+        """A tuple is one colour's red, green and blue."""
+        return pd.api.types.is_list_like(self.col) and not isinstance(self.col, tuple)
+
     def on_rows(self, rows: Ints | None) -> "Style":
         """The style of the rows that a formula kept, given colours or symbols for every row of the data."""
         if rows is None:
             return self
-        col = self.col if isinstance(self.col, tuple) else _kept(self.col, rows)
+        col = _kept(self.col, rows) if self.has_many_colours else self.col
         return replace(self, col=col, pch=_kept(self.pch, rows))
 
     def line(self) -> dict[str, Any]:
         """The keywords of a matplotlib line."""
+        if self.has_many_colours:
+            raise InputError("A line has one colour, so 'col' must be one value.")
         names = list(_LINES)
         name = names[int(self.lty)] if np.ndim(self.lty) == 0 and self.lty in range(len(names)) else self.lty
         return {
@@ -93,7 +100,7 @@ class Style:
         if pd.api.types.is_list_like(self.pch):
             return self._points_by_symbol(axes, x, y, cells)
         marker, filled, size = self._marker()
-        if not pd.api.types.is_list_like(self.col) or isinstance(self.col, tuple):
+        if not self.has_many_colours:
             single = marks.INK if self.col is None else colour(self.col)
             marks.scatter(axes, x, y, single, marker, filled, size, cells)
             return {}

@@ -1,7 +1,7 @@
 """R's everyday scatter plot, and the points and lines that are added to it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -97,7 +97,8 @@ def _draw(axes: "Axes", given: Points, type: str, style: Style) -> None:
         if key:
             legend(axes, list(key.values()), list(key))
     if type in "lbos":
-        axes.plot(x, y, drawstyle="steps-post" if type == "s" else "default", **style.line())
+        joining = replace(style, col=None) if type in "bo" and style.has_many_colours else style
+        axes.plot(x, y, drawstyle="steps-post" if type == "s" else "default", **joining.line())
     if type == "h":
         axes.vlines(x, 0, y, **style.line())
     if type == "n":

@@ -1,16 +1,17 @@
 """R's anova table: a data frame with a heading."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import ClassVar, Self
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from rlike.arrays import Labels, as_index
-from rlike.reports.base import Printable, Section
+from rlike.arrays import Floats, Labels, as_index
+from rlike.reports.base import Section
+from rlike.reports.printed_frame import PrintedFrame
 from rlike.reports.tidy import tidy_anova
-from rlike.rtext import coefficient_table, frame_table
+from rlike.rtext import coefficient_table
 
 
 def anova_sections(
@@ -37,7 +38,7 @@ def anova_sections(
     )
 
 
-class AnovaTable(Printable, pd.DataFrame):  # type: ignore[misc]  # The exports replace those of pandas.
+class AnovaTable(PrintedFrame):
     """A DataFrame that prints as R's anova table. Its slices are plain DataFrames.
 
     >>> print(AnovaTable.of({"Df": [1, 8], "Sum Sq": [2.5, 10]}, ["x", "Residuals"], ["Response: y"]))
@@ -48,7 +49,6 @@ class AnovaTable(Printable, pd.DataFrame):  # type: ignore[misc]  # The exports 
     """
 
     _metadata: ClassVar[list[str]] = ["heading"]
-    _default_digits: ClassVar[int] = 5
     heading: tuple[str, ...] = ()
 
     @classmethod
@@ -59,21 +59,18 @@ class AnovaTable(Printable, pd.DataFrame):  # type: ignore[misc]  # The exports 
         table.heading = tuple(heading)
         return table
 
-    def copy(self, deep: bool = True) -> Self:  # type: ignore[misc]  # pandas marks it final.
-        """A copy that is still an anova table."""
-        table = type(self)(super().copy(deep))
-        table.heading = self.heading
-        return table
-
     def tidy(self) -> pd.DataFrame:
         """The table under broom's names."""
         return tidy_anova(self)
 
     def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
         yield from self.heading
-        # The user may have added a column of notes.
-        if self.empty or any(dtype.kind not in "fiu" for dtype in self.dtypes):
-            yield frame_table(self, digits)
-        else:
-            names = [str(name) for name in self.columns]
-            yield from anova_sections(self.astype(float), self.index, names, digits, signif_stars)
+        yield from self._body(digits, signif_stars)
+
+    def _numbers(
+        self, values: Floats, columns: list[str], digits: int, signif_stars: bool
+    ) -> Iterable[Section]:
+        return anova_sections(values, self._row_names(), columns, digits, signif_stars)
+
+    def _row_names(self) -> Labels:
+        return self.index

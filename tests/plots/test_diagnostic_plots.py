@@ -188,3 +188,10 @@ def test_a_glm_is_drawn_on_its_own_scales():
     x, y = axes.lines[0].get_data()
     np.testing.assert_allclose(y, fit.predict({"wt": x}, type="response"))
     np.testing.assert_allclose(drawn(axes), [MTCARS.wt, MTCARS.am], atol=1e-12)
+
+
+def test_points_of_several_colours_are_joined_by_one_line():
+    axes = rl.plot([1, 2, 3], [2, 4, 3], type="b", col=["red", "blue", "red"]).axes[0]
+    assert (len(axes.collections), len(axes.lines)) == (2, 1)
+    with pytest.raises(ValueError, match="A line has one colour"):
+        rl.lines([1, 2, 3], [2, 4, 3], col=["red", "blue", "red"])

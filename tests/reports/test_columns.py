@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from rlike import summary
 from rlike.errors import InputError
 from rlike.reports.columns import summarize
 
@@ -87,3 +88,8 @@ def test_parts_are_found_by_name():
     assert "3.0 hours" in summary.to_markdown()
     with pytest.raises(InputError, match="Did you mean 'age'"):
         summary["ag"]
+
+
+@pytest.mark.parametrize("values", [(1, 2, 3), range(1, 4), pd.Index([1, 2, 3])])
+def test_any_sequence_is_summarized(values):
+    assert summary(values).tolist() == [1, 1.5, 2, 2, 2.5, 3]

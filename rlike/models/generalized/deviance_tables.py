@@ -17,6 +17,7 @@ from rlike.inference.comparison import (
     changes,
     check_comparable,
     deviance_changes,
+    mallows_cp,
     matching_order,
     table_of_fits,
 )
@@ -143,13 +144,13 @@ def _tests(
     default = "Chisq" if math.isinf(scale_df) else "F"
     kind = match_option(default if test is None else test, "test", ("Chisq", "LRT", "Rao", "F", "Cp"))
     if kind == "Cp":
-        return {"Cp": table["Resid. Dev"] + 2 * scale * (largest.nobs() - table["Resid. Df"])}
+        return mallows_cp(table["Resid. Dev"], table["Resid. Df"], largest.nobs(), scale)
     if kind == "Rao":
         statistics = np.array([np.nan, *rao()])
         return {"Rao": statistics} | change_tests("Chisq", table["Df"], statistics, scale, scale_df)
     if kind == "F" and math.isinf(scale_df):
         warn("The F test is for an estimated dispersion. With a fixed one it is the chi-squared test.")
-    return change_tests("F" if kind == "F" else "Chisq", table["Df"], table["Deviance"], scale, scale_df)
+    return change_tests(kind, table["Df"], table["Deviance"], scale, scale_df)
 
 
 def _single_term_columns(

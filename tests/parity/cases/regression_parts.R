@@ -88,3 +88,25 @@ test$signif
 test$cutoff
 ncvTest(fit)$ChiSquare
 ncvTest(fit)$test
+
+## an aov leaves out its aliased coefficients
+warpbreaks$copy <- warpbreaks$wool
+fit <- aov(breaks ~ wool + copy + tension, warpbreaks)
+vcov(fit)
+vcov(fit, complete = TRUE)
+confint(fit)
+print(coeftest(fit))
+python("copied = summary(aov('breaks ~ wool', warpbreaks)).copy()")
+r_only(copied <- summary(aov(breaks ~ wool, warpbreaks)))
+print(copied)
+
+## residuals of new rows with a missing logical response
+fit <- lm(I(mpg > 20) ~ wt, mtcars)
+new <- data.frame(wt = c(1, 2, 3), mpg = c(10, NA, 30))
+same(as.numeric(augment(fit, newdata = new)$.resid), as.numeric((new$mpg > 20) - predict(fit, new)))
+
+## a known scale for predictions
+fit <- lm(mpg ~ wt, mtcars)
+predict(fit, head(mtcars, 3), scale = 2, df = 5, interval = "prediction")
+fails(predict(fit, scale = -1, se.fit = TRUE), c("scale"))
+fails(predict(fit, scale = 1, df = 0, interval = "confidence"), c("df"))
