@@ -11,5 +11,8 @@ def test_every_public_function_is_timed():
 
 
 def test_calls_are_respelled_for_r():
-    assert in_r("cv_glmnet('y ~ x_1', keep=True, s='lambda.min')") == "cv.glmnet(y ~ x_1, keep=TRUE, s='lambda.min')"
+    assert (
+        in_r("cv_glmnet('y ~ x_1', keep=True, s='lambda.min')")
+        == "cv.glmnet(y ~ x_1, keep=TRUE, s='lambda.min')"
+    )
     assert in_r("result.se_fit") == "result$se.fit"

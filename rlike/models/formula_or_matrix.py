@@ -48,7 +48,7 @@ def specification_of(given: Mapping[str, Any]) -> Specification | None:
         subset=given["subset"],
         weights=given["weights"],
         offset=given.get("offset"),
-        na_action=given["na_action"] or "na.omit",
+        na_action="na.omit" if given["na_action"] is None else given["na_action"],
         contrasts=given["contrasts"],
         env=given["env"],
     )

@@ -11,8 +11,9 @@ import numpy as np
 from scipy.linalg import eigh
 
 from rlike.arrays import Bools, Floats
+from rlike.numerics.blocks import Rows
 from rlike.numerics.threads import scipy_threads
-from rlike.numerics.triangle import Triangle, column_norms
+from rlike.numerics.triangle import Triangle, column_norms, untriangulated
 
 _EPSILON = float(np.finfo(float).eps)
 # A score is rounding error below this share of the columns that cancelled to make it.
@@ -40,12 +41,8 @@ class Cloud:
         return Cloud(triangle.factor, triangle.means, triangle.count)
 
     @staticmethod
-    def of_rows(rows: Floats) -> "Cloud":
-        # Averaging the differences from one row makes a constant column exactly zero.
-        root = rows - rows[0]
-        drift = root.mean(axis=0)
-        root -= drift
-        return Cloud(root, rows[0] + drift, len(rows))
+    def of_rows(rows: Rows) -> "Cloud":
+        return Cloud.of_triangle(untriangulated(rows))
 
     @cached_property
     def norms(self) -> Floats:

@@ -46,6 +46,10 @@ class Triangle:
         """`factor`, or for a model without an intercept the same about zero."""
         return self.factor if centred else _with_rows(self.factor, np.sqrt(self.weight) * self.means[None])
 
+    def stacked(self, centred: bool = True) -> Floats:
+        """A matrix with the cross-products of `root`, which need not be triangular."""
+        return self.factor if centred else np.vstack([self.factor, np.sqrt(self.weight) * self.means])
+
     def gram(self, centred: bool = True) -> Floats:
         products = self.factor.T @ self.factor
         return products if centred else products + self.weight * np.outer(self.means, self.means)
@@ -105,6 +109,24 @@ def triangle_of(rows: Rows) -> Triangle:
     shifted = _ShiftedRows(rows)
     factor = reduce(_with_rows, shifted, np.zeros((rows.width + 1,) * 2, order="F"))
     return _centred(factor, shifted.origin, shifted.count)
+
+
+def untriangulated(rows: Rows) -> Triangle:
+    """Wide rows as a triangle whose factor is the centred rows themselves, which are the smaller.
+
+    Only `select` makes a true triangle of it.
+    """
+    values = np.empty((rows.count, rows.width), order=rows.order)
+    given = rows.fill(values, slice(0, rows.count))
+    weights = np.ones(rows.count) if given is None else given
+    # Averaging the differences from one row makes a constant column exactly zero.
+    origin = values[weights.argmax()].copy()
+    values -= origin
+    drift = weights @ values / weights.sum()
+    values -= drift
+    if given is not None:
+        values = values[given > 0] * np.sqrt(given[given > 0])[:, None]
+    return Triangle(values, origin, drift, float(weights.sum()), len(values))
 
 
 def triangles_by_fold(rows: Rows, folds: Ints, count: int) -> list[Triangle | None]:

@@ -31,15 +31,15 @@ def _joined(first: Triangle | None, second: Triangle) -> Triangle:
     return first.merge(second) if first else second
 
 
-def residual_squares(triangle: Triangle, coefficients: Floats, response: int = 0) -> Floats:
+def residual_squares(triangle: Triangle, coefficients: Floats) -> Floats:
     """The weighted sum of squared errors, over the triangle's rows, of each column of `coefficients`.
 
-    A column is an intercept and then the slopes. The responses follow the predictors in the triangle.
+    A column is an intercept and then the slopes. The response follows the predictors in the triangle.
     """
     intercepts, slopes = coefficients[0], coefficients[1:]
     width, factor, means = len(slopes), triangle.factor, triangle.means
-    spread = factor[:, width + response, None] - factor[:, :width] @ slopes
-    shift = means[width + response] - means[:width] @ slopes - intercepts
+    spread = factor[:, width, None] - factor[:, :width] @ slopes
+    shift = means[width] - means[:width] @ slopes - intercepts
     return np.asarray(np.einsum("ij,ij->j", spread, spread) + triangle.weight * shift**2)
 
 
@@ -54,8 +54,6 @@ class ErrorCurve:
     def of(errors: Floats, weights: Floats) -> "ErrorCurve":
         """From the mean error of each fold (or row) by model, and the folds' total weights."""
         counted = weights > 0
-        if counted.sum() < 2:
-            raise InputError("Cross-validation needs at least two folds with rows of positive weight.")
         errors, shares = errors[counted], weights[counted] / weights.sum()
         with np.errstate(over="ignore", invalid="ignore"):
             cvm = shares @ errors

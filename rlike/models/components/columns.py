@@ -13,13 +13,8 @@ from rlike.inference.samples import vector
 from rlike.numerics.components import Cloud
 
 
-def all_rows(data: AnyData) -> Floats:
-    """[X Y] as one matrix."""
-    return np.hstack([data.predictors.dense(), data.responses])
-
-
 def cloud_of(data: AnyData) -> Cloud:
-    return Cloud.of_rows(all_rows(data)) if is_wide(data) else Cloud.of_triangle(data.triangle())
+    return Cloud.of_rows(data.rows()) if is_wide(data) else Cloud.of_triangle(data.triangle())
 
 
 def flag_or_numbers(value: object, argument: str, names: Sequence[str]) -> bool | Floats:

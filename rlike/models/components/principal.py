@@ -113,7 +113,7 @@ def _cloud(rows: AnyData) -> Cloud:
         return Cloud.of_triangle(
             rows.reduce(lambda part: part.triangle_of(part.predictors.rows()), Triangle.merge)
         )
-    cloud = Cloud.of_rows(rows.predictors.dense())
+    cloud = Cloud.of_rows(rows.predictors.rows())
     if not np.isfinite(cloud.norms).all():
         raise InputError("The values of 'x' are too large for floating point. Rescale them.")
     return cloud

@@ -9,7 +9,6 @@ from rlike.arguments import match_option, whole_number
 from rlike.arrays import Floats, Ints
 from rlike.errors import InputError, warn
 from rlike.inference.folds import AnyData, Folds, Sample, is_wide
-from rlike.models.components.columns import all_rows
 from rlike.models.components.recipe import Recipe, predictions
 from rlike.numerics.components import Cloud
 from rlike.numerics.folds import dealt_folds
@@ -80,8 +79,8 @@ class Splitter:
     def __init__(self, data: AnyData, segments: Segments) -> None:
         # As in R, terms such as spline knots are learned once, from all rows.
         self._folds, self._segments = Folds(data, segments.codes, relearn=False), segments
-        self._rows = all_rows(data) if is_wide(data) else None
-        self.whole = Cloud.of_triangle(self._folds.whole) if self._rows is None else Cloud.of_rows(self._rows)
+        self._is_wide = is_wide(data)
+        self.whole = Cloud.of_rows(data.rows()) if self._is_wide else Cloud.of_triangle(self._folds.whole)
 
     def held_out(self, recipe: Recipe, ncomp: int) -> HeldOut:
         sums = np.zeros((3, len(self.whole.means) - len(recipe.names), ncomp))
@@ -106,6 +105,4 @@ class Splitter:
         return self._folds.map(fitted)
 
     def _cloud(self, sample: Sample) -> Cloud:
-        if self._rows is None:
-            return Cloud.of_triangle(sample.triangle)
-        return Cloud.of_rows(self._rows[sample.rows])
+        return Cloud.of_rows(sample.data.rows()) if self._is_wide else Cloud.of_triangle(sample.triangle)

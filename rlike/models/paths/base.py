@@ -32,9 +32,7 @@ def problem_of(data: AnyData, sample: Sample, intercept: bool = True) -> Problem
     intercept = intercept and data.intercept
     if not is_wide(data):
         return Problem.of_triangle(sample.triangle, intercept)
-    rows = sample.data
-    y = rows.y if rows.offset is None else rows.y - rows.offset
-    return Problem.of_rows(rows.predictors.dense(), y, rows.weights, intercept)
+    return Problem.of_rows(sample.data.rows(), intercept)
 
 
 def checked_problem(

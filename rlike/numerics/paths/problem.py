@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rlike.arrays import Floats
-from rlike.numerics.triangle import Triangle, column_norms
+from rlike.numerics.blocks import Rows
+from rlike.numerics.triangle import Triangle, column_norms, untriangulated
 
 # A spread below this share of a column's mean is rounding error, which scaling must not blow up.
 _ROUNDING = 4 * float(np.finfo(float).eps)
@@ -29,21 +30,12 @@ class Problem:
 
     @staticmethod
     def of_triangle(triangle: Triangle, intercept: bool) -> "Problem":
-        means = triangle.means * intercept
-        return _problem(triangle.root(intercept), means, triangle.weight, triangle.count, intercept)
+        return _problem(triangle.root(intercept), triangle, intercept)
 
     @staticmethod
-    def of_rows(x: Floats, y: Floats, weights: Floats | None, intercept: bool) -> "Problem":
-        weights = np.ones(len(y)) if weights is None else weights
-        rows, weights = np.column_stack([x, y])[weights > 0], weights[weights > 0]
-        means = np.zeros(rows.shape[1])
-        # The second pass removes the rounding error of the first.
-        for _ in range(2 * intercept):
-            shift = weights @ rows / weights.sum()
-            rows -= shift
-            means += shift
-        rows *= np.sqrt(weights)[:, None]
-        return _problem(rows, means, float(weights.sum()), len(rows), intercept)
+    def of_rows(rows: Rows, intercept: bool) -> "Problem":
+        triangle = untriangulated(rows)
+        return _problem(triangle.stacked(intercept), triangle, intercept)
 
     @property
     def width(self) -> int:
@@ -74,7 +66,8 @@ class Problem:
         return np.vstack([self.y_mean - self.means @ own, own])
 
 
-def _problem(root: Floats, means: Floats, weight: float, count: int, intercept: bool) -> Problem:
+def _problem(root: Floats, triangle: Triangle, intercept: bool) -> Problem:
+    means, weight, count = triangle.means * intercept, triangle.weight, triangle.count
     varies = column_norms(root) > _ROUNDING * weight**0.5 * np.abs(means)
     root = root if varies.all() else root * varies
     scales = np.ones(len(means) - 1)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from rlike.arguments import public
+from rlike.arguments import as_numbers, public
 from rlike.arrays import Bools, Floats, Ints
 from rlike.errors import InputError, LimitError, warn
 from rlike.numerics.random.binomial import draw_binomial
@@ -31,10 +31,7 @@ def _count(value: object, argument: str) -> int:
 
 
 def _numbers(values: ArrayLike, argument: str) -> Floats:
-    try:
-        return np.asarray(values, dtype=float).ravel(order="F")
-    except (TypeError, ValueError):
-        raise InputError(f"'{argument}' must hold numbers.") from None
+    return as_numbers(values, argument).ravel(order="F")
 
 
 def _recycled(n: ArrayLike, **parameters: ArrayLike) -> tuple[int, list[Floats]]:

@@ -5,32 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from rlike.arrays import Bools, Floats, Ints
-from rlike.numerics.blocks import Rows
 from rlike.numerics.least_squares import DEFAULT_TOLERANCE, LEAST_SPREAD, ROUNDING, LeastSquares
 from rlike.numerics.triangle import Triangle, column_norms, triangularize
 
 
-def untriangulated(rows: Rows) -> Triangle:
-    """Wide rows as a triangle whose factor is the centred rows themselves, which are the smaller.
-
-    Only `select` makes a true triangle of it.
-    """
-    values = np.empty((rows.count, rows.width), order=rows.order)
-    given = rows.fill(values, slice(0, rows.count))
-    weights = np.ones(rows.count) if given is None else given
-    origin = values[weights.argmax()].copy()
-    values -= origin
-    drift = weights @ values / weights.sum()
-    values -= drift
-    values *= np.sqrt(weights)[:, None]
-    return Triangle(values, origin, drift, float(weights.sum()), int(np.count_nonzero(weights)))
-
-
 def projected(triangle: Triangle, intercept: bool, forced: Sequence[int], free: Sequence[int]) -> Floats:
     """The `free` columns and the response, with the intercept and the `forced` columns projected out."""
-    matrix = triangle.factor
-    if not intercept:
-        matrix = np.vstack([matrix, triangle.weight**0.5 * triangle.means])
+    matrix = triangle.stacked(intercept)
     if len(free) + 1 < matrix.shape[1]:
         basis, matrix = np.linalg.qr(matrix[:, list(forced)])[0], matrix[:, [*free, -1]]
         matrix -= basis @ (basis.T @ matrix)

@@ -9,8 +9,8 @@ from rlike.arrays import Bools, Floats, Ints
 from rlike.errors import InputError
 from rlike.inference.folds import Sample
 from rlike.numerics.least_squares import DEFAULT_TOLERANCE, LeastSquares, solve
-from rlike.numerics.subsets.preparation import column_units, projected, untriangulated
-from rlike.numerics.triangle import Triangle
+from rlike.numerics.subsets.preparation import column_units, projected
+from rlike.numerics.triangle import Triangle, untriangulated
 from rlike.selection.subsets.plan import Plan
 
 

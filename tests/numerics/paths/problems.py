@@ -12,9 +12,10 @@ shapes = st.sampled_from([(40, 1), (40, 6), (13, 12), (8, 20)])
 
 
 def problem_of(x, y):
-    if len(x) <= x.shape[1]:
-        return Problem.of_rows(x, y, None, True)
-    return Problem.of_triangle(triangle_of(Rows.of(np.column_stack([x, y]), None)), True)
+    rows = Rows.of(np.column_stack([x, y]))
+    return (
+        Problem.of_rows(rows, True) if len(x) <= x.shape[1] else Problem.of_triangle(triangle_of(rows), True)
+    )
 
 
 def correlated(seed, rows, columns):
