@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from pandas.api.internals import create_dataframe_from_blocks
 
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.signedinteger[Any]]
@@ -45,3 +46,13 @@ def series(values: NDArray[Any], labels: Labels, name: str | None = None) -> "pd
 def table(values: NDArray[Any], rows: Labels, columns: Labels) -> pd.DataFrame:
     """A labelled copy of the matrix `values`."""
     return pd.DataFrame(values.copy(order="K"), index=as_index(rows), columns=as_index(columns), copy=False)
+
+
+def frame_of(columns: Sequence[Any], rows: Labels, names: Labels) -> pd.DataFrame:
+    """A frame that takes over these arrays, one for each column, with no look at their values."""
+    blocks = [
+        (column[None] if isinstance(column, np.ndarray) else column, np.array([at]))
+        for at, column in enumerate(columns)
+    ]
+    frame: pd.DataFrame = create_dataframe_from_blocks(blocks, as_index(rows), as_index(names))
+    return frame

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -18,7 +19,7 @@ from rlike.formulas.lexer import is_plain_name
 Column: TypeAlias = "NDArray[Any] | pd.api.extensions.ExtensionArray"
 CLASSES = ("character", "factor", "numeric", "double", "integer", "logical", "Date", "POSIXct", "NULL")
 TRUTH = {"T": True, "TRUE": True, "F": False, "FALSE": False}
-_INTEGERS = re.compile(r"[-+0-9 ]*")
+_INTEGERS = re.compile(r"[-+0-9 \n]*")
 
 
 @dataclass(frozen=True)
@@ -28,32 +29,43 @@ class Spelling:
     dec: str = "."
     na_strings: tuple[str, ...] = ("NA",)
 
+    @cached_property
+    def _marks(self) -> set[str]:
+        return {"", "NA", *self.na_strings}
+
     def is_missing(self, cells: Cells) -> NDArray[np.bool_]:
         """Among numbers, logicals and dates. Text is missing only where `na_strings` says so."""
-        marks = {"", "NA", *self.na_strings}
-        return np.fromiter(map(marks.__contains__, cells), bool, len(cells))
+        return np.fromiter(map(self._marks.__contains__, cells.tolist()), bool, len(cells))
 
     def numbers(self, cells: Cells) -> NDArray[Any] | None:
-        missing = self.is_missing(cells)
-        present = cells[~missing]
-        joined = " ".join(present)
+        # Searching one long text is far quicker than looking at each cell.
+        joined = "\n".join(["", *cells.tolist(), ""])
+        if not any(f"\n{mark}\n" in joined for mark in self._marks):
+            return self._complete_numbers(cells, joined)
+        present = ~self.is_missing(cells)
+        found = self._complete_numbers(cells[present], "\n".join(["", *cells[present].tolist(), ""]))
+        if found is None or present.all():
+            return found
+        values = np.full(len(cells), np.nan)
+        values[present] = found
+        return values
+
+    def _complete_numbers(self, cells: Cells, joined: str) -> NDArray[Any] | None:
         # Python reads 1_000 as a number, but such a cell is a code.
         if "_" in joined or (self.dec != "." and "." in joined):
             return None
-        if self.dec != ".":
-            present = np.array([cell.replace(self.dec, ".") for cell in present], dtype=object)
-        values = np.full(len(cells), np.nan)
+        texts = cells if self.dec == "." else joined.replace(self.dec, ".").split("\n")[1:-1]
         try:
-            values[~missing] = present.astype(float)
+            values = np.array(texts, dtype=float).reshape(len(cells))
         except ValueError:
             return None
         is_whole = _INTEGERS.fullmatch(joined) and (np.abs(values) < 2.0**63).all()
-        return present.astype(np.int64) if is_whole else values
+        return cells.astype(np.int64) if is_whole else values
 
     def logicals(self, cells: Cells) -> "Column | None":
-        missing = self.is_missing(cells)
-        if not all(cell in TRUTH for cell in cells[~missing]):
+        if not all(cell in TRUTH or cell in self._marks for cell in cells):
             return None
+        missing = self.is_missing(cells)
         values = np.array([TRUTH.get(cell, False) for cell in cells], dtype=bool)
         return pd.arrays.BooleanArray(values, missing) if missing.any() else values
 

@@ -3,7 +3,6 @@
 import inspect
 import re
 from collections.abc import Callable, Mapping, Sequence
-from itertools import islice
 from types import FunctionType
 from typing import Any, TypeAlias, TypeVar, cast
 
@@ -11,11 +10,11 @@ import numpy as np
 import pandas as pd
 
 from rlike.arguments import public, whole_number
-from rlike.arrays import numbered, numerals
+from rlike.arrays import frame_of, numbered, numerals
 from rlike.design.files import misreads
 from rlike.design.files.cells import Column, Spelling, make_names
 from rlike.design.files.opening import File, file_text
-from rlike.design.files.records import Cells, Dialect, Record, grid, records, refuse_title
+from rlike.design.files.records import Cells, Dialect, Records, grid, records, refuse_title
 from rlike.errors import ArgumentError, InputError, listing, suggestion
 from rlike.expressions.collation import collated
 
@@ -67,9 +66,9 @@ def read_csv(
     spelling = Spelling(dec or ".", tuple(map(str, marks)))
     limit = None if whole_number(nrows, "nrows", -1) < 0 else int(nrows)
     content = file_text(file, fileEncoding or encoding) if text is None else text
-    names, cells, rows = _table(content, dialect, spelling, header, limit)
+    names, written, lines = _table(content, dialect, spelling, header, limit)
 
-    labels = None
+    labels, cells = None, written
     if names[0] == "" and _are_row_names(row_names, cells[:, 0], spelling):
         labels, names, cells, row_names = cells[:, 0], names[1:], cells[:, 1:], None
     names = _column_names(names, col_names, check_names)
@@ -81,12 +80,11 @@ def read_csv(
 
     as_factors = stringsAsFactors or not as_is
     kept = [at for at, name in enumerate(names) if classes.get(name) != "NULL"]
-    columns = {at: _column(names[at], cells[:, at], classes, spelling, sep, as_factors) for at in kept}
-    frame = pd.DataFrame(columns, index=_index(labels, len(cells)), copy=False)
-    frame.columns = pd.Index([names[at] for at in kept], dtype="str")
+    columns = [_column(names[at], cells[:, at], classes, spelling, sep, as_factors) for at in kept]
+    index = _index(labels, len(cells))
     if limit is None:
-        misreads.refuse_totals(frame, rows)
-    return frame
+        misreads.refuse_totals(columns, written, lines)
+    return frame_of(columns, index, [names[at] for at in kept])
 
 
 def _require_characters(**marks: object) -> None:
@@ -99,41 +97,40 @@ def _require_characters(**marks: object) -> None:
 
 def _table(
     text: str, dialect: Dialect, spelling: Spelling, header: bool | None, limit: int | None
-) -> tuple[list[str], Cells, list[Record]]:
-    """The names as written, with "" for a column of row names; the cells; and the rows they came from."""
-    rows = list(islice(records(text, dialect), None if limit is None else limit + 1))
+) -> tuple[list[str], Cells, list[int]]:
+    """The names as written, with "" for a column of row names; the cells; and each row's line."""
+    rows = records(text, dialect, None if limit is None else limit + 1)
     if not rows:
         raise InputError(
             "The file is empty" + (f" after skip={dialect.skip} lines." if dialect.skip else ".")
         )
     if _header_lacks_row_names(rows):
-        rows[0].fields.insert(0, "")
-        header = header or None
+        widths = rows.widths + (np.arange(len(rows)) == 0)
+        rows, header = Records(np.insert(rows.fields, 0, ""), widths, rows.lines), header or None
     if header is not None and not header:
-        rows = rows[:limit]
-        width = max((len(row.fields) for row in (rows if dialect.fill else rows[:1])), default=1)
-        return [f"V{at + 1}" for at in range(width)], grid(rows, width, dialect.fill), rows
+        rows = rows.between(0, limit)
+        width = int((rows.widths if dialect.fill else rows.widths[:1]).max(initial=1))
+        return [f"V{at + 1}" for at in range(width)], grid(rows, width, dialect.fill), rows.lines
     refuse_title(rows)
-    first, *rows = rows
-    names, cells = first.fields, grid(rows, len(first.fields), dialect.fill)
-    misreads.refuse_wrong_header(names if header is None else None, cells, rows, spelling)
-    misreads.refuse_repeated_header(first, rows)
+    names, rows = rows.head(1)[0], rows.between(1)
+    cells = grid(rows, len(names), dialect.fill)
+    misreads.refuse_wrong_header(names if header is None else None, cells, rows.lines, spelling)
+    misreads.refuse_repeated_header(names, cells, rows.lines)
     # Spreadsheets export the empty columns beside a table too.
     used = [at for at, name in enumerate(names) if name or any(cells[:, at])]
-    return [names[at] for at in used], cells[:, used], rows
+    return [names[at] for at in used], cells if len(used) == len(names) else cells[:, used], rows.lines
 
 
-def _header_lacks_row_names(rows: list[Record]) -> bool:
+def _header_lacks_row_names(rows: Records) -> bool:
     """write.table gives its column of row names no field in the header."""
-    first, *others = rows
-    width = len(first.fields) + 1
-    if not others or any(len(row.fields) != width for row in others[:5]):
+    width, others = rows.widths[0] + 1, rows.between(1)
+    if not others or (others.widths[:5] != width).any():
         return False
-    is_split_number = width == 2 and all(row.fields[1].isdigit() for row in others)
-    labels = [row.fields[0] for row in others]
+    labels, lasts = others.fields[others.starts].tolist(), others.fields[others.starts + others.widths - 1]
+    is_split_number = width == 2 and all(last.isdigit() for last in lasts)
     is_counted = tuple(labels) == numerals(len(labels))
     are_labels = len(set(labels)) == len(labels) and (is_counted or not is_split_number)
-    return are_labels and any(row.fields[-1] for row in others)
+    return are_labels and any(lasts)
 
 
 def _are_row_names(row_names: RowNames, cells: Cells, spelling: Spelling) -> bool:
@@ -199,7 +196,7 @@ def _column(
     column = spelling.declared(cells, name, kind) if kind else spelling.guessed(cells)
     if not isinstance(column.dtype, pd.StringDtype) or kind == "character":
         return column
-    levels = np.asarray(pd.Series(column).dropna().unique(), dtype=object)
+    levels = np.array([cell for cell in dict.fromkeys(cells.tolist()) if cell not in spelling.na_strings], object)
     if not kind and not misreads.is_true_text(name, levels, spelling, sep):
         return column  # a model would trust a factor, but refuses spoiled text
     return pd.Categorical(column, list(collated(levels))) if kind or as_factor else column

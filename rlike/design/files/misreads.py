@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
-from rlike.design.files.cells import Spelling, lookalikes
-from rlike.design.files.records import HEAD_ROWS, Cells, Record
+from rlike.design.files.cells import Column, Spelling, lookalikes
+from rlike.design.files.records import HEAD_ROWS, Cells
 from rlike.design.spoiled import why_spoiled
 from rlike.errors import InputError, warn
 
@@ -27,7 +26,7 @@ def _number_columns(cells: Cells, spelling: Spelling) -> list[int]:
 
 
 def refuse_wrong_header(
-    names: Sequence[str] | None, cells: Cells, rows: list[Record], spelling: Spelling
+    names: Sequence[str] | None, cells: Cells, lines: list[int], spelling: Spelling
 ) -> None:
     """Above columns of numbers, a header of numbers is a row of data, and a row of words is a header.
 
@@ -45,37 +44,38 @@ def refuse_wrong_header(
     words = [cell for cell in first[~spelling.is_missing(first)] if not re.match(r"\W*(\d|$)", cell)]
     if len(set(words)) > 1 and not _number_columns(cells[:1, columns], spelling):
         raise InputError(
-            f"Line {rows[0].line} holds words such as '{words[0]}' above columns of numbers. "
-            f"If it is the header, pass skip={rows[0].line - 1}. "
-            f"If it holds units, pass skip={rows[0].line}, header=False and col_names."
+            f"Line {lines[0]} holds words such as '{words[0]}' above columns of numbers. "
+            f"If it is the header, pass skip={lines[0] - 1}. "
+            f"If it holds units, pass skip={lines[0]}, header=False and col_names."
         )
 
 
-def refuse_repeated_header(header: Record, rows: list[Record]) -> None:
-    repeat = next((row for row in rows if row.fields == header.fields), None)
-    if repeat and len(header.fields) > 1:
-        raise InputError(
-            f"Line {repeat.line} repeats the header. Delete it, or pass nrows to stop before it."
-        )
+def refuse_repeated_header(names: list[str], cells: Cells, lines: list[int]) -> None:
+    for at in np.flatnonzero(cells[:, 0] == names[0]) if len(names) > 1 else ():
+        if cells[at].tolist() == names:
+            raise InputError(
+                f"Line {lines[at]} repeats the header. Delete it, or pass nrows to stop before it."
+            )
 
 
-def refuse_totals(frame: pd.DataFrame, rows: list[Record]) -> None:
+def refuse_totals(columns: Sequence[Column], cells: Cells, lines: list[int]) -> None:
     """A spreadsheet's row of totals would be a huge outlier."""
-    if len(frame) < 3:
+    count = len(cells)
+    if count < 3:
         return
-    *rows, last = rows
-    values = frame.select_dtypes("number").to_numpy(dtype=float)
-    values = np.where(np.isfinite(values), values, 0)
+    numbers = [column for column in columns if column.dtype.kind in "if"]
+    values = np.array(numbers, dtype=float).reshape(-1, count).T
+    values[~np.isfinite(values)] = 0
     above, totals = values[:-1, values[-1] != 0], values[-1, values[-1] != 0]
     with np.errstate(over="ignore", invalid="ignore"):
-        is_sum = np.isclose(above.sum(axis=0), totals, rtol=1e-6, atol=0)
+        is_sum = np.abs(above.sum(axis=0) - totals) <= 1e-6 * np.abs(totals)
     is_sum &= np.count_nonzero(above, axis=0) > 1
-    labels = [at for at, field in enumerate(last.fields) if _TOTAL.fullmatch(field)]
-    is_labelled = any(all(row.fields[at] != last.fields[at] for row in rows) for at in labels)
-    if is_labelled or (is_sum.sum() > 1 and is_sum.all() and len(frame) > 4):
+    labels = [at for at, field in enumerate(cells[-1]) if _TOTAL.fullmatch(field)]
+    is_labelled = any(cells[-1, at] not in cells[:-1, at] for at in labels)
+    if is_labelled or (is_sum.sum() > 1 and is_sum.all() and count > 4):
         raise InputError(
-            f"Line {last.line} looks like a row of totals. Pass nrows={len(frame) - 1} to leave it out, "
-            f"or nrows={len(frame)} to keep it."
+            f"Line {lines[-1]} looks like a row of totals. Pass nrows={count - 1} to leave it out, "
+            f"or nrows={count} to keep it."
         )
 
 

@@ -4,14 +4,15 @@ import csv
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rlike.arrays import Ints
 from rlike.errors import InputError
 
 Cells: TypeAlias = NDArray[np.object_]
@@ -32,11 +33,27 @@ class Dialect:
 
 
 @dataclass(frozen=True)
-class Record:
-    """A row that is not blank, and the line of the file on which it starts."""
+class Records:
+    """The rows that are not blank: their `fields` end to end, their `widths`, and the lines they start on."""
 
-    line: int
-    fields: list[str]
+    fields: Cells
+    widths: Ints
+    lines: list[int]
+
+    def __len__(self) -> int:
+        return len(self.widths)
+
+    @cached_property
+    def starts(self) -> Ints:
+        return np.cumsum(self.widths) - self.widths
+
+    def head(self, count: int) -> list[list[str]]:
+        spans = zip(self.starts[:count].tolist(), self.widths[:count].tolist(), strict=True)
+        return [self.fields[start : start + width].tolist() for start, width in spans]
+
+    def between(self, start: int, stop: int | None = None) -> "Records":
+        widths, first = self.widths[start:stop], self.widths[:start].sum()
+        return Records(self.fields[first : first + widths.sum()], widths, self.lines[start:stop])
 
 
 def _outside_quotes(text: str, quote: str, pattern: str, replacement: str = "") -> str:
@@ -48,11 +65,12 @@ def _outside_quotes(text: str, quote: str, pattern: str, replacement: str = "") 
 def _lines(text: str, dialect: Dialect) -> list[str]:
     # Composing accents keeps a level typed on two systems from becoming two levels.
     text = unicodedata.normalize("NFC", text.removeprefix("\ufeff"))
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
     text = "".join(text.split("\n", dialect.skip)[dialect.skip :]) + "\n"
-    if dialect.comment_char:
+    if dialect.comment_char and dialect.comment_char in text:
         text = _outside_quotes(text, dialect.quote, re.escape(dialect.comment_char) + ".*")
-    if not dialect.sep:
+    if not dialect.sep and "\t" in text:
         text = _outside_quotes(text, dialect.quote, r"\t", " ")
     if " " in text and (dialect.sep == "" or (dialect.strip_white and dialect.sep != " ")):
         ends = f"{dialect.sep}\n"
@@ -80,7 +98,7 @@ def _refuse_other_separator(lines: list[str], dialect: Dialect) -> None:
             raise InputError(f"The fields are separated by {name}. Pass {advice}.")
 
 
-def records(text: str, dialect: Dialect) -> Iterator[Record]:
+def records(text: str, dialect: Dialect, most: int | None) -> Records:
     lines = _lines(text, dialect)
     _refuse_other_separator(lines, dialect)
     reader = csv.reader(
@@ -92,57 +110,70 @@ def records(text: str, dialect: Dialect) -> Iterator[Record]:
         strict=True,
     )
     line = dialect.skip + 1
+    # One flat list, since the garbage collector would walk a list of rows over and over.
+    cells: list[str] = []
+    widths: list[int] = []
+    first_lines = []
     try:
         for fields in reader:
             if any(fields):
-                yield Record(line, fields)
+                cells += fields
+                widths.append(len(fields))
+                first_lines.append(line)
+                if len(widths) == most:
+                    break
             line = dialect.skip + reader.line_num + 1
     except csv.Error as error:
         raise InputError(
             f"Line {line} has a quote that is not closed at the end of its field, or an overlong field "
             f"({error}). Correct it, or pass quote='' if quotes are ordinary text."
         ) from None
+    return Records(np.fromiter(cells, object, len(cells)), np.array(widths, np.intp), first_lines)
 
 
-def _filled(record: Record) -> int:
-    return len(record.fields) - record.fields.count("")
+def _filled(row: list[str]) -> int:
+    return len(row) - row.count("")
 
 
-def refuse_title(rows: list[Record]) -> None:
+def refuse_title(rows: Records) -> None:
     """A title or a note fills far fewer cells than the rows of the table below it."""
-    head = rows[:HEAD_ROWS]
-    widths = Counter(len(row.fields) for row in reversed(head))
-    width, most = widths.most_common(1)[0][0], max(map(_filled, head))
+    head = rows.head(HEAD_ROWS)
+    width, most = Counter(map(len, reversed(head))).most_common(1)[0][0], max(map(_filled, head))
 
-    def could_be_header(row: Record) -> bool:
+    def could_be_header(row: list[str]) -> bool:
         # The column of row names may have no name.
-        named = _filled(row) + (row.fields[0] == "")
-        return named >= most or (len(row.fields) >= width and named > most / 2)
+        named = _filled(row) + (row[0] == "")
+        return named >= most or (len(row) >= width and named > most / 2)
 
-    start = next((row for row in head if could_be_header(row)), head[0])
+    start = next((at for at, row in enumerate(head) if could_be_header(row)), 0)
     # A header just above rows with one stray separator each is no title.
-    is_overlong = _filled(head[0]) == width - 1 and any(field[-1:].isdigit() for field in start.fields[1:])
-    if start is not head[0] and not is_overlong:
+    is_overlong = _filled(head[0]) == width - 1 and any(field[-1:].isdigit() for field in head[start][1:])
+    if start and not is_overlong:
         raise InputError(
-            f"Line {head[0].line} looks like a title or a note above the table, not like its header. "
-            f"Pass skip={start.line - 1} to start at line {start.line}."
+            f"Line {rows.lines[0]} looks like a title or a note above the table, not like its header. "
+            f"Pass skip={rows.lines[start] - 1} to start at line {rows.lines[start]}."
         )
 
 
-def grid(rows: list[Record], width: int, fill: bool) -> Cells:
+def grid(rows: Records, width: int, fill: bool) -> Cells:
     """The rows as a matrix of text, without the blank fields past `width`."""
-    for position, row in enumerate(rows):
-        if len(row.fields) == width:
-            continue
-        problem = f"Line {row.line} has {len(row.fields)} fields where the table has {width}."
-        if any(row.fields[width:]):
-            raise InputError(
-                f"{problem} Put quotes around any value that holds the separator, or check 'sep'."
+    if (rows.widths == width).all():
+        return rows.fields.reshape(len(rows), width)
+    row_of = np.repeat(np.arange(len(rows)), rows.widths)
+    inside = np.arange(len(row_of)) - rows.starts[row_of] < width
+    is_wrong = (rows.widths < width) & (not fill)
+    is_wrong[row_of[~inside][rows.fields[~inside] != ""]] = True
+    if is_wrong.any():
+        at = int(is_wrong.argmax())
+        advice = "Put quotes around any value that holds the separator, or check 'sep'."
+        if rows.widths[at] < width:
+            advice = (
+                "Correct it, pass fill=True to leave its last cells blank, "
+                f"or pass nrows={at} if the data end before it."
             )
-        if len(row.fields) < width and not fill:
-            raise InputError(
-                f"{problem} Correct it, pass fill=True to leave its last cells blank, "
-                f"or pass nrows={position} if the data end before it."
-            )
-        row.fields[:] = (row.fields + [""] * width)[:width]
-    return np.array([row.fields for row in rows], dtype=object).reshape(len(rows), width)
+        raise InputError(
+            f"Line {rows.lines[at]} has {rows.widths[at]} fields where the table has {width}. {advice}"
+        )
+    cells = np.full((len(rows), width), "", dtype=object)
+    cells[np.arange(width) < rows.widths[:, None]] = rows.fields[inside]
+    return cells
