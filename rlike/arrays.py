@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from pandas.api.internals import create_dataframe_from_blocks
+from pandas.api.internals import create_dataframe_from_blocks  # type: ignore[import-not-found]
 
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.signedinteger[Any]]
@@ -18,7 +18,7 @@ Labels: TypeAlias = "Sequence[str] | pd.Index[Any]"
 
 def numbered(count: int) -> "pd.Index[int]":
     """R's row names for rows that have none."""
-    return pd.RangeIndex(1, count + 1)
+    return pd.RangeIndex.from_range(range(1, count + 1))
 
 
 def numerals(count: int) -> tuple[str, ...]:
@@ -43,9 +43,24 @@ def series(values: NDArray[Any], labels: Labels, name: str | None = None) -> "pd
     return pd.Series(values.copy(), index=as_index(labels), name=name, copy=False)
 
 
-def table(values: NDArray[Any], rows: Labels, columns: Labels) -> pd.DataFrame:
+def table(values: Floats | Ints | Bools, rows: Labels, columns: Labels) -> pd.DataFrame:
     """A labelled copy of the matrix `values`."""
-    return pd.DataFrame(values.copy(order="K"), index=as_index(rows), columns=as_index(columns), copy=False)
+    return frame_over(values.copy(order="K"), rows, columns)
+
+
+def frame_over(values: Floats | Ints | Bools, rows: Labels, columns: Labels) -> pd.DataFrame:
+    """A frame that takes over this matrix of numbers or booleans."""
+    return _of_blocks([(values.T, np.arange(len(columns)))], rows, columns)
+
+
+def array_in(column: "pd.Series[Any]") -> Any:
+    """The array that a Series holds: NumPy's, unless its type is one of pandas' own."""
+    return column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array
+
+
+def column_array(frame: pd.DataFrame, position: int) -> Any:
+    """A column's own array. Building a Series for each would take a third of the time of a small fit."""
+    return frame._get_column_array(position)  # type: ignore[operator]
 
 
 def frame_of(columns: Sequence[Any], rows: Labels, names: Labels) -> pd.DataFrame:
@@ -54,5 +69,10 @@ def frame_of(columns: Sequence[Any], rows: Labels, names: Labels) -> pd.DataFram
         (column[None] if isinstance(column, np.ndarray) else column, np.array([at]))
         for at, column in enumerate(columns)
     ]
+    return _of_blocks(blocks, rows, names)
+
+
+def _of_blocks(blocks: list[tuple[Any, Ints]], rows: Labels, names: Labels) -> pd.DataFrame:
+    # Several times quicker than the DataFrame constructor, which would take longer than many a fit.
     frame: pd.DataFrame = create_dataframe_from_blocks(blocks, as_index(rows), as_index(names))
     return frame

@@ -1,6 +1,7 @@
 """The data sets that ship with rlike."""
 
 import json
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ _PACKAGE = Path(__file__).parents[1]
 FOLDER = (_PACKAGE if (_PACKAGE / "datasets").is_dir() else _PACKAGE.parent) / "datasets"
 
 
+@cache
 def catalogue() -> dict[str, dict[str, Any]]:
     """Each set's description, credit, licence and factors, by name."""
     return dict(json.loads((FOLDER / "catalogue.json").read_bytes()))
@@ -37,8 +39,13 @@ def data(name: str | None = None) -> pd.DataFrame:
         raise ArgumentError(f"'name' must be text, as in data(\"mtcars\"), not a {type(name).__name__}.")
     if name not in sets:
         raise InputError(f"There is no data set '{name}'.{suggestion(name, sets)} data() lists them all.")
+    return _read(name).copy()
+
+
+@cache
+def _read(name: str) -> pd.DataFrame:
     factors = {
         column: pd.CategoricalDtype(factor["levels"], factor["ordered"])
-        for column, factor in sets[name]["factors"].items()
+        for column, factor in catalogue()[name]["factors"].items()
     }
     return pd.read_csv(FOLDER / f"{name}.csv", index_col=0, dtype=factors).rename_axis(None)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from rlike.arguments import public
+from rlike.arrays import column_array
 from rlike.design.sources import is_partitioned
 from rlike.errors import ArgumentError, InputError
 from rlike.expressions.public_vectors import dim
@@ -21,9 +22,13 @@ def na_omit(object: Rows) -> Rows:
     [0]
     """
     rows: Any = object
-    is_pandas = isinstance(rows, pd.DataFrame | pd.Series | pd.Index | pd.api.extensions.ExtensionArray)
-    if is_pandas or is_partitioned(rows):
-        complete: Any = rows.dropna()
+    if isinstance(rows, pd.DataFrame):
+        missing = np.zeros(len(rows), bool)
+        for at in range(rows.shape[1]):
+            missing |= pd.isna(column_array(rows, at))
+        complete: Any = rows.take(np.flatnonzero(~missing)) if missing.any() else rows.copy(deep=False)
+    elif isinstance(rows, pd.Series | pd.Index | pd.api.extensions.ExtensionArray) or is_partitioned(rows):
+        complete = cast(Any, rows).dropna()
     elif isinstance(rows, np.ndarray) and rows.ndim in (1, 2):
         missing = pd.isna(np.asarray(rows)) | np.ma.getmask(rows)
         complete = rows[~missing.any(axis=tuple(range(1, rows.ndim)))]

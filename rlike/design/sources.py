@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
 import numpy as np
 import pandas as pd
 
-from rlike.arrays import Bools, Floats, numbered
+from rlike.arrays import Bools, Floats, column_array, numbered
 from rlike.design.keeping import Loan, keep
 from rlike.errors import ArgumentError, InputError
 from rlike.expressions.convert import as_pandas, as_value
@@ -72,8 +72,7 @@ class PandasSource(Source):
             return None
         if len(self._positions) < len(self.names) and self.names.count(name) > 1:
             raise InputError(f"The data has more than one column called '{name}'. Rename or drop one.")
-        # Building a Series for each column would take a third of the time of a small fit.
-        column: object = self.frame._get_column_array(position)  # type: ignore[operator]
+        column: object = column_array(self.frame, position)
         return column
 
     def only(self, names: Collection[str]) -> Source:

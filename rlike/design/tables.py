@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from rlike.arrays import as_index
+from rlike.arrays import array_in, frame_of, frame_over
 from rlike.design.frame import FormulaData
 from rlike.design.predictors import Predictors
 from rlike.design.variables import rows_of
@@ -19,7 +19,7 @@ def matrix_table_of(predictors: Predictors) -> pd.DataFrame:
     layout = predictors.layout
     values = predictors.copied(spare=layout.intercept)
     values[:, : layout.intercept] = 1.0
-    return pd.DataFrame(values, as_index(predictors.index), as_index(layout.coefficient_names), copy=False)
+    return frame_over(values, predictors.index, layout.coefficient_names)
 
 
 def frame_table_of(data: FormulaData) -> pd.DataFrame:
@@ -37,7 +37,7 @@ def frame_table_of(data: FormulaData) -> pd.DataFrame:
         columns["(weights)"] = data.weights
     if design.offset_argument is not None:
         columns["(offset)"] = as_pandas(rows_of(design.offset_argument, data.predictors.positions))
-    return pd.DataFrame(columns, index=as_index(data.index), copy=True)
+    return frame_of([column.copy() for column in columns.values()], data.index, list(columns))
 
 
 def _columns(name: str, value: Value) -> Iterator[tuple[str, Any]]:
@@ -56,5 +56,5 @@ def _removed_column(data: FormulaData, name: str) -> Any:
     source, positions = data.design.specification.source, data.predictors.positions
     if source is None or name not in source.names:
         return None
-    column = source.only([name]).to_pandas()[name].array
+    column = array_in(source.only([name]).to_pandas()[name])
     return column if positions is None else column[positions]

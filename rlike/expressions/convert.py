@@ -4,6 +4,7 @@ import datetime
 import numbers
 from collections.abc import Iterable
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 from pandas.api.extensions import ExtensionArray
 from pandas.api.types import infer_dtype
 
+from rlike.arrays import column_array
 from rlike.errors import InputError, listing
 from rlike.expressions import coerce, foreign
 from rlike.expressions.dates import clock_times, counted, placed
@@ -75,7 +77,7 @@ def _from_python(obj: object, name: str) -> Value:
     if isinstance(obj, range):
         check_size((obj.stop - obj.start) // obj.step, MAX_LENGTH, f"'{name}'", "elements")
         return Numeric(np.arange(obj.start, obj.stop, obj.step))
-    if isinstance(obj, float | bool | np.generic):
+    if isinstance(obj, float | bool | np.generic) or (type(obj) is int and abs(obj) < 2**63):
         return as_value(np.array([obj]), name)
     if isinstance(obj, np.ma.MaskedArray):
         return _from_array(np.where(np.ma.getmaskarray(obj), np.array(None), obj.data), name)
@@ -135,8 +137,9 @@ def _from_table(array: NDArray[Any], name: str) -> Value:
 
 
 def _from_frame(frame: pd.DataFrame, name: str) -> Matrix:
-    names = tuple(str(label) for label in frame.columns.tolist())
-    if all(isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in frame.dtypes.tolist()):
+    names = tuple(map(str, frame.columns.tolist()))
+    arrays = (column_array(frame, at) for at in range(len(names)))
+    if all(isinstance(array, np.ndarray) and array.dtype.kind in "fiu" for array in arrays):
         return Matrix(frame.to_numpy(np.float64), names)
     return _from_columns(frame.items(), frame.copy(deep=False), name)
 
@@ -256,13 +259,19 @@ def _from_time_objects(items: NDArray[np.object_], types: set[type], name: str) 
     return as_value(times, name)
 
 
+@lru_cache(maxsize=_CACHED_FACTORS)
+def _categorical_type(levels: tuple[str, ...], ordered: bool) -> pd.CategoricalDtype:
+    return pd.CategoricalDtype(pd.Index(levels, dtype="str"), ordered)
+
+
 def as_pandas(value: Value) -> NDArray[Any] | ExtensionArray:
     """A copy of the value as numpy or pandas holds it."""
     if isinstance(value, Factor):
         if value.is_text:
             return np.array([*value.levels, None], dtype=object)[value.codes]
-        levels = pd.Index(value.levels, dtype="str")
-        return pd.Categorical.from_codes(value.codes.copy(), levels, value.ordered, validate=False)
+        make = _categorical_type if len(value.levels) <= _CACHED_LEVELS else _categorical_type.__wrapped__
+        dtype = make(value.levels, value.ordered)
+        return pd.Categorical.from_codes(value.codes.copy(), dtype=dtype, validate=False)
     if isinstance(value, Logical):
         missing = value.codes < 0
         return pd.arrays.BooleanArray(value.codes > 0, missing) if missing.any() else value.codes > 0

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from rlike.arguments import match_option, public
-from rlike.arrays import Bools, Floats, as_index
+from rlike.arrays import Bools, Floats, Labels, frame_over
 from rlike.errors import InputError, listing, warn
 from rlike.expressions.convert import as_value
 from rlike.expressions.operands import Operand
@@ -59,7 +59,7 @@ def by_pair(values: Floats, sides: list[Operand], x: object, y: object) -> float
     """One number for two vectors, or else a table with the names of the columns."""
     if not any(isinstance(side.value, Matrix) for side in sides):
         return float(values.item())
-    return pd.DataFrame(values, _labels(x, sides[0]), _labels(x if y is None else y, sides[-1]), copy=False)
+    return frame_over(values, _labels(x, sides[0]), _labels(x if y is None else y, sides[-1]))
 
 
 def _operand(given: object, argument: str) -> Operand:
@@ -67,12 +67,14 @@ def _operand(given: object, argument: str) -> Operand:
     return Operand(as_value(given, name), Name(name))
 
 
-def _labels(given: object, side: Operand) -> "pd.Index[Any] | None":
+def _labels(given: object, side: Operand) -> Labels:
     if isinstance(given, pd.DataFrame):
-        return as_index(given.columns)
+        return given.columns
     if isinstance(side.value, Matrix) and side.value.names:
-        return as_index(side.value.names)
-    return pd.Index([given.name]) if isinstance(given, pd.Series) and given.name is not None else None
+        return side.value.names
+    if isinstance(given, pd.Series) and given.name is not None:
+        return pd.Index([given.name])
+    return pd.RangeIndex(side.columns().shape[1])
 
 
 def _warn_of_constants(sides: list[Operand]) -> None:
@@ -128,8 +130,8 @@ def _cosines(products: Floats, x_squares: Floats, y_squares: Floats) -> Floats:
 
 def _centres(x: Floats) -> Floats:
     """The means, exact for a constant column so that it centres to zeros."""
-    means: Floats = x.mean(axis=0)
-    for place in np.flatnonzero(np.abs(means - x[0]) <= 1e-6 * np.abs(means)):
+    means: Floats = x.sum(axis=0) / len(x)
+    for place in (np.abs(means - x[0]) <= 1e-6 * np.abs(means)).nonzero()[0]:
         means[place] = Moments.of(x[:, place]).mean
     return means
 
@@ -146,8 +148,8 @@ def _pearson(x: Floats, y: Floats) -> Floats:
         y_block = x_block if y is x else y[start : start + rows] - y_centres
         products += x_block.T @ y_block
         if y is not x:
-            x_squares += np.einsum("ij,ij->j", x_block, x_block)
-            y_squares += np.einsum("ij,ij->j", y_block, y_block)
+            x_squares += np.vecdot(x_block.T, x_block.T)
+            y_squares += np.vecdot(y_block.T, y_block.T)
     if y is not x:
         return _cosines(products, x_squares, y_squares)
     cosines = _cosines(products, products.diagonal(), products.diagonal())

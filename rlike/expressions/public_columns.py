@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rlike.arguments import public
-from rlike.arrays import as_index
+from rlike.arrays import frame_over
 from rlike.errors import InputError, listing
 from rlike.expressions.direct import run
 from rlike.expressions.foreign import column_names
@@ -17,8 +17,8 @@ from rlike.expressions.values import Matrix, Value
 
 def _frame(x: object, basis: Value) -> pd.DataFrame:
     assert isinstance(basis, Matrix)
-    index = x.index if isinstance(x, pd.Series | pd.DataFrame) else None
-    return pd.DataFrame(basis.values, index=index, columns=as_index(basis.names or ()), copy=False)
+    index = x.index if isinstance(x, pd.Series | pd.DataFrame) else pd.RangeIndex(len(basis.values))
+    return frame_over(basis.values, index, basis.names or ())
 
 
 @public
@@ -114,7 +114,7 @@ def scale(x: object, center: object = True, scale: object = True) -> Any:
     assert isinstance(learned, tuple)
     result: pd.DataFrame | pd.Series[float]
     if isinstance(x, pd.DataFrame):
-        result, labels = pd.DataFrame(scaled.values, x.index, x.columns, copy=False), x.columns.tolist()
+        result, labels = frame_over(scaled.values, x.index, x.columns), x.columns.tolist()
     elif isinstance(x, pd.Series):
         result, labels = pd.Series(scaled.values[:, 0], x.index, name=x.name, copy=False), [str(x.name)]
     else:

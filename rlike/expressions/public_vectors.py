@@ -3,14 +3,14 @@
 import math
 import sys
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from rlike.arguments import match_option, public, whole_number
-from rlike.arrays import Floats, numbered
+from rlike.arrays import Floats, array_in, frame_of, numbered
 from rlike.errors import ArgumentError, InputError
 from rlike.expressions.convert import as_pandas
 from rlike.expressions.correlation import by_pair, paired_columns
@@ -70,22 +70,21 @@ def data_frame(**columns: object) -> pd.DataFrame:
     1   10.0  wet
     2   20.0  wet
     """
-    columns = given(columns)
-    sizes = {}
-    for name, values in columns.items():
+    arrays = {}
+    for name, values in given(columns).items():
         if name in ("stringsAsFactors", "row_names", "check_names"):
             raise ArgumentError(f"data_frame() takes only columns, and not R's option '{name}'.")
-        if np.ndim(np.asarray(values, dtype=object)) > 1:
+        if column_names(values) is not None or len(dim(values)) > 1:
             raise InputError(f"'{name}' has several columns. Join frames with pandas.concat(axis=1).")
-        sizes[name] = length(values)
-    count = max(sizes.values(), default=0)
-    for name, size in sizes.items():
-        if size not in (1, count):
-            raise InputError(f"'{name}' has {size:,} values, where the longest column has {count:,}.")
-    filled = {
-        name: pd.Series(columns[name]).repeat(count // max(size, 1)).array for name, size in sizes.items()
-    }
-    return pd.DataFrame(filled, index=numbered(count))
+        arrays[name] = array_in(
+            values if isinstance(values, pd.Series) else pd.Series(cast(Any, values), copy=False)
+        )
+    count = max(map(len, arrays.values()), default=0)
+    for name, array in arrays.items():
+        if len(array) not in (1, count):
+            raise InputError(f"'{name}' has {len(array):,} values, where the longest column has {count:,}.")
+    filled = [array.copy() if len(array) == count else array.repeat(count) for array in arrays.values()]
+    return frame_of(filled, numbered(count), list(arrays))
 
 
 @public
@@ -120,7 +119,8 @@ def var(x: object, y: object = None, na_rm: bool = False) -> Any:
         complete = ~(np.isnan(first).any(axis=1) | np.isnan(second).any(axis=1))
         first, second = first[complete], second[complete]
     with np.errstate(all="ignore"):
-        left, right = (side - side.sum(axis=0) / len(side) for side in (first, second))
+        left = first - first.sum(axis=0) / len(first)
+        right = left if y is None else second - second.sum(axis=0) / len(second)
         values = left.T @ right / max(len(left) - 1, 0)
     return by_pair(values, sides, x, y)
 

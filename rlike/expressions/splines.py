@@ -36,10 +36,12 @@ class Spline:
         from scipy.interpolate import BSpline
 
         # A knot on or past the boundary adds a B-spline that is zero within it: scipy must not see those.
-        first = int(np.searchsorted(self.knots, self.boundary[0], side="right")) - self.degree - 1
-        last = int(np.searchsorted(self.knots, self.boundary[1]))
-        knots = self.knots[first : last + self.degree + 1]
-        values: Floats = BSpline(knots, self.combinations[first:last], self.degree)(x, derivative)
+        knots = self.knots
+        first = int(knots.searchsorted(self.boundary[0], side="right")) - self.degree - 1
+        last = int(knots.searchsorted(self.boundary[1]))
+        combinations = np.ascontiguousarray(self.combinations[first:last])
+        spline = BSpline.construct_fast(knots[first : last + self.degree + 1], combinations, self.degree)
+        values: Floats = spline(x, derivative)
         return values
 
 
@@ -58,6 +60,8 @@ def apply_spline(spline: Spline, x: Floats) -> Floats:
     if not spline.natural:
         return spline.at(x)
     low, high = spline.boundary
+    if not ((x < low) | (x > high)).any():
+        return spline.at(x)
     basis = spline.at(x.clip(low, high))
     for beyond, end, slope in zip(
         (x < low, x > high), (low, high), spline.at(spline.boundary, 1), strict=True

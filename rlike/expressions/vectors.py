@@ -14,7 +14,7 @@ from rlike.expressions.factors import crossed
 from rlike.expressions.indexing import picked
 from rlike.expressions.limits import MAX_CELLS, MAX_LENGTH, check_size
 from rlike.expressions.operands import Operand, common_length, conformed, shaped
-from rlike.expressions.values import NULL, Factor, Logical, Matrix, Numeric, Value, array_of, length, take
+from rlike.expressions.values import NULL, Factor, Logical, Matrix, Numeric, Value, array_of, length, rebuilt
 from rlike.formulas.nodes import Name
 
 functions = Functions()
@@ -176,15 +176,15 @@ def _rep(call: Call) -> Value:
     x = coerce.as_vector(call["x"].value)
     each, times = call.whole("each", 1, minimum=0), call.numbers("times")
     check_size(length(x) * each, MAX_LENGTH, call.text, "elements")
-    places = np.repeat(np.arange(length(x)), each)
-    if call.syntax("length.out") and len(places):
+    entries = array_of(x) if each == 1 else np.repeat(array_of(x), each)
+    if call.syntax("length.out") and len(entries):
         count = call.whole("length.out", minimum=0)
         check_size(count, MAX_LENGTH, call.text, "elements")
-        return take(x, places[np.arange(count) % len(places)])
-    if times is None or not len(places):
-        return take(x, places)
-    if len(times) not in (1, len(places)) or not (times >= 0).all():
+        return rebuilt(x, np.tile(entries, -(-count // len(entries)))[:count])
+    if times is None or not len(entries):
+        return rebuilt(x, entries)
+    if len(times) not in (1, len(entries)) or not (times >= 0).all():
         raise InputError(f"In {call.text}, 'times' must be one count, or a count for each element.")
-    check_size(np.broadcast_to(times, len(places)).sum(), MAX_LENGTH, call.text, "elements")
+    check_size(times.sum() * (len(entries) // len(times)), MAX_LENGTH, call.text, "elements")
     counts = times.astype(np.intp)
-    return take(x, np.tile(places, counts[0]) if len(counts) == 1 else np.repeat(places, counts))
+    return rebuilt(x, np.tile(entries, counts[0]) if len(counts) == 1 else np.repeat(entries, counts))

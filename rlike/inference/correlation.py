@@ -1,5 +1,6 @@
 """Tests of association between paired samples."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -68,7 +69,7 @@ def _complete_pairs(x: Floats, y: Floats, fewest: int) -> tuple[Floats, Floats]:
     if len(x) < fewest:
         raise InputError(f"There are not enough complete observations: {len(x)}, and this needs {fewest}.")
     for name, sample in (("x", x), ("y", y)):
-        if sample.min() == sample.max():
+        if sample[0] == sample[-1] and sample.min() == sample.max():
             raise InputError(
                 f"'{name}' is constant: its standard deviation is zero, so it has no correlation."
             )
@@ -76,10 +77,10 @@ def _complete_pairs(x: Floats, y: Floats, fewest: int) -> tuple[Floats, Floats]:
 
 
 def _correlation(x: Floats, y: Floats) -> float:
-    x, y = x - x.mean(), y - y.mean()
+    x, y = x - x.sum() / len(x), y - y.sum() / len(y)
     # A power of two guards against overflow and rounds nothing, so that an exact zero stays one.
-    x = np.ldexp(x, -np.frexp(blas.dnrm2(x))[1])
-    return float(np.clip(x @ y / blas.dnrm2(x) / blas.dnrm2(y), -1, 1))
+    x = np.ldexp(x, -math.frexp(blas.dnrm2(x))[1])
+    return max(-1.0, min(float(x @ y) / blas.dnrm2(x) / blas.dnrm2(y), 1.0))
 
 
 def _t_tails(r: float, df: int) -> tuple[float, float, float]:

@@ -83,8 +83,6 @@ class Deletion:
     fit: Regression
     hat: Floats
     rest: Floats
-    residuals: Floats
-    pearson: Floats
 
     @classmethod
     def of(cls, fit: Regression) -> "Deletion":
@@ -94,14 +92,26 @@ class Deletion:
         rest = 1 - hat
         if not _has_all_rows(fit):
             rest[rest < _ROUNDING] = np.nan
-        elif len(high := np.flatnonzero(rest < _CANCELLED)):
+        elif len(high := (rest < _CANCELLED).nonzero()[0]):
             # The hat matrix is idempotent, so h(1 - h) is the sum of the other squares in its column.
             small = sum(np.square(columns).sum(axis=0) for _, columns in _hat_columns(fit, high)) / hat[high]
             hat[high], rest[high] = 1 - small, np.where(small < _LEVERAGE_ONE, np.nan, small)
-        residuals = fit.residual_values("deviance")
-        return cls(
-            fit, hat, rest, residuals, fit.residual_values("pearson") if fit.generalized else residuals
-        )
+        return cls(fit, hat, rest)
+
+    @cached_property
+    def residuals(self) -> Floats:
+        return self.fit.residual_values("deviance")
+
+    @cached_property
+    def pearson(self) -> Floats:
+        return self.fit.residual_values("pearson") if self.fit.generalized else self.residuals
+
+    @cached_property
+    def _shifts(self) -> Floats:
+        """Each row's residual from the fit without it, or zero at leverage one."""
+        shifts = self.residuals / self.rest
+        shifts[np.isnan(shifts)] = 0.0
+        return shifts
 
     @cached_property
     def counted(self) -> "Bools | slice":
@@ -109,7 +119,7 @@ class Deletion:
         weights = self.fit.working_weights
         return slice(None) if weights is None or weights.all() else weights > 0
 
-    @property
+    @cached_property
     def deviance(self) -> float:
         return float(self.residuals @ self.residuals) if _has_all_rows(self.fit) else self.fit.total_deviance
 
@@ -119,15 +129,17 @@ class Deletion:
         e, df = self.residuals, self.fit.df_residual - 1
         if df < 1:
             return np.full(len(e), np.nan)
-        shifts = np.nan_to_num(e / self.rest)
+        shifts = self._shifts
         rss = self.deviance - e * shifts
-        dominant = np.flatnonzero(rss < _CANCELLED * self.deviance)
+        dominant = (rss < _CANCELLED * self.deviance).nonzero()[0]
         if len(dominant) and not self.fit.generalized and _has_all_rows(self.fit):
             rss[dominant] = 0
             for span, columns in _hat_columns(self.fit, dominant):
                 others = np.arange(span.start, span.stop)[:, None] != dominant
                 rss[dominant] += np.square((e[span, None] + columns * shifts[dominant]) * others).sum(axis=0)
-        return np.sqrt(np.where(rss < 0, np.nan, rss) / df)
+        rss[dominant[rss[dominant] < 0]] = np.nan
+        rss /= df
+        return np.sqrt(rss, out=rss)
 
     def standardized(self, residuals: Floats) -> Floats:
         with np.errstate(divide="ignore", invalid="ignore"):
@@ -160,7 +172,7 @@ class Deletion:
 
     def dfbeta(self) -> Floats:
         """A row of leverage one moves nothing that can be estimated without it, and has zeros as in R."""
-        root, shifts = self.fit.solution.covariance_root(), np.nan_to_num(self.residuals / self.rest)
+        root, shifts = self.fit.solution.covariance_root(), self._shifts
         changes = np.empty((len(shifts), len(root)), order="F")
         for span, block in basis_blocks(self.fit):
             block *= shifts[span, None]
@@ -175,17 +187,17 @@ class Deletion:
         return changes
 
     def series(self, values: Floats, excluded: float = np.nan) -> "pd.Series[float]":
-        return series(*self._shown(values, excluded))
+        return series(*self.shown(values, excluded))
 
     def table(self, values: Floats, columns: Labels, excluded: ArrayLike = np.nan) -> pd.DataFrame:
-        return table(*self._shown(values, excluded), columns)
+        return table(*self.shown(values, excluded), columns)
 
-    def _shown(self, values: Floats, excluded: ArrayLike) -> tuple[Floats, Index]:
+    def shown(self, values: Floats, excluded: ArrayLike) -> tuple[Floats, Index]:
         """As in R, rows of weight zero are left out, and those that na.exclude dropped hold `excluded`."""
         data, weights = self.fit.model_data, self.fit.working_weights
         values, index = data.design.padded(values, data.predictors)
         if len(index) == data.n:
-            return values[self.counted], index[self.counted]
+            return (values, index) if weights is None else (values[self.counted], index[self.counted])
         weights = data.design.padded(np.ones(data.n) if weights is None else weights, data.predictors)[0]
         values[np.isnan(weights)] = excluded
         return values[weights != 0], index[weights != 0]

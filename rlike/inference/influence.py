@@ -11,7 +11,7 @@ import pandas as pd
 from scipy import special
 
 from rlike.arguments import match_option, public, whole_number
-from rlike.arrays import Floats, series
+from rlike.arrays import Floats, frame_over, series
 from rlike.design.files.cells import make_names
 from rlike.design.row_wise import row_wise
 from rlike.errors import InputError
@@ -237,7 +237,7 @@ def influence_measures(model: Regression) -> InfluenceMeasures:
     measures = rows.table(values, names, excluded=[0] * k + [np.nan, 1, np.nan, 0])
     usual = [0] * (k + 1) + [1, 0, 0]
     limits = [*[1] * k, 3 * math.sqrt(k / df), 3 * k / df, special.fdtri(k, df, 0.5), 3 * k / (k + df)]
-    flags = pd.DataFrame(np.abs(measures.to_numpy() - usual) > limits, measures.index, measures.columns)
+    flags = frame_over(np.abs(measures.to_numpy() - usual) > limits, measures.index, measures.columns)
     return InfluenceMeasures(measures, flags, model.call)
 
 
@@ -274,20 +274,22 @@ def outlierTest(
     """
     rows = deletion(model, "outlierTest")
     require_residual_variation(model, "outlierTest")
-    scores = rows.series(rows.studentized()).dropna()
-    if scores.empty:
+    scores, index = rows.shown(rows.studentized(), np.nan)
+    if np.isnan(scores).any():
+        scores, index = scores[~np.isnan(scores)], index[~np.isnan(scores)]
+    if not len(scores):
         raise InputError("outlierTest() needs at least two more rows than coefficients.")
     if cutoff != math.inf and one_number(cutoff, "cutoff") <= 0:
         raise InputError(f"'cutoff' must be positive, not {cutoff}.")
-    size = np.abs(scores.to_numpy())
+    size = np.abs(scores)
     df = math.inf if model.generalized else model.df_residual - 1
     past = np.flatnonzero(size >= -special.stdtrit(df, min(cutoff / len(size), 1) / 2))
     if order:
         past = past[np.argsort(-size[past], kind="stable")]
     most = len(size) if n_max == math.inf else whole_number(n_max, "n_max")
     shown = past[:most] if len(past) else np.argmax(size, keepdims=True)
-    p, labels = 2 * special.stdtr(df, -size[shown]), scores.index[shown]
+    p, labels = 2 * special.stdtr(df, -size[shown]), index.take(shown)
     adjusted = np.where(p * len(size) > 1, np.nan, p * len(size))
     return OutlierTest(
-        scores.iloc[shown], series(p, labels), series(adjusted, labels), bool(len(past)), cutoff
+        series(scores[shown], labels), series(p, labels), series(adjusted, labels), bool(len(past)), cutoff
     )

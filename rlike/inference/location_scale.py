@@ -1,5 +1,7 @@
 """Tests on the mean, the variance and the normality of samples."""
 
+import math
+
 import numpy as np
 from scipy import special
 from scipy.linalg import blas
@@ -96,26 +98,29 @@ def _means_and_error(groups: list[Floats], pooled: bool) -> tuple[list[float], f
     groups = [
         samples.observed(group, name, 1 if pooled else 2) for group, name in zip(groups, "xy", strict=False)
     ]
-    sizes = np.array([len(group) for group in groups])
-    df = float(sizes.sum() - len(groups))
+    sizes = [len(group) for group in groups]
+    df = float(sum(sizes) - len(groups))
     if df < 1:
-        raise InputError(f"There are not enough observations to estimate a variance: {sizes.sum()}.")
+        raise InputError(f"There are not enough observations to estimate a variance: {sum(sizes)}.")
     # In extended precision as in R, so that a mean that ends in 5 prints alike.
-    centres = [float(group.mean(dtype=np.longdouble)) for group in groups]
-    spreads = np.array([_spread(group) for group in groups])
-    errors = (
-        np.hypot.reduce(spreads) / np.sqrt(df * sizes) if pooled else spreads / np.sqrt(sizes * (sizes - 1.0))
-    )
-    stderr = float(np.hypot.reduce(errors))
-    if stderr <= 10 * np.finfo(float).eps * max(map(abs, centres)):
+    centres = [float(group.sum(dtype=np.longdouble) / len(group)) for group in groups]
+    spreads = [_spread(group) for group in groups]
+    errors = [
+        math.hypot(*spreads) / math.sqrt(df * size) if pooled else spread / math.sqrt(size * (size - 1))
+        for spread, size in zip(spreads, sizes, strict=True)
+    ]
+    stderr = math.hypot(*errors)
+    if stderr <= 10 * math.ulp(1) * max(map(abs, centres)):
         raise InputError("The data are essentially constant, so there is no t statistic.")
-    return centres, stderr, df if pooled else float(1 / ((errors / stderr) ** 4 / (sizes - 1)).sum())
+    if not pooled:
+        df = 1 / sum((error / stderr) ** 4 / (size - 1) for error, size in zip(errors, sizes, strict=True))
+    return centres, stderr, df
 
 
 def _spread(sample: Floats) -> float:
     """The root of the centred sum of squares: exactly zero for a constant, and safe from overflow."""
     shifted = sample - sample[0]
-    shifted -= shifted.mean()
+    shifted -= shifted.sum() / len(shifted)
     return float(blas.dnrm2(shifted))
 
 

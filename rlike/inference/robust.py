@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from rlike.arguments import match_option, public
-from rlike.arrays import Floats, as_index, table
+from rlike.arrays import Floats, as_index, column_array, table
 from rlike.errors import InputError, listing, warn
 from rlike.inference import samples
 from rlike.inference.deletion import Deletion, basis_blocks, deletion
@@ -98,9 +98,9 @@ class CoefficientTests(PrintedFrame):
     @public
     def confint(self, parm: str | Iterable[str] | None = None, level: float = 0.95) -> pd.DataFrame:
         """Intervals from the table's own standard errors."""
-        estimates, errors = self.iloc[:, :2].to_numpy().T
+        estimates, errors = (column_array(self, at) for at in range(2))
         ends = t_intervals(estimates, errors, level, self.reference_df)
-        return interval_table(ends, list(self.index), parm, level)
+        return interval_table(ends, self.index.tolist(), parm, level)
 
     @public
     def tidy(self, conf_int: bool = False, conf_level: float = 0.95) -> pd.DataFrame:

@@ -63,7 +63,7 @@ def vector(values: object, name: str) -> Floats:
 
 def observed(sample: Floats, name: str, fewest: int) -> Floats:
     """The sample without its missing values."""
-    if not np.isfinite(sample).all():
+    if np.count_nonzero(np.isfinite(sample)) < len(sample):
         if np.isinf(sample).any():
             raise InputError(f"'{name}' has infinite values. Drop them first.")
         sample = sample[~np.isnan(sample)]

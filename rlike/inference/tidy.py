@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from rlike.arrays import Floats
+from rlike.arrays import Floats, frame_of
 from rlike.design.model_data import Design, ModelData
 from rlike.design.sources import as_source
 from rlike.errors import InputError
@@ -13,7 +13,10 @@ from rlike.errors import InputError
 
 def with_columns(frame: pd.DataFrame, columns: Mapping[str, Floats]) -> pd.DataFrame:
     """What `augment` returns: the rows, led by their names unless those only count them, and new columns."""
-    result = frame.assign(**columns)
+    added = frame_of([np.array(values) for values in columns.values()], frame.index, list(columns))
+    if replaced := columns.keys() & set(frame.columns.tolist()):
+        frame = frame.drop(columns=list(replaced))
+    result = pd.concat([frame, added], axis=1)
     index = result.index
     counts = len(index) and (index[0] in (0, 1, "1")) and _numbers_from(index, int(index[0]))
     if len(index) and not counts and ".rownames" not in result:

@@ -61,10 +61,10 @@ def householder_effects(fit: FormulaFit, y: Floats, weights: Floats | None) -> t
     """Q'y over the rows of positive weight, for the QR that R takes, and R's names for its rows."""
     data = fit.model_data
     x = fit.model_matrix().to_numpy()[:, fit.solution.estimable]
-    scale = np.sqrt(np.ones(data.n) if weights is None else weights)[:, None]
     if data.offset is not None:
         y = y - data.offset[:, None]
-    x, y = ((part * scale)[scale[:, 0] > 0] for part in (x, y))
+    if weights is not None:
+        x, y = ((part * np.sqrt(weights)[:, None])[weights > 0] for part in (x, y))
     if fit.rank:
         reflectors, sizes, _, _ = lapack.dgeqrf(x)
         y = lapack.dormqr("L", "T", reflectors, sizes, y, y.shape[1])[0]

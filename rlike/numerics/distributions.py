@@ -3,6 +3,7 @@
 Arguments broadcast. Scalars give a float, a Series or DataFrame keeps its labels, and the rest give an array.
 """
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -13,11 +14,19 @@ from numpy.typing import ArrayLike
 from rlike.arguments import as_numbers, public
 from rlike.arrays import Floats
 from rlike.errors import InputError, warn
-from rlike.numerics.laws import CHI_SQUARED, FISHER, NORMAL, STUDENT, Law, noncentral
+from rlike.numerics.laws import CHI_SQUARED, FAR_LOG_TAIL, FISHER, NORMAL, STUDENT, Law, noncentral
+from rlike.numerics.threads import by_element
 
 _Family = tuple[Law, dict[str, ArrayLike]]
 # In double precision, this many degrees of freedom are infinitely many.
 _MOST_DF = 1e20
+_FAR_TAIL = math.exp(FAR_LOG_TAIL)
+_RANGES = {
+    **dict.fromkeys(["df", "df1", "df2"], (math.ulp(0), math.inf, "positive")),
+    "sd": (0.0, math.inf, "positive"),
+    "p": (0.0, 1.0, "between 0 and 1"),
+    "log p": (-math.inf, 0.0, "at most 0"),
+}
 
 
 def _family(central: Law, scipy_name: str, ncp: ArrayLike | None, **df: ArrayLike) -> _Family:
@@ -27,26 +36,38 @@ def _family(central: Law, scipy_name: str, ncp: ArrayLike | None, **df: ArrayLik
 
 
 def _evaluate(function: Callable[..., Floats], given: dict[str, ArrayLike]) -> Any:
-    arrays = {name: as_numbers(values, name) for name, values in given.items()}
+    arrays = {name: as_numbers(values, name.removeprefix("log ")) for name, values in given.items()}
     try:
-        shape = np.broadcast_shapes(*(values.shape for values in arrays.values()))
+        shape = np.broadcast(*arrays.values()).shape
     except ValueError:
         sizes = ", ".join(f"'{name}' has {values.size}" for name, values in arrays.items())
         raise InputError(f"The arguments must have one value or equally many, but {sizes}.") from None
-    for name in arrays.keys() & {"df", "df1", "df2", "sd"}:
-        valid = np.where(arrays[name] >= 0 if name == "sd" else arrays[name] > 0, arrays[name], np.nan)
-        if (np.isnan(valid) != np.isnan(arrays[name])).any():
-            warn(f"NaNs produced: '{name}' must be positive.")
-        arrays[name] = valid if name == "sd" else np.minimum(valid, _MOST_DF)
+    first, *others = (_in_range(name, values) for name, values in arrays.items())
+    # A parameter that is one number stays one, so that what depends on it alone is worked out once.
+    others = [values.ravel() if values.size == 1 else _flat(values, shape) for values in others]
     with np.errstate(all="ignore"):
-        result = function(*(np.broadcast_to(values, shape).ravel() for values in arrays.values()))
-    result = result.reshape(shape)
+        result = by_element(function, _flat(first, shape), *others).reshape(shape)
     for values in given.values():
         if isinstance(values, pd.Series) and values.shape == shape:
-            return pd.Series(result, index=values.index, name=values.name)
+            return pd.Series(result, index=values.index, name=values.name, copy=False)
         if isinstance(values, pd.DataFrame) and values.shape == shape:
             return pd.DataFrame(result, index=values.index, columns=values.columns)
     return result if shape else float(result)
+
+
+def _flat(values: Floats, shape: tuple[int, ...]) -> Floats:
+    return (values if values.shape == shape else np.broadcast_to(values, shape)).ravel()
+
+
+def _in_range(name: str, values: Floats) -> Floats:
+    """With NaN, and a warning, for the values that the argument cannot take."""
+    if name not in _RANGES:
+        return values
+    low, high, wording = _RANGES[name]
+    if np.count_nonzero(outside := (values < low) | (values > high)):
+        warn(f"NaNs produced: '{name.removeprefix('log ')}' must be {wording}.")
+        values = np.where(outside, np.nan, values)
+    return np.minimum(values, _MOST_DF) if name.startswith("df") else values
 
 
 def _density(family: _Family, x: ArrayLike, log: bool) -> Any:
@@ -68,19 +89,11 @@ def _quantile(family: _Family, p: ArrayLike, lower_tail: bool, log_p: bool) -> A
     law, parameters = family
 
     def inverse(p: Floats, *rest: Floats) -> Floats:
-        logs = p if log_p else np.log(p)
-        outside = ~(logs <= 0) & ~np.isnan(p)
-        if outside.any():
-            warn(f"NaNs produced: 'p' must be {'at most 0' if log_p else 'between 0 and 1'}.")
-        by_logs = log_p or ((p > 0) & (logs < -100)).any()
-        x = (
-            law.log_inverse(logs, *rest, upper=not lower_tail)
-            if by_logs
-            else law.inverse(p, *rest, not lower_tail)
-        )
-        return np.where(outside, np.nan, x)
+        if log_p or ((p > 0) & (p < _FAR_TAIL)).any():
+            return law.log_inverse(p if log_p else np.log(p), *rest, upper=not lower_tail)
+        return law.inverse(p, *rest, not lower_tail)
 
-    return _evaluate(inverse, {"p": p, **parameters})
+    return _evaluate(inverse, {"log p" if log_p else "p": p, **parameters})
 
 
 @public

@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from rlike.arrays import Floats
+from rlike.arrays import Bools, Floats
 
 # Below this a probability has lost digits to underflow.
 _TINY = 1e-290
+# Library inverses are unreliable below this, long before their argument underflows.
+FAR_LOG_TAIL = -100
 _FRACTION_DEPTH = 60
 
 
@@ -28,16 +30,15 @@ class Law:
         logs: Floats = np.where(p > 0.5, np.log1p(-self.tail(x, *parameters, not upper)), np.log(p))
         far = (p < _TINY) & np.isfinite(x)
         if far.any():
-            logs[far] = self.far_log_tail(x[far], *(values[far] for values in parameters), upper)
+            logs[far] = self.far_log_tail(x[far], *_where(far, parameters), upper)
         return logs
 
     def log_inverse(self, log_p: Floats, *parameters: Floats, upper: bool) -> Floats:
         from_other_side = self.inverse(-np.expm1(log_p), *parameters, not upper)
         x = np.where(log_p > -np.log(2), from_other_side, self.inverse(np.exp(log_p), *parameters, upper))
-        # Library inverses are unreliable long before their argument underflows.
-        far = (log_p < -100) & np.isfinite(log_p)
+        far = (log_p < FAR_LOG_TAIL) & np.isfinite(log_p)
         if far.any():
-            x[far] = self._bisect(log_p[far], [values[far] for values in parameters], upper)
+            x[far] = self._bisect(log_p[far], _where(far, parameters), upper)
         return x
 
     def _bisect(self, log_p: Floats, parameters: list[Floats], upper: bool) -> Floats:
@@ -53,6 +54,10 @@ class Law:
             is_left = (self.log_tail(double(middle), *parameters, upper=upper) < log_p) != upper
             low, high = np.where(is_left, middle, low), np.where(is_left, high, middle)
         return np.where(np.abs(double(high)) == np.finfo(float).max, double(low), double(high))
+
+
+def _where(chosen: Bools, parameters: tuple[Floats, ...]) -> list[Floats]:
+    return [np.broadcast_to(values, chosen.shape)[chosen] for values in parameters]
 
 
 def _far_log_beta(log_odds: Floats, a: Floats, b: Floats) -> Floats:
@@ -86,9 +91,11 @@ def _f_log_density(x: Floats, df1: Floats, df2: Floats) -> Floats:
 
 
 def _f_inverse(p: Floats, df1: Floats, df2: Floats, upper: bool) -> Floats:
-    # Finding x and 1 - x separately keeps the digits of whichever is small.
     same, opposite = (special.betaincinv, special.betainccinv)[:: -1 if upper else 1]
-    return np.asarray(same(df1 / 2, df2 / 2, p) / opposite(df2 / 2, df1 / 2, p) * df2 / df1)
+    x = same(df1 / 2, df2 / 2, p)
+    # Near 1, only an inversion of its own gives the digits of 1 - x.
+    rest = np.where(x > 0.9, opposite(df2 / 2, df1 / 2, p), 1 - x) if (x > 0.9).any() else 1 - x
+    return np.asarray(x / rest * df2 / df1)
 
 
 def _f_far_log_tail(x: Floats, df1: Floats, df2: Floats, upper: bool) -> Floats:

@@ -112,7 +112,7 @@ class LeastSquares:
 
     def dependencies(self) -> tuple[Ints, Floats]:
         """The aliased predictors, and a column for each that writes it in the estimable ones."""
-        aliased = np.setdiff1d(np.arange(len(self.slopes)), self.kept)
+        aliased = np.delete(np.arange(len(self.slopes)), self.kept)
         rewritten = solve(self.triangle.select([*self.kept, *aliased]), self.intercept, len(aliased), tol=0)
         return aliased, rewritten.coefficients
 

@@ -18,9 +18,9 @@ _END_CORRECTIONS = (
 def shapiro_wilk(sample: Floats) -> tuple[float, float]:
     """W and its p-value."""
     n = len(sample)
-    ordered = np.sort(sample) - np.median(sample)
-    ordered = ordered / np.ptp(ordered)
-    ordered -= ordered.mean()
+    ordered = np.sort(sample)
+    ordered = (ordered - ordered[n // 2]) / (ordered[-1] - ordered[0])
+    ordered -= ordered.sum() / n
     weights = _weights(n)
     # 1 - W as a sum of squares, which keeps its digits when W is near 1.
     misfit = ordered - (weights @ ordered) * weights

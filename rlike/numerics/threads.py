@@ -8,11 +8,16 @@ from contextvars import copy_context
 from functools import cache
 from typing import Any, TypeVar
 
+import numpy as np
+
+from rlike.arrays import Floats
+
 T = TypeVar("T")
 R = TypeVar("R")
 
-# Below the first BLAS uses no threads anyway.
-_UNTHREADED_CELLS, _THREADS_PAY_WIDTH = 4096, 1000
+# Up to the first two OpenBLAS uses no threads anyway.
+_UNTHREADED_WIDTH, _UNTHREADED_CELLS, _THREADS_PAY_WIDTH = 64, 8192, 1000
+_ELEMENTS_AT_ONCE = 1 << 15
 _UNCHANGED = nullcontext()
 
 _lock = threading.Lock()
@@ -52,7 +57,9 @@ def scipy_threads(width: int, rows: int = 0) -> AbstractContextManager[object]:
     NumPy and SciPy each have a pool of BLAS threads. While one pool spins idle, the other's calls take
     several times longer on threads than without, unless the matrix is large.
     """
-    is_contested = width < _THREADS_PAY_WIDTH and width * max(width, rows) > _UNTHREADED_CELLS
+    is_contested = width < _THREADS_PAY_WIDTH and (
+        width > _UNTHREADED_WIDTH or width * rows > _UNTHREADED_CELLS
+    )
     return single_threaded_blas() if is_contested else _UNCHANGED
 
 
@@ -69,3 +76,17 @@ def parallel_map(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
             return [future.result() for future in futures]
         finally:
             pool.shutdown(cancel_futures=True)
+
+
+def by_element(function: Callable[..., Floats], values: Floats, *others: Floats) -> Floats:
+    """A costly function of each of `values`, on threads. `others` are as long, or hold one number."""
+    if len(values) <= _ELEMENTS_AT_ONCE:
+        return function(values, *others)
+    result = np.empty(len(values))
+
+    def compute(start: int) -> None:
+        span = slice(start, start + _ELEMENTS_AT_ONCE)
+        result[span] = function(values[span], *(one if len(one) == 1 else one[span] for one in others))
+
+    parallel_map(compute, range(0, len(values), _ELEMENTS_AT_ONCE))
+    return result

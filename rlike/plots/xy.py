@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from rlike.arguments import match_option, public, whole_number
-from rlike.arrays import Floats, Ints
+from rlike.arrays import Floats, Ints, frame_of
 from rlike.design.scope import Environment
 from rlike.design.specification import RowArgument
 from rlike.errors import ArgumentError, InputError, warn
@@ -280,4 +280,4 @@ def lowess(
         raise InputError(f"'f' must be positive, not {f}.")
     order = np.argsort(across, kind="stable")
     smooth = smooth_sorted(across[order], up[order], f, whole_number(iter, "iter", 0), delta)
-    return pd.DataFrame({"x": across[order], "y": smooth})
+    return frame_of([across[order], smooth], pd.RangeIndex(len(smooth)), ("x", "y"))

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from rlike.arguments import whole_number
-from rlike.arrays import Floats
+from rlike.arrays import Floats, as_index
 from rlike.errors import InputError, suggestion
 from rlike.expressions.convert import as_value
 from rlike.expressions.dates import SECONDS_PER_DAY, clock_times
@@ -123,7 +123,8 @@ def _six_numbers(present: Floats) -> Floats:
     if not present.size:
         return np.array([np.nan, np.nan, np.nan, NAN, np.nan, np.nan])
     with np.errstate(all="ignore"):
-        values = np.insert(quantiles(present, np.linspace(0, 1, 5)), 3, mean(present))
+        quartiles = quantiles(present, np.arange(5) / 4)
+        values = np.concatenate([quartiles[:3], [mean(present)], quartiles[3:]])
     return np.where(np.isnan(values), NAN, values)
 
 
@@ -144,9 +145,8 @@ def _of_numbers(value: Numeric, is_duration: bool, digits: int | None) -> Column
         unit = next((unit for unit, seconds in _DURATION_UNITS.items() if shortest >= seconds), "secs")
         present = present / _DURATION_UNITS[unit]
     statistics = _six_numbers(present)
-    summary = ColumnSummary(
-        [*(statistics if digits is None else signif(statistics, digits)), *missing], labels
-    )
+    values = np.concatenate([statistics if digits is None else signif(statistics, digits), missing])
+    summary = ColumnSummary(values, as_index(labels), copy=False)
     summary.unit = unit
     return summary
 
@@ -162,7 +162,9 @@ def _of_factor(factor: Factor, maxsum: int) -> ColumnSummary:
         rows[room - 1 :] = [("(Other)", sum(count for _, count in rows[room - 1 :]))]
     if missing:
         rows.append((_MISSING, missing))
-    return ColumnSummary([count for _, count in rows], [level for level, _ in rows], dtype=np.int64)
+    return ColumnSummary(
+        np.array([count for _, count in rows], np.int64), as_index([level for level, _ in rows])
+    )
 
 
 def _of_logicals(value: Logical) -> ColumnSummary:

@@ -224,3 +224,11 @@ def test_a_column_in_tiny_units_beside_aliased_ones_is_kept_or_named(fitter, wid
         assert unit < 1e-8
         outcome = fitter("y ~ .", data=frame, scale=True)
     np.testing.assert_allclose(outcome.fitted(outcome.ncomp), frame["y"], atol=1e-5)
+
+
+def test_a_missing_logical_response_is_left_out_of_the_test_error():
+    fit, gappy = pcr("I(mpg > 20) ~ wt + hp", data=CARS), CARS.assign(mpg=[np.nan, *CARS.mpg[1:]])
+    with pytest.warns(RlikeWarning, match="1 rows"):
+        found = MSEP(fit, newdata=gappy).val
+    errors = fit.predict(CARS[1:], ncomp=2) - (CARS.mpg[1:] > 20)
+    assert np.ravel(found)[-1] == pytest.approx((errors**2).mean())

@@ -1,6 +1,7 @@
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from scipy import stats
 
 from rlike import rbinom, rnorm, runif, sample, set_seed
 from rlike.errors import InputError, LimitError, RlikeWarning
+from rlike.numerics import tiers
 from rlike.numerics.folds import dealt_folds, given_folds, padded_folds, shuffled_folds
 
 seeds = st.integers(-(2**31) + 1, 2**31 - 1)
@@ -27,8 +29,9 @@ def below(bound, uniforms):
 
 
 @settings(max_examples=40)
+@pytest.mark.parametrize("steps_to_compile", [0, np.inf])
 @given(seeds, st.sampled_from([1, 2, 7, 512, 513, 1025, 3000, 33_000, 65_537]), st.integers(0, 3000))
-def test_a_sample_is_that_of_the_plain_loop(seed, n, size):
+def test_a_sample_is_that_of_the_plain_loop(steps_to_compile, seed, n, size):
     size = min(size, n)
     set_seed(seed)
     uniforms, urn, expected = iter(runif(8 * size + 200)), list(range(1, n + 1)), []
@@ -38,7 +41,8 @@ def test_a_sample_is_that_of_the_plain_loop(seed, n, size):
         urn[slot] = urn[-1]
         urn.pop()
     set_seed(seed)
-    assert sample(n, size).tolist() == expected
+    with patch.object(tiers, "_STEPS_TO_COMPILE", steps_to_compile):
+        assert sample(n, size).tolist() == expected
     assert runif(1)[0] == next(uniforms)
 
 

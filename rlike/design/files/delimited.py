@@ -196,7 +196,9 @@ def _column(
     column = spelling.declared(cells, name, kind) if kind else spelling.guessed(cells)
     if not isinstance(column.dtype, pd.StringDtype) or kind == "character":
         return column
-    levels = np.array([cell for cell in dict.fromkeys(cells.tolist()) if cell not in spelling.na_strings], object)
+    levels = np.array(
+        [cell for cell in dict.fromkeys(cells.tolist()) if cell not in spelling.na_strings], object
+    )
     if not kind and not misreads.is_true_text(name, levels, spelling, sep):
         return column  # a model would trust a factor, but refuses spoiled text
     return pd.Categorical(column, list(collated(levels))) if kind or as_factor else column

@@ -9,7 +9,9 @@ from rlike.arguments import match_option
 from rlike.arrays import Floats, Ints
 from rlike.design.sources import is_partitioned, needs_all_rows
 from rlike.errors import InputError
-from rlike.expressions.values import Matrix, array_of
+from rlike.expressions.operands import Operand
+from rlike.expressions.values import Matrix
+from rlike.formulas.nodes import Name
 from rlike.inference.error_curves import scorable_rows
 from rlike.models.components.columns import component_numbers, model_names
 from rlike.models.components.recipe import predictions
@@ -106,7 +108,8 @@ def new_responses(fit: "ComponentsFit", newdata: object) -> Floats:
         raise InputError("The test error needs 'newdata'.")
     if is_partitioned(newdata):
         needs_all_rows("A test error")
-    values = np.asarray(array_of(fit.model_data.design.read_response(newdata)), dtype=float)
+    data = fit.model_data
+    values = Operand(data.design.read_response(newdata), Name(data.response_name)).floats()
     return values.reshape(len(values), len(fit.solution.y_centre))
 
 

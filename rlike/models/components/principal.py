@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from rlike.arguments import match_option, public, whole_number
-from rlike.arrays import Floats, as_index, series, table
+from rlike.arrays import Floats, frame_over, series, table
 from rlike.design.frame import formula_data
 from rlike.design.matrices import MatrixDesign, matrix_data
 from rlike.design.row_wise import predicts_row_wise
@@ -178,7 +178,7 @@ class PrincipalComponents(Report):
         """The scores of new rows, whose columns are matched by name, or of the fit's own."""
         predictors = predictors_of(self.model_data, newdata)
         values, index = labelled(self.model_data, predictors, predictors.map(self._scores, len(self._names)))
-        return pd.DataFrame(values, index=index.view(), columns=as_index(self._names), copy=False)
+        return frame_over(values, index, self._names)
 
     def summary(self) -> "Importance":
         """The share of the variance that each component explains."""

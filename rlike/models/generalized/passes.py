@@ -155,7 +155,8 @@ class Model:
         return Model(self.family, replace(layout, names=names, parts=parts, widths=widths))
 
     def predictors(self, part: AnyData) -> Rows:
-        return replace(part.predictors, layout=self.layout).rows()
+        whole = part.predictors
+        return (whole if whole.layout is self.layout else replace(whole, layout=self.layout)).rows()
 
     def blocks(self, part: AnyData) -> Iterator[Block]:
         return chain.from_iterable(self.segments(part))

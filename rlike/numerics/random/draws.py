@@ -14,6 +14,7 @@ from rlike.errors import InputError, LimitError, warn
 from rlike.numerics.random.binomial import draw_binomial
 from rlike.numerics.random.positions import draw_positions
 from rlike.numerics.random.stream import PIECE, STREAM, as_uniform
+from rlike.numerics.threads import by_element
 
 Labelled = TypeVar("Labelled", "pd.Series[Any]", pd.DataFrame, pd.Categorical)
 
@@ -36,7 +37,7 @@ def _numbers(values: ArrayLike, argument: str) -> Floats:
 
 def _recycled(n: ArrayLike, **parameters: ArrayLike) -> tuple[int, list[Floats]]:
     """The number of draws, and each parameter once or once for each draw."""
-    count = _count(np.ravel(n).tolist()[0], "n") if np.size(n) == 1 else np.size(n)
+    count = _count(sizes.item(), "n") if (sizes := np.asarray(n)).size == 1 else sizes.size
     recycled = []
     for argument, given in parameters.items():
         values = _numbers(given, argument)
@@ -77,7 +78,8 @@ def _normal(count: int, mean: Floats, sd: Floats) -> Floats:
     with STREAM as stream:
         for start in range(0, count, PIECE):
             words = stream.words(2 * min(PIECE, count - start))
-            ndtri(((words[::2] >> 5) + as_uniform(words[1::2])) * 2.0**-27, out=values[start : start + PIECE])
+            np.add(words[::2] >> 5, as_uniform(words[1::2]), out=values[start : start + PIECE])
+    values = by_element(lambda scaled: ndtri(scaled * 2.0**-27), values)
     if (sd != 1).any() or mean.any():
         values *= sd
         values += mean

@@ -5,13 +5,12 @@ import math
 import numpy as np
 
 from rlike.arrays import Floats, Ints
-from rlike.numerics.random.stream import PIECE, STREAM, Stream, as_uniform
+from rlike.numerics.random.stream import PIECE, STREAM, Stream, Words, as_uniform
+from rlike.numerics.tiers import Tiered
 
 # R changes method at these sizes, and the draws change with it.
 _REDRAW_ABOVE = 10**7
 _ALIAS_ABOVE = 200
-# Below this a plain loop costs less than setting up array operations.
-_FEW = 512
 
 
 def draw_positions(n: int, size: int, replace: bool = False, prob: Floats | None = None) -> Ints:
@@ -29,7 +28,7 @@ def draw_positions(n: int, size: int, replace: bool = False, prob: Floats | None
             return _below(stream, n, size)
         if n > _REDRAW_ABOVE and size <= n / 2:
             return _redraw_repeats(stream, n, size)
-        return _take_from_urn(n, _below_shrinking(stream, n, size))
+        return _from_urn(stream, n, size)
 
 
 def _candidates(stream: Stream, n: int, count: int, overlapping: bool = False) -> tuple[Ints, int]:
@@ -62,100 +61,47 @@ def _below(stream: Stream, n: int, size: int) -> Ints:
     return drawn
 
 
-def _below_shrinking(stream: Stream, n: int, size: int) -> Ints:
-    """One number below n, one below n - 1, and so on."""
+def _from_urn(stream: Stream, n: int, size: int) -> Ints:
+    """Each draw empties a random slot of range(n), and refills it from the last one."""
     if stream.rounding:
-        return (np.arange(n, n - size, -1) * stream.uniform(size)).astype(np.int64)
-    drawn, done = np.empty(size, np.int64), 0
-    while done < size and n - done > _FEW:
-        bound = n - done
-        # Candidates have the same number of bits until the bound falls to the next power of two.
-        wanted = min(size - done, bound - (1 << (bound - 1).bit_length() - 1))
-        values, width = _candidates(stream, bound, min(PIECE, bound // 4, 2 * wanted + 16))
-        kept = _accepted_as_bound_shrinks(values, bound)[:wanted]
-        drawn[done : done + len(kept)] = values[kept]
-        done += len(kept)
-        stream.skip(width * (int(kept[-1]) + 1 if len(kept) == wanted else len(values)))
-    drawn[done:] = _below_shrinking_one_by_one(stream, n - done, size - done)
+        drawn = (np.arange(n, n - size, -1) * stream.uniform(size)).astype(np.int64)
+    else:
+        drawn, done, choose = np.empty(size, np.int64), 0, _choose_slots.expect(size)
+        while done < size:
+            words = stream.peek(min(PIECE, 4 * (size - done) + 16))
+            done, used = choose(words, n, drawn, done)
+            stream.skip(used)
+    _empty_slots.expect(size)(np.zeros(n, np.int32 if n < 2**31 else np.int64), drawn)
     return drawn
 
 
-def _accepted_as_bound_shrinks(values: Ints, bound: int) -> Ints:
-    """Where values lie below a bound that falls by one with each such value."""
-    accepted = values <= bound - len(values)
-    doubtful = np.flatnonzero(~accepted & (values < bound))
-    room = bound - values[doubtful] - np.searchsorted(np.flatnonzero(accepted), doubtful)
-    # Each verdict depends only on earlier ones, so repeating settles them from the left, in a few rounds.
-    verdicts = room > 0
-    while not np.array_equal(verdicts, revised := room > np.cumsum(verdicts) - verdicts):
-        verdicts = revised
-    accepted[doubtful] = verdicts
-    return np.flatnonzero(accepted)
+@Tiered
+def _choose_slots(words: Words, n: int, slots: Ints, done: int) -> tuple[int, int]:
+    """Goes on choosing one slot below n, one below n - 1, and so on. Gives `done` and the words used."""
+    used = bits = 0
+    while 1 << bits < n - done:
+        bits += 1
+    while done < len(slots) and used + bits // 16 < len(words):
+        slot = words[used] >> 16
+        for part in range(bits // 16):
+            slot = slot << 16 | words[used + part + 1] >> 16
+        used += bits // 16 + 1
+        slots[done] = slot & (1 << bits) - 1
+        done += slots[done] < n - done
+        if 2 * (n - done) == 1 << bits:
+            bits -= 1
+    return done, used
 
 
-def _below_shrinking_one_by_one(stream: Stream, bound: int, size: int) -> list[int]:
-    drawn: list[int] = []
-    last = bound - size
-    while bound > last:
-        mask, used = (1 << (bound - 1).bit_length()) - 1, 0
-        for half in (stream.peek(2 * (bound - last)) >> 16).tolist():
-            used += 1
-            if half & mask < bound:
-                drawn.append(half & mask)
-                bound -= 1
-                if bound == last:
-                    break
-                if bound - 1 <= mask >> 1:
-                    mask >>= 1
-        stream.skip(used)
-    return drawn
-
-
-def _take_from_urn(n: int, slots: Ints) -> Ints:
-    """What comes out when each step empties a slot of range(n) and refills it from the last one."""
-    size = len(slots)
-    if size <= _FEW:
-        moved: dict[int, int] = {}
-        taken = []
-        for last, slot in zip(range(n - 1, -1, -1), slots.tolist(), strict=False):
-            taken.append(moved.get(slot, slot))
-            moved[slot] = moved.get(last, last)
-        return np.array(taken, np.int64)
-
-    urn = np.arange(n, dtype=np.min_scalar_type(-n))
-    for start in range(0, size, PIECE):
-        _take_at_once(urn[: n - start], slots[start : start + PIECE])
-    return slots
-
-
-def _take_at_once(urn: Ints, slots: Ints) -> None:
-    """Makes many steps together, updating `urn` and overwriting `slots` with what comes out."""
-    last, size = len(urn) - 1, len(slots)
-    # Line up the steps by slot, and in time order within a slot.
-    keys = slots * PIECE + np.arange(size)
-    keys.sort()
-    step, slot_of = keys & (PIECE - 1), keys // PIECE
-    repeated = np.flatnonzero(slot_of[1:] == slot_of[:-1])
-
-    # Step i moves the content of slot last - i, which the latest step to empty that slot had put there.
-    source = np.arange(size)
-    at_end = np.searchsorted(slot_of, last - size, side="right")
-    latest = at_end + np.flatnonzero(np.diff(slot_of[at_end:], append=-1))
-    pending = last - slot_of[latest]
-    source[pending] = step[latest]
-    while len(pending):
-        parent = source[pending]
-        source[pending] = grandparent = source[parent]
-        pending = pending[parent != grandparent]
-
-    refills, taken = urn[last - source][step], urn[slot_of]
-    taken[repeated + 1] = refills[repeated]
-    slots[step] = taken
-    # Of several steps on one slot, the refill of the latest stays.
-    runs_on = np.diff(repeated, append=-1) == 1
-    ends = repeated[~runs_on] + 1
-    urn[slot_of] = refills
-    urn[slot_of[ends]] = refills[ends]
+@Tiered
+def _empty_slots(moved: Ints, slots: Ints) -> None:
+    """Replaces each slot by what it holds: its own number plus `moved`, whose unread zeros are free."""
+    last = len(moved) - 1
+    for at in range(len(slots)):
+        slot = slots[at]
+        slots[at] = slot + moved[slot]
+        moved[slot] = last + moved[last] - slot
+        last -= 1
 
 
 def _redraw_repeats(stream: Stream, n: int, size: int) -> Ints:

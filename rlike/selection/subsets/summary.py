@@ -62,7 +62,7 @@ class SubsetsSummary(Report):
     def outmat(self) -> pd.DataFrame | None:
         """The table that the summary prints."""
         cells = self._members() if self._logical else np.where(self._members(), "*", " ")
-        return table(cells, self._row_labels(), self._column_labels()) if self._matrix else None
+        return pd.DataFrame(cells, self._row_labels(), list(self._column_labels())) if self._matrix else None
 
     @public
     def plot(self, scale: str | None = None, main: str | None = None, ax: "Target" = None) -> "Figure":

@@ -88,7 +88,7 @@ RESAMPLING = [
 ]
 WITHOUT_COUNTERPART = [
     *map(alone, ("criteria(best)", "stagewise('y ~ .', d)", "bridge('y ~ .', d, q=0.5)")),
-    *map(alone, ("bayes_lm('y ~ .', d, q=1, tau=1)", "compare({'lm': fit, 'pls': pls}, d)")),
+    *map(alone, ("bayes_lm('y ~ .', d, q=1, tau=1)", "compare({'lm': fit, 'pls': (pls, 3)}, d)")),
     alone("str(modelsummary([fit]))"),
     unsized("convert_lambda(0.1, 'glmnet', 'lars', y=y)", r=NO_COUNTERPART),
 ]

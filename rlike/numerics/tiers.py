@@ -1,0 +1,34 @@
+"""A loop over whole numbers that Python runs itself until compiling it pays."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+T = TypeVar("T")
+
+# Python takes about as long over this many steps as numba takes to load.
+_STEPS_TO_COMPILE = 1_000_000
+
+
+class Tiered(Generic[T]):
+    """Both tiers run the same `loop`, so a result does not depend on which one gave it."""
+
+    def __init__(self, loop: Callable[..., T]) -> None:
+        self.loop, self._steps = loop, 0
+
+    def expect(self, steps: int) -> Callable[..., T]:
+        """The loop, in the tier that suits this much more work."""
+        self._steps += steps
+        return self.compiled if self._steps >= _STEPS_TO_COMPILE else self.interpreted
+
+    def interpreted(self, *arguments: Any) -> T:
+        # Python indexes a memoryview several times faster than an array.
+        return self.loop(*(one.data if isinstance(one, np.ndarray) else one for one in arguments))
+
+    @cached_property
+    def compiled(self) -> Callable[..., T]:
+        from rlike.numerics.compiled import kernel
+
+        return kernel(self.loop)
