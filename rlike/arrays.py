@@ -12,6 +12,7 @@ from pandas.api.internals import create_dataframe_from_blocks  # type: ignore[im
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.signedinteger[Any]]
 Bools: TypeAlias = NDArray[np.bool_]
+Numbers: TypeAlias = NDArray[np.floating[Any]] | Ints | Bools
 Labelled: TypeAlias = "pd.Series[float] | pd.DataFrame"
 Labels: TypeAlias = "Sequence[str] | pd.Index[Any]"
 
@@ -43,12 +44,12 @@ def series(values: NDArray[Any], labels: Labels, name: str | None = None) -> "pd
     return pd.Series(values.copy(), index=as_index(labels), name=name, copy=False)
 
 
-def table(values: Floats | Ints | Bools, rows: Labels, columns: Labels) -> pd.DataFrame:
+def table(values: Numbers, rows: Labels, columns: Labels) -> pd.DataFrame:
     """A labelled copy of the matrix `values`."""
     return frame_over(values.copy(order="K"), rows, columns)
 
 
-def frame_over(values: Floats | Ints | Bools, rows: Labels, columns: Labels) -> pd.DataFrame:
+def frame_over(values: Numbers, rows: Labels, columns: Labels) -> pd.DataFrame:
     """A frame that takes over this matrix of numbers or booleans."""
     return _of_blocks([(values.T, np.arange(len(columns)))], rows, columns)
 

@@ -17,7 +17,7 @@ from rlike.errors import InputError, LimitError, listing
 from rlike.expressions.population import InMemory, Population
 from rlike.expressions.values import Factor, Matrix, Value, array_of
 from rlike.numerics.blocks import Rows
-from rlike.numerics.triangle import Triangle, triangle_of, triangles_by_fold
+from rlike.numerics.triangle import Triangle, triangle_of, triangles_by_fold, triangles_of_runs
 
 MAX_TRIANGLE_COLUMNS = 10_000
 # Each thread holds the cross-products of every fold.
@@ -88,6 +88,12 @@ class ModelData(Generic[D]):
         numbers = np.asarray(array_of(self.response), dtype=np.float64)
         return numbers if numbers.ndim == 2 else numbers[:, None]
 
+    @cached_property
+    def is_binary(self) -> bool:
+        """Whether each response of positive weight is 0 or 1."""
+        y = self.responses if self.weights is None else self.responses[self.weights > 0]
+        return bool(np.count_nonzero(y) == np.count_nonzero(y == 1))
+
     @property
     def response_names(self) -> tuple[str, ...]:
         count = self.responses.shape[1]
@@ -139,7 +145,12 @@ class ModelData(Generic[D]):
                 return cast(list[Triangle], found)
         # Sorted by fold once, so that a borrowed array is hashed once.
         rows = self.take(np.argsort(folds, kind="stable")).rows()
-        spans = pairwise([0, *np.cumsum(np.bincount(folds, minlength=count)).tolist()])
+        sizes = np.bincount(folds, minlength=count)
+        with np.errstate(over="ignore", invalid="ignore"):
+            runs = triangles_of_runs(rows, sizes) if self.weights is None else None
+        if runs and np.isfinite([run.factor for run in runs]).all():
+            return runs
+        spans = pairwise([0, *np.cumsum(sizes).tolist()])
         return [
             known or self.triangle_of(rows.between(*span)) for known, span in zip(found, spans, strict=True)
         ]
@@ -180,7 +191,7 @@ class ModelData(Generic[D]):
         with np.errstate(over="ignore", invalid="ignore"):
             triangle = triangle_of(rows)
         finite = np.isfinite(triangle.factor.diagonal())
-        if not finite.all():
+        if np.count_nonzero(finite) < len(finite):
             name = (*self.names, *self.response_names)[int(finite.argmin())]
             raise InputError(f"The values of '{name}' are too large for floating point. Rescale it.")
         return triangle

@@ -183,6 +183,8 @@ class PartitionedSource(Source):
 def as_source(data: object, argument: str = "data") -> Source:
     if isinstance(data, pd.DataFrame):
         return PandasSource(data)
+    if isinstance(data, Source):
+        return data
     if isinstance(data, Mapping):
         return MappingSource(data)
     if is_partitioned(data):

@@ -1,5 +1,6 @@
 """Differences between the means of groups, adjusted for other columns as in the analysis of covariance."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +13,8 @@ from rlike.numerics.triangle import column_norms, triangle_of
 
 # A squared gap between groups, in standard deviations of the columns, that is only rounding error.
 _NO_GAP = 1e-10
+# In standard errors, and as a ratio of them.
+_MOST_SHIFT, _MOST_WIDENING = 0.25, 1.02
 
 
 @dataclass(frozen=True)
@@ -34,10 +37,26 @@ class GroupMeans:
         differences[_distances(self.confounded, first, second) > _NO_GAP] = np.nan
         return differences, variances
 
-    @property
-    def is_adjusted(self) -> bool:
-        """False where the groups are balanced, so that these are their plain means."""
-        return bool(np.nansum(self.sizes[:, None] * self.places**2) > _NO_GAP)
+
+def sequential_means(fit: Regression, groups: Ints, sizes: Floats, own: Sequence[int]) -> GroupMeans:
+    """R's means: of the sequential projections on the term of these variables and those within it."""
+    solution, data, weights = fit.solution, fit.model_data, fit.working_weights
+    within = [at for at, members in enumerate(fit.terms.members) if set(own).issuperset(members)]
+    is_within = np.isin(data.predictors.layout.term_of[solution.kept], within)
+    slopes = np.zeros(len(solution.slopes))
+    slopes[solution.kept] = solution.inverse @ (solution.effects[:, 0] * is_within)
+    projection = data.predictors.map(lambda x: solution.centre(x) @ slopes)
+    sums = np.bincount(groups, projection if weights is None else projection * weights, len(sizes))
+    return GroupMeans(sums / sizes, sizes, *np.empty((2, len(sizes), 0)))
+
+
+def are_alike(rough: GroupMeans, exact: GroupMeans, dispersion: float) -> bool:
+    """Whether the rough differences and standard errors are too near the exact ones to mislead."""
+    pairs = np.triu_indices(len(exact.means), 1)
+    (differences, variances), (truth, true_variances) = rough.differences(*pairs), exact.differences(*pairs)
+    is_near = np.abs(differences - truth) <= _MOST_SHIFT * np.sqrt(dispersion * true_variances)
+    is_near &= true_variances <= _MOST_WIDENING**2 * variances
+    return bool((is_near | np.isnan(differences)).all())
 
 
 def group_means(fit: Regression, groups: Ints, count: int, terms: list[int]) -> GroupMeans:

@@ -107,7 +107,8 @@ def two_groups(
     formula: Formula, data: object, subset: RowArgument, env: Environment | None
 ) -> tuple[dict[str, Floats], str]:
     """The response within each of the two levels of the right side, and the name of the data."""
-    terms = expand(formula, None if data is None else as_source(data).names)
+    data = source = None if data is None else as_source(data)
+    terms = expand(formula, None if source is None else source.names)
     formula, labels = terms.formula, terms.variable_labels
     if formula.response is None or len(labels) != 2:
         raise InputError(f"The formula must be like 'y ~ group', not '{formula}'.")

@@ -17,7 +17,7 @@ from rlike.expressions.coerce import as_factor
 from rlike.expressions.values import Factor, Logical
 from rlike.formulas.calls import Call
 from rlike.formulas.lexer import is_plain_name
-from rlike.inference.adjusted_means import GroupMeans, group_means
+from rlike.inference.adjusted_means import GroupMeans, are_alike, group_means, sequential_means
 from rlike.inference.prediction import chosen_terms
 from rlike.inference.regression import (
     Regression,
@@ -95,8 +95,7 @@ def TukeyHSD(
 ) -> TukeyIntervals:
     """Simultaneous intervals for all differences between the levels of each factor term of an aov or lm.
 
-    A term's means are adjusted for the terms that have none of its factors. In a balanced design that
-    changes nothing.
+    Where a design is so unbalanced that R's means would mislead, they are adjusted for the other terms.
 
     >>> from rlike import aov, data
     >>> TukeyHSD(aov("breaks ~ wool + tension", data=data("warpbreaks"))).tension["p adj"].round(3).to_dict()
@@ -120,9 +119,11 @@ def TukeyHSD(
     tables, is_adjusted = Tables(), False
     for label in terms:
         names, cells = _cells(label, [factors[at] for at in members[label]])
-        means = group_means(fit, cells, len(names), _other_terms(fit, members[label], cells, factors))
+        exact = group_means(fit, cells, len(names), _other_terms(fit, members[label], cells, factors))
+        means = sequential_means(fit, cells, exact.sizes, members[label])
+        if not are_alike(means, exact, fit.dispersion):
+            means, is_adjusted = exact, True
         tables[label] = _differences(fit, names, means, ordered, level)
-        is_adjusted |= means.is_adjusted
     return TukeyIntervals(tables, fit.call, level, ordered, is_adjusted)
 
 

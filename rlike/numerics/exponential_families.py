@@ -23,6 +23,8 @@ class Observed:
     is_binary: bool = False
 
     def __getitem__(self, span: slice) -> "Observed":
+        if span == slice(0, len(self.y)):
+            return self
         weights = None if self.weights is None else self.weights[span]
         return Observed(
             self.y[span], weights, None if self.trials is None else self.trials[span], self.is_binary

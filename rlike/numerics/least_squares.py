@@ -164,7 +164,7 @@ def solve(
     slopes = np.zeros((width, responses))
     if rank:
         slopes[kept] = lapack.dtrtrs(root[:rank, :rank], effects)[0]
-    intercepts = means[width:] - means[:width] @ slopes if intercept else np.zeros(responses)
+    intercepts = means[width:] - means[:width].dot(slopes) if intercept else np.zeros(responses)
     residual_factor = root[rank:, rank:] * (rank < most)
     return LeastSquares(
         triangle, intercept, kept, root[:rank, :rank], inverse, effects, slopes, intercepts, residual_factor
@@ -174,12 +174,12 @@ def solve(
 def _inverse_if_independent(factor: Floats, floors: Floats, sizes: Floats) -> Floats | None:
     if not len(factor):
         return factor
-    if not (factor.diagonal() > np.maximum(floors, ROUNDING * sizes)).all():
+    if np.count_nonzero(factor.diagonal() > np.maximum(floors, ROUNDING * sizes)) < len(factor):
         return None
     with scipy_threads(len(factor)):
         inverse: Floats = lapack.dtrtri(factor)[0]
     # Column j of the inverse holds the multiples of earlier columns that cancel in column j.
-    return inverse if (sizes @ np.abs(inverse)).max() * ROUNDING < 1 else None
+    return inverse if np.count_nonzero(sizes.dot(np.abs(inverse)) < 1 / ROUNDING) == len(factor) else None
 
 
 def _drop_dependent(root: Floats, floors: Floats, sizes: Floats, most: int) -> tuple[Ints, Floats, Floats]:

@@ -27,7 +27,7 @@ class Link:
 
 def _logistic(eta: Floats) -> tuple[Floats, Floats]:
     odds = np.exp(eta)
-    if not np.abs(eta).max(initial=0.0) <= _LARGEST_LOGIT:
+    if np.count_nonzero(np.abs(eta) > _LARGEST_LOGIT):
         odds[eta > _LARGEST_LOGIT] = 1 / _EPSILON
         odds[eta < -_LARGEST_LOGIT] = _EPSILON
     total = odds + 1

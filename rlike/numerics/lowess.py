@@ -74,20 +74,18 @@ def _condensed(x: Floats, centres: Floats, radii: Floats) -> tuple[Floats, Calla
         return x, lambda masses: masses
     reaches = np.outer([_NEAR, _FAR], radii)
     cuts = x.searchsorted(centres - reaches), x.searchsorted(centres + reaches, side="right")
-    runs = [slice(*ends) for ends in pairwise(np.union1d(cuts, [0, len(x)]).tolist())]
-    unit_nodes = chebyshev.chebpts1(_NODES)
+    ends = np.union1d(cuts, [0, len(x)])
+    runs, sizes = [slice(*pair) for pair in pairwise(ends.tolist())], np.diff(ends)
+    lows, halves = x[ends[:-1]], (x[ends[1:] - 1] - x[ends[:-1]]) / 2
+    places = (x - lows.repeat(sizes)) / np.where(halves > 0, halves, 1.0).repeat(sizes) - 1
+    basis, unit_nodes = chebyshev.chebvander(places, _NODES - 1), chebyshev.chebpts1(_NODES)
     to_nodes = np.linalg.inv(chebyshev.chebvander(unit_nodes, _NODES - 1))
-    nodes, bases = [], []
-    for run in runs:
-        low, half = x[run.start], (x[run.stop - 1] - x[run.start]) / 2
-        nodes.append(low + half * (1 + unit_nodes))
-        bases.append(chebyshev.chebvander((x[run] - low) / (half or 1.0) - 1, _NODES - 1))
 
     def condense(masses: Floats) -> Floats:
-        moments = np.stack([masses[:, run] @ basis for run, basis in zip(runs, bases, strict=True)], axis=1)
+        moments = np.stack([masses[:, run] @ basis[run] for run in runs], axis=1)
         return np.asarray(moments @ to_nodes).reshape(len(masses), -1)
 
-    return np.concatenate(nodes), condense
+    return (lows[:, None] + halves[:, None] * (1 + unit_nodes)).ravel(), condense
 
 
 def _windows(nodes: Floats, centres: Floats, radii: Floats, unit: float) -> Iterator[tuple[slice, Floats]]:

@@ -129,6 +129,19 @@ def untriangulated(rows: Rows) -> Triangle:
     return Triangle(values, origin, drift, float(weights.sum()), len(values))
 
 
+def triangles_of_runs(rows: Rows, sizes: Ints) -> list[Triangle] | None:
+    """One for each run of unweighted rows, from one read; or None unless the runs are short."""
+    if not sizes.all() or rows.count > rows.block_rows or sizes.max() * rows.width**2 > _SMALL_WORK:
+        return None
+    ((_, block, _),) = rows.blocks(spare=1)
+    starts = np.cumsum(sizes) - sizes
+    origins = block[starts, 1:]
+    _shift(block, origins.repeat(sizes, axis=0), None)
+    empty = np.zeros((rows.width + 1,) * 2, order="F")
+    runs = zip(origins, starts.tolist(), sizes.tolist(), strict=True)
+    return [_centred(_with_rows(empty, block[at : at + size]), origin, size) for origin, at, size in runs]
+
+
 def triangles_by_fold(rows: Rows, folds: Ints, count: int) -> list[Triangle | None]:
     """Reads the rows once, in their own order. A fold is None where its cross-products are unsafe."""
     with _for_cross_products():
@@ -173,11 +186,15 @@ class _ShiftedRows:
             if not self.count:
                 self.origin = _centre(values, weights)
             self.count += counted
-            values -= self.origin
-            block[:, 0] = 1.0
-            if weights is not None:
-                block *= np.sqrt(weights)[:, None]
+            _shift(block, self.origin, weights)
             yield block
+
+
+def _shift(block: Floats, origin: Floats, weights: Floats | None) -> None:
+    block[:, 1:] -= origin
+    block[:, 0] = 1.0
+    if weights is not None:
+        block *= np.sqrt(weights)[:, None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -224,7 +241,7 @@ def _centre(values: Floats, weights: Floats | None) -> Floats:
         spread = values[:: len(values) // _CENTRE_ROWS + 1]
         return np.asarray(values[0] + (spread - values[0]).sum(axis=0) / len(spread))
     anchor = values[weights.argmax()]
-    return np.asarray(anchor + (weights / weights.sum()) @ (values - anchor))
+    return np.asarray(anchor + (weights / weights.sum()).dot(values - anchor))
 
 
 def _safe_cholesky(products: Floats) -> Floats | None:
@@ -246,7 +263,8 @@ def _with_rows(factor: Floats, rows: Floats, triangular: int = 0) -> Floats:
     """The R of `factor` stacked on `rows`, the last `triangular` of which are upper triangular."""
     if not rows.size:
         return factor
+    at_once = min(len(factor), max(len(factor) // 4, 4), _REFLECTORS_AT_ONCE)
     with scipy_threads(len(factor), len(rows)):
-        stacked: Floats = lapack.dtpqrt(triangular, min(len(factor), _REFLECTORS_AT_ONCE), factor, rows)[0]
+        stacked: Floats = lapack.dtpqrt(triangular, at_once, factor, rows)[0]
     stacked *= np.copysign(1.0, stacked.diagonal())[:, None]
     return stacked

@@ -43,7 +43,7 @@ class Plane:
 
     @cached_property
     def intercept(self) -> float:
-        return self.level - float(self.centre @ self.slopes)
+        return self.level - float(self.centre.dot(self.slopes))
 
     def at(self, x: Floats) -> Floats:
         if self._cancels:
@@ -51,7 +51,7 @@ class Plane:
         return x @ self.slopes + self.intercept
 
     def level_at(self, centre: Floats) -> float:
-        return self.level + float((centre - self.centre) @ self.slopes)
+        return self.level + float((centre - self.centre).dot(self.slopes))
 
     def minus(self, other: "Plane") -> "Plane":
         return Plane(self.level - other.level_at(self.centre), self.slopes - other.slopes, self.centre)
@@ -68,7 +68,7 @@ class Plane:
 
     @cached_property
     def _cancels(self) -> bool:
-        return bool(np.abs(self.centre) @ np.abs(self.slopes) > _MOST_CANCELLED * max(abs(self.level), 1))
+        return bool(np.abs(self.centre).dot(np.abs(self.slopes)) > _MOST_CANCELLED * max(abs(self.level), 1))
 
 
 class Block(NamedTuple):
@@ -206,7 +206,7 @@ def _scoring(model: Model, plane: Plane | None, part: AnyData) -> tuple[float, T
         working = means.working_residuals() + (
             means.eta if block.offset is None else means.eta - block.offset
         )
-        is_valid = math.isfinite(deviance + weights @ working)
+        is_valid = math.isfinite(deviance + weights.dot(working))
         deviances[block.span.start] = deviance if is_valid else math.inf
         return working, weights if is_valid else np.zeros(len(weights))
 

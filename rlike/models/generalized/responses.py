@@ -27,7 +27,7 @@ def observed(family: Family, part: AnyData) -> Observed:
         return Observed((part.response.codes > 0).astype(float), part.weights, is_binary=True)
     if part.responses.shape[1] == 1:
         y = part.y if part.weights is None else np.where(part.weights > 0, part.y, 0.0)
-        return Observed(y, part.weights, is_binary=np.count_nonzero(y) == np.count_nonzero(y == 1))
+        return Observed(y, part.weights, is_binary=part.is_binary)
     if part.responses.shape[1] > 2:
         raise InputError(
             f"The response '{part.response_name}' has {part.responses.shape[1]} columns. "

@@ -41,7 +41,8 @@ class Moments:
         shifts = (weights / totals[:, None])[:, None] @ gaps
         between = np.sqrt(weights)[..., None] * (gaps - shifts)
         # Squares of the values themselves could overflow.
-        units = np.maximum(np.abs(factors).max(axis=(0, 1)), np.abs(between).max(axis=(0, 1)))
+        sizes = np.abs(np.concatenate([factors, between], axis=None)).reshape(-1, origins.shape[1])
+        units = np.full(len(sizes), 1 / len(sizes)) @ sizes
         units[units == 0] = 1.0
         factors /= units
         between /= units

@@ -22,7 +22,8 @@ ACTIVE, PASSES, WARM = range(3)
 class State(NamedTuple):
     """The coefficients, the quadratic's diagonal, and the order in which variables first left zero.
 
-    Variable j is at `order[slot[j]]`; the first `counts[ACTIVE]` slots are the active set.
+    Variable j is at `order[slot[j]]`; the first `counts[ACTIVE]` slots are the active set. `reach` is
+    scratch for the reciprocals of the penalized curvatures, since a sweep would wait on each division.
     """
 
     beta: Floats
@@ -30,10 +31,12 @@ class State(NamedTuple):
     order: Ints
     slot: Ints
     counts: Ints
+    reach: Floats
 
     @staticmethod
     def at(beta: Floats, curvature: Floats) -> "State":
-        return State(beta, curvature, np.arange(len(beta)), np.arange(len(beta)), np.zeros(3, np.intp))
+        size = len(beta)
+        return State(beta, curvature, np.arange(size), np.arange(size), np.zeros(3, np.intp), np.empty(size))
 
 
 class Gram(NamedTuple):
@@ -117,7 +120,7 @@ def _sweep(
     Returns the largest weighted squared change, and the fall in the residual sum of squares.
     """
     beta, curvature = state.beta, state.curvature
-    lasso, ridge = lam * penalty.alpha, lam * (1 - penalty.alpha)
+    lasso = lam * penalty.alpha
     width = len(beta) if full else state.counts[ACTIVE]
     largest = gain = gradient = 0.0
     for position in range(width):
@@ -130,7 +133,7 @@ def _sweep(
         excess = abs(pull) - lasso * penalty.factor[j]
         best = 0.0
         if excess > 0:
-            best = (excess if pull > 0 else -excess) / (curvature[j] + ridge * penalty.factor[j])
+            best = (excess if pull > 0 else -excess) * state.reach[j]
             best = min(max(best, penalty.lower[j]), penalty.upper[j])
         step = best - beta[j]
         if step == 0:
@@ -178,6 +181,8 @@ def _descend(
     Returns whether it got there before pass number `pause`, and the fall in the residual sum of squares.
     A paused descent resumes with the very sweep that it would have made.
     """
+    for j in range(len(state.beta)):
+        state.reach[j] = 1 / (state.curvature[j] + lam * (1 - penalty.alpha) * penalty.factor[j])
     gained = 0.0
     full = state.counts[WARM] == 0
     while True:

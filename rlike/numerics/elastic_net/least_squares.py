@@ -83,7 +83,8 @@ class LeastSquares:
         else:
             self.quadratic, curvature = weighted_columns(working, self.shares, self.settings.intercept)
             restart(self.quadratic, residual[0])
-        self.state = State(solution.coefficients[0, 1:].copy(), curvature, order, slot, self.state.counts)
+        fresh = State.at(solution.coefficients[0, 1:].copy(), curvature)
+        self.state = fresh._replace(order=order, slot=slot, counts=self.state.counts)
         self.trail.clear()
 
     def _enlarged(self, matrix: Floats, columns: Floats) -> Floats:

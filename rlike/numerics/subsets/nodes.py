@@ -76,7 +76,7 @@ def safe_root(triangle: Floats) -> Root | None:
     if not (condition < _WORST_CONDITION and rss > _LEAST_RSS and margin < _WIDEST_MARGIN * rss):
         return None
     scales = inverse.diagonal() ** -0.5
-    top = np.linalg.eigvalsh(inverse * scales * scales[:, None])[-1]
+    top = lapack.dsyevr(inverse * scales * scales[:, None], compute_v=0, range="I", il=width, iu=width)[0][0]
     roots = scales * (top * (1 + 4 * margin)) ** -0.5
     rows = [effects @ predictors, inverse_factor @ effects, roots * roots, roots, np.zeros(width)]
     return Root(factor, predictors.T @ predictors, inverse, np.array(rows), rss, condition, margin)

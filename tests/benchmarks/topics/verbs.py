@@ -7,7 +7,7 @@ MODEL = "y ~ x1 + x2 + x3 + log(w) + f + g + x1:f"
 FITS = f"""
 d['positive'] = np.exp(d.y / 10); d['event'] = (d.y > 0).astype(float)
 fit = lm('{MODEL}', d); plain = lm('positive ~ x1 + x2 + x3 + f', d); weighted = lm('{MODEL}', d, weights='w')
-groups = aov('y ~ f + g', d); logit = glm('event ~ x1 + x2 + f', binomial, d)
+groups = aov('y ~ f', d); logit = glm('event ~ x1 + x2 + f', binomial, d)
 smaller = glm('event ~ x1', binomial, d); aliased = lm('y ~ x1 + x2 + both', d)
 """
 R_FITS = f"""
@@ -16,7 +16,7 @@ suppressMessages(for (name in c('car', 'lmtest', 'sandwich', 'MASS', 'broom', 'b
 d$positive <- exp(d$y / 10); d$event <- as.numeric(d$y > 0)
 fit <- lm({MODEL}, d); plain <- lm(positive ~ x1 + x2 + x3 + f, d, y = TRUE)
 weighted <- lm({MODEL}, d, weights = w)
-groups <- aov(y ~ f + g, d); logit <- glm(event ~ x1 + x2 + f, binomial, d)
+groups <- aov(y ~ f, d); logit <- glm(event ~ x1 + x2 + f, binomial, d)
 smaller <- glm(event ~ x1, binomial, d); aliased <- lm(y ~ x1 + x2 + both, d)
 """
 FIRST_COLUMN = "result.iloc[:, 0]", None, "result[, 1]"

@@ -132,6 +132,10 @@ warpbreaks$loom <- factor(rep(1:6, each = 9))
 tidy(TukeyHSD(aov(breaks ~ wool + loom, data = warpbreaks), "wool"))[, 3:7]
 same(TukeyHSD(aov(breaks ~ wool + loom, data = warpbreaks))$loom, TukeyHSD(aov(breaks ~ loom, warpbreaks))$loom)
 
+## Tukey's intervals in nearly balanced designs are R's tol=1e-6
+tidy(TukeyHSD(aov(breaks ~ wool + tension, data = warpbreaks[-3, ])))[, 3:7]
+tidy(TukeyHSD(aov(breaks ~ wool * tension, data = warpbreaks[-c(3, 40), ])))[, 3:7]
+
 ## Tukey's intervals in unbalanced designs are adjusted tol=1e-6
 # R's own differences are biased here. The reference is the least-squares difference in `smaller`, with the
 # error variance of `fit`.
