@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import math
 import numbers
 import sys
 from collections.abc import Callable, Iterable, Mapping, MutableMapping, Sequence
@@ -100,6 +101,26 @@ def match_option(value: object, argument: str, choices: Sequence[str]) -> str:
     raise InputError(f"'{argument}' must be one of {listing(choices, len(choices))}, not {_shown(value)}.")
 
 
+def flag(value: object, argument: str) -> bool:
+    """For a value that `@public` has not seen, such as one given to `update`."""
+    if not isinstance(value, _FLAG_TYPES) or value not in (0, 1):
+        raise InputError(f"'{argument}' must be True or False, not {_shown(value)}.")
+    return bool(value)
+
+
+def one_number(value: object, argument: str) -> float:
+    if not isinstance(value, numbers.Real) or not math.isfinite(value):
+        raise InputError(f"'{argument}' must be one finite number, not {_shown(value)}.")
+    return float(value)
+
+
+def number(value: object, argument: str, low: float = 0.0, high: float = math.inf) -> float:
+    if not isinstance(value, float | int | numbers.Real) or not low <= float(value) <= high:
+        span = f"of at least {low:g}" if high == math.inf else f"from {low:g} to {high:g}"
+        raise InputError(f"'{argument}' must be a number {span}, not {_shown(value)}.")
+    return float(value)
+
+
 def confidence_level(value: object, argument: str = "level") -> float:
     if not isinstance(value, numbers.Real) or not 0 < float(value) < 1:
         raise InputError(f"'{argument}' must be a number between 0 and 1, such as 0.95, not {_shown(value)}.")
@@ -119,9 +140,19 @@ def as_numbers(values: object, argument: str) -> NDArray[np.float64]:
             return values.to_numpy(dtype=float, na_value=np.nan)
         if isinstance(values, np.ma.MaskedArray):
             return np.where(values.mask, np.nan, np.asarray(values, dtype=float))
-        return np.asarray(values, dtype=float)
+        if not isinstance(values, str):
+            return np.asarray(values, dtype=float)
     except (TypeError, ValueError):
-        raise InputError(f"'{argument}' must be a number or numbers.") from None
+        pass
+    raise InputError(f"'{argument}' must be a number or numbers, not {_shown(values)}.")
+
+
+def numbers_in(values: object, argument: str) -> NDArray[np.float64]:
+    """A private vector of floats, with no NaN."""
+    found = as_numbers(values, argument).flatten()
+    if not len(found) or np.isnan(found).any():
+        raise InputError(f"'{argument}' is empty or has missing values.")
+    return found
 
 
 def no_such_part(owner: object, name: str) -> NoReturn:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Generic, Protocol, TypeVar, cast
+from typing import Generic, Protocol, TypeAlias, TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -74,6 +74,11 @@ class ModelData(Generic[D]):
     def is_partitioned(self) -> bool:
         """Whether the rows are those of a Dask DataFrame, which only `reduce` and the triangles reach."""
         return False
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether the rows themselves are smaller than their triangle."""
+        return not self.is_partitioned and self.n <= len(self.names)
 
     @cached_property
     def responses(self) -> Floats:
@@ -197,7 +202,10 @@ class ModelData(Generic[D]):
         return triangle
 
 
-def _fingerprint(data: ModelData[Design]) -> int:
+AnyData: TypeAlias = ModelData[Design]
+
+
+def _fingerprint(data: AnyData) -> int:
     assert data.response is not None
     rows = pd.DataFrame(array_of(data.response), index=data.index, dtype=float)
     rows["weight"] = 1.0 if data.weights is None else data.weights

@@ -18,6 +18,8 @@ from rlike.numerics.blocks import Rows
 from rlike.numerics.threads import parallel_map
 
 MAX_MATRIX_CELLS = 2_000_000_000
+# NumPy is so slow along rows this short that turning a row-major block round pays.
+_NARROW = 16
 
 
 @dataclass(frozen=True)
@@ -53,9 +55,8 @@ class Predictors:
             layout.fill(out, values, span if positions is None else positions[span])
 
         matrix = self._only_matrix()
-        return Rows(
-            self.n, len(layout.names), fill, "F" if matrix is None or matrix.flags.f_contiguous else "C"
-        )
+        by_row = matrix is not None and not matrix.flags.f_contiguous and matrix.shape[1] > _NARROW
+        return Rows(self.n, len(layout.names), fill, "C" if by_row else "F")
 
     def dense(self) -> Floats:
         """The whole matrix, for methods that need it. It may be the user's own: never write to it."""

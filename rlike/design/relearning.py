@@ -9,7 +9,7 @@ import pandas as pd
 
 from rlike.arrays import Ints
 from rlike.design.formula_design import FormulaDesign
-from rlike.design.model_data import Design, ModelData
+from rlike.design.model_data import AnyData, Design, ModelData
 from rlike.errors import InputError
 from rlike.expressions.evaluator import Memory, evaluate
 from rlike.expressions.values import Factor, Value, array_of, incomplete_rows, length, rebuilt, take
@@ -19,7 +19,7 @@ from rlike.formulas.trees import children
 D = TypeVar("D", bound=Design)
 
 
-def learns_from_rows(data: ModelData[Design]) -> bool:
+def learns_from_rows(data: AnyData) -> bool:
     return isinstance(data.design, FormulaDesign) and bool(_learners(data.design))
 
 

@@ -67,12 +67,14 @@ class RowArguments:
         """A Series may lack only rows that the fit drops anyway."""
         for name, absent in self.unmatched.items():
             needed = absent if missing is None else absent & ~missing
-            lacking = np.flatnonzero(needed) if rows is None else rows[needed[rows]]
-            if len(lacking):
-                raise InputError(
-                    f"'{name}' is a Series or a frame, so it is matched by index, and it lacks the rows "
-                    f"{listing(self.index[lacking].tolist())}. To match by position pass {name}.to_numpy()."
-                )
+            self._refuse_lacking(name, np.flatnonzero(needed) if rows is None else rows[needed[rows]])
+
+    def _refuse_lacking(self, name: str, rows: Ints) -> None:
+        if len(rows):
+            raise InputError(
+                f"'{name}' is a Series or a frame, so it is matched by index, and it lacks the rows "
+                f"{listing(self.index[rows].tolist())}. To match by position pass {name}.to_numpy()."
+            )
 
     def _value(self, argument: object, name: str) -> Value:
         if isinstance(argument, str) and self.scope is not None:
@@ -84,6 +86,9 @@ class RowArguments:
                     f"matched. To match by position pass {name}.to_numpy()."
                 )
             self.unmatched[name] = argument.index.get_indexer(self.index) < 0
+            # As many rows under other labels, such as 0 to n - 1 for 1 to n, were meant to go by position.
+            if len(argument) == len(self.index):
+                self._refuse_lacking(name, np.flatnonzero(self.unmatched[name]))
             argument = argument.reindex(self.index)
         return as_value(argument, name)
 

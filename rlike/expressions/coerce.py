@@ -70,6 +70,13 @@ def recode(codes: Ints, new_codes: Sequence[int] | Ints) -> Ints:
     return lookup.take(codes)
 
 
+def example_rows(codes: Ints, count: int) -> Ints:
+    """A row with each of the `count` codes."""
+    rows = np.empty(count + 1, np.intp)
+    rows[codes] = np.arange(len(codes))
+    return rows[:-1]
+
+
 def codes_in(texts: Sequence[str], levels: Sequence[str]) -> list[int]:
     """Each text's place among the levels, or -1."""
     places = {level: place for place, level in enumerate(levels)}

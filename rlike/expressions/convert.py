@@ -117,9 +117,7 @@ def _from_fixed_width_text(array: NDArray[np.str_]) -> Factor:
     characters = np.ascontiguousarray(array).view(np.uint32).reshape(len(array), array.itemsize // 4)
     multipliers = np.cumprod(np.full(characters.shape[1], 0x9E3779B97F4A7C15, np.uint64))
     codes, hashes = pd.factorize(np.einsum("ij,j->i", characters, multipliers))
-    examples = np.empty(len(hashes), np.intp)
-    examples[codes] = np.arange(len(codes))
-    distinct = array[examples]
+    distinct = array[coerce.example_rows(codes, len(hashes))]
     if (distinct[codes] != array).any():
         distinct, codes = np.unique(array, return_inverse=True)
     return coerce.distinct_text_vector(codes, distinct.tolist())

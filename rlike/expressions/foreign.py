@@ -9,7 +9,7 @@ import pandas as pd
 
 from rlike.arrays import Ints
 from rlike.errors import InputError
-from rlike.expressions.coerce import distinct_text_vector
+from rlike.expressions.coerce import distinct_text_vector, example_rows
 from rlike.expressions.dates import counted
 from rlike.expressions.values import Factor, Numeric, Value, logical
 
@@ -63,11 +63,13 @@ def from_polars(column: Any, name: str) -> Value | None:
         return Numeric((column.cast(pl.Float64) if wide else column).to_numpy())
     if isinstance(dtype, pl.Enum):
         return Factor(_codes(column), tuple(dtype.categories))
-    if dtype in (pl.String, pl.Categorical):
-        texts = column.cast(pl.String)
-        distinct = texts.drop_nulls().unique()
-        text = distinct_text_vector(_codes(texts.cast(pl.Enum(distinct))), distinct.to_list())
-        return Factor(text.codes, text.levels, is_text=dtype == pl.String)
+    if dtype == pl.String:
+        distinct = column.drop_nulls().unique()
+        return distinct_text_vector(_codes(column.cast(pl.Enum(distinct))), distinct.to_list())
+    if dtype == pl.Categorical:
+        codes, used = pd.factorize(column.to_physical().to_numpy())
+        text = distinct_text_vector(codes, column[example_rows(codes, len(used))].to_list())
+        return Factor(text.codes, text.levels)
     if dtype == pl.Boolean:
         return logical(column.fill_null(False).to_numpy(), column.is_null().to_numpy())
     if dtype in (pl.Date, pl.Datetime, pl.Duration):

@@ -10,11 +10,11 @@ from rlike.arguments import confidence_level
 from rlike.arrays import Floats
 from rlike.design.formula_design import FormulaDesign
 from rlike.design.frame import FormulaData
+from rlike.design.model_data import AnyData
 from rlike.design.sources import as_source, is_partitioned, needs_all_rows
 from rlike.design.tables import frame_table_of
 from rlike.errors import InputError
 from rlike.inference.deletion import deletion
-from rlike.inference.folds import AnyData
 from rlike.inference.prediction import Target
 from rlike.inference.regression import Regression, t_quantile
 from rlike.inference.samples import vector_of

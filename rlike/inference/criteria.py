@@ -11,7 +11,7 @@ import pandas as pd
 
 from rlike.arguments import match_option
 from rlike.arrays import Floats, Ints
-from rlike.design.model_data import Design, ModelData
+from rlike.design.model_data import AnyData
 from rlike.errors import ArgumentError, InputError
 from rlike.inference.likelihood import log_weights
 from rlike.inference.regression import FormulaFit
@@ -73,7 +73,7 @@ def error_variance(full: LeastSquares | None) -> float:
 
 
 def criteria_table(
-    scores: Scores, data: ModelData[Design], fits: Sequence[tuple[Ints, LeastSquares]], convention: str
+    scores: Scores, data: AnyData, fits: Sequence[tuple[Ints, LeastSquares]], convention: str
 ) -> pd.DataFrame:
     """A row for each fit, given with its columns of `data`. R's AIC and BIC count the variance too."""
     n, rss = scores.n, scores.rss
@@ -91,7 +91,7 @@ def criteria_table(
     return pd.DataFrame(fit | penalized | {"loocv": np.array(press) / n}, index=index)
 
 
-def _row_sums(fits: Sequence[tuple[Ints, LeastSquares]], data: ModelData[Design]) -> Floats:
+def _row_sums(fits: Sequence[tuple[Ints, LeastSquares]], data: AnyData) -> Floats:
     """The sum of the log weights, then each fit's weighted squares of leave-one-out errors e / (1 - h)."""
     sums = np.zeros(1 + len(fits))
     sums[0] = log_weights(data)

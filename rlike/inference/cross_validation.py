@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from rlike.arguments import match_option, no_such_part, public
 from rlike.arrays import Floats, Ints, series
+from rlike.design.model_data import AnyData
 from rlike.design.row_wise import predicts_row_wise
 from rlike.design.sources import Index
 from rlike.errors import ArgumentError, InputError
@@ -22,7 +23,7 @@ from rlike.inference.error_curves import (
     curve_by_row,
     total_loss,
 )
-from rlike.inference.folds import AnyData, Folds, Sample, aliased_as_zero, fold_codes
+from rlike.inference.folds import Folds, Sample, aliased_as_zero, fold_codes
 from rlike.inference.own_rows import predictors_of
 from rlike.numerics.validation import ErrorCurve
 from rlike.reports.base import Report, Section

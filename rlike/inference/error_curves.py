@@ -7,9 +7,10 @@ from numpy.typing import ArrayLike
 
 from rlike.arguments import match_option
 from rlike.arrays import Floats, Ints
+from rlike.design.model_data import AnyData
 from rlike.errors import InputError, warn
 from rlike.expressions.values import Value, array_of, incomplete_rows
-from rlike.inference.folds import AnyData, Folds
+from rlike.inference.folds import Folds
 from rlike.numerics.validation import ErrorCurve
 
 _TIED_DIGITS = 13

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from functools import cached_property, partial
-from typing import TypeAlias, TypeVar
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from rlike.arrays import Floats, Ints
 from rlike.design.formula_design import FormulaDesign
-from rlike.design.model_data import Design, ModelData
+from rlike.design.model_data import AnyData
 from rlike.design.predictors import Predictors
 from rlike.design.relearning import learns_from_rows, relearned
 from rlike.design.sources import needs_all_rows
@@ -24,16 +24,10 @@ from rlike.numerics.triangle import Triangle, merge_all
 from rlike.numerics.validation import all_but_each, residual_squares
 from rlike.progress import progress
 
-AnyData: TypeAlias = ModelData[Design]
 T = TypeVar("T")
 
 # More folds than this are merged in groups, so that leave-one-out holds a few dozen triangles.
 _MOST_STORED = 32
-
-
-def is_wide(data: AnyData) -> bool:
-    """Whether the rows themselves are smaller than their triangle."""
-    return not data.is_partitioned and data.n <= len(data.names)
 
 
 def linear_predictor(predictors: Predictors, coefficients: Floats) -> Floats:

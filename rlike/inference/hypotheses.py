@@ -8,13 +8,13 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import special
 
-from rlike.arguments import as_numbers, confidence_level, match_option
+from rlike.arguments import as_numbers, confidence_level, match_option, one_number
 from rlike.arrays import Floats
 from rlike.errors import InputError, listing
 from rlike.inference.comparison import f_tail
 from rlike.inference.equations import equation_text, read_hypotheses, side_text
 from rlike.inference.regression import Regression, require_full_rank
-from rlike.inference.samples import ALTERNATIVES, one_number, tail_for
+from rlike.inference.samples import ALTERNATIVES, tail_for
 from rlike.inference.supplied import call_supplied
 from rlike.numerics.triangle import column_norms, triangularize
 from rlike.reports.anova_table import AnovaTable

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from rlike.arguments import match_option, public, whole_number
+from rlike.arguments import match_option, one_number, public, whole_number
 from rlike.arrays import Floats, frame_over, series
 from rlike.design.files.cells import make_names
 from rlike.design.row_wise import row_wise
@@ -21,7 +21,6 @@ from rlike.inference.regression import (
     Regression,
     require_residual_variation,
 )
-from rlike.inference.samples import one_number
 from rlike.reports.base import Report, Section
 from rlike.rtext import (
     Table,

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from rlike.arguments import public
-from rlike.design.model_data import Design, ModelData
+from rlike.design.model_data import AnyData
 from rlike.reports.base import Printable, Section
 from rlike.rtext import format_number
 
@@ -44,7 +44,7 @@ class Likelihood:
         return self.AIC(k=math.log(self.logLik().nobs))
 
 
-def log_weights(data: ModelData[Design]) -> float:
+def log_weights(data: AnyData) -> float:
     """The weights' part in a Gaussian likelihood."""
     return 0.0 if data.weights is None else float(np.log(data.weights[data.weights > 0]).sum())
 

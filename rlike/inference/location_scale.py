@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 from scipy.linalg import blas
 
-from rlike.arguments import confidence_level, match_option, public
+from rlike.arguments import confidence_level, match_option, one_number, public
 from rlike.arrays import Floats
 from rlike.design.scope import Environment
 from rlike.design.specification import FormulaLike, RowArgument
@@ -49,7 +49,7 @@ def t_test(
     """
     call = record_call(t_test, locals())
     alternative = match_option(alternative, "alternative", samples.ALTERNATIVES)
-    mu, conf_level = samples.one_number(mu, "mu"), confidence_level(conf_level, "conf_level")
+    mu, conf_level = one_number(mu, "mu"), confidence_level(conf_level, "conf_level")
     model, data = samples.formula_and_data(x, y, formula, data, subset)
     means, null = ["mean of x", "mean of y"], "difference in means"
     if model is None:
@@ -145,7 +145,7 @@ def var_test(
     name = samples.data_name(record_call(var_test, locals()))
     alternative = match_option(alternative, "alternative", samples.ALTERNATIVES)
     conf_level = confidence_level(conf_level, "conf_level")
-    if samples.one_number(ratio, "ratio") <= 0:
+    if one_number(ratio, "ratio") <= 0:
         raise InputError(f"'ratio' must be positive, not {ratio}.")
     model, data = samples.formula_and_data(x, y, formula, data, subset)
     if model is not None:

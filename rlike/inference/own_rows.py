@@ -6,10 +6,10 @@ import pandas as pd
 
 from rlike.arrays import Floats, Labelled, series
 from rlike.design.formula_design import FormulaDesign
+from rlike.design.model_data import AnyData
 from rlike.design.predictors import Predictors
 from rlike.design.sources import Index, is_partitioned, needs_all_rows
 from rlike.inference.augmenting import with_predictions
-from rlike.inference.folds import AnyData
 
 
 class RowParts:

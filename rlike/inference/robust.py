@@ -8,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
-from rlike.arguments import match_option, public
+from rlike.arguments import match_option, one_number, public
 from rlike.arrays import Floats, as_index, column_array, table
 from rlike.errors import InputError, listing, warn
 from rlike.inference import samples
@@ -146,7 +146,7 @@ def coeftest(
     covariance = supplied_covariance(fit, vcov)
     if df is None:
         df = math.inf if fit.generalized else fit.df_residual
-    if df != math.inf and samples.one_number(df, "df") <= 0:
+    if df != math.inf and one_number(df, "df") <= 0:
         df = math.inf
     values = fit.wald_tests(errors_under(fit, covariance), df)
     columns = coefficient_headings(df)

@@ -1,7 +1,5 @@
 """The vectors that classical tests and simple plots take, given directly or by a formula."""
 
-import math
-import numbers
 from dataclasses import replace
 from typing import SupportsFloat
 
@@ -40,12 +38,6 @@ def interval_tails(alternative: str, level: float) -> tuple[float, float]:
     """The chance left below and above a confidence interval."""
     rest = 1 - level
     return {"less": (0.0, rest), "greater": (rest, 0.0), "two.sided": (rest / 2, rest / 2)}[alternative]
-
-
-def one_number(value: object, argument: str) -> float:
-    if not isinstance(value, numbers.Real) or not math.isfinite(value):
-        raise InputError(f"'{argument}' must be one finite number, not {value!r}.")
-    return float(value)
 
 
 def vector_of(value: Value, name: str) -> Floats:

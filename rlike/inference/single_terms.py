@@ -12,7 +12,7 @@ from rlike.design.frame import FormulaData, formula_data
 from rlike.design.layout import lay_out
 from rlike.errors import InputError, warn
 from rlike.expressions.values import Factor, Logical, Value
-from rlike.formulas.scope import addable, droppable, term_sets
+from rlike.formulas.marginality import addable, droppable, term_sets
 from rlike.formulas.terms import Formula, Terms, as_formula, expand, update_formula
 from rlike.inference.prediction import chosen_terms
 from rlike.inference.regression import FormulaFit

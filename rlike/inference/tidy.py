@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from rlike.arrays import Floats, frame_of
-from rlike.design.model_data import Design, ModelData
+from rlike.design.model_data import AnyData
 from rlike.design.sources import as_source
 from rlike.errors import InputError
 
@@ -29,7 +29,7 @@ def _numbers_from(index: "pd.Index[int]", start: int) -> bool:
     return index.equals(numbers) or (index.dtype == "str" and index.equals(numbers.astype(str)))
 
 
-def beside_data(rows: ModelData[Design], data: object, columns: Mapping[str, Floats]) -> pd.DataFrame:
+def beside_data(rows: AnyData, data: object, columns: Mapping[str, Floats]) -> pd.DataFrame:
     """Values of the fit's rows, beside the data that it was fitted to. Rows that it dropped get NaN."""
     frame, predictors = as_source(data).to_pandas(), rows.predictors
     if frame.index.equals(predictors.index):

@@ -11,11 +11,12 @@ from numpy.typing import ArrayLike
 from rlike.arguments import public
 from rlike.arrays import Floats, Ints
 from rlike.design.layout import INTERCEPT
+from rlike.design.model_data import AnyData
 from rlike.design.predictors import Predictors
 from rlike.errors import ArgumentError, InputError
 from rlike.inference.bootstrap import Bootstrap, bootstrap_of
 from rlike.inference.cross_validation import CrossValidation, cross_validation_of
-from rlike.inference.folds import AnyData, Sample, linear_predictor
+from rlike.inference.folds import Sample, linear_predictor
 from rlike.numerics.least_squares import solve
 
 # Dividing by 1 - leverage loses too many digits past this.

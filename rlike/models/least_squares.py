@@ -9,7 +9,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from rlike.arrays import Floats
-from rlike.design.model_data import Design, ModelData
+from rlike.design.model_data import AnyData
 from rlike.design.specification import Specification
 from rlike.errors import InputError, listing, squares_out_of_range
 from rlike.inference.regression import FormulaFit
@@ -22,7 +22,7 @@ _LARGEST_RESPONSE = 1e145
 Fit = TypeVar("Fit", bound=FormulaFit)
 
 
-def fit_least_squares(data: ModelData[Design], tol: float) -> LeastSquares:
+def fit_least_squares(data: AnyData, tol: float) -> LeastSquares:
     """One pass over the rows, and one or two more if the problem is ill-conditioned."""
     if not isinstance(tol, numbers.Real) or not 0 <= tol < 1:
         raise InputError(f"'tol' must be a small number such as 1e-7, not {tol!r}.")
@@ -33,7 +33,7 @@ def fit_least_squares(data: ModelData[Design], tol: float) -> LeastSquares:
     return solution
 
 
-def _check_squares_fit(triangle: Triangle, data: ModelData[Design]) -> None:
+def _check_squares_fit(triangle: Triangle, data: AnyData) -> None:
     """Sums of squares of the response would come out as Inf or zero, and every test with them."""
     for at in range(len(data.names), len(triangle.factor)):
         size = math.hypot(*triangle.factor[:, at].tolist(), triangle.weight**0.5 * float(triangle.origin[at]))
@@ -41,11 +41,11 @@ def _check_squares_fit(triangle: Triangle, data: ModelData[Design]) -> None:
             raise squares_out_of_range(data.response_name)
 
 
-def _gradient(solution: LeastSquares, data: ModelData[Design]) -> Floats:
+def _gradient(solution: LeastSquares, data: AnyData) -> Floats:
     return refinement.gradient(solution, data.rows())
 
 
-def residuals_of(solution: LeastSquares, data: ModelData[Design]) -> Floats:
+def residuals_of(solution: LeastSquares, data: AnyData) -> Floats:
     """A column for each response."""
     residuals = data.predictors.map(solution.predict, data.responses.shape[1])
     if data.offset is not None:

@@ -12,6 +12,7 @@ from rlike.arguments import match_option, public, whole_number
 from rlike.arrays import Floats, series
 from rlike.design.frame import FormulaData, formula_data
 from rlike.design.matrices import matrix_data
+from rlike.design.model_data import AnyData
 from rlike.design.predictors import Predictors
 from rlike.design.row_wise import predicts_row_wise
 from rlike.design.scope import Environment
@@ -20,7 +21,6 @@ from rlike.design.specification import RowArgument, Specification, specify
 from rlike.errors import ArgumentError, InputError, listing
 from rlike.formulas.calls import Call, record_call
 from rlike.formulas.terms import Formula
-from rlike.inference.folds import AnyData
 from rlike.inference.formula_model import FormulaModel
 from rlike.inference.own_rows import augmented, labelled, predictors_of, residuals_of
 from rlike.inference.tuning import Tunable, Tuning

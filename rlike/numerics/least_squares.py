@@ -196,7 +196,8 @@ def _drop_dependent(root: Floats, floors: Floats, sizes: Floats, most: int) -> t
         rounding = ROUNDING * (sizes[column] + sizes[kept[:rank]] @ np.abs(multiples))
         if left <= max(floors[column], rounding):
             continue
-        _reflect(work[rank : column + 1, column:], left)
+        if rank < column or work[rank, column] < 0:
+            _reflect(work[rank : column + 1, column:], left)
         inverse[:rank, rank] = -multiples / left
         inverse[rank, rank] = 1 / left
         kept[rank] = column

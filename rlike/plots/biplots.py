@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from rlike.arguments import one_number
 from rlike.arrays import Floats, Ints
 from rlike.design.sources import needs_all_rows
 from rlike.errors import InputError
-from rlike.inference.samples import one_number
 from rlike.models.components.columns import component_numbers
 from rlike.plots.canvas import Target, literal, panel, titles, whole_ticks, with_parts
 from rlike.plots.marks import INK, RED, largest, scatter

@@ -16,7 +16,7 @@ from rlike.plots.validation import draw_error_curve
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from rlike.inference.folds import AnyData
+    from rlike.design.model_data import AnyData
     from rlike.models.elastic_net.recipe import Recipe
     from rlike.numerics.elastic_net.problem import Path
     from rlike.numerics.validation import ErrorCurve

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from rlike.arguments import match_option
+from rlike.arguments import match_option, one_number
 from rlike.arrays import Floats, Ints
 from rlike.errors import InputError, LimitError
 from rlike.expressions.convert import as_value
 from rlike.expressions.values import Factor
-from rlike.inference.samples import one_number, vector
+from rlike.inference.samples import vector
 from rlike.plots import marks
 
 if TYPE_CHECKING:

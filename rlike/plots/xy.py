@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from rlike.arguments import match_option, public, whole_number
+from rlike.arguments import match_option, one_number, public, whole_number
 from rlike.arrays import Floats, Ints, frame_of
 from rlike.design.scope import Environment
 from rlike.design.specification import RowArgument
@@ -276,7 +276,7 @@ def lowess(
     across, up = read_points(x, y).numbers()
     if not (len(across) and np.isfinite(across).all() and np.isfinite(up).all()):
         raise InputError("lowess() needs points, none of them missing or infinite.")
-    if samples.one_number(f, "f") <= 0:
+    if one_number(f, "f") <= 0:
         raise InputError(f"'f' must be positive, not {f}.")
     order = np.argsort(across, kind="stable")
     smooth = smooth_sorted(across[order], up[order], f, whole_number(iter, "iter", 0), delta)

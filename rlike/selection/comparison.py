@@ -9,7 +9,7 @@ import pandas as pd
 from rlike.arguments import public
 from rlike.arrays import Floats, as_index
 from rlike.design.formula_design import FormulaDesign
-from rlike.design.model_data import ModelData
+from rlike.design.model_data import AnyData, ModelData
 from rlike.design.sources import in_order_of
 from rlike.errors import ArgumentError, InputError, listing
 from rlike.expressions.convert import as_value
@@ -18,7 +18,6 @@ from rlike.expressions.values import Factor, Value, array_of
 from rlike.formulas.nodes import Name
 from rlike.inference.cross_validation import CrossValidation
 from rlike.inference.error_curves import scorable_rows
-from rlike.inference.folds import AnyData
 from rlike.inference.tuning import Tunable, Tuning, tuning_at
 from rlike.reports.base import Printable, Section
 from rlike.rtext import Table, format_numbers

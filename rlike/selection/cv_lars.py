@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rlike.arguments import match_option, public
+from rlike.arguments import match_option, numbers_in, public
 from rlike.arrays import Floats
 from rlike.design.scope import Environment
 from rlike.design.specification import FormulaLike, RowArgument
@@ -16,7 +16,6 @@ from rlike.errors import InputError
 from rlike.inference.cross_validation import CrossValidation
 from rlike.inference.error_curves import best_and_simplest, curve_by_fold
 from rlike.inference.folds import Folds, Sample, fold_codes
-from rlike.models.checks import numbers_in
 from rlike.models.paths.base import checked_problem, problem_of
 from rlike.models.paths.lars_recipe import Recipe, rows_of, slopes_at
 from rlike.numerics.folds import dealt_folds

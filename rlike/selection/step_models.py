@@ -12,7 +12,7 @@ from rlike.design.frame import FormulaData, formula_data
 from rlike.design.layout import lay_out
 from rlike.errors import InputError, listing
 from rlike.expressions.values import Factor, Logical, Value, incomplete_rows
-from rlike.formulas.scope import term_sets
+from rlike.formulas.marginality import term_sets
 from rlike.formulas.terms import Formula, Terms, as_formula, expand, formula_from_terms
 from rlike.inference.linear_anova import criterion, single_term_columns
 from rlike.inference.regression import Regression

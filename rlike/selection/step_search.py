@@ -9,7 +9,7 @@ import pandas as pd
 
 from rlike.arrays import Floats
 from rlike.errors import ArgumentError
-from rlike.formulas.scope import addable, droppable
+from rlike.formulas.marginality import addable, droppable
 from rlike.formulas.terms import Terms
 from rlike.inference.single_terms import terms_plus
 from rlike.progress import progress

@@ -8,9 +8,9 @@ import numpy as np
 
 from rlike.arrays import Ints
 from rlike.design.frame import formula_data
+from rlike.design.model_data import AnyData
 from rlike.design.specification import Specification
 from rlike.formulas.terms import Formula
-from rlike.inference.folds import AnyData
 from rlike.inference.regression import Regression
 from rlike.inference.tuning import Tuning
 

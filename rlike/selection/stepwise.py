@@ -10,7 +10,7 @@ from typing import Any, TypeAlias, TypeVar, cast
 
 from rlike.arguments import match_option, public, whole_number
 from rlike.errors import ArgumentError, InputError, listing, warn
-from rlike.formulas.scope import addable, droppable
+from rlike.formulas.marginality import addable, droppable
 from rlike.formulas.terms import Formula, Terms
 from rlike.inference.regression import Regression
 from rlike.inference.single_terms import scope_terms

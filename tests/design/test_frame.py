@@ -153,3 +153,10 @@ def test_a_builtin_among_the_callers_variables_is_out_of_reach(cars, tmp_path):
     with pytest.raises(FormulaError, match="function 'open'"):
         lm("mpg ~ open(path, 'w')", cars, env={"open": open, "path": str(tmp_path / "made")})
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("argument", ["weights", "offset"])
+def test_a_series_numbered_from_zero_is_not_shifted_onto_rows_numbered_from_one(argument):
+    numbered_from_zero = pd.Series(np.arange(1.0, 51))
+    with pytest.raises(ValueError, match="to_numpy"):
+        lm("dist ~ speed", data("cars"), subset="speed < 25", **{argument: numbered_from_zero})

@@ -12,8 +12,8 @@ from rlike import model_matrix
 from rlike.errors import FormulaError
 from rlike.formulas.deparse import deparse, deparse_lines
 from rlike.formulas.grammar import parse
+from rlike.formulas.marginality import addable, droppable
 from rlike.formulas.nodes import Apply, Sum
-from rlike.formulas.scope import addable, droppable
 from rlike.formulas.terms import as_formula, expand, update_formula
 
 RECORDS = Path(os.environ.get("FORMULA_RECORDS", Path(__file__).with_name("recorded.jsonl")))

@@ -5,7 +5,7 @@ import pytest
 from rlike.errors import ArgumentError, FormulaError, LimitError, RlikeWarning
 from rlike.formulas.from_labels import reformulate
 from rlike.formulas.grammar import parse
-from rlike.formulas.scope import addable, droppable
+from rlike.formulas.marginality import addable, droppable
 from rlike.formulas.terms import as_formula, expand, formula_from_terms, update_formula
 from rlike.formulas.trees import variable_names
 

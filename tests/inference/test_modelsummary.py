@@ -6,7 +6,7 @@ import re
 import pandas as pd
 import pytest
 
-from rlike import data, lm, modelsummary
+from rlike import aov, data, lm, modelsummary
 from rlike.errors import ArgumentError, InputError
 
 
@@ -100,3 +100,13 @@ def test_title_notes_and_pickling(fits):
 def test_bad_input(fits, options, error, words):
     with pytest.raises(error, match=words):
         modelsummary(**{"models": fits} | options)
+
+
+def test_an_aov_has_the_statistics_of_its_lm():
+    cars = data("mtcars")
+    assert str(modelsummary([aov("mpg ~ wt", cars)])) == str(modelsummary([lm("mpg ~ wt", cars)]))
+
+
+def test_a_negative_variance_is_refused():
+    with pytest.raises(InputError, match="negative variance"):
+        modelsummary([lm("mpg ~ wt", data("mtcars"))], vcov=lambda fit: -fit.vcov())

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from rlike import Anova, coeftest, cv_glm, data, glm, linearHypothesis, lm, modelsummary
-from rlike.errors import ArgumentError
+from rlike import Anova, coeftest, contrast_test, cv_glm, data, glm, linearHypothesis, lm, modelsummary
+from rlike.errors import ArgumentError, InputError
 
 cars = data("cars")
 
@@ -28,3 +28,8 @@ def test_an_unsuitable_cost_is_named(function):
     with pytest.raises(ArgumentError, match="'cost' must be a function of y and yhat") as caught:
         cv_glm(cars, glm("dist ~ speed", data=cars), function, K=2)
     assert caught.value.__cause__ is not None
+
+
+def test_a_contrast_needs_a_finite_right_side():
+    with pytest.raises(InputError, match="'rhs'"):
+        contrast_test(lm("dist ~ speed", cars), "speed", rhs=float("nan"))

@@ -7,14 +7,14 @@ import pandas as pd
 
 from rlike.arguments import whole_number
 from rlike.arrays import Floats, Ints
+from rlike.design.model_data import AnyData
 from rlike.errors import InputError, listing
-from rlike.inference.folds import AnyData, is_wide
 from rlike.inference.samples import vector
 from rlike.numerics.components import Cloud
 
 
 def cloud_of(data: AnyData) -> Cloud:
-    return Cloud.of_rows(data.rows()) if is_wide(data) else Cloud.of_triangle(data.triangle())
+    return Cloud.of_rows(data.rows()) if data.is_wide else Cloud.of_triangle(data.triangle())
 
 
 def flag_or_numbers(value: object, argument: str, names: Sequence[str]) -> bool | Floats:

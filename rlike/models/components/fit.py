@@ -18,7 +18,6 @@ from rlike.design.row_wise import predicts_row_wise, row_wise
 from rlike.design.specification import Specification
 from rlike.formulas.calls import Call
 from rlike.inference.augmenting import with_predictions
-from rlike.inference.folds import is_wide
 from rlike.inference.own_rows import RowParts, labelled
 from rlike.inference.tuning import Tunable, Tuning
 from rlike.models.components import errors
@@ -214,7 +213,7 @@ class ComponentsFit(ComponentsParts, Tunable, RowParts):
             data = replace(data, predictors=replace(data.predictors, layout=layout))
         return Tuning(
             data,
-            partial(self.recipe.refit, is_wide(data)),
+            partial(self.recipe.refit, data.is_wide),
             "ncomp",
             np.arange(self.ncomp + 1),
             # With validation, 'ncomp' is only the most to try.

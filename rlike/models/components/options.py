@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from rlike.arguments import match_option, whole_number
+from rlike.arguments import flag, match_option, whole_number
 from rlike.design.frame import FormulaData, formula_data
 from rlike.design.specification import Specification
 from rlike.errors import ArgumentError, InputError, warn
-from rlike.models.checks import flag
 from rlike.models.components.columns import cloud_of, flag_or_numbers
 from rlike.models.components.recipe import Recipe, Solution
 from rlike.models.components.validation import LEAVE_ONE_OUT, HeldOut, Segments, Splitter, draw_segments

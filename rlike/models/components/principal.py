@@ -8,21 +8,19 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from rlike.arguments import match_option, public, whole_number
+from rlike.arguments import flag, match_option, one_number, public, whole_number
 from rlike.arrays import Floats, frame_over, series, table
 from rlike.design.frame import formula_data
 from rlike.design.matrices import MatrixDesign, matrix_data
+from rlike.design.model_data import AnyData
 from rlike.design.row_wise import predicts_row_wise
 from rlike.design.scope import Environment
 from rlike.design.sources import as_source
 from rlike.design.specification import RowArgument, specify
 from rlike.errors import ArgumentError, InputError, listing
 from rlike.formulas.terms import Formula
-from rlike.inference.folds import AnyData, is_wide
 from rlike.inference.own_rows import labelled, predictors_of
-from rlike.inference.samples import one_number
 from rlike.inference.tidy import beside_data, with_columns
-from rlike.models.checks import flag
 from rlike.models.components.columns import divisors, flag_or_numbers
 from rlike.numerics.components import Cloud, principal_axes, with_null_axis
 from rlike.numerics.triangle import Triangle
@@ -109,7 +107,7 @@ def _numeric_variables(
 
 
 def _cloud(rows: AnyData) -> Cloud:
-    if not is_wide(rows):
+    if not rows.is_wide:
         return Cloud.of_triangle(
             rows.reduce(lambda part: part.triangle_of(part.predictors.rows()), Triangle.merge)
         )

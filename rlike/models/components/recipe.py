@@ -7,7 +7,7 @@ import numpy as np
 from rlike.arrays import Floats, Ints
 from rlike.design.predictors import Predictors
 from rlike.errors import InputError, listing
-from rlike.inference.folds import Sample, is_wide, linear_predictor
+from rlike.inference.folds import Sample, linear_predictor
 from rlike.models.components.columns import cloud_of, divisors
 from rlike.numerics.components import (
     Cloud,
@@ -102,5 +102,5 @@ class Recipe:
         """A column of coefficients for each number of components, as `Tuning` asks."""
         if not (np.isfinite(values) & (values == values.round())).all():
             raise InputError("A number of components must be a whole number.")
-        cloud = cloud_of(sample.data) if wide and is_wide(sample.data) else Cloud.of_triangle(sample.triangle)
+        cloud = cloud_of(sample.data) if wide and sample.data.is_wide else Cloud.of_triangle(sample.triangle)
         return self.solve(cloud, int(values.max())).coefficients(values.astype(int))[:, 0]

@@ -7,8 +7,9 @@ import numpy as np
 
 from rlike.arguments import match_option, whole_number
 from rlike.arrays import Floats, Ints
+from rlike.design.model_data import AnyData
 from rlike.errors import InputError, warn
-from rlike.inference.folds import AnyData, Folds, Sample, is_wide
+from rlike.inference.folds import Folds, Sample
 from rlike.models.components.recipe import Recipe, predictions
 from rlike.numerics.components import Cloud
 from rlike.numerics.folds import dealt_folds
@@ -79,7 +80,7 @@ class Splitter:
     def __init__(self, data: AnyData, segments: Segments) -> None:
         # As in R, terms such as spline knots are learned once, from all rows.
         self._folds, self._segments = Folds(data, segments.codes, relearn=False), segments
-        self._is_wide = is_wide(data)
+        self._is_wide = data.is_wide
         self.whole = Cloud.of_rows(data.rows()) if self._is_wide else Cloud.of_triangle(self._folds.whole)
 
     def held_out(self, recipe: Recipe, ncomp: int) -> HeldOut:

@@ -8,16 +8,15 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rlike.arguments import match_option, public, whole_number
+from rlike.arguments import flag, match_option, number, public, whole_number
 from rlike.design.formula_design import FormulaDesign
 from rlike.design.frame import FormulaData
+from rlike.design.model_data import AnyData
 from rlike.design.scope import Environment
 from rlike.design.specification import FormulaLike, RowArgument, Specification
 from rlike.design.updating import ARGUMENTS
 from rlike.formulas.calls import Call
-from rlike.inference.folds import AnyData
 from rlike.inference.formula_model import FormulaModel
-from rlike.models.checks import flag, number
 from rlike.models.defaults import with_defaults
 from rlike.models.elastic_net import inputs, options
 from rlike.models.elastic_net.families import Family, family_name

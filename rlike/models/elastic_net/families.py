@@ -7,12 +7,12 @@ from scipy.special import expit, softmax, xlogy
 
 from rlike.arguments import match_option
 from rlike.arrays import Floats, Ints
+from rlike.design.model_data import AnyData
 from rlike.errors import InputError, listing, warn
 from rlike.expressions.coerce import as_factor
 from rlike.expressions.operands import Operand
 from rlike.expressions.values import Factor, Matrix
 from rlike.formulas.nodes import Name
-from rlike.inference.folds import AnyData
 
 _CANONICAL_LINKS = {"gaussian": "identity", "binomial": "logit", "poisson": "log", "multinomial": "logit"}
 # The first measure is the family's default.

@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from rlike.arguments import match_option, public
+from rlike.arguments import match_option, number, public
 from rlike.arrays import Floats, Ints, Labelled, series
 from rlike.design.layout import INTERCEPT
+from rlike.design.model_data import AnyData
 from rlike.design.sources import is_partitioned
 from rlike.errors import ArgumentError, InputError, warn
 from rlike.formulas.calls import Call
-from rlike.inference.folds import AnyData, Sample
+from rlike.inference.folds import Sample
 from rlike.inference.tuning import Tunable, Tuning
-from rlike.models.checks import number
 from rlike.models.elastic_net import inputs, results
 from rlike.models.elastic_net.recipe import Paths, Recipe, Source, shortfall
 from rlike.models.elastic_net.tuning import path_tuning

@@ -5,19 +5,18 @@ from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
 
+from rlike.arguments import numbers_in
 from rlike.arrays import Floats
 from rlike.design.formula_design import FormulaDesign
 from rlike.design.frame import formula_data
 from rlike.design.matrices import matrix_data
-from rlike.design.model_data import Design
+from rlike.design.model_data import AnyData, Design
 from rlike.design.predictors import Predictors
 from rlike.design.row_arguments import RowArguments
 from rlike.design.sources import Index, in_order_of, needs_all_rows
 from rlike.design.sparse import is_sparse, read_any, sparse_data
 from rlike.design.specification import Specification
 from rlike.errors import ArgumentError, InputError, listing
-from rlike.inference.folds import AnyData
-from rlike.models.checks import numbers_in
 from rlike.models.elastic_net import options
 from rlike.models.elastic_net.families import Family, coded
 from rlike.models.elastic_net.recipe import Recipe

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Set
 import numpy as np
 import pandas as pd
 
-from rlike.arguments import whole_number
+from rlike.arguments import number, numbers_in, whole_number
 from rlike.arrays import Bools, Floats
 from rlike.errors import ArgumentError, InputError, listing, suggestion
-from rlike.models.checks import MOST_LAMBDAS, check_count, number, numbers_in, penalties
+from rlike.models.penalties import MOST_LAMBDAS, check_count, penalties
 from rlike.numerics.elastic_net.problem import Penalty, Settings, Stopping
 
 _CONTROLS = ("thresh", "maxit", "dfmax", "pmax", "fdev", "devmax", "mnlam", "eps", "trace_it")

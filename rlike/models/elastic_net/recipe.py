@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 import numpy as np
 
 from rlike.arrays import Bools, Floats, Ints
+from rlike.design.model_data import AnyData
 from rlike.design.sparse import SparsePredictors, matrix_of
 from rlike.errors import InputError
-from rlike.inference.folds import AnyData, Sample
+from rlike.inference.folds import Sample
 from rlike.models.elastic_net.families import Family
 from rlike.models.elastic_net.options import excluded
 from rlike.numerics.elastic_net.problem import Ending, Path, Settings

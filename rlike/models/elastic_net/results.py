@@ -12,14 +12,14 @@ from numpy.typing import ArrayLike
 
 from rlike.arrays import Floats, Ints, Labelled, Labels, as_index, series
 from rlike.design.layout import INTERCEPT
+from rlike.design.model_data import AnyData
 from rlike.design.predictors import Predictors
 from rlike.design.row_wise import predicts_row_wise
 from rlike.design.sparse import SparsePredictors
 from rlike.errors import InputError, warn
-from rlike.inference.folds import AnyData
-from rlike.models.checks import penalties
 from rlike.models.elastic_net.families import Family
 from rlike.models.elastic_net.inputs import Reader
+from rlike.models.penalties import penalties
 from rlike.numerics.elastic_net.problem import Path, Settings
 from rlike.rtext import format_numbers
 

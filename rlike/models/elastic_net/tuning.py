@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from rlike.arrays import Floats
+from rlike.design.model_data import AnyData
 from rlike.errors import InputError
-from rlike.inference.folds import AnyData, Sample
+from rlike.inference.folds import Sample
 from rlike.inference.tuning import Tuning
 from rlike.models.elastic_net.recipe import Paths, Recipe, unwatched
 from rlike.models.elastic_net.results import check_on_path, widened

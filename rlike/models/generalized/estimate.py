@@ -8,9 +8,9 @@ import numpy as np
 
 from rlike.arrays import Floats
 from rlike.design.frame import FormulaData
+from rlike.design.model_data import AnyData
 from rlike.errors import InputError, listing, warn
 from rlike.expressions.values import Factor
-from rlike.inference.folds import AnyData
 from rlike.inference.likelihood import log_weights
 from rlike.models.generalized.families import Family
 from rlike.models.generalized.irls import DEVIANCE_FLOOR, Control, Iterate, Scoring

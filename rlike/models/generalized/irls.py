@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from rlike.arguments import public, whole_number
+from rlike.design.model_data import AnyData
 from rlike.errors import ArgumentError, InputError
-from rlike.inference.folds import AnyData
 from rlike.models.generalized.passes import Model, Plane, Totals, closing_pass, scoring_pass
 from rlike.models.generalized.responses import survey_of
 from rlike.numerics.least_squares import DEFAULT_TOLERANCE, LeastSquares, solve

@@ -11,7 +11,7 @@ import numpy as np
 
 from rlike.arrays import Floats, Ints
 from rlike.design.layout import Layout
-from rlike.inference.folds import AnyData
+from rlike.design.model_data import AnyData
 from rlike.models.generalized.families import Family
 from rlike.models.generalized.responses import observed
 from rlike.numerics.blocks import Rows

@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from rlike.arrays import Floats
+from rlike.design.model_data import AnyData
 from rlike.errors import warn
-from rlike.inference.folds import AnyData, Sample
+from rlike.inference.folds import Sample
 from rlike.models.generalized.base import Generalized
 from rlike.models.generalized.families import Family
 from rlike.models.generalized.passes import Model

@@ -7,9 +7,9 @@ from functools import partial
 import numpy as np
 
 from rlike.arrays import Floats
+from rlike.design.model_data import AnyData
 from rlike.errors import InputError, listing, warn
 from rlike.expressions.values import Factor, Logical
-from rlike.inference.folds import AnyData
 from rlike.models.generalized.families import Family
 from rlike.numerics.exponential_families import Binomial, Observed
 from rlike.rtext import format_number

@@ -11,8 +11,8 @@ from functools import partial
 import numpy as np
 
 from rlike.arrays import Floats
+from rlike.design.model_data import AnyData
 from rlike.errors import listing
-from rlike.inference.folds import AnyData
 from rlike.models.generalized.irls import Iterate, Scoring
 from rlike.models.generalized.passes import Block, Means, Model, Plane
 from rlike.numerics.least_squares import solve

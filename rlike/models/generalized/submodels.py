@@ -7,8 +7,8 @@ from functools import cached_property, partial
 import numpy as np
 
 from rlike.arrays import Floats, Ints
+from rlike.design.model_data import AnyData
 from rlike.errors import warn
-from rlike.inference.folds import AnyData
 from rlike.models.generalized.irls import Iterate, Scoring
 from rlike.models.generalized.passes import Block, Means, Model, Plane, scoring_pass
 from rlike.numerics.least_squares import solve

@@ -11,11 +11,12 @@ import pandas as pd
 from rlike.arrays import Floats, Labelled, Labels, series, table
 from rlike.design.frame import FormulaData
 from rlike.design.layout import INTERCEPT
+from rlike.design.model_data import AnyData
 from rlike.design.predictors import Predictors
 from rlike.design.specification import Specification
 from rlike.errors import InputError, squares_out_of_range
 from rlike.formulas.calls import Call
-from rlike.inference.folds import AnyData, Sample, is_wide, linear_predictor
+from rlike.inference.folds import Sample, linear_predictor
 from rlike.inference.formula_model import FormulaModel
 from rlike.inference.own_rows import RowParts, augmented, labelled, predictors_of
 from rlike.inference.tuning import Tunable
@@ -30,7 +31,7 @@ _LARGEST = 1e140
 def problem_of(data: AnyData, sample: Sample, intercept: bool = True) -> Problem:
     """Of a sample of `data`: from its triangle, or from its rows if `data` is wide."""
     intercept = intercept and data.intercept
-    if not is_wide(data):
+    if not data.is_wide:
         return Problem.of_triangle(sample.triangle, intercept)
     return Problem.of_rows(sample.data.rows(), intercept)
 

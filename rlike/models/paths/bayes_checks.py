@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from rlike.arguments import whole_number
+from rlike.arguments import number, whole_number
 from rlike.arrays import Floats
 from rlike.errors import ArgumentError, LimitError, listing, warn
-from rlike.models.checks import number
 from rlike.models.paths.posteriors import Recipe
 from rlike.numerics.paths.posterior import Prior
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from rlike.arguments import public
+from rlike.arguments import number, public
 from rlike.arrays import Floats, Labelled
 from rlike.design.frame import formula_data
 from rlike.design.row_wise import predicts_row_wise, row_wise
@@ -19,7 +19,6 @@ from rlike.design.specification import FormulaLike, RowArgument, Specification, 
 from rlike.formulas.calls import Call, record_call
 from rlike.inference.folds import Sample
 from rlike.inference.tuning import Tuning
-from rlike.models.checks import number, penalties
 from rlike.models.paths.base import (
     ShrunkFormulaFit,
     by_model,
@@ -27,6 +26,7 @@ from rlike.models.paths.base import (
     one_or_all,
     problem_of,
 )
+from rlike.models.penalties import penalties
 from rlike.numerics.paths.bridge import bridge_slopes, default_lambdas, effective_df
 from rlike.reports.base import Section
 from rlike.reports.tidy import one_row

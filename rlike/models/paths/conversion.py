@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rlike.arguments import match_option, public, whole_number
+from rlike.arguments import match_option, number, numbers_in, public, whole_number
 from rlike.arrays import Floats
 from rlike.errors import ArgumentError, InputError
-from rlike.models.checks import number, numbers_in, penalties
 from rlike.models.paths.base import one_or_all
+from rlike.models.penalties import penalties
 
 _SCALES = ("textbook", "glmnet", "sklearn", "lm.ridge", "lars")
 _ONLY_ALPHA = {"lm.ridge": 0.0, "lars": 1.0}

@@ -10,11 +10,11 @@ from numpy.typing import ArrayLike
 from rlike.arguments import public
 from rlike.design.formula_design import FormulaDesign
 from rlike.design.frame import FormulaData, formula_data
+from rlike.design.model_data import AnyData
 from rlike.design.scope import Environment
 from rlike.design.specification import FormulaLike, RowArgument, Specification
 from rlike.errors import ArgumentError, InputError, listing
 from rlike.formulas.calls import Call
-from rlike.inference.folds import AnyData
 from rlike.inference.formula_model import FormulaModel
 from rlike.models.defaults import with_defaults
 from rlike.models.formula_or_matrix import record_fit_call

@@ -8,13 +8,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from rlike.arguments import match_option, public
+from rlike.arguments import match_option, number, numbers_in, public
 from rlike.arrays import Floats, Ints, Labelled, as_index, series, table
 from rlike.design.formula_design import FormulaDesign
 from rlike.design.row_wise import predicts_row_wise, row_wise
 from rlike.errors import InputError, warn
 from rlike.inference.tuning import Tuning
-from rlike.models.checks import number, numbers_in
 from rlike.models.paths.base import ShrunkFit, model_rows, one_or_all
 from rlike.models.paths.lars_prediction import LarsPrediction
 from rlike.models.paths.lars_recipe import Recipe, positions_of, slopes_at

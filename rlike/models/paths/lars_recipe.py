@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from rlike.arguments import match_option, whole_number
+from rlike.arguments import flag, match_option, number, whole_number
 from rlike.arrays import Floats
 from rlike.design.frame import formula_data
 from rlike.design.matrices import matrix_data
+from rlike.design.model_data import AnyData
 from rlike.design.sparse import is_sparse
 from rlike.errors import ArgumentError, InputError, warn
-from rlike.inference.folds import AnyData, Sample
+from rlike.inference.folds import Sample
 from rlike.inference.tuning import Tuning
-from rlike.models.checks import flag, number
 from rlike.models.formula_or_matrix import specification_of
 from rlike.models.paths.base import problem_of
 from rlike.numerics.paths.least_angle import KINDS, Knots, least_angle

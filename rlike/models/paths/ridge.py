@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from rlike.arguments import public
+from rlike.arguments import flag, numbers_in, public
 from rlike.arrays import Floats, Labelled, series
 from rlike.design.frame import formula_data
 from rlike.design.row_wise import predicts_row_wise, row_wise
@@ -19,7 +19,6 @@ from rlike.errors import ArgumentError, InputError
 from rlike.formulas.calls import Call, record_call
 from rlike.inference.folds import Sample
 from rlike.inference.tuning import Tuning
-from rlike.models.checks import flag, numbers_in, penalties
 from rlike.models.paths.base import (
     ShrunkFormulaFit,
     by_model,
@@ -28,6 +27,7 @@ from rlike.models.paths.base import (
     one_or_all,
     problem_of,
 )
+from rlike.models.penalties import penalties
 from rlike.numerics.paths.ridge import Spectrum
 from rlike.reports.base import Report, Section
 from rlike.reports.tidy import one_row

@@ -7,12 +7,11 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rlike.arguments import match_option, public
+from rlike.arguments import match_option, number, numbers_in, public
 from rlike.design.scope import Environment
 from rlike.design.specification import FormulaLike, RowArgument
 from rlike.errors import InputError, warn
 from rlike.inference.folds import Folds, fold_codes
-from rlike.models.checks import number, numbers_in
 from rlike.models.elastic_net.entry import read_rows, recipe_of
 from rlike.models.elastic_net.fit import fit_path
 from rlike.models.formula_or_matrix import record_fit_call

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from rlike.arrays import Floats
+from rlike.design.model_data import AnyData
 from rlike.errors import InputError
 from rlike.inference.error_curves import curve_by_fold, curve_by_row, total_loss
-from rlike.inference.folds import AnyData
 from rlike.models.elastic_net.families import area_under_curve
 from rlike.models.elastic_net.results import Models, linear_predictor, widened
 from rlike.numerics.elastic_net.problem import Path

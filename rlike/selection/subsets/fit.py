@@ -12,13 +12,14 @@ from rlike.arguments import match_option, public, whole_number
 from rlike.arrays import Floats, Ints, series, table
 from rlike.design.formula_design import FormulaDesign
 from rlike.design.layout import INTERCEPT
+from rlike.design.model_data import AnyData
 from rlike.design.predictors import Predictors
 from rlike.design.row_wise import predicts_row_wise, row_wise
 from rlike.errors import InputError
 from rlike.formulas.calls import Call
 from rlike.formulas.terms import Terms
 from rlike.inference.criteria import Scores, criteria_table, error_variance
-from rlike.inference.folds import AnyData, Sample, is_wide
+from rlike.inference.folds import Sample
 from rlike.inference.own_rows import augmented, labelled, predictors_of, residuals_of
 from rlike.inference.tuning import Tunable, Tuning
 from rlike.numerics.least_squares import LeastSquares
@@ -219,7 +220,7 @@ class SubsetsFit(Report, Tunable):
     def tuning(self) -> Tuning:
         """The best model of each size, from that of the forced columns alone."""
         sizes = np.arange(len(self.plan.forced), self.outcome.sizes.max() + 1)
-        refit = partial(_refit, self.plan, is_wide(self.model_data))
+        refit = partial(_refit, self.plan, self.model_data.is_wide)
         return Tuning(
             self.model_data, refit, "size", sizes, coefficients=self._best_coefficients, is_count=True
         )

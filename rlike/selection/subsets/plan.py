@@ -10,12 +10,12 @@ import pandas as pd
 
 from rlike.arguments import match_option, whole_number
 from rlike.design.formula_design import FormulaDesign
+from rlike.design.model_data import AnyData
 from rlike.design.scope import TrainingScope
 from rlike.errors import InputError, LimitError, listing, suggestion
 from rlike.expressions.evaluator import evaluate
 from rlike.expressions.indexing import positions
 from rlike.formulas.grammar import parse
-from rlike.inference.folds import AnyData
 
 METHODS = ("exhaustive", "backward", "forward", "seqrep")
 MAX_NBEST = 10_000

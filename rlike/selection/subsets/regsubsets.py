@@ -9,9 +9,10 @@ from typing import Any, TypeAlias, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rlike.arguments import public
+from rlike.arguments import flag, public
 from rlike.design.frame import FormulaData, formula_data
 from rlike.design.matrices import matrix_data
+from rlike.design.model_data import AnyData
 from rlike.design.scope import Environment, TrainingScope, caller_environment
 from rlike.design.specification import RowArgument, Specification, specify
 from rlike.errors import ArgumentError, InputError, listing, warn
@@ -21,9 +22,8 @@ from rlike.formulas.calls import Call, record_call
 from rlike.formulas.grammar import parse
 from rlike.formulas.terms import Formula
 from rlike.inference.cross_validation import CrossValidation, require_one_response
-from rlike.inference.folds import AnyData, Sample, is_wide
+from rlike.inference.folds import Sample
 from rlike.inference.formula_model import FormulaModel
-from rlike.models.checks import flag
 from rlike.models.defaults import with_defaults
 from rlike.selection.subsets.fit import SubsetsFit
 from rlike.selection.subsets.outcome import Outcome, Problem, pose, search
@@ -184,7 +184,7 @@ def _search(data: AnyData, options: Mapping[str, Any]) -> Outcome:
         nested,
     )
     require_one_response(data, "regsubsets")
-    problem = pose(plan, Sample(data), is_wide(data))
+    problem = pose(plan, Sample(data), data.is_wide)
     _check(problem, data)
     outcome = search(problem)
     if not len(outcome.rss):

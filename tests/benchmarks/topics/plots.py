@@ -40,10 +40,10 @@ def added(first, second):
 
 OF_ROWS = [
     *("plot(a, y)", "pairs(d)", "avPlot(fit, 'x1')", "avPlots(fit)", "biplot(pca)"),
-    *("predplot(pls)", "scoreplot(pls)", "corrplot(pls)"),
+    *("predplot(pls)", "scoreplot(pls)"),
 ]
 OF_MODELS = [
-    *("screeplot(pca)", "validationplot(pls)", "coefplot(pls)", "loadingplot(pls)"),
+    *("screeplot(pca)", "validationplot(pls)", "coefplot(pls)", "loadingplot(pls)", "corrplot(pls)"),
     *("plot(net)", "plot(cv)", "plot(path)", "plotCVLars(curve)", "plot(best)"),
 ]
 CALLS = [

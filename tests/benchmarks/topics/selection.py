@@ -38,6 +38,7 @@ def deviances(run):
 COMPONENTS = [
     *(Call(f"{name}(pls)", "result.val", r_answer="drop(result$val)") for name in ("MSEP", "RMSEP", "R2")),
     *(unsigned(f"{name}(pls)") for name in ("scores", "loadings", "loading_weights", "Yscores", "Yloadings")),
+    *(unsigned(f"{name}(plsr('y ~ .', 6, data=d))") for name in ("scores", "Yscores")),
     "explvar(pls)",
     "selectNcomp(pls, 'onesigma')",
     Call("set_seed(1) or selectNcomp(pls)", r="{set.seed(1); selectNcomp(pls)}"),

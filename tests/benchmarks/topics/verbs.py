@@ -40,6 +40,12 @@ PARTS = [
     "model_matrix(fit)",
     *(unsized(f"{name}(fit)") for name in ("formula", "terms", "family")),
 ]
+# R makes these in the fit, and rlike when they are first asked for.
+WITH_THEIR_FIT = [
+    *(f"{name}(lm('y ~ x1 * f', d))" for name in ("fitted", "residuals", "rstudent")),
+    Call("effects(lm('y ~ x1 * f', d))", "abs(result.iloc[:5])", r_answer="abs(result[1:5])"),
+    Call("model_frame(lm('y ~ x1 * f', d))", "result.y"),
+]
 INFLUENCE = [
     *(f"{name}(fit)" for name in ("hatvalues", "rstandard", "rstudent", "cooks_distance", "covratio")),
     *(f"{name}(fit)" for name in ("dffits", "dfbeta", "dfbetas")),
@@ -89,7 +95,6 @@ GENERALIZED = [
     *(unsized(f"{name}()") for name in ("quasi", "quasibinomial", "quasipoisson")),
 ]
 
+CALLS = PARTS + WITH_THEIR_FIT + INFLUENCE + TESTS + TABLES + GENERALIZED
 SETUPS = setups(FITS, R_FITS, fresh("fit", "plain", "weighted", "groups", "logit", "smaller", "aliased"))
-WORKLOADS = list(
-    at_both_sizes(mixed, SMALL, LARGE, *SETUPS, PARTS + INFLUENCE + TESTS + TABLES + GENERALIZED)
-)
+WORKLOADS = list(at_both_sizes(mixed, SMALL, LARGE, *SETUPS, CALLS))
