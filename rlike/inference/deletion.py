@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from rlike.arrays import Bools, Floats, Ints, Labels, series, table
+from rlike.arrays import Bools, Floats, Ints, Labels, frame_over, series
 from rlike.design.sources import Index
 from rlike.inference.regression import Regression, as_regression
 
@@ -190,7 +190,8 @@ class Deletion:
         return series(*self.shown(values, excluded))
 
     def table(self, values: Floats, columns: Labels, excluded: ArrayLike = np.nan) -> pd.DataFrame:
-        return table(*self.shown(values, excluded), columns)
+        """It takes over `values`."""
+        return frame_over(*self.shown(values, excluded), columns)
 
     def shown(self, values: Floats, excluded: ArrayLike) -> tuple[Floats, Index]:
         """As in R, rows of weight zero are left out, and those that na.exclude dropped hold `excluded`."""
