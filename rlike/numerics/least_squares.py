@@ -171,13 +171,22 @@ def solve(
     )
 
 
-def _inverse_if_independent(factor: Floats, floors: Floats, sizes: Floats) -> Floats | None:
+def _inverse(factor: Floats) -> Floats:
+    """Inverting the transpose makes R times the result nearest to I, which is what whitened rows need.
+
+    On hard designs the other order costs leverages and the standard errors of fits two digits.
+    """
     if not len(factor):
         return factor
+    with scipy_threads(len(factor)):
+        inverse: Floats = lapack.dtrtri(factor.T, lower=1)[0].T
+    return inverse
+
+
+def _inverse_if_independent(factor: Floats, floors: Floats, sizes: Floats) -> Floats | None:
     if np.count_nonzero(factor.diagonal() > np.maximum(floors, ROUNDING * sizes)) < len(factor):
         return None
-    with scipy_threads(len(factor)):
-        inverse: Floats = lapack.dtrtri(factor)[0]
+    inverse = _inverse(factor)
     # Column j of the inverse holds the multiples of earlier columns that cancel in column j.
     return inverse if np.count_nonzero(sizes.dot(np.abs(inverse)) < 1 / ROUNDING) == len(factor) else None
 
@@ -205,7 +214,7 @@ def _drop_dependent(root: Floats, floors: Floats, sizes: Floats, most: int) -> t
     reduced = np.zeros((rank + len(root) - width,) * 2)
     reduced[:rank] = work[:rank, [*kept[:rank], *range(width, len(root))]]
     reduced[rank:, rank:] = triangularize(work[rank:, width:])
-    return kept[:rank], reduced, inverse[:rank, :rank]
+    return kept[:rank], reduced, _inverse(reduced[:rank, :rank])
 
 
 def _reflect(rows: Floats, length: float) -> None:

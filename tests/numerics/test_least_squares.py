@@ -68,3 +68,17 @@ def test_refinement_reaches_the_exact_solution_for_the_typed_decimals(degree, st
         solution = refinement.corrected(solution, refinement.gradient(solution, Rows.of(stored)))
     exact = exact_solution(np.array([[value**power for power in range(degree + 1)] for value in x]), y)
     np.testing.assert_allclose(solution.coefficients[:, 0], exact, rtol=1e-11)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_leverages_of_a_hard_design_keep_their_digits(seed):
+    u, v, y = np.random.default_rng(seed).normal(size=(3, 140))
+    # Whole numbers of 256ths, so that the products are exact and both designs span the same space.
+    u, v = np.round(256 * u) / 256, np.round(256 * v) / 256
+
+    def columns(x):
+        return np.column_stack([x, x * x, v, x * v, x * x * v])
+
+    basis = np.linalg.qr(np.column_stack([np.ones(140), columns(u)]))[0]
+    solution = solve(triangle_of(Rows.of(np.column_stack([columns(u + 2000), y]))))
+    np.testing.assert_allclose(solution.unscaled_variances(columns(u + 2000)), (basis**2).sum(axis=1), 8e-9)

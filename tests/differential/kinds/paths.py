@@ -15,16 +15,20 @@ from tests.differential.running import difference, outcomes
 
 
 def counted_empty_folds(outcome):
-    """R's cvsd is rlike's, but for dividing by a count that takes in folds or rows of no weight."""
+    """Converged, R's cvsd is rlike's but for dividing by a count that takes in folds or rows of no weight."""
     if not outcome.case.calls[0].startswith("fit <- cv.glmnet") or "w" not in outcome.namespace:
         return False
-    fit, weights = outcome.namespace["fit"], np.asarray(outcome.namespace["w"])
-    theirs = np.array(outcome.answer_to("as.numeric(fit$cvsd)").get("values", []), dtype=float)
+    again = outcomes(remedied(outcome.case)[CONVERGED], outcome.opinions[CONVERGED])
+    errors = next((other for other in again if other.call == "as.numeric(fit$cvsd)"), None)
+    if not errors or errors.error:
+        return False
+    fit, weights = errors.namespace["fit"], np.asarray(outcome.namespace["w"])
+    theirs = np.array(errors.step.get("values", []), dtype=float)
     is_grouped = len(weights) >= 3 * fit.foldid.max()
     units = np.bincount(fit.foldid - 1, weights) if is_grouped else weights
     expected = fit.cvsd * np.sqrt((np.count_nonzero(units) - 1) / (len(units) - 1))
     depends = outcome.call != "as.numeric(fit$cvm)" and not units.all()
-    return depends and len(theirs) == len(expected) and np.allclose(theirs, expected, rtol=1e-2)
+    return depends and len(theirs) == len(expected) and np.allclose(theirs, expected, rtol=1e-3)
 
 
 def _predictors(outcome):

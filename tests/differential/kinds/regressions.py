@@ -1,5 +1,6 @@
 """Known disagreements on lm, glm and their verbs."""
 
+import math
 import re
 from dataclasses import replace
 
@@ -7,7 +8,7 @@ import numpy as np
 
 import rlike
 from tests.differential import proofs
-from tests.differential.kinds.evidence import NUMBER, agrees, same_to_the_digits_shown
+from tests.differential.kinds.evidence import NUMBER, agrees, numbers_and_words, same_to_the_digits_shown
 
 
 def repeated_rows(outcome):
@@ -41,14 +42,29 @@ def contradicts_refits(outcome, remedy="with_refits()"):
     return bool(truth) and all(any(same_to_the_digits_shown(a, b) for b in shown) for a in truth)
 
 
+def _same_to_five_digits(theirs, ours):
+    (expected, r_words), (found, words) = map(numbers_and_words, (theirs, ours))
+    if words != r_words or len(found) != len(expected):
+        return False
+    pairs = zip(found, expected, strict=True)
+    return all(
+        a == b or ("NA" not in (a, b) and math.isclose(float(a), float(b), rel_tol=1e-5)) for a, b in pairs
+    )
+
+
 def false_aliasing(outcome):
     """rlike's answer is R's with a finer tolerance, to the five digits that such columns leave."""
     remedy = "with_finer_aliasing()"
     if outcome.under(remedy) in (None, outcome.step, outcome.under("with_refits()")):
         return False
-    return agrees(replace(outcome, tolerance=1e-5), outcome.under(remedy)) or contradicts_refits(
-        outcome, remedy
-    )
+    finer = outcome.under(remedy)
+    if (
+        "text" in finer
+        and not outcome.error
+        and _same_to_five_digits(finer["text"], outcome.text.splitlines())
+    ):
+        return True
+    return agrees(replace(outcome, tolerance=1e-5), finer) or contradicts_refits(outcome, remedy)
 
 
 def stale_degrees_of_freedom(outcome):

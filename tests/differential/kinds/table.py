@@ -54,6 +54,10 @@ KINDS = {
     "R's error: car's sums of squares contradict R's own refits": regressions.anova_refits,
     "R's error: a multinomial fold never converges": paths.unconverged_fold,
     "R's error: cv.glmnet overflows on multinomial predictions": paths.overflowing_classes,
+    "listed: glmnet fits a fold with one row of a class": refusal("R", "class has 1 or 0 observations"),
+    "R's error: Anova fails on a quoted response with aliased columns": refusal(
+        "R", "object 'y .*' not found"
+    ),
     "listed: bptest refuses a model with no predictor": refusal("rlike", "variance could depend on"),
     "R's error: a residual loses digits": regressions.inexact_residuals,
     "rounding: noise in R's own numbers": rounding.noisy_numbers,
