@@ -9,7 +9,7 @@ FOR_CALLS = {
     "Anova": "with_anova_refits()",
     "var.test": "with_the_upper_tail()",
 }
-CONVERGED = "control = list(thresh = 1e-15, maxit = 10000000)"
+CONVERGED = "converged"
 
 
 def remedied(case):
@@ -21,7 +21,8 @@ def remedied(case):
     remedies += [remedy for word, remedy in FOR_CALLS.items() if word in text]
     variants = {remedy: case._replace(setup=[*case.setup, f"r_only({remedy})"]) for remedy in remedies}
     if scope := re.search(r"add1\(fit, (~[^,]*?)(,|\)\)$)", case.calls[-1]):
-        variants["complete"] = case._replace(setup=[*case.setup, f"r_only(on_rows_complete_in({scope[1]}))"])
+        setup = variants.get("without_zero_weights()", case).setup
+        variants["complete"] = case._replace(setup=[*setup, f"r_only(on_rows_complete_in({scope[1]}))"])
     if case.topic in ("pls", "regsubsets"):
         subset = re.search(r"subset = (.*?)(, validation.*)?\)$|$", case.calls[0])[1] or ""
         variants["used levels"] = case._replace(
@@ -36,11 +37,13 @@ def remedied(case):
     if case.topic == "pls" and "scale" not in text:
         whole = re.sub(r", ncomp = \d+", "", case.calls[0])
         variants["least squares"] = case._replace(calls=[whole, "min(RMSEP(fit, estimate = 'train')$val)"])
+    # R's multinomial steps can cycle until the passes run out.
+    control = f"control = list(thresh = 1e-15, maxit = {100_000 if 'multinomial' in text else 10_000_000})"
     if "cv.glmnet" in text and "family" in text:
-        fit = f"{case.calls[0][:-1]}, lambda = 0.7^(0:12), {CONVERGED})"
+        fit = f"{case.calls[0][:-1]}, lambda = 0.7^(0:12), {control})"
         variants["given lambdas"] = case._replace(calls=[fit, *case.calls[1:]])
     if case.topic == "glmnet":
-        variants[CONVERGED] = case._replace(calls=[f"{case.calls[0][:-1]}, {CONVERGED})", *case.calls[1:]])
+        variants[CONVERGED] = case._replace(calls=[f"{case.calls[0][:-1]}, {control})", *case.calls[1:]])
     if case.calls[0].startswith("fit <- glmnet") and "family" in text:
         variants["path"] = case._replace(calls=[case.calls[0], "stacked_path(fit)"])
     if "cv.glmnet" in text and "multinomial" in text:

@@ -1,6 +1,8 @@
 """Ways to hold rlike's answer against R's second opinions."""
 
+import math
 import re
+from dataclasses import replace
 
 from rlike.errors import RlikeError
 from tests.differential.remedies import remedied
@@ -12,6 +14,25 @@ NUMBER = re.compile(r"(?<![\w.])-?\d+\.?\d*(?:e[-+]\d+)?(?![\w.])|\bNaN\b|\bNA\b
 def numbers_and_words(lines):
     text = "\n".join(lines)
     return NUMBER.findall(text), NUMBER.sub(" ", text).split()
+
+
+def paired_numbers(step, outcome):
+    """Each number that rlike prints beside R's in `step`; none unless the words are the same."""
+    (found, words), (expected, r_words) = map(
+        numbers_and_words, (outcome.text.splitlines(), step.get("text", []))
+    )
+    is_alike = not outcome.error and words == r_words and len(found) == len(expected)
+    return list(zip(found, expected, strict=True)) if is_alike else []
+
+
+def agrees_within(outcome, step, tolerance):
+    """Whether rlike's answer is `step` to a relative tolerance, which printed numbers have too."""
+    pairs = paired_numbers(step or {}, outcome)
+    is_near = (
+        a == b or ("NA" not in (a, b) and math.isclose(float(a), float(b), rel_tol=tolerance))
+        for a, b in pairs
+    )
+    return (bool(pairs) and all(is_near)) or agrees(replace(outcome, tolerance=tolerance), step)
 
 
 def _last_place(number):

@@ -1,6 +1,5 @@
 """Known disagreements on lm, glm and their verbs."""
 
-import math
 import re
 from dataclasses import replace
 
@@ -8,7 +7,7 @@ import numpy as np
 
 import rlike
 from tests.differential import proofs
-from tests.differential.kinds.evidence import NUMBER, agrees, numbers_and_words, same_to_the_digits_shown
+from tests.differential.kinds.evidence import NUMBER, agrees, agrees_within, same_to_the_digits_shown
 
 
 def repeated_rows(outcome):
@@ -42,33 +41,18 @@ def contradicts_refits(outcome, remedy="with_refits()"):
     return bool(truth) and all(any(same_to_the_digits_shown(a, b) for b in shown) for a in truth)
 
 
-def _same_to_five_digits(theirs, ours):
-    (expected, r_words), (found, words) = map(numbers_and_words, (theirs, ours))
-    if words != r_words or len(found) != len(expected):
-        return False
-    pairs = zip(found, expected, strict=True)
-    return all(
-        a == b or ("NA" not in (a, b) and math.isclose(float(a), float(b), rel_tol=1e-5)) for a, b in pairs
-    )
-
-
 def false_aliasing(outcome):
     """rlike's answer is R's with a finer tolerance, to the five digits that such columns leave."""
     remedy = "with_finer_aliasing()"
     if outcome.under(remedy) in (None, outcome.step, outcome.under("with_refits()")):
         return False
-    finer = outcome.under(remedy)
-    if (
-        "text" in finer
-        and not outcome.error
-        and _same_to_five_digits(finer["text"], outcome.text.splitlines())
-    ):
-        return True
-    return agrees(replace(outcome, tolerance=1e-5), finer) or contradicts_refits(outcome, remedy)
+    return agrees_within(outcome, outcome.under(remedy), 1e-5) or contradicts_refits(outcome, remedy)
 
 
 def stale_degrees_of_freedom(outcome):
-    return outcome.call.startswith("print(add1") and agrees(outcome, outcome.under("complete"))
+    return outcome.call.startswith("print(add1") and agrees_within(
+        outcome, outcome.under("complete"), outcome.tolerance
+    )
 
 
 def runaway_glm(outcome):
@@ -105,6 +89,12 @@ def tied_candidates(outcome):
     )
 
 
+def remark_on_convergence(outcome):
+    """R's iterations ran out too, and only rlike's summary says so."""
+    text, remark, _ = outcome.text.partition("\nThe fit did not converge in 25 iterations")
+    return bool(remark) and agrees(replace(outcome, text=text + "\n"), outcome.step)
+
+
 def step_uphill(outcome):
     """The traces are the same until R takes a step that raises the AIC, which rlike passes over."""
     criteria = re.findall(r"AIC=(\S+)", "\n".join(outcome.step.get("text", [])))
@@ -114,7 +104,7 @@ def step_uphill(outcome):
 
 def unlabelled_rows(outcome):
     labels = outcome.step.get("labels") or [None]
-    return None in (labels[0] or ()) and agrees(outcome, outcome.step | {"labels": []})
+    return bool({None, "NA"} & set(labels[0] or ())) and agrees(outcome, outcome.step | {"labels": []})
 
 
 def missing_aliased_value(outcome):

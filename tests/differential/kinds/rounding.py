@@ -9,6 +9,7 @@ from rlike.errors import RlikeError
 from tests.differential import proofs
 from tests.differential.kinds.evidence import (
     numbers_and_words,
+    paired_numbers,
     same_to_the_digits_shown,
 )
 from tests.differential.remedies import NUDGES
@@ -87,6 +88,22 @@ def zero_estimate(outcome):
     return all(
         number != "NA" and abs(float(number)) < 1e-9 * zeros.max() for pair in pairs for number in pair
     )
+
+
+def true_zero(outcome):
+    """A zero on one side is under 1e-15 of the largest number on the other. The rest agree as printed."""
+    pairs = paired_numbers(outcome.step, outcome)
+    sizes = np.abs(np.array([pair for pair in pairs if "NA" not in pair], dtype=float)).reshape(-1, 2)
+    is_noise = (sizes.min(axis=1) == 0) & (sizes.max(axis=1) < 1e-15 * np.nanmax(sizes, initial=0))
+    others = [pair for pair in pairs if "NA" in pair or np.prod(np.array(pair, dtype=float)) != 0]
+    is_rest_same = all(same_to_the_digits_shown(*pair) for pair in others)
+    return sizes[is_noise].any() and is_noise[sizes.min(axis=1) == 0].all() and is_rest_same
+
+
+def no_residual_df(outcome):
+    """R trips over the 0/0 of a fit with no residual degrees of freedom."""
+    is_nan = "missing value where TRUE/FALSE needed" in outcome.step.get("message", "")
+    return is_nan and not outcome.error and getattr(outcome.namespace.get("fit"), "df_residual", None) == 0
 
 
 def separated(outcome):

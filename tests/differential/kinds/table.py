@@ -58,11 +58,14 @@ KINDS = {
     "R's error: Anova fails on a quoted response with aliased columns": refusal(
         "R", "object 'y .*' not found"
     ),
+    "listed: the summary of a glm says that it did not converge": regressions.remark_on_convergence,
     "listed: bptest refuses a model with no predictor": refusal("rlike", "variance could depend on"),
     "R's error: a residual loses digits": regressions.inexact_residuals,
     "rounding: noise in R's own numbers": rounding.noisy_numbers,
     "rounding: an exact fit gives 0/0": rounding.exact_fit,
     "rounding: noise around an estimate of zero": rounding.zero_estimate,
+    "rounding: noise around a true zero": rounding.true_zero,
+    "rounding: R stops at the 0/0 of an exact fit": rounding.no_residual_df,
     "rounding: separated classes have no finite estimates": rounding.separated,
     "rounding: influence measures on hard designs, to six digits": rounding.rounded_influence,
     "rounding: step's candidates tie": regressions.tied_candidates,
