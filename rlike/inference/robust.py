@@ -24,7 +24,7 @@ from rlike.inference.regression import (
 from rlike.reports.base import Section
 from rlike.reports.printed_frame import PrintedFrame
 from rlike.reports.tidy import coefficient_frame
-from rlike.rtext import coefficient_table
+from rlike.rtext import NAN, coefficient_table
 
 _TYPES = ("HC3", "const", "HC", "HC0", "HC1", "HC2", "HC4", "HC4m", "HC5")
 
@@ -75,6 +75,7 @@ def _variances(fit: Regression, kind: str) -> Floats:
     if np.isnan(rows.rest).any():
         labels = listing(fit.model_data.index[np.isnan(rows.rest)].tolist(), 3)
         warn(f"""{kind} covariances are undefined, because row {labels} has leverage one. Try type="HC1".""")
+        return np.full(len(squares), NAN)
     return np.asarray(squares / rows.rest ** _discount(rows, kind))
 
 
@@ -149,6 +150,8 @@ def coeftest(
     if df != math.inf and one_number(df, "df") <= 0:
         df = math.inf
     values = fit.wald_tests(errors_under(fit, covariance), df)
+    # SciPy's tails do not keep NaN apart from NA.
+    np.copyto(values[:, 3], values[:, 2], where=np.isnan(values[:, 2]))
     columns = coefficient_headings(df)
     # Aliased rows show where `coef` has them, which for an aov it has not.
     is_whole = fit.rank == len(values) or (covariance is None and len(fit.coef()) == len(values))

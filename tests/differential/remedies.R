@@ -167,7 +167,7 @@ with_anova_refits <- function(case = parent.frame()) {
       relatives <- which(colSums(inside[inside[, term], , drop = FALSE]) == sum(inside[, term]))
       rss(relatives) - rss(setdiff(relatives, term))
     }, 0)
-    is_off <- type == 2 && any(abs(head(table[[1]], -1) - truth) > 1e-6 * truth, na.rm = TRUE)
+    is_off <- type == 2 && any(abs(head(table[[1]], -1) - truth) > 1e-9 * truth, na.rm = TRUE)
     if (is_off) cat("REFITS", sprintf("%.12g", truth), "\n")
     table
   }

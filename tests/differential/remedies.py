@@ -28,6 +28,11 @@ def remedied(case):
         variants["used levels"] = case._replace(
             setup=[*case.setup, f"r_only(without_unused_levels({subset}))"]
         )
+    if case.topic == "diagnostics":
+        variants["coefficients"] = variants["with_finer_aliasing()"]._replace(
+            calls=[case.calls[0], "coef(fit)"]
+        )
+        variants["aliased"] = case._replace(calls=[case.calls[0], "coef(fit)"])
     if "<- glm(" in text:
         variants["deviances"] = case._replace(calls=[case.calls[0], "deviances(fit)"])
     if case.topic == "regsubsets" and "weights" in text and "intercept" in text:
@@ -39,9 +44,11 @@ def remedied(case):
         variants["least squares"] = case._replace(calls=[whole, "min(RMSEP(fit, estimate = 'train')$val)"])
     # R's multinomial steps can cycle until the passes run out.
     control = f"control = list(thresh = 1e-15, maxit = {100_000 if 'multinomial' in text else 10_000_000})"
+    overflows = "multinomial" in text and "intercept" not in text
+    centred = case.setup + ["x <- scale(x, scale = FALSE)"] * overflows
     if "cv.glmnet" in text and "family" in text:
         fit = f"{case.calls[0][:-1]}, lambda = 0.7^(0:12), {control})"
-        variants["given lambdas"] = case._replace(calls=[fit, *case.calls[1:]])
+        variants["given lambdas"] = case._replace(setup=centred, calls=[fit, *case.calls[1:]])
     if case.topic == "glmnet":
         variants[CONVERGED] = case._replace(calls=[f"{case.calls[0][:-1]}, {control})", *case.calls[1:]])
     if case.calls[0].startswith("fit <- glmnet") and "family" in text:
@@ -49,5 +56,5 @@ def remedied(case):
     if "cv.glmnet" in text and "multinomial" in text:
         converged = variants[CONVERGED]
         variants["strict"] = converged._replace(setup=[*case.setup, "r_only(without_unconverged_folds())"])
-        variants["centred"] = converged._replace(setup=[*case.setup, "x <- scale(x, scale = FALSE)"])
+        variants["centred"] = converged._replace(setup=centred)
     return variants

@@ -1,8 +1,19 @@
 import numpy as np
 import pytest
 
-from rlike import Anova, coeftest, contrast_test, cv_glm, data, glm, linearHypothesis, lm, modelsummary
-from rlike.errors import ArgumentError, InputError
+from rlike import (
+    Anova,
+    coeftest,
+    contrast_test,
+    cv_glm,
+    data,
+    glm,
+    linearHypothesis,
+    lm,
+    modelsummary,
+    vcovHC,
+)
+from rlike.errors import ArgumentError, InputError, RlikeWarning
 
 cars = data("cars")
 
@@ -33,3 +44,9 @@ def test_an_unsuitable_cost_is_named(function):
 def test_a_contrast_needs_a_finite_right_side():
     with pytest.raises(InputError, match="'rhs'"):
         contrast_test(lm("dist ~ speed", cars), "speed", rhs=float("nan"))
+
+
+def test_errors_that_leverage_one_leaves_undefined_print_as_nan():
+    fit = lm("dist ~ speed + I(speed == 25)", cars)
+    with pytest.warns(RlikeWarning, match="leverage one"):
+        assert str(coeftest(fit, vcovHC)).count("NaN") == 9

@@ -9,6 +9,8 @@ from tests.differential import proofs
 from tests.differential.kinds.evidence import (
     agrees,
     both_agree,
+    paired_numbers,
+    same_to_the_digits_shown,
 )
 from tests.differential.remedies import CONVERGED, remedied
 from tests.differential.running import difference, outcomes
@@ -44,6 +46,13 @@ def past_the_rank(outcome):
     return bool(theirs) and int(theirs[1]) > outcome.namespace["fit"].ncomp == proofs.rank(
         _predictors(outcome)
     )
+
+
+def past_the_rank_of_a_fold(outcome):
+    """The numbers that differ are cross-validated errors that R makes over 1e9 times as large."""
+    pairs = paired_numbers(outcome.under("used levels") or {}, outcome) if outcome.case.topic == "pls" else []
+    others = [pair for pair in pairs if not same_to_the_digits_shown(*pair)]
+    return bool(others) and all("NA" not in pair and float(pair[1]) > 1e9 * float(pair[0]) for pair in others)
 
 
 def _subsets_are_right(outcome):
@@ -91,7 +100,7 @@ def leaps_forced_table(outcome):
     is_affected = outcome.case.topic == "regsubsets" and re.search(
         "intercept|force.in", outcome.case.calls[0]
     )
-    return bool(is_affected) and agrees(outcome, outcome.step, "(TRUE|FALSE)$|Forced in")
+    return bool(is_affected) and agrees(outcome, outcome.step, "(TRUE|FALSE) *$|Forced in")
 
 
 def unconverged(outcome):
@@ -128,7 +137,7 @@ def unconverged_fold(outcome):
 
 def overflowing_classes(outcome):
     """With centred columns, which change no probability, R's exponentials stay finite and it agrees."""
-    return "intercept" not in outcome.case.calls[0] and both_agree(outcome, "centred", "as.numeric(fit$cvm)")
+    return both_agree(outcome, "centred", "as.numeric(fit$cvm)")
 
 
 def folds_end_elsewhere(outcome):

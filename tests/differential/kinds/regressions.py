@@ -49,6 +49,16 @@ def false_aliasing(outcome):
     return agrees_within(outcome, outcome.under(remedy), 1e-5) or contradicts_refits(outcome, remedy)
 
 
+def diagnosed_false_aliasing(outcome):
+    """R diagnoses a fit that lacks a column. With a finer tolerance it has rlike's coefficients."""
+    if "aliased" not in outcome.opinions or outcome.error:
+        return False
+    as_fitted = replace(outcome, value=rlike.coef(outcome.namespace["fit"]), text="")
+    plain, finer = (outcome.opinions[name]["steps"][-1] for name in ("aliased", "coefficients"))
+    lacks_more = np.isnan(np.array(plain["values"], dtype=float)).sum() > as_fitted.value.isna().sum()
+    return lacks_more and agrees_within(as_fitted, finer, 1e-5)
+
+
 def stale_degrees_of_freedom(outcome):
     return outcome.call.startswith("print(add1") and agrees_within(
         outcome, outcome.under("complete"), outcome.tolerance

@@ -59,6 +59,12 @@ KINDS = {
         "R", "object 'y .*' not found"
     ),
     "listed: the summary of a glm says that it did not converge": regressions.remark_on_convergence,
+    "R's error: leaps never returns": refusal("R", "leaps never returns"),
+    "R's error: diagnostics lack a column that is not aliased": regressions.diagnosed_false_aliasing,
+    "R's error: Anova cannot invert a covariance in mixed units": refusal("R", "computationally singular"),
+    "R's error: a multinomial path fails at its first lambda": refusal("R", "length of 'dimnames'"),
+    "listed: pcr and plsr stop at the rank of a fold": paths.past_the_rank_of_a_fold,
+    "listed: pcr and plsr refuse columns that rounding hides": refusal("rlike", "hides a component"),
     "listed: bptest refuses a model with no predictor": refusal("rlike", "variance could depend on"),
     "R's error: a residual loses digits": regressions.inexact_residuals,
     "rounding: noise in R's own numbers": rounding.noisy_numbers,
