@@ -109,9 +109,21 @@ def unconverged(outcome):
 
 def nearer_the_optimum(outcome):
     """At no lambda of both paths is rlike's penalized deviance above R's by more than glmnet's threshold."""
+    excess = _excess_loss(outcome)
+    return excess is not None and excess.max() <= 1e-7
+
+
+def smaller_worst_gap(outcome):
+    """Each side is the nearer at some lambda, and R's worst shortfall is the larger."""
+    excess = _excess_loss(outcome)
+    return excess is not None and excess.max() < -excess.min()
+
+
+def _excess_loss(outcome):
+    """rlike's penalized deviance less R's at each lambda, as a share of the null deviance."""
     theirs = outcome.opinions.get("path", {"steps": [{}]})["steps"][-1]
     if outcome.error or "values" not in theirs:
-        return False
+        return None
     call, names, fit = outcome.case.calls[0], outcome.namespace, outcome.namespace["fit"]
     count, width = min(theirs["shape"][1], len(fit.lambda_)), names["x"].shape[1]
     ours = np.asarray(fit.coef()).reshape(width + 1, -1, len(fit.lambda_)).transpose(1, 0, 2)
@@ -127,7 +139,7 @@ def nearer_the_optimum(outcome):
     )
     rows = names["x"], names["y"], names.get("w"), re.search(r'family = "(\w+)', call)[1]
     ours, theirs = (proofs.penalized_loss(path[..., :count], *rows, penalty) for path in (ours, theirs))
-    return (ours <= theirs + 1e-7 * fit.nulldev / np.sum(names.get("w", fit.nobs))).all()
+    return (ours - theirs) / (fit.nulldev / np.sum(names.get("w", fit.nobs)))
 
 
 def unconverged_fold(outcome):
@@ -178,6 +190,13 @@ def subset_called_missing(outcome):
 def unused_levels(outcome):
     ignoring = "deleted due to missingness" if "subset" in outcome.case.calls[0] else "(?!)"
     return agrees(outcome, outcome.under("used levels"), ignoring)
+
+
+def unused_levels_and_exact_fit(outcome):
+    """With the same levels, only the error of an exact fit differs, and it is rounding on both sides."""
+    pairs = paired_numbers(outcome.under("used levels") or {}, outcome) if "RMSEP" in outcome.call else []
+    others = [float(number) for pair in pairs if not same_to_the_digits_shown(*pair) for number in pair]
+    return bool(others) and max(others) < 1e-12 * np.std(outcome.namespace["fit"].model_data.y)
 
 
 def _lars_verdicts(outcome):

@@ -75,6 +75,15 @@ def runaway_glm(outcome):
     return (theirs > least + slack).any() and ([fit.deviance, fit.null_deviance] <= least + slack).all()
 
 
+def both_short_of_a_boundary(outcome):
+    """The least deviance lies where a mean is impossible. rlike says so, and is a hundred times nearer."""
+    values = outcome.opinions.get("deviances", {"steps": [{}]})["steps"][-1].get("values")
+    if not values or outcome.error:
+        return False
+    fit, (theirs, _, least, _) = outcome.namespace["fit"], map(float, values)
+    return not fit.converged and 100 * abs(fit.deviance - least) < theirs - least
+
+
 def small_deviance(outcome):
     """R's test of convergence is absolute below a deviance of 0.1, so it stops sooner than rlike."""
     values = outcome.opinions.get("deviances", {"steps": [{}]})["steps"][-1].get("values")

@@ -102,7 +102,7 @@ def true_zero(outcome):
 
 def no_residual_df(outcome):
     """R trips over the 0/0 of a fit with no residual degrees of freedom."""
-    is_nan = "missing value where TRUE/FALSE needed" in outcome.step.get("message", "")
+    is_nan = bool(re.search("missing value where TRUE|AIC is not defined", outcome.step.get("message", "")))
     return is_nan and not outcome.error and getattr(outcome.namespace.get("fit"), "df_residual", None) == 0
 
 

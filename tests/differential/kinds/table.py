@@ -55,9 +55,7 @@ KINDS = {
     "R's error: a multinomial fold never converges": paths.unconverged_fold,
     "R's error: cv.glmnet overflows on multinomial predictions": paths.overflowing_classes,
     "listed: glmnet fits a fold with one row of a class": refusal("R", "class has 1 or 0 observations"),
-    "R's error: Anova fails on a quoted response with aliased columns": refusal(
-        "R", "object 'y .*' not found"
-    ),
+    "R's error: Anova fails on a quoted name with aliased columns": refusal("R", "object '.* .*' not found"),
     "listed: the summary of a glm says that it did not converge": regressions.remark_on_convergence,
     "R's error: leaps never returns": refusal("R", "leaps never returns"),
     "R's error: diagnostics lack a column that is not aliased": regressions.diagnosed_false_aliasing,
@@ -65,6 +63,9 @@ KINDS = {
     "R's error: a multinomial path fails at its first lambda": refusal("R", "length of 'dimnames'"),
     "listed: pcr and plsr stop at the rank of a fold": paths.past_the_rank_of_a_fold,
     "listed: pcr and plsr refuse columns that rounding hides": refusal("rlike", "hides a component"),
+    "listed: glmnet's worst gap to the optimum is smaller than R's": paths.smaller_worst_gap,
+    "listed: unused levels get no column, in an exact fit": paths.unused_levels_and_exact_fit,
+    "R's error: glm stalls short of a boundary": regressions.both_short_of_a_boundary,
     "listed: bptest refuses a model with no predictor": refusal("rlike", "variance could depend on"),
     "R's error: a residual loses digits": regressions.inexact_residuals,
     "rounding: noise in R's own numbers": rounding.noisy_numbers,
