@@ -42,7 +42,8 @@ def frame_table_of(data: FormulaData) -> pd.DataFrame:
 
 def _columns(name: str, value: Value) -> Iterator[tuple[str, Any]]:
     if not isinstance(value, Matrix):
-        yield name, as_pandas(value)
+        column = as_pandas(value)
+        yield name, pd.array(column, dtype="str") if column.dtype == object else column
     elif value.values.shape[1] == 1:
         yield name, value.values[:, 0]
     else:

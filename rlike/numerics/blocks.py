@@ -18,7 +18,7 @@ _BLOCK_CELLS = 350_000
 _MOST_SEGMENTS = 8
 # Threads pay only above this many cells, and past this width BLAS uses them well by itself.
 _THREADED_CELLS = 1_000_000
-_THREADED_WIDTH = 400
+_THREADED_WIDTH = 250
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +37,17 @@ class Rows:
 
     @property
     def block_rows(self) -> int:
-        return min(max(_FEWEST_ROWS, _BLOCK_CELLS // (self.width + 1)), _MOST_ROWS)
+        return self._sizes()[0]
+
+    def _sizes(self) -> tuple[int, int]:
+        """The rows of a block and of a segment. Two, four or eight like segments keep threads busy."""
+        usual = min(max(_FEWEST_ROWS, _BLOCK_CELLS // (self.width + 1)), _MOST_ROWS)
+        if self.count * self.width < _THREADED_CELLS or self.width > _THREADED_WIDTH:
+            return usual, self.count
+        segments = min(1 << (self.count // usual).bit_length() - 1, _MOST_SEGMENTS)
+        blocks = max(round(self.count / (segments * usual)), 1)
+        block = -(-self.count // (segments * blocks))
+        return block, block * blocks
 
     def blocks(
         self, spare: int = 0, within: slice = slice(None)
@@ -57,9 +67,9 @@ class Rows:
 
     def segments(self) -> list[slice]:
         """Runs of whole blocks, for threads to share. They do not depend on the number of threads."""
-        if self.count * self.width < _THREADED_CELLS or self.width > _THREADED_WIDTH:
+        step = self._sizes()[1]
+        if step >= self.count:
             return [slice(0, self.count)]
-        step = self.block_rows * -(-self.count // (self.block_rows * _MOST_SEGMENTS))
         return [slice(start, min(start + step, self.count)) for start in range(0, self.count, step)]
 
     def between(self, start: int, stop: int) -> "Rows":

@@ -160,3 +160,7 @@ def test_a_series_numbered_from_zero_is_not_shifted_onto_rows_numbered_from_one(
     numbered_from_zero = pd.Series(np.arange(1.0, 51))
     with pytest.raises(ValueError, match="to_numpy"):
         lm("dist ~ speed", data("cars"), subset="speed < 25", **{argument: numbered_from_zero})
+
+
+def test_text_is_text_in_a_model_frame():
+    assert model_frame("y ~ g", {"y": [1, 2], "g": ["a", "b"]}).g.dtype == "str"

@@ -11,6 +11,7 @@ from rlike.design.model_data import AnyData
 from rlike.errors import InputError, warn
 from rlike.inference.folds import Folds, Sample
 from rlike.models.components.recipe import Recipe, predictions
+from rlike.numerics.blocks import Rows
 from rlike.numerics.components import Cloud
 from rlike.numerics.folds import dealt_folds
 
@@ -80,8 +81,8 @@ class Splitter:
     def __init__(self, data: AnyData, segments: Segments) -> None:
         # As in R, terms such as spline knots are learned once, from all rows.
         self._folds, self._segments = Folds(data, segments.codes, relearn=False), segments
-        self._is_wide = data.is_wide
-        self.whole = Cloud.of_rows(data.rows()) if self._is_wide else Cloud.of_triangle(self._folds.whole)
+        self._rows = np.hstack([data.predictors.dense(), data.responses]) if data.is_wide else None
+        self.whole = Cloud.of_rows(data.rows()) if data.is_wide else Cloud.of_triangle(self._folds.whole)
 
     def held_out(self, recipe: Recipe, ncomp: int) -> HeldOut:
         sums = np.zeros((3, len(self.whole.means) - len(recipe.names), ncomp))
@@ -106,4 +107,6 @@ class Splitter:
         return self._folds.map(fitted)
 
     def _cloud(self, sample: Sample) -> Cloud:
-        return Cloud.of_rows(sample.data.rows()) if self._is_wide else Cloud.of_triangle(sample.triangle)
+        if self._rows is None:
+            return Cloud.of_triangle(sample.triangle)
+        return Cloud.of_rows(Rows.of(self._rows[sample.rows]))

@@ -43,12 +43,13 @@ class Walk:
         for column in self.leaving:
             self.slopes[column] = 0.0
         residual, size = self.active.residual, self.active.size
-        length = (1 - left) * float(residual[:size] @ residual[:size]) ** 0.5
-        residual[:size] *= left
+        inside = residual[:size]
+        length = (1 - left) * math.sqrt(inside.dot(inside))
+        inside *= left
         self.level *= left
         if self.kind == "stepwise":
             self._choose_most_correlated()
-        rss = float(residual @ residual)
+        rss = float(residual.dot(residual))
         return Step(tuple(moves), self.slopes, self.level, rss, size, 1 - left, length)
 
     def _change_members(self) -> Iterator[Move]:

@@ -19,23 +19,30 @@ _BATCH, _PLACES = 64, 48
 
 def draw_binomial(stream: Stream, count: int, n: Floats, prob: Floats) -> Floats:
     """`count` draws, with n >= 1 and 0 < prob < 1 given once or for each draw."""
-    p = np.minimum(prob, 1 - prob)
+    fixed = len(n) == len(prob) == 1
+    drawn = np.empty(count)
+    with np.errstate(all="ignore"):
+        for start in range(0, count, PIECE):
+            span = slice(start, start + PIECE)
+            own = (values if len(values) == 1 else values[span] for values in (n, prob))
+            _fill(drawn[span], stream, fixed, *np.broadcast_arrays(*own))
+    return drawn
+
+
+def _fill(drawn: Floats, stream: Stream, fixed: bool, n: Floats, prob: Floats) -> None:
+    p, done = np.minimum(prob, 1 - prob), 0
     if n.max() >= _HUGE:
         p = np.where(n >= _HUGE, prob, p)
-    fixed = len(p) == 1
-    n = np.broadcast_to(n, p.shape)
-    drawn, done = np.empty(count), 0
-    with np.errstate(all="ignore"):
-        while done < count:
-            if fixed:
-                values = _same_parameters(stream, min(PIECE, count - done), n, p)
-            else:
-                values = _varying_parameters(stream, n[done : done + PIECE], p[done : done + PIECE])
-            drawn[done : done + len(values)] = values
-            done += len(values)
+    while done < len(drawn):
+        if fixed:
+            values = _same_parameters(stream, len(drawn) - done, n, p)
+        else:
+            values = _varying_parameters(stream, n[done:], p[done:])
+        drawn[done : done + len(values)] = values
+        done += len(values)
     # A count of failures becomes one of successes. Arithmetic is quicker here than choosing.
     drawn -= n * (p != prob)
-    return np.abs(drawn, out=drawn)
+    np.abs(drawn, out=drawn)
 
 
 def _needs_two(n: Floats, p: Floats) -> Bools:

@@ -62,6 +62,11 @@ def _draw_where(
     return values
 
 
+def _both(first: Bools, second: Bools) -> Bools:
+    """NumPy is slow to combine one flag with many."""
+    return second if len(first) == 1 and first[0] else first & second
+
+
 def _uniform(count: int, low: Floats, high: Floats) -> Floats:
     with STREAM as stream:
         values = stream.uniform(count)
@@ -129,9 +134,10 @@ def rbinom(n: ArrayLike, size: ArrayLike, prob: ArrayLike) -> Ints | Floats:
     array([2, 2, 3, 5, 2])
     """
     count, (trials, p) = _recycled(n, size=size, prob=prob)
-    valid = (trials >= 0) & (trials <= 2**53) & (trials == np.floor(trials)) & (p >= 0) & (p <= 1)
-    random = (trials > 0) & (p > 0) & (p < 1)
-    values = _draw_where(count, valid, random, np.where(p == 1, trials, 0), _binomial, trials, p)
+    valid = _both((trials >= 0) & (trials <= 2**53) & (trials == np.floor(trials)), (p >= 0) & (p <= 1))
+    random = _both(trials > 0, (p > 0) & (p < 1))
+    certain = trials if random.all() else np.where(p == 1, trials, 0)
+    values = _draw_where(count, valid, random, certain, _binomial, trials, p)
     return values.astype(np.int64) if valid.all() else values
 
 

@@ -42,7 +42,7 @@ def path(family):
     adelie = f"adelie.grpnet({SCALED}, adelie.glm.{family}(y), {options})"
     peers = {
         "R": R(f"glmnet(x, y, '{family}')", "result$dev.ratio[1:40]", LIBRARY),
-        "adelie": Python(adelie, "result.devs[:40]", ADELIE, 1e-2, "ADELIE_PYTHON"),
+        "adelie": Python(adelie, "result.devs[:40]", ADELIE, 1e-2, interpreter="ADELIE_PYTHON"),
     }
     if family == "gaussian":
         explained = f"1 - (y[:, None] - {SCALED} @ result[1][:, :40]).var(axis=0) / y.var()"
