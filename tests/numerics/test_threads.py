@@ -5,7 +5,7 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from rlike.numerics.blocks import Rows
-from rlike.numerics.threads import parallel_map
+from rlike.numerics.threads import by_element, parallel_map
 from rlike.numerics.triangle import triangle_of
 
 
@@ -36,3 +36,9 @@ def test_blas_gets_its_threads_back_after_overlapping_calls_and_errors():
             parallel_map(lambda number: 1 / number, [1, 0, 2])
         assert results == [[2, 1, 0, 1, 2]] * 50
         assert blas_threads() == before
+
+
+def test_a_long_array_is_computed_in_pieces_with_its_own_parameters():
+    values = np.arange(70_001.0)
+    found = by_element(lambda x, each, shared: x * each + shared, values, values + 1, np.array([5.0]))
+    np.testing.assert_array_equal(found, values * (values + 1) + 5)
