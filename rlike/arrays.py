@@ -54,8 +54,8 @@ def frame_over(values: Numbers, rows: Labels, columns: Labels) -> pd.DataFrame:
     return _of_blocks([(values.T, np.arange(len(columns)))], rows, columns)
 
 
-def array_in(column: "pd.Series[Any]") -> Any:
-    """The array that a Series holds: NumPy's, unless its type is one of pandas' own."""
+def array_in(column: "pd.Series[Any] | pd.Index[Any]") -> Any:
+    """The array that a Series or an Index holds: NumPy's, unless its type is one of pandas' own."""
     return column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array
 
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from pandas.api.extensions import ExtensionArray
 from pandas.api.types import infer_dtype
 
-from rlike.arrays import column_array
+from rlike.arrays import array_in, column_array
 from rlike.errors import InputError, listing
 from rlike.expressions import coerce, foreign
 from rlike.expressions.dates import clock_times, counted, placed
@@ -46,7 +46,7 @@ def as_value(obj: object, name: str) -> Value:
     if isinstance(obj, pd.Categorical):
         return _from_categorical(obj, name)
     if isinstance(obj, pd.Series | pd.Index) and not isinstance(obj, pd.MultiIndex):
-        return as_value(obj.to_numpy() if isinstance(obj.dtype, np.dtype) else obj.array, name)
+        return as_value(array_in(obj), name)
     if isinstance(obj, ExtensionArray):
         return _from_extension(obj, name)
     if isinstance(obj, pd.DataFrame):

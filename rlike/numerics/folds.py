@@ -48,11 +48,7 @@ def given_folds(foldid: ArrayLike, n: int, argument: str = "foldid") -> Ints:
 
 
 def _without_gaps(labels: Ints) -> Ints:
-    return (
-        pd.factorize(labels, sort=True)[0]
-        if labels.dtype == object
-        else np.unique(labels).searchsorted(labels)
-    )
+    return pd.factorize(labels, sort=True)[0]
 
 
 def _at_most_rows(n: int, nfolds: object, argument: str) -> int:

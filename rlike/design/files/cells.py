@@ -38,12 +38,12 @@ class Spelling:
         return np.fromiter(map(self._marks.__contains__, cells.tolist()), bool, len(cells))
 
     def numbers(self, cells: Cells) -> NDArray[Any] | None:
-        # Searching one long text is far quicker than looking at each cell.
-        joined = "\n".join(["", *cells.tolist(), ""])
+        joined = _joined(cells)
         if not any(f"\n{mark}\n" in joined for mark in self._marks):
             return self._complete_numbers(cells, joined)
         present = ~self.is_missing(cells)
-        found = self._complete_numbers(cells[present], "\n".join(["", *cells[present].tolist(), ""]))
+        filled = cells[present]
+        found = self._complete_numbers(filled, _joined(filled))
         if found is None or present.all():
             return found
         values = np.full(len(cells), np.nan)
@@ -99,6 +99,11 @@ class Spelling:
             form = " Write dates as 2024-01-31." if convert == self.times else ""
             raise InputError(f"Column '{name}' cannot be {kind}, as it holds {listing(wrong)}.{form}")
         return column.astype(float) if kind in ("numeric", "double") else column
+
+
+def _joined(cells: Cells) -> str:
+    """Each cell between two line breaks. Searching one long text is far quicker than looking at each cell."""
+    return "\n".join(["", *cells.tolist(), ""])
 
 
 def lookalikes(levels: Iterable[str]) -> tuple[str, str] | None:

@@ -136,6 +136,7 @@ def rbinom(n: ArrayLike, size: ArrayLike, prob: ArrayLike) -> Ints | Floats:
     count, (trials, p) = _recycled(n, size=size, prob=prob)
     valid = _both((trials >= 0) & (trials <= 2**53) & (trials == np.floor(trials)), (p >= 0) & (p <= 1))
     random = _both(trials > 0, (p > 0) & (p < 1))
+    # Where every draw is random no certain outcome is read, so none is worked out.
     certain = trials if random.all() else np.where(p == 1, trials, 0)
     values = _draw_where(count, valid, random, certain, _binomial, trials, p)
     return values.astype(np.int64) if valid.all() else values

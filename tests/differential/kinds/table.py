@@ -57,7 +57,6 @@ KINDS = {
     "listed: glmnet fits a fold with one row of a class": refusal("R", "class has 1 or 0 observations"),
     "R's error: Anova fails on a quoted name with aliased columns": refusal("R", "object '.* .*' not found"),
     "listed: the summary of a glm says that it did not converge": regressions.remark_on_convergence,
-    "R's error: leaps never returns": refusal("R", "leaps never returns"),
     "R's error: diagnostics lack a column that is not aliased": regressions.diagnosed_false_aliasing,
     "R's error: Anova cannot invert a covariance in mixed units": refusal("R", "computationally singular"),
     "R's error: a multinomial path fails at its first lambda": refusal("R", "length of 'dimnames'"),
