@@ -7,7 +7,13 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from pandas.api.internals import create_dataframe_from_blocks  # type: ignore[import-not-found]
+
+IS_PANDAS_2 = pd.__version__.startswith("2.")
+if not IS_PANDAS_2:
+    from pandas.api.internals import create_dataframe_from_blocks  # type: ignore[import-not-found]
+
+# The dtype that pandas gives text. Before version 3, "str" turns a missing value into the word "None".
+TEXT: Any = object if IS_PANDAS_2 else "str"
 
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.signedinteger[Any]]
@@ -30,7 +36,12 @@ def numerals(count: int) -> tuple[str, ...]:
 @lru_cache(maxsize=256)
 def _text_index(labels: tuple[str, ...]) -> "pd.Index[str]":
     # Building an Index of text takes longer than fitting a small model.
-    return pd.Index(labels, dtype="str")
+    return pd.Index(labels, dtype=TEXT)
+
+
+def is_text(labels: "pd.Index[Any]") -> bool:
+    """Whether the labels are names, as opposed to numbers."""
+    return labels.inferred_type == "string"
 
 
 def as_index(labels: Labels) -> "pd.Index[Any]":
@@ -51,6 +62,8 @@ def table(values: Numbers, rows: Labels, columns: Labels) -> pd.DataFrame:
 
 def frame_over(values: Numbers, rows: Labels, columns: Labels) -> pd.DataFrame:
     """A frame that takes over this matrix of numbers or booleans."""
+    if IS_PANDAS_2:
+        return pd.DataFrame(values, as_index(rows), as_index(columns), copy=False)
     return _of_blocks([(values.T, np.arange(len(columns)))], rows, columns)
 
 
@@ -66,6 +79,10 @@ def column_array(frame: pd.DataFrame, position: int) -> Any:
 
 def frame_of(columns: Sequence[Any], rows: Labels, names: Labels) -> pd.DataFrame:
     """A frame that takes over these arrays, one for each column, with no look at their values."""
+    if IS_PANDAS_2:
+        frame = pd.DataFrame(dict(enumerate(columns)), as_index(rows), copy=False)
+        frame.columns = as_index(names)
+        return frame
     blocks = [
         (column[None] if isinstance(column, np.ndarray) else column, np.array([at]))
         for at, column in enumerate(columns)

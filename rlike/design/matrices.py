@@ -7,7 +7,7 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
-from rlike.arrays import numbered
+from rlike.arrays import is_text, numbered
 from rlike.design.keeping import Loan, keep
 from rlike.design.layout import Layout, Part
 from rlike.design.model_data import ModelData
@@ -33,9 +33,7 @@ class MatrixDesign:
     def read(self, newdata: object, argument: str = "newx") -> Predictors:
         """The predictors of new rows. A row with a missing value stays, as NaN."""
         if isinstance(newdata, pd.Series) and len(self.names) > 1:
-            newdata = (
-                newdata.to_frame().T if self.named and newdata.index.dtype == "str" else newdata.to_numpy()
-            )
+            newdata = newdata.to_frame().T if self.named and is_text(newdata.index) else newdata.to_numpy()
         if _is_array(newdata):
             matrix = _as_matrix(newdata, argument, one_row=len(self.names) > 1)
             check_column_count(matrix.values.shape[1], self.names, argument)

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from rlike.arrays import array_in, frame_of, frame_over
+from rlike.arrays import TEXT, array_in, frame_of, frame_over
 from rlike.design.frame import FormulaData
 from rlike.design.predictors import Predictors
 from rlike.design.variables import rows_of
@@ -43,7 +43,7 @@ def frame_table_of(data: FormulaData) -> pd.DataFrame:
 def _columns(name: str, value: Value) -> Iterator[tuple[str, Any]]:
     if not isinstance(value, Matrix):
         column = as_pandas(value)
-        yield name, pd.array(column, dtype="str") if column.dtype == object else column
+        yield name, pd.array(column, dtype=TEXT) if column.dtype == object and TEXT is not object else column
     elif value.values.shape[1] == 1:
         yield name, value.values[:, 0]
     else:
