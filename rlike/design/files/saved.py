@@ -1,144 +1,112 @@
 """readRDS and load: R's own data files, parsed by the rdata library."""
 
-import warnings
-from collections.abc import Callable, Mapping, MutableMapping
-from typing import Any
-
-import numpy as np
-import pandas as pd
+import codecs
+from collections.abc import MutableMapping
+from typing import TYPE_CHECKING, Any
 
 from rlike.arguments import public
-from rlike.arrays import numbered
 from rlike.design.files.opening import File, file_bytes
-from rlike.errors import InputError, RlikeError
+from rlike.errors import ArgumentError, InputError, listing, warn
 
-Attributes = Mapping[str, Any]
+if TYPE_CHECKING:
+    from rlike.design.files.r_nodes import Node
+
+_MOST_LOSSES_SHOWN = 10
 
 
 @public
-def readRDS(file: File) -> Any:
-    """The object that R's saveRDS wrote. A data frame keeps its factors, dates and row names.
+def readRDS(file: File, encoding: str | None = None) -> Any:
+    """The object that R's saveRDS wrote. A data frame keeps its factors, contrasts, dates and row names.
+
+    `file` is a path, a URL or an open binary file. `encoding` is that of the text which R did not mark with
+    one; by default it is the one that the file names, or else UTF-8.
 
     >>> import rdata
     >>> readRDS(rdata.TESTDATA_PATH / "test_dataframe.rds")["class"].cat.categories.tolist()
     ['a', 'b']
     """
-    return _read(file, is_workspace=False)
+    return _read(file, encoding, is_workspace=False)
 
 
 @public
-def load(file: File, envir: MutableMapping[str, Any] | None = None) -> dict[str, Any]:
+def load(
+    file: File, envir: MutableMapping[str, Any] | None = None, encoding: str | None = None
+) -> dict[str, Any]:
     """The objects that R's save wrote, by name. `envir=globals()` also makes variables of them, as R does.
+
+    A function, or an object that cannot be read, comes back as a placeholder, and a warning names it. It
+    never replaces a variable in `envir`. `file` and `encoding` are as for `readRDS`.
 
     >>> import rdata
     >>> list(load(rdata.TESTDATA_PATH / "test_dataframe.rda"))
     ['test_dataframe']
     """
-    objects: dict[str, Any] = _read(file, is_workspace=True) or {}
+    objects: dict[str, Any] = _read(file, encoding, is_workspace=True)
     if envir is not None:
-        envir.update(objects)
+        from rlike.design.files.r_objects import Unconverted
+
+        envir.update({name: one for name, one in objects.items() if not isinstance(one, Unconverted)})
     return objects
 
 
-def _read(file: File, is_workspace: bool) -> Any:
+def _read(file: File, encoding: str | None, is_workspace: bool) -> Any:
     try:
-        import rdata
+        import rdata  # noqa: F401
     except ImportError:
         raise ImportError("Reading R's files needs the rdata extra: pip install 'rlike[rdata]'") from None
-    content = file_bytes(file)
+    from rlike.design.files.r_objects import Place, contained, convert
+
+    if not isinstance(encoding, str | None):
+        raise ArgumentError(f"'encoding' must be a name such as 'cp1252', not {type(encoding).__name__}.")
+    content, place = file_bytes(file), Place("")
     try:
-        with warnings.catch_warnings():
-            # rdata only warns when the content is of the other kind, or its text cannot be decoded.
-            warnings.filterwarnings("error", category=UserWarning, module="rdata")
-            parsed = rdata.parser.parse_data(content, extension=".rda" if is_workspace else ".rds")
-            encoding = parsed.extra.encoding or "utf-8"
-            return _plain(rdata.conversion.convert(parsed, _EveryClass(), default_encoding=encoding))
-    except RlikeError:
+        root = _root(content, encoding, is_workspace)
+        if is_workspace:
+            result = {name: contained(node, place.within(name)) for name, node in root.cells()}
+        else:
+            result = convert(root, place)
+    except InputError as error:
+        raise type(error)(f"Cannot read '{file}'. {error}") from None
+    except RecursionError:
+        raise InputError(f"Cannot read '{file}'. Its lists or environments are nested too deeply.") from None
+    except MemoryError:
         raise
     except Exception as error:  # rdata has no error class of its own
-        writer, other = ("save", "saveRDS, use readRDS") if is_workspace else ("saveRDS", "save, use load")
-        raise InputError(
-            f"Cannot read '{file}' as a file from R's {writer} ({error}). If it came from {other}."
-        ) from error
+        raise InputError(f"Cannot read '{file}'. It is damaged or cut short ({error!r}).") from error
+    _warn_of_losses(place.losses, place.unconverted)
+    return result
 
 
-class _EveryClass(dict[str | bytes, Callable[[Any, Attributes], Any]]):
-    """Sends an object of any class to `_construct`, where rdata would warn of the classes it lacks."""
+def _root(content: bytes, encoding: str | None, is_workspace: bool) -> "Node":
+    from rlike.design.files.r_nodes import Node
+    from rlike.design.files.r_stream import parse
 
-    def get(self, key: object, default: object = None) -> Any:
-        return _construct
-
-
-def _construct(value: Any, attributes: Attributes) -> Any:
-    classes = set(attributes["class"])
-    if "data.frame" in classes:
-        return _data_frame(value, attributes)
-    if "factor" in classes:
-        codes = np.nan_to_num(np.asarray(_plain(value), dtype=float)).astype(int) - 1
-        # addNA makes NA a level, which a Categorical cannot hold.
-        levels = ["<NA>" if level is None else str(level) for level in attributes["levels"]]
-        return pd.Categorical.from_codes(codes, pd.Index(levels, dtype="str"), "ordered" in classes)
-    if classes & {"Date", "POSIXct"}:
-        seconds = np.asarray(_plain(value), dtype=float) * (86_400 if "Date" in classes else 1)
-        times = pd.to_datetime(np.round(seconds * 1e6), unit="us")
-        zone = str(attributes.get("tzone", [""])[0]) or "UTC"
-        return (times if "Date" in classes else times.tz_localize("UTC").tz_convert(zone)).array
-    if "integer64" in classes:
-        integers = np.asarray(value).view(np.int64)
-        return pd.arrays.IntegerArray(integers, integers == np.iinfo(np.int64).min)
-    return value
+    stream = parse(content)
+    if stream.is_workspace != is_workspace:
+        writer, reader = ("save", "load") if stream.is_workspace else ("saveRDS", "readRDS")
+        raise InputError(f"It came from R's {writer}, so use {reader}.")
+    codec = _codec(encoding or stream.encoding or "utf-8")
+    if encoding and codec is None:
+        raise InputError(f"'encoding' names no known encoding: '{encoding}'.")
+    # R in the C locale calls its encoding ASCII, and passes UTF-8 through unmarked.
+    return Node(stream.root, "utf-8" if codec in (None, "ascii") else str(codec))
 
 
-def _data_frame(parts: Any, attributes: Attributes) -> pd.DataFrame:
-    names = [str(name) for name in attributes.get("names", [])]
-    if len(parts) != len(names):
-        repeated = next(name for name in names if names.count(name) > 1)
-        raise InputError(f"The data frame has more than one column named '{repeated}'. Rename one in R.")
-    columns: list[tuple[str, Any]] = []
-    for name in names:
-        column = _plain(parts[name])
-        if not isinstance(column, list) and np.ndim(column) == 2:
-            # pandas has no matrix columns; these are the names that R prints for their parts.
-            block = column if isinstance(column, pd.DataFrame) else _labelled(column, {})
-            columns += [
-                (name if block.shape[1] == 1 else f"{name}.{key}", part) for key, part in block.items()
-            ]
-        else:
-            columns.append((name, column))
-    arrays = {at: pd.Series(column).array for at, (_, column) in enumerate(columns)}
-    frame = pd.DataFrame(arrays, index=_row_names(attributes["row.names"]))
-    return frame.set_axis([name for name, _ in columns], axis=1)
+def _codec(name: str) -> str | None:
+    try:
+        return codecs.lookup(name).name
+    except LookupError:
+        return None
 
 
-def _row_names(stored: Any) -> "pd.Index[Any]":
-    """R stores the row names 1 to n as the pair NA, ±n."""
-    is_counted = len(stored) == 2 and np.ma.is_masked(stored)
-    return numbered(abs(int(stored[1]))) if is_counted else pd.Index(_plain(stored))
-
-
-def _labelled(values: Any, labels: Mapping[int, Any]) -> Any:
-    axes = [pd.Index(labels.get(axis, range(1, size + 1))) for axis, size in enumerate(values.shape)]
-    return pd.Series(values, *axes) if values.ndim == 1 else pd.DataFrame(values, *axes)
-
-
-def _plain(value: Any) -> Any:
-    """Replaces rdata's masked and xarray arrays with the types that the rest of rlike gives."""
-    if isinstance(value, dict):
-        return {str(name): _plain(item) for name, item in value.items()}
-    if isinstance(value, list):
-        return [_plain(item) for item in value]
-    if hasattr(type(value), "coords") and value.ndim <= 2:
-        names = {at: value[axis].values for at, axis in enumerate(value.dims) if axis in value.coords}
-        return _labelled(_plain(value.values), names)
-    if not isinstance(value, np.ndarray):
-        return value
-    if np.ma.is_masked(value) and value.dtype == bool and value.ndim == 1:
-        return pd.arrays.BooleanArray(np.ma.getdata(value), np.ma.getmaskarray(value))
-    if np.ma.is_masked(value):
-        return np.ma.filled(value.astype(float), np.nan)
-    if value.dtype.kind == "f":
-        # R's NA is a signalling NaN, on which NumPy's arithmetic warns.
-        return np.where(np.isnan(value), np.nan, value)
-    if value.dtype.kind in "UO" and value.ndim == 1:
-        return pd.array(value, dtype="str")
-    return np.asarray(value, dtype=np.int64 if value.dtype.kind == "i" else None)
+def _warn_of_losses(losses: list[str], unconverted: list[str]) -> None:
+    sentences = losses[:_MOST_LOSSES_SHOWN]
+    if len(losses) > len(sentences):
+        sentences.append(f"There are {len(losses) - len(sentences):,} more such changes.")
+    if unconverted:
+        # Whole objects come before the many parts of a fit.
+        paths = sorted(unconverted, key=lambda path: path.count("$") + path.count("[["))
+        where = listing(paths) if paths != [""] else "the object"
+        sentences.append(f"R's code and pointers have no equivalent here, so placeholders stand for {where}.")
+    if sentences:
+        warn(" ".join(sentences))

@@ -24,11 +24,11 @@ def test_every_kind_of_column_keeps_its_values_and_its_nas(name):
         "whole": [1, np.nan, 3],
         "counts": [1, 2, 3],
         "flag": pd.array([True, None, False]),
-        "text": ["Zürich", None, "NA"],
+        "text": ["Zürich", np.nan, "NA"],
         "size": pd.Categorical(["S", None, "L"], ["S", "M", "L"]),
         "grade": pd.Categorical(["low", "high", "low"], ["low", "high"], ordered=True),
-        "day": pd.to_datetime(["2024-02-29", None, "1960-01-01"]),
-        "time": times.tz_localize("America/New_York"),
+        "day": pd.PeriodIndex(["2024-02-29", None, "1960-01-01"], freq="D"),
+        "time": times.as_unit("us").tz_localize("America/New_York"),
     }
     frame = readRDS(SAVED / name)
     assert_frame_equal(frame, pd.DataFrame(expected, index=["a", "b", "c"]))
@@ -72,14 +72,18 @@ def test_load_makes_variables_only_where_asked():
     [
         (readRDS, "several.RData", "use load"),
         (load, "kinds.rds", "use readRDS"),
-        (readRDS, "write.R", "Cannot read"),
+        (readRDS, "write.R", "not a file from R"),
         (readRDS, "absent.rds", "no file"),
-        (readRDS, "twice.rds", "more than one column named 'a'"),
+        (readRDS, "unmarked.rds", "encoding='cp1252'"),
     ],
 )
 def test_a_wrong_file_is_refused(reader, name, message):
     with pytest.raises(ValueError, match=message):
         reader(SAVED / name)
+
+
+def test_two_columns_of_one_name_are_both_kept():
+    assert_frame_equal(readRDS(SAVED / "twice.rds"), pd.DataFrame([[1.0, 2.0]], [1], ["a", "a"]))
 
 
 def test_a_missing_extra_is_named(monkeypatch):
