@@ -7,14 +7,19 @@ import numpy as np
 from scipy.linalg import lapack
 
 from rlike.arrays import Floats, Ints
+from rlike.numerics.stored_precision import rounded_and_exact
 from rlike.numerics.threads import scipy_threads
 from rlike.numerics.triangle import Triangle, column_norms, triangularize
 
 DEFAULT_TOLERANCE = 1e-7
 # What is left of a column counts as rounding error below this share of the numbers that cancelled.
 ROUNDING = 16 * float(np.finfo(float).eps)
+# The most that storing a number as float32, or to eight digits, changes it by, as a share of itself.
+STORED_ROUNDING = 2.0**-24
 # With no intercept a constant column has no spread to measure against, so use this share of its size.
-LEAST_SPREAD = 1e-5
+_LEAST_SPREAD = 1e-5
+# A column that keeps this share of its spread is not aliased for being far from zero.
+_CLEAR_SHARE = 0.05
 
 
 @dataclass(frozen=True)
@@ -140,25 +145,57 @@ class LeastSquares:
         return np.asarray(np.einsum("ij,ij->i", white, white) + self.intercept / self.triangle.weight)
 
 
+@dataclass(frozen=True)
+class Aliasing:
+    """The rule for aliasing: how little may be left of a column, given those before it.
+
+    As in R, that is `tol` of the column's size, which catches a rounded total beside its parts. But size
+    says nothing about a column that varies only past that many digits, as x + 1e9 does, or that is known
+    to be exact. Those are measured against their spread.
+
+    `floors` holds that length for each column. `errors` is the rounding of arithmetic, and `stored` that
+    of columns which look rounded. Both pass to the columns made from them, the second up to `ceilings`.
+    They hold under a smaller `tol` too, such as glm's, and in any order of the columns.
+    """
+
+    floors: Floats
+    errors: Floats
+    stored: Floats
+    ceilings: Floats
+
+    @staticmethod
+    def of(triangle: Triangle, intercept: bool, tol: float = DEFAULT_TOLERANCE) -> "Aliasing":
+        spreads, sizes = triangle.spreads_and_sizes()
+        rounded, exact = rounded_and_exact(triangle.examples)
+        ceilings = _CLEAR_SHARE * spreads * (~exact & (spreads > DEFAULT_TOLERANCE * sizes))
+        least = tol * (spreads if intercept else np.maximum(spreads, _LEAST_SPREAD * sizes))
+        floors = np.maximum(least, np.minimum(tol * sizes, ceilings))
+        rounded &= (ceilings > 0) & (tol > 0)
+        return Aliasing(floors, ROUNDING * sizes, STORED_ROUNDING * sizes * rounded, ceilings * rounded)
+
+    def negligible(self, columns: Ints | int, others: Ints, multiples: Floats) -> Floats:
+        """The length that counts as nothing, for each of `columns` less its `multiples` of `others`."""
+        shares = np.abs(multiples)
+        errors = self.errors[columns] + self.errors[others] @ shares
+        passed = np.hypot.reduce(shares.T * self.stored[others], axis=-1, initial=0.0)
+        stored = np.minimum(np.hypot(self.stored[columns], passed), self.ceilings[columns])
+        return np.asarray(np.maximum(np.maximum(self.floors[columns], errors), stored))
+
+
 def solve(
     triangle: Triangle, intercept: bool = True, responses: int = 1, tol: float = DEFAULT_TOLERANCE
 ) -> LeastSquares:
-    """Regresses the last `responses` columns on the others.
-
-    A column is aliased when the columns before it leave less than `tol` of its spread, or only
-    rounding error. R measures against the column's size instead, and so loses the slope of x + 1e9.
-    """
+    """Regresses the last `responses` columns on the others, less those that `Aliasing` leaves out."""
     root = triangle.root(intercept)
     width = len(root) - responses
     means = triangle.means
-    spreads = column_norms(triangle.factor[:, :width])
-    sizes = np.hypot(spreads, triangle.weight**0.5 * means[:width])
-    floors = tol * (spreads if intercept else np.maximum(spreads, LEAST_SPREAD * sizes))
     most = triangle.count - intercept
-    inverse = _inverse_if_independent(root[:width, :width], floors, sizes) if width <= most else None
+    inverse = None
+    if width <= most:
+        inverse = _inverse_if_independent(root[:width, :width], triangle, intercept, tol)
     kept: Ints = np.arange(width)
     if inverse is None:
-        kept, root, inverse = _drop_dependent(root, floors, sizes, most)
+        kept, root, inverse = _drop_dependent(root, width, Aliasing.of(triangle, intercept, tol), most)
     rank = len(kept)
     effects = root[:rank, rank:]
     slopes = np.zeros((width, responses))
@@ -183,17 +220,23 @@ def _inverse(factor: Floats) -> Floats:
     return inverse
 
 
-def _inverse_if_independent(factor: Floats, floors: Floats, sizes: Floats) -> Floats | None:
-    if np.count_nonzero(factor.diagonal() > np.maximum(floors, ROUNDING * sizes)) < len(factor):
+def _inverse_if_independent(factor: Floats, triangle: Triangle, intercept: bool, tol: float) -> Floats | None:
+    width, left = len(factor), factor.diagonal()
+    sizes = triangle.spreads_and_sizes()[1][:width]
+    if np.count_nonzero(left > ROUNDING * sizes) < width:
         return None
     inverse = _inverse(factor)
     # Column j of the inverse holds the multiples of earlier columns that cancel in column j.
-    return inverse if np.count_nonzero(sizes.dot(np.abs(inverse)) < 1 / ROUNDING) == len(factor) else None
+    if np.count_nonzero(sizes.dot(np.abs(inverse)) < 1 / max(tol, STORED_ROUNDING)) == width:
+        return inverse
+    every, multiples = np.arange(width), np.triu(inverse * left, 1)
+    is_clear = left > Aliasing.of(triangle, intercept, tol).negligible(every, every, multiples)
+    return inverse if is_clear.all() else None
 
 
-def _drop_dependent(root: Floats, floors: Floats, sizes: Floats, most: int) -> tuple[Ints, Floats, Floats]:
+def _drop_dependent(root: Floats, width: int, rule: Aliasing, most: int) -> tuple[Ints, Floats, Floats]:
     """Householder's method, passing over each column that adds nothing to those kept before it."""
-    work, width = np.array(root, order="C"), len(floors)
+    work = np.array(root, order="C")
     inverse = np.zeros((min(width, most),) * 2)
     kept = np.zeros(len(inverse), dtype=np.intp)
     rank = 0
@@ -202,8 +245,7 @@ def _drop_dependent(root: Floats, floors: Floats, sizes: Floats, most: int) -> t
             break
         left = float(np.hypot.reduce(work[rank : column + 1, column], initial=0.0))
         multiples = inverse[:rank, :rank] @ work[:rank, column]
-        rounding = ROUNDING * (sizes[column] + sizes[kept[:rank]] @ np.abs(multiples))
-        if left <= max(floors[column], rounding):
+        if left <= rule.negligible(column, kept[:rank], multiples):
             continue
         if rank < column or work[rank, column] < 0:
             _reflect(work[rank : column + 1, column:], left)

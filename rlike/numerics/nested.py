@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from rlike.arrays import Ints
-from rlike.numerics.least_squares import DEFAULT_TOLERANCE, LeastSquares, solve
+from rlike.numerics.least_squares import DEFAULT_TOLERANCE, STORED_ROUNDING, LeastSquares, solve
 from rlike.numerics.triangle import Triangle, column_norms, triangularize
 
-# A column that keeps these shares of its spread, and of the numbers that cancel in it, is far from aliased.
-_CLEAR_OF_SPREAD, _CLEAR_OF_ROUNDING = 1e-4, 1e-12
+# A column that keeps this share of its spread, and ten times what could alias it, is far from aliased.
+_CLEAR_OF_SPREAD = 1e-4
 
 
 class Score(NamedTuple):
@@ -62,9 +62,7 @@ def scores_with(
     residuals, response = swept.residual_factor, swept.residual_factor[:, -1]
     spreads, sizes = column_norms(chosen.root(intercept)), column_norms(chosen.root(centred=False))
     cancelled = sizes[len(base) :] + sizes[: len(base)] @ np.abs(swept.slopes)
-    floors = np.maximum(
-        max(_CLEAR_OF_SPREAD, 10 * tol) * spreads[len(base) :], _CLEAR_OF_ROUNDING * cancelled
-    )
+    floors = np.maximum(_CLEAR_OF_SPREAD * spreads[len(base) :], 10 * max(tol, STORED_ROUNDING) * cancelled)
 
     lengths = column_norms(residuals)
     directions = residuals / np.where(lengths > 0, lengths, 1.0)

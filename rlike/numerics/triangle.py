@@ -20,6 +20,7 @@ _SAFE_SQUARES = (1e-280, 1e280)
 _SMALL_WORK = 200_000
 _FEW_CELLS = 500
 _CENTRE_ROWS = 256
+_EXAMPLE_ROWS = 16
 _BUFFER_CELLS = 512
 _REFLECTORS_AT_ONCE = 16
 
@@ -30,6 +31,7 @@ class Triangle:
 
     The means are `origin + drift`, kept apart so that a column near 1e9 loses no digits in a merge.
     A constant column is exactly zero in `factor`. `count` is the number of rows of positive weight.
+    `examples` are a few of the rows as they came, which show how many digits each column was stored with.
     """
 
     factor: Floats
@@ -37,10 +39,16 @@ class Triangle:
     drift: Floats
     weight: float
     count: int
+    examples: Floats
 
     @property
     def means(self) -> Floats:
         return self.origin + self.drift
+
+    def spreads_and_sizes(self) -> tuple[Floats, Floats]:
+        """The columns' lengths about their means, and about zero."""
+        spreads = column_norms(self.factor)
+        return spreads, np.hypot(spreads, self.weight**0.5 * self.means)
 
     def root(self, centred: bool = True) -> Floats:
         """`factor`, or for a model without an intercept the same about zero."""
@@ -58,18 +66,22 @@ class Triangle:
         """The triangle of these columns, in this order."""
         chosen = np.asarray(columns, dtype=np.intp)
         factor = triangularize(self.factor[:, chosen])
-        return Triangle(factor, self.origin[chosen], self.drift[chosen], self.weight, self.count)
+        origin, drift, examples = self.origin[chosen], self.drift[chosen], self.examples[:, chosen]
+        return Triangle(factor, origin, drift, self.weight, self.count, examples)
 
     def merge(self, other: "Triangle") -> "Triangle":
         """The triangle of both sets of rows (Chan, Golub and LeVeque 1983, in square-root form)."""
         if not self.count or not other.count:
             return self if self.count else other
+        if other.weight > self.weight:
+            # The lighter rows may lie any number of standard deviations from the joint mean.
+            return other.merge(self)
         weight = self.weight + other.weight
         gap = (other.origin - self.origin) + (other.drift - self.drift)
         between = np.sqrt(self.weight / weight * other.weight) * gap
         factor = _with_rows(self.factor, np.vstack([between, other.factor]), triangular=len(gap))
         drift = self.drift + other.weight / weight * gap
-        return Triangle(factor, self.origin, drift, weight, self.count + other.count)
+        return Triangle(factor, self.origin, drift, weight, self.count + other.count, self.examples)
 
 
 def merge_all(triangles: Iterable[Triangle]) -> Triangle:
@@ -104,11 +116,27 @@ def triangle_of(rows: Rows) -> Triangle:
     if rows.count > rows.width and rows.count * rows.width**2 > _SMALL_WORK:
         with _for_cross_products():
             sums = reduce(_Products.plus, parallel_map(partial(_cross_products, rows), rows.segments()))
-        if (factor := _safe_cholesky(sums.products)) is not None:
-            return _centred(factor, sums.origin, sums.count)
-    shifted = _ShiftedRows(rows)
-    factor = reduce(_with_rows, shifted, np.zeros((rows.width + 1,) * 2, order="F"))
-    return _centred(factor, shifted.origin, shifted.count)
+        if (triangle := sums.safe_triangle()) is not None:
+            return triangle
+    return merge_all(_reflected_runs(rows))
+
+
+def _reflected_runs(rows: Rows) -> Iterator[Triangle]:
+    """The triangles of runs of blocks, each about an origin of its own."""
+    empty = np.zeros((rows.width + 1,) * 2, order="F")
+    factor, origin, count, examples = empty, np.zeros(rows.width), 0, empty[:0, 1:]
+    for _, block, weights in rows.blocks(spare=1):
+        if not (counted := _counted(block, weights)):
+            continue
+        # An origin among lighter rows could be far enough away to round this block's differences off.
+        if count and weights is not None and weights.sum() > factor[0, 0] ** 2:
+            yield _centred(factor, origin, count, examples)
+            factor, count = empty, 0
+        if not count:
+            origin, examples = _centre(block[:, 1:], weights), _examples(block[:, 1:])
+        _shift(block, origin, weights)
+        factor, count = _with_rows(factor, block), count + counted
+    yield _centred(factor, origin, count, examples)
 
 
 def untriangulated(rows: Rows) -> Triangle:
@@ -120,13 +148,13 @@ def untriangulated(rows: Rows) -> Triangle:
     given = rows.fill(values, slice(0, rows.count))
     weights = np.ones(rows.count) if given is None else given
     # Averaging the differences from one row makes a constant column exactly zero.
-    origin = values[weights.argmax()].copy()
+    origin, examples = values[weights.argmax()].copy(), _examples(values)
     values -= origin
     drift = weights @ values / weights.sum()
     values -= drift
     if given is not None:
         values = values[given > 0] * np.sqrt(given[given > 0])[:, None]
-    return Triangle(values, origin, drift, float(weights.sum()), len(values))
+    return Triangle(values, origin, drift, float(weights.sum()), len(values), examples)
 
 
 def triangles_of_runs(rows: Rows, sizes: Ints) -> list[Triangle] | None:
@@ -135,11 +163,14 @@ def triangles_of_runs(rows: Rows, sizes: Ints) -> list[Triangle] | None:
         return None
     ((_, block, _),) = rows.blocks(spare=1)
     starts = np.cumsum(sizes) - sizes
-    origins = block[starts, 1:]
+    origins, examples = block[starts, 1:], _examples(block[:, 1:])
     _shift(block, origins.repeat(sizes, axis=0), None)
     empty = np.zeros((rows.width + 1,) * 2, order="F")
     runs = zip(origins, starts.tolist(), sizes.tolist(), strict=True)
-    return [_centred(_with_rows(empty, block[at : at + size]), origin, size) for origin, at, size in runs]
+    return [
+        _centred(_with_rows(empty, block[at : at + size]), origin, size, examples)
+        for origin, at, size in runs
+    ]
 
 
 def triangles_by_fold(rows: Rows, folds: Ints, count: int) -> list[Triangle | None]:
@@ -147,11 +178,7 @@ def triangles_by_fold(rows: Rows, folds: Ints, count: int) -> list[Triangle | No
     with _for_cross_products():
         parts = parallel_map(partial(_cross_products_by_fold, rows, folds, count), rows.segments())
         sums = [reduce(_Products.plus, of_fold) for of_fold in zip(*parts, strict=True)]
-    factors = [_safe_cholesky(one.products) for one in sums]
-    return [
-        None if factor is None else _centred(factor, one.origin, one.count)
-        for factor, one in zip(factors, sums, strict=True)
-    ]
+    return [one.safe_triangle() for one in sums]
 
 
 @contextmanager
@@ -162,11 +189,19 @@ def _for_cross_products() -> Iterator[None]:
         yield
 
 
-def _centred(factor: Floats, origin: Floats, count: int) -> Triangle:
+def _centred(factor: Floats, origin: Floats, count: int, examples: Floats) -> Triangle:
     """From the R of [1, X - origin]. The column of ones centres the rest, wherever the origin is."""
     root_weight = factor[0, 0]
     drift = factor[0, 1:] / (root_weight or 1.0)
-    return Triangle(factor[1:, 1:], origin, drift, float(root_weight) ** 2, count)
+    return Triangle(factor[1:, 1:], origin, drift, float(root_weight) ** 2, count, examples)
+
+
+def _examples(values: Floats) -> Floats:
+    return values[:: len(values) // _EXAMPLE_ROWS + 1].copy()
+
+
+def _counted(block: Floats, weights: Floats | None) -> int:
+    return len(block) if weights is None else int(np.count_nonzero(weights))
 
 
 class _ShiftedRows:
@@ -175,19 +210,22 @@ class _ShiftedRows:
     def __init__(self, rows: Rows, within: slice = slice(None)) -> None:
         self.blocks = rows.blocks(spare=1, within=within)
         self.origin: Floats = np.zeros(rows.width)
+        self.examples: Floats = np.empty((0, rows.width))
         self.count, self.span = 0, slice(0)
 
     def __iter__(self) -> Iterator[Floats]:
         for span, block, weights in self.blocks:
             self.span, values = span, block[:, 1:]
-            counted = len(block) if weights is None else int(np.count_nonzero(weights))
-            if not counted:
+            if not (counted := _counted(block, weights)):
                 continue
             if not self.count:
-                self.origin = _centre(values, weights)
+                self.origin, self.examples = _centre(values, weights), _examples(values)
             self.count += counted
             _shift(block, self.origin, weights)
             yield block
+
+    def summed(self, products: Floats, count: int) -> "_Products":
+        return _Products(products, products.diagonal(), self.origin, count, self.examples)
 
 
 def _shift(block: Floats, origin: Floats, weights: Floats | None) -> None:
@@ -199,27 +237,44 @@ def _shift(block: Floats, origin: Floats, weights: Floats | None) -> None:
 
 @dataclass(frozen=True, slots=True)
 class _Products:
-    """The weighted cross-products of [1, X - origin]."""
+    """The weighted cross-products of [1, X - origin].
+
+    `squares` adds up the diagonals of the parts about their own origins, which rounding errors scale with.
+    """
 
     products: Floats
+    squares: Floats
     origin: Floats
     count: int
+    examples: Floats
 
     def plus(self, other: "_Products") -> "_Products":
         if not self.count or not other.count:
             return self if self.count else other
         gap = np.concatenate([[0.0], other.origin - self.origin])
         moved = np.outer(other.products[0] + other.products[0, 0] / 2 * gap, gap)
-        return _Products(
-            self.products + other.products + moved + moved.T, self.origin, self.count + other.count
-        )
+        products, squares = self.products + other.products + moved + moved.T, self.squares + other.squares
+        return _Products(products, squares, self.origin, self.count + other.count, self.examples)
+
+    def safe_triangle(self) -> Triangle | None:
+        if not _squares_are_safe(self.products.diagonal()):
+            return None
+        # NumPy and SciPy each have a pool of BLAS threads, and they fight: stay with the one in use.
+        try:
+            factor = np.asarray(np.linalg.cholesky(self.products).T, dtype=np.float64)
+        except np.linalg.LinAlgError:
+            return None
+        # A part that was summed about a far origin lost digits that moving it does not bring back.
+        cancelled = float((self.squares / self.products.diagonal()).max()) ** 0.5
+        is_safe = condition(factor) * cancelled < _SAFE_CONDITION
+        return _centred(factor, self.origin, self.count, self.examples) if is_safe else None
 
 
 def _cross_products(rows: Rows, within: slice) -> _Products:
     shifted, products = _ShiftedRows(rows, within), np.zeros((rows.width + 1,) * 2)
     for block in shifted:
         products += block.T @ block
-    return _Products(products, shifted.origin, shifted.count)
+    return shifted.summed(products, shifted.count)
 
 
 def _cross_products_by_fold(rows: Rows, folds: Ints, count: int, within: slice) -> list[_Products]:
@@ -232,7 +287,7 @@ def _cross_products_by_fold(rows: Rows, folds: Ints, count: int, within: slice) 
             chosen = np.flatnonzero(codes == fold)
             part = block.T.take(chosen, axis=1) if rows.order == "F" else block.take(chosen, axis=0).T
             products[fold] += part @ part.T
-    return [_Products(one, shifted.origin, size) for one, size in zip(products, counts.tolist(), strict=True)]
+    return [shifted.summed(one, size) for one, size in zip(products, counts.tolist(), strict=True)]
 
 
 def _centre(values: Floats, weights: Floats | None) -> Floats:
@@ -242,17 +297,6 @@ def _centre(values: Floats, weights: Floats | None) -> Floats:
         return np.asarray(values[0] + (spread - values[0]).sum(axis=0) / len(spread))
     anchor = values[weights.argmax()]
     return np.asarray(anchor + (weights / weights.sum()).dot(values - anchor))
-
-
-def _safe_cholesky(products: Floats) -> Floats | None:
-    if not _squares_are_safe(products.diagonal()):
-        return None
-    # NumPy and SciPy each have a pool of BLAS threads, and they fight: stay with the one in use.
-    try:
-        factor = np.asarray(np.linalg.cholesky(products).T, dtype=np.float64)
-    except np.linalg.LinAlgError:
-        return None
-    return factor if condition(factor) < _SAFE_CONDITION else None
 
 
 def _squares_are_safe(squares: Floats) -> bool:

@@ -158,9 +158,9 @@ def _describe_sparse(matrix: "sparse.csc_array[np.float64]", shares: Floats) -> 
         matrix = matrix.copy()
     for j in full:
         span = slice(matrix.indptr[j], matrix.indptr[j + 1])
-        counted = matrix.data[span][shares[matrix.indices[span]] > 0]
-        if len(counted) == np.count_nonzero(shares):
-            shift[j] = counted[0]
+        stored = shares[matrix.indices[span]]
+        if np.count_nonzero(stored) == np.count_nonzero(shares):
+            shift[j] = matrix.data[span][stored.argmax()]
             matrix.data[span] -= shift[j]
     sizes = np.asarray(shares @ abs(matrix))
     check_sizes(sizes[sizes != 0], sizes.nonzero()[0], "in a sparse fit")

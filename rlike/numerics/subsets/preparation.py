@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from rlike.arrays import Bools, Floats, Ints
-from rlike.numerics.least_squares import DEFAULT_TOLERANCE, LEAST_SPREAD, ROUNDING, LeastSquares
-from rlike.numerics.triangle import Triangle, column_norms, triangularize
+from rlike.numerics.least_squares import DEFAULT_TOLERANCE, ROUNDING, Aliasing, LeastSquares
+from rlike.numerics.triangle import Triangle, triangularize
 
 
 def projected(triangle: Triangle, intercept: bool, forced: Sequence[int], free: Sequence[int]) -> Floats:
@@ -20,14 +20,8 @@ def projected(triangle: Triangle, intercept: bool, forced: Sequence[int], free: 
 
 def varying(triangle: Triangle, intercept: bool) -> Bools:
     """Whether each column holds more than rounding error once any intercept is taken out."""
-    spreads, sizes = _spreads_and_sizes(triangle)
+    spreads, sizes = triangle.spreads_and_sizes()
     return (spreads if intercept else sizes) > ROUNDING * sizes
-
-
-def _spreads_and_sizes(triangle: Triangle) -> tuple[Floats, Floats]:
-    """The columns' lengths about their means, and about zero."""
-    spreads = column_norms(triangle.factor)
-    return spreads, np.hypot(spreads, triangle.weight**0.5 * triangle.means)
 
 
 def column_units(
@@ -35,20 +29,22 @@ def column_units(
 ) -> Floats:
     """For each column, the length against which a search judges dependence, so that it agrees with lm.
 
-    That is the column's spread, unless rounding is larger. `full` is the fit on the `candidates`.
+    `full` is the fit on the `candidates`.
     """
-    spreads, sizes = _spreads_and_sizes(triangle)
-    noise = ROUNDING * sizes
+    rule = Aliasing.of(triangle, intercept)
+    noise = np.maximum(rule.floors, rule.errors)
     if full and len(full.kept) < len(candidates):
-        _share_noise(noise, spreads, np.asarray(candidates), full)
-    return np.asarray(np.maximum(spreads, noise / DEFAULT_TOLERANCE if intercept else LEAST_SPREAD * sizes))
+        _share_noise(noise, rule, triangle.spreads_and_sizes()[0], np.asarray(candidates), full)
+    return np.asarray(noise / DEFAULT_TOLERANCE)
 
 
-def _share_noise(noise: Floats, spreads: Floats, candidates: Ints, full: LeastSquares) -> None:
+def _share_noise(
+    noise: Floats, rule: Aliasing, spreads: Floats, candidates: Ints, full: LeastSquares
+) -> None:
     """A search may meet the columns of a dependency in any order, so each takes on the rounding of all."""
     aliased, multiples = full.dependencies()
-    kept, own = candidates[full.kept], noise.copy()
+    kept = candidates[full.kept]
     for column, sizes in zip(candidates[aliased], np.abs(multiples[full.intercept :].T), strict=True):
-        noise[column] = own[column] + own[kept] @ sizes
+        noise[column] = rule.negligible(column, kept, sizes)
         involved = sizes * spreads[kept] > noise[column] ** 0.5 * spreads[column] ** 0.5 + noise[column]
         noise[kept[involved]] = np.maximum(noise[kept[involved]], noise[column] / sizes[involved])
