@@ -12,8 +12,12 @@ from rlike.arrays import Floats
 from rlike.design.sources import as_source
 from rlike.design.specification import FormulaLike
 from rlike.errors import ArgumentError, InputError, suggestion
+from rlike.expressions import coerce
+from rlike.expressions.convert import as_value
+from rlike.expressions.values import Factor
 from rlike.formulas.nodes import Name
 from rlike.formulas.terms import Formula, as_formula
+from rlike.formulas.trees import variable_names
 from rlike.generics.forwarding import method_of
 from rlike.models.generalized.entry import glm
 from rlike.models.linear import lm
@@ -27,6 +31,10 @@ except ModuleNotFoundError as error:
     raise ModuleNotFoundError('rlike.sklearn needs scikit-learn: pip install "rlike[sklearn]"') from error
 
 __all__ = ["FormulaClassifier", "FormulaRegressor"]
+
+_UNNAMED_RESPONSE = ".y"
+# A copy that was rescaled in float32 is this well correlated. With fewer rows, so may any column be.
+_PERFECT_CORRELATION, _FEWEST_ROWS = 1 - 1e-10, 5
 
 
 class _FormulaEstimator(BaseEstimator):  # type: ignore[misc]  # scikit-learn has no annotations.
@@ -50,6 +58,10 @@ class _FormulaEstimator(BaseEstimator):  # type: ignore[misc]  # scikit-learn ha
         rows = self._frame(X, reset=True)
         check_consistent_length(rows, values, weights)
         formula, response = _with_response(as_formula(self.formula), getattr(y, "name", None))
+        # Plain arrays all round are scikit-learn's own convention, in which X never holds y.
+        has_names = response != _UNNAMED_RESPONSE or hasattr(self, "feature_names_in_")
+        if has_names and response not in rows and "." in variable_names(formula.right):
+            _refuse_copies(values, rows.drop(columns=list(variable_names(formula.right)), errors="ignore"))
         known = inspect.signature(self.fitter).parameters
         # Left to itself, a formula would look among scikit-learn's own variables.
         options = {"env": {}, **defaults} | {k: v for k, v in self._options.items() if k in known}
@@ -100,13 +112,45 @@ class _FormulaEstimator(BaseEstimator):  # type: ignore[misc]  # scikit-learn ha
 
 def _with_response(formula: Formula, name: object) -> tuple[Formula, str]:
     """The formula, with a name on its left under which y joins the columns."""
-    response = formula.response or Name(name if isinstance(name, str) else ".y")
+    response = formula.response or Name(name if isinstance(name, str) else _UNNAMED_RESPONSE)
     if not isinstance(response, Name):
         raise InputError(
             "scikit-learn scores predictions against y itself, so the left of the formula must be a plain "
             "name or empty. Transform y first, or use TransformedTargetRegressor."
         )
     return Formula(response, formula.right), response.text
+
+
+def _refuse_copies(response: object, columns: pd.DataFrame) -> None:
+    """A Pipeline may have renamed, rescaled or encoded the response, which the dot would then take in."""
+    y = as_value(response, "y")
+    targets = [coerce.code_numbers(y.codes) if isinstance(y, Factor) else coerce.as_floats(y)]
+    if isinstance(y, Factor) and len(y.levels) > 2:
+        # One-hot encoding spreads the classes over several columns, and may drop the first.
+        targets = [targets[0], *((y.codes == code) * 1.0 for code in range(1, len(y.levels)))]
+    copies: dict[int, str] = {}
+    for name, column in columns.items():
+        x = as_value(column, str(name))
+        numbers = coerce.code_numbers(x.codes) if isinstance(x, Factor) else coerce.as_floats(x)
+        copies |= {at: str(name) for at, target in enumerate(targets) if _is_rescaled(numbers, target)}
+        if isinstance(x, Factor) and isinstance(y, Factor) and len(x.codes) >= _FEWEST_ROWS:
+            pairs = np.unique(x.codes.astype(np.int64) * len(y.levels) + y.codes)
+            if len(pairs) == len(coerce.used_levels(x)) == len(y.levels):
+                copies[0] = str(name)
+    if copies and (0 in copies or len(copies) == len(targets) - 1):
+        name = copies[min(copies)]
+        raise InputError(
+            f"The column '{name}' of 'X' is the response under another name or scale, and '.' would make it "
+            f"a predictor. Drop the response from 'X'. If it is a true predictor, write '. + {name}'."
+        )
+
+
+def _is_rescaled(x: Floats, y: Floats) -> bool:
+    known = np.isfinite(x) & np.isfinite(y)
+    if np.count_nonzero(known) < _FEWEST_ROWS:
+        return False
+    with np.errstate(all="ignore"):
+        return bool(abs(np.corrcoef(x[known], y[known])[0, 1]) > _PERFECT_CORRELATION)
 
 
 class FormulaRegressor(RegressorMixin, _FormulaEstimator):  # type: ignore[misc]
@@ -117,7 +161,8 @@ class FormulaRegressor(RegressorMixin, _FormulaEstimator):  # type: ignore[misc]
 
     >>> from rlike import data, lm
     >>> cars = data("cars")
-    >>> round(FormulaRegressor(lm, "dist ~ poly(speed, 2)").fit(cars, cars.dist).score(cars, cars.dist), 4)
+    >>> X, y = cars[["speed"]], cars.dist
+    >>> round(FormulaRegressor(lm, "dist ~ poly(speed, 2)").fit(X, y).score(X, y), 4)
     0.6673
     """
 
@@ -141,7 +186,8 @@ class FormulaClassifier(ClassifierMixin, _FormulaEstimator):  # type: ignore[mis
 
     >>> from rlike import data, glm
     >>> cars = data("mtcars")
-    >>> FormulaClassifier(glm, "am ~ wt").fit(cars, cars.am).score(cars, cars.am)
+    >>> X, y = cars[["wt"]], cars.am
+    >>> FormulaClassifier(glm, "am ~ wt").fit(X, y).score(X, y)
     0.90625
     """
 
