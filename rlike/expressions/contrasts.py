@@ -22,6 +22,7 @@ def treatment(levels: tuple[str, ...], base: int = 1) -> Contrast:
     """Each level against the one in place `base`, counted from 1."""
     if base > len(levels):
         raise InputError(f"'base' is {base}, but there are only {len(levels)} levels.")
+    check_size(len(levels), MAX_CONTRAST_LEVELS, "A factor with treatment contrasts", "levels")
     others = np.delete(np.arange(len(levels)), base - 1)
     matrix = np.zeros((len(levels), len(others)))
     matrix[others, np.arange(len(others))] = 1
@@ -80,8 +81,11 @@ def _cached(name: str, levels: tuple[str, ...]) -> Contrast:
     return contrast
 
 
-def contrast_for(spec: object, levels: tuple[str, ...], name: str, complete: bool = True) -> Contrast:
-    """The coding of the factor `name`, from a contrast's name, a matrix, or a function of the levels."""
+def contrast_for(spec: object, levels: tuple[str, ...], name: str) -> Contrast:
+    """The coding of the factor `name`, from a contrast's name, a matrix, or a function of the levels.
+
+    As in R, a matrix is used as it is. A vector, or what a function gives, is `resized` to the usual width.
+    """
     if len(levels) < 2:
         found = f"only the level '{levels[0]}'" if levels else "no levels"
         raise InputError(f"The factor '{name}' has {found}, but needs two or more. Remove it from the model.")
@@ -94,15 +98,14 @@ def contrast_for(spec: object, levels: tuple[str, ...], name: str, complete: boo
                 f"The contrasts of '{name}' must be one of {listing([*CONTRASTS])}, not '{spec}'.{hint}"
             )
         return _cached(known, levels) if len(levels) <= _CACHED_LEVELS else CONTRASTS[known](levels)
-    if callable(spec):
-        spec = _called(spec, levels, name)
-    contrast = spec if isinstance(spec, Contrast) else _from_user(spec, levels, name)
+    given = _called(spec, levels, name) if callable(spec) else spec
+    contrast, is_matrix = (given, True) if isinstance(given, Contrast) else _from_user(given, levels, name)
     if len(contrast.matrix) != len(levels):
         raise InputError(
             f"The contrasts of '{name}' have {len(contrast.matrix)} rows, but it has {len(levels)} "
             f"levels in use: {listing(levels)}."
         )
-    return completed(contrast, name) if complete and not isinstance(spec, Contrast) else contrast
+    return contrast if is_matrix and not callable(spec) else resized(contrast, len(levels) - 1, name)
 
 
 def _called(function: Callable[..., object], levels: tuple[str, ...], name: str) -> object:
@@ -114,13 +117,14 @@ def _called(function: Callable[..., object], levels: tuple[str, ...], name: str)
         ) from error
 
 
-def _from_user(spec: object, levels: tuple[str, ...], name: str) -> Contrast:
+def _from_user(spec: object, levels: tuple[str, ...], name: str) -> tuple[Contrast, bool]:
+    """The contrast, and whether it came as a matrix."""
     value = as_value(spec, f"contrasts of {name}")
     if isinstance(value, Factor) or not np.isfinite(as_floats(value)).all() or not as_floats(value).size:
         raise InputError(
             f"The contrasts of '{name}' must be a contrast's name or a matrix of finite numbers."
         )
-    matrix = as_floats(value).reshape(len(as_floats(value)), -1)[:, : len(levels) - 1].copy()
+    matrix = as_floats(value).reshape(len(as_floats(value)), -1).copy()
     if isinstance(spec, pd.DataFrame | pd.Series) and spec.index.inferred_type in ("string", "categorical"):
         rows = [str(label) for label in spec.index]
         # Numbered rows, as from contr_sum(3), are positions even if the levels are those numbers.
@@ -128,11 +132,18 @@ def _from_user(spec: object, levels: tuple[str, ...], name: str) -> Contrast:
             matrix = matrix[codes_in(levels, rows)]
     unnamed = isinstance(spec, pd.DataFrame) and isinstance(spec.columns, pd.RangeIndex)
     if isinstance(value, Matrix) and value.names and not unnamed:
-        return Contrast(matrix, value.names[: matrix.shape[1]])
-    return _numbered(matrix)
+        return Contrast(matrix, value.names), True
+    return _numbered(matrix), isinstance(value, Matrix)
 
 
-def completed(contrast: Contrast, name: str) -> Contrast:
+def resized(contrast: Contrast, count: int, name: str) -> Contrast:
+    """The first `count` columns, after filling up a contrast that has fewer."""
+    if count > len(contrast.suffixes):
+        contrast = _completed(contrast, name)
+    return Contrast(contrast.matrix[:, :count], contrast.suffixes[:count])
+
+
+def _completed(contrast: Contrast, name: str) -> Contrast:
     """Filled up to one column less than the levels, orthogonally to the given ones and the constant."""
     levels, given = contrast.matrix.shape
     if given >= levels - 1:

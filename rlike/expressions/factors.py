@@ -14,10 +14,10 @@ from rlike.expressions import coerce
 from rlike.expressions.calls import Call, Functions, called
 from rlike.expressions.contrasts import (
     CONTRASTS,
-    completed,
     contrast_for,
     contrast_name,
     polynomial,
+    resized,
     treatment,
 )
 from rlike.expressions.limits import MAX_CONTRAST_LEVELS, MAX_LEVELS, check_size
@@ -245,11 +245,8 @@ def _chosen_contrast(call: Call, x: Operand, factor: Factor) -> str | Contrast:
     else:
         spec: object = call.evaluation.scope.function(word) or call["contr"].value
         spec = coerce.texts_of(spec)[0] if isinstance(spec, Factor) and length(spec) == 1 else spec
-        contrast = contrast_for(spec, factor.levels, label, complete=call.syntax("how.many") is None)
-    count = call.whole("how.many", len(contrast.suffixes))
-    if count > len(contrast.suffixes):
-        contrast = completed(contrast, label)
-    return Contrast(contrast.matrix[:, :count], contrast.suffixes[:count])
+        contrast = contrast_for(spec, factor.levels, label)
+    return resized(contrast, call.whole("how.many", len(factor.levels) - 1), label)
 
 
 @functions.define("contr.treatment", "n base")

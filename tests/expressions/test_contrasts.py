@@ -19,7 +19,7 @@ LEVELS = ("a", "b", "c")
         ("contr.poly", (".L", ".Q")),
         (contr_treatment, ("b", "c")),
         ([1, 0, -1], ("1", "2")),
-        (pd.DataFrame({"trend": [1, 0, -1]}), ("trend", "")),
+        (lambda levels: pd.DataFrame({"trend": [1, 0, -1]}), ("trend", "")),
     ],
 )
 def test_suffixes_and_full_rank(spec, suffixes):
