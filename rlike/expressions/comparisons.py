@@ -8,6 +8,7 @@ from rlike.expressions import coerce
 from rlike.expressions.calls import Call, Functions, called
 from rlike.expressions.collation import collated
 from rlike.expressions.dates import in_unit, parsed
+from rlike.expressions.narrow_floats import as_stored
 from rlike.expressions.operands import Operand, common_length, conformed, shaped_truth
 from rlike.expressions.operators import in_one_unit
 from rlike.expressions.values import (
@@ -45,6 +46,10 @@ def _compare(call: Call) -> Value:
     order = call.learn(lambda: _level_order(sides), partitionable=True) if ranking else None
     if order is None and not any(isinstance(side.value, Factor) for side in sides):
         first, second = conformed(sides)
+        if second.size == 1:
+            second = as_stored(second, left, call)
+        if first.size == 1:
+            first = as_stored(first, right, call)
         missing = np.isnan(first) | np.isnan(second)
         return shaped_truth(logical(_COMPARISONS[operator](first, second), missing).codes, sides)
     common_length(sides)
@@ -124,7 +129,9 @@ def _first_places(call: Call) -> Floats:
     if isinstance(x.value, Factor) or isinstance(table.value, Factor):
         wanted, held = (codes.astype(np.float64) for codes in _common_codes(x, table, ranking=False))
     else:
-        wanted, held = x.vector(), table.vector()
+        wanted, held = x.vector(), as_stored(table.vector(), x, call)
+        if isinstance(listed, Numeric) and listed.values.dtype == np.float32:
+            wanted = as_stored(wanted, Operand(listed, Name("table")), call)
     distinct, first = np.unique(held, return_index=True)
     if not len(distinct):
         return np.full(len(wanted), np.nan)

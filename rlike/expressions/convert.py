@@ -185,14 +185,15 @@ def _from_extension(column: ExtensionArray, name: str) -> Value:
     if dtype.kind in "iu" and not column.isna().any():
         return Numeric(column.to_numpy(np.uint64 if dtype.kind == "u" else np.int64))
     if dtype.kind in "iuf":
-        return Numeric(column.to_numpy(np.float64, na_value=np.nan))
+        is_single = dtype.kind == "f" and getattr(dtype, "itemsize", 8) == 4
+        return Numeric(column.to_numpy(np.float32 if is_single else np.float64, na_value=np.nan))
     if dtype.kind == "b":
         return logical(column.to_numpy(bool, na_value=False), np.asarray(column.isna()))
     if dtype.kind in "Mm" or isinstance(dtype, pd.PeriodDtype):
         return _from_times(column)
     if isinstance(dtype, pd.ArrowDtype) and str(dtype).startswith("dictionary"):
-        arrow = column.__arrow_array__().combine_chunks()  # type: ignore[attr-defined]
-        return as_value(arrow.to_pandas(), name)
+        arrow = foreign.without_missing_levels(column.__arrow_array__())  # type: ignore[attr-defined]
+        return as_value(arrow.combine_chunks().to_pandas(), name)
     return _from_objects(np.asarray(column, dtype=object), name)
 
 

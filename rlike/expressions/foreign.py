@@ -44,6 +44,30 @@ def arrow_as_pandas(obj: Any) -> object:
     return obj.as_py() if isinstance(obj, pa.Scalar) else None
 
 
+def without_missing_levels(column: Any) -> Any:
+    """A chunked Arrow column whose dictionary, if it has one, holds each value once and no null or NaN.
+
+    Arrow allows all three, but finds missing rows by their index alone, and pandas refuses them.
+    """
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    if not pa.types.is_dictionary(column.type):
+        return column
+
+    def cleaned(chunk: Any) -> Any:
+        held = chunk.dictionary
+        if pa.types.is_string_view(held.type):
+            return chunk
+        levels = held.filter(pc.invert(held.is_null(nan_is_null=True))).unique()
+        if len(levels) == len(held):
+            return chunk
+        codes = pc.index_in(held, levels).take(chunk.indices).cast(column.type.index_type)
+        return pa.DictionaryArray.from_arrays(codes, levels, ordered=column.type.ordered)
+
+    return pa.chunked_array(map(cleaned, column.chunks), column.type)
+
+
 def polars_columns(obj: Any) -> Iterator[tuple[str, object]] | None:
     """The columns of a Polars frame, or None for anything else."""
     import polars as pl
@@ -59,7 +83,7 @@ def from_polars(column: Any, name: str) -> Value | None:
         return None
     dtype = column.dtype
     if dtype.is_numeric():
-        wide = dtype.is_decimal() or "128" in str(dtype) or column.null_count()
+        wide = dtype.is_decimal() or "128" in str(dtype) or (column.null_count() and not dtype.is_float())
         return Numeric((column.cast(pl.Float64) if wide else column).to_numpy())
     if isinstance(dtype, pl.Enum):
         return Factor(_codes(column), tuple(dtype.categories))

@@ -1,6 +1,6 @@
 """R's cut and findInterval."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -12,6 +12,7 @@ from rlike.expressions import coerce
 from rlike.expressions.calls import Call, Functions
 from rlike.expressions.dates import clock_times, counted
 from rlike.expressions.limits import MAX_LEVELS, check_size
+from rlike.expressions.narrow_floats import as_stored
 from rlike.expressions.operands import Operand
 from rlike.expressions.values import Factor, Logical, Numeric, Value, length
 
@@ -136,7 +137,8 @@ def _cut(call: Call) -> Value:
     x = call["x"]
     if isinstance(x.value, Numeric) and x.value.unit:
         return _cut_dates(call, x, x.value)
-    return _apply_intervals(call.learn(lambda: _learn_intervals(call, x), partitionable=True), x.vector())
+    intervals = call.learn(lambda: _learn_intervals(call, x), partitionable=True)
+    return _apply_intervals(replace(intervals, breaks=as_stored(intervals.breaks, x, call)), x.vector())
 
 
 def _limits(call: Call) -> Floats:
@@ -146,8 +148,11 @@ def _limits(call: Call) -> Floats:
 
 @functions.define("findInterval", "x vec rightmost.closed all.inside left.open")
 def _find_interval(call: Call) -> Value:
-    x = call["x"].vector()
-    breaks = call.learn(lambda: _limits(call), partitionable=True)
+    column = call["x"]
+    x, breaks = (
+        column.vector(),
+        as_stored(call.learn(lambda: _limits(call), partitionable=True), column, call),
+    )
     left_open = call.flag("left.open")
     if not len(breaks) or np.isnan(breaks).any() or (breaks[1:] < breaks[:-1]).any():
         raise InputError(f"In {call.text}, 'vec' must be sorted and have no missing values.")

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pytest
 from numpy.testing import assert_equal
 
+from rlike import coef, lm
 from rlike.errors import InputError
 from rlike.expressions.convert import as_value
 from rlike.expressions.values import kind
@@ -76,3 +77,13 @@ def test_frames(make):
 def test_an_unusable_column_is_named(column):
     with pytest.raises(InputError, match="'price'"):
         as_value(column, "price")
+
+
+@pytest.mark.parametrize("held", [["a", None, "b", "a"], [1.0, float("nan"), 2.0, 1.0]])
+@pytest.mark.parametrize("chunks", [1, 2])
+def test_a_dictionary_may_hold_a_null_or_a_value_twice(held, chunks):
+    parts = [pa.DictionaryArray.from_arrays(pa.array([0, 3, 1, 2, 2, None]), pa.array(held))]
+    parts += [pa.DictionaryArray.from_arrays(pa.array([3, 0, 2, 1, 1, None]), pa.array(held[::-1]))]
+    rows = pa.table({"y": [1.0, 2, 9, 4, 5, 9] * chunks, "g": pa.chunked_array(parts[:chunks])})
+    for frame in (rows, rows.to_pandas(types_mapper=pd.ArrowDtype)):
+        assert coef(lm("y ~ g", frame)).tolist() == pytest.approx([1.5, 3])
