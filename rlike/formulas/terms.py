@@ -3,7 +3,7 @@
 import itertools
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache, reduce
 
 import numpy as np
@@ -66,6 +66,12 @@ class Terms:
     order: tuple[int, ...]
     contrasted: tuple[tuple[bool, ...], ...]
     """For each member, whether a factor there gets contrasts rather than a column for every level."""
+    fitted_to: object = field(default=None, compare=False)
+    """The terms of a fit hold its ModelData, and so the knots, centres and levels that they learned."""
+
+    def of_fit(self, model_data: object) -> "Terms":
+        """As a fit hands them out. The design keeps the bare ones, since a cycle would keep its rows."""
+        return replace(self, fitted_to=model_data)
 
     @property
     def response_name(self) -> str:

@@ -1,17 +1,25 @@
 """Functions that take a formula, or a fit that has one."""
 
+from collections import ChainMap
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, TypeVar, overload
 
+import numpy as np
 import pandas as pd
 
 from rlike.arguments import public
-from rlike.design.frame import formula_data
+from rlike.design.evaluated import evaluated
+from rlike.design.frame import FormulaData, formula_data, learned_design, model_rows
+from rlike.design.layout import lay_out
+from rlike.design.model_data import ModelData
+from rlike.design.predictors import Predictors
 from rlike.design.scope import Environment
 from rlike.design.sources import as_source
-from rlike.design.specification import FormulaLike, RowArgument, specify
+from rlike.design.specification import FormulaLike, RowArgument, checked_contrasts, match_na_action, specify
 from rlike.design.tables import frame_table_of, matrix_table_of
-from rlike.errors import ArgumentError
+from rlike.errors import ArgumentError, InputError, listing
+from rlike.expressions.values import incomplete_rows
 from rlike.formulas.terms import Formula, Terms, as_formula, expand, update_formula
 from rlike.generics.forwarding import method_of
 
@@ -38,6 +46,8 @@ def terms(x: object, data: object = None) -> Terms:
     >>> terms("y ~ a * b").term_labels
     ('a', 'b', 'a:b')
     """
+    if isinstance(x, Terms):
+        return x
     if isinstance(x, _FORMULAS):
         return expand(as_formula(x), None if data is None else as_source(data).names)
     found: Terms = method_of(x, "terms")
@@ -76,19 +86,47 @@ def model_matrix(
 ) -> pd.DataFrame:
     """The design matrix of a formula or a fit, with R's columns. A fit's design is applied to new `data`.
 
+    So is that of `terms(fit)`, which also takes `contrasts_arg` and `na_action`.
+
     >>> from rlike import data, model_matrix
     >>> list(model_matrix("breaks ~ wool + tension", data("warpbreaks")))
     ['(Intercept)', 'woolB', 'tensionM', 'tensionH']
     """
+    if fitted := _fitted_to(object):
+        return matrix_table_of(_fitted_columns(fitted, data, contrasts_arg, match_na_action(na_action)))
     if isinstance(object, _FORMULAS):
         specification = specify(
             as_formula(object), data, contrasts=contrasts_arg, na_action=na_action, env=env
         )
         return matrix_table_of(formula_data(specification, for_fit=False).predictors)
     if contrasts_arg is not None:
-        raise ArgumentError("A fit has its own contrasts. Pass formula(fit) to choose others.")
+        raise ArgumentError("A fit has its own contrasts. Pass terms(fit) to choose others.")
     model_data = method_of(object, "model_data", "model_matrix")
     return matrix_table_of(model_data.predictors if data is None else model_data.design.read(data, "data"))
+
+
+def _fitted_to(model: object) -> FormulaData | None:
+    return model.fitted_to if isinstance(model, Terms) and isinstance(model.fitted_to, ModelData) else None
+
+
+def _fitted_columns(fitted: FormulaData, data: object, contrasts: object, na_action: str) -> Predictors:
+    design, rows = fitted.design, fitted.predictors
+    if data is not None:
+        # The fit's `offset` argument is no part of its terms.
+        rows = replace(design, specification=replace(design.specification, offset=None)).read(data, "data")
+        labelled = zip(design.terms.variable_labels, rows.values, strict=True)
+        gaps = {label: incomplete_rows(value) for label, value in labelled if value is not None}
+        gaps = {label: missing for label, missing in gaps.items() if missing.any()}
+        if gaps and na_action == "na.fail":
+            raise InputError(
+                f"There are missing values in {listing(list(gaps))}, and na_action is 'na.fail'."
+            )
+        if gaps and na_action != "na.pass":
+            rows = rows.take(np.flatnonzero(~np.logical_or.reduce(list(gaps.values()))))
+    if chosen := checked_contrasts(contrasts):
+        chosen = {**(design.specification.contrasts or {}), **chosen}
+        rows = replace(rows, layout=lay_out(design.terms, design.values, chosen))
+    return rows
 
 
 @public
@@ -104,6 +142,8 @@ def model_frame(
 ) -> pd.DataFrame:
     """The evaluated variables of a formula or a fit, in the complete rows.
 
+    For a fit or its terms, new `data` is evaluated with the knots and centres that the fit learned.
+
     >>> from rlike import data, model_frame
     >>> model_frame("log(Ozone) ~ Wind", data("airquality")).shape
     (116, 2)
@@ -111,8 +151,18 @@ def model_frame(
     if not isinstance(formula, _FORMULAS) and data is None and subset is None:
         frame: pd.DataFrame = method_of(formula, "model_frame")()
         return frame
-    model = as_formula(formula) if isinstance(formula, _FORMULAS) else terms(formula).formula
+    model = formula if isinstance(formula, _FORMULAS) else terms(formula)
     specification = specify(
-        model, data, subset=subset, weights=weights, offset=offset, na_action=na_action, env=env
+        as_formula(model), data, subset=subset, weights=weights, offset=offset, na_action=na_action, env=env
     )
-    return frame_table_of(formula_data(specification, for_fit=False))
+    if not (fitted := _fitted_to(model)):
+        return frame_table_of(formula_data(specification, for_fit=False))
+    design = fitted.design
+    specification = replace(
+        specification,
+        source=design.specification.source if data is None else specification.source,
+        environment=ChainMap(dict(design.specification.environment), specification.environment),  # type: ignore[arg-type]
+    ).loaded(design.terms)
+    rows = evaluated(specification, design.terms, dict(design.memory), for_fit=False)
+    rows.require_rows()
+    return frame_table_of(model_rows(rows, learned_design(rows, specification, for_fit=False)))

@@ -32,7 +32,7 @@ class FormulaModel(Report):
 
     @property
     def terms(self) -> Terms:
-        return self.model_data.design.terms
+        return self.model_data.design.terms.of_fit(self.model_data)
 
     @property
     def assign(self) -> NDArray[np.intp]:

@@ -145,7 +145,7 @@ class PooledModel:
 
     @property
     def fit(self) -> Regression:
-        return self.start if self.terms is self.start.terms else _refit(self.start, self.terms.formula)
+        return self.start if self.terms == self.start.terms else _refit(self.start, self.terms.formula)
 
     def without(self, labels: Sequence[str]) -> Columns:
         ends = np.cumsum([len(group) for group in self.groups]).tolist()

@@ -67,7 +67,7 @@ class SubsetsFit(Report, Tunable):
         design = self.model_data.design
         if not isinstance(design, FormulaDesign):
             raise InputError("This search was given a matrix, so it has no formula.")
-        return design.terms
+        return design.terms.of_fit(self.model_data)
 
     @property
     def nbest(self) -> int:
