@@ -104,12 +104,8 @@ def test_a_missing_new_value_matters_only_where_its_column_is_used():
     assert found.iloc[0, 0] == pytest.approx(predict(fit, X, s=2).iloc[0])
 
 
-def test_only_a_penalty_whose_answer_is_unknown_warns():
+def test_above_a_lasso_path_only_the_mean_is_left():
     assert coef(glmnet(X, Y), s=1e6)["(Intercept)"] == pytest.approx(Y.mean())
-    with pytest.warns(RlikeWarning, match="exact=True"):
-        coef(glmnet(X, Y, lambda_=[2, 1]), s=3)
-    with pytest.warns(RlikeWarning, match="exact=True"):
-        coef(glmnet(X, Y), s=0)
 
 
 def test_a_short_sequence_starts_at_the_true_entry_point():

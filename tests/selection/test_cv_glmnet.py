@@ -7,7 +7,7 @@ import pytest
 from scipy import sparse
 
 from rlike import coef, cv_glmnet, data, glmnet, predict
-from rlike.errors import InputError, RlikeWarning
+from rlike.errors import InputError
 from rlike.models.elastic_net.families import area_under_curve
 from rlike.numerics.elastic_net.least_squares import LeastSquares
 
@@ -91,10 +91,8 @@ def test_the_choices_go_by_name_or_number():
 
 
 def test_small_folds_and_single_penalties_are_reported():
-    with pytest.warns(RlikeWarning, match="deviance is used"):
-        assert (
-            cv_glmnet("am ~ wt + hp", CARS, family="binomial", type_measure="auc").name == "Binomial Deviance"
-        )
+    with pytest.raises(InputError, match="nfolds=3 or fewer"):
+        cv_glmnet("am ~ wt + hp", CARS, family="binomial", type_measure="auc")
     with pytest.raises(InputError, match="more than one"):
         cv_glmnet("mpg ~ .", CARS, lambda_=1)
 

@@ -59,12 +59,15 @@ class Family:
         return np.where(np.isnan(eta).any(axis=-1), -1, codes)
 
     def measure(self, type_measure: object) -> str:
-        """The measure asked for. As in R, one that the family lacks gives way to its default."""
+        """The measure asked for, or the family's default."""
         choices = ("default", "mse", "deviance", "class", "auc", "mae")
         measure, known = match_option(type_measure, "type_measure", choices), _MEASURES[self.name]
         if measure not in (*known, "default"):
-            warn(f"The {self.name} measures are {listing(known)}, so '{known[0]}' is used for '{measure}'.")
-        return measure if measure in known else known[0]
+            raise InputError(
+                f"type_measure='{measure}' is not a measure of the {self.name} family, which has "
+                f"{listing(known)}. Choose one of those, or another 'family'."
+            )
+        return known[0] if measure == "default" else measure
 
     def title(self, measure: str) -> str:
         if measure != "deviance":

@@ -19,6 +19,7 @@ from rlike.inference.folds import Sample
 from rlike.inference.tuning import Tunable, Tuning
 from rlike.models.elastic_net import inputs, results
 from rlike.models.elastic_net.recipe import Paths, Recipe, Source, shortfall
+from rlike.models.elastic_net.solutions import SEPARATED, Solutions
 from rlike.models.elastic_net.tuning import path_tuning
 from rlike.numerics.elastic_net.problem import Ending
 from rlike.progress import progress
@@ -33,7 +34,6 @@ if TYPE_CHECKING:
     from rlike.plots.canvas import Target
 
 PREDICTION_TYPES = ("link", "response", "coefficients", "nonzero", "class")
-_SEPARATED = 0.9999
 
 
 def fit_path(recipe: Recipe, data: AnyData, call: Call, source: "Source | None" = None) -> "Glmnet":
@@ -45,7 +45,7 @@ def fit_path(recipe: Recipe, data: AnyData, call: Call, source: "Source | None" 
         warn(f"Only the solutions for larger lambdas are returned: {shortfall(path, recipe.settings)}")
     if relaxed and relaxed.ending is not Ending.COMPLETE:
         warn("Some unpenalized refits did not converge, and are left out of the relaxed path. Lower maxp.")
-    if recipe.family.classes and path.lambdas[-1] == 0 and path.dev_ratio[-1] > _SEPARATED:
+    if recipe.family.classes and path.lambdas[-1] == 0 and path.dev_ratio[-1] > SEPARATED:
         warn("The classes are completely separated, so the slopes at lambda = 0 do not converge.")
     return Glmnet(call, paths, recipe, data)
 
@@ -173,8 +173,9 @@ class Glmnet(Tunable, Report):
     ) -> Labelled:
         """The coefficients at the penalties `s`, or along the whole path.
 
-        They are interpolated unless `exact`, which refits. The fit knows its data, so the arguments from `x`
-        on, which R needs for that, may be left out. `gamma` blends a relaxed fit: 0 is unpenalized.
+        Between two steps they are interpolated unless `exact`, and beyond the path's ends they are solved.
+        The fit knows its data, so the arguments from `x` on, which R needs for `exact`, may be left out.
+        `gamma` blends a relaxed fit: 0 is unpenalized.
         """
         again = inputs.Resupplied(x, y, weights, offset, penalty_factor, lower_limits, upper_limits)
         return self._coefficients(self._models(s, exact, gamma, again))
@@ -237,17 +238,20 @@ class Glmnet(Tunable, Report):
             raise ArgumentError(
                 "The original arguments are for a refit. Pass exact=True, or 'newx' for new rows."
             )
-        path = self._paths.blended(share)
+        paths, recipe, data = self._paths, self._recipe, self.model_data
         if s is None:
-            return results.Models(path, path.intercepts, path.slopes, results.step_labels(len(path.lambdas)))
+            path = paths.blended(share)
+            intercepts, slopes = path.intercepts, path.slopes
+            if (lacking := paths.lacks_refit(path.lambdas, share)).any():
+                intercepts[lacking] = slopes[lacking] = np.nan
+            return results.Models(path, intercepts, slopes, results.step_labels(len(path.lambdas)))
         wanted, labels = results.named_penalties(s)
-        if exact and not np.isin(wanted, path.lambdas).all():
-            recipe, data = (
-                again.applied(self._recipe, self.model_data) if again else (self._recipe, self.model_data)
-            )
-            merged = np.union1d(wanted, path.lambdas)[::-1].copy()
-            path = fit_path(recipe.with_lambdas(merged), data, self.call)._paths.blended(share)
-        results.check_on_path(wanted, path, self._recipe.settings)
+        if exact and not np.isin(wanted, paths.path.lambdas).all():
+            recipe, data = again.applied(recipe, data) if again else (recipe, data)
+            recipe = recipe.with_lambdas(np.union1d(wanted, paths.path.lambdas)[::-1].copy())
+            refit = fit_path(recipe, data, self.call)
+            paths = (refit.relaxed or refit)._paths if paths.relaxed is None else refit._paths
+        path = Solutions(paths, recipe, data, share).covering(wanted)
         return results.Models(path, *path.at(wanted), labels)
 
     def tuning(self) -> Tuning:

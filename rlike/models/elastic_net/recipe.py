@@ -56,6 +56,12 @@ class Paths(NamedTuple):
             dev_ratio=share * path.dev_ratio + (1 - share) * explained,
         )
 
+    def lacks_refit(self, lambdas: Floats, gamma: float) -> Bools:
+        """Where a blend would rest on a step whose unpenalized refit did not converge."""
+        if self.relaxed is None or gamma == 1 or self.relaxed.ending is Ending.COMPLETE:
+            return np.zeros(len(lambdas), bool)
+        return np.interp(-lambdas, -self.path.lambdas, ~np.isin(self.path.lambdas, self.relaxed.lambdas)) > 0
+
 
 @dataclass(frozen=True)
 class Arrays:

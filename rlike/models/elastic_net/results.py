@@ -16,15 +16,12 @@ from rlike.design.model_data import AnyData
 from rlike.design.predictors import Predictors
 from rlike.design.row_wise import predicts_row_wise
 from rlike.design.sparse import SparsePredictors
-from rlike.errors import InputError, warn
+from rlike.errors import InputError
 from rlike.models.elastic_net.families import Family
 from rlike.models.elastic_net.inputs import Reader
 from rlike.models.penalties import penalties
-from rlike.numerics.elastic_net.problem import Path, Settings
+from rlike.numerics.elastic_net.problem import Path
 from rlike.rtext import format_numbers
-
-# A penalty copied from a printout of seven digits still counts as an end of the path.
-_END_SLACK = 1e-6
 
 
 class Models(NamedTuple):
@@ -49,19 +46,6 @@ def named_penalties(s: object) -> tuple[Floats, list[str]]:
         raise InputError(f"'s' must be numbers. Only the result of cv_glmnet() knows a name such as {s!r}.")
     wanted = penalties(s, "s")
     return wanted, [f"s={text}" for text in format_numbers(wanted)]
-
-
-def check_on_path(wanted: Floats, path: Path, settings: Settings) -> None:
-    """Warns of a penalty beyond the path's ends, where the answer is not known."""
-    first, last = path.lambdas[0], path.lambdas[-1]
-    # Above a lasso path's own start nothing more can change.
-    settled = settings.penalty.alpha > 0 and (settings.given is None or not path.slopes[0].any())
-    off = (wanted < last * (1 - _END_SLACK)) | ((wanted > first * (1 + _END_SLACK)) & (not settled))
-    if off.any():
-        warn(
-            f"s = {wanted[off][0]:g} is off the path, whose lambda runs from {first:g} to {last:g}, "
-            "so the nearest end is used. Pass exact=True to fit at s itself."
-        )
 
 
 def widened(path: Path, intercepts: Floats, slopes: Floats, width: int) -> Floats:
@@ -119,7 +103,7 @@ def classes(codes: Ints, rows: Labels, models: Sequence[str], family: Family) ->
 
 
 class Forecast(NamedTuple):
-    """Models that are already chosen, so that the partitions of Dask rows do not each refit or warn."""
+    """Models that are already chosen, so that the partitions of Dask rows do not each refit."""
 
     reader: Reader
     models: Models

@@ -10,11 +10,13 @@ from rlike.errors import InputError
 from rlike.inference.folds import Sample
 from rlike.inference.tuning import Tuning
 from rlike.models.elastic_net.recipe import Paths, Recipe, unwatched
-from rlike.models.elastic_net.results import check_on_path, widened
+from rlike.models.elastic_net.results import widened
+from rlike.models.elastic_net.solutions import Solutions
 from rlike.numerics.elastic_net.problem import Path
 
 
 def path_tuning(paths: Paths, recipe: Recipe, data: AnyData, gamma: float, chosen: float | None) -> Tuning:
+    solutions = Solutions(paths, recipe, data, gamma)
     recipe, family, lambdas = replace(recipe, relax=gamma != 1), recipe.family, paths.path.lambdas.copy()
     if family.is_multinomial:
         raise InputError("A multinomial model has coefficients for each class. Use cv_glmnet() and coef().")
@@ -30,8 +32,7 @@ def path_tuning(paths: Paths, recipe: Recipe, data: AnyData, gamma: float, chose
         return np.where(values < path.lambdas[-1], np.nan, flat(path, values))
 
     def coefficients(values: Floats) -> Floats:
-        check_on_path(values, paths.path, recipe.settings)
-        return flat(paths.blended(gamma), values)
+        return flat(solutions.covering(values), values)
 
     def loss(test: AnyData, eta: Floats) -> Floats:
         return family.losses("deviance", test.responses, eta[..., None])

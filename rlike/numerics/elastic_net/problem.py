@@ -78,6 +78,12 @@ class Settings:
         largest = float(entry.max()) / max(self.penalty.alpha, _LEAST_ALPHA)
         return largest * self.min_ratio ** (np.arange(self.nlambda) / max(self.nlambda - 1, 1))
 
+    def is_settled_above(self, path: "Path") -> bool:
+        """Whether the path's first solution is also that of every larger penalty."""
+        if self.given is None:
+            return self.penalty.alpha >= _LEAST_ALPHA
+        return self.penalty.alpha > 0 and not path.slopes[0].any()
+
     def with_lambdas(self, lambdas: Floats) -> "Settings":
         """As in R, a sequence that was given is followed to its end."""
         return replace(self, given=lambdas, stopping=self.stopping._replace(mnlam=len(lambdas) + 1))
@@ -117,6 +123,23 @@ class Path:
         left = position.astype(np.intp)
         share = (position - left)[:, None]
         return _between(self.intercepts, left, share), _between(self.slopes, left, share[:, None])
+
+    def joined(self, other: "Path", steps: Bools) -> "Path":
+        """With the solutions of `other` at these steps, each in its place."""
+        columns = np.union1d(self.columns, other.columns)
+        lambdas = np.append(self.lambdas, other.lambdas[steps])
+        slopes = np.zeros((len(lambdas), self.slopes.shape[1], len(columns)))
+        slopes[: len(self.lambdas), :, np.searchsorted(columns, self.columns)] = self.slopes
+        slopes[len(self.lambdas) :, :, np.searchsorted(columns, other.columns)] = other.slopes[steps]
+        order = np.argsort(-lambdas, kind="stable")
+        return replace(
+            self,
+            lambdas=lambdas[order],
+            intercepts=np.concatenate([self.intercepts, other.intercepts[steps]])[order],
+            slopes=slopes[order],
+            columns=columns,
+            dev_ratio=np.append(self.dev_ratio, other.dev_ratio[steps])[order],
+        )
 
 
 def _between(values: Floats, left: Ints, share: Floats) -> Floats:

@@ -91,7 +91,7 @@ def cv_glmnet(
     gammas = _gammas(gamma) if recipe.relax else (1.0,)
     measure = recipe.family.measure(type_measure)
     folds = Folds(rows, fold_codes(rows, nfolds, foldid), relearn=False)
-    measure, grouped = _for_fold_size(measure, grouped, rows.n / folds.count)
+    grouped = _is_grouped(measure, grouped, rows.n, folds.count)
 
     refits = Refits(recipe, folds, parallel)
     fit = fit_path(recipe, rows, replace(call.changed(drop=_OWN), function="glmnet"), refits.whole)
@@ -114,11 +114,15 @@ def _gammas(gamma: ArrayLike) -> tuple[float, ...]:
     return tuple(number(share, "gamma", 0.0, 1.0) for share in np.unique(numbers_in(gamma, "gamma")))
 
 
-def _for_fold_size(measure: str, grouped: bool, rows_per_fold: float) -> tuple[str, bool]:
-    if measure == "auc" and rows_per_fold < _ROWS_FOR_AUC:
-        warn(f"A fold needs {_ROWS_FOR_AUC} rows for 'auc', so the deviance is used. Lower nfolds.")
-        measure = "deviance"
-    if grouped and rows_per_fold < _ROWS_FOR_GROUPS:
+def _is_grouped(measure: str, grouped: bool, n: int, nfolds: int) -> bool:
+    """Whether the errors are averaged within each fold first."""
+    if measure == "auc" and n < _ROWS_FOR_AUC * nfolds:
+        most = n // _ROWS_FOR_AUC
+        raise InputError(
+            f"type_measure='auc' needs {_ROWS_FOR_AUC} rows in a fold, and {n:,} rows in {nfolds:,} folds "
+            f"are too few. Use {f'nfolds={most} or fewer, or ' * (most > 1)}type_measure='deviance'."
+        )
+    if grouped and n < _ROWS_FOR_GROUPS * nfolds:
         warn(f"With fewer than {_ROWS_FOR_GROUPS} rows in a fold, grouped=False is used.")
-        grouped = False
-    return measure, grouped or measure == "auc"
+        return False
+    return grouped or measure == "auc"

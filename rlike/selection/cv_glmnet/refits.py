@@ -51,7 +51,9 @@ class Refits:
         for fold, test, paths in self.folds.map(self._refit, threads=self._threads):
             if paths.path.ending is not Ending.COMPLETE and not warned:
                 reason = shortfall(paths.path, self.recipe.settings)
-                warn(f"Without fold {fold + 1} the path ends early: {reason}")
+                warn(
+                    f"Without fold {fold + 1} the path ends early, so the errors past there are NaN: {reason}"
+                )
                 warned = True
             yield fold, test, paths
 

@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rlike.arrays import Floats
+from rlike.arrays import Bools, Floats
 from rlike.design.model_data import AnyData
 from rlike.errors import InputError
 from rlike.inference.error_curves import curve_by_fold, curve_by_row, total_loss
 from rlike.models.elastic_net.families import area_under_curve
+from rlike.models.elastic_net.recipe import Paths
 from rlike.models.elastic_net.results import Models, linear_predictor, widened
-from rlike.numerics.elastic_net.problem import Path
+from rlike.numerics.elastic_net.problem import Ending, Path
 from rlike.numerics.validation import ErrorCurve
 from rlike.selection.cv_glmnet.refits import Refits
 
@@ -44,17 +45,31 @@ class Scoring:
         classes = len(family.classes) if family.is_multinomial else 1
         kept = np.empty((len(self.gammas), data.n, len(self.lambdas), classes)) if self.keep else None
         by_triangle = recipe.uses_triangle(data) and self.measure != "mae" and self.grouped and not self.keep
+        unknown = np.zeros((len(self.gammas), len(self.lambdas)), bool)
         for fold, test, paths in self.refits:
             for at, gamma in enumerate(self.gammas):
                 models = self._aligned(paths.blended(gamma))
+                lacking = self._not_reached(paths, gamma)
+                unknown[at] |= lacking
                 if by_triangle:
                     losses[at, fold] = test.rss(widened(*models[:3], len(data.names))[..., 0])
                     continue
                 eta = linear_predictor(test.data.predictors, models)
                 if kept is not None:
-                    kept[at, test.rows] = eta
+                    kept[at, test.rows] = np.where(lacking[:, None], np.nan, eta)
                 losses[at, fold if self.grouped else test.rows] = self._losses(test.data, eta)
-        return Scores([self._curve(table) for table in losses], kept)
+        curves = [self._curve(table) for table in losses]
+        for curve, lacking in zip(curves, unknown, strict=True):
+            curve.cvm[lacking] = curve.cvsd[lacking] = np.nan
+        return Scores(curves, kept)
+
+    def _not_reached(self, paths: Paths, gamma: float) -> Bools:
+        """The penalties at which a fold has no model, because it passed `pmax` or did not converge."""
+        own, steps = paths.path.lambdas, np.arange(len(self.lambdas))
+        lacking = paths.lacks_refit(own.take(steps, mode="clip") if self.by_step else self.lambdas, gamma)
+        if paths.path.ending is Ending.COMPLETE:
+            return lacking
+        return lacking | (steps >= len(own) if self.by_step else self.lambdas < own[-1])
 
     def _aligned(self, path: Path) -> Models:
         if not self.by_step:

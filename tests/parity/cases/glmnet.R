@@ -95,7 +95,7 @@ tidy(cv)$std.error
 as.numeric(cv.glmnet(x, y, weights = w, foldid = folds, grouped = FALSE)$cvsd)
 as.numeric(cv.glmnet(x, y, offset = w, foldid = folds, alignment = "fraction")$cvm)
 print(cv.glmnet(x, y, foldid = folds, type.measure = "deviance", alpha = 0))
-warns(cv.glmnet(x, y, foldid = folds, type.measure = "auc"), c("mse"))
+fails(cv.glmnet(x, y, foldid = folds, type.measure = "auc"), c("mse"))
 set.seed(3)
 print(cv.glmnet(x, y, nfolds = 47))
 
