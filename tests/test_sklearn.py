@@ -131,12 +131,16 @@ def test_a_row_with_missing_values_gets_no_class():
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("estimator", [FormulaRegressor(), FormulaClassifier()])
-def test_scikit_learns_checks_fail_only_where_they_ask_for_the_class_of_an_incomplete_row(estimator):
+def test_scikit_learns_checks_fail_only_where_they_ask_for_the_class_of_a_row_without_one(estimator):
     results = check_estimator(estimator, on_fail=None)
     assert len(results) > 50
     for result in results:
         if result["status"] == "failed":
-            assert result["check_name"] == "check_estimators_pickle"
+            # The first has missing values. The second has more columns than rows, so no estimable new row.
+            assert result["check_name"] in (
+                "check_estimators_pickle",
+                "check_sample_weight_equivalence_on_dense_data",
+            )
             assert "so it has no class" in str(result["exception"])
 
 

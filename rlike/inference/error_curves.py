@@ -28,7 +28,10 @@ def scorable_rows(predicted: Floats, responses: Iterable[Value]) -> Ints:
     if not usable.any():
         raise InputError("No row of 'newdata' is complete.")
     if not usable.all():
-        warn(f"{(~usable).sum():,} rows of 'newdata' have missing or infinite values, and were left out.")
+        warn(
+            f"{(~usable).sum():,} rows of 'newdata' have missing or infinite values, "
+            "or no estimable prediction, and were left out."
+        )
     return np.flatnonzero(usable)
 
 

@@ -11,6 +11,7 @@ from rlike.arrays import Bools, Floats, Labelled, Labels, series, table
 from rlike.design.predictors import Predictors
 from rlike.errors import InputError, listing, suggestion, warn
 from rlike.inference.regression import FormulaFit, Regression
+from rlike.numerics.least_squares import LeastSquares
 from rlike.numerics.triangle import column_norms, triangularize
 from rlike.reports.base import Report, Section
 from rlike.rtext import numeric_table, numeric_vector
@@ -66,50 +67,64 @@ class Target:
             return table(values, self.predictors.index, columns)
         return self.fit.per_row_table(values, columns)
 
-    def predict(self, with_variances: bool = False, rankdeficient: str = "warnif") -> Floats:
+    def predict(self, with_variances: bool = False, rankdeficient: str = "NAwarn") -> Floats:
         """A column for each response, offset included, then if asked one of x'(X'WX)^-1 x."""
-        rule = match_option(rankdeficient, "rankdeficient", RANK_DEFICIENT)
         solution = self.fit.solution
         responses = len(solution.intercepts)
         compute = solution.predict_with_variances if with_variances else solution.predict
         values = self.predictors.map(compute, responses + with_variances)
         if self.predictors.offset is not None:
             values[:, :responses] += self.predictors.offset[:, None]
-        if self.is_new and len(solution.kept) < len(solution.slopes):
-            self._flag_arbitrary(values, rule)
+        self.blank_arbitrary(rankdeficient, values)
         return values
 
-    def _flag_arbitrary(self, values: Floats, rule: str) -> None:
+    @property
+    def may_be_arbitrary(self) -> bool:
+        """Whether the fit is rank deficient, and some of these rows had no part in it."""
+        solution = self.fit.solution
+        return len(solution.kept) < len(solution.slopes) and (
+            self.is_new or not (self.fit.model_data.weights is None or self.fit.model_data.weights.all())
+        )
+
+    def blank_arbitrary(self, rankdeficient: str, *tables: Floats) -> None:
+        """Writes NaN in the rows whose prediction is not estimable, and warns, as `rankdeficient` says."""
+        rule = match_option(rankdeficient, "rankdeficient", RANK_DEFICIENT)
+        if not self.may_be_arbitrary:
+            return
         if rule == "simple":
             warn("Predictions from a rank-deficient fit may be misleading.")
             return
-        arbitrary = self._arbitrary_rows()
+        arbitrary = not_estimable(self.fit.solution, self.predictors)
+        if not self.is_new:
+            arbitrary &= self.fit.model_data.weights == 0
         if arbitrary.any() and rule != "NA":
             warn(
                 f"The fit is rank deficient, and its prediction is arbitrary in row "
                 f"{listing(self.predictors.index[arbitrary].tolist(), 3)}: the aliased columns there do not "
-                "follow from the others as they did in the fit."
+                f"follow from the others as they did in the fit.{' It is given as NaN.' * (rule == 'NAwarn')}"
             )
         if rule != "warnif":
-            values[arbitrary] = np.nan
+            for values in tables:
+                values[arbitrary] = np.nan
 
-    def _arbitrary_rows(self) -> Bools:
-        solution = self.fit.solution
-        aliased, multiples = solution.dependencies()
-        constants = multiples[0] if solution.intercept else 0.0
-        multiples = multiples[solution.intercept :]
-        typical = column_norms(solution.triangle.root(centred=False)) / solution.triangle.weight**0.5
 
-        def excess(x: Floats) -> Floats:
-            kept = x[:, solution.kept]
-            size = np.abs(kept) @ np.abs(multiples) + np.abs(constants) + typical[aliased]
-            gap = np.abs(x[:, aliased] - kept @ multiples - constants)
-            # A column that was all zeros has no size of its own.
-            return np.asarray(
-                (gap - _ESTIMABLE_TOLERANCE * np.where(typical[aliased] > 0, size, 0)).max(axis=1)
-            )
+def not_estimable(solution: LeastSquares, predictors: Predictors) -> Bools:
+    """The rows whose prediction depends on which of the dependent columns were aliased."""
+    if len(solution.kept) == len(solution.slopes):
+        return np.zeros(predictors.n, bool)
+    aliased, multiples = solution.dependencies()
+    constants = multiples[0] if solution.intercept else 0.0
+    multiples = multiples[solution.intercept :]
+    typical = column_norms(solution.triangle.root(centred=False)) / solution.triangle.weight**0.5
 
-        return self.predictors.map(excess) > 0
+    def excess(x: Floats) -> Floats:
+        kept = x[:, solution.kept]
+        size = np.abs(kept) @ np.abs(multiples) + np.abs(constants) + typical[aliased]
+        gap = np.abs(x[:, aliased] - kept @ multiples - constants)
+        # A column that was all zeros has no size of its own.
+        return np.asarray((gap - _ESTIMABLE_TOLERANCE * np.where(typical[aliased] > 0, size, 0)).max(axis=1))
+
+    return predictors.map(excess) > 0
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,15 @@ import numpy as np
 import pandas as pd
 
 from rlike.arrays import Floats, Labelled
+from rlike.design.formula_design import FormulaDesign
 from rlike.design.row_arguments import RowArguments
-from rlike.errors import InputError, warn
+from rlike.errors import InputError
+from rlike.expressions.coerce import as_floats
+from rlike.expressions.values import Factor
 from rlike.formulas.deparse import deparse
+from rlike.formulas.grammar import parse
 from rlike.formulas.terms import as_formula
+from rlike.formulas.trees import variable_names
 from rlike.inference.prediction import Prediction, Target, term_effects
 from rlike.inference.regression import Regression, t_quantile
 
@@ -36,9 +41,10 @@ def predict_regression(
     if kind == "terms":
         shares = term_effects(fit, target.predictors, terms, needs_variances)
         values, unscaled = shares.effects, shares.unscaled_variances
+        target.blank_arbitrary(rankdeficient, values, unscaled)
         labelled: Callable[[Floats], Labelled] = partial(shares.labelled, target)
     else:
-        is_known = not (target.is_new or needs_variances)
+        is_known = not (target.is_new or needs_variances or target.may_be_arbitrary)
         both = fit.linear_predictor[:, None] if is_known else target.predict(needs_variances, rankdeficient)
         values, unscaled, labelled = both[:, :1], both[:, 1:], partial(_column, target)
     means = fit.inverse_link(values) if kind == "response" else values
@@ -76,15 +82,43 @@ def _new_row_variance(
 ) -> Floats:
     if pred_var is not None:
         return _per_row(target, newdata, pred_var, "pred_var")
-    row_weights = np.ones((1, 1))
-    if weights is not None:
-        row_weights = _per_row(target, newdata, weights, "weights")
-    elif target.is_new and target.fit.is_weighted:
-        warn("The fit is weighted, and these intervals are for rows of weight 1. Pass weights= for others.")
-    elif not target.is_new and (fitted_weights := target.fit.model_data.weights) is not None:
-        row_weights = fitted_weights[:, None]
     with np.errstate(divide="ignore"):
-        return sigma**2 / row_weights
+        if weights is None:
+            return sigma**2 / row_weights(target, newdata)
+        return sigma**2 / _per_row(target, newdata, weights, "weights")
+
+
+def row_weights(target: Target, newdata: object) -> Floats:
+    """The weights that the fit gives to these rows, as a column, for their prediction intervals."""
+    data = target.fit.model_data
+    if not target.fit.is_weighted:
+        return np.ones((1, 1))
+    if not target.is_new:
+        assert data.weights is not None
+        return data.weights[:, None]
+    try:
+        return _per_row(target, newdata, _weights_in(data.design, newdata), "weights")
+    except InputError as error:
+        if not data.is_partitioned and data.weights is not None and not target.fit.has_unequal_weights:
+            return data.weights[:1, None]
+        raise InputError(
+            f"The fit is weighted, so a prediction interval needs the weight of each new row. {error} "
+            "Pass weights= to predict(): a number, an array, or an expression in the new rows."
+        ) from None
+
+
+def _weights_in(design: FormulaDesign, newdata: object) -> Floats:
+    """The fit's expression for its weights in new rows, where `mean(w)` keeps its fitted value."""
+    text = design.specification.weights
+    if not isinstance(text, str):
+        raise InputError("Its own weights were an array.")
+    node, scope = parse(text), design._scope(newdata, "newdata")
+    value = scope.checked(node, text)
+    assert not isinstance(value, Factor)
+    # Such as 1:50, which fits any 50 rows and says nothing about them.
+    if not set(variable_names(node)) & set(scope.source.names):
+        raise InputError(f"Its own weights, {text}, use no column of 'newdata'.")
+    return as_floats(value).ravel()
 
 
 def _per_row(target: Target, newdata: object, argument: object, name: str) -> Floats:

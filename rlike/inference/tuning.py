@@ -17,7 +17,8 @@ from rlike.errors import ArgumentError, InputError
 from rlike.inference.bootstrap import Bootstrap, bootstrap_of
 from rlike.inference.cross_validation import CrossValidation, cross_validation_of
 from rlike.inference.folds import Sample, linear_predictor
-from rlike.numerics.least_squares import solve
+from rlike.inference.prediction import not_estimable
+from rlike.numerics.least_squares import LeastSquares, solve
 
 # Dividing by 1 - leverage loses too many digits past this.
 MOST_LEVERAGE = 1 - 1e-6
@@ -53,6 +54,8 @@ class Tuning:
     """Each row's leave-one-out loss at some values, by a formula; None if that fails for these data."""
     test_loss: Callable[[AnyData, Floats], Floats] | None = None
     """`loss` for rows with the response as the user gives it, where `data` holds it recoded."""
+    solution: LeastSquares | None = None
+    """That of an unpenalized fit to all rows, which says whose predictions are estimable."""
     is_count: bool = False
     """Whether whole values are shown as integers."""
     simpler_when_larger: bool = False
@@ -88,7 +91,10 @@ class Tuning:
             )
         if self.predict:
             return self.predict(self.data, predictors, value)
-        return linear_predictor(predictors, self.coefficients_at(value)[:, None])
+        predicted = linear_predictor(predictors, self.coefficients_at(value)[:, None])
+        if self.solution is not None:
+            predicted[not_estimable(self.solution, predictors)] = np.nan
+        return predicted
 
     def losses(self, test: AnyData, predicted: Floats) -> Floats:
         return self.loss(test, predicted) if self.loss else (test.y[:, None] - predicted) ** 2
@@ -135,9 +141,11 @@ def tuning_at(fit: Tunable | CrossValidation, s: object, spelling: str) -> Tunin
     return replace(tuning, chosen=float(tuning.value(None)[0]))
 
 
-def least_squares_tuning(data: AnyData, tol: float) -> Tuning:
+def least_squares_tuning(data: AnyData, tol: float, solution: LeastSquares | None = None) -> Tuning:
     """That of lm, which has nothing to tune."""
-    return Tuning(data, partial(_least_squares, tol), left_out=partial(_left_out_squares, data, tol))
+    return Tuning(
+        data, partial(_least_squares, tol), left_out=partial(_left_out_squares, data, tol), solution=solution
+    )
 
 
 def _least_squares(tol: float, sample: Sample, values: Floats) -> Floats:

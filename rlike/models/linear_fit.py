@@ -50,7 +50,7 @@ class LinearFit(Diagnostics, Tunable):
         return fit_linear(type(self), call, specification, options.get("tol", self.tol))
 
     def tuning(self) -> Tuning:
-        return least_squares_tuning(self.model_data, self.tol)
+        return least_squares_tuning(self.model_data, self.tol, self.solution)
 
     @cached_property
     def _residuals(self) -> Floats:
@@ -198,13 +198,15 @@ class LinearFit(Diagnostics, Tunable):
         *,
         pred_var: ArrayLike | None = None,
         weights: RowArgument = None,
-        rankdeficient: str = "warnif",
+        rankdeficient: str = "NAwarn",
     ) -> "Labelled | Prediction":
         """Predictions for `newdata`, or for the fit's own rows.
 
         `interval` is "none", "confidence" or "prediction". `type="terms"` gives each term's share.
         `se_fit=True` returns a report with `fit` and `se_fit`. `scale` and `df` replace the residual
-        standard error. A new row's variance is `pred_var`, or the residual variance over its `weights`.
+        standard error. A new row's variance is `pred_var`, or the residual variance over its `weights`,
+        which by default are the fit's own expression in the new rows. A prediction that is not estimable is
+        NaN: `rankdeficient="NA"` drops the warning, and "warnif" gives R's arbitrary number.
         """
         if scale is None:
             scale, df = self.sigma(), self.df_residual

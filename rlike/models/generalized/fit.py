@@ -57,13 +57,14 @@ class GeneralizedFit(Generalized, Tunable):
 
     def tuning(self) -> Tuning:
         if self.family.is_least_squares:
-            return least_squares_tuning(self.model_data, self.tol)
+            return least_squares_tuning(self.model_data, self.tol, self.solution)
         return Tuning(
             self.model_data,
             partial(refitted, self),
             loss=partial(deviance_loss, self.family),
             measure=f"{self.family.parent.replace('.', ' ').title()} Deviance",
             inverse_link=self.inverse_link,
+            solution=self.solution,
         )
 
     @row_wise
@@ -139,12 +140,13 @@ class GeneralizedFit(Generalized, Tunable):
         dispersion: float | None = None,
         terms: str | Iterable[str] | None = None,
         *,
-        rankdeficient: str = "warnif",
+        rankdeficient: str = "NAwarn",
     ) -> "Labelled | Prediction":
         """Predictions for `newdata`, or for the fit's own rows.
 
         `type` is "link", "response" (means, such as probabilities) or "terms" (each term's share of the
-        link). `se_fit=True` returns a report with `fit` and `se_fit`.
+        link). `se_fit=True` returns a report with `fit` and `se_fit`. A prediction that is not estimable is
+        NaN: `rankdeficient="NA"` drops the warning, and "warnif" gives R's arbitrary number.
         """
         return predict_regression(
             self,
