@@ -17,6 +17,7 @@ from rlike.inference.regression import (
     require_residual_variation,
 )
 from rlike.inference.robust import white_adjusted
+from rlike.inference.type_three import centred_contrasts, recoded, recoded_covariance
 from rlike.numerics.nested import Score
 from rlike.reports.anova_table import AnovaTable
 
@@ -48,7 +49,8 @@ def Anova(
     """Type II or type III tests of the terms of an lm or a glm.
 
     `test_statistic` is "LR", "Wald" or "F", for a glm. `white_adjust` (True, or "hc0" to "hc4") or a
-    covariance in `vcov` gives Wald tests under it.
+    covariance in `vcov` gives Wald tests under it. Type III gives sum-to-zero contrasts to the factors
+    in interactions, and its heading names those that had others.
 
     >>> from rlike import data, lm
     >>> Anova(lm("mpg ~ wt + hp", data=data("mtcars")))["Sum Sq"].round(1).tolist()
@@ -70,7 +72,12 @@ def Anova(
     if fit.generalized and covariance is not None and test != "Wald":
         raise InputError("""For a glm, a covariance needs test_statistic="Wald".""")
     is_wald = test == "Wald" or covariance is not None
-    tests = _tests(fit, kind, with_intercept=is_wald or not fit.generalized)
+    with_intercept = is_wald or not fit.generalized
+    contrasts = centred_contrasts(fit, with_intercept) if kind == "III" else {}
+    if contrasts:
+        given, fit = fit, recoded(fit, contrasts)
+        covariance = None if covariance is None else recoded_covariance(covariance, given, fit)
+    tests = _tests(fit, kind, with_intercept)
     df, statistics = _wald(fit, tests, covariance) if is_wald else _deviance_changes(fit, tests)
     columns = _columns(
         fit, "Wald F" if is_wald and test == "F" else test, df, np.where(df > 0, statistics, np.nan)
@@ -79,6 +86,8 @@ def Anova(
         columns = {name.replace("F value", "F values"): values for name, values in columns.items()}
     title = "Analysis of Deviance Table" if fit.generalized or is_wald else "Anova Table"
     heading = [f"{title} (Type {kind} tests)\n", f"Response: {fit.model_data.response_name}"]
+    if contrasts:
+        heading.append(f"Sum-to-zero contrasts used for: {', '.join(contrasts)}")
     if fit.generalized and test == "F":
         heading.append("Error estimate based on Pearson residuals \n")
     labels = [test.label for test in tests]

@@ -90,7 +90,8 @@ tidy(coeftest(fit, vcovHC), conf.int = TRUE)[, 2:7]
 ## marginal tests
 fit <- lm(mpg ~ wt * factor(cyl) + hp, data = mtcars)
 print(Anova(fit, white.adjust = TRUE))
-print(Anova(fit, type = "III", white.adjust = "hc1"))
+summed <- update(fit, contrasts = list("factor(cyl)" = "contr.sum"))
+print(Anova(summed, type = "III", white.adjust = "hc1"))
 tidy(Anova(fit))[, 2:5]
 vif(fit)
 print(Anova(lm(mpg ~ factor(cyl) * factor(gear), data = mtcars)))
