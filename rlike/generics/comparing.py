@@ -8,7 +8,7 @@ import pandas as pd
 
 from rlike.arguments import public
 from rlike.arrays import Floats, numerals, table
-from rlike.errors import caller_frame, warn
+from rlike.errors import caller_frame
 from rlike.formulas.call_sites import site_of
 from rlike.formulas.deparse import deparse
 from rlike.generics.forwarding import method_of, showing
@@ -19,6 +19,7 @@ from rlike.inference.single_terms import Scope
 from rlike.models.linear_fit import LinearFit
 from rlike.reports.anova_table import AnovaTable
 from rlike.reports.htest import HTest
+from rlike.selection.comparable import check_same_observations
 
 
 @showing(LinearFit.anova, "dispersion")
@@ -151,8 +152,7 @@ def _criterion(name: str, fits: list[object], value_of: Callable[[object], float
     if len(fits) == 1:
         return float(value_of(fits[0]))
     likelihoods = [method_of(fit, "logLik")() for fit in fits]
-    if len({likelihood.nobs for likelihood in likelihoods}) > 1:
-        warn("The models are not all fitted to the same number of rows, so their criteria do not compare.")
+    check_same_observations(name, fits, [likelihood.nobs for likelihood in likelihoods])
     site = site_of(caller_frame(), name)
     written = site.arguments if site and site.is_complete else ()
     typed = [deparse(one.node) for one in written if one.keyword is None]

@@ -26,7 +26,7 @@ def check_comparable(fits: Sequence[FormulaFit]) -> None:
             raise ArgumentError(
                 f"anova compares fits of one kind, but argument {number} is a {type(fit).__name__}."
             )
-        _check_same_rows(first.model_data, fit.model_data, number)
+        check_same_rows(first.model_data, fit.model_data, number)
 
 
 def table_of_fits(fits: Sequence[FormulaFit], title: str, columns: Mapping[str, Floats]) -> AnovaTable:
@@ -79,7 +79,8 @@ def f_tail(ratio: Floats, df: Floats | float, scale_df: Floats | float) -> Float
     return np.where(known, special.chdtrc(df, scaled), special.fdtrc(df, np.where(known, 1, scale_df), ratio))
 
 
-def _check_same_rows(first: FormulaData, other: FormulaData, number: int) -> None:
+def check_same_rows(first: FormulaData, other: FormulaData, number: int) -> None:
+    """Refuses model `number` unless it has the first model's rows, response and weights, in any order."""
     if first.n != other.n:
         raise InputError(
             f"The models were fitted to different rows: model 1 to {first.n:,} and model {number} to "
@@ -99,6 +100,8 @@ def _check_same_rows(first: FormulaData, other: FormulaData, number: int) -> Non
         raise InputError(f"Models 1 and {number} were fitted to different rows of '{first.response_name}'.")
     if not same_labels and order is None and (name := _differing_input(first, other)):
         raise InputError(f"Models 1 and {number} were fitted to different rows of '{name}'.")
+    if not same_labels and order is None and _are_other_rows_of_one_table(first, other):
+        raise InputError(f"Models 1 and {number} were fitted to different rows of the data.")
     ones = np.ones(first.n)
     ours, theirs = (ones if data.weights is None else data.weights for data in (first, other))
     if not np.allclose(ours, theirs if order is None else theirs[order], rtol=1e-12, atol=0):
@@ -115,6 +118,11 @@ def matching_order(first: FormulaData, other: FormulaData) -> Ints | None:
         first.response, other.response and rows_of(other.response, order)
     )
     return order if is_shuffle else None
+
+
+def _are_other_rows_of_one_table(first: FormulaData, other: FormulaData) -> bool:
+    """A response of few values can be equal by chance in two sets of rows."""
+    return first.predictors.labels.equals(other.predictors.labels) and not first.index.isin(other.index).all()
 
 
 def _differing_input(first: FormulaData, other: FormulaData) -> str | None:

@@ -91,8 +91,10 @@ class BootCI(Report):
         kinds = list(self._found)
         levels = 100 * self._found[kinds[0]][:, 0]
         limits = np.hstack([values[:, -2:] for values in self._found.values()])
-        largest = np.abs(limits[np.isfinite(limits)]).max(initial=0) or 1.0
-        decimals = min(4, max(0, 4 - math.ceil(math.log10(largest))))
+        # As in R, the size of the estimate decides, not that of the limits.
+        decimals = (
+            min(4, max(0, 4 - math.ceil(math.log10(size)))) if 0 < (size := abs(self.t0)) < math.inf else 4
+        )
         # R gives the limits and the levels one common width.
         cells = format_numbers(round_to(np.append(limits, levels), decimals), nsmall=decimals)
         pairs = np.reshape(cells[: limits.size], (len(levels), len(kinds), 2))

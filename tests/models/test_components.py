@@ -70,10 +70,11 @@ def test_columns_in_very_different_units_all_count(fitter):
 
 
 @both
-def test_a_constant_response_has_no_slopes(fitter):
-    fit = fitter("mpg ~ wt + hp", data=CARS.assign(mpg=0.1), validation="LOO")
-    assert fit.coef(intercept=True).tolist() == [0.1, 0, 0]
-    assert "TRAINING" in str(fit.summary())
+def test_a_constant_response_is_refused(fitter):
+    for rows in (CARS, CARS.head(3)):
+        for validation in ("none", "LOO"):
+            with pytest.raises(RlikeError, match="'mpg' is constant"):
+                fitter("mpg ~ wt + hp + disp", data=rows.assign(mpg=0.1), validation=validation)
 
 
 @both

@@ -183,7 +183,6 @@ def test_bad_input_names_its_cause(formula, options, message):
 @pytest.mark.parametrize(
     ("formula", "kind", "message"),
     [
-        ("factor(carb) ~ qsec", binomial, "6 levels"),
         ("I(wt / 6) ~ hp", binomial, "non-integer"),
         ("mpg ~ wt", poisson, "non-integer"),
     ],

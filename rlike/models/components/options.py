@@ -72,6 +72,7 @@ def estimate(
         if room < 1:
             raise InputError("Each of the 'segments' must leave at least two rows to fit.")
         ncomp, reason = room, "the most that each segment's fit can have"
+    _check_responses_vary(cloud, data)
     solution = recipe.solve(cloud, ncomp)
     if not solution.ncomp:
         raise InputError("Every predictor is constant, so there are no components.")
@@ -119,6 +120,13 @@ def _segments(n: int, options: Options) -> Segments | None:
     if validation == "CV":
         return draw_segments(n, options.segments, options.segment_type, options.length_seg)
     return Segments(np.arange(n), LEAVE_ONE_OUT) if validation == "LOO" else None
+
+
+def _check_responses_vary(cloud: Cloud, data: FormulaData) -> None:
+    constant = (cloud.norms <= cloud.rounding)[len(data.names) :]
+    if constant.any():
+        name = data.response_names[int(constant.argmax())] or data.response_name
+        raise InputError(f"The response '{name}' is constant, so there is nothing to fit.")
 
 
 def _check_range(cloud: Cloud, data: FormulaData) -> None:

@@ -87,9 +87,10 @@ def check_response(family: Family, data: AnyData, survey: Survey, levels: tuple[
             else f"The response '{name}' is 0 in every row used, so there is nothing to fit."
         )
     if len(levels) > 2:
-        warn(
-            f"The response '{name}' has {len(levels):,} levels. '{levels[0]}' counts as failure and all of "
-            f"{listing(levels[1:])} as success."
+        raise InputError(
+            f"The response '{name}' has {len(levels):,} levels ({listing(levels)}), and the {family.family} "
+            f"family takes two. Say which count as success, as in I({name} != {levels[0]!r}) ~ ..., or keep "
+            "two of them with 'subset'."
         )
     if family.has_known_dispersion and not survey.is_whole:
         warn(
