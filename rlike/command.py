@@ -3,14 +3,16 @@
 import argparse
 import inspect
 import io
+import re
 import sys
+import traceback
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import redirect_stderr, redirect_stdout, suppress
 from functools import partial
 from pathlib import Path
 from types import FunctionType
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TextIO
 
 import pandas as pd
 
@@ -19,6 +21,7 @@ from rlike.design.files.cells import make_names
 from rlike.design.files.opening import file_bytes
 from rlike.errors import InputError, RlikeError, listing, suggestion
 from rlike.reports.base import Printable, for_console
+from rlike.rtext.strings import show_controls
 
 EXAMPLES = """examples:
   rlike lm "lpsa ~ . - train" prostate
@@ -29,9 +32,27 @@ CONSTANTS = {"TRUE": True, "True": True, "FALSE": False, "False": False, "NULL":
 TEXT_ARGUMENTS = ("subset", "weights", "offset", "na_strings")
 
 
+class _Escaping(io.TextIOBase):
+    """A stream that spells out control characters, since a terminal would obey those in a file's text."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> int:
+        # R lays out its reports with tabs and line breaks.
+        shown = re.sub(r"[^\t\n]+", lambda match: show_controls(match[0]), text)
+        with redirect_stdout(self._stream):
+            self._stream.write(for_console(shown))
+        return len(text)
+
+    def flush(self) -> None:
+        if not self._stream.closed:
+            self._stream.flush()
+
+
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        self.exit(2, f"rlike: {message}. See rlike --help.\n")
+        self.exit(2, f"rlike: {show_controls(message)}. See rlike --help.\n")
 
 
 def fitters() -> dict[str, Callable[..., Any]]:
@@ -135,23 +156,42 @@ def _report(arguments: argparse.Namespace) -> str:
     report = fit if show == "print" else getattr(rlike, show)(fit)
     if isinstance(report, Printable):
         return report.format(digits=arguments.digits)
-    return str(report.to_string() if isinstance(report, pd.Series | pd.DataFrame) else report)
+    if not isinstance(report, pd.Series | pd.DataFrame):
+        return str(report)
+    # Escaped before the layout, so that the columns line up.
+    for axis in range(report.ndim):
+        report = report.rename(_shown, axis=axis)
+    return str(report.to_string())
+
+
+def _shown(label: object) -> object:
+    return show_controls(label) if isinstance(label, str) else label
 
 
 def _complain(message: object) -> None:
     # On one line, a syntax error's caret would point at nothing.
-    print(
-        "rlike:", *(line.strip() for line in str(message).splitlines() if line.strip(" ^")), file=sys.stderr
-    )
+    lines = (line.strip(" ") for line in str(message).split("\n") if line.strip(" ^"))
+    print("rlike:", *map(show_controls, lines), file=sys.stderr)
+
+
+def _run(words: Sequence[str] | None) -> int:
+    arguments = _parser().parse_intermixed_args(words)
+    try:
+        print(_report(arguments))
+    except (RlikeError, ValueError, TypeError, ImportError, OSError) as error:
+        _complain(error)
+        return 1
+    except Exception:  # Python would print it past the escaping streams
+        traceback.print_exc()
+        return 1
+    return 0
 
 
 def main(words: Sequence[str] | None = None) -> int:
-    arguments = _parser().parse_intermixed_args(words)
-    with warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_, **__: _complain(f"warning: {message}")
-        try:
-            print(for_console(str(_report(arguments))))
-        except (RlikeError, ValueError, TypeError, ImportError, OSError) as error:
-            _complain(error)
-            return 1
-    return 0
+    usual = warnings.showwarning
+    warnings.showwarning = lambda message, *_, **__: _complain(f"warning: {message}")
+    try:
+        with redirect_stdout(_Escaping(sys.stdout)), redirect_stderr(_Escaping(sys.stderr)):
+            return _run(words)
+    finally:
+        warnings.showwarning = usual

@@ -115,3 +115,40 @@ def test_values_print_on_a_console_that_is_not_unicode(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "ascii", write_through=True))
     assert main(["lm", "y ~ site", str(tmp_path / "d.csv"), "--show", "coef"]) == 0
     assert b"site\\xc9vian" in sys.stdout.buffer.getvalue()
+
+
+ESCAPES = "\x1b[2J\x9b\x07\x08\x7f"
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        *(["lm", "y ~ .", "d.csv", "--show", show] for show in ("summary", "print", "anova", "coef")),
+        ["lm", "g ~ y", "d.csv"],
+        ["lm", "y ~ absent", "d.csv"],
+        ["lm", f"y ~ {ESCAPES}", "d.csv"],
+        ["lm", "y ~ g", f"{ESCAPES}.csv"],
+        ["lars", "y ~ .", "d.csv", "trace=TRUE"],
+        ["prcomp", f"~ y + `x{ESCAPES}`", "d.csv"],
+    ],
+)
+def test_control_characters_are_spelt_out(run, words):
+    rows = [f"{at * at % 7},{at},{level}{ESCAPES}" for at, level in enumerate("aabbccAA")]
+    Path("d.csv").write_text("\n".join([f"y,x{ESCAPES},g", *rows]), encoding="utf-8")
+    _, printed, complaint = run(*words, "check_names=FALSE")
+    assert not set(printed + complaint) & set("\x1b\x9b\x07\x08\x7f")
+    assert "033[2J" in printed + complaint or "Unexpected" in complaint
+
+
+def test_control_characters_in_usage_errors_and_crashes(run, capsys, monkeypatch):
+    with pytest.raises(SystemExit):
+        run("lm", "dist ~ speed", "cars", f"--{ESCAPES}")
+    assert r"--\033[2J" in capsys.readouterr().err
+
+    def crash(name):
+        raise RuntimeError(ESCAPES)
+
+    monkeypatch.setattr("rlike.data", crash)
+    status, _, complaint = run("lm", "dist ~ speed", "cars")
+    assert status == 1
+    assert r"RuntimeError: \033[2J" in complaint

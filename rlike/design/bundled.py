@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from rlike.arguments import public
+from rlike.design.files.delimited import read_csv
 from rlike.errors import ArgumentError, InputError, suggestion
 
 _PACKAGE = Path(__file__).parents[1]
@@ -48,4 +49,6 @@ def _read(name: str) -> pd.DataFrame:
         column: pd.CategoricalDtype(factor["levels"], factor["ordered"])
         for column, factor in catalogue()[name]["factors"].items()
     }
-    return pd.read_csv(FOLDER / f"{name}.csv", index_col=0, dtype=factors).rename_axis(None)
+    # pandas' own reader gets the last bit of some numbers wrong, in a way that depends on its version.
+    classes = dict.fromkeys(factors, "character")
+    return read_csv(FOLDER / f"{name}.csv", True, colClasses=classes, check_names=False).astype(factors)

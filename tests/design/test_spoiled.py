@@ -16,7 +16,8 @@ def text(levels, is_text=True):
     [
         ([*MANY, "?"], r"'\?'.*na_strings=\['\?', 'NA'\]"),
         (["0", "1", "n/a", "#DIV/0!"], "'n/a', '#DIV/0!'"),
-        ([*MANY, "<0.1", "about 5"], "'<0.1', 'about 5'"),
+        ([*MANY, "<0.1", "about 5"], r"'<0.1', 'about 5'. Correct them\."),
+        (["0,5", "1", "2"], "'0,5'.*dec=','"),
         ([f"{number},5" for number in MANY], "'100,5'.*dec=','"),
         ([*MANY, "1,250"], "'1,250'"),
         ([f"${number}" for number in MANY], r"'\$100'"),
@@ -38,6 +39,8 @@ def test_spoiled_numbers_are_refused_unless_declared_a_factor(levels, cause):
         ["yes", "no", "?"],
         ["10%", "20%", "30%"],
         MANY,
+        ["1", "2", "1,2"],
+        [*MANY, *(f"PC {number}" for number in MANY[:10]), "LINE"],
         [f"S{number}" for number in MANY],
         [f"2024-01-{day}" for day in range(10, 30)],
         [f"{number} {word}" for number, word in enumerate("abcdefghij")],

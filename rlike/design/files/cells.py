@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -11,7 +12,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rlike.arguments import match_option
 from rlike.design.files.records import Cells
 from rlike.errors import InputError, listing
 from rlike.formulas.lexer import is_plain_name
@@ -20,6 +20,7 @@ Column: TypeAlias = "NDArray[Any] | pd.api.extensions.ExtensionArray"
 CLASSES = ("character", "factor", "numeric", "double", "integer", "logical", "Date", "POSIXct", "NULL")
 TRUTH = {"T": True, "TRUE": True, "F": False, "FALSE": False}
 _INTEGERS = re.compile(r"[-+0-9 \n]*")
+_LOOSE_TIME = re.compile(r"(\d{4})[-/](\d\d?)(?:[-/](\d\d?)(?:[ T](\d\d?)(:.*))?)?")
 
 
 @dataclass(frozen=True)
@@ -70,35 +71,63 @@ class Spelling:
         return pd.arrays.BooleanArray(values, missing) if missing.any() else values
 
     def text(self, cells: Cells) -> Column:
-        return pd.array([None if cell in self.na_strings else cell for cell in cells], dtype="str")
+        """The cells as the installed pandas holds text by default, which before pandas 3 is as objects."""
+        texts = [np.nan if cell in self.na_strings else cell for cell in cells]
+        dtype = pd.api.types.pandas_dtype("str")
+        return pd.array(texts, dtype) if isinstance(dtype, pd.StringDtype) else np.array(texts, object)
 
-    def times(self, cells: Cells) -> "Column | None":
+    def _moments(self, cells: Cells) -> list[datetime | None] | None:
+        # pandas' own parser takes "now" as a time, and before pandas 3 it ends in the year 2262.
         try:
-            return pd.to_datetime(np.where(self.is_missing(cells), "", cells), format="ISO8601").array
+            return [None if cell in self._marks else _moment(cell) for cell in cells.tolist()]
         except ValueError:
             return None
 
-    def guessed(self, cells: Cells) -> Column:
-        for convert in (self.numbers, self.logicals):
-            if (column := convert(cells)) is not None:
-                return column
-        return self.text(cells)
+    def dates(self, cells: Cells) -> "Column | None":
+        """Python's dates, which a model counts in days. It would count pandas' timestamps in seconds."""
+        moments = self._moments(cells)
+        if moments is None:
+            return None
+        return np.fromiter((moment and moment.date() for moment in moments), object, len(cells))
+
+    def times(self, cells: Cells) -> "Column | None":
+        """Timestamps, which are in UTC if the cells have several offsets from it."""
+        moments = self._moments(cells)
+        zones = {moment.tzinfo for moment in moments or () if moment}
+        if moments is None or (None in zones and len(zones) > 1):
+            return None
+        zone = UTC if len(zones) > 1 else next(iter(zones), None)
+        return pd.array(moments, pd.DatetimeTZDtype("us", zone) if zone else "M8[us]")  # type: ignore[arg-type]
+
+    def guessed(self, cells: Cells) -> "Column | None":
+        """Numbers or logicals, or None if the cells are text."""
+        numbers = self.numbers(cells)
+        return self.logicals(cells) if numbers is None else numbers
 
     def declared(self, cells: Cells, name: str, kind: str) -> Column:
-        """The cells as the R class `kind`. A factor is still text here."""
-        kind = match_option(kind, "colClasses", CLASSES)
-        if kind in ("character", "factor"):
-            return self.text(cells)
-        convert = {"logical": self.logicals, "Date": self.times, "POSIXct": self.times}.get(
+        """The cells as `kind`, which is an R class of numbers, logicals or dates."""
+        convert = {"logical": self.logicals, "Date": self.dates, "POSIXct": self.times}.get(
             kind, self.numbers
         )
         column = convert(cells)
         if column is None:
             distinct = pd.unique(cells)[:, None]
             wrong = [cell[0] for cell in distinct if convert(cell) is None]
-            form = " Write dates as 2024-01-31." if convert == self.times else ""
-            raise InputError(f"Column '{name}' cannot be {kind}, as it holds {listing(wrong)}.{form}")
+            held = listing(wrong) or "times both with and without an offset from UTC"
+            form = " Write dates as 2024-01-31." if wrong and kind in ("Date", "POSIXct") else ""
+            raise InputError(f"Column '{name}' cannot be {kind}, as it holds {held}.{form}")
         return column.astype(float) if kind in ("numeric", "double") else column
+
+
+def _moment(cell: str) -> datetime:
+    """A time in ISO 8601 or, as R also takes it, with slashes or without leading zeros."""
+    try:
+        return datetime.fromisoformat(cell)
+    except ValueError:
+        if not (match := _LOOSE_TIME.fullmatch(cell.strip())):
+            raise
+    year, month, day, hour, rest = match.groups()
+    return datetime.fromisoformat(f"{year}-{month:0>2}-{day or 1:0>2} {hour or 0:0>2}{rest or ''}")
 
 
 def _joined(cells: Cells) -> str:

@@ -9,12 +9,12 @@ from typing import Any, TypeAlias, TypeVar, cast
 import numpy as np
 import pandas as pd
 
-from rlike.arguments import public, whole_number
+from rlike.arguments import match_option, public, whole_number
 from rlike.arrays import frame_of, numbered, numerals
-from rlike.design.files import misreads
-from rlike.design.files.cells import Column, Spelling, make_names
+from rlike.design.files import layout, misreads
+from rlike.design.files.cells import CLASSES, Column, Spelling, make_names
 from rlike.design.files.opening import File, file_text
-from rlike.design.files.records import Cells, Dialect, Records, grid, records, refuse_title
+from rlike.design.files.records import Cells, Dialect, Records, grid, records, text_lines
 from rlike.errors import ArgumentError, InputError, listing, suggestion
 from rlike.expressions.collation import collated
 
@@ -58,7 +58,7 @@ def read_csv(
     a        3.5  None
     b        NaN   NaN
     """
-    _require_characters(sep=sep, quote=quote, dec=dec, comment_char=comment_char)
+    _require_characters(quote, sep=sep, dec=dec, comment_char=comment_char)
     if (file is None) == (text is None) or not isinstance(text, str | None):
         raise ArgumentError("Pass either 'file' or a string as 'text'.")
     dialect = Dialect(sep, quote, comment_char, whole_number(skip, "skip", 0), strip_white, fill)
@@ -80,18 +80,20 @@ def read_csv(
 
     as_factors = stringsAsFactors or not as_is
     kept = [at for at, name in enumerate(names) if classes.get(name) != "NULL"]
-    columns = [_column(names[at], cells[:, at], classes, spelling, sep, as_factors) for at in kept]
+    columns = _columns([(names[at], cells[:, at]) for at in kept], cells, classes, spelling, sep, as_factors)
     index = _index(labels, len(cells))
     if limit is None:
         misreads.refuse_totals(columns, written, lines)
     return frame_of(columns, index, [names[at] for at in kept])
 
 
-def _require_characters(**marks: object) -> None:
+def _require_characters(quote: object, **marks: str) -> None:
+    if not isinstance(quote, str) or any(mark.isspace() or mark.isalnum() for mark in quote):
+        raise InputError(f"'quote' must hold the marks that enclose fields, or be empty, not {quote!r}.")
     for argument, mark in marks.items():
         if not isinstance(mark, str) or len(mark) > 1 or mark in ("\n", "\r"):
             raise InputError(f"'{argument}' must be one character or empty, not {mark!r}.")
-    if marks["sep"] and marks["sep"] in (marks["quote"], marks["comment_char"]):
+    if marks["sep"] and marks["sep"] in quote + marks["comment_char"]:
         raise InputError("'sep' must differ from 'quote' and 'comment_char'.")
 
 
@@ -99,7 +101,22 @@ def _table(
     text: str, dialect: Dialect, spelling: Spelling, header: bool | None, limit: int | None
 ) -> tuple[list[str], Cells, list[int]]:
     """The names as written, with "" for a column of row names; the cells; and each row's line."""
-    rows = records(text, dialect, None if limit is None else limit + 1)
+    lines = text_lines(text, dialect)
+    try:
+        rows = records(lines, dialect, None if limit is None else limit + 1)
+        names, cells, starts = _names_and_cells(rows, dialect, spelling, header, limit)
+    except InputError:
+        layout.refuse_other_separator(lines, dialect, has_failed=True)
+        raise
+    layout.refuse_other_separator(lines, dialect)
+    if len(names) == 1 and dialect.sep.strip(" "):
+        layout.warn_of_spaces(lines)
+    return names, cells, starts
+
+
+def _names_and_cells(
+    rows: Records, dialect: Dialect, spelling: Spelling, header: bool | None, limit: int | None
+) -> tuple[list[str], Cells, list[int]]:
     if not rows:
         raise InputError(
             "The file is empty" + (f" after skip={dialect.skip} lines." if dialect.skip else ".")
@@ -111,14 +128,20 @@ def _table(
         rows = rows.between(0, limit)
         width = int((rows.widths if dialect.fill else rows.widths[:1]).max(initial=1))
         return [f"V{at + 1}" for at in range(width)], grid(rows, width, dialect.fill), rows.lines
-    refuse_title(rows)
-    names, rows = rows.head(1)[0], rows.between(1)
-    cells = grid(rows, len(names), dialect.fill)
-    misreads.refuse_wrong_header(names if header is None else None, cells, rows.lines, spelling)
-    misreads.refuse_repeated_header(names, cells, rows.lines)
+    names, body = rows.head(1)[0], rows.between(1)
+    try:
+        cells = grid(body, len(names), dialect.fill)
+    except InputError:
+        layout.refuse_title(rows, has_failed=True)
+        raise
+    misreads.refuse_repeated_header(names, cells, body.lines, spelling)
+    if header is None:
+        layout.refuse_title(rows)
+        misreads.refuse_missing_header(names, cells, spelling)
+        misreads.refuse_second_header(cells, body.lines, spelling)
     # Spreadsheets export the empty columns beside a table too.
     used = [at for at, name in enumerate(names) if name or any(cells[:, at])]
-    return [names[at] for at in used], cells if len(used) == len(names) else cells[:, used], rows.lines
+    return [names[at] for at in used], cells if len(used) == len(names) else cells[:, used], body.lines
 
 
 def _header_lacks_row_names(rows: Records) -> bool:
@@ -155,7 +178,7 @@ def _given_row_names(row_names: int | Sequence[str], names: list[str], rows: int
 
 
 def _index(labels: Cells | None, rows: int) -> "pd.Index[Any]":
-    if labels is None:
+    if labels is None or (rows and labels[0] == "1" and tuple(labels.tolist()) == numerals(rows)):
         return numbered(rows)
     are_numbers = all(map(re.compile("0|[1-9][0-9]{0,17}").fullmatch, labels))
     index = pd.Index(labels.astype(np.int64)) if are_numbers else pd.Index(labels, dtype="str")
@@ -189,19 +212,44 @@ def _classes(given: Classes, names: list[str], has_labels: bool) -> dict[str, st
     return dict(zip(names, given[has_labels:], strict=True))
 
 
-def _column(
-    name: str, cells: Cells, classes: Mapping[str, str | None], spelling: Spelling, sep: str, as_factor: bool
-) -> Column:
-    kind = classes.get(name)
-    column = spelling.declared(cells, name, kind) if kind else spelling.guessed(cells)
-    if not isinstance(column.dtype, pd.StringDtype) or kind == "character":
-        return column
-    levels = np.array(
-        [cell for cell in dict.fromkeys(cells.tolist()) if cell not in spelling.na_strings], object
-    )
-    if not kind and not misreads.is_true_text(name, levels, spelling, sep):
-        return column  # a model would trust a factor, but refuses spoiled text
-    return pd.Categorical(column, list(collated(levels))) if kind or as_factor else column
+def _columns(
+    named: list[tuple[str, Cells]],
+    table: Cells,
+    classes: Mapping[str, str | None],
+    spelling: Spelling,
+    sep: str,
+    as_factors: bool,
+) -> list[Column]:
+    kinds = {name: match_option(kind, "colClasses", CLASSES) for name, kind in classes.items() if kind}
+    found = [
+        _declared(name, cells, kinds[name], spelling) if name in kinds else spelling.guessed(cells)
+        for name, cells in named
+    ]
+    levels = {at: _levels(named[at][1], spelling) for at, column in enumerate(found) if column is None}
+    misreads.refuse_other_decimal_mark({named[at][0]: levels[at] for at in levels}, table, spelling, sep)
+
+    def as_text(at: int) -> Column:
+        name, cells = named[at]
+        # A model would trust a factor, but refuses spoiled text.
+        is_factor = misreads.is_true_text(name, levels[at], spelling, sep) and as_factors
+        return _factor(cells, levels[at], spelling) if is_factor else spelling.text(cells)
+
+    return [as_text(at) if column is None else column for at, column in enumerate(found)]
+
+
+def _declared(name: str, cells: Cells, kind: str, spelling: Spelling) -> Column:
+    if kind == "factor":
+        return _factor(cells, _levels(cells, spelling), spelling)
+    return spelling.text(cells) if kind == "character" else spelling.declared(cells, name, kind)
+
+
+def _levels(cells: Cells, spelling: Spelling) -> Cells:
+    distinct = dict.fromkeys(cells.tolist())
+    return np.array([cell for cell in distinct if cell not in spelling.na_strings], object)
+
+
+def _factor(cells: Cells, levels: Cells, spelling: Spelling) -> Column:
+    return pd.Categorical(spelling.text(cells), list(collated(levels)))
 
 
 def _with_defaults(reader: Reader, name: str, doc: str, **defaults: object) -> Reader:
@@ -238,12 +286,13 @@ read_delim = _with_defaults(
 read_table = _with_defaults(
     read_csv,
     "read_table",
-    r"""read_csv for white space and no header.
+    r"""read_csv for white space, quotes of either kind and no header.
 
     >>> read_table(text="1  3.5").V2.tolist()
     [3.5]
     """,
     header=False,
     sep="",
+    quote="\"'",
     comment_char="#",
 )

@@ -1,12 +1,10 @@
-"""Splits text into a header and a grid of cells, and refuses a layout that is not one table."""
+"""Splits text into rows of fields, and those into a grid of cells."""
 
 import csv
 import re
 import unicodedata
-from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
 from typing import TypeAlias
 
 import numpy as np
@@ -17,12 +15,14 @@ from rlike.errors import InputError
 
 Cells: TypeAlias = NDArray[np.object_]
 HEAD_ROWS = 30
-SEPARATORS = {";": "semicolons", "\t": "tabs", ",": "commas", "|": "bars", " ": "spaces"}
 
 
 @dataclass(frozen=True)
 class Dialect:
-    """The arguments of read_csv that say where the cells are. An empty `sep` is any white space."""
+    """The arguments of read_csv that say where the cells are. An empty `sep` is any white space.
+
+    Each character of `quote` can enclose a field.
+    """
 
     sep: str
     quote: str
@@ -56,55 +56,77 @@ class Records:
         return Records(self.fields[first : first + widths.sum()], widths, self.lines[start:stop])
 
 
-def _outside_quotes(text: str, quote: str, pattern: str, replacement: str = "") -> str:
-    mark = re.escape(quote)
-    quoted = f"{mark}[^{mark}]*{mark}" if quote else "(?!)"
-    return re.sub(f"({quoted})|{pattern}", lambda match: match[1] or replacement, text)
+def _field_start(dialect: Dialect) -> str:
+    """The pattern of the place where a quote opens a field. Elsewhere it is text, as in `5" nail`."""
+    if dialect.sep in ("", " "):
+        return r"(?<![^ \t\n])"
+    return f"(?<![^{re.escape(dialect.sep)}\n])" + (" *+" if dialect.strip_white else "")
 
 
-def _lines(text: str, dialect: Dialect) -> list[str]:
+def _outside_quotes(text: str, dialect: Dialect, pattern: str, replacement: str = "") -> str:
+    mark = re.escape(dialect.quote[:1])
+    if not mark or dialect.quote[0] not in text:
+        return re.sub(pattern, replacement, text)
+    quoted = f"{_field_start(dialect)}((?:{mark}[^{mark}]*+{mark})++)"
+    return re.sub(f"{quoted}|{pattern}", lambda match: match[1] or replacement, text)
+
+
+def _in_standard_quotes(text: str, dialect: Dialect) -> str:
+    """Rewrites each quoted field as the csv module reads it: in the first quote, which is doubled inside.
+
+    As in R, a backslash escapes a quote where white space separates the fields.
+    """
+    first, has_escapes = dialect.quote[:1], not dialect.sep and "\\" in text
+    if not first or not (has_escapes or any(quote in text for quote in dialect.quote[1:])):
+        return text
+    forms = []
+    for quote in dialect.quote:
+        mark = re.escape(quote)
+        # An apostrophe that starts a word must not swallow the lines below it.
+        stops = mark if quote == first else mark + "\n"
+        if has_escapes:
+            forms.append(rf"{mark}(?:[^{stops}\\]++|\\.|{mark}{mark})*+{mark}")
+        forms.append(f"(?:{mark}[^{stops}]*+{mark})++")
+    comment = re.escape(dialect.comment_char)
+    end = f" *[{re.escape(dialect.sep)}\n{comment}]" if dialect.sep.strip(" ") else rf"[\s{comment}]"
+
+    def rewritten(match: re.Match[str]) -> str:
+        if not match[1]:
+            return ""
+        quote, inside = match[1][0], match[1][1:-1]
+        escapes = "\\" + quote if has_escapes else quote * 2
+        inside = re.sub(f"{re.escape(escapes)}|{re.escape(quote * 2)}", lambda _: quote, inside)
+        return first + inside.replace(first, first * 2) + first
+
+    field = f"{_field_start(dialect)}({'|'.join(forms)})(?={end})"
+    return re.sub(f"{field}|{comment}.*" if comment else field, rewritten, text)
+
+
+def text_lines(text: str, dialect: Dialect) -> list[str]:
+    """The lines after `skip`, without comments or the spaces around fields."""
     # Composing accents keeps a level typed on two systems from becoming two levels.
     text = unicodedata.normalize("NFC", text.removeprefix("\ufeff"))
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     text = "".join(text.split("\n", dialect.skip)[dialect.skip :]) + "\n"
+    text = _in_standard_quotes(text, dialect)
     if dialect.comment_char and dialect.comment_char in text:
-        text = _outside_quotes(text, dialect.quote, re.escape(dialect.comment_char) + ".*")
+        text = _outside_quotes(text, dialect, re.escape(dialect.comment_char) + ".*")
     if not dialect.sep and "\t" in text:
-        text = _outside_quotes(text, dialect.quote, r"\t", " ")
+        text = _outside_quotes(text, dialect, r"\t", " ")
     if " " in text and (dialect.sep == "" or (dialect.strip_white and dialect.sep != " ")):
         ends = f"{dialect.sep}\n"
         if text[0] == " " or any(f" {end}" in text or f"{end} " in text for end in ends):
             edge = re.escape(ends)
-            text = _outside_quotes(text, dialect.quote, f"(?<![^{edge}]) +|(?<! ) ++(?=[{edge}])")
+            text = _outside_quotes(text, dialect, f"(?<![^{edge}]) +|(?<! ) ++(?=[{edge}])")
     return text.split("\n")
 
 
-def _refuse_other_separator(lines: list[str], dialect: Dialect) -> None:
-    head = [re.sub(r'"[^"]*"', "", line) for line in islice(filter(None, lines), HEAD_ROWS)]
-    sep = dialect.sep or " "
-    if len(head) < 2 or (not dialect.sep and "\t" in head[0]):
-        return
-    is_one_column = not any(sep in line for line in head)
-    for other, name in SEPARATORS.items():
-        counts = [len(line.split(other if other != " " else None)) - 1 for line in head]
-        usual, times = Counter(counts).most_common(1)[0]
-        if other == sep or not usual or (other == " " and not (is_one_column and head[-1][-1:].isdigit())):
-            continue
-        fits_header = counts[0] == usual and usual >= head[0].count(sep) and times > len(head) / 2
-        if fits_header or (other in ";\t" and sep not in head[0] and times > len(head) / 2):
-            has_decimal_commas = other != "," and any(re.search(r"\d,\d", line) for line in head)
-            advice = f"sep={other.strip(' ')!r}" + (", dec=','" if has_decimal_commas else "")
-            raise InputError(f"The fields are separated by {name}. Pass {advice}.")
-
-
-def records(text: str, dialect: Dialect, most: int | None) -> Records:
-    lines = _lines(text, dialect)
-    _refuse_other_separator(lines, dialect)
+def records(lines: list[str], dialect: Dialect, most: int | None) -> Records:
     reader = csv.reader(
         (line + "\n" for line in lines),
         delimiter=dialect.sep or " ",
-        quotechar=dialect.quote or None,
+        quotechar=dialect.quote[:1] or None,
         quoting=csv.QUOTE_MINIMAL if dialect.quote else csv.QUOTE_NONE,
         skipinitialspace=not dialect.sep,
         strict=True,
@@ -129,30 +151,6 @@ def records(text: str, dialect: Dialect, most: int | None) -> Records:
             f"({error}). Correct it, or pass quote='' if quotes are ordinary text."
         ) from None
     return Records(np.fromiter(cells, object, len(cells)), np.array(widths, np.intp), first_lines)
-
-
-def _filled(row: list[str]) -> int:
-    return len(row) - row.count("")
-
-
-def refuse_title(rows: Records) -> None:
-    """A title or a note fills far fewer cells than the rows of the table below it."""
-    head = rows.head(HEAD_ROWS)
-    width, most = Counter(map(len, reversed(head))).most_common(1)[0][0], max(map(_filled, head))
-
-    def could_be_header(row: list[str]) -> bool:
-        # The column of row names may have no name.
-        named = _filled(row) + (row[0] == "")
-        return named >= most or (len(row) >= width and named > most / 2)
-
-    start = next((at for at, row in enumerate(head) if could_be_header(row)), 0)
-    # A header just above rows with one stray separator each is no title.
-    is_overlong = _filled(head[0]) == width - 1 and any(field[-1:].isdigit() for field in head[start][1:])
-    if start and not is_overlong:
-        raise InputError(
-            f"Line {rows.lines[0]} looks like a title or a note above the table, not like its header. "
-            f"Pass skip={rows.lines[start] - 1} to start at line {rows.lines[start]}."
-        )
 
 
 def grid(rows: Records, width: int, fill: bool) -> Cells:

@@ -1,6 +1,7 @@
 import gzip
 import inspect
 import io
+from datetime import date
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ CLEAN = "group,dose,count\nNone,1.5,3\nlow,,40\nNA,2.25,7\nhigh,-4,12\nlow,8,9\n
 SEMICOLONS = CLEAN.replace(",", ";")
 EXPECTED = pd.DataFrame(
     {
-        "group": ["None", "low", None, "high", "low"],
+        "group": ["None", "low", np.nan, "high", "low"],
         "dose": [1.5, np.nan, 2.25, -4, 8],
         "count": [3, 40, 7, 12, 9],
     },
@@ -60,7 +61,6 @@ def test_a_variant_gives_the_clean_files_result(text):
         (CLEAN + ",7.75,71\n", "nrows=5", {"nrows": 5}),
         (CLEAN + "Source: the lab\n", "nrows=5", {"nrows": 5}),
         (CLEAN + CLEAN, "Line 7 repeats the header", {"nrows": 5}),
-        (CLEAN.partition("\n")[2], "header=False", {"header": False, "col_names": list(EXPECTED)}),
         (
             CLEAN.replace("count\n", "count\n,mg,cells\n"),
             "skip=2, header=False",
@@ -83,7 +83,14 @@ def test_a_refusal_names_the_argument_that_reads_the_file(text, advice, options)
         (CLEAN + "low,6\n", {}, "Line 7 has 2 fields.*fill=True"),
         (CLEAN.replace("low", '"low'), {}, "Line 3 has a quote"),
         ("x\n1,5\n2,5\n7,25\n", {}, "Line 2 has 2 fields"),
-        ("x y\n1 2\n3 4\n", {}, "sep=''"),
+        ("low,1,3\nhigh,2,4\nlow,3,5\n", {}, "header=False"),
+        ("21,3.9,6\n22.8,3.85,4\n18.7,3.15,8\n", {}, "header=False"),
+        ("g,y\na,10\nb,21\nc,33\nTotal,64\n", {}, "Line 5 holds the totals"),
+        ("g,y\na,10.3\nb,21.3\nc,33.3\nSum,65\n", {}, "Line 5 holds the totals"),
+        ("dose, mg;count\n1,5;3\n2,5;4\n", {}, "sep=';'"),
+        ("t\nnow\n", {"colClasses": "POSIXct"}, "cannot be POSIXct.*'now'"),
+        ("t\n2024-01-01\n2024-01-01T00:00Z\n", {"colClasses": "POSIXct"}, "with and without an offset"),
+        ("t\n01/02/2024\n", {"colClasses": "Date"}, "'01/02/2024'. Write dates as"),
         ("Title\nx,y\n1,2\n3,5\n", {}, "skip=1"),
         (SEMICOLONS.replace(".", ","), {"sep": ";"}, "'dose'.*'1,5'.*dec=','"),
         (SEMICOLONS, {"sep": ";", "dec": ","}, "'dose'.*'1.5'.*dec='.'"),
@@ -116,7 +123,10 @@ def test_paths_archives_and_encodings(tmp_path):
     "name", ["mtcars", "Hitters", "penguins", "prostate", "longley", "Default", "gasoline"]
 )
 def test_write_csvs_output_comes_back_with_its_row_names(name):
-    assert_frame_equal(read_csv(FOLDER / f"{name}.csv", stringsAsFactors=True), data(name), check_exact=True)
+    path = FOLDER / f"{name}.csv"
+    expected = pd.read_csv(path, index_col=0).rename_axis(None)
+    assert_frame_equal(read_csv(path), expected, rtol=1e-14, atol=0)
+    assert_frame_equal(read_csv(path, stringsAsFactors=True), data(name), check_exact=True)
 
 
 def test_row_names():
@@ -135,7 +145,7 @@ def test_declared_classes():
     expected = {
         "id": ["007", "08"],
         "dose": pd.Categorical(["2", "10"]),
-        "day": pd.to_datetime(["2024-02-29", None]),
+        "day": [date(2024, 2, 29), None],
     }
     assert_frame_equal(frame, pd.DataFrame(expected, index=[1, 2]))
 
@@ -158,6 +168,12 @@ def test_the_relatives_differ_only_in_their_defaults():
 
 
 def test_suspect_text_gets_a_warning():
+    with pytest.warns(RlikeWarning, match="sep=''"):
+        read_csv(text="x y\n1 2\n3 4\n")
+    with pytest.warns(RlikeWarning, match="dec=','"):
+        commas = read_delim(text="dose\ty\n0,5\t1\n1\t3\n0,5\t2\n", stringsAsFactors=True)
+    with pytest.raises(RlikeError, match="dec=','"):
+        lm("y ~ dose", data=commas)
     with pytest.warns(RlikeWarning, match=r"'dose'.*'\?'"):
         spoiled = read_csv(text=CLEAN.replace("-4", "?"), stringsAsFactors=True)
     with pytest.raises(RlikeError, match=r"'dose'.*'\?'"):
@@ -178,7 +194,7 @@ def test_what_is_written_with_quotes_is_read_back_exactly(rows):
 
 @pytest.mark.filterwarnings("ignore::rlike.errors.RlikeWarning")
 @pytest.mark.parametrize("reader", [read_csv, read_csv2, read_table])
-@given(text=st.text('12a.,;"# \t\n', max_size=30))
+@given(text=st.text("12a.,;\"'\\# \t\n", max_size=30))
 def test_any_text_gives_a_frame_or_an_rlike_error(reader, text):
     try:
         frame = reader(text=text)
