@@ -20,8 +20,9 @@ from rlike.inference.regression import (
     t_quantile,
 )
 from rlike.plots import marks
-from rlike.plots.canvas import Target, date_ticks, legend, panel, titles
+from rlike.plots.canvas import Target, date_ticks, panel, titles
 from rlike.plots.effects import inputs_of
+from rlike.plots.legends import legend
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

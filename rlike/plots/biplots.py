@@ -47,13 +47,18 @@ def two_components(value: object, argument: str, most: int) -> Ints:
 
 
 def named_points(
-    axes: "Axes", points: Floats, names: "Sequence[object] | pd.Index", color: str = INK, cex: float = 1
+    axes: "Axes",
+    points: Floats,
+    names: "Sequence[object] | pd.Index",
+    color: str = INK,
+    cex: float = 1,
+    total: int = 0,
 ) -> None:
-    """Each point as its name, or as a mark if there are too many."""
+    """Each point as its name, or as a mark if there are too many, here or among the `total` in the panel."""
     if len(names) != len(points):
         raise InputError(f"There are {len(points):,} points, but {len(names):,} labels.")
-    if len(points) > MOST_NAMES:
-        scatter(axes, points[:, 0], points[:, 1], color)
+    if max(len(points), total) > MOST_NAMES:
+        scatter(axes, points[:, 0], points[:, 1], color, total=total)
         return
     shown = np.isfinite(points).all(axis=1)
     axes.update_datalim(points[shown])

@@ -3,6 +3,7 @@
 import functools
 import importlib
 import math
+import weakref
 from collections.abc import Sequence
 from datetime import UTC, datetime, time, timedelta
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -14,7 +15,6 @@ from rlike.arrays import Floats
 from rlike.errors import ArgumentError, InputError, LimitError
 
 if TYPE_CHECKING:
-    from matplotlib.artist import Artist
     from matplotlib.axes import Axes
     from matplotlib.axis import Axis
     from matplotlib.figure import Figure
@@ -28,6 +28,8 @@ MOST_LEVELS = 500
 # Below the 20 open figures at which pyplot starts to warn.
 _MOST_OPEN = 16
 _OWN_MARK = "_made_by_rlike"
+# The latest plot if pyplot does not hold its figure, with the axes that were then pyplot's current ones.
+_outside_pyplot: "weakref.WeakKeyDictionary[Axes, Axes | None]" = weakref.WeakKeyDictionary()
 
 
 def panels(
@@ -38,6 +40,7 @@ def panels(
         axes = _given_axes(ax)
         if len(axes) < count:
             raise InputError(f"This plot has {count} panels, but 'ax' holds {len(axes)}. Pass one for each.")
+        _make_latest(axes[count - 1])
         return _shown_once(axes[0]), axes[:count]
     if count > MOST_PANELS:
         raise LimitError(f"This plot would have {count:,} panels; the limit is {MOST_PANELS}. Choose fewer.")
@@ -47,6 +50,7 @@ def panels(
     figure = _new_figure((width * columns, height * rows))
     grid = figure.add_gridspec(rows, columns)
     axes = [figure.add_subplot(grid[position]) for position in range(count)]
+    _outside_pyplot.clear()
     return _shown_once(axes[0]), axes
 
 
@@ -57,12 +61,54 @@ def panel(ax: Target, size: tuple[float, float] | None = None) -> "tuple[Figure,
 
 
 def current_panel(ax: Target, caller: str) -> "tuple[Figure, Axes]":
-    """The axes that a function like `abline` adds to: `ax`, or those of the latest plot."""
+    """The axes that a function like `abline` adds to: `ax`, or those of the latest plot in it or at all."""
+    from matplotlib.figure import Figure
+
+    if ax is not None and not isinstance(ax, Figure):
+        axes = _given_axes(ax)[0]
+        return _shown_once(axes), axes
+    latest = _latest_panel() if ax is None else ax.gca() if ax.axes else None
+    if latest is None:
+        raise InputError(f"{caller}() adds to a plot, and none is open. Plot in the same cell, or pass 'ax'.")
+    figure = _shown_once(latest)
+    if not latest.has_data() and any(axes.has_data() for axes in figure.axes):
+        raise InputError(f"{caller}() adds to a plot, but the current panel is empty. Name one in 'ax'.")
+    return figure, latest
+
+
+def _pyplot_panel() -> "Axes | None":
     from matplotlib import pyplot
 
-    if ax is None and not (pyplot.get_fignums() and pyplot.gcf().axes):
-        raise InputError(f"{caller}() adds to a plot, and none is open. Plot in the same cell, or pass 'ax'.")
-    return panel(pyplot.gca() if ax is None else ax)
+    return pyplot.gca() if pyplot.get_fignums() and pyplot.gcf().axes else None
+
+
+def _latest_panel() -> "Axes | None":
+    current = _pyplot_panel()
+    return next((axes for axes, then in _outside_pyplot.items() if then is current), current)
+
+
+def _make_latest(axes: "Axes") -> None:
+    from matplotlib._pylab_helpers import Gcf
+
+    figure = figure_of(axes)
+    if axes in figure.axes:
+        figure.sca(axes)
+    _outside_pyplot.clear()
+    if axes in figure.axes and figure.canvas.manager in Gcf.get_all_fig_managers():
+        Gcf.set_active(figure.canvas.manager)
+    else:
+        _outside_pyplot[axes] = _pyplot_panel()
+
+
+def figure_of(axes: "Axes") -> "Figure":
+    figure = axes.get_figure(root=True)
+    assert figure is not None
+    return figure
+
+
+def is_own(figure: "Figure") -> bool:
+    """Whether rlike made the figure, and so may change its size."""
+    return hasattr(figure, _OWN_MARK)
 
 
 def literal(text: object) -> str:
@@ -81,11 +127,6 @@ def titles_or(axes: "Axes", texts: Texts, xlab: str, ylab: str) -> None:
     """The user's `texts`, with these labels where they gave none."""
     titles(axes, None, xlab, ylab)
     titles(axes, *texts)
-
-
-def legend(axes: "Axes", handles: "Sequence[Artist]", labels: Sequence[object], title: str = "") -> None:
-    """A legend that keeps every label, where matplotlib's own would skip those that start with `_`."""
-    axes.legend(handles, [literal(label) for label in labels], title=literal(title), fontsize="small")
 
 
 def level_ticks(axis: "Axis", levels: Sequence[object], start: int = 0) -> None:
@@ -129,6 +170,17 @@ def log_scale(axes: "Axes", name: str) -> None:
     axis.set_minor_formatter(LogFormatter(minor_thresholds=(2, 0.5)))
 
 
+def set_limits(axes: "Axes", name: str, ends: tuple[float, float]) -> None:
+    """Shows `ends` on the axis "x" or "y" and, as R does, 4% more, so that no mark lies under the frame."""
+    axis = getattr(axes, f"{name}axis")
+    if axis.get_scale() == "log" and min(ends) <= 0:
+        raise InputError(f"The limits of a log axis must be positive, and '{name}lim' has {min(ends):g}.")
+    scale = axis.get_transform()
+    first, last = scale.transform(ends)
+    margin = 0.04 * (last - first)
+    axes.set(**{f"{name}lim": tuple(scale.inverted().transform([first - margin, last + margin]))})
+
+
 def with_parts(figure: "Figure", **parts: object) -> "Figure":
     """The figure, carrying as attributes the numbers that R's function returns beside its plot."""
     vars(figure).update(parts)
@@ -159,7 +211,7 @@ def _new_figure(size: tuple[float, float]) -> "Figure":
 
     # pyplot's own way to list figures makes each the current one.
     figures = [manager.canvas.figure for manager in Gcf.get_all_fig_managers()]
-    own = [figure for figure in figures if hasattr(figure, _OWN_MARK)]
+    own = [figure for figure in figures if is_own(figure)]
     no_screen = own and type(own[0].canvas.manager) is FigureManagerBase and not _is_inline()
     for old in own if no_screen else own[: 1 - _MOST_OPEN]:
         if _is_inline():
@@ -172,8 +224,7 @@ def _new_figure(size: tuple[float, float]) -> "Figure":
 
 def _shown_once(axes: "Axes") -> "Figure":
     """A notebook shows a cell's value and then every open figure, so being shown must close the figure."""
-    figure = axes.get_figure(root=True)
-    assert figure is not None
+    figure = figure_of(axes)
     if _is_inline():
         vars(figure)["_repr_mimebundle_"] = functools.partial(_close, figure)
     return figure

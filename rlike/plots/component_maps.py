@@ -13,8 +13,9 @@ from rlike.models.components.columns import component_numbers
 from rlike.models.components.fit import ComponentsFit
 from rlike.models.components.principal import PrincipalComponents
 from rlike.plots.biplots import draw_biplot, in_memory, named_points, two_components
-from rlike.plots.canvas import Target, legend, panel, titles, with_parts
+from rlike.plots.canvas import Target, panel, titles, with_parts
 from rlike.plots.components import coefplot, draw_by_variable, predplot, regression_fit, validationplot
+from rlike.plots.legends import legend
 from rlike.plots.marks import GREY, guide
 from rlike.plots.pairs import pairs
 from rlike.plots.style import Style
@@ -49,13 +50,21 @@ def _components_against_each_other(
         values.insert(0, "observation", numbers)
     figure, axes = panel(ax)
     points = values.to_numpy(dtype=float)
-    if isinstance(labels, str):
-        by_name = match_option(labels, "labels", ("names", "numbers")) == "names"
-        named_points(axes, points, values.index if by_name else numbers.tolist())
-    elif labels is not None:
-        named_points(axes, points, np.ravel(labels).tolist())
-    elif key := style.points(axes, points[:, 0], points[:, 1]):
-        legend(axes, list(key.values()), list(key))
+    if labels is None:
+        style.points_with_legend(axes, points[:, 0], points[:, 1])
+    else:
+        if isinstance(labels, str):
+            by_name = match_option(labels, "labels", ("names", "numbers")) == "names"
+            labels = values.index if by_name else numbers
+        names = np.ravel(labels).tolist()
+        if len(names) != len(points):
+            raise InputError(f"There are {len(points):,} points, but {len(names):,} labels.")
+        colours = style.colours(len(points))
+        for code, shade in enumerate(colours.values):
+            rows = np.flatnonzero(colours.codes == code)
+            named_points(axes, points[rows], [names[row] for row in rows], shade, total=len(points))
+        if key := colours.swatches():
+            legend(axes, list(key.values()), list(key))
     axes.autoscale_view()
     titles(axes, main, *values.columns)
     return figure
@@ -75,7 +84,7 @@ def scoreplot(
     *,
     main: str | None = None,
     col: object = None,
-    pch: int | str = 1,
+    pch: ArrayLike = 1,
     ax: Target = None,
 ) -> "Figure":
     """Plots the scores of `comps` against each other. `labels` is "names", "numbers" or one for each row.

@@ -14,7 +14,8 @@ from rlike.models.components.columns import component_names, component_numbers, 
 from rlike.models.components.fit import ComponentsFit
 from rlike.models.components.recipe import predictions
 from rlike.models.components.reports import ErrorTable
-from rlike.plots.canvas import Target, legend, level_ticks, panel, panels, titles, whole_ticks
+from rlike.plots.canvas import Target, level_ticks, panel, panels, titles, whole_ticks
+from rlike.plots.legends import legend
 from rlike.plots.marks import BLUE, GREY, INK, guide
 from rlike.plots.style import Style
 
@@ -113,7 +114,7 @@ def predplot(
     xlab: str = "measured",
     ylab: str = "predicted",
     col: object = None,
-    pch: int | str = 1,
+    pch: ArrayLike = 1,
     ax: Target = None,
 ) -> "Figure":
     """Plots predictions against the response, with a panel for each response and `ncomp`.
@@ -137,8 +138,7 @@ def predplot(
         predicted = predictions(rows, fit.solution.coefficients(sizes))
     figure, grid = panels(ax, predicted[0].size)
     for axes, (response, model) in zip(grid, np.ndindex(predicted.shape[1:]), strict=True):
-        if key := Style(col, pch).points(axes, measured[:, response], predicted[:, response, model]):
-            legend(axes, list(key.values()), list(key))
+        Style(col, pch).points_with_legend(axes, measured[:, response], predicted[:, response, model])
         if line:
             middle = float(fit.cloud.means[len(fit.recipe.names) + response])
             axes.axline((middle, middle), slope=1, color=GREY, linewidth=1)

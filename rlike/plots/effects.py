@@ -21,7 +21,7 @@ from rlike.inference.regression import (
     as_regression,
 )
 from rlike.plots import marks
-from rlike.plots.canvas import Target, level_ticks, literal, panel, panels, titles
+from rlike.plots.canvas import Target, level_ticks, literal, panel, panels, set_limits, titles
 from rlike.plots.style import limits
 from rlike.plots.xy import coordinate, straight_line
 from rlike.reports.tables import Tables
@@ -92,7 +92,8 @@ def termplot(
     labels = [label for label in chosen_terms(fit, terms) if order[label] == 1]
     if not labels:
         raise InputError("termplot() draws main effects, and there are none.")
-    if max(order.values()) > 1:
+    interactions = {label: _interactions_of(fit, label) for label in labels}
+    if any(interactions.values()):
         warn("The model has interactions, which termplot() leaves out: a main effect alone may mislead.")
     carriers = [_carrier(fit, label) for label in labels]
     effects = term_effects(fit, fit.model_data.predictors, labels, se)
@@ -117,15 +118,26 @@ def termplot(
         if rug:
             ticks = x[_spaced(np.argsort(x))]
             axes.vlines(ticks, 0, 0.03, transform=axes.get_xaxis_transform(), color=marks.INK, linewidth=0.5)
-        titles(axes, None, name, f"Partial for {labels[at]}")
-    if scale != "free":
+        omitted = f"\nwithout {', '.join(found)}" if (found := interactions[labels[at]]) else ""
+        titles(axes, None, name, f"Partial for {labels[at]}{omitted}")
+    if scale == "common":
         ends = np.array([axes.get_ylim() for axes in grid])
-        shared = (ends.min(), ends.max()) if scale == "common" else limits(ylim, "ylim")
         for axes in grid:
-            axes.set_ylim(shared)
+            axes.set_ylim(ends.min(), ends.max())
+    elif scale is None:
+        for axes in grid:
+            set_limits(axes, "y", limits(ylim, "ylim"))
     if main is not None:
         figure.suptitle(literal(main))
     return figure
+
+
+def _interactions_of(fit: Regression, label: str) -> list[str]:
+    """The labels of the other terms that hold this main effect."""
+    parts = {
+        term: set(members) for term, members in zip(fit.terms.term_labels, fit.terms.members, strict=True)
+    }
+    return [term for term, members in parts.items() if parts[label] < members]
 
 
 def _spaced(order: Ints) -> Ints:

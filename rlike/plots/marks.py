@@ -34,19 +34,20 @@ def scatter(
     color: Any = INK,
     marker: str = "o",
     filled: bool = False,
-    size: float = 22,
+    size: float | Floats = 22,
     cells: int = 200,
+    total: int = 0,
 ) -> "PathCollection":
-    """Draws the finite points.
+    """Draws the finite points, smaller as they, or the `total` of which they are a group, grow in number.
 
     Past MOST_POINTS, one real point stands for each occupied cell of a `cells` by `cells` grid, darker
     where the cell holds more. Unlike a sample, this loses no outlier.
     """
     finite = np.isfinite(x) & np.isfinite(y)
     if not finite.all():
-        x, y = x[finite], y[finite]
+        x, y, size = x[finite], y[finite], size[finite] if isinstance(size, np.ndarray) else size
+    size = size * min(1.0, (300 / min(max(len(x), total, 1), MOST_POINTS)) ** 0.4)
     if len(x) <= MOST_POINTS:
-        size *= min(1.0, (300 / max(len(x), 1)) ** 0.4)
         if filled or marker in "+x":
             return axes.scatter(x, y, s=size, color=color, marker=marker, linewidths=0.8)
         return axes.scatter(x, y, s=size, facecolors="none", edgecolors=color, marker=marker, linewidths=0.7)
@@ -61,7 +62,8 @@ def scatter(
     depth = 0.35 + 0.65 * np.log(counts[occupied]) / np.log(max(counts.max(), 2))
     shades = 1 - np.outer(depth, 1 - np.array(to_rgba(color)))
     rows = last_in_cell[occupied]
-    return axes.scatter(x[rows], y[rows], s=size / 3, c=shades, linewidths=0, rasterized=True)
+    size, width = size[rows] if isinstance(size, np.ndarray) else size, 0.8 * (marker in "+x")
+    return axes.scatter(x[rows], y[rows], s=size, c=shades, marker=marker, linewidths=width, rasterized=True)
 
 
 def _bins(axis: "Axis", values: Floats, cells: int) -> Ints:

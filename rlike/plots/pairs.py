@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from rlike.arguments import public
 from rlike.arrays import Floats
@@ -18,6 +19,7 @@ from rlike.expressions.values import Matrix, Numeric
 from rlike.inference import samples
 from rlike.plots import marks
 from rlike.plots.canvas import Target, literal, panels
+from rlike.plots.legends import legend
 from rlike.plots.style import Style
 from rlike.plots.xy import coordinate
 
@@ -36,8 +38,8 @@ def pairs(
     smooth: bool = False,
     main: str | None = None,
     col: object = None,
-    pch: int | str = 1,
-    cex: float = 1,
+    pch: ArrayLike = 1,
+    cex: ArrayLike = 1,
     env: Environment | None = None,
     ax: Target = None,
 ) -> "Figure":
@@ -52,7 +54,7 @@ def pairs(
     formula, data = samples.formula_and_data(
         x, labels if isinstance(labels, pd.DataFrame) else None, None, data, subset
     )
-    style = Style(col, pch, 0.8 * cex)
+    style = Style(col, pch, cex, shrink=0.8)
     if formula is not None:
         frame = samples.read(formula, data, subset, env)
         named, style = list(samples.variables(frame).items()), style.on_rows(frame.design.positions)
@@ -89,10 +91,11 @@ def pairs(
             if smooth:
                 marks.smoother(axes, columns[column], columns[row])
         _edge_scales(axes, row, column, count - 1)
-    if key:
-        figure.legend(key.values(), map(literal, key), loc="lower center", ncols=6, frameon=False)
     if ax is None:
-        _fixed_layout(figure, count, 0.5 / (side * count), main is not None, bool(key))
+        _fixed_layout(figure, count, 0.5 / (side * count), main is not None)
+    if key:
+        # The gap holds the numbers of the corner's scale.
+        legend(grid[count - 1], list(key.values()), list(key), grid=grid, gap=0.45)
     if main is not None:
         figure.suptitle(literal(main))
     return figure
@@ -107,10 +110,10 @@ def _name_panel(axes: "Axes", name: str, values: Floats, size: float) -> None:
         axes.autoscale_view()
 
 
-def _fixed_layout(figure: "Figure", count: int, margin: float, has_title: bool, has_key: bool) -> None:
+def _fixed_layout(figure: "Figure", count: int, margin: float, has_title: bool) -> None:
     """Fitting the layout to hundreds of panels would take longer than drawing them."""
     figure.set_layout_engine("none")
-    bottom, top = margin * (1 + 0.5 * has_key), 1 - margin * (1 + 0.5 * has_title)
+    bottom, top = margin, 1 - margin * (1 + 0.5 * has_title)
     layout = figure.add_gridspec(
         count, count, left=margin, right=1 - margin, bottom=bottom, top=top, wspace=0.1, hspace=0.1
     )

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy import special
 
 from rlike.arguments import public
@@ -12,7 +13,7 @@ from rlike.arrays import Floats
 from rlike.errors import InputError
 from rlike.inference import samples
 from rlike.numerics.distributions import qnorm
-from rlike.plots.canvas import Target, current_panel, panel, titles, with_parts
+from rlike.plots.canvas import Target, current_panel, panel, set_limits, titles, with_parts
 from rlike.plots.style import Style, limits
 from rlike.plots.xy import straight_line
 
@@ -49,8 +50,8 @@ def qqnorm(
     datax: bool = False,
     *,
     col: object = None,
-    pch: int | str = 1,
-    cex: float = 1,
+    pch: ArrayLike = 1,
+    cex: ArrayLike = 1,
     ax: Target = None,
 ) -> Any:
     """Plots a sample against normal quantiles.
@@ -70,10 +71,10 @@ def qqnorm(
     if not plot_it:
         return coordinates
     figure, axes = panel(ax)
-    Style(col, pch, cex).points(axes, across, up)
+    Style(col, pch, cex).points_with_legend(axes, across, up)
     titles(axes, main, xlab, ylab)
     if ylim is not None:
-        (axes.set_xlim if datax else axes.set_ylim)(limits(ylim, "ylim"))
+        set_limits(axes, "x" if datax else "y", limits(ylim, "ylim"))
     return with_parts(figure, x=coordinates.x, y=coordinates.y)
 
 

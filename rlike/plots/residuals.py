@@ -23,6 +23,7 @@ from rlike.inference.regression import (
 )
 from rlike.plots import marks
 from rlike.plots.canvas import Target, level_ticks, literal, panels, titles
+from rlike.plots.legends import footnote
 from rlike.plots.quantiles import line_through, plotting_positions
 from rlike.plots.xy import straight_line
 
@@ -184,14 +185,7 @@ def _cook_contours(axes: "Axes", levels: Floats, rank: int) -> None:
                 _margin_note(axes, f"{level:g}", right, sign * size[-1])
     axes.set(xlim=(left, right), ylim=(bottom, top))
     if contours:
-        axes.legend(
-            contours[:1],
-            ["Cook's distance"],
-            loc="lower left",
-            frameon=False,
-            fontsize=8,
-            labelcolor=marks.GREY,
-        )
+        footnote(axes, contours[0], "Cook's distance")
 
 
 def _margin_note(axes: "Axes", text: str, x: float, y: float, above: bool = False) -> None:

@@ -8,7 +8,8 @@ import numpy as np
 from rlike.arguments import match_option
 from rlike.arrays import Floats
 from rlike.errors import InputError
-from rlike.plots.canvas import Target, Texts, legend, level_ticks, panel, titles_or
+from rlike.plots.canvas import Target, Texts, level_ticks, panel, titles_or
+from rlike.plots.legends import legend
 from rlike.plots.marks import INK, RED, guide
 from rlike.plots.paths import draw_paths, log_penalties
 from rlike.plots.validation import draw_error_curve

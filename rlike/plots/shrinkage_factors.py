@@ -8,7 +8,8 @@ import pandas as pd
 from rlike.arguments import public, whole_number
 from rlike.errors import ArgumentError, InputError
 from rlike.models.components.columns import component_numbers
-from rlike.plots.canvas import Target, legend, panel, titles, whole_ticks, with_parts
+from rlike.plots.canvas import Target, panel, titles, whole_ticks, with_parts
+from rlike.plots.legends import legend
 from rlike.plots.marks import BLUE, RED
 
 if TYPE_CHECKING:

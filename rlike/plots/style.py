@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,12 +14,15 @@ from rlike.expressions.convert import as_value
 from rlike.expressions.values import Factor
 from rlike.inference.samples import vector
 from rlike.plots import marks
+from rlike.plots.legends import legend
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
     from matplotlib.axes import Axes
 
 MOST_COLOURS = 100
+# Of a symbol, in square points.
+_AREA = 22
 # By pch, with the nearest shape where matplotlib has none like R's.
 _MARKERS = "so^+xDvs*Do*sosso^DooosD^v"
 _LINES: dict[str, Any] = {
@@ -58,17 +61,86 @@ def _kept(values: object, rows: Ints) -> object:
     return column.iloc[rows] if len(column) > rows.max() else values
 
 
+def _require_length(argument: str, found: int, count: int) -> None:
+    if found not in (1, count):
+        raise InputError(f"'{argument}' must have one value or {count:,}, one for each point, not {found:,}.")
+
+
+@dataclass(frozen=True)
+class Groups:
+    """The points' colours or symbols: `codes` index `values`, and are -1 where missing.
+
+    `levels` names each value if a factor chose them.
+    """
+
+    codes: Ints
+    values: Sequence[Any]
+    levels: Sequence[str] = ()
+
+    def named(self) -> list[tuple[int, str]]:
+        """The code and level of each group that has points."""
+        used = set(np.unique(self.codes).tolist()) if self.levels else set()
+        return [(code, level) for code, level in enumerate(self.levels) if code in used]
+
+    def swatches(self) -> "dict[str, Artist]":
+        """A key to colours that implies no symbol."""
+        from matplotlib.patches import Patch
+
+        return {level: Patch(color=self.values[code]) for code, level in self.named()}
+
+
+class Symbol(NamedTuple):
+    marker: str
+    filled: bool
+    area: float
+
+    def sample(self, color: Any) -> "Artist":
+        """The symbol as a legend shows it."""
+        from matplotlib.lines import Line2D
+
+        face, size = color if self.filled else "none", 1.1 * self.area**0.5
+        return Line2D([], [], ls="none", marker=self.marker, color=color, mfc=face, mew=0.8, ms=size)
+
+
+def _symbol(pch: Any) -> Symbol:
+    if pch in (".", 20):
+        return Symbol("o", True, _AREA / (9 if pch == "." else 2))
+    if pch in ("o", "+", "x", "*"):
+        return Symbol(str(pch), False, _AREA)
+    if pch not in range(len(_MARKERS)):
+        raise InputError(f"'pch' must be a number from 0 to 25 or one of . o + x *, not {pch!r}.")
+    return Symbol(_MARKERS[int(pch)], 15 <= pch <= 20, _AREA)
+
+
+def _key(colours: Groups, symbols: Groups, pairs: list[tuple[int, int]]) -> "dict[str, Artist]":
+    """An entry for each level, as its points look. `pairs` are the codes that occur together."""
+    key, swatches, shown = {}, colours.swatches(), set()
+    for code, level in colours.named():
+        own = [symbol for shade, symbol in pairs if shade == code]
+        key[level] = symbols.values[own[0]].sample(colours.values[code]) if len(own) == 1 else swatches[level]
+        shown.add((level, *own))
+    for code, level in symbols.named():
+        own = [shade for shade, symbol in pairs if symbol == code]
+        if (level, code) not in shown:
+            sample = symbols.values[code].sample(colours.values[own[0]] if len(own) == 1 else marks.INK)
+            key[f"{level} (symbol)" if level in key else level] = sample
+    return key
+
+
 @dataclass(frozen=True)
 class Style:
+    """`col`, `pch` and `cex` may have a value for each point. `shrink` multiplies `cex`."""
+
     col: object = None
     pch: Any = 1
-    cex: float = 1
+    cex: Any = 1
     lty: int | str = 1
     lwd: float = 1
+    shrink: float = 1
 
     def __post_init__(self) -> None:
-        for name in ("cex", "lwd"):
-            if one_number(getattr(self, name), name) < 0:
+        for name, values in (("cex", vector(self.cex, "cex")), ("lwd", one_number(self.lwd, "lwd"))):
+            if np.any(values < 0):
                 raise InputError(f"'{name}' must not be negative.")
 
     @property
@@ -81,7 +153,7 @@ class Style:
         if rows is None:
             return self
         col = _kept(self.col, rows) if self.has_many_colours else self.col
-        return replace(self, col=col, pch=_kept(self.pch, rows))
+        return replace(self, col=col, pch=_kept(self.pch, rows), cex=_kept(self.cex, rows))
 
     def line(self) -> dict[str, Any]:
         """The keywords of a matplotlib line."""
@@ -96,47 +168,51 @@ class Style:
         }
 
     def points(self, axes: "Axes", x: Floats, y: Floats, cells: int = 200) -> "dict[str, Artist]":
-        """Draws the points. If `col` is a factor, each level has a colour and is in the returned key."""
-        if pd.api.types.is_list_like(self.pch):
-            return self._points_by_symbol(axes, x, y, cells)
-        marker, filled, size = self._marker()
-        if not self.has_many_colours:
-            single = marks.INK if self.col is None else colour(self.col)
-            marks.scatter(axes, x, y, single, marker, filled, size, cells)
+        """Draws the points, and returns a key to the levels of `col` and `pch` where they are factors."""
+        colours, symbols, sizes = self.colours(len(x)), self._symbols(len(x)), vector(self.cex, "cex")
+        _require_length("cex", len(sizes), len(x))
+        scales = (self.shrink * sizes) ** 2
+        if len(sizes) == 1 and not (self.has_many_colours or pd.api.types.is_list_like(self.pch)):
+            marker, filled, area = symbols.values[0]
+            marks.scatter(axes, x, y, colours.values[0], marker, filled, area * scales[0], cells)
             return {}
-        codes, colours, levels = self._groups(len(x))
-        handles = [
-            marks.scatter(axes, x[codes == code], y[codes == code], shade, marker, filled, size, cells)
-            for code, shade in enumerate(colours)
-        ]
-        return dict(zip(levels, handles, strict=False))
+        is_drawn = (colours.codes >= 0) & (symbols.codes >= 0) & np.isfinite(x + y + scales)
+        groups = np.where(is_drawn, colours.codes * len(symbols.values) + symbols.codes, -1)
+        pairs = []
+        for group in np.flatnonzero(np.bincount(groups[is_drawn])).tolist():
+            (shade, symbol), rows = divmod(group, len(symbols.values)), np.flatnonzero(groups == group)
+            marker, filled, area = symbols.values[symbol]
+            size = area * (scales[0] if len(scales) == 1 else scales[rows])
+            marks.scatter(axes, x[rows], y[rows], colours.values[shade], marker, filled, size, cells, len(x))
+            pairs.append((shade, symbol))
+        return _key(colours, symbols, pairs)
 
-    def _points_by_symbol(self, axes: "Axes", x: Floats, y: Floats, cells: int) -> "dict[str, Artist]":
-        symbols = np.asarray(self.pch)
-        if symbols.shape not in ((1,), x.shape):
-            raise InputError(
-                f"'pch' must have one value or {len(x):,}, one for each point, not {symbols.size:,}."
-            )
-        key: dict[str, Artist] = {}
-        for symbol in pd.Series(symbols).dropna().unique():
-            # The other points are hidden rather than dropped, so that `col` still lines up.
-            shown = np.where(symbols == symbol, x, np.nan)
-            key = replace(self, pch=symbol).points(axes, shown, y, cells) | key
-        return key
+    def points_with_legend(self, axes: "Axes", x: Floats, y: Floats) -> None:
+        if key := self.points(axes, x, y):
+            legend(axes, list(key.values()), list(key))
 
-    def _marker(self) -> tuple[str, bool, float]:
-        size = 22 * self.cex**2
-        if self.pch in (".", 20):
-            return "o", True, size / (9 if self.pch == "." else 2)
-        if self.pch in ("o", "+", "x", "*"):
-            return str(self.pch), False, size
-        if self.pch not in range(len(_MARKERS)):
-            raise InputError(f"'pch' must be a number from 0 to 25 or one of . o + x *, not {self.pch!r}.")
-        return _MARKERS[int(self.pch)], 15 <= self.pch <= 20, size
+    def _symbols(self, count: int) -> Groups:
+        if not pd.api.types.is_list_like(self.pch):
+            return Groups(np.broadcast_to(0, count), [_symbol(self.pch)])
+        column = pd.Series(self.pch)
+        _require_length("pch", len(column), count)
+        codes, distinct = pd.factorize(column)
+        are_names = all(isinstance(name, str) for name in distinct) and not set(distinct) <= set(".o+x*")
+        if are_names or isinstance(column.dtype, pd.CategoricalDtype):
+            factor = as_value(column, "pch")
+            assert isinstance(factor, Factor)
+            if len(factor.levels) >= len(_MARKERS):
+                raise LimitError(f"'pch' has {len(factor.levels):,} levels, but there are 25 symbols.")
+            symbols = [_symbol(code + 1) for code in range(len(factor.levels))]
+            return Groups(np.broadcast_to(factor.codes.astype(np.intp), count), symbols, factor.levels)
+        return Groups(np.broadcast_to(codes, count), [_symbol(pch) for pch in distinct])
 
-    def _groups(self, count: int) -> tuple[Ints, list[Any], Sequence[str]]:
+    def colours(self, count: int) -> Groups:
+        """The colours of `count` points. A factor's levels take those of R's palette in turn."""
         from matplotlib.colors import is_color_like
 
+        if not self.has_many_colours:
+            return Groups(np.broadcast_to(0, count), [marks.INK if self.col is None else colour(self.col)])
         value = as_value(self.col, "col")
         keys: Sequence[object]
         if isinstance(value, Factor):
@@ -148,10 +224,7 @@ class Style:
         else:
             codes, numbers = pd.factorize(np.asarray(self.col, dtype=float))
             keys, levels = numbers.tolist(), ()
-        if len(codes) != count:
-            raise InputError(
-                f"'col' must have one value or {count:,}, one for each point, not {len(codes):,}."
-            )
+        _require_length("col", len(codes), count)
         if len(keys) > MOST_COLOURS:
             raise LimitError(f"'col' has {len(keys):,} distinct values, and the limit is {MOST_COLOURS}.")
-        return codes, [colour(key) for key in keys], levels
+        return Groups(np.broadcast_to(codes.astype(np.intp), count), [colour(key) for key in keys], levels)

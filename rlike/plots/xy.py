@@ -12,7 +12,7 @@ from rlike.arguments import match_option, one_number, public, whole_number
 from rlike.arrays import Floats, Ints, frame_of
 from rlike.design.scope import Environment
 from rlike.design.specification import RowArgument
-from rlike.errors import ArgumentError, InputError, warn
+from rlike.errors import ArgumentError, InputError
 from rlike.expressions.convert import as_value
 from rlike.expressions.values import Factor, Matrix, Numeric, Value
 from rlike.formulas.calls import Call, record_call
@@ -22,12 +22,13 @@ from rlike.plots.canvas import (
     Target,
     current_panel,
     date_ticks,
-    legend,
     level_ticks,
     log_scale,
     panel,
+    set_limits,
     titles,
 )
+from rlike.plots.legends import legend
 from rlike.plots.style import Style, limits
 
 if TYPE_CHECKING:
@@ -92,17 +93,40 @@ def read_points(
 
 def _draw(axes: "Axes", given: Points, type: str, style: Style) -> None:
     x, y = given.numbers()
+    style = style.on_rows(given.rows)
     if type in "pbo":
-        key = style.on_rows(given.rows).points(axes, x, y)
-        if key:
-            legend(axes, list(key.values()), list(key))
+        style.points_with_legend(axes, x, y)
     if type in "lbos":
         joining = replace(style, col=None) if type in "bo" and style.has_many_colours else style
         axes.plot(x, y, drawstyle="steps-post" if type == "s" else "default", **joining.line())
     if type == "h":
-        axes.vlines(x, 0, y, **style.line())
+        colours = style.colours(len(x))
+        for code, shade in enumerate(colours.values):
+            rows = colours.codes == code
+            axes.vlines(x[rows], 0, y[rows], **replace(style, col=shade).line())
+        if key := colours.swatches():
+            legend(axes, list(key.values()), list(key))
     if type == "n":
         axes.plot(x, y, linestyle="none")
+
+
+def _draw_boxes(axes: "Axes", groups: Factor, y: Floats, style: Style) -> None:
+    """As in R, `col` fills the boxes: it has one colour, or one for each."""
+    count = len(groups.levels)
+    values = [y[(groups.codes == code) & np.isfinite(y)] for code in range(count)]
+    median = replace(style, col=None).line() | {"linewidth": 2}
+    drawn = axes.boxplot(values, manage_ticks=False, widths=0.7, medianprops=median, patch_artist=True)
+    if style.has_many_colours and len(np.asarray(style.col)) == len(y) != count:
+        colours = style.colours(len(y))
+        codes = [np.unique(colours.codes[groups.codes == code]) for code in range(count)]
+        if any(len(found) > 1 for found in codes):
+            raise InputError("A box has one colour, but 'col' varies within a level of x.")
+        fills = [found[0] if len(found) else -1 for found in codes]
+    else:
+        colours = style.colours(count)
+        fills = colours.codes.tolist()
+    for box, fill in zip(drawn["boxes"], fills, strict=True):
+        box.set_facecolor("none" if style.col is None or fill < 0 else colours.values[fill])
 
 
 @public
@@ -119,7 +143,7 @@ def plot(
     ylab: str | None = None,
     col: object = None,
     pch: ArrayLike = 1,
-    cex: float = 1,
+    cex: ArrayLike = 1,
     lty: int | str = 1,
     lwd: float = 1,
     data: object = None,
@@ -144,14 +168,12 @@ def plot(
         elif isinstance(value, Numeric) and value.unit:
             date_ticks(axis, numbers, value.unit)
     if isinstance(given.x, Factor) and not isinstance(given.y, Factor):
-        groups = [up[(given.x.codes == code) & np.isfinite(up)] for code in range(len(given.x.levels))]
-        axes.boxplot(groups, manage_ticks=False, widths=0.7, medianprops=style.line() | {"linewidth": 2})
+        _draw_boxes(axes, given.x, up, style.on_rows(given.rows))
     else:
         _draw(axes, given, type, style)
-    if xlim is not None:
-        axes.set_xlim(limits(xlim, "xlim"))
-    if ylim is not None:
-        axes.set_ylim(limits(ylim, "ylim"))
+    for name, ends in (("x", xlim), ("y", ylim)):
+        if ends is not None:
+            set_limits(axes, name, limits(ends, f"{name}lim"))
     titles(axes, main, given.xlab if xlab is None else xlab, given.ylab if ylab is None else ylab)
     return figure
 
@@ -164,7 +186,7 @@ def points(
     *,
     col: object = None,
     pch: ArrayLike = 1,
-    cex: float = 1,
+    cex: ArrayLike = 1,
     data: object = None,
     ax: Target = None,
 ) -> "Figure":
@@ -244,9 +266,13 @@ def _intercept_and_slope(line: object) -> tuple[float, float]:
     fitted = getattr(line, "coefficients", None)
     values = samples.vector(line if fitted is None else fitted, "a").tolist()
     if isinstance(fitted, pd.Series):
-        if len(values) > 2:
-            warn(f"Only using the first two of {len(values)} regression coefficients. See plot_bands().")
-        values = [*values, 0.0][:2] if fitted.index[0] == "(Intercept)" else [0.0, values[0]]
+        has_intercept = fitted.index[0] == "(Intercept)"
+        if len(values) - has_intercept > 1:
+            raise InputError(
+                f"The fit has {len(values) - has_intercept} slopes, so it is no straight line. "
+                "Draw it along one variable with plot_bands(), or give abline() 'a' and 'b'."
+            )
+        values = [*values, 0.0][:2] if has_intercept else [0.0, values[0]]
     if len(values) != 2 or not np.isfinite(values).all():
         raise InputError("A line needs a finite intercept 'a' and slope 'b'.")
     return values[0], values[1]

@@ -9,6 +9,7 @@ from matplotlib import pyplot
 
 from rlike.errors import ArgumentError, InputError, LimitError
 from rlike.plots import canvas
+from rlike.plots.legends import legend
 
 
 def test_a_loop_leaves_only_the_latest_figure_open_and_spares_the_users():
@@ -41,7 +42,7 @@ def test_adding_needs_a_plot():
 def test_text_stays_text():
     figure, axes = canvas.panel(None)
     canvas.titles(axes, r"$\frac$", "a$b and c$d^^")
-    canvas.legend(axes, axes.plot([0, 1]), ["_hidden"])
+    legend(axes, axes.plot([0, 1]), ["_hidden"])
     figure.savefig(io.BytesIO())
     assert [text.get_text() for text in axes.get_legend().texts] == ["_hidden"]
 
