@@ -7,7 +7,7 @@ import re
 import sys
 import traceback
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import redirect_stderr, redirect_stdout, suppress
 from functools import partial
 from pathlib import Path
@@ -159,12 +159,12 @@ def _report(arguments: argparse.Namespace) -> str:
     if not isinstance(report, pd.Series | pd.DataFrame):
         return str(report)
     # Escaped before the layout, so that the columns line up.
-    for axis in range(report.ndim):
-        report = report.rename(_shown, axis=axis)
-    return str(report.to_string())
+    if isinstance(report, pd.Series):
+        return str(report.rename(_shown).to_string())
+    return report.rename(index=_shown, columns=_shown).to_string()
 
 
-def _shown(label: object) -> object:
+def _shown(label: Hashable) -> Hashable:
     return show_controls(label) if isinstance(label, str) else label
 
 

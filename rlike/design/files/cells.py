@@ -20,6 +20,7 @@ Column: TypeAlias = "NDArray[Any] | pd.api.extensions.ExtensionArray"
 CLASSES = ("character", "factor", "numeric", "double", "integer", "logical", "Date", "POSIXct", "NULL")
 TRUTH = {"T": True, "TRUE": True, "F": False, "FALSE": False}
 _INTEGERS = re.compile(r"[-+0-9 \n]*")
+_EPOCH = datetime(1970, 1, 1).toordinal()
 _LOOSE_TIME = re.compile(r"(\d{4})[-/](\d\d?)(?:[-/](\d\d?)(?:[ T](\d\d?)(:.*))?)?")
 
 
@@ -84,11 +85,12 @@ class Spelling:
             return None
 
     def dates(self, cells: Cells) -> "Column | None":
-        """Python's dates, which a model counts in days. It would count pandas' timestamps in seconds."""
+        """Periods of a day, which a model counts in days. It would count timestamps in seconds."""
         moments = self._moments(cells)
         if moments is None:
             return None
-        return np.fromiter((moment and moment.date() for moment in moments), object, len(cells))
+        days = [pd.NaT.value if moment is None else moment.toordinal() - _EPOCH for moment in moments]
+        return pd.arrays.PeriodArray(np.array(days, np.int64), dtype=pd.PeriodDtype("D"))
 
     def times(self, cells: Cells) -> "Column | None":
         """Timestamps, which are in UTC if the cells have several offsets from it."""
@@ -97,7 +99,7 @@ class Spelling:
         if moments is None or (None in zones and len(zones) > 1):
             return None
         zone = UTC if len(zones) > 1 else next(iter(zones), None)
-        return pd.array(moments, pd.DatetimeTZDtype("us", zone) if zone else "M8[us]")  # type: ignore[arg-type]
+        return pd.array(moments, pd.DatetimeTZDtype("us", zone) if zone else "M8[us]")
 
     def guessed(self, cells: Cells) -> "Column | None":
         """Numbers or logicals, or None if the cells are text."""

@@ -75,9 +75,8 @@ def refuse_second_header(cells: Cells, lines: list[int], spelling: Spelling) -> 
 
 def refuse_repeated_header(names: list[str], cells: Cells, lines: list[int], spelling: Spelling) -> None:
     """A row may equal the header by chance, as grades under `A,B` do, but not amid numbers."""
-    rows = np.flatnonzero(cells[:, 0] == names[0]) if len(names) > 1 else []
-    repeats = [at for at in rows if cells[at].tolist() == names]
-    if not repeats:
+    repeats = [at for at in np.flatnonzero(cells[:, 0] == names[0]) if cells[at].tolist() == names]
+    if not repeats or len(names) == 1:
         return
     others = np.delete(cells, repeats, axis=0)
     is_amid_numbers = spelling.numbers(cells[repeats[0], _number_columns(others, spelling)]) is None

@@ -1,7 +1,6 @@
 import gzip
 import inspect
 import io
-from datetime import date
 
 import numpy as np
 import pandas as pd
@@ -145,7 +144,7 @@ def test_declared_classes():
     expected = {
         "id": ["007", "08"],
         "dose": pd.Categorical(["2", "10"]),
-        "day": [date(2024, 2, 29), None],
+        "day": pd.array(["2024-02-29", None], "period[D]"),
     }
     assert_frame_equal(frame, pd.DataFrame(expected, index=[1, 2]))
 

@@ -1,7 +1,7 @@
 """Files that only resemble a mistake are read, and so are R's quotes, encodings and dates."""
 
 import io
-from datetime import UTC, date, datetime
+from datetime import UTC, datetime
 
 import pandas as pd
 import pytest
@@ -123,7 +123,7 @@ def test_dates_count_days_and_times_count_seconds():
 
 
 def test_far_dates_and_offsets():
-    assert read_csv(text="t\n9999-12-31", colClasses="Date").t.tolist() == [date(9999, 12, 31)]
+    assert read_csv(text="t\n9999-12-31", colClasses="Date").t.astype(str).tolist() == ["9999-12-31"]
     far = read_csv(text="t\n9999-12-31 10:00\nNA", colClasses="POSIXct").t
     assert far.tolist() == [datetime(9999, 12, 31, 10), pd.NaT]
     zoned = read_csv(text="t\n2024-01-01T01:00+01:00\n2024-07-01T02:00+02:00", colClasses="POSIXct").t
