@@ -6,6 +6,7 @@ import math
 import numbers
 import sys
 from collections.abc import Callable, Iterable, Mapping, MutableMapping, Sequence
+from contextvars import ContextVar
 from types import NoneType, UnionType
 from typing import Any, NoReturn, ParamSpec, TypeVar, Union, get_args, get_origin
 
@@ -18,6 +19,7 @@ from rlike.errors import ArgumentError, InputError, RlikeError, listing, suggest
 P = ParamSpec("P")
 R = TypeVar("R")
 
+_RUNNING: ContextVar[object | None] = ContextVar("running_call", default=None)
 _FLAG_TYPES = (int, np.bool_, np.integer)
 # For each type in an annotation, the values that count as one, and its name in a message.
 _ANNOTATED: dict[object, tuple[Any, str]] = {
@@ -31,6 +33,11 @@ _ANNOTATED: dict[object, tuple[Any, str]] = {
     MutableMapping: (MutableMapping, "a dict"),
     Callable: (Callable, "a function"),
 }
+
+
+def running_call() -> object | None:
+    """A token of the user's call that is running on this thread, for work that is needed once in each."""
+    return _RUNNING.get()
 
 
 def public(function: Callable[P, R]) -> Callable[P, R]:
@@ -61,6 +68,7 @@ def public(function: Callable[P, R]) -> Callable[P, R]:
             value = args[at] if at < len(args) else kwargs.get(name, False)
             if not isinstance(value, _FLAG_TYPES) and (value is not None or annotations[name] is bool):
                 check_type(value, name, bool)
+        outermost = None if _RUNNING.get() else _RUNNING.set(object())
         try:
             return function(*args, **kwargs)
         except (TypeError, ValueError, AttributeError) as error:
@@ -68,6 +76,9 @@ def public(function: Callable[P, R]) -> Callable[P, R]:
                 for name, value in (*zip(positional, args, strict=False), *kwargs.items()):
                     check_type(value, name, annotations.get(name))
             raise
+        finally:
+            if outermost:
+                _RUNNING.reset(outermost)
 
     return checked
 

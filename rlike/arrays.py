@@ -1,6 +1,7 @@
 """Array types, and the labelled Series and DataFrames that results are handed out in."""
 
 from collections.abc import Sequence
+from enum import Enum
 from functools import lru_cache
 from typing import Any, TypeAlias
 
@@ -23,9 +24,27 @@ Labelled: TypeAlias = "pd.Series[float] | pd.DataFrame"
 Labels: TypeAlias = "Sequence[str] | pd.Index[Any]"
 
 
+class Unlabelled(Enum):
+    """The library that rows without labels came from. It names their index, and so follows any subset."""
+
+    NUMPY = "numpy"
+    POLARS = "polars"
+    ARROW = "pyarrow"
+
+
 def numbered(count: int) -> "pd.Index[int]":
-    """R's row names for rows that have none."""
+    """R's automatic row names."""
     return pd.RangeIndex.from_range(range(1, count + 1))
+
+
+def unlabelled(count: int, library: Unlabelled = Unlabelled.NUMPY) -> "pd.Index[int]":
+    """The numbers of rows that have no labels. Reports and messages show them, and results do not."""
+    return pd.RangeIndex.from_range(range(1, count + 1), name=library)
+
+
+def is_labelled(index: "pd.Index[Any]") -> bool:
+    """Whether these are the user's own labels."""
+    return not isinstance(index.name, Unlabelled)
 
 
 def numerals(count: int) -> tuple[str, ...]:
@@ -47,6 +66,8 @@ def is_text(labels: "pd.Index[Any]") -> bool:
 def as_index(labels: Labels) -> "pd.Index[Any]":
     """A view, so that naming one result's axis names no other's."""
     index: pd.Index[Any] = (labels if isinstance(labels, pd.Index) else _text_index(tuple(labels))).view()
+    if not is_labelled(index):
+        index.name = None
     return index
 
 

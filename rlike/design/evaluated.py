@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rlike.arrays import Bools, Ints, numbered
+from rlike.arrays import Bools, Ints
+from rlike.design.outside_rows import training_scope
 from rlike.design.row_arguments import RowArguments
 from rlike.design.scope import TrainingScope
 from rlike.design.sources import Index
@@ -16,6 +17,7 @@ from rlike.expressions.evaluator import Memory, evaluate
 from rlike.expressions.values import Logical, Numeric, Value, array_of, incomplete_rows, length
 from rlike.formulas.nodes import Name, Node
 from rlike.formulas.terms import Terms
+from rlike.row_results import index_of
 
 
 @dataclass(frozen=True)
@@ -58,10 +60,11 @@ def evaluated(
     specification: Specification, terms: Terms, learned: Memory | None = None, for_fit: bool = True
 ) -> Evaluated:
     """Terms learn from these rows, unless they have `learned` already."""
-    source, learning = specification.source, learned is None
-    scope = TrainingScope(source, specification.environment, source.index if source else None)
+    learning = learned is None
     memory = {} if learned is None else learned
     used = {*range(terms.has_response), *terms.offsets}.union(*terms.members)
+
+    scope = training_scope(specification, terms)
     variables = [
         evaluate(node, scope, memory, learning)
         if at in used
@@ -120,7 +123,11 @@ def _row_labels(variables: Mapping[str, Value], scope: TrainingScope) -> Index:
             raise InputError(f"Variable lengths differ: '{first}' has {count:,} and '{label}' has {rows:,}.")
         if columns == [0]:
             raise InputError(f"'{label}' is a matrix with no columns.")
-    return scope.index if scope.index is not None and len(scope.index) == count else numbered(count)
+    if scope.index is not None and len(scope.index) == count:
+        return scope.index
+    return index_of(
+        [one for one in scope.outside.values() if getattr(one, "shape", ())[:1] == (count,)], count
+    )
 
 
 def _complete_rows(

@@ -6,6 +6,7 @@ from typing import TypeAlias
 from rlike.arrays import Floats, Ints
 from rlike.design.evaluated import Evaluated, evaluated
 from rlike.design.formula_design import FormulaDesign, total_offset
+from rlike.design.keeping import private_copy
 from rlike.design.layout import lay_out
 from rlike.design.model_data import ModelData
 from rlike.design.predictors import Predictors
@@ -15,7 +16,7 @@ from rlike.design.specification import Specification
 from rlike.design.spoiled import refuse_spoiled_numbers
 from rlike.design.variables import rows_of, without_unused_levels
 from rlike.errors import warn
-from rlike.expressions.values import Contrast, Factor, Value
+from rlike.expressions.values import Contrast, Factor, Value, copied
 from rlike.formulas.terms import expand
 
 FormulaData: TypeAlias = ModelData[FormulaDesign]
@@ -29,8 +30,8 @@ def formula_data(specification: Specification, *, for_fit: bool = True) -> Formu
         from rlike.design.partitions.learning import partitioned_data
 
         return partitioned_data(specification, source, terms)
-    loaded = specification.loaded(terms)
-    frame = evaluated(loaded, terms, for_fit=for_fit)
+    specification = specification.loaded(terms, for_fit)
+    frame = evaluated(specification, terms, for_fit=for_fit)
     frame.require_rows()
     data = model_rows(frame, learned_design(frame, specification, for_fit))
     if data.weights is not None:
@@ -46,7 +47,7 @@ def learned_design(frame: Evaluated, specification: Specification, for_fit: bool
         for label, value in zip(terms.variable_labels, frame.variables, strict=True)
     )
     layout = lay_out(terms, values, specification.contrasts)
-    kept = replace(specification, formula=terms.formula, environment=scope.captured)
+    kept = replace(specification, formula=terms.formula, environment=scope.captured, loans=tuple(scope.loans))
     rows = len(frame.labels), frame.chosen, frame.positions
     return FormulaDesign(kept, terms, layout, frame.memory, scope.seen, values, frame.offset, *rows)
 
@@ -57,11 +58,13 @@ def model_rows(frame: Evaluated, design: FormulaDesign) -> FormulaData:
     offset = _picked(total_offset(terms, values, frame.offset), positions)
     weights = _picked(None if frame.weights is None else frame.weights.values, positions)
     loans = (*frame.scope.loans, *(source.loans if source else ()))
+    response = rows_of(values[0], positions) if terms.has_response and values[0] is not None else None
+    if loans and positions is None:
+        # These are read without a check of the loans.
+        offset, weights = private_copy(offset), private_copy(weights)
+        response = response and copied(response)
     predictors = Predictors(design.layout, values, frame.labels, positions, offset, loans, source)
-    if not terms.has_response:
-        return ModelData(design, predictors, None, "", weights)
-    assert values[0] is not None
-    return ModelData(design, predictors, rows_of(values[0], positions), terms.response_name, weights)
+    return ModelData(design, predictors, response, terms.response_name if response else "", weights)
 
 
 def _in_use(factor: Factor, label: str, positions: Ints | None, for_fit: bool) -> Value:

@@ -7,19 +7,20 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
-from rlike.arrays import is_text, numbered
+from rlike.arrays import is_text
 from rlike.design.keeping import Loan, keep
 from rlike.design.layout import Layout, Part
 from rlike.design.model_data import ModelData
 from rlike.design.predictors import Predictors
 from rlike.design.row_arguments import RowArguments, check_weights
-from rlike.design.sources import Index, Source, as_source, in_order_of
+from rlike.design.sources import Index, Snapshot, Source, as_source
 from rlike.design.variables import infinite_rows, is_clean
 from rlike.errors import InputError, listing
 from rlike.expressions.coerce import as_floats
 from rlike.expressions.convert import as_value
 from rlike.expressions.foreign import column_names, library_of
 from rlike.expressions.values import Factor, Logical, Matrix, Numeric, Value, copied, incomplete_rows, length
+from rlike.row_results import index_of
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class MatrixDesign:
         if _is_array(newdata):
             matrix = _as_matrix(newdata, argument, one_row=len(self.names) > 1)
             check_column_count(matrix.values.shape[1], self.names, argument)
-            return _of_matrix(matrix, self, ())
+            return _of_matrix(matrix, self, newdata)
         source = _as_table(newdata, argument)
         if not self.named or source.names == self.names or not _has_names(source):
             check_column_count(len(source.names), self.names, argument)
@@ -71,18 +72,18 @@ def matrix_data(
     design, predictors = _read_training(x, x_name, intercept, prefix)
     if not predictors.n or not design.names:
         raise InputError(f"'{x_name}' has {predictors.n:,} rows and {len(design.names):,} columns.")
-    labelled = isinstance(x, pd.DataFrame | pd.Series)
     index = predictors.index
+    rows = RowArguments(index)
+    rows.pairing.owner = f"'{x_name}'"
     response = None
     if y is not None:
-        response = as_value(in_order_of(y, index) if labelled else y, y_name)
+        response = as_value(rows.pairing.take(y, y_name), y_name)
         if length(response) != predictors.n:
             raise InputError(
                 f"'{x_name}' has {predictors.n:,} rows, but '{y_name}' has {length(response):,}."
             )
-    rows = RowArguments(index)
     extras = {
-        name: rows.numbers(values if labelled else as_value(values, name), name)
+        name: rows.numbers(values, name)
         for name, values in (("weights", weights), ("offset", offset))
         if values is not None
     }
@@ -106,10 +107,16 @@ def _read_training(x: object, name: str, intercept: bool, prefix: str) -> tuple[
         matrix = _as_matrix(keep(x, name, loans), name, one_row=False)
         names = tuple(f"{prefix}{column + 1}" for column in range(matrix.values.shape[1]))
         design = MatrixDesign(names, False, intercept)
-        return design, _of_matrix(matrix, design, tuple(loans))
+        return design, _of_matrix(matrix, design, x, tuple(loans))
     source = _as_table(x, name)
     design = MatrixDesign(source.names, _has_names(source), intercept)
-    return design, _of_columns(source, source.names, design, name)
+    if (whole := source.as_matrix()) is not None:
+        loans = []
+        kept = _of_matrix(Matrix(keep(whole, name, loans)), design, x, tuple(loans))
+        return design, replace(
+            kept, owner=Snapshot(source if loans else source.copied(), {}, loans, not loans)
+        )
+    return design, _of_columns(source.snapshot(source.names, name), source.names, design, name)
 
 
 def _is_array(x: object) -> bool:
@@ -147,20 +154,22 @@ def _as_numbers(value: Value, what: str) -> Numeric | Matrix:
     return Numeric(as_floats(value)) if isinstance(value, Logical) else value
 
 
-def _of_matrix(matrix: Matrix, design: MatrixDesign, loans: tuple[Loan, ...]) -> Predictors:
+def _of_matrix(
+    matrix: Matrix, design: MatrixDesign, given: object, loans: tuple[Loan, ...] = ()
+) -> Predictors:
     layout = Layout.of_matrix(design.names, design.intercept)
-    return Predictors(layout, (matrix,), numbered(len(matrix.values)), loans=loans)
+    return Predictors(layout, (matrix,), index_of([given], len(matrix.values)), loans=loans)
 
 
 def _of_columns(source: Source, names: tuple[str, ...], design: MatrixDesign, argument: str) -> Predictors:
     whole = source.as_matrix() if names == source.names else None
     if whole is not None:
-        return replace(_of_matrix(Matrix(whole), design, ()), labels=source.index, owner=source)
+        return replace(_of_matrix(Matrix(whole), design, None), labels=source.index)
     index = source.index
     values = tuple(_column_of(source, name, len(index), argument) for name in names)
     parts = tuple((Part(position),) for position in range(len(names)))
     layout = Layout(design.names, design.intercept, parts, (1,) * len(names), {})
-    return Predictors(layout, values, index, owner=source)
+    return Predictors(layout, values, index, loans=tuple(source.loans), owner=source)
 
 
 def _column_of(source: Source, name: str, rows: int, argument: str) -> Numeric | Matrix:

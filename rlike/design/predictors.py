@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rlike.arrays import Floats, Ints
-from rlike.design.keeping import Loan
+from rlike.design.keeping import Loan, check_loans
 from rlike.design.layout import Layout
 from rlike.design.sources import Index
 from rlike.errors import LimitError
@@ -48,7 +48,7 @@ class Predictors:
 
     def rows(self) -> Rows:
         """The matrix, to be walked in blocks."""
-        self._check_loans()
+        check_loans(self.loans)
         layout, values, positions = self.layout, self.values, self.positions
 
         def fill(out: Floats, span: slice) -> None:
@@ -62,7 +62,7 @@ class Predictors:
         """The whole matrix, for methods that need it. It may be the user's own: never write to it."""
         matrix = self._only_matrix()
         if matrix is not None and self.positions is None and matrix.dtype == np.float64:
-            self._check_loans()
+            check_loans(self.loans)
             return matrix
         return self.copied()
 
@@ -110,7 +110,3 @@ class Predictors:
         parts = self.layout.parts
         value = self.values[parts[0][0].variable] if len(parts) == 1 and len(parts[0]) == 1 else None
         return value.values if isinstance(value, Matrix) else None
-
-    def _check_loans(self) -> None:
-        for loan in self.loans:
-            loan.check()

@@ -1,11 +1,14 @@
 """subset=, weights= and offset=: R expressions or arrays with an entry for each row."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
-from rlike.arrays import Bools, Floats, Ints
+from rlike.arrays import Bools, Floats, Ints, is_labelled
+from rlike.design.predictors import Predictors
 from rlike.design.sources import Index
 from rlike.errors import InputError, listing
 from rlike.expressions.coerce import as_floats
@@ -15,6 +18,7 @@ from rlike.expressions.indexing import positions
 from rlike.expressions.values import Factor, Logical, Matrix, Numeric, Value, kind, length
 from rlike.formulas.grammar import parse
 from rlike.formulas.trees import variable_names
+from rlike.pairing import Pairing, covers, labels_of, paired
 
 NO_WEIGHT = "All 'weights' are zero, so there is nothing to fit."
 _AMBIGUOUS_SUBSET = (
@@ -34,6 +38,11 @@ class RowArguments:
     learning: bool = True
     unmatched: dict[str, Bools] = field(default_factory=dict)
 
+    @cached_property
+    def pairing(self) -> Pairing:
+        shared: Pairing | None = getattr(self.scope, "pairing", None)
+        return shared if shared and shared.rows is self.index else Pairing(self.index)
+
     def numbers(self, argument: object, name: str) -> Numeric:
         value = self._value(argument, name)
         if isinstance(value, Logical):
@@ -46,6 +55,8 @@ class RowArguments:
     def subset(self, argument: object) -> tuple[Ints, Bools | None]:
         """The rows chosen and, among all rows, those for which a mask is NA."""
         if isinstance(argument, pd.Index) and argument.dtype != bool:
+            if not is_labelled(self.index):
+                raise InputError("'subset' is an Index of labels, but these rows have none. Pass a mask.")
             return rows_labelled(self.index, argument), None
         if isinstance(argument, slice) or (isinstance(argument, pd.Series) and argument.dtype.kind in "iuf"):
             raise InputError(_AMBIGUOUS_SUBSET)
@@ -72,24 +83,16 @@ class RowArguments:
     def _refuse_lacking(self, name: str, rows: Ints) -> None:
         if len(rows):
             raise InputError(
-                f"'{name}' is a Series or a frame, so it is matched by index, and it lacks the rows "
-                f"{listing(self.index[rows].tolist())}. To match by position pass {name}.to_numpy()."
+                f"'{name}' has another length than the data, so it is paired by label, and it lacks the "
+                f"rows {listing(self.index[rows].tolist())}."
             )
 
     def _value(self, argument: object, name: str) -> Value:
         if isinstance(argument, str) and self.scope is not None:
             return evaluate(parse(argument), self.scope, self.memory, self.learning)
-        if isinstance(argument, pd.Series | pd.DataFrame) and not argument.index.equals(self.index):
-            if not argument.index.is_unique:
-                raise InputError(
-                    f"'{name}' has an index that has repeats and is not the data's, so it cannot be "
-                    f"matched. To match by position pass {name}.to_numpy()."
-                )
-            self.unmatched[name] = argument.index.get_indexer(self.index) < 0
-            # As many rows under other labels, such as 0 to n - 1 for 1 to n, were meant to go by position.
-            if len(argument) == len(self.index):
-                self._refuse_lacking(name, np.flatnonzero(self.unmatched[name]))
-            argument = argument.reindex(self.index)
+        argument, absent = self.pairing.take_partly(argument, name)
+        if absent is not None:
+            self.unmatched[name] = absent
         return as_value(argument, name)
 
     def _check_length(self, value: Value, name: str) -> None:
@@ -97,6 +100,26 @@ class RowArguments:
             raise InputError(
                 f"'{name}' has length {length(value):,}, but the data has {len(self.index):,} rows."
             )
+
+
+def on_rows_used(values: object, predictors: Predictors, name: str) -> Any:
+    """For an argument that comes after the fit, with an entry for each row used or for each of the data's."""
+    every, used = predictors.labels, predictors.index
+    count = len(values) if hasattr(values, "__len__") else None
+    if (
+        (labels := labels_of(values)) is not None
+        and count not in (len(used), len(every))
+        and covers(labels, used)
+    ):
+        return cast(Any, values).reindex(used)
+    if predictors.positions is None or count == len(used) or count != len(every):
+        return paired(values, used, name, "the fit's rows")
+    table: Any = paired(values, every, name, "the fit's data")
+    return (
+        table.take(predictors.positions)
+        if labels_of(table) is not None
+        else np.asarray(table)[predictors.positions]
+    )
 
 
 def rows_labelled(index: Index, labels: Index, argument: str = "subset") -> Ints:

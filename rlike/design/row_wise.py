@@ -3,10 +3,12 @@
 import copy
 import functools
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, TypeVar, cast
 
 import pandas as pd
 
+from rlike.arrays import as_index
 from rlike.design.sources import is_partitioned, needs_all_rows
 
 Method = TypeVar("Method", bound=Callable[..., Any])
@@ -21,6 +23,16 @@ def on_rows(fit: Fit, rows: object) -> Fit:
             del vars(other)[name]
     vars(other)["model_data"] = rows
     return other
+
+
+def with_row_numbers(fit: Fit) -> Fit:
+    """The fit with R's numbers as the labels of unlabelled rows, for plots and reports that show them."""
+    data: Any = vars(fit)["model_data"]
+    if data.is_partitioned:
+        return fit
+    return on_rows(
+        fit, replace(data, predictors=replace(data.predictors, labels=as_index(data.predictors.labels)))
+    )
 
 
 def row_wise(method: Method) -> Method:

@@ -1,34 +1,31 @@
 """Where the names in a formula are looked up: the data, then the caller's variables."""
 
 import builtins
-from collections import ChainMap
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
+from functools import cached_property
 from types import ModuleType
-from typing import Any, TypeAlias
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from rlike.design.caller import Environment, OutOfReach, caller_environment
 from rlike.design.keeping import Loan, keep
-from rlike.design.sources import Index, Source, as_source, in_order_of
-from rlike.errors import ArgumentError, FormulaError, caller_frame, listing, suggestion
+from rlike.design.sources import Index, Source, as_source, is_lazy, run_once
+from rlike.errors import FormulaError, listing, suggestion
 from rlike.expressions.callables import is_users_own
 from rlike.expressions.convert import as_value
-from rlike.expressions.values import Value
+from rlike.expressions.evaluator import FUNCTIONS
+from rlike.expressions.foreign import library_of
+from rlike.expressions.values import Value, length, take
+from rlike.pairing import Pairing, labels_of
+from rlike.row_results import row_vector
 
-Environment: TypeAlias = Mapping[str, object]
+__all__ = ["Environment", "TrainingScope", "caller_environment"]
+
 # All that `fit$` can reach.
 _PER_ROW_PARTS = ("residuals", "fitted.values", "linear.predictors")
-
-
-def caller_environment(env: Environment | None = None) -> Environment:
-    """`env` if given, else the variables of the code that called rlike. Builtins are not among them."""
-    if env is None:
-        frame = caller_frame()
-        return ChainMap(frame.f_locals, frame.f_globals)
-    if not isinstance(env, Mapping):
-        raise ArgumentError(f"'env' must be a dict of variables, not {type(env).__name__}.")
-    return env
 
 
 @dataclass
@@ -36,7 +33,7 @@ class TrainingScope:
     """Looks names up for a fit, and notes what it found so that the fit can stand on its own.
 
     `seen` holds the value of each variable, and `captured` what came from the environment. `index` is
-    the data's or, without data, that of the first Series met.
+    the data's. `by_label` names the caller's Series that hold more rows than that, to be cut down to it.
     """
 
     source: Source | None
@@ -45,6 +42,14 @@ class TrainingScope:
     seen: dict[str, Value] = field(default_factory=dict)
     captured: dict[str, object] = field(default_factory=dict)
     loans: list[Loan] = field(default_factory=list)
+    by_label: Collection[str] = ()
+    outside: dict[str, object] = field(default_factory=dict)
+    """The variables that are not columns of the data, as the caller holds them."""
+    tables: dict[str, Source] = field(default_factory=dict)
+
+    @cached_property
+    def pairing(self) -> Pairing | None:
+        return None if self.index is None else Pairing(self.index)
 
     def value(self, name: str) -> Value | None:
         if name not in self.seen:
@@ -60,36 +65,55 @@ class TrainingScope:
         if not self._holds(owner):
             raise self.unknown(owner)
         name = f"{owner}${column}"
+        if owner not in self.tables:
+            self.tables[owner] = self._table(owner, column)
+        table = self.tables[owner]
+        found = table.column(column)
+        if found is None:
+            raise FormulaError(f"'{owner}' has no column '{column}'.{suggestion(column, table.names)}")
+        value = as_value(found, name)
+        # Its row numbers stand in for the column, which may not be of a type that pandas holds.
+        places = (
+            row_vector(np.arange(length(value)), table.index) if length(value) == len(table.index) else None
+        )
+        paired = self._paired(places, name)
+        self.seen[name] = value if paired is places else take(value, np.asarray(paired))
+        return self.seen[name]
+
+    def _table(self, owner: str, column: str) -> Source:
         held = self.environment[owner]
-        if type(held).__module__.startswith("rlike."):
+        if isinstance(held, OutOfReach):
+            raise held.error()
+        if type(held).__module__.startswith("rlike.") and not isinstance(held, pd.DataFrame):
             parts = {part: getattr(held, part.replace(".", "_"), None) for part in _PER_ROW_PARTS}
-            held = {part: values for part, values in parts.items() if isinstance(values, pd.Series)}
+            held = {part: values for part, values in parts.items() if _is_vector(values)}
             if column not in held:
                 raise FormulaError(
                     f"Of a fit in memory '$' reaches {listing(_PER_ROW_PARTS)}, not '{column}'."
                 )
-        table = as_source(held, owner)
-        rows = table.loaded([column])
-        found = rows.column(column)
-        if found is None:
-            raise FormulaError(f"'{owner}' has no column '{column}'.{suggestion(column, table.names)}")
-        self.captured.setdefault(owner, keep(held, owner, self.loans))
-        if self.index is None:
-            self.index = rows.index
-        self.seen[name] = as_value(found, name)
-        return self.seen[name]
+        elif is_lazy(held):
+            if self.source or self.tables:
+                raise FormulaError(
+                    f"'{owner}' is a lazy query, which promises no order of rows, so '{owner}${column}' "
+                    f"cannot be paired with other data. Use {owner}.collect()."
+                )
+            held = run_once(held)
+        self.captured[owner] = keep(held, owner, self.loans)
+        return as_source(self.captured[owner], owner)
 
     def frame(self, name: str) -> pd.DataFrame | None:
         if not self._holds(name) or not isinstance(self.environment[name], pd.DataFrame):
             return None
         if self.source and name in self.source.names:
             return None
-        found = self._from_environment(name)
-        assert isinstance(found, pd.DataFrame)
+        self.captured[name] = keep(self.environment[name], name, self.loans)
+        found: pd.DataFrame = self._paired(self.captured[name], name)
         return found
 
     def function(self, name: str) -> Callable[..., Any] | None:
         found = self._spelled(name)[1]
+        if isinstance(found, OutOfReach) and (found.is_certain or name not in FUNCTIONS):
+            raise found.error()
         # A notebook keeps open, exit and get_ipython among the user's variables.
         if not callable(found) or (hasattr(builtins, name) and not is_users_own(found)):
             return None
@@ -116,10 +140,24 @@ class TrainingScope:
 
     def _from_environment(self, name: str) -> object | None:
         spelling, found = self._spelled(name)
+        if isinstance(found, OutOfReach):
+            raise found.error()
         # A misspelt column can be the name of a function or a module, as `df`, `time` and `scale` often are.
         if found is None or callable(found) or isinstance(found, ModuleType):
             return None
-        found = self.captured[spelling] = keep(found, name, self.loans)
-        if self.index is None and isinstance(found, pd.Series | pd.DataFrame):
-            self.index = found.index
-        return found if self.index is None else in_order_of(found, self.index)
+        self.captured[spelling] = keep(found, spelling, self.loans)
+        paired: object = self._paired(self.captured[spelling], name)
+        return paired
+
+    def _paired(self, values: object, name: str) -> Any:
+        """Only its use tells whether a Series of another length is for the rows, or holds knots, say."""
+        self.outside[name] = values
+        labels = labels_of(values)
+        if self.pairing is None or labels is None:
+            return values
+        is_for_rows = name in self.by_label or len(labels) == len(self.pairing.rows)
+        return self.pairing.take(values, name) if is_for_rows else values
+
+
+def _is_vector(values: object) -> bool:
+    return len(getattr(values, "shape", ())) == 1 and library_of(values) != "dask"

@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike
 from rlike.arguments import public
 from rlike.arrays import Ints
 from rlike.design.row_arguments import rows_labelled
-from rlike.design.sources import in_order_of
 from rlike.errors import ArgumentError
 from rlike.expressions.convert import as_value
 from rlike.expressions.indexing import positions
+from rlike.pairing import paired
 
 Table = TypeVar("Table")
 
@@ -52,5 +52,5 @@ def _rows(i: Any, count: int, labels: "pd.Index[Any] | None") -> Ints:
         if pd.api.types.infer_dtype(np.atleast_1d(i)) == "string":
             return rows_labelled(labels.astype(str), pd.Index(np.atleast_1d(i)), "i")
         if isinstance(i, pd.Series) and i.dtype.kind == "b":
-            i = in_order_of(i, labels)
+            i = paired(i, labels, "i", "'frame'")
     return positions(as_value(i, "i"), count, "'i'")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from rlike.arrays import Floats, numbered
+from rlike.arrays import Floats, unlabelled
 from rlike.design.layout import Layout
 from rlike.design.matrices import MatrixData, MatrixDesign, check_column_count, matrix_data, refuse_gaps
 from rlike.design.model_data import Design
@@ -62,7 +62,7 @@ def read_sparse(x: Any, names: tuple[str, ...], intercept: bool, argument: str) 
     stored = csc_array(x, dtype=np.float64, copy=True)
     stored.sum_duplicates()
     layout = Layout.of_matrix(names, intercept)
-    return SparsePredictors(layout, (None,), numbered(x.shape[0]), stored=stored)
+    return SparsePredictors(layout, (None,), unlabelled(x.shape[0]), stored=stored)
 
 
 def sparse_data(x: Any, y: object, weights: object, offset: object, intercept: bool) -> MatrixData:

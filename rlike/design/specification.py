@@ -8,9 +8,9 @@ from typing import TypeAlias
 from numpy.typing import ArrayLike
 
 from rlike.arguments import match_option
-from rlike.design.keeping import keep
+from rlike.design.keeping import Loan, check_loans, keep
 from rlike.design.scope import Environment, caller_environment
-from rlike.design.sources import NarwhalsSource, Source, as_source
+from rlike.design.sources import Source, as_source
 from rlike.errors import ArgumentError
 from rlike.formulas.grammar import parse
 from rlike.formulas.nodes import Node
@@ -27,6 +27,7 @@ class Specification:
     """After a fit, `environment` holds only the variables that the fit used.
 
     `sealed` is the `env=` of the call, if it had one: it stands in for the caller's scope in a refit.
+    `loans` are the variables of `environment` that were too large to copy.
     """
 
     formula: Formula
@@ -39,6 +40,7 @@ class Specification:
     contrasts: Mapping[str, object] | None = None
     sealed: Environment | None = None
     singular_ok: bool = True
+    loans: tuple[Loan, ...] = ()
 
     def with_formula(self, formula: Formula) -> "Specification":
         """For a refit. Names that the fit did not use are looked up where the user is calling from now."""
@@ -54,11 +56,13 @@ class Specification:
     def names(self, terms: Terms) -> set[str]:
         return {name for node in self.nodes(terms) for name in variable_names(node)}
 
-    def loaded(self, terms: Terms) -> "Specification":
-        """With a lazy table's query run, for the columns in use."""
-        if not isinstance(self.source, NarwhalsSource):
+    def loaded(self, terms: Terms, for_fit: bool) -> "Specification":
+        """With a lazy table's query run for the columns in use and, `for_fit`, with a snapshot of them."""
+        check_loans(self.loans)
+        if self.source is None:
             return self
-        return replace(self, source=self.source.loaded(self.names(terms)))
+        names = self.names(terms)
+        return replace(self, source=self.source.snapshot(names) if for_fit else self.source.loaded(names))
 
     def contrasts_in(self, formula: Formula) -> Mapping[str, object] | None:
         """The contrasts of the factors that are still in a changed formula."""

@@ -5,26 +5,34 @@ from typing import Any
 
 import pandas as pd
 
-from rlike.arrays import TEXT, array_in, frame_of, frame_over
+from rlike.arrays import TEXT, Floats, array_in, frame_of
 from rlike.design.frame import FormulaData
+from rlike.design.keeping import check_loans
 from rlike.design.predictors import Predictors
 from rlike.design.variables import rows_of
 from rlike.expressions.convert import as_pandas
 from rlike.expressions.values import Matrix, Value
 from rlike.formulas.deparse import deparse
 from rlike.formulas.nodes import Name
+from rlike.row_results import RowTable, row_frame, row_table
 
 
-def matrix_table_of(predictors: Predictors) -> pd.DataFrame:
-    layout = predictors.layout
-    values = predictors.copied(spare=layout.intercept)
-    values[:, : layout.intercept] = 1.0
-    return frame_over(values, predictors.index, layout.coefficient_names)
+def with_intercept(predictors: Predictors) -> Floats:
+    """The whole model matrix, in a new array."""
+    values = predictors.copied(spare=predictors.layout.intercept)
+    values[:, : predictors.layout.intercept] = 1.0
+    return values
 
 
-def frame_table_of(data: FormulaData) -> pd.DataFrame:
+def matrix_table_of(predictors: Predictors) -> RowTable:
+    values = with_intercept(predictors)
+    return row_table(values, predictors.index, predictors.layout.coefficient_names, copy=False)
+
+
+def frame_table_of(data: FormulaData) -> RowTable:
     """A matrix variable is spread over columns, named as R prints them."""
     design = data.design
+    check_loans(data.predictors.loans)
     columns: dict[str, Any] = {}
     for at, node in enumerate(design.terms.variables):
         name = node.text if isinstance(node, Name) else deparse(node)
@@ -37,7 +45,8 @@ def frame_table_of(data: FormulaData) -> pd.DataFrame:
         columns["(weights)"] = data.weights
     if design.offset_argument is not None:
         columns["(offset)"] = as_pandas(rows_of(design.offset_argument, data.predictors.positions))
-    return frame_of([column.copy() for column in columns.values()], data.index, list(columns))
+    frame = frame_of([column.copy() for column in columns.values()], data.index, list(columns))
+    return row_frame(frame, data.index)
 
 
 def _columns(name: str, value: Value) -> Iterator[tuple[str, Any]]:

@@ -8,9 +8,12 @@ from typing import Any
 import pandas as pd
 
 from rlike.arguments import check_type
+from rlike.design.keeping import private_copy
+from rlike.design.reordering import first_reordered
 from rlike.design.scope import Environment, caller_environment
-from rlike.design.sources import PandasSource, Source, as_source
+from rlike.design.sources import PandasSource, Snapshot, Source, as_source
 from rlike.design.specification import Specification, checked_contrasts, kept_argument, match_na_action
+from rlike.errors import InputError
 from rlike.formulas.grammar import parse
 from rlike.formulas.terms import Formula, as_formula, update_formula
 from rlike.formulas.trees import variable_names
@@ -53,6 +56,7 @@ def updated(specification: Specification, changes: Mapping[str, Any], data_name:
         na_action=specification.na_action if na_action is None else match_na_action(na_action),
         contrasts=checked_contrasts(changes.get("contrasts", specification.contrasts_in(formula))),
         sealed=sealed,
+        loans=tuple(loan for loan in specification.loans if loan.name in captured),
         singular_ok=singular_ok,
         **{name: kept_argument(changes[name]) for name in _PER_ROW if name in changes},
     )
@@ -62,9 +66,13 @@ def _with_new_columns(
     source: Source | None, names: set[str], now: Environment, data_name: str | None
 ) -> Source | None:
     current = now.get(data_name or "")
-    if not isinstance(source, PandasSource) or not isinstance(current, pd.DataFrame):
+    if not isinstance(source, Snapshot) or not isinstance(current, pd.DataFrame):
         return source
     new = [name for name in current.columns if name in names and name not in source.names]
-    if not new or not current.index.equals(source.index):
+    if not new or not isinstance(source.table, PandasSource) or not current.index.equals(source.index):
         return source
-    return PandasSource(pd.concat([source.frame, current[new]], axis=1))
+    cause = f"'{data_name}' has changed since the fit, so its new column '{new[0]}' may be for other rows"
+    if moved := first_reordered(PandasSource(current), {name: source.column(name) for name in source.names}):
+        raise InputError(f"{cause}: '{moved}' is in another order. Pass data={data_name}.")
+    table = PandasSource(pd.concat([source.table.frame, private_copy(current[new])], axis=1))
+    return Snapshot(table, source.values, source.loans, source.is_private)

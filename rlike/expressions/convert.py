@@ -3,6 +3,7 @@
 import datetime
 import numbers
 from collections.abc import Iterable
+from dataclasses import replace
 from decimal import Decimal
 from functools import lru_cache
 from typing import Any
@@ -16,6 +17,7 @@ from pandas.api.types import infer_dtype
 from rlike.arrays import array_in, column_array
 from rlike.errors import InputError, listing
 from rlike.expressions import coerce, foreign
+from rlike.expressions.carried import carried_contrast
 from rlike.expressions.dates import clock_times, counted, placed
 from rlike.expressions.limits import MAX_LENGTH, check_size
 from rlike.expressions.values import Factor, Logical, Matrix, Numeric, Value, kind, logical, string
@@ -44,7 +46,8 @@ def as_value(obj: object, name: str) -> Value:
             return Numeric(obj)
         return _from_array(obj, name)
     if isinstance(obj, pd.Categorical):
-        return _from_categorical(obj, name)
+        factor, own = _from_categorical(obj, name), carried_contrast(obj.categories)
+        return factor if own is None else replace(factor, contrast=own)
     if isinstance(obj, pd.Series | pd.Index) and not isinstance(obj, pd.MultiIndex):
         return as_value(array_in(obj), name)
     if isinstance(obj, ExtensionArray):

@@ -14,6 +14,7 @@ from rlike.expressions.population import Moments
 from rlike.expressions.row_order import ranks
 from rlike.expressions.values import Matrix
 from rlike.formulas.nodes import Name
+from rlike.pairing import paired_together
 
 _USES = ("everything", "all.obs", "complete.obs", "na.or.complete", "pairwise.complete.obs")
 _BLOCK_CELLS, _FEWEST_BLOCK_ROWS = 1 << 17, 1024
@@ -26,7 +27,7 @@ def cor(x: object, y: object = None, use: str = "everything", method: str = "pea
     """The correlation of two columns, or a table of those between the columns of `x` (and of `y`).
 
     `method` is "pearson", "kendall" or "spearman". A missing value makes a correlation NaN, unless `use`
-    is "complete.obs" or "pairwise.complete.obs". Rows are paired by position.
+    is "complete.obs" or "pairwise.complete.obs".
 
     >>> round(cor([1, 2, 3, 4], [1, 3, 2, 10], method="spearman"), 2)
     0.8
@@ -47,6 +48,7 @@ def cor(x: object, y: object = None, use: str = "everything", method: str = "pea
 
 def paired_columns(x: object, y: object) -> tuple[list[Operand], Floats, Floats]:
     """The arguments that were given, and the columns of each side. Without `y`, both sides are `x`."""
+    x, y = paired_together(x, y)
     sides = [_operand(x, "x")] if y is None else [_operand(x, "x"), _operand(y, "y")]
     first = sides[0].columns()
     second = first if y is None else sides[1].columns()

@@ -13,16 +13,16 @@ from rlike.expressions.direct import run
 from rlike.expressions.foreign import column_names
 from rlike.expressions.splines import Spline
 from rlike.expressions.values import Matrix, Value
+from rlike.row_results import RowTable, index_of, row_table, row_vector
 
 
-def _frame(x: object, basis: Value) -> pd.DataFrame:
+def _frame(x: object, basis: Value) -> RowTable:
     assert isinstance(basis, Matrix)
-    index = x.index if isinstance(x, pd.Series | pd.DataFrame) else pd.RangeIndex(len(basis.values))
-    return frame_over(basis.values, index, basis.names or ())
+    return row_table(basis.values, index_of([x], len(basis.values)), basis.names or (), copy=False)
 
 
 @public
-def poly(x: object, degree: int = 1, raw: bool = False) -> pd.DataFrame:
+def poly(x: object, degree: int = 1, raw: bool = False) -> RowTable:
     """Orthogonal polynomials of a column, or of a data frame's columns together; with `raw`, plain powers.
 
     >>> poly([1, 2, 3], 2, raw=True)["2"].tolist()
@@ -31,11 +31,12 @@ def poly(x: object, degree: int = 1, raw: bool = False) -> pd.DataFrame:
     return _frame(x, run("poly", x, {"degree": degree, "raw": raw})[0])
 
 
-def _spline_frame(function: str, x: object, options: Mapping[str, object]) -> pd.DataFrame:
+def _spline_frame(function: str, x: object, options: Mapping[str, object]) -> RowTable:
     basis, spline = run(function, x, options)
     assert isinstance(spline, Spline)
     frame = _frame(x, basis)
-    frame.attrs = {"knots": spline.inner.tolist(), "Boundary.knots": spline.boundary.tolist()}
+    if isinstance(frame, pd.DataFrame):
+        frame.attrs = {"knots": spline.inner.tolist(), "Boundary.knots": spline.boundary.tolist()}
     return frame
 
 
@@ -46,7 +47,7 @@ def ns(
     knots: object = None,
     intercept: bool = False,
     Boundary_knots: object = None,
-) -> pd.DataFrame:
+) -> RowTable:
     """A natural cubic spline basis. Its `attrs` hold the "knots" and the "Boundary.knots".
 
     >>> ns(range(11), df=2).attrs["knots"]
@@ -66,7 +67,7 @@ def bs(
     intercept: bool = False,
     Boundary_knots: object = None,
     warn_outside: bool = True,
-) -> pd.DataFrame:
+) -> RowTable:
     """A B-spline basis. Its `attrs` hold the "knots" and the "Boundary.knots".
 
     >>> bs(range(11), df=5).shape
@@ -103,7 +104,8 @@ def scale(x: object, center: object = True, scale: object = True) -> Any:
     """Each column less its mean and over its standard deviation, or less and over the numbers given.
 
     A DataFrame or a Series keeps its labels, and its `attrs` hold "scaled:center" and "scaled:scale", which
-    can be passed back to scale other rows alike. Anything else gives an array.
+    can be passed back to scale other rows alike. Polars and Arrow data come back in their own form, and
+    anything else as an array.
 
     >>> scale([1, 2, 3]).tolist()
     [-1.0, 0.0, 1.0]
@@ -118,7 +120,10 @@ def scale(x: object, center: object = True, scale: object = True) -> Any:
     elif isinstance(x, pd.Series):
         result, labels = pd.Series(scaled.values[:, 0], x.index, name=x.name, copy=False), [str(x.name)]
     else:
-        return scaled.values if np.ndim(np.asarray(x)) == 2 else scaled.values[:, 0]
+        rows, names = index_of([x], len(scaled.values)), column_names(x)
+        if names is not None:
+            return row_table(scaled.values, rows, names, copy=False)
+        return scaled.values if np.ndim(np.asarray(x)) == 2 else row_vector(scaled.values[:, 0], rows)
     for (name, given), numbers in zip(options.items(), learned, strict=True):
         if given is not False:
             result.attrs[f"scaled:{name}"] = _ByColumn(zip(labels, numbers.tolist(), strict=True))

@@ -12,8 +12,9 @@ from rlike.expressions import coerce
 from rlike.expressions.contrasts import contrast_for
 from rlike.expressions.convert import as_pandas, as_value
 from rlike.expressions.direct import given, run
-from rlike.expressions.foreign import column_names
+from rlike.expressions.foreign import column_names, library_of
 from rlike.expressions.values import LOGICAL_LEVELS, Factor, Logical, Matrix, Value, kind, length
+from rlike.row_results import index_of, row_vector
 
 # Without an index there is none to invent: a numbered one would misalign when stored in a frame.
 Column: TypeAlias = "pd.Series[Any] | Any"
@@ -21,6 +22,8 @@ Column: TypeAlias = "pd.Series[Any] | Any"
 
 def _like(x: object, value: Value) -> Column:
     column = as_pandas(value)
+    if library_of(x) == "polars":
+        return row_vector(column, index_of([x], len(column)), getattr(x, "name", None))
     return pd.Series(column, index=x.index, name=x.name, copy=False) if isinstance(x, pd.Series) else column
 
 
@@ -134,7 +137,8 @@ def contrasts(x: object, contrasts: bool = True) -> pd.DataFrame:
     if not isinstance(value, Factor | Logical):
         raise InputError(f"Contrasts apply only to factors, and '{name}' is {kind(value)}. Use factor().")
     coded = Factor(value.codes, LOGICAL_LEVELS) if isinstance(value, Logical) else coerce.as_factor(value)
-    contrast = contrast_for("contr.poly" if coded.ordered else "contr.treatment", coded.levels, name)
+    default = "contr.poly" if coded.ordered else "contr.treatment"
+    contrast = contrast_for(coded.contrast or default, coded.levels, name)
     return _coding(Matrix(contrast.matrix, contrast.suffixes), coded.levels, contrasts)
 
 

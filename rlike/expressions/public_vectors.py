@@ -10,12 +10,13 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from rlike.arguments import match_option, public, whole_number
-from rlike.arrays import Floats, array_in, frame_of, numbered
+from rlike.arrays import Floats, array_in, frame_of
 from rlike.errors import ArgumentError, InputError
 from rlike.expressions.convert import as_pandas
 from rlike.expressions.correlation import by_pair, paired_columns
 from rlike.expressions.direct import given, run
 from rlike.expressions.foreign import column_names
+from rlike.pairing import Pairing
 
 Rows = TypeVar("Rows")
 
@@ -63,14 +64,15 @@ def rep(
 
 @public
 def data_frame(**columns: object) -> pd.DataFrame:
-    """A frame of these columns, paired by position, with rows numbered from 1. One value fills a column.
+    """A frame of these columns, with the labels of any Series among them. One value fills a column.
 
     >>> data_frame(speed=c(10, 20), road="wet")
        speed road
-    1   10.0  wet
-    2   20.0  wet
+    0   10.0  wet
+    1   20.0  wet
     """
     arrays = {}
+    labelled = {name: one.index for name, one in columns.items() if isinstance(one, pd.Series)}
     for name, values in given(columns).items():
         if name in ("stringsAsFactors", "row_names", "check_names"):
             raise ArgumentError(f"data_frame() takes only columns, and not R's option '{name}'.")
@@ -83,8 +85,13 @@ def data_frame(**columns: object) -> pd.DataFrame:
     for name, array in arrays.items():
         if len(array) not in (1, count):
             raise InputError(f"'{name}' has {len(array):,} values, where the longest column has {count:,}.")
+    labelled = {name: labels for name, labels in labelled.items() if len(labels) == count}
+    first = next(iter(labelled), "")
+    pairing = Pairing(labelled.get(first, pd.RangeIndex(count)), f"'{first}'")
+    for name, labels in labelled.items():
+        pairing.check(labels, name)
     filled = [array.copy() if len(array) == count else array.repeat(count) for array in arrays.values()]
-    return frame_of(filled, numbered(count), list(arrays))
+    return frame_of(filled, pairing.rows, list(arrays))
 
 
 @public

@@ -162,7 +162,7 @@ def model_frame(
         specification,
         source=design.specification.source if data is None else specification.source,
         environment=ChainMap(dict(design.specification.environment), specification.environment),  # type: ignore[arg-type]
-    ).loaded(design.terms)
+    ).loaded(design.terms, for_fit=False)
     rows = evaluated(specification, design.terms, dict(design.memory), for_fit=False)
     rows.require_rows()
     return frame_table_of(model_rows(rows, learned_design(rows, specification, for_fit=False)))

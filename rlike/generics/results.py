@@ -9,6 +9,9 @@ from numpy.typing import ArrayLike
 
 from rlike.arguments import match_option, public
 from rlike.arrays import Labelled
+from rlike.design.sources import as_source
+from rlike.expressions.convert import as_pandas, as_value
+from rlike.expressions.foreign import column_names, library_of
 from rlike.generics.forwarding import applies, method_of, part_of, showing
 from rlike.generics.protocols import (
     HasCoef,
@@ -50,9 +53,21 @@ def summary(object: object, *args: Any, **options: Any) -> Any:
     >>> round(summary(lm("dist ~ speed", data("cars"))).r_squared, 4)
     0.6511
     """
+    if library_of(object) in ("polars", "pyarrow"):
+        is_table = column_names(object) is not None
+        object = as_source(object).to_pandas() if is_table else as_pandas(as_value(object, "object"))
     if isinstance(
         object,
-        pd.DataFrame | pd.Series | pd.Index | pd.Categorical | np.ndarray | list | tuple | range | dict,
+        pd.api.extensions.ExtensionArray
+        | pd.DataFrame
+        | pd.Series
+        | pd.Index
+        | pd.Categorical
+        | np.ndarray
+        | list
+        | tuple
+        | range
+        | dict,
     ):
         return summarize(object, *args, **options)
     return method_of(object, "summary")(*args, **options)
@@ -186,7 +201,7 @@ def predict(object: object, *args: Any, **options: Any) -> Any:
     >>> from rlike import data, lm, predict
     >>> predict(lm("dist ~ speed", data("cars")), {"speed": [21]}, interval="prediction").round(2)
         fit    lwr    upr
-    1  65.0  33.42  96.58
+    0  65.0  33.42  96.58
     """
     return method_of(object, "predict")(*args, **options)
 
@@ -253,7 +268,7 @@ def weights(object: object, type: str = "prior") -> "pd.Series[float] | None":
     """
     kind = match_option(type, "type", ("prior", "working"))
     if applies(object, "prior_weights"):
-        values = method_of(object, "prior_weights" if kind == "prior" else "weights").to_numpy()
+        values = np.asarray(method_of(object, "prior_weights" if kind == "prior" else "weights"))
     else:
         values = method_of(object, "model_data", "weights").weights
     return None if values is None else method_of(object, "per_row", "weights")(values)

@@ -1,17 +1,18 @@
 """`augment`: a model's rows with its predictions and, for an lm or a glm, its diagnostics."""
 
 import contextlib
+from collections.abc import Callable, Mapping
 from typing import cast
 
 import numpy as np
-import pandas as pd
 
 from rlike.arguments import confidence_level
 from rlike.arrays import Floats
 from rlike.design.formula_design import FormulaDesign
 from rlike.design.frame import FormulaData
 from rlike.design.model_data import AnyData
-from rlike.design.sources import as_source, is_partitioned, needs_all_rows
+from rlike.design.predictors import Predictors
+from rlike.design.sources import is_partitioned, needs_all_rows, run_once
 from rlike.design.tables import frame_table_of
 from rlike.errors import InputError
 from rlike.inference.deletion import deletion
@@ -19,24 +20,38 @@ from rlike.inference.prediction import Target
 from rlike.inference.regression import Regression, t_quantile
 from rlike.inference.samples import vector_of
 from rlike.inference.tidy import beside_data, with_columns
+from rlike.row_results import RowTable
 
 
-def with_predictions(
-    rows: AnyData, data: object, newdata: object, predicted: "pd.Series[float]", residuals: bool = True
-) -> pd.DataFrame:
+def augmented(
+    rows: AnyData,
+    data: object,
+    newdata: object,
+    predict: Callable[[Predictors], Floats],
+    residuals: bool = True,
+    read: Callable[[object], Predictors] | None = None,
+) -> RowTable:
     """`newdata`, or else the fit's rows, with `.fitted` and, where the response is known, `.resid`."""
-    if is_partitioned(predicted):
+    if is_partitioned(newdata) or (newdata is None and rows.is_partitioned):
         needs_all_rows("augment()")
-    fitted: Floats = np.asarray(predicted)
+    newdata = run_once(newdata)
+    predictors = rows.predictors if newdata is None else (read or rows.design.read)(newdata)
+    fitted = predict(predictors).ravel()
     observed = _observed(rows, newdata) if residuals else None
     columns = {".fitted": fitted} | ({} if observed is None else {".resid": observed - fitted})
-    bare = pd.DataFrame(index=predicted.index)
+    return beside_rows(rows, data, newdata, predictors, columns)
+
+
+def beside_rows(
+    rows: AnyData, data: object, newdata: object, predictors: Predictors, columns: Mapping[str, Floats]
+) -> RowTable:
+    """New columns beside `newdata`, or else `data`, or else the model frame."""
     if newdata is not None:
-        is_array = isinstance(newdata, np.ndarray | pd.Series | list | tuple)
-        return with_columns(bare if is_array else as_source(newdata, "newdata").to_pandas(), columns)
-    if data is None:
-        data = frame_table_of(cast(FormulaData, rows)) if isinstance(rows.design, FormulaDesign) else bare
-    return beside_data(rows, data, columns)
+        return with_columns(newdata, predictors.index, columns)
+    if data is not None:
+        return beside_data(rows, data, columns)
+    frame = frame_table_of(cast(FormulaData, rows)) if isinstance(rows.design, FormulaDesign) else None
+    return with_columns(frame, rows.index, columns)
 
 
 def _influence_columns(fit: Regression, kind: str = "deviance") -> dict[str, Floats]:
@@ -56,8 +71,9 @@ def with_diagnostics(
     level: float,
     response_scale: bool = False,
     residuals: str = "response",
-) -> pd.DataFrame:
+) -> RowTable:
     """`augment` for an lm or a glm. `interval` is "none", "confidence" or "prediction"."""
+    newdata = run_once(newdata)
     target = Target.of(fit, newdata)
     wants_errors = se_fit or interval != "none"
     values = target.predict(wants_errors)
@@ -78,9 +94,9 @@ def with_diagnostics(
     if newdata is not None:
         if not fit.generalized and (observed := _observed(fit.model_data, newdata)) is not None:
             columns[".resid"] = observed - values[:, 0]
-        return with_columns(as_source(newdata, "newdata").to_pandas(), columns)
-    columns |= {".resid": fit.residual_values(residuals)} | _influence_columns(fit, residuals)
-    return beside_data(fit.model_data, fit.model if data is None else data, columns)
+    else:
+        columns |= {".resid": fit.residual_values(residuals)} | _influence_columns(fit, residuals)
+    return beside_rows(fit.model_data, data, newdata, target.predictors, columns)
 
 
 def _observed(rows: AnyData, newdata: object) -> Floats | None:

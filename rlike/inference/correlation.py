@@ -16,6 +16,7 @@ from rlike.expressions.row_order import ranks
 from rlike.formulas.calls import record_call
 from rlike.inference import samples
 from rlike.numerics.rank_correlation import kendall_tails, kendall_variance, spearman_tails
+from rlike.pairing import paired_together
 from rlike.reports.htest import HTest
 
 MOST_FOR_EXACT_KENDALL = 500
@@ -53,6 +54,7 @@ def cor_test(
             raise InputError(f"The formula must be like '~ x + y', not '{model}'.")
         name = " and ".join(named)
         x, y = (samples.vector_of(value, label) for label, value in named.items())
+    x, y = paired_together(x, y)
     u, v = _complete_pairs(samples.vector(x, "x"), samples.vector(y, "y"), 3 if method == "pearson" else 2)
     if method == "pearson":
         test = _pearson(samples.observed(u, "x", 3), samples.observed(v, "y", 3), alternative, conf_level)

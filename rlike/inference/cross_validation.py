@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
@@ -14,7 +15,7 @@ from rlike.design.model_data import AnyData
 from rlike.design.row_wise import predicts_row_wise
 from rlike.design.sources import Index
 from rlike.errors import ArgumentError, InputError
-from rlike.inference.augmenting import with_predictions
+from rlike.inference.augmenting import augmented
 from rlike.inference.bootstrap import Bootstrap, bootstrap_of
 from rlike.inference.error_curves import (
     best_and_simplest,
@@ -24,10 +25,11 @@ from rlike.inference.error_curves import (
     total_loss,
 )
 from rlike.inference.folds import Folds, Sample, aliased_as_zero, fold_codes
-from rlike.inference.own_rows import predictors_of
+from rlike.inference.own_rows import labelled, predictors_of
 from rlike.numerics.validation import ErrorCurve
 from rlike.reports.base import Report, Section
 from rlike.reports.tidy import one_row
+from rlike.row_results import row_vector
 from rlike.rtext import numeric_table
 
 if TYPE_CHECKING:
@@ -145,7 +147,7 @@ class CrossValidation(Report):
     @property
     def foldid(self) -> "pd.Series[int]":
         """Each row's fold, from 1. Pass it on to judge other fits on the same folds."""
-        return series(self._codes + 1, self._tuning.data.index)
+        return row_vector(self._codes + 1, self._tuning.data.index)
 
     @property
     def value_min(self) -> float:
@@ -190,7 +192,7 @@ class CrossValidation(Report):
         values = tuning.predicted(predictors, tuning.value(None))[:, 0]
         if scale == "response" and tuning.inverse_link:
             values = tuning.inverse_link(values)
-        return series(values, predictors.index)
+        return row_vector(*labelled(tuning.data, predictors, values))
 
     def tidy(self) -> pd.DataFrame:
         """A row for each tuning value, with broom's columns for cv.glmnet."""
@@ -208,8 +210,9 @@ class CrossValidation(Report):
     @public
     def augment(self, data: object = None, newdata: object = None, s: float | str = "1se") -> pd.DataFrame:
         """The fit's rows, or `newdata`, with `.fitted` and, under squared error, `.resid`."""
-        tuning = self._tuning
-        return with_predictions(tuning.data, data, newdata, self.predict(newdata, s), tuning.loss is None)
+        tuning = self.tuning(s)
+        predict = partial(tuning.predicted, value=tuning.value(None))
+        return augmented(tuning.data, data, newdata, predict, tuning.loss is None)
 
     @public
     def bootstrap(self, R: int = 1000, s: float | str | None = None, level: float = 0.95) -> Bootstrap:

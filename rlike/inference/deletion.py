@@ -12,9 +12,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from rlike.arrays import Bools, Floats, Ints, Labels, frame_over, series
+from rlike.arrays import Bools, Floats, Ints, Labels
 from rlike.design.sources import Index
 from rlike.inference.regression import Regression, as_regression
+from rlike.row_results import row_table, row_vector
 
 # A difference this small beside its terms has lost half its digits, and is found another way.
 _CANCELLED = 1e-7
@@ -187,11 +188,11 @@ class Deletion:
         return changes
 
     def series(self, values: Floats, excluded: float = np.nan) -> "pd.Series[float]":
-        return series(*self.shown(values, excluded))
+        return row_vector(*self.shown(values, excluded))
 
     def table(self, values: Floats, columns: Labels, excluded: ArrayLike = np.nan) -> pd.DataFrame:
         """It takes over `values`."""
-        return frame_over(*self.shown(values, excluded), columns)
+        return row_table(*self.shown(values, excluded), columns, copy=False)
 
     def shown(self, values: Floats, excluded: ArrayLike) -> tuple[Floats, Index]:
         """As in R, rows of weight zero are left out, and those that na.exclude dropped hold `excluded`."""

@@ -12,10 +12,10 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from rlike.arrays import Floats, Ints
-from rlike.design.formula_design import FormulaDesign
 from rlike.design.model_data import AnyData
 from rlike.design.predictors import Predictors
 from rlike.design.relearning import learns_from_rows, relearned
+from rlike.design.row_arguments import on_rows_used
 from rlike.design.sources import needs_all_rows
 from rlike.errors import InputError
 from rlike.numerics.folds import given_folds, shuffled_folds
@@ -234,9 +234,4 @@ def fold_codes(data: AnyData, nfolds: object, foldid: ArrayLike | None) -> Ints:
                 "With a Dask DataFrame, 'foldid' is matched by position. Pass foldid.to_numpy()."
             )
         return given_folds(np.asarray(foldid), data.n)
-    design, labels = data.design, data.predictors.labels
-    if isinstance(foldid, pd.Series) and foldid.index.is_unique and data.index.isin(foldid.index).all():
-        foldid = foldid.loc[data.index]
-    elif isinstance(design, FormulaDesign) and data.n != len(labels) and np.shape(foldid) == (len(labels),):
-        foldid = np.asarray(foldid)[design.positions]
-    return given_folds(foldid, data.n)
+    return given_folds(on_rows_used(foldid, data.predictors, "foldid"), data.n)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rlike.arrays import Floats, Labels, series, table
+from rlike.arrays import Floats, Labels
 from rlike.design.frame import FormulaData
 from rlike.design.sources import Index
 from rlike.design.specification import FormulaLike, Specification
@@ -19,6 +19,7 @@ from rlike.errors import ArgumentError, suggestion
 from rlike.formulas.calls import Call, record_call
 from rlike.formulas.terms import Formula, Terms
 from rlike.reports.base import Report
+from rlike.row_results import row_table, row_vector
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +66,7 @@ class FormulaModel(Report):
     @property
     def offset(self) -> "pd.Series[float] | None":
         offset = self.model_data.offset
-        return None if offset is None else series(offset, self.model_data.index)
+        return None if offset is None else row_vector(offset, self.model_data.index)
 
     @property
     def model(self) -> pd.DataFrame:
@@ -108,10 +109,10 @@ class FormulaModel(Report):
 
     def per_row(self, values: Floats) -> "pd.Series[float]":
         """Labels a value for each row used. Under na.exclude the dropped rows come back as NaN."""
-        return series(*self.model_data.design.padded(values, self.model_data.predictors))
+        return row_vector(*self.model_data.design.padded(values, self.model_data.predictors))
 
     def per_row_table(self, values: Floats, columns: Labels) -> pd.DataFrame:
-        return table(*self.model_data.design.padded(values, self.model_data.predictors), columns)
+        return row_table(*self.model_data.design.padded(values, self.model_data.predictors), columns)
 
 
 def _extreme_weights(rows: FormulaData) -> set[float]:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from rlike.arguments import as_numbers, confidence_level, match_option, one_number
-from rlike.arrays import Floats
+from rlike.arrays import Floats, is_text
 from rlike.errors import InputError, listing
 from rlike.inference.comparison import f_tail
 from rlike.inference.equations import equation_text, read_hypotheses, side_text
@@ -84,17 +84,33 @@ def supplied_covariance(fit: Regression, vcov: Covariance) -> Floats | None:
     if vcov is None:
         return None
     given = call_supplied(vcov, "vcov", "the fit, such as vcovHC", fit) if callable(vcov) else vcov
-    names = list(fit.estimable_names)
-    if (
-        isinstance(given, pd.DataFrame)
-        and given.index.is_unique
-        and set(names) <= {*given.index} & {*given.columns}
-    ):
-        given = given.loc[names, names]
+    if isinstance(given, pd.DataFrame) and (is_text(given.index) or is_text(given.columns)):
+        rows, columns = (_places(labels, fit.estimable_names) for labels in given.axes)
+        given = given.iloc[rows, columns]
     matrix = as_numbers(given, "vcov")
     if matrix.shape != (fit.rank, fit.rank):
         raise InputError(f"'vcov' must be {fit.rank} by {fit.rank}, but its shape is {matrix.shape}.")
     return matrix
+
+
+def _places(labels: "pd.Index[str]", names: Sequence[str]) -> list[int] | slice:
+    """Where the coefficients are among the labels of a covariance matrix, in which a:b may be b:a."""
+    if not is_text(labels) or labels.tolist() == list(names):
+        return slice(None)
+    found = {term_key(label): at for at, label in enumerate(labels)}
+    absent = [name for name in names if term_key(name) not in found]
+    if absent or len(found) < len(labels):
+        problem = f"it lacks {listing(absent)}" if absent else "some of them repeat"
+        raise InputError(
+            f"The labels of 'vcov' are not this model's coefficients: {problem}. If it is for this model, "
+            "in the order of coef(fit), pass vcov.to_numpy()."
+        )
+    return [found[term_key(name)] for name in names]
+
+
+def term_key(name: str) -> tuple[str, ...]:
+    """The same for a:b and b:a."""
+    return tuple(sorted(name.split(":")))
 
 
 def errors_under(fit: Regression, covariance: Floats | None) -> Floats:

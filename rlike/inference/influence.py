@@ -11,9 +11,10 @@ import pandas as pd
 from scipy import special
 
 from rlike.arguments import match_option, one_number, public, whole_number
-from rlike.arrays import Floats, frame_over, series
+from rlike.arrays import Bools, Floats, frame_over, series, table
 from rlike.design.files.cells import make_names
 from rlike.design.row_wise import row_wise
+from rlike.design.sources import Index
 from rlike.errors import InputError
 from rlike.formulas.calls import Call
 from rlike.inference.deletion import deletion
@@ -22,6 +23,7 @@ from rlike.inference.regression import (
     require_residual_variation,
 )
 from rlike.reports.base import Report, Section
+from rlike.row_results import RowTable, row_table
 from rlike.rtext import (
     Table,
     as_nan,
@@ -172,27 +174,36 @@ influence = lm_influence
 class InfluenceMeasures(Report):
     """The measures of each row in `infmat`, and in `is_inf` those that are unusual."""
 
-    infmat: pd.DataFrame
-    is_inf: pd.DataFrame
+    _values: Floats
+    _flags: Bools
+    _rows: Index
+    _names: list[str]
     call: Call
     _default_digits: ClassVar[int] = 3
 
+    @property
+    def infmat(self) -> RowTable:
+        return row_table(self._values, self._rows, self._names)
+
+    @property
+    def is_inf(self) -> RowTable:
+        return row_table(self._flags, self._rows, self._names)
+
     def summary(self) -> "InfluentialRows":
         """The rows that are unusual by any measure."""
-        flagged = self.is_inf.any(axis=1).to_numpy()
-        return InfluentialRows(self.infmat[flagged], self.is_inf[flagged], self.call)
+        flagged = self._flags.any(axis=1)
+        values, flags = (
+            table(part[flagged], self._rows[flagged], self._names) for part in (self._values, self._flags)
+        )
+        return InfluentialRows(values, flags, self.call)
 
     def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
         yield f"Influence measures of\n\t {' '.join(self.call.lines())} :\n"
-        shown = pd.DataFrame(_marked(self.infmat), self.infmat.index, make_names(list(self.infmat.columns)))
-        shown["inf"] = np.where(self.is_inf.any(axis=1), "*", " ")
+        # A measure that is undefined prints as NaN; one of a row that na.exclude dropped, as NA.
+        marked = np.where(self._values[:, -1:] == 0, self._values, as_nan(self._values))
+        shown = frame_over(marked, self._rows, make_names(self._names))
+        shown["inf"] = np.where(self._flags.any(axis=1), "*", " ")
         yield frame_table(shown, digits)
-
-
-def _marked(measures: pd.DataFrame) -> Floats:
-    """A measure that is undefined prints as NaN; one of a row that na.exclude dropped, as NA."""
-    values = measures.to_numpy()
-    return np.where(values[:, -1:] == 0, values, as_nan(values))
 
 
 @dataclass(frozen=True, eq=False)
@@ -233,11 +244,10 @@ def influence_measures(model: Regression) -> InfluenceMeasures:
     short = abbreviate(["1_" if name == "(Intercept)" else name for name in model.estimable_names])
     names = [*(f"dfb.{name}" for name in short), "dffit", "cov.r", "cook.d", "hat"]
     values = np.column_stack([rows.dfbetas(), rows.dffits(), rows.covratio(), rows.cooks(), rows.hat])
-    measures = rows.table(values, names, excluded=[0] * k + [np.nan, 1, np.nan, 0])
+    values, index = rows.shown(values, excluded=[0] * k + [np.nan, 1, np.nan, 0])
     usual = [0] * (k + 1) + [1, 0, 0]
     limits = [*[1] * k, 3 * math.sqrt(k / df), 3 * k / df, special.fdtri(k, df, 0.5), 3 * k / (k + df)]
-    flags = frame_over(np.abs(measures.to_numpy() - usual) > limits, measures.index, measures.columns)
-    return InfluenceMeasures(measures, flags, model.call)
+    return InfluenceMeasures(values, np.abs(values - usual) > limits, index, names, model.call)
 
 
 @dataclass(frozen=True, eq=False)

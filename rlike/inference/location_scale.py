@@ -21,6 +21,7 @@ from rlike.inference.regression import (
 )
 from rlike.numerics.laws import FISHER, STUDENT
 from rlike.numerics.shapiro_wilk import shapiro_wilk
+from rlike.pairing import paired_together
 from rlike.reports.htest import HTest
 
 MOST_FOR_SHAPIRO = 5000
@@ -54,6 +55,7 @@ def t_test(
     means, null = ["mean of x", "mean of y"], "difference in means"
     if model is None:
         name = samples.data_name(call)
+        x, y = paired_together(x, y) if paired else (x, y)
         groups = [samples.vector(x, "x"), *([] if y is None and not paired else [samples.vector(y, "y")])]
     elif paired:
         raise InputError("A formula does not say which rows are paired. Pass two vectors with paired=True.")

@@ -1,15 +1,11 @@
 """A fit's results by row: for new rows, or for its own, where na.exclude brings the dropped ones back."""
 
-from collections.abc import Callable
-
-import pandas as pd
-
-from rlike.arrays import Floats, Labelled, series
+from rlike.arrays import Floats, Labelled
 from rlike.design.formula_design import FormulaDesign
 from rlike.design.model_data import AnyData
 from rlike.design.predictors import Predictors
-from rlike.design.sources import Index, is_partitioned, needs_all_rows
-from rlike.inference.augmenting import with_predictions
+from rlike.design.sources import Index
+from rlike.row_results import RowVector, row_vector
 
 
 class RowParts:
@@ -41,15 +37,5 @@ def labelled(rows: AnyData, predictors: Predictors, values: Floats) -> tuple[Flo
     return values, predictors.index
 
 
-def residuals_of(rows: AnyData, fitted: Floats) -> "pd.Series[float]":
-    return series(*labelled(rows, rows.predictors, rows.y - fitted))
-
-
-def augmented(
-    rows: AnyData, data: object, newdata: object, predict: Callable[[Predictors], Floats]
-) -> pd.DataFrame:
-    """`augment` for a model of which `predict` gives one column."""
-    if is_partitioned(newdata) or (newdata is None and rows.is_partitioned):
-        needs_all_rows("augment()")
-    predictors = predictors_of(rows, newdata)
-    return with_predictions(rows, data, newdata, series(predict(predictors).ravel(), predictors.index))
+def residuals_of(rows: AnyData, fitted: Floats) -> RowVector:
+    return row_vector(*labelled(rows, rows.predictors, rows.y - fitted))

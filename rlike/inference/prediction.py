@@ -7,13 +7,16 @@ import numpy as np
 import pandas as pd
 
 from rlike.arguments import match_option
-from rlike.arrays import Bools, Floats, Labelled, Labels, series, table
+from rlike.arrays import Bools, Floats, Labelled, Labels
 from rlike.design.predictors import Predictors
+from rlike.design.sources import Index
 from rlike.errors import InputError, listing, suggestion, warn
+from rlike.expressions.foreign import column_names
 from rlike.inference.regression import FormulaFit, Regression
 from rlike.numerics.least_squares import LeastSquares
 from rlike.numerics.triangle import column_norms, triangularize
 from rlike.reports.base import Report, Section
+from rlike.row_results import row_table, row_vector
 from rlike.rtext import numeric_table, numeric_vector
 
 RANK_DEFICIENT = ("warnif", "simple", "NA", "NAwarn")
@@ -31,6 +34,7 @@ class Prediction(Report):
     residual_scale: float
     lwr: "Labelled | None" = None
     upr: "Labelled | None" = None
+    _rows: "Index | None" = None
 
     def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
         for name in ("fit", "se.fit", "lwr", "upr", "df", "residual.scale"):
@@ -38,10 +42,10 @@ class Prediction(Report):
             if part is None:
                 continue
             yield f"${name}"
-            if isinstance(part, pd.DataFrame):
-                yield numeric_table(part.to_numpy(), part.index, part.columns, digits)
+            if (columns := column_names(part)) is not None:
+                yield numeric_table(np.asarray(part), self._rows, columns, digits)
             else:
-                yield numeric_vector(np.atleast_1d(part), getattr(part, "index", None), digits)
+                yield numeric_vector(np.atleast_1d(part), None if np.isscalar(part) else self._rows, digits)
             yield ""
 
 
@@ -59,12 +63,22 @@ class Target:
             return cls(fit, fit.model_data.predictors, False)
         return cls(fit, fit.model_data.design.read(newdata), True)
 
+    @property
+    def rows(self) -> Index:
+        """The labels of the results, which under na.exclude include the fit's dropped rows."""
+        own = self.fit.model_data.design.padded
+        return (
+            self.predictors.index
+            if self.is_new
+            else own(np.empty((self.predictors.n, 0)), self.predictors)[1]
+        )
+
     def series(self, values: Floats) -> "pd.Series[float]":
-        return series(values, self.predictors.index) if self.is_new else self.fit.per_row(values)
+        return row_vector(values, self.predictors.index) if self.is_new else self.fit.per_row(values)
 
     def table(self, values: Floats, columns: Labels) -> pd.DataFrame:
         if self.is_new:
-            return table(values, self.predictors.index, columns)
+            return row_table(values, self.predictors.index, columns)
         return self.fit.per_row_table(values, columns)
 
     def predict(self, with_variances: bool = False, rankdeficient: str = "NAwarn") -> Floats:
@@ -138,7 +152,8 @@ class TermEffects:
 
     def labelled(self, target: Target, values: Floats) -> pd.DataFrame:
         result = target.table(values, self.labels)
-        result.attrs["constant"] = self.constant
+        if isinstance(result, pd.DataFrame):
+            result.attrs["constant"] = self.constant
         return result
 
 

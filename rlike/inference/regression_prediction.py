@@ -9,6 +9,7 @@ import pandas as pd
 from rlike.arrays import Floats, Labelled
 from rlike.design.formula_design import FormulaDesign
 from rlike.design.row_arguments import RowArguments
+from rlike.design.sources import run_once
 from rlike.errors import InputError
 from rlike.expressions.coerce import as_floats
 from rlike.expressions.values import Factor
@@ -36,6 +37,8 @@ def predict_regression(
     weights: object = None,
 ) -> "Labelled | Prediction":
     """`kind` is "link", "response" or "terms". An interval needs `df`, and is on the scale of the link."""
+    # The weights of a prediction interval are read from the rows a second time.
+    newdata = run_once(newdata) if interval == "prediction" else newdata
     target = Target.of(fit, newdata)
     needs_variances = se_fit or interval != "none"
     if kind == "terms":
@@ -61,7 +64,10 @@ def predict_regression(
         with np.errstate(invalid="ignore"):
             bounds = [values - margins, values + margins]
     if kind == "terms":
-        return Prediction(labelled(values), labelled(np.sqrt(variances)), df, sigma, *map(labelled, bounds))
+        lower, upper = map(labelled, bounds) if bounds else (None, None)
+        return Prediction(
+            labelled(values), labelled(np.sqrt(variances)), df, sigma, lower, upper, target.rows
+        )
     if bounds:
         columns = np.array([part[:, 0] for part in (values, *bounds)]).T
         result: Labelled = target.table(columns, ("fit", "lwr", "upr"))
@@ -70,7 +76,7 @@ def predict_regression(
     if not se_fit:
         return result
     slopes = np.abs(fit.inverse_link_slope(values)) if kind == "response" else 1
-    return Prediction(result, labelled(slopes * np.sqrt(variances)), df, sigma)
+    return Prediction(result, labelled(slopes * np.sqrt(variances)), df, sigma, _rows=target.rows)
 
 
 def _column(target: Target, values: Floats) -> Labelled:

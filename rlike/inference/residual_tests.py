@@ -10,7 +10,9 @@ from rlike.arguments import match_option, public
 from rlike.arrays import Floats
 from rlike.design.frame import formula_data
 from rlike.design.predictors import Predictors
-from rlike.design.sources import as_source, needs_all_rows
+from rlike.design.reordering import require_fit_order
+from rlike.design.row_arguments import on_rows_used
+from rlike.design.sources import as_source, needs_all_rows, run_once
 from rlike.design.specification import FormulaLike
 from rlike.errors import InputError, listing
 from rlike.formulas.deparse import deparse
@@ -40,9 +42,12 @@ def _other_predictors(fit: Regression, formula: Formula, data: object) -> Predic
     design = fit.model_data.design
     asked = design.specification.with_formula(replace(formula, response=None))
     asked = replace(asked, subset=None, weights=None, offset=None, contrasts=None, na_action="na.pass")
-    whole = formula_data(asked if data is None else replace(asked, source=as_source(data)), for_fit=False)
+    source = None if data is None else as_source(run_once(data))
+    whole = formula_data(replace(asked, source=source) if source else asked, for_fit=False)
     if whole.n not in (design.row_count, fit.model_data.n):
         raise InputError(f"'{formula}' has {whole.n:,} rows, but the fit's data has {design.row_count:,}.")
+    if source:
+        require_fit_order(fit.model_data, source)
     positions = design.positions if whole.n == design.row_count else None
     chosen = whole.predictors if positions is None else whole.predictors.take(positions)
     gaps = ~np.isfinite(chosen.map(lambda x: np.asarray(x.sum(axis=1))))
@@ -153,9 +158,7 @@ def _ordering(fit: Regression, order_by: object, data: object) -> Floats:
         if not columns.shape[1]:
             raise InputError("""'order_by' must name a variable, as "~ year" does.""")
         return columns[:, -1]
-    keys, design = samples.vector(order_by, "order_by"), fit.model_data.design
-    if len(keys) == design.row_count and design.positions is not None:
-        keys = keys[design.positions]
+    keys = samples.vector(on_rows_used(order_by, fit.model_data.predictors, "order_by"), "order_by")
     if len(keys) != fit.model_data.n or np.isnan(keys).any():
         raise InputError(f"'order_by' must have a value for each of the fit's {fit.model_data.n:,} rows.")
     return keys

@@ -10,6 +10,7 @@ import pandas as pd
 
 from rlike.arguments import match_option, one_number, public
 from rlike.arrays import Floats, as_index, column_array, table
+from rlike.design.row_arguments import on_rows_used
 from rlike.errors import InputError, listing, warn
 from rlike.inference import samples
 from rlike.inference.deletion import Deletion, basis_blocks, deletion
@@ -42,7 +43,11 @@ def vcovHC(x: Regression, type: str = "HC3", omega: object = None) -> pd.DataFra
     fit, kind = as_regression(x, "vcovHC"), match_option(type, "type", _TYPES)
     if not fit.df_residual or not fit.rank:
         raise InputError("vcovHC() needs coefficients, and more rows than coefficients.")
-    variances = _variances(fit, kind) if omega is None else samples.vector(omega, "omega")
+    variances = (
+        _variances(fit, kind)
+        if omega is None
+        else samples.vector(on_rows_used(omega, fit.model_data.predictors, "omega"), "omega")
+    )
     if len(variances) != fit.model_data.n:
         raise InputError(f"'omega' must have {fit.model_data.n:,} values, one for each row of the fit.")
     meat = sum(basis.T * variances[span] @ basis for span, basis in basis_blocks(fit))

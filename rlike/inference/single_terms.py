@@ -9,6 +9,7 @@ import numpy as np
 
 from rlike.arrays import Ints
 from rlike.design.frame import FormulaData, formula_data
+from rlike.design.keeping import check_loans
 from rlike.design.layout import lay_out
 from rlike.errors import InputError, warn
 from rlike.expressions.values import Factor, Logical, Value
@@ -104,6 +105,7 @@ def terms_plus(terms: Terms, labels: Sequence[str]) -> Terms:
 
 
 def variables_of(data: FormulaData) -> dict[str, Value]:
+    check_loans(data.predictors.loans)
     labelled = zip(data.design.terms.variable_labels, data.design.values, strict=True)
     return {label: value for label, value in labelled if value is not None}
 

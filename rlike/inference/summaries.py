@@ -22,6 +22,7 @@ from rlike.reports.regression import (
     correlation_sections,
     deleted_rows_text,
 )
+from rlike.row_results import row_vector
 from rlike.rtext import as_nan, format_c, format_number, format_pval, numeric_vector, signif, zapsmall
 
 _QUARTILES = ("Min", "1Q", "Median", "3Q", "Max")
@@ -111,12 +112,12 @@ class LinearSummary(RegressionSummary):
     @property
     def residuals(self) -> "pd.Series[float]":
         """Weighted, if the fit is."""
-        return series(self.fit.residual_values("pearson"), self.fit.model_data.index)
+        return row_vector(self.fit.residual_values("pearson"), self.fit.model_data.index)
 
     @property
     def weights(self) -> "pd.Series[float] | None":
         weights = self.fit.working_weights
-        return None if weights is None else series(weights, self.fit.model_data.index)
+        return None if weights is None else row_vector(weights, self.fit.model_data.index)
 
     @property
     def r_squared(self) -> float:

@@ -11,6 +11,7 @@ from scipy.linalg import lapack
 from rlike.arrays import Floats
 from rlike.design.model_data import AnyData
 from rlike.design.specification import Specification
+from rlike.design.tables import with_intercept
 from rlike.errors import InputError, listing, squares_out_of_range
 from rlike.inference.regression import FormulaFit
 from rlike.numerics import refinement
@@ -60,7 +61,7 @@ def residuals_of(solution: LeastSquares, data: AnyData) -> Floats:
 def householder_effects(fit: FormulaFit, y: Floats, weights: Floats | None) -> tuple[Floats, list[str]]:
     """Q'y over the rows of positive weight, for the QR that R takes, and R's names for its rows."""
     data = fit.model_data
-    x = fit.model_matrix().to_numpy()[:, fit.solution.estimable]
+    x = with_intercept(data.predictors)[:, fit.solution.estimable]
     if data.offset is not None:
         y = y - data.offset[:, None]
     if weights is not None:
@@ -75,7 +76,7 @@ def completed(fit: Fit, specification: Specification) -> Fit:
     """The last steps of lm and glm."""
     if not specification.singular_ok and fit.aliased_names:
         raise InputError(f"The fit is singular: {listing(fit.aliased_names)} can be made from other columns.")
-    if fit.model_data.predictors.loans:
+    if any(loan.is_one_matrix for loan in fit.model_data.predictors.loans):
         # The caller may go on to reuse the array, so the fitted values cannot wait.
         fit.fitted()
     return fit

@@ -36,6 +36,7 @@ from rlike.reports.anova_table import AnovaTable
 from rlike.reports.base import Section
 from rlike.reports.regression import call_sections
 from rlike.reports.tidy import one_row
+from rlike.row_results import row_vector
 from rlike.rtext import numeric_vector
 
 _RESIDUAL_TYPES = ("working", "response", "deviance", "pearson", "partial")
@@ -81,12 +82,12 @@ class LinearFit(Diagnostics, Tunable):
     @property
     @row_wise
     def residuals(self) -> "pd.Series[float]":
-        return series(self._residuals, self.model_data.index)
+        return row_vector(self._residuals, self.model_data.index)
 
     @property
     @row_wise
     def fitted_values(self) -> "pd.Series[float]":
-        return series(self.linear_predictor, self.model_data.index)
+        return row_vector(self.linear_predictor, self.model_data.index)
 
     @property
     def x(self) -> pd.DataFrame:
@@ -94,11 +95,13 @@ class LinearFit(Diagnostics, Tunable):
 
     @property
     def y(self) -> "pd.Series[float]":
-        return series(self.model_data.y, self.model_data.index)
+        return row_vector(self.model_data.y, self.model_data.index)
 
     @property
     def weights(self) -> "pd.Series[float] | None":
-        return None if self.working_weights is None else series(self.working_weights, self.model_data.index)
+        return (
+            None if self.working_weights is None else row_vector(self.working_weights, self.model_data.index)
+        )
 
     @property
     def effects(self) -> "pd.Series[float]":

@@ -25,6 +25,7 @@ from rlike.models.linear_fit import LinearFit, fit_linear
 from rlike.reports.anova_table import AnovaTable
 from rlike.reports.base import Report, Section
 from rlike.reports.regression import call_sections
+from rlike.row_results import row_table
 from rlike.rtext import Table, format_columns
 
 
@@ -82,12 +83,12 @@ class MultivariateFit(FormulaFit):
     @property
     @row_wise
     def residuals(self) -> pd.DataFrame:
-        return table(self._residuals, self.model_data.index, self._columns)
+        return row_table(self._residuals, self.model_data.index, self._columns)
 
     @property
     @row_wise
     def fitted_values(self) -> pd.DataFrame:
-        return table(self.model_data.responses - self._residuals, self.model_data.index, self._columns)
+        return row_table(self.model_data.responses - self._residuals, self.model_data.index, self._columns)
 
     @property
     def effects(self) -> pd.DataFrame:

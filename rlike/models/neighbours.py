@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from rlike.arguments import match_option, public, whole_number
-from rlike.arrays import Floats, series
+from rlike.arrays import Floats
 from rlike.design.frame import FormulaData, formula_data
 from rlike.design.matrices import matrix_data
 from rlike.design.model_data import AnyData
@@ -21,14 +21,16 @@ from rlike.design.specification import RowArgument, Specification, specify
 from rlike.errors import ArgumentError, InputError, listing
 from rlike.formulas.calls import Call, record_call
 from rlike.formulas.terms import Formula
+from rlike.inference.augmenting import augmented
 from rlike.inference.formula_model import FormulaModel
-from rlike.inference.own_rows import augmented, labelled, predictors_of, residuals_of
+from rlike.inference.own_rows import labelled, predictors_of, residuals_of
 from rlike.inference.tuning import Tunable, Tuning
 from rlike.models.defaults import with_defaults
 from rlike.models.formula_or_matrix import renamed
 from rlike.numerics.neighbours import neighbour_means
 from rlike.reports.base import Report, Section
 from rlike.reports.tidy import one_row
+from rlike.row_results import row_vector
 from rlike.rtext import format_number, numeric_vector
 
 _USUAL_LARGEST_K = 30
@@ -143,7 +145,7 @@ class NeighboursFit(Report, Tunable):
 
     @property
     def pred(self) -> "pd.Series[float]":
-        return series(self._predictions, (self._test or self.model_data).index)
+        return row_vector(self._predictions, (self._test or self.model_data).index)
 
     @property
     def residuals(self) -> "pd.Series[float] | None":
@@ -172,7 +174,7 @@ class NeighboursFit(Report, Tunable):
     def predict(self, newdata: object = None, k: int | None = None) -> "pd.Series[float]":
         """Predictions for new rows. Without any, for the training rows, each of them its own neighbour."""
         queries = predictors_of(self.model_data, newdata)
-        return series(*labelled(self.model_data, queries, self._predicted(k, queries)))
+        return row_vector(*labelled(self.model_data, queries, self._predicted(k, queries)))
 
     def fitted(self) -> "pd.Series[float]":
         return self.predict()
@@ -195,7 +197,9 @@ class NeighboursFit(Report, Tunable):
 
     def tidy(self) -> pd.DataFrame:
         """A row for each prediction in `pred`, since there are no coefficients."""
-        frame = pd.DataFrame({"row": self.pred.index.to_flat_index(), "estimate": self._predictions})
+        frame = pd.DataFrame(
+            {"row": (self._test or self.model_data).index.to_flat_index(), "estimate": self._predictions}
+        )
         return frame if self._test else frame.assign(residual=self.model_data.y - self._predictions)
 
     def glance(self) -> pd.DataFrame:

@@ -18,16 +18,18 @@ from rlike.design.scope import Environment
 from rlike.design.specification import FormulaLike, RowArgument, Specification, specify
 from rlike.errors import InputError, LimitError
 from rlike.formulas.calls import Call, record_call
+from rlike.inference.augmenting import augmented
 from rlike.inference.cross_validation import require_one_response
 from rlike.inference.folds import Sample, linear_predictor
 from rlike.inference.formula_model import FormulaModel
-from rlike.inference.own_rows import RowParts, augmented, labelled, predictors_of, residuals_of
+from rlike.inference.own_rows import RowParts, labelled, predictors_of, residuals_of
 from rlike.inference.tuning import Tunable, Tuning
 from rlike.numerics.stagewise import Path, walk
 from rlike.numerics.validation import residual_squares
 from rlike.reports.base import Section
 from rlike.reports.regression import call_sections
 from rlike.reports.tidy import one_row
+from rlike.row_results import row_vector
 from rlike.rtext import format_number, numeric_vector
 
 if TYPE_CHECKING:
@@ -85,7 +87,9 @@ class StagewiseFit(FormulaModel, Tunable, RowParts):
     def predict(self, newdata: object = None, s: int | None = None) -> "pd.Series[float]":
         """Predictions for `newdata`, or for the fit's own rows, after `s` steps."""
         predictors = predictors_of(self.model_data, newdata)
-        return series(*labelled(self.model_data, predictors, linear_predictor(predictors, self._at(s))[:, 0]))
+        return row_vector(
+            *labelled(self.model_data, predictors, linear_predictor(predictors, self._at(s))[:, 0])
+        )
 
     @public
     @row_wise

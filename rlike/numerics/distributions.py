@@ -12,10 +12,12 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from rlike.arguments import as_numbers, public
-from rlike.arrays import Floats
+from rlike.arrays import Floats, Unlabelled, unlabelled
 from rlike.errors import InputError, warn
 from rlike.numerics.laws import CHI_SQUARED, FAR_LOG_TAIL, FISHER, NORMAL, STUDENT, Law, noncentral
 from rlike.numerics.threads import by_element
+from rlike.pairing import Pairing
+from rlike.row_results import row_vector
 
 _Family = tuple[Law, dict[str, ArrayLike]]
 # In double precision, this many degrees of freedom are infinitely many.
@@ -36,6 +38,9 @@ def _family(central: Law, scipy_name: str, ncp: ArrayLike | None, **df: ArrayLik
 
 
 def _evaluate(function: Callable[..., Floats], given: dict[str, ArrayLike]) -> Any:
+    if labelled := [(name, one) for name, one in given.items() if isinstance(one, pd.Series | pd.DataFrame)]:
+        pairing = Pairing(labelled[0][1].index, f"'{labelled[0][0]}'")
+        given = {name: pairing.take(values, name) for name, values in given.items()}
     arrays = {name: as_numbers(values, name.removeprefix("log ")) for name, values in given.items()}
     try:
         shape = np.broadcast(*arrays.values()).shape
@@ -52,6 +57,8 @@ def _evaluate(function: Callable[..., Floats], given: dict[str, ArrayLike]) -> A
             return pd.Series(result, index=values.index, name=values.name, copy=False)
         if isinstance(values, pd.DataFrame) and values.shape == shape:
             return pd.DataFrame(result, index=values.index, columns=values.columns)
+    if len(shape) == 1 and any(type(one).__module__.startswith("polars") for one in given.values()):
+        return row_vector(result, unlabelled(len(result), Unlabelled.POLARS))
     return result if shape else float(result)
 
 

@@ -11,12 +11,12 @@ from numpy.typing import ArrayLike
 
 from rlike.arguments import match_option, whole_number
 from rlike.arrays import Floats, Ints
-from rlike.design.sources import in_order_of
 from rlike.errors import ArgumentError, InputError, suggestion
 from rlike.expressions.convert import as_value
 from rlike.expressions.values import Factor
 from rlike.formulas.calls import Call, record_call
 from rlike.numerics.resamples import draw_resamples
+from rlike.pairing import labels_of, paired
 from rlike.progress import progress
 from rlike.selection.replicates import TITLES, Boot, Statistic, as_numbers
 
@@ -138,12 +138,13 @@ def _check_statistic(statistic: object, positional: int, arguments: Mapping[str,
 
 
 def _by_row(values: ArrayLike, data: Sequence[object], argument: str) -> Any:
+    if (labels := labels_of(data)) is not None:
+        values = paired(values, labels, argument)
     if np.shape(values) != (len(data),):
         raise InputError(f"'{argument}' must have one value for each of the {len(data):,} rows.")
-    ordered = in_order_of(values, data.index) if isinstance(data, pd.DataFrame | pd.Series) else values
-    if pd.isna(np.asarray(ordered)).any():
+    if pd.isna(np.asarray(values)).any():
         raise InputError(f"'{argument}' has missing values.")
-    return ordered
+    return values
 
 
 def _groups(strata: ArrayLike | None, data: Sequence[object]) -> tuple[Ints, ...]:

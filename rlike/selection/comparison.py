@@ -10,7 +10,7 @@ from rlike.arguments import public
 from rlike.arrays import Floats, as_index
 from rlike.design.formula_design import FormulaDesign
 from rlike.design.model_data import AnyData, ModelData
-from rlike.design.sources import in_order_of
+from rlike.design.sources import run_once
 from rlike.errors import ArgumentError, InputError, listing
 from rlike.expressions.convert import as_value
 from rlike.expressions.operands import Operand
@@ -19,6 +19,7 @@ from rlike.formulas.nodes import Name
 from rlike.inference.cross_validation import CrossValidation
 from rlike.inference.error_curves import scorable_rows
 from rlike.inference.tuning import Tunable, Tuning, tuning_at
+from rlike.pairing import paired
 from rlike.reports.base import Printable, Section
 from rlike.rtext import Table, format_numbers
 
@@ -90,7 +91,7 @@ def compare(fits: Mapping[str, object], newdata: object = None, newy: object = N
     values = np.array([[column.get(term, np.nan) for column in columns] for term in terms])
     values = values.reshape(len(terms), len(columns))
     if newdata is not None:
-        losses = _test_losses(tunings, newdata, newy)
+        losses = _test_losses(tunings, run_once(newdata), newy)
         se = losses.std(axis=0, ddof=1) / np.sqrt(len(losses)) if len(losses) > 1 else np.nan * losses[0]
         values, terms = np.vstack([values, losses.mean(axis=0), se]), terms + _ERROR_ROWS
     return Comparison(values, index=as_index(terms), columns=pd.Index(list(fits)))
@@ -141,8 +142,7 @@ def _test_data(tunings: Mapping[str, Tuning], newdata: object, newy: object) -> 
         )
     predictors = [data.design.read(newdata, "newdata") for data in trained]
     if newy is not None:
-        labelled = isinstance(newdata, pd.DataFrame)
-        response = as_value(in_order_of(newy, predictors[0].index) if labelled else newy, "newy")
+        response = as_value(paired(newy, predictors[0].index, "newy", "'newdata'"), "newy")
     elif designs:
         response = next(iter(designs.values())).read_response(newdata)
     else:

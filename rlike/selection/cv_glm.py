@@ -8,10 +8,11 @@ from typing import TypeAlias
 import numpy as np
 
 from rlike.arguments import public
-from rlike.arrays import Floats, Ints
+from rlike.arrays import Floats, Ints, is_labelled
 from rlike.design.frame import FormulaData
 from rlike.design.relearning import learns_from_rows
-from rlike.design.sources import as_source
+from rlike.design.reordering import require_fit_order
+from rlike.design.sources import as_source, run_once
 from rlike.errors import ArgumentError, InputError
 from rlike.formulas.calls import Call, record_call
 from rlike.formulas.nodes import Apply
@@ -78,14 +79,15 @@ def cv_glm(
 
 def _check_data(data: object, fit: GeneralizedFit) -> None:
     """The fit holds its rows, so `data` only has to agree."""
-    index, predictors = as_source(data).index, fit.model_data.predictors
-    if not (index.equals(predictors.labels) or index.equals(predictors.index)) and not (
-        fit.model_data.design.specification.source is None and len(index) == len(predictors.labels)
-    ):
+    source, predictors = as_source(run_once(data)), fit.model_data.predictors
+    index, sizes = source.index, {len(rows): rows for rows in (predictors.labels, predictors.index)}
+    rows = sizes.get(len(index))
+    if rows is None or (is_labelled(rows) and is_labelled(index) and not index.equals(rows)):
         raise InputError(
             f"'data' must be the data of the fit, but its {len(index):,} rows are not the fit's "
             f"{len(predictors.labels):,} in the same order."
         )
+    require_fit_order(fit.model_data, source)
 
 
 def _span_depends_on_rows(data: FormulaData) -> bool:

@@ -34,24 +34,17 @@ def test_an_unknown_name_suggests_the_nearest_column(cars):
         lm("mpg ~ qsek", cars)
 
 
-def test_a_series_is_matched_by_index(cars):
-    shuffled = cars["hp"].sample(frac=1, random_state=1)
-    expected = coef(lm("mpg ~ hp", cars, weights="hp", subset="hp > 100", offset="hp"))
-    given_series = coef(lm("mpg ~ shuffled", cars, weights=shuffled, subset=shuffled > 100, offset=shuffled))
-    np.testing.assert_allclose(given_series, expected)
-
-
 def test_a_series_may_lack_only_the_rows_that_are_dropped():
     air = data("airquality")
     weights = 1 / fitted(lm("Ozone ~ 1", air))
     assert nobs(lm("Ozone ~ Wind", air, weights=weights)) == 116
-    with pytest.raises(InputError, match=r"'weights' is a Series.*lacks the rows '5'"):
+    with pytest.raises(InputError, match=r"'weights'.*paired by label.*lacks the rows '5'"):
         lm("Temp ~ Wind", air, weights=weights)
 
 
 def test_a_frame_of_one_column_is_matched_like_a_series(cars):
-    rows = formula_data(specify("mpg ~ wt", cars, weights=cars[["hp"]].iloc[::-1]))
-    np.testing.assert_array_equal(rows.weights, cars["hp"])
+    rows = formula_data(specify("mpg ~ wt", cars[::-2], weights=cars[["hp"]]))
+    np.testing.assert_array_equal(rows.weights, cars["hp"][::-2])
 
 
 def test_the_model_frame_keeps_the_offset_argument_apart_from_offset_terms(cars):
@@ -158,8 +151,11 @@ def test_a_builtin_among_the_callers_variables_is_out_of_reach(cars, tmp_path):
 @pytest.mark.parametrize("argument", ["weights", "offset"])
 def test_a_series_numbered_from_zero_is_not_shifted_onto_rows_numbered_from_one(argument):
     numbered_from_zero = pd.Series(np.arange(1.0, 51))
-    with pytest.raises(ValueError, match="to_numpy"):
-        lm("dist ~ speed", data("cars"), subset="speed < 25", **{argument: numbered_from_zero})
+    found, expected = (
+        coef(lm("dist ~ speed", data("cars"), subset="speed < 25", **{argument: values}))
+        for values in (numbered_from_zero, numbered_from_zero.to_numpy())
+    )
+    np.testing.assert_array_equal(found, expected)
 
 
 def test_text_is_text_in_a_model_frame():

@@ -39,14 +39,6 @@ def test_new_columns_are_matched_by_name_where_both_have_names(trees):
         design.read(trees.to_numpy())
 
 
-def test_a_shuffled_response_is_matched_by_index(trees):
-    shuffled = trees["Volume"].sample(frac=1, random_state=1)
-    np.testing.assert_array_equal(matrix_data(trees[["Girth"]], shuffled).y, trees["Volume"])
-
-
-@pytest.mark.parametrize(
-    ("cell", "message"), [(np.nan, "'Height' of 'x' is missing"), (np.inf, "'Height' of 'x' is infinite")]
-)
 def test_gaps_are_refused_by_name(trees, cell, message):
     x = trees[["Girth", "Height"]].astype(float)
     x.loc[4, "Height"] = cell

@@ -78,7 +78,7 @@ def test_folds_may_cover_dropped_rows_or_be_matched_by_label():
     errors = refitted_errors(
         lambda rows: lm("Ozone ~ ns(Temp, 3)", rows), air[complete], folds[complete], "Ozone"
     )
-    for foldid in folds, folds[complete] + 1, pd.Series(folds, air.index).iloc[::-1]:
+    for foldid in folds, folds[complete] + 1, pd.Series(folds, air.index):
         assert cross_validate(fit, foldid=foldid).cvm == pytest.approx(errors.mean())
 
 

@@ -128,7 +128,7 @@ def test_arbitrary_predictions_can_be_left_out():
         data("cars").assign(double=lambda frame: 2 * frame["speed"]),
     )
     new = {"speed": [5, 6], "double": [10, 1]}
-    assert predict(fit, new, rankdeficient="NA").isna().tolist() == [False, True]
+    assert np.isnan(predict(fit, new, rankdeficient="NA")).tolist() == [False, True]
     with pytest.warns(RlikeWarning, match="row '2'"):
         predict(fit, new)
 

@@ -42,7 +42,7 @@ def test_it_joins_a_comparison_at_its_own_k():
 
 def test_predict_keeps_incomplete_rows_and_takes_no_rows():
     fit = knn_reg("mpg ~ wt", CARS)
-    assert fit.predict({"wt": [np.nan, 3.0]}).isna().tolist() == [True, False]
+    assert np.isnan(fit.predict({"wt": [np.nan, 3.0]})).tolist() == [True, False]
     assert fit.predict(CARS[:0]).empty
 
 

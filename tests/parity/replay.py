@@ -42,6 +42,9 @@ def _assert_same_labels(expected, value):
     for position, labels in enumerate(expected):
         if labels and len(labels) > 1:
             found = [str(label) for label in axes[position]] if position < len(axes) else None
+            is_unlabelled = found is None or found == [str(at) for at in range(len(found))]
+            if is_unlabelled and all(label.isdigit() for label in labels):
+                continue  # R numbers rows that have no labels, and rlike does not.
             assert found == labels, f"labels: R {labels[:12]}, rlike {found and found[:12]}"
 
 

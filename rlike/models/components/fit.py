@@ -10,14 +10,14 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from rlike.arguments import confidence_level, match_option, public, whole_number
-from rlike.arrays import Ints, Labelled, series, table
+from rlike.arrays import Ints, Labelled, table
 from rlike.design.layout import INTERCEPT
 from rlike.design.matrices import MatrixDesign
 from rlike.design.predictors import Predictors
 from rlike.design.row_wise import predicts_row_wise, row_wise
 from rlike.design.specification import Specification
 from rlike.formulas.calls import Call
-from rlike.inference.augmenting import with_predictions
+from rlike.inference.augmenting import augmented
 from rlike.inference.own_rows import RowParts, labelled
 from rlike.inference.tuning import Tunable, Tuning
 from rlike.models.components import errors
@@ -29,6 +29,7 @@ from rlike.models.components.recipe import predictions
 from rlike.models.components.reports import ComponentsSummary, ErrorTable, by_response_and_model
 from rlike.reports.base import Section
 from rlike.reports.tidy import one_row
+from rlike.row_results import row_table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -84,7 +85,7 @@ class ComponentsFit(ComponentsParts, Tunable, RowParts):
             asked = next(numbers for numbers in (comps, ncomp, self._sizes) if numbers is not None)
             numbers = component_numbers(asked, "ncomp" if comps is None else "comps", self.ncomp)
             values = predictors.map(self.solution.scores, self.ncomp)[:, numbers - 1]
-            return table(*labelled(self.model_data, predictors, values), component_names(numbers))
+            return row_table(*labelled(self.model_data, predictors, values), component_names(numbers))
         if comps is None:
             sizes = self._asked(ncomp)
             coefficients = self.solution.coefficients(sizes)
@@ -92,7 +93,7 @@ class ComponentsFit(ComponentsParts, Tunable, RowParts):
             sizes = self._sizes[:1]
             coefficients = self.solution.coefficients_of(component_numbers(comps, "comps", self.ncomp))
         values = predictions(predictors, coefficients)
-        return self._by_model(*labelled(self.model_data, predictors, values), sizes)
+        return self._by_row(*labelled(self.model_data, predictors, values), sizes)
 
     @public
     def fitted(self, ncomp: ArrayLike | None = None) -> Labelled:
@@ -105,7 +106,7 @@ class ComponentsFit(ComponentsParts, Tunable, RowParts):
         """The residuals for each `ncomp`; all by default."""
         data, sizes = self.model_data, self._asked(ncomp)
         values = data.responses[:, :, None] - predictions(data.predictors, self.solution.coefficients(sizes))
-        return self._by_model(*labelled(data, data.predictors, values), sizes)
+        return self._by_row(*labelled(data, data.predictors, values), sizes)
 
     def explvar(self) -> "pd.Series[float]":
         """The percent of the variance of X that each component explains."""
@@ -243,9 +244,8 @@ class ComponentsFit(ComponentsParts, Tunable, RowParts):
         """The fit's rows, or `newdata`, with `.fitted` and `.resid` at one `ncomp`; all by default."""
         size = self.ncomp if ncomp is None else self._one_size(ncomp)
         errors.check_one_response(self, "augment()")
-        predictors = self._predictors(newdata)
-        fitted = predictions(predictors, self.solution.coefficients(np.array([size])))[:, 0, 0]
-        return with_predictions(self.model_data, data, newdata, series(fitted, predictors.index))
+        predict = partial(predictions, coefficients=self.solution.coefficients(np.array([size])))
+        return augmented(self.model_data, data, newdata, predict, read=self._predictors)
 
     def _asked(self, ncomp: object) -> Ints:
         return self._sizes if ncomp is None else component_numbers(ncomp, "ncomp", self.ncomp, least=0)

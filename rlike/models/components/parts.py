@@ -9,13 +9,14 @@ import pandas as pd
 from rlike.arguments import no_such_part
 from rlike.arrays import Floats, Ints, Labelled, as_index, series, table
 from rlike.design.row_wise import row_wise
-from rlike.design.sources import needs_all_rows
+from rlike.design.sources import Index, needs_all_rows
 from rlike.inference.formula_model import FormulaModel
 from rlike.models.components.columns import component_names, model_names
 from rlike.models.components.recipe import Recipe, Solution
 from rlike.models.components.reports import Loadings, by_response_and_model
 from rlike.models.components.validation import HeldOut, Splitter
 from rlike.numerics.components import Cloud
+from rlike.row_results import RowTable, RowVector, as_rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,6 +133,9 @@ class ComponentsParts(FormulaModel):
         models = model_names(self._sizes if sizes is None else sizes)
         return by_response_and_model(values, rows, self.model_data.response_names, models)
 
+    def _by_row(self, values: Floats, rows: Index, sizes: Ints | None = None) -> RowVector | RowTable:
+        return as_rows(self._by_model(values, rows, sizes), rows)
+
     def _loadings(self, values: Floats, rows: tuple[str, ...]) -> Loadings:
         return Loadings(values.copy(), index=as_index(rows), columns=as_index(self._component_names))
 
@@ -154,7 +158,7 @@ class Validation:
     @property
     def pred(self) -> Labelled:
         """Each row's prediction by the fit that left out its segment."""
-        return self._fit._by_model(self._fit.held_out_predictions, self._fit.model_data.index)
+        return self._fit._by_row(self._fit.held_out_predictions, self._fit.model_data.index)
 
     @property
     def PRESS(self) -> pd.DataFrame:

@@ -9,13 +9,13 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from rlike.arguments import flag, match_option, one_number, public, whole_number
-from rlike.arrays import Floats, frame_over, series, table
+from rlike.arrays import Floats, series, table
 from rlike.design.frame import formula_data
 from rlike.design.matrices import MatrixDesign, matrix_data
 from rlike.design.model_data import AnyData
-from rlike.design.row_wise import predicts_row_wise
+from rlike.design.row_wise import predicts_row_wise, with_row_numbers
 from rlike.design.scope import Environment
-from rlike.design.sources import as_source
+from rlike.design.sources import run_once
 from rlike.design.specification import RowArgument, specify
 from rlike.errors import ArgumentError, InputError, listing
 from rlike.formulas.terms import Formula
@@ -26,6 +26,7 @@ from rlike.numerics.components import Cloud, principal_axes, with_null_axis
 from rlike.numerics.triangle import Triangle
 from rlike.reports.base import Report, Section
 from rlike.reports.tidy import one_row
+from rlike.row_results import row_table
 from rlike.rtext import numeric_table, numeric_vector, round_to
 
 if TYPE_CHECKING:
@@ -176,7 +177,7 @@ class PrincipalComponents(Report):
         """The scores of new rows, whose columns are matched by name, or of the fit's own."""
         predictors = predictors_of(self.model_data, newdata)
         values, index = labelled(self.model_data, predictors, predictors.map(self._scores, len(self._names)))
-        return frame_over(values, index, self._names)
+        return row_table(values, index, self._names, copy=False)
 
     def summary(self) -> "Importance":
         """The share of the variance that each component explains."""
@@ -220,7 +221,7 @@ class PrincipalComponents(Report):
             return pd.DataFrame(
                 numbers | dict(zip(("std.dev", "percent", "cumulative"), self._importance, strict=True))
             )
-        wide = self.predict() if kind == "u" else self.rotation
+        wide = with_row_numbers(self).predict() if kind == "u" else self.rotation
         count = wide.shape[1]
         return pd.DataFrame(
             {
@@ -236,15 +237,13 @@ class PrincipalComponents(Report):
     @public
     def augment(self, data: object = None, newdata: object = None) -> pd.DataFrame:
         """The scores, as `.fittedPC1` and so on, beside `data` or `newdata`."""
-        rows = self.model_data
+        rows, newdata = self.model_data, run_once(newdata)
         predictors = predictors_of(rows, newdata)
         scores = predictors.map(self._scores, len(self._names))
         columns = {f".fitted{name}": values for name, values in zip(self._names, scores.T, strict=True)}
         if newdata is None and data is not None:
             return beside_data(rows, data, columns)
-        if newdata is None or isinstance(newdata, np.ndarray | list | pd.Series):
-            return with_columns(pd.DataFrame(index=predictors.index), columns)
-        return with_columns(as_source(newdata, "newdata").to_pandas(), columns)
+        return with_columns(newdata, predictors.index, columns)
 
     @property
     def _names(self) -> list[str]:

@@ -13,13 +13,14 @@ from rlike.design.matrices import matrix_data
 from rlike.design.model_data import AnyData, Design
 from rlike.design.predictors import Predictors
 from rlike.design.row_arguments import RowArguments
-from rlike.design.sources import Index, in_order_of, needs_all_rows
+from rlike.design.sources import Index, needs_all_rows
 from rlike.design.sparse import is_sparse, read_any, sparse_data
 from rlike.design.specification import Specification
 from rlike.errors import ArgumentError, InputError, listing
 from rlike.models.elastic_net import options
 from rlike.models.elastic_net.families import Family, coded
 from rlike.models.elastic_net.recipe import Recipe
+from rlike.pairing import paired
 
 if TYPE_CHECKING:
     from rlike.design.partitions.data import PartitionedData
@@ -45,7 +46,7 @@ def from_matrix(
 
 
 def _class_offsets(offset: object, family: Family, index: Index, argument: str) -> Floats:
-    values = numbers_in(in_order_of(offset, index), argument)
+    values = numbers_in(offset := paired(offset, index, argument), argument)
     if np.asarray(offset).shape != (len(index), len(family.classes)) or not np.isfinite(values).all():
         raise InputError(f"A multinomial '{argument}' must be a finite matrix with a column for each class.")
     return values.reshape(len(index), -1)
@@ -105,7 +106,7 @@ class Reader(NamedTuple):
         if family.is_multinomial:
             return replace(new, offset=_class_offsets(newoffset, family, new.index, "newoffset"))
         rows = RowArguments(new.index)
-        offset = rows.numbers(newoffset if new.owner else np.asarray(newoffset), "newoffset").values
+        offset = rows.numbers(newoffset, "newoffset").values
         rows.check_matched(None, None)
         return replace(new, offset=offset)
 

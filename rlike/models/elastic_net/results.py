@@ -10,17 +10,21 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from rlike.arrays import Floats, Ints, Labelled, Labels, as_index, series
+from rlike.arrays import TEXT, Floats, Ints, Labelled, Labels, as_index, is_text, series
 from rlike.design.layout import INTERCEPT
 from rlike.design.model_data import AnyData
 from rlike.design.predictors import Predictors
 from rlike.design.row_wise import predicts_row_wise
+from rlike.design.slicing import slice_rows
+from rlike.design.sources import Source, run_once
 from rlike.design.sparse import SparsePredictors
 from rlike.errors import InputError
+from rlike.inference.tidy import with_columns
 from rlike.models.elastic_net.families import Family
 from rlike.models.elastic_net.inputs import Reader
 from rlike.models.penalties import penalties
 from rlike.numerics.elastic_net.problem import Path
+from rlike.row_results import as_rows
 from rlike.rtext import format_numbers
 
 
@@ -39,7 +43,7 @@ def step_labels(count: int) -> list[str]:
 
 def named_penalties(s: object) -> tuple[Floats, list[str]]:
     """The penalties asked for, with their own names or R's."""
-    if isinstance(s, Mapping) or (isinstance(s, pd.Series) and s.index.dtype == "str"):
+    if isinstance(s, Mapping) or (isinstance(s, pd.Series) and is_text(s.index)):
         named = dict(s.items())
         return penalties(list(named.values()), "s"), [str(name) for name in named]
     if isinstance(s, str):
@@ -98,7 +102,7 @@ def by_model(
 def classes(codes: Ints, rows: Labels, models: Sequence[str], family: Family) -> Labelled:
     """Class labels as text, as in R."""
     labels = np.array([*family.classes, None], dtype=object)[codes]
-    frame = pd.DataFrame(labels, as_index(rows), as_index(models), dtype="str")
+    frame = pd.DataFrame(labels, as_index(rows), as_index(models), dtype=TEXT)
     return frame.iloc[:, 0] if len(models) == 1 else frame
 
 
@@ -114,8 +118,9 @@ class Forecast(NamedTuple):
         new, family, labels = self.reader.read(newx, newoffset), self.reader.family, self.models.labels
         eta = linear_predictor(new, self.models)
         if self.kind == "class":
-            return classes(family.likeliest(eta), new.index, labels, family)
-        return by_model(family.mean(eta) if self.kind == "response" else eta, new.index, labels, family)
+            return as_rows(classes(family.likeliest(eta), new.index, labels, family), new.index)
+        values = family.mean(eta) if self.kind == "response" else eta
+        return as_rows(by_model(values, new.index, labels, family), new.index)
 
 
 def nonzero(models: Models, names: Sequence[str], family: Family) -> "pd.Series[Any] | dict[str, Any]":
@@ -154,12 +159,13 @@ def augmented(
     data: AnyData, family: Family, model: Models, newdata: object, newoffset: ArrayLike | None, kind: str
 ) -> pd.DataFrame:
     """A sparse or unlabelled matrix is not repeated in the result."""
-    own = newdata is None
+    own, newdata = newdata is None, run_once(newdata)
     predictors = data.predictors if own else Reader.of(data, family).read(newdata, newoffset)
-    table = getattr(predictors.owner, "to_pandas", None)
-    frame = pd.DataFrame(index=predictors.index)
-    if table is not None:
-        frame = table() if predictors.positions is None else table().iloc[predictors.positions]
+    table = newdata
+    if own and isinstance(source := predictors.owner, Source):
+        native = source.native()
+        table = source.to_pandas() if native is None else native
+        table = table if predictors.positions is None else slice_rows(table, predictors.positions + 1)
     eta = linear_predictor(predictors, model)
     fitted = (family.mean(eta) if kind == "response" else eta)[:, 0]
     suffixes = [f".{label}" for label in family.classes] if family.is_multinomial else [""]
@@ -168,4 +174,4 @@ def augmented(
         added[".class"] = classes(family.likeliest(eta), predictors.index, model.labels, family).to_numpy()
     if own and not family.is_multinomial:
         added[".resid"] = data.y - family.mean(eta)[:, 0, 0]
-    return frame.assign(**added)
+    return with_columns(table, predictors.index, added)

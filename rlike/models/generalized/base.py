@@ -22,6 +22,7 @@ from rlike.models.generalized.separation import Separation
 from rlike.models.generalized.submodels import Submodels
 from rlike.models.least_squares import householder_effects
 from rlike.numerics.nested import Score
+from rlike.row_results import row_vector
 
 
 @dataclass(frozen=True, eq=False)
@@ -199,4 +200,4 @@ class Generalized(Diagnostics):
             return Means.at(self.family, rows, eta if data.offset is None else eta + data.offset)
 
     def _labelled(self, values: Floats) -> "pd.Series[float]":
-        return series(values, self.model_data.index)
+        return row_vector(values, self.model_data.index)

@@ -16,13 +16,15 @@ from rlike.design.predictors import Predictors
 from rlike.design.specification import Specification
 from rlike.errors import InputError, squares_out_of_range
 from rlike.formulas.calls import Call
+from rlike.inference.augmenting import augmented
 from rlike.inference.folds import Sample, linear_predictor
 from rlike.inference.formula_model import FormulaModel
-from rlike.inference.own_rows import RowParts, augmented, labelled, predictors_of
+from rlike.inference.own_rows import RowParts, labelled, predictors_of
 from rlike.inference.tuning import Tunable
 from rlike.models.defaults import with_defaults
 from rlike.numerics.paths.problem import Problem
 from rlike.reports.base import Report
+from rlike.row_results import row_table, row_vector
 
 # Sums of squares of values past this, or below its reciprocal, leave floating point.
 _LARGEST = 1e140
@@ -104,7 +106,8 @@ class ShrunkFit(Report, Tunable, RowParts):
         return coefficients[not self._problem.intercept :]
 
     def _by_row(self, values: Floats, predictors: Predictors, models: Labels) -> Labelled:
-        return by_model(*labelled(self.model_data, predictors, values), models)
+        values, rows = labelled(self.model_data, predictors, values)
+        return row_vector(values[:, 0], rows) if len(models) == 1 else row_table(values, rows, models)
 
     def _predicted(self, newdata: object, coefficients: Floats, models: Labels) -> Labelled:
         predictors = predictors_of(self.model_data, newdata)

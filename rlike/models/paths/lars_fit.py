@@ -18,6 +18,7 @@ from rlike.models.paths.base import ShrunkFit, model_rows, one_or_all
 from rlike.models.paths.lars_prediction import LarsPrediction
 from rlike.models.paths.lars_recipe import Recipe, positions_of, slopes_at
 from rlike.numerics.paths.least_angle import Knots, Move
+from rlike.pairing import labels_of
 from rlike.reports.anova_table import AnovaTable
 from rlike.reports.base import Section
 from rlike.reports.tidy import one_row
@@ -160,7 +161,13 @@ class Lars(ShrunkFit):
         positions = positions_of(self._knots, mode)
         points = points.clip(max=positions[0]) if mode == "lambda" else points
         fractions = np.abs(points - positions[0]) / (abs(positions[-1] - positions[0]) or 1.0)
-        return LarsPrediction(one_or_all(points), one_or_all(fractions), mode, **{kind: values})
+        return LarsPrediction(
+            one_or_all(points),
+            one_or_all(fractions),
+            mode,
+            **{kind: values},
+            _is_labelled=kind != "fit" or labels_of(new) is not None,
+        )
 
     @public
     @row_wise

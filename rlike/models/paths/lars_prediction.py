@@ -20,6 +20,7 @@ class LarsPrediction(Report):
     mode: str
     fit: "Labelled | None" = None
     coefficients: "Labelled | None" = None
+    _is_labelled: bool = True
 
     def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
         for name in ("s", "fraction"):
@@ -29,10 +30,12 @@ class LarsPrediction(Report):
         values = self.fit if is_fit else self.coefficients
         assert values is not None
         yield "$fit" if is_fit else "$coefficients"
-        if isinstance(values, pd.Series):
-            yield numeric_vector(values, values.index, digits)
+        # As R's matrices do, rows without labels print as [1,] and so on.
+        rows = values.index if isinstance(values, pd.Series | pd.DataFrame) and self._is_labelled else None
+        if len(values.shape) == 1:
+            yield numeric_vector(np.asarray(values), rows, digits)
         else:
             yield numeric_table(
-                values, values.index if is_fit else None, None if is_fit else values.columns, digits
+                np.asarray(values), rows if is_fit else None, None if is_fit else values.columns, digits
             )
         yield ""

@@ -2,19 +2,20 @@
 
 import numbers
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar, overload
+from typing import Any, TypeVar, cast, overload
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from rlike.arguments import as_numbers, public
-from rlike.arrays import Bools, Floats, Ints
+from rlike.arrays import TEXT, Bools, Floats, Ints, array_in
 from rlike.errors import InputError, LimitError, warn
 from rlike.numerics.random.binomial import draw_binomial
 from rlike.numerics.random.positions import draw_positions
 from rlike.numerics.random.stream import PIECE, STREAM, as_uniform
 from rlike.numerics.threads import by_element
+from rlike.pairing import paired
 
 Labelled = TypeVar("Labelled", "pd.Series[Any]", pd.DataFrame, pd.Categorical)
 
@@ -182,8 +183,8 @@ def sample(
 ) -> object:
     """A random sample of the items of `x`, or of 1, ..., x if it is a number. Without `size`, a shuffle.
 
-    A Series keeps its labels. As in R, the items of a data frame are its columns: for rows, use
-    `slice_rows(frame, sample(len(frame), size))`.
+    A Series loses its labels, since pandas would sort a shuffle back by them. As in R, the items of a
+    data frame are its columns: for rows, use `slice_rows(frame, sample(len(frame), size))`.
 
     >>> from rlike import set_seed
     >>> set_seed(1)
@@ -198,8 +199,11 @@ def sample(
         return positions
     if isinstance(x, pd.DataFrame):
         return x.iloc[:, _sample_positions(x.shape[1], size, replace, prob)]
-    if isinstance(x, pd.Series | pd.Categorical):
-        return x.take(_sample_positions(len(x), size, replace, prob))
+    if isinstance(x, pd.Series):
+        prob = paired(prob, x.index, "prob", "'x'")
+        x = x.to_numpy() if x.dtype == TEXT else array_in(x)
+    if isinstance(x, pd.api.extensions.ExtensionArray) or type(x).__module__.startswith("polars.series"):
+        return cast(Any, x)[_sample_positions(len(cast(Any, x)), size, replace, prob)]
     items = _items(x)
     return items[_sample_positions(len(items), size, replace, prob)]
 

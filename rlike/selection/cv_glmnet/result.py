@@ -20,6 +20,7 @@ from rlike.numerics.validation import ErrorCurve
 from rlike.reports.anova_table import anova_sections
 from rlike.reports.base import Report, Section
 from rlike.reports.tidy import one_row
+from rlike.row_results import RowVector, as_rows, row_vector
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -107,9 +108,10 @@ class CvGlmnet(Tunable, Report):
         return pd.DataFrame({"Lambda": [choice.step + 1 for choice in self._choose((1.0,))]}, index=_RULES)
 
     @property
-    def foldid(self) -> Ints:
+    def foldid(self) -> RowVector:
         """Each row's fold, from 1."""
-        return self._folds + 1
+        data = self.glmnet_fit.model_data
+        return self._folds + 1 if data.is_partitioned else row_vector(self._folds + 1, data.index)
 
     @property
     def fit_preval(self) -> "Labelled | dict[str, Labelled] | None":
@@ -118,7 +120,8 @@ class CvGlmnet(Tunable, Report):
             return None
         fit = self.glmnet_fit
         steps, family = step_labels(fit.dim[1]), fit._recipe.family
-        tables = [by_model(eta.copy(), fit.model_data.index, steps, family, False) for eta in self._kept]
+        rows = fit.model_data.index
+        tables = [as_rows(by_model(eta.copy(), rows, steps, family, False), rows) for eta in self._kept]
         return (
             dict(zip(map(_gamma_label, self._curves), tables, strict=True))
             if fit._recipe.relax

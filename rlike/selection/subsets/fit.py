@@ -18,13 +18,15 @@ from rlike.design.row_wise import predicts_row_wise, row_wise
 from rlike.errors import InputError
 from rlike.formulas.calls import Call
 from rlike.formulas.terms import Terms
+from rlike.inference.augmenting import augmented
 from rlike.inference.criteria import Scores, criteria_table, error_variance
 from rlike.inference.folds import Sample
-from rlike.inference.own_rows import augmented, labelled, predictors_of, residuals_of
+from rlike.inference.own_rows import labelled, predictors_of, residuals_of
 from rlike.inference.tuning import Tunable, Tuning
 from rlike.numerics.least_squares import LeastSquares
 from rlike.reports.base import Report, Section
 from rlike.reports.tidy import one_row
+from rlike.row_results import row_table, row_vector
 from rlike.rtext import Table
 from rlike.selection.subsets.outcome import Outcome, pose, search
 from rlike.selection.subsets.plan import Plan
@@ -150,8 +152,8 @@ class SubsetsFit(Report, Tunable):
         predictors = predictors_of(data, newdata)
         if isinstance(id, Iterable) and not isinstance(id, str):
             ids = list(id)
-            return table(*labelled(data, predictors, self._predicted(predictors, ids)), pd.Index(ids))
-        return series(*labelled(data, predictors, self._predicted(predictors, [id])[:, 0]))
+            return row_table(*labelled(data, predictors, self._predicted(predictors, ids)), pd.Index(ids))
+        return row_vector(*labelled(data, predictors, self._predicted(predictors, [id])[:, 0]))
 
     @public
     @row_wise

@@ -13,7 +13,7 @@ import pytest
 from hypothesis import given, settings, strategies as st
 from pandas.testing import assert_frame_equal, assert_series_equal
 
-from rlike import coef, data, lm, load, predict, readRDS
+from rlike import coef, contrasts, data, lm, load, predict, readRDS
 from rlike.design.files.r_objects import Unconverted
 from rlike.errors import InputError, RlikeWarning
 from rlike.expressions.carried import carried_contrast
@@ -197,6 +197,22 @@ def test_a_factor_carries_its_contrasts(coded, rearranged):
     assert carried["custom"].suffixes == ("first", "rest")
     assert carried["sum"].matrix.tolist() == [[1, 0], [0, 1], [-1, -1]]
     assert frame["sum"].dtype == frame["plain"].dtype
+
+
+@pytest.mark.parametrize("rearranged", REARRANGEMENTS.values(), ids=REARRANGEMENTS)
+@pytest.mark.parametrize("name", ["plain", "sum", "named", "linear", "custom"])
+def test_a_model_uses_a_factors_own_contrasts(coded, name, rearranged):
+    frame = rearranged(coded["frame"])
+    assert_series_equal(coef(lm(f"y ~ {name}", frame)), coded["all"][name])
+    assert_series_equal(coef(lm(f"y ~ {name}", frame[frame.y > 2])), coded["later"][name])
+
+
+def test_own_contrasts_are_shown_used_for_new_rows_and_can_be_overridden(coded):
+    frame = coded["frame"]
+    assert contrasts(frame["sum"]).to_numpy().tolist() == [[1, 0], [0, 1], [-1, -1]]
+    np.testing.assert_allclose(predict(lm("y ~ sum", frame), pd.DataFrame({"sum": ["c"]})), [23 / 3])
+    for fit in lm("y ~ factor(sum)", frame), lm("y ~ sum", frame, contrasts={"sum": "contr.treatment"}):
+        np.testing.assert_allclose(coef(fit), coded["all"]["plain"])
 
 
 def test_contrasts_lapse_with_their_levels(coded):

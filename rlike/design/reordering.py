@@ -1,0 +1,52 @@
+"""Notices rows that were sorted where no label shows it: in Polars, in arrays, or after `reset_index`."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+
+import numpy as np
+
+from rlike.arrays import Floats
+from rlike.design.formula_design import FormulaDesign
+from rlike.design.keeping import check_loans
+from rlike.design.model_data import AnyData
+from rlike.design.sources import Source
+from rlike.design.variables import rows_of
+from rlike.errors import InputError
+from rlike.expressions.convert import as_value
+from rlike.expressions.values import Numeric, length
+from rlike.pairing import Pairing
+
+
+def require_fit_order(data: AnyData, table: Source) -> None:
+    """Refuses a 'data' argument that holds the fit's rows, or all those of its data, in another order."""
+    predictors = data.predictors
+    is_whole = len(table.index) != predictors.n
+    rows = predictors.labels if is_whole else predictors.index
+    Pairing(rows, "the fit's data").check(table.index, "data")
+    if not isinstance(data.design, FormulaDesign):
+        return
+    check_loans(predictors.loans)
+    inputs = {name: one for name, one in data.design.inputs.items() if length(one) == len(predictors.labels)}
+    seen = {name: rows_of(one, None if is_whole else predictors.positions) for name, one in inputs.items()}
+    if moved := first_reordered(table, seen):
+        raise InputError(
+            f"'data' holds the fit's values of '{moved}' in another order, so its rows cannot be paired with "
+            "the fit's. Pass them in the order that the fit saw."
+        )
+
+
+def first_reordered(table: Source, columns: Mapping[str, object]) -> str | None:
+    """The first of these numeric columns whose values `table` holds in another order."""
+    for name in filter(columns.__contains__, table.names):
+        with suppress(InputError):
+            old, new = as_value(columns[name], name), as_value(table.column(name), name)
+            if not (isinstance(old, Numeric) and isinstance(new, Numeric) and length(old) == length(new)):
+                continue
+            if not _agree(old.values, new.values) and _agree(np.sort(old.values), np.sort(new.values)):
+                return name
+    return None
+
+
+def _agree(old: Floats, new: Floats) -> bool:
+    """A query that runs again may add its numbers up in another order."""
+    return np.array_equal(old, new) or np.allclose(old, new, rtol=1e-12, atol=0, equal_nan=True)
