@@ -55,7 +55,8 @@ def numerals(count: int) -> tuple[str, ...]:
 @lru_cache(maxsize=256)
 def _text_index(labels: tuple[str, ...]) -> "pd.Index[str]":
     # Building an Index of text takes longer than fitting a small model.
-    return pd.Index(labels, dtype=TEXT)
+    index: pd.Index[str] = pd.Index(labels, dtype=TEXT)
+    return index
 
 
 def is_text(labels: "pd.Index[Any]") -> bool:

@@ -60,7 +60,7 @@ class Pairing:
             self.check(labels, name)
         elif covers(labels, self.rows):
             places = labels.get_indexer(self.rows)
-            # A slice such as x[:20], like an index that was reset, was cut by position. As in R, it is too short.
+            # A slice such as x[:20] was cut by position, and looks like an index that was reset.
             return values if (np.diff(places) == 1).all() else values.take(places)
         return values
 

@@ -5,16 +5,26 @@ pandas aligns on labels, so a Series under labels that rlike made up would shift
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 import pandas as pd
 
-from rlike.arrays import Labels, Numbers, Unlabelled, array_in, frame_over, is_labelled, series, unlabelled
+from rlike.arrays import (
+    Labelled,
+    Labels,
+    Numbers,
+    Unlabelled,
+    array_in,
+    frame_over,
+    is_labelled,
+    series,
+    unlabelled,
+)
 
-# A pandas or Polars Series, or an array; a pandas, Polars or Arrow table. Which one depends on the data.
-RowVector: TypeAlias = Any
-RowTable: TypeAlias = Any
+# Typed as the usual case of pandas, so that users' code needs no narrowing.
+RowVector: TypeAlias = "pd.Series[Any]"
+RowTable: TypeAlias = pd.DataFrame
 
 
 def index_of(variables: Iterable[object], count: int) -> "pd.Index[Any]":
@@ -33,7 +43,8 @@ def row_vector(values: Any, rows: "pd.Index[Any]", name: str | None = None) -> R
     """A copy of `values`: a Series for pandas' rows, a Polars Series for Polars', and otherwise an array."""
     if is_labelled(rows):
         return series(values, rows, name)
-    return _polars_column(name or "", values) if rows.name is Unlabelled.POLARS else values.copy()
+    is_polars = rows.name is Unlabelled.POLARS
+    return cast(RowVector, _polars_column(name or "", values) if is_polars else values.copy())
 
 
 def row_table(values: Numbers, rows: "pd.Index[Any]", columns: Labels, copy: bool = True) -> RowTable:
@@ -49,17 +60,17 @@ def row_frame(frame: pd.DataFrame, rows: "pd.Index[Any]") -> RowTable:
         frame.index = pd.RangeIndex(len(frame))
         return frame
     columns = {name: array_in(frame.iloc[:, at]) for at, name in enumerate(_flat_names(frame.columns))}
-    return with_native_columns(None, columns, Unlabelled(rows.name))
+    return cast(RowTable, with_native_columns(None, columns, Unlabelled(rows.name)))
 
 
-def as_rows(result: "pd.Series[Any] | pd.DataFrame", rows: "pd.Index[Any]") -> RowVector | RowTable:
+def as_rows(result: "pd.Series[Any] | pd.DataFrame", rows: "pd.Index[Any]") -> Labelled:
     """For a result that was laid out in pandas, as one vector or as a table."""
     if isinstance(result, pd.DataFrame):
         return row_frame(result, rows)
     return result if is_labelled(rows) else row_vector(result.to_numpy(), rows, str(result.name or ""))
 
 
-def with_native_columns(table: Any, columns: Mapping[str, Any], library: Unlabelled) -> RowTable:
+def with_native_columns(table: Any, columns: Mapping[str, Any], library: Unlabelled) -> Any:
     """A Polars frame or an Arrow table, or None for a new one, with these columns added at its end."""
     if library is Unlabelled.POLARS:
         import polars as pl

@@ -191,7 +191,7 @@ class InfluenceMeasures(Report):
 
     def summary(self) -> "InfluentialRows":
         """The rows that are unusual by any measure."""
-        flagged = self._flags.any(axis=1)
+        flagged = np.flatnonzero(self._flags.any(axis=1))
         values, flags = (
             table(part[flagged], self._rows[flagged], self._names) for part in (self._values, self._flags)
         )

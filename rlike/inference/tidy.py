@@ -24,7 +24,7 @@ def with_columns(table: object, rows: Index, columns: Mapping[str, NDArray[Any]]
     """
     source = as_source(table) if _is_table(table) else None
     if source and (native := source.native()) is not None:
-        return with_native_columns(native, columns, Unlabelled(source.index.name))
+        return cast(RowTable, with_native_columns(native, columns, Unlabelled(source.index.name)))
     result = frame_of([np.array(values) for values in columns.values()], rows, list(columns))
     if source:
         frame = source.to_pandas().set_axis(result.index)
@@ -39,9 +39,10 @@ def _is_table(table: object) -> bool:
 
 
 def _only_counts(index: Index) -> bool:
-    if not np.isscalar(index[0]) or index[0] not in (0, 1, "1"):
+    first = str(index[0])
+    if first not in ("0", "1"):
         return False
-    numbers = pd.RangeIndex(int(index[0]), int(index[0]) + len(index))
+    numbers = pd.RangeIndex(int(first), int(first) + len(index))
     return index.equals(numbers.astype(str) if is_text(index) else numbers)
 
 

@@ -39,6 +39,9 @@ def test_new_columns_are_matched_by_name_where_both_have_names(trees):
         design.read(trees.to_numpy())
 
 
+@pytest.mark.parametrize(
+    ("cell", "message"), [(np.nan, "'Height' of 'x' is missing"), (np.inf, "'Height' of 'x' is infinite")]
+)
 def test_gaps_are_refused_by_name(trees, cell, message):
     x = trees[["Girth", "Height"]].astype(float)
     x.loc[4, "Height"] = cell

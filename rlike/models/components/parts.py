@@ -16,7 +16,7 @@ from rlike.models.components.recipe import Recipe, Solution
 from rlike.models.components.reports import Loadings, by_response_and_model
 from rlike.models.components.validation import HeldOut, Splitter
 from rlike.numerics.components import Cloud
-from rlike.row_results import RowTable, RowVector, as_rows
+from rlike.row_results import as_rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,7 +133,7 @@ class ComponentsParts(FormulaModel):
         models = model_names(self._sizes if sizes is None else sizes)
         return by_response_and_model(values, rows, self.model_data.response_names, models)
 
-    def _by_row(self, values: Floats, rows: Index, sizes: Ints | None = None) -> RowVector | RowTable:
+    def _by_row(self, values: Floats, rows: Index, sizes: Ints | None = None) -> Labelled:
         return as_rows(self._by_model(values, rows, sizes), rows)
 
     def _loadings(self, values: Floats, rows: tuple[str, ...]) -> Loadings:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rlike.arrays import Floats, Labelled
+from rlike.expressions.foreign import column_names
 from rlike.reports.base import Report, Section
 from rlike.rtext import numeric_table, numeric_vector
 
@@ -36,6 +37,6 @@ class LarsPrediction(Report):
             yield numeric_vector(np.asarray(values), rows, digits)
         else:
             yield numeric_table(
-                np.asarray(values), rows if is_fit else None, None if is_fit else values.columns, digits
+                np.asarray(values), rows if is_fit else None, None if is_fit else column_names(values), digits
             )
         yield ""
