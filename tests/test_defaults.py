@@ -191,3 +191,9 @@ def test_criteria_follow_the_rows_and_not_their_order(spread):
     holed = CARS.assign(a=CARS.wt.mask(np.arange(32) == 0), b=CARS.hp.mask(np.arange(32) == 1))
     with pytest.raises(InputError, match="different rows"):
         AIC(glm("am ~ a", binomial, holed), glm("am ~ b", binomial, holed))
+
+
+def test_augment_weights_new_rows_as_predict_does():
+    fit = lm("mpg ~ wt", CARS, weights="hp")
+    expected = predict(fit, CARS, interval="prediction", weights=CARS.hp)
+    assert_allclose(fit.augment(newdata=CARS, interval="prediction")[".upper"], expected.upr)

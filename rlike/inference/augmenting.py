@@ -18,6 +18,7 @@ from rlike.errors import InputError
 from rlike.inference.deletion import deletion
 from rlike.inference.prediction import Target
 from rlike.inference.regression import Regression, t_quantile
+from rlike.inference.regression_prediction import row_weights
 from rlike.inference.samples import vector_of
 from rlike.inference.tidy import beside_data, with_columns
 from rlike.row_results import RowTable
@@ -79,9 +80,9 @@ def with_diagnostics(
     values = target.predict(wants_errors)
     columns = {".fitted": values[:, 0]}
     if interval != "none":
-        weights = fit.working_weights if newdata is None and fit.working_weights is not None else np.ones(1)
         with np.errstate(divide="ignore"):
-            variances = values[:, 1] + (1 / weights if interval == "prediction" else 0)
+            noise = 1 / row_weights(target, newdata)[:, 0] if interval == "prediction" else 0
+        variances = values[:, 1] + noise
         margins = t_quantile(confidence_level(level, "conf_level"), fit.reference_df) * np.sqrt(
             fit.dispersion * variances
         )
