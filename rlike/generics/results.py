@@ -271,7 +271,10 @@ def weights(object: object, type: str = "prior") -> "pd.Series[float] | None":
         values = np.asarray(method_of(object, "prior_weights" if kind == "prior" else "weights"))
     else:
         values = method_of(object, "model_data", "weights").weights
-    return None if values is None else method_of(object, "per_row", "weights")(values)
+    found: pd.Series[float] | None = (
+        None if values is None else method_of(object, "per_row", "weights")(values)
+    )
+    return found
 
 
 coefficients = coef

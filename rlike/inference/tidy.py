@@ -1,7 +1,7 @@
 """New columns beside the rows of a data frame, as broom lays them out."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd

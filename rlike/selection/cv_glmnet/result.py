@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from rlike.arguments import match_option, public
-from rlike.arrays import Floats, Ints, Labelled, series
+from rlike.arrays import Floats, Ints, Labelled, series, unlabelled
 from rlike.formulas.calls import Call
 from rlike.inference.error_curves import best_and_simplest, choice_named
 from rlike.inference.tuning import Tunable, Tuning
@@ -111,7 +111,7 @@ class CvGlmnet(Tunable, Report):
     def foldid(self) -> RowVector:
         """Each row's fold, from 1."""
         data = self.glmnet_fit.model_data
-        return self._folds + 1 if data.is_partitioned else row_vector(self._folds + 1, data.index)
+        return row_vector(self._folds + 1, unlabelled(data.n) if data.is_partitioned else data.index)
 
     @property
     def fit_preval(self) -> "Labelled | dict[str, Labelled] | None":
