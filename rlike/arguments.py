@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from rlike.blas import sharing_blas
 from rlike.errors import ArgumentError, InputError, RlikeError, listing, suggestion
 
 P = ParamSpec("P")
@@ -45,6 +46,7 @@ def public(function: Callable[P, R]) -> Callable[P, R]:
 
     A parameter annotated `bool` must be given a flag: to Python the text "FALSE" is true. Other annotations
     are read only after a raw error, to name the argument that does not suit its own.
+    Calls that overlap on the user's threads keep BLAS on one thread meanwhile.
     """
     inner = inspect.unwrap(function)
     code, annotations = inner.__code__, inner.__annotations__
@@ -70,7 +72,7 @@ def public(function: Callable[P, R]) -> Callable[P, R]:
                 check_type(value, name, bool)
         outermost = None if _RUNNING.get() else _RUNNING.set(object())
         try:
-            return function(*args, **kwargs)
+            return sharing_blas(function, *args, **kwargs)
         except (TypeError, ValueError, AttributeError) as error:
             if not isinstance(error, RlikeError):
                 for name, value in (*zip(positional, args, strict=False), *kwargs.items()):

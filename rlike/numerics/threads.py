@@ -1,16 +1,17 @@
 """Spreads blocks of rows over threads, where BLAS cannot spread the work on one narrow block."""
 
-import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from contextvars import copy_context
-from functools import cache
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
 from rlike.arrays import Floats
+from rlike.blas import sharing_blas, single_threaded_blas
+
+__all__ = ["by_element", "parallel_map", "scipy_threads", "single_threaded_blas"]
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -19,36 +20,6 @@ R = TypeVar("R")
 _UNTHREADED_WIDTH, _UNTHREADED_CELLS, _THREADS_PAY_WIDTH = 64, 8192, 1000
 _ELEMENTS_AT_ONCE = 1 << 15
 _UNCHANGED = nullcontext()
-
-_lock = threading.Lock()
-_limit = ExitStack()
-_holders = 0
-
-
-@cache
-def _blas() -> Any:
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController().select(user_api="blas")
-
-
-@contextmanager
-def single_threaded_blas() -> Iterator[int]:
-    """Yields how many threads BLAS was allowed, which is 1 if another caller is already using them."""
-    global _holders
-    with _lock:
-        allowed = min((library.num_threads for library in _blas().lib_controllers), default=1)
-        # The limit is the whole process's, so the first to come sets it and the last to leave lifts it.
-        if not _holders:
-            _limit.enter_context(_blas().limit(limits=1))
-        _holders += 1
-    try:
-        yield allowed
-    finally:
-        with _lock:
-            _holders -= 1
-            if not _holders:
-                _limit.close()
 
 
 def scipy_threads(width: int, rows: int = 0) -> AbstractContextManager[object]:
@@ -66,16 +37,22 @@ def scipy_threads(width: int, rows: int = 0) -> AbstractContextManager[object]:
 def parallel_map(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
     """In order, on as many threads as BLAS is allowed, under the caller's floating-point settings."""
     if len(items) < 2:
-        return [function(item) for item in items]
+        return [sharing_blas(function, item) for item in items]
     with single_threaded_blas() as allowed:
         if allowed < 2:
             return [function(item) for item in items]
         pool = ThreadPoolExecutor(min(allowed, len(items)))
         try:
-            futures = [pool.submit(copy_context().run, function, item) for item in items]
+            futures = [pool.submit(copy_context().run, _on_one_thread, function, item) for item in items]
             return [future.result() for future in futures]
         finally:
             pool.shutdown(cancel_futures=True)
+
+
+def _on_one_thread(function: Callable[[T], R], item: T) -> R:
+    # Some builds of BLAS keep a limit for each thread.
+    with single_threaded_blas():
+        return function(item)
 
 
 def by_element(function: Callable[..., Floats], values: Floats, *others: Floats) -> Floats:
