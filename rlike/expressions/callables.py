@@ -1,7 +1,6 @@
 """Calls to NumPy's ufuncs and to the caller's own functions."""
 
 import sys
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from types import FunctionType
@@ -26,6 +25,7 @@ from rlike.expressions.values import (
     take,
 )
 from rlike.formulas.nodes import Name
+from rlike.quiet import quietly
 
 
 def ufunc(name: str) -> Function | None:
@@ -191,7 +191,7 @@ def _trials(operands: Sequence[Operand], result: Value) -> tuple[Trial, ...] | N
 
 def _works_row_by_row(function: Callable[..., object], call: Call, fitted: FittedCall) -> bool:
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with quietly():
             return fitted.trials is not None and all(
                 _agree(_run(function, call, trial.operands, fitted.scalars), trial.expected)
                 for trial in fitted.trials

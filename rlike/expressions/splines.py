@@ -41,7 +41,8 @@ class Spline:
         last = int(knots.searchsorted(self.boundary[1]))
         combinations = np.ascontiguousarray(self.combinations[first:last])
         spline = BSpline.construct_fast(knots[first : last + self.degree + 1], combinations, self.degree)
-        values: Floats = spline(x, derivative)
+        # SciPy needs aligned numbers, which a column that came over a network may not be.
+        values: Floats = spline(np.require(x, np.float64, "CA"), derivative)
         return values
 
 

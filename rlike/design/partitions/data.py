@@ -11,12 +11,14 @@ import numpy as np
 import pandas as pd
 
 from rlike.arrays import Floats, Ints
+from rlike.blas import sharing_blas
 from rlike.design.evaluated import evaluated
 from rlike.design.formula_design import FormulaDesign
 from rlike.design.frame import FormulaData, model_rows
 from rlike.design.layout import Layout
 from rlike.design.model_data import ModelData
-from rlike.design.partitions.passes import tree_reduce
+from rlike.design.partitions.passes import keeps_partitions, partitions_of, reduce_partitions
+from rlike.design.partitions.snapshot import Snapshot
 from rlike.design.predictors import Predictors
 from rlike.design.row_arguments import NO_WEIGHT, refuse_negative
 from rlike.design.sources import PandasSource, needs_all_rows
@@ -64,10 +66,11 @@ def _coded_like(value: Value | None, learned: Value | None) -> Value | None:
 
 @dataclass(frozen=True)
 class _Tally:
-    """A pass's result, with the rows used and the rows dropped in each partition by number."""
+    """A pass's result. For each partition in order, its rows used and dropped, and the measure of them."""
 
     result: Any
-    counts: dict[int, tuple[int, int]]
+    counts: list[tuple[int, int]]
+    measures: list[tuple[int, int]]
 
 
 class _NoRows(Predictors):
@@ -88,13 +91,15 @@ class PartitionedData(ModelData[FormulaDesign]):
     """Whatever would need the rows themselves is an error that says so."""
 
     _frame: Any
-    _counts: dict[int, tuple[int, int]]
+    _snapshot: Snapshot
+    _counts: list[tuple[int, int]]
 
-    def __init__(self, frame: Any, design: FormulaDesign) -> None:
+    def __init__(self, frame: Any, design: FormulaDesign, snapshot: Snapshot) -> None:
         terms, specification = design.terms, design.specification
         vars(self).update(
             _frame=frame,
-            _counts={},
+            _snapshot=snapshot,
+            _counts=[],
             design=design,
             predictors=_NoRows(design.layout, bool(terms.offsets) or specification.offset is not None),
             response_name=terms.response_name,
@@ -119,11 +124,11 @@ class PartitionedData(ModelData[FormulaDesign]):
 
     @property
     def n(self) -> int:
-        return sum(used for used, _ in self._counted().values())
+        return sum(used for used, _ in self._counted())
 
     @property
     def omitted_count(self) -> int:
-        return sum(dropped for _, dropped in self._counted().values())
+        return sum(dropped for _, dropped in self._counted())
 
     def reduce(self, compute: Callable[[FormulaData], T], merge: Callable[[T, T], T]) -> T:
         return self._pass(compute, merge)
@@ -150,20 +155,27 @@ class PartitionedData(ModelData[FormulaDesign]):
 
     def lazily(self, compute: Callable[[FormulaData], T], example: T) -> Any:
         """A Dask Series or DataFrame of each partition's result; `example` shows its columns."""
-        on_rows = partial(_on_rows, self._sent_design, compute, example)
+        self._counted()
+        snapshot: Snapshot | None = self._snapshot
+        if not keeps_partitions(self._frame):
+            # How Dask splits these rows depends on what is computed from them, so check them all now.
+            self._count()
+            snapshot = None
+        on_rows = partial(_on_rows, self._sent_design, snapshot, compute, example)
         return self._frame.map_partitions(on_rows, meta=example)
 
     def example(self) -> FormulaData:
         """The first partition that has a complete row."""
-        for partition in self._frame.partitions:
+        for number, partition in enumerate(partitions_of(self._frame)):
             rows = partition.compute()
+            self._snapshot.measure(rows, number)
             if len(rows) and (data := partition_rows(self.design, rows)).n:
                 return data
         raise InputError("No row is complete.")
 
     def detached(self) -> "PartitionedData":
         """The design without the frame's graph, for workers that predict other rows."""
-        return PartitionedData(None, self._sent_design)
+        return PartitionedData(None, self._sent_design, Snapshot(()))
 
     def __dask_tokenize__(self) -> str:
         """Dask would otherwise read every field, the rows among them, to name a task."""
@@ -178,13 +190,16 @@ class PartitionedData(ModelData[FormulaDesign]):
             self.design, specification=replace(self.design.specification, source=None, sealed=None)
         )
 
-    def _counted(self) -> dict[int, tuple[int, int]]:
+    def _count(self) -> None:
+        self.reduce(operator.attrgetter("n"), operator.add)
+
+    def _counted(self) -> list[tuple[int, int]]:
         if not self._counts:
-            self.reduce(operator.attrgetter("n"), operator.add)
+            self._count()
         return self._counts
 
     def _by_partition(self, folds: Ints) -> list[Ints]:
-        sizes = [self._counted().get(number, (0, 0))[0] for number in range(self._frame.npartitions)]
+        sizes = [used for used, _ in self._counted()]
         return np.split(folds.astype(np.min_scalar_type(-int(folds.max()) - 1)), np.cumsum(sizes[:-1]))
 
     def _reduce_numbers(
@@ -196,26 +211,39 @@ class PartitionedData(ModelData[FormulaDesign]):
         return self.reduce(partial(_of, compute, numbers), merge)
 
     def _pass(self, compute: Callable[..., T], merge: Callable[[T, T], T], *extras: Sequence[object]) -> T:
-        tallied, numbers = partial(_tallied, self._sent_design, compute), range(self._frame.npartitions)
-        tally = tree_reduce(self._frame, tallied, partial(_merged_tallies, merge), numbers, *extras)
-        if tally is None or tally.result is None:
+        tallied = partial(_tallied, self._sent_design, self._snapshot, compute)
+        partitions = partitions_of(self._frame)
+        numbers = range(len(partitions))
+        tally = reduce_partitions(partitions, tallied, partial(_merged_tallies, merge), numbers, *extras)
+        assert tally is not None
+        self._snapshot.record(tally.measures)
+        if tally.result is None:
             raise InputError(
                 "No row is left once 'subset' is applied and rows with missing values are dropped."
             )
-        self._counts.update(tally.counts)
+        self._counts[:] = tally.counts
         return cast(T, tally.result)
 
 
 def _tallied(
-    design: FormulaDesign, compute: Callable[..., Any], partition: pd.DataFrame, number: int, *extras: object
+    design: FormulaDesign,
+    snapshot: Snapshot,
+    compute: Callable[..., Any],
+    partition: pd.DataFrame,
+    number: int,
+    *extras: object,
 ) -> _Tally:
+    measures = [snapshot.measure(partition, number)]
+    if not len(partition):
+        return _Tally(None, [(0, 0)], measures)
     data = partition_rows(design, partition)
-    return _Tally(compute(data, *extras) if data.n else None, {number: (data.n, data.omitted_count)})
+    return _Tally(compute(data, *extras) if data.n else None, [(data.n, data.omitted_count)], measures)
 
 
 def _merged_tallies(merge: Callable[[Any, Any], Any], first: _Tally, second: _Tally) -> _Tally:
     results = [tally.result for tally in (first, second) if tally.result is not None]
-    return _Tally(reduce(merge, results) if results else None, first.counts | second.counts)
+    result = reduce(merge, results) if results else None
+    return _Tally(result, first.counts + second.counts, first.measures + second.measures)
 
 
 def _of(compute: Callable[[Floats], T], numbers: Callable[[FormulaData], Floats], data: FormulaData) -> T:
@@ -231,7 +259,13 @@ def _merged_folds(first: list[Triangle], second: list[Triangle]) -> list[Triangl
 
 
 def _on_rows(
-    design: FormulaDesign, compute: Callable[[FormulaData], Any], example: Any, partition: pd.DataFrame
+    design: FormulaDesign,
+    snapshot: Snapshot | None,
+    compute: Callable[[FormulaData], Any],
+    example: Any,
+    partition: pd.DataFrame,
 ) -> Any:
+    if snapshot:
+        snapshot.check_run(partition)
     data = None if partition.empty else partition_rows(design, partition)
-    return compute(data) if data and data.n else example
+    return sharing_blas(compute, data) if data and data.n else example

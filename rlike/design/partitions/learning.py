@@ -4,7 +4,6 @@ The in-memory code learns it from a stand-in: a few real rows that show every le
 numbers of a column, such as a mean or a knot, it asks of that column's `Population`.
 """
 
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -12,13 +11,13 @@ from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
-from dask.dataframe.dispatch import concat
 
 from rlike.arrays import Floats, Ints
 from rlike.design.evaluated import evaluated
 from rlike.design.frame import FormulaData, learned_design
 from rlike.design.partitions.data import PartitionedData, on_partition
 from rlike.design.partitions.passes import first_rows, tree_reduce
+from rlike.design.partitions.snapshot import FittedSource, snapshot_for
 from rlike.design.scope import TrainingScope
 from rlike.design.sources import PandasSource, PartitionedSource, needs_all_rows
 from rlike.design.specification import Specification
@@ -35,6 +34,7 @@ from rlike.formulas.nodes import Apply, Name, Node
 from rlike.formulas.terms import Terms
 from rlike.formulas.trees import children, variable_names
 from rlike.numerics.order_statistics import SpreadNumbers
+from rlike.quiet import quietly
 
 T = TypeVar("T")
 _FIRST_ROWS = 20
@@ -52,7 +52,7 @@ def partitioned_data(specification: Specification, source: PartitionedSource, te
     if learner.stand_in.empty:
         raise InputError("The data has no rows.")
     # The passes over the rows warn for themselves.
-    with warnings.catch_warnings(action="ignore"):
+    with quietly():
         for node in specification.nodes(terms):
             learner.learn(node)
         learner.check_subset()
@@ -62,7 +62,8 @@ def partitioned_data(specification: Specification, source: PartitionedSource, te
             learner.add_rows(partial(_complete_examples, sent, terms, learner.memory))
             shown = evaluated(on_partition(specification, learner.stand_in), terms, learner.memory)
             shown.require_rows()
-    design = learned_design(shown, specification)
+    snapshot = snapshot_for(frame, source)
+    design = learned_design(shown, replace(specification, source=FittedSource(source.frame, snapshot)))
     # Nothing must mistake the stand-in for the data.
     blank = replace(
         design,
@@ -76,7 +77,7 @@ def partitioned_data(specification: Specification, source: PartitionedSource, te
         chosen=None,
         positions=None,
     )
-    return PartitionedData(frame, blank)
+    return PartitionedData(frame, blank, snapshot)
 
 
 @dataclass
@@ -197,12 +198,29 @@ def _firsts(keys: list[Any], label: str) -> Ints:
 
 
 def _stacked(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
+    """Dask's own concat changes the warning filters while it runs, which is not safe on threads."""
+    if first.empty or second.empty:
+        return second if first.empty else first
+    shared = {
+        name: _shared_categories(one, other)
+        for name, one, other in zip(first.columns, first.dtypes, second.dtypes, strict=True)
+        if isinstance(one, pd.CategoricalDtype) and isinstance(other, pd.CategoricalDtype)
+    }
+    parts = [first.copy(), second.copy()]
+    for part in parts:
+        for name, dtype in shared.items():
+            part[name] = part[name].cat.set_categories(dtype.categories)
+    return pd.concat(parts)
+
+
+def _shared_categories(one: pd.CategoricalDtype, other: pd.CategoricalDtype) -> pd.CategoricalDtype:
     """Categories that each partition found and sorted for itself are sorted together."""
-    both: pd.DataFrame = concat([first, second])  # type: ignore[no-untyped-call]
-    for name, dtype in both.dtypes.items():
-        is_unordered = isinstance(dtype, pd.CategoricalDtype) and not dtype.ordered
-        if is_unordered and all(
-            part[name].cat.categories.is_monotonic_increasing for part in (first, second)
-        ):
-            both[name] = both[name].cat.reorder_categories(dtype.categories.sort_values())
-    return both
+    if one.categories.equals(other.categories) or other.categories.empty:
+        return one
+    if one.categories.empty:
+        return other
+    if one.ordered:
+        raise InputError("An ordered column has different categories in different partitions. Set them once.")
+    both = one.categories.append(other.categories).unique()
+    is_sorted = one.categories.is_monotonic_increasing and other.categories.is_monotonic_increasing
+    return pd.CategoricalDtype(both.sort_values() if is_sorted else both)
