@@ -2,6 +2,7 @@
 
 import numbers
 import os
+import sys
 import threading
 from types import TracebackType
 from typing import TypeAlias
@@ -32,6 +33,12 @@ def as_uniform(words: Words) -> Floats:
     return values if words.all() else np.maximum(values, _SMALLEST_UNIFORM)
 
 
+def _current_process() -> object:
+    """None unless multiprocessing is in use, since importing it takes time."""
+    current = getattr(sys.modules.get("multiprocessing"), "current_process", None)
+    return current and current()
+
+
 class Stream:
     """32-bit words with look-ahead, so that a rejection sampler can try many and spend only those it used.
 
@@ -40,13 +47,17 @@ class Stream:
 
     def __init__(self) -> None:
         self.rounding = False
-        self._seeded = False
+        self._seeded_in: object = None
         self._lock = threading.RLock()
         self._generator: np.random.Generator | None = None
         self._ahead: Words = np.empty(0, np.uint32)
 
     def __enter__(self) -> "Stream":
         self._lock.acquire()
+        # A spawned worker first runs the top of the user's script, with any set_seed there, as every other
+        # worker does. Only then does multiprocessing make it a process of its own.
+        if self._seeded_in is not None and self._seeded_in is not _current_process():
+            self.seed(None)
         return self
 
     def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
@@ -60,13 +71,12 @@ class Stream:
             key = (_POWERS[1:] * np.uint32(seed % 2**32) + _INCREMENTS[:-1])[_SCRAMBLING_STEPS:]
             state = {"key": key.tolist(), "pos": _STATE_WORDS}
             self._generator.bit_generator.state = {"bit_generator": "MT19937", "state": state}
-        self._ahead, self._seeded = self._ahead[:0], seed is not None
+        self._ahead, self._seeded_in = self._ahead[:0], None if seed is None else _current_process()
 
     def after_fork(self) -> None:
-        """A child process gets its own lock, and its own draws unless the user chose a seed."""
+        """A child process gets its own lock and its own draws, as in R's mclapply."""
         self._lock = threading.RLock()
-        if self._generator and not self._seeded:
-            self.seed(None)
+        self._generator, self._ahead, self._seeded_in = None, self._ahead[:0], None
 
     def peek(self, count: int) -> Words:
         """The next words, which stay in the stream until skipped."""
@@ -108,6 +118,7 @@ def set_seed(
     """Starts R's random stream, from which every random step in rlike draws. None seeds it afresh.
 
     `sample_kind="Rounding"` gives the samples of R before 3.6, and holds until it is set back.
+    A worker process has draws of its own, until it calls `set_seed` itself.
 
     >>> from rlike import runif
     >>> set_seed(1)
