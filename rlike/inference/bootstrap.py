@@ -1,7 +1,6 @@
 """Standard errors and intervals for any fit's coefficients, by resampling rows."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
@@ -10,7 +9,9 @@ import pandas as pd
 
 from rlike.arguments import confidence_level, public, whole_number
 from rlike.arrays import Floats, Ints, series, table
+from rlike.design.sources import needs_all_rows
 from rlike.errors import InputError, listing, warn
+from rlike.expressions.limits import MAX_CELLS, check_size
 from rlike.inference.folds import Sample
 from rlike.inference.regression import coefficient_positions, percent_labels
 from rlike.numerics.least_squares import solve
@@ -33,16 +34,24 @@ _NEGLIGIBLE_SHARE = 1e-7
 
 def bootstrap_of(tuning: "Tuning", R: int, level: float) -> "Bootstrap":
     count, level, data = whole_number(R, "R", minimum=2), confidence_level(level), tuning.data
+    if data.is_partitioned:
+        needs_all_rows("The bootstrap")
+    check_size(count * len(tuning.coefficient_names), MAX_CELLS, "The table of replicates", "cells")
     value = tuning.value(None)
     estimate = tuning.coefficients_at(value)
     rows = np.arange(data.n) if data.weights is None else np.flatnonzero(data.weights)
     replicates = np.full((count, len(estimate)), np.nan)
+    cause = ""
     with progress("Bootstrapping", count) as advance:
         for replicate, resample in zip(replicates, _resamples(len(rows), count), strict=True):
-            # A resample that cannot be fitted stays NaN, and is counted in the warning below.
-            with suppress(InputError):
+            try:
                 replicate[:] = _replicate(tuning, Sample(data.take(rows[resample])), value, estimate)
+            except InputError as error:
+                # The replicate stays NaN, and the report counts it.
+                cause = f" {error}"
             advance(1)
+    if np.count_nonzero(~np.isnan(replicates).all(axis=1)) < 2:
+        raise InputError(f"Fewer than two of the {count:,} resamples could be fitted.{cause}")
     first = not data.intercept
     names, estimate, replicates = tuning.coefficient_names[first:], estimate[first:], replicates[:, first:]
     replicates[:, np.isnan(estimate)] = np.nan
@@ -112,12 +121,18 @@ class Bootstrap(Report):
 
     @property
     def coefficients(self) -> pd.DataFrame:
-        """The printed table. For a fit that selects, it has the share of resamples without each term."""
+        """The printed table. For a fit that selects, it has the share of resamples without each term.
+
+        If some resamples could not estimate a coefficient, it has the number that did.
+        """
         found = pd.DataFrame({"Estimate": self.t0, "Bias": self.bias, "Std. Error": self.se})
         limits = self.confint(level=self.level)
         found[list(limits.columns)] = limits.to_numpy()
+        used = np.count_nonzero(~np.isnan(self._replicates), axis=0)
         if (zero := self._replicates == 0).any():
-            found["Share zero"] = zero.mean(axis=0)
+            found["Share zero"] = zero.sum(axis=0) / np.where(used, used, np.nan)
+        if (used[~np.isnan(self._estimate)] < self.R).any():
+            found["Resamples"] = used
         return found
 
     @public

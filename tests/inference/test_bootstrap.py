@@ -3,6 +3,8 @@ import pytest
 
 from rlike import boot, boot_ci, bootstrap, coef, confint, data, glmnet, lm, set_seed, slice_rows, vcov
 from rlike.errors import InputError, RlikeWarning
+from rlike.inference.bootstrap import bootstrap_of
+from rlike.inference.tuning import Tuning
 from tests.fitters.registry import training_rows
 
 
@@ -61,3 +63,25 @@ def test_the_lasso_is_refitted_at_one_penalty():
     np.testing.assert_allclose(found.coefficients["Share zero"], (expected == 0).mean(axis=0))
     with pytest.raises(InputError, match="s=value"):
         bootstrap(lasso(frame))
+
+
+def test_the_table_counts_the_resamples_that_each_coefficient_rests_on():
+    frame = training_rows(30).assign(rare=[1.0] + [0.0] * 29)
+    set_seed(1)
+    with_the_row = boot(frame, lambda d, i: float(1 in i), R=50).t.sum()
+    set_seed(1)
+    with pytest.warns(RlikeWarning, match="left out"):
+        found = bootstrap(lm("y ~ x1 + rare", frame), R=50)
+    assert found.coefficients["Resamples"].tolist() == [50, 50, float(np.sum(with_the_row))]
+    assert "Resamples" in str(found)
+
+
+def test_resamples_that_all_fail_give_the_cause():
+    def refit(sample, values):
+        if sample.data is not rows:
+            raise InputError("The cause.")
+        return np.zeros((2, 1))
+
+    rows = lm("mpg ~ wt", data("mtcars")).model_data
+    with pytest.raises(InputError, match=r"Fewer than two.*The cause"):
+        bootstrap_of(Tuning(rows, refit), 20, 0.95)
