@@ -10,12 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from rlike.arrays import Floats, Ints
+from rlike.design.codings import Coding, coding_of
 from rlike.errors import InputError, LimitError, listing, suggestion
-from rlike.expressions.contrasts import contrast_for
 from rlike.expressions.limits import MAX_CONTRAST_LEVELS
 from rlike.expressions.values import (
     LOGICAL_LEVELS,
-    Contrast,
     Factor,
     Logical,
     Matrix,
@@ -30,11 +29,11 @@ MAX_COLUMNS = 200_000
 
 
 class Part(NamedTuple):
-    """One variable's columns in a term. A factor's `coding` has a row per column and a column per level."""
+    """One variable's columns in a term. Only a factor has a `coding`."""
 
     variable: int
     width: int = 1
-    coding: Floats | None = None
+    coding: Coding | None = None
 
 
 @dataclass(frozen=True)
@@ -86,8 +85,7 @@ def _write(out: Floats, part: Part, values: Sequence[Value | None], rows: slice 
     assert value is not None
     entries = array_of(value)
     if part.coding is not None:
-        # A missing code is -1, which wraps round to the coding's last column, of NaN.
-        part.coding.take(entries[rows], axis=1, out=out.T, mode="wrap")
+        part.coding.write(out, entries[rows])
         return
     target = out[:, 0] if entries.ndim == 1 else out
     if (
@@ -120,7 +118,7 @@ def lay_out(terms: Terms, values: Sequence[Value | None], contrasts: Mapping[str
             if (variable, flag) not in made:
                 coding = None
                 if variable in levels:
-                    coding = _coding(levels[variable], specs[variable], flag, labels[variable])
+                    coding = coding_of(levels[variable], specs[variable], flag, labels[variable])
                 made[variable, flag] = _part(variable, labels[variable], values[variable], coding)
         if len(keys) == 1:
             part, term_names = made[keys[0]]
@@ -141,18 +139,12 @@ def _of_numbers(terms: Terms) -> Layout:
     return Layout(terms.term_labels, terms.intercept, parts, (1,) * len(parts), {})
 
 
-def _part(variable: int, label: str, value: Value | None, coding: Contrast | None) -> tuple[Part, list[str]]:
+def _part(variable: int, label: str, value: Value | None, coding: Coding | None) -> tuple[Part, list[str]]:
     if coding is not None:
-        by_column = np.full((len(coding.suffixes), len(coding.matrix) + 1), np.nan)
-        by_column[:, :-1] = coding.matrix.T
-        return Part(variable, len(by_column), by_column), [label + suffix for suffix in coding.suffixes]
+        return Part(variable, len(coding.suffixes), coding), [label + suffix for suffix in coding.suffixes]
     if isinstance(value, Matrix) and (width := value.values.shape[1]) != 1:
         return Part(variable, width), [f"{label}{name}" for name in value.names or range(1, width + 1)]
     return Part(variable), [label]
-
-
-def _coding(levels: tuple[str, ...], spec: object, contrasted: bool, label: str) -> Contrast:
-    return contrast_for(spec, levels, label) if contrasted else Contrast(np.eye(len(levels)), levels)
 
 
 def _levels_by_variable(terms: Terms, values: Sequence[Value | None]) -> dict[int, tuple[str, ...]]:

@@ -1,0 +1,79 @@
+"""Turns a factor's codes into columns. A factor of many levels can be counted without its contrast matrix."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rlike.arrays import Floats, numerals
+from rlike.expressions.contrasts import contrast_for, contrast_name
+from rlike.expressions.values import Contrast
+
+# Up to this many levels the matrix is small, and looking rows up in it is the fastest way.
+_FEW_LEVELS = 200
+
+
+class Lookup:
+    """Any contrasts, as a table with a row for each column and a column for each level."""
+
+    def __init__(self, contrast: Contrast) -> None:
+        self.suffixes = contrast.suffixes
+        self._table = np.full((len(contrast.suffixes), len(contrast.matrix) + 1), np.nan)
+        self._table[:, :-1] = contrast.matrix.T
+
+    def write(self, out: Floats, codes: NDArray[Any]) -> None:
+        # A missing code is -1, which wraps round to the table's last column, of NaN.
+        self._table.take(codes, axis=1, out=out.T, mode="wrap")
+
+
+@dataclass(frozen=True)
+class Indicators:
+    """A column of zeros and ones for each level from the code `first` on, as many as there are suffixes."""
+
+    suffixes: tuple[str, ...]
+    first: int = 0
+
+    def write(self, out: Floats, codes: NDArray[Any]) -> None:
+        columns = codes.astype(np.intp) - self.first
+        rows = np.flatnonzero((columns >= 0) & (columns < len(self.suffixes)))
+        out[:] = 0.0
+        out[rows, columns[rows]] = 1.0
+        out[codes < 0] = np.nan
+
+
+@dataclass(frozen=True)
+class Deferred:
+    """Other contrasts, whose table waits until the model has passed the limits on its size."""
+
+    suffixes: tuple[str, ...]
+    spec: object
+    levels: tuple[str, ...]
+    label: str
+
+    @cached_property
+    def _lookup(self) -> Lookup:
+        return Lookup(contrast_for(self.spec, self.levels, self.label))
+
+    def write(self, out: Floats, codes: NDArray[Any]) -> None:
+        self._lookup.write(out, codes)
+
+
+Coding: TypeAlias = Lookup | Indicators | Deferred
+
+
+def coding_of(levels: tuple[str, ...], spec: object, contrasted: bool, label: str) -> Coding:
+    """By the contrasts `spec`; unless `contrasted`, with a column for every level."""
+    is_small = len(levels) <= _FEW_LEVELS
+    if not contrasted:
+        return Lookup(Contrast(np.eye(len(levels)), levels)) if is_small else Indicators(levels)
+    name = contrast_name(spec) if isinstance(spec, str) and not is_small else None
+    if name == "contr.treatment":
+        return Indicators(levels[1:], first=1)
+    if name == "contr.SAS":
+        return Indicators(levels[:-1])
+    if name in ("contr.sum", "contr.helmert"):
+        return Deferred(numerals(len(levels) - 1), name, levels, label)
+    contrast = contrast_for(spec, levels, label)
+    return Lookup(contrast) if is_small else Deferred(contrast.suffixes, contrast, levels, label)
