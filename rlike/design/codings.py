@@ -1,8 +1,9 @@
 """Turns a factor's codes into columns. A factor of many levels can be counted without its contrast matrix."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,11 +16,32 @@ from rlike.expressions.values import Contrast
 _FEW_LEVELS = 200
 
 
-class Lookup:
+class Coding(ABC):
+    """The columns that stand for a factor in one term. Each has a suffix for its name."""
+
+    suffixes: tuple[str, ...]
+    level_count: int
+
+    @abstractmethod
+    def write(self, out: Floats, codes: NDArray[Any]) -> None:
+        """Fills a row of `out` for each code, with NaN for the missing code -1."""
+
+    def matrix(self) -> Floats:
+        """The contrast matrix, with a row for each level."""
+        matrix = np.empty((self.level_count, len(self.suffixes)), order="F")
+        self.write(matrix, np.arange(self.level_count))
+        return matrix
+
+    def __getitem__(self, key: tuple[slice, slice]) -> Floats:
+        """Part of the table that has a column for each level, and a last one for a missing value."""
+        return np.vstack([self.matrix(), np.full(len(self.suffixes), np.nan)]).T[key]
+
+
+class Lookup(Coding):
     """Any contrasts, as a table with a row for each column and a column for each level."""
 
     def __init__(self, contrast: Contrast) -> None:
-        self.suffixes = contrast.suffixes
+        self.suffixes, self.level_count = contrast.suffixes, len(contrast.matrix)
         self._table = np.full((len(contrast.suffixes), len(contrast.matrix) + 1), np.nan)
         self._table[:, :-1] = contrast.matrix.T
 
@@ -29,10 +51,11 @@ class Lookup:
 
 
 @dataclass(frozen=True)
-class Indicators:
+class Indicators(Coding):
     """A column of zeros and ones for each level from the code `first` on, as many as there are suffixes."""
 
     suffixes: tuple[str, ...]
+    level_count: int
     first: int = 0
 
     def write(self, out: Floats, codes: NDArray[Any]) -> None:
@@ -44,10 +67,11 @@ class Indicators:
 
 
 @dataclass(frozen=True)
-class Deferred:
+class Deferred(Coding):
     """Other contrasts, whose table waits until the model has passed the limits on its size."""
 
     suffixes: tuple[str, ...]
+    level_count: int
     spec: object
     levels: tuple[str, ...]
     label: str
@@ -60,20 +84,18 @@ class Deferred:
         self._lookup.write(out, codes)
 
 
-Coding: TypeAlias = Lookup | Indicators | Deferred
-
-
 def coding_of(levels: tuple[str, ...], spec: object, contrasted: bool, label: str) -> Coding:
     """By the contrasts `spec`; unless `contrasted`, with a column for every level."""
-    is_small = len(levels) <= _FEW_LEVELS
+    count = len(levels)
+    is_small = count <= _FEW_LEVELS
     if not contrasted:
-        return Lookup(Contrast(np.eye(len(levels)), levels)) if is_small else Indicators(levels)
+        return Lookup(Contrast(np.eye(count), levels)) if is_small else Indicators(levels, count)
     name = contrast_name(spec) if isinstance(spec, str) and not is_small else None
     if name == "contr.treatment":
-        return Indicators(levels[1:], first=1)
+        return Indicators(levels[1:], count, first=1)
     if name == "contr.SAS":
-        return Indicators(levels[:-1])
+        return Indicators(levels[:-1], count)
     if name in ("contr.sum", "contr.helmert"):
-        return Deferred(numerals(len(levels) - 1), name, levels, label)
+        return Deferred(numerals(count - 1), count, name, levels, label)
     contrast = contrast_for(spec, levels, label)
-    return Lookup(contrast) if is_small else Deferred(contrast.suffixes, contrast, levels, label)
+    return Lookup(contrast) if is_small else Deferred(contrast.suffixes, count, contrast, levels, label)

@@ -42,7 +42,7 @@ class Spline:
         combinations = np.ascontiguousarray(self.combinations[first:last])
         spline = BSpline.construct_fast(knots[first : last + self.degree + 1], combinations, self.degree)
         # SciPy needs aligned numbers, which a column that came over a network may not be.
-        values: Floats = spline(np.require(x, np.float64, "CA"), derivative)
+        values: Floats = spline(np.require(x, np.float64, ["C", "A"]), derivative)
         return values
 
 

@@ -93,7 +93,7 @@ class _Reach:
             yield f"{value.__module__}.{value.__name__}{getattr(value, '_fields', '')}"
             if issubclass(value, tuple):
                 yield from self.of_module(value.__module__)
-        elif is_jitted(value):
+        elif is_jitted(cast(Any, value)):
             yield from self._of_compiled(value)
 
     def _of_compiled(self, dispatcher: Any) -> Iterator[str]:

@@ -48,10 +48,11 @@ def _words(partition: pd.DataFrame, at: int) -> NDArray[np.uint64]:
         return values.view(np.uint64)
     column = partition.iloc[:, at]
     try:
-        return pd.util.hash_pandas_object(column, index=False).to_numpy()
+        hashes = pd.util.hash_pandas_object(column, index=False)
     except TypeError:
         # A column that the formula removes may hold anything, such as lists.
-        return pd.util.hash_pandas_object(column.map(repr), index=False).to_numpy()
+        hashes = pd.util.hash_pandas_object(column.map(repr), index=False)
+    return np.asarray(hashes, np.uint64)
 
 
 def refuse_change() -> NoReturn:
