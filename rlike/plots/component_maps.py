@@ -12,6 +12,7 @@ from rlike.errors import InputError
 from rlike.models.components.columns import component_numbers
 from rlike.models.components.fit import ComponentsFit
 from rlike.models.components.principal import PrincipalComponents
+from rlike.pairing import paired
 from rlike.plots.biplots import draw_biplot, in_memory, named_points, two_components
 from rlike.plots.canvas import Target, panel, titles, with_parts
 from rlike.plots.components import coefplot, draw_by_variable, predplot, regression_fit, validationplot
@@ -43,6 +44,7 @@ def _with_shares(fit: ComponentsFit | PrincipalComponents, positions: ArrayLike)
 def _components_against_each_other(
     values: pd.DataFrame, labels: ArrayLike | None, style: Style, main: str | None, ax: Target
 ) -> "Figure":
+    style, labels = style.paired(values.index), paired(labels, values.index, "labels")
     if values.shape[1] > 2:
         return pairs(values, main=main, col=style.col, pch=style.pch, ax=ax)
     numbers = np.arange(1, len(values) + 1)

@@ -14,6 +14,7 @@ from rlike.models.components.columns import component_names, component_numbers, 
 from rlike.models.components.fit import ComponentsFit
 from rlike.models.components.recipe import predictions
 from rlike.models.components.reports import ErrorTable
+from rlike.pairing import labels_of
 from rlike.plots.canvas import Target, level_ticks, panel, panels, titles, whole_ticks
 from rlike.plots.legends import legend
 from rlike.plots.marks import BLUE, GREY, INK, guide
@@ -136,9 +137,10 @@ def predplot(
     else:
         rows = fit.model_data.design.read(newdata) if kind == "test" else fit.model_data.predictors
         predicted = predictions(rows, fit.solution.coefficients(sizes))
+    style = Style(col, pch).paired(labels_of(newdata) if kind == "test" else fit.model_data.index)
     figure, grid = panels(ax, predicted[0].size)
     for axes, (response, model) in zip(grid, np.ndindex(predicted.shape[1:]), strict=True):
-        Style(col, pch).points_with_legend(axes, measured[:, response], predicted[:, response, model])
+        style.points_with_legend(axes, measured[:, response], predicted[:, response, model])
         if line:
             middle = float(fit.cloud.means[len(fit.recipe.names) + response])
             axes.axline((middle, middle), slope=1, color=GREY, linewidth=1)

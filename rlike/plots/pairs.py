@@ -17,6 +17,7 @@ from rlike.errors import InputError
 from rlike.expressions.convert import as_value
 from rlike.expressions.values import Matrix, Numeric
 from rlike.inference import samples
+from rlike.pairing import labels_of
 from rlike.plots import marks
 from rlike.plots.canvas import Target, literal, panels
 from rlike.plots.legends import legend
@@ -54,10 +55,11 @@ def pairs(
     formula, data = samples.formula_and_data(
         x, labels if isinstance(labels, pd.DataFrame) else None, None, data, subset
     )
-    style = Style(col, pch, cex, shrink=0.8)
+    style = Style(col, pch, cex, shrink=0.8).paired(labels_of(x))
     if formula is not None:
         frame = samples.read(formula, data, subset, env)
-        named, style = list(samples.variables(frame).items()), style.on_rows(frame.design.positions)
+        named = list(samples.variables(frame).items())
+        style = style.paired(frame.predictors.labels).on_rows(frame.design.positions)
     elif isinstance(x, dict) or hasattr(x, "columns"):
         named = [
             (str(name), as_value(column, str(name))) for name, column in as_source(x, "x").to_pandas().items()

@@ -13,6 +13,7 @@ from rlike.arrays import Floats
 from rlike.errors import InputError
 from rlike.inference import samples
 from rlike.numerics.distributions import qnorm
+from rlike.pairing import labels_of
 from rlike.plots.canvas import Target, current_panel, panel, set_limits, titles, with_parts
 from rlike.plots.style import Style, limits
 from rlike.plots.xy import straight_line
@@ -71,7 +72,7 @@ def qqnorm(
     if not plot_it:
         return coordinates
     figure, axes = panel(ax)
-    Style(col, pch, cex).points_with_legend(axes, across, up)
+    Style(col, pch, cex).paired(labels_of(y), "'y'").points_with_legend(axes, across, up)
     titles(axes, main, xlab, ylab)
     if ylim is not None:
         set_limits(axes, "x" if datax else "y", limits(ylim, "ylim"))

@@ -21,6 +21,7 @@ from rlike.inference.deletion import Deletion, deletion
 from rlike.inference.regression import (
     Regression,
 )
+from rlike.pairing import paired
 from rlike.plots import marks
 from rlike.plots.canvas import Target, level_ticks, literal, panels, titles
 from rlike.plots.legends import footnote
@@ -274,6 +275,7 @@ def _labels(fit: Regression, given: Sequence[object] | None) -> Index:
     data = fit.model_data
     if given is None:
         return data.index
+    given = paired(given, data.predictors.labels, "labels_id")
     labels: Index = pd.Index(np.asarray(given, dtype=object))
     if len(labels) == data.design.row_count and data.design.positions is not None:
         labels = labels[data.design.positions]

@@ -13,6 +13,7 @@ from rlike.errors import InputError, LimitError
 from rlike.expressions.convert import as_value
 from rlike.expressions.values import Factor
 from rlike.inference.samples import vector
+from rlike.pairing import Index, Pairing
 from rlike.plots import marks
 from rlike.plots.legends import legend
 
@@ -147,6 +148,15 @@ class Style:
     def has_many_colours(self) -> bool:
         """A tuple is one colour's red, green and blue."""
         return pd.api.types.is_list_like(self.col) and not isinstance(self.col, tuple)
+
+    def paired(self, labels: "Index | None", owner: str = "the data") -> "Style":
+        """The style with each Series in it paired with the rows that have these labels."""
+        if labels is None:
+            return self
+        pairing = Pairing(labels, owner)
+        return replace(
+            self, **{name: pairing.take(getattr(self, name), name) for name in ("col", "pch", "cex")}
+        )
 
     def on_rows(self, rows: Ints | None) -> "Style":
         """The style of the rows that a formula kept, given colours or symbols for every row of the data."""

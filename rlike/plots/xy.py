@@ -18,6 +18,7 @@ from rlike.expressions.values import Factor, Matrix, Numeric, Value
 from rlike.formulas.calls import Call, record_call
 from rlike.inference import samples
 from rlike.numerics.lowess import smooth_sorted
+from rlike.pairing import Index, labels_of, paired_together
 from rlike.plots.canvas import (
     Target,
     current_panel,
@@ -47,13 +48,20 @@ def coordinate(value: Value, name: str) -> Floats:
 
 @dataclass(frozen=True)
 class Points:
-    """Two coordinates and their names. `rows` are their positions in the data, or None for all."""
+    """Two coordinates and their names.
+
+    `rows` are their positions in the data, or None for all. `labels` are those of all the data's rows.
+    """
 
     x: Value
     y: Value
     xlab: str = "x"
     ylab: str = "y"
     rows: Ints | None = None
+    labels: "Index | None" = None
+
+    def styled(self, style: Style) -> Style:
+        return style.paired(self.labels).on_rows(self.rows)
 
     def numbers(self) -> tuple[Floats, Floats]:
         x, y = coordinate(self.x, self.xlab), coordinate(self.y, self.ylab)
@@ -77,8 +85,13 @@ def read_points(
         if len(named) != 2:
             raise InputError(f"The formula must be like 'y ~ x', not '{formula}'. For more, use pairs().")
         (xlab, across), (ylab, up) = named if formula.response is None else named[::-1]
-        return Points(across, up, xlab, ylab, frame.design.positions)
+        return Points(across, up, xlab, ylab, frame.design.positions, frame.predictors.labels)
     xlab, ylab = ((call and call.text(name)) or name for name in "xy")
+    x, y = paired_together(x, y)
+    return replace(_from_vectors(x, y, xlab, ylab), labels=labels_of(y if labels_of(x) is None else x))
+
+
+def _from_vectors(x: object, y: object, xlab: str, ylab: str) -> Points:
     if y is not None:
         return Points(as_value(x, "x"), as_value(y, "y"), xlab, ylab)
     if isinstance(x, pd.DataFrame) and x.shape[1] == 2:
@@ -93,7 +106,7 @@ def read_points(
 
 def _draw(axes: "Axes", given: Points, type: str, style: Style) -> None:
     x, y = given.numbers()
-    style = style.on_rows(given.rows)
+    style = given.styled(style)
     if type in "pbo":
         style.points_with_legend(axes, x, y)
     if type in "lbos":
@@ -168,7 +181,7 @@ def plot(
         elif isinstance(value, Numeric) and value.unit:
             date_ticks(axis, numbers, value.unit)
     if isinstance(given.x, Factor) and not isinstance(given.y, Factor):
-        _draw_boxes(axes, given.x, up, style.on_rows(given.rows))
+        _draw_boxes(axes, given.x, up, given.styled(style))
     else:
         _draw(axes, given, type, style)
     for name, ends in (("x", xlim), ("y", ylim)):

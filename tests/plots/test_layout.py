@@ -156,3 +156,33 @@ def test_a_term_plot_names_the_interactions_that_it_leaves_out():
         labels = [axes.get_ylabel() for axes in rl.termplot(fit).axes]
     assert labels == ["Partial for wt\nwithout wt:hp", "Partial for hp\nwithout wt:hp", "Partial for qsec"]
     rl.termplot(fit, terms="qsec")
+
+
+SORTED = CARS.sort_values("wt")
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda: rl.plot(CARS.wt, SORTED.mpg),
+        lambda: rl.plot(CARS.wt, CARS.mpg, col=SORTED.cyl),
+        lambda: rl.plot("mpg ~ wt", CARS, subset="am == 1", pch=SORTED.cyl),
+        lambda: rl.pairs(CARS[["mpg", "wt"]], cex=SORTED.wt),
+        lambda: rl.pairs("~ mpg + wt", CARS, col=SORTED.cyl),
+        lambda: rl.qqnorm(CARS.mpg, col=SORTED.cyl),
+        lambda: rl.lowess(CARS.wt, SORTED.mpg),
+        lambda: rl.plot(FIT, labels_id=SORTED.cyl),
+        lambda: rl.scoreplot(rl.pcr("mpg ~ .", data=CARS), col=SORTED.cyl),
+        lambda: rl.predplot(rl.pcr("mpg ~ .", data=CARS), col=SORTED.cyl),
+    ],
+)
+def test_the_same_rows_in_another_order_are_refused(draw):
+    with pytest.raises(InputError, match="another order"):
+        draw()
+
+
+def test_a_longer_series_is_paired_by_label():
+    manual = SORTED[SORTED.am == 1]
+    layers = rl.plot(manual.wt, CARS.mpg, col=CARS.cyl.astype("category")).axes[0].collections
+    expected = [rows[["wt", "mpg"]].to_numpy().tolist() for _, rows in manual.groupby("cyl")]
+    assert [layer.get_offsets().tolist() for layer in layers] == expected
