@@ -51,7 +51,7 @@ def public(function: Callable[P, R]) -> Callable[P, R]:
     inner = inspect.unwrap(function)
     code, annotations = inner.__code__, inner.__annotations__
     if code.co_flags & inspect.CO_VARKEYWORDS:
-        return function
+        return functools.wraps(function)(lambda *args, **kwargs: sharing_blas(function, *args, **kwargs))
     names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
     known, positional = frozenset(names), names[: code.co_argcount]
     flags = [

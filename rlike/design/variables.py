@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from rlike.arrays import Bools, Ints
+from rlike.blas import sharing_blas
 from rlike.expressions.coerce import used_levels, with_levels
 from rlike.expressions.values import Factor, Matrix, Numeric, Value, array_of, kind, length, take
 
@@ -29,9 +30,10 @@ def is_clean(value: Value) -> bool:
     if isinstance(value, Numeric | Matrix):
         if value.values.dtype.kind != "f":
             return True
-        if value.values.ndim == 1:
-            return math.isfinite(value.values.dot(value.values))
-        return math.isfinite((value.values @ np.ones(value.values.shape[1], value.values.dtype)).sum())
+        values = value.values
+        if values.ndim == 1:
+            return math.isfinite(sharing_blas(values.dot, values))
+        return math.isfinite(sharing_blas(values.__matmul__, np.ones(values.shape[1], values.dtype)).sum())
     return bool(value.codes.min(initial=0) == 0)
 
 
