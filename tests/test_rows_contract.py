@@ -131,10 +131,11 @@ def test_diagnostics_of_unlabelled_rows_get_no_labels_and_print_from_one(functio
 def test_the_plots_of_unlabelled_rows_are_drawn(kind):
     rows = KINDS[kind](training_rows())
     components = rlike.plsr("y ~ x1 + x2 + size", data=rows, validation="CV")
-    for plottype in ("prediction", "validation", "correlation"):
+    for plottype in ("prediction", "validation", "scores", "biplot", "correlation"):
         rlike.plot(components, plottype)
     assert 0 <= rlike.selectNcomp(components) <= 3
     assert rlike.tidy(rlike.prcomp("~ x1 + x2 + size", data=rows))["row"].max() == 80
+    assert rlike.biplot(rlike.prcomp("~ x1 + x2 + size", data=rows)).axes
     assert rlike.plot_bands(rlike.lm("y ~ x1", rows)).axes
     assert len(rlike.effects(rlike.lm("y ~ x1", rows))) == 80
 

@@ -13,7 +13,7 @@ from rlike.expressions.convert import as_pandas
 from rlike.expressions.values import Factor, Logical, Matrix, Numeric, Value, array_of
 from rlike.formulas.nodes import Apply
 from rlike.formulas.trees import variable_names
-from rlike.inference.prediction import Target as Rows
+from rlike.inference.prediction import Target as Rows, not_estimable
 from rlike.inference.regression import (
     Regression,
     as_regression,
@@ -63,7 +63,10 @@ def plot_bands(
     def predicted(at: Floats, with_variances: bool) -> Floats:
         rows = np.zeros(len(at), dtype=np.intp)
         columns = {other: _as_column(rows_of(value, rows)) for other, value in held.items()}
-        return Rows.of(fit, columns | {name: _as_column(replace(along, values=at))}).predict(with_variances)
+        new = Rows.of(fit, columns | {name: _as_column(replace(along, values=at))})
+        if not_estimable(fit.solution, new.predictors).any():
+            raise InputError(f"The effect of '{name}' alone is not estimable. See alias(fit).")
+        return new.predict(with_variances)
 
     grid = np.linspace(x.min(), x.max(), _GRID_POINTS)
     eta, variances = predicted(grid, True).T

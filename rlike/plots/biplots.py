@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from rlike.arguments import one_number
 from rlike.arrays import Floats, Ints
+from rlike.design.row_wise import with_row_numbers
 from rlike.design.sources import needs_all_rows
 from rlike.errors import InputError
 from rlike.models.components.columns import component_numbers
@@ -110,7 +111,7 @@ def plot_principal_biplot(
         raise InputError("'choices' names a component that has no variance.")
     root_n = np.sqrt(fit.nobs())
     stretch = (fit.sdev[chosen] * root_n) ** scale / (root_n if pc_biplot else 1)
-    rows = in_memory(fit.scores).iloc[:, chosen] / stretch
+    rows = in_memory(with_row_numbers(fit).scores).iloc[:, chosen] / stretch
     variables = fit.rotation.iloc[:, chosen] * stretch
     figure, axes = panel(ax, size=(6, 6))
     draw_biplot(axes, rows, variables, True, xlabs, cex)

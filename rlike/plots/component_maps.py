@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from rlike.arguments import match_option, public
+from rlike.design.row_wise import with_row_numbers
 from rlike.errors import InputError
 from rlike.models.components.columns import component_numbers
 from rlike.models.components.fit import ComponentsFit
@@ -96,7 +97,9 @@ def scoreplot(
     'Comp 1 (58 %)'
     """
     fit = _with_components(object, "scoreplot")
-    return _components_against_each_other(_chosen(fit, fit.scores, comps), labels, Style(col, pch), main, ax)
+    return _components_against_each_other(
+        _chosen(fit, with_row_numbers(fit).scores, comps), labels, Style(col, pch), main, ax
+    )
 
 
 @public
@@ -173,7 +176,7 @@ def biplot(
     if "Yscores" in parts and object.method == "svdpc":
         raise InputError(f"which={which!r} needs Y scores, and a fit of pcr() has none.")
     positions = two_components(comps, "comps", object.ncomp)
-    first, second = (in_memory(getattr(object, part)).iloc[:, positions] for part in parts)
+    first, second = (in_memory(getattr(with_row_numbers(object), part)).iloc[:, positions] for part in parts)
     figure, axes = panel(ax, size=(6, 6))
     draw_biplot(axes, first, second, var_axes, xlabs, cex)
     titles(axes, main or title)
