@@ -13,7 +13,7 @@ import rlike
 from tests.fitters.registry import every_fitter, training_rows
 
 RELEASED = json.loads(Path(__file__).with_name("released.json").read_text(encoding="utf-8"))
-CHANGED_DEFAULTS = {("predict", "rankdeficient")}
+CHANGED_DEFAULTS = {("predict", "rankdeficient"), ("read_table", "quote")}
 
 
 def shown(default):
