@@ -6,6 +6,8 @@ import warnings
 from collections.abc import Iterable, Sequence
 from types import FrameType
 
+from rlike.quiet import IS_QUIET
+
 
 class RlikeError(Exception):
     """The base of every error that rlike raises on purpose."""
@@ -50,8 +52,9 @@ def caller_frame() -> FrameType:
 
 
 def warn(message: str) -> None:
-    """Warns at the user's own line."""
-    warnings.warn(message, RlikeWarning, stacklevel=_outside_rlike()[1])
+    """Warns at the user's own line, unless this is a trial run."""
+    if not IS_QUIET.get():
+        warnings.warn(message, RlikeWarning, stacklevel=_outside_rlike()[1])
 
 
 def squares_out_of_range(name: str) -> InputError:

@@ -88,6 +88,13 @@ def test_a_slice_by_position_is_too_short_as_in_r():
             call()
 
 
+def test_the_residuals_of_a_fit_to_sorted_rows_are_refused_in_a_formula():
+    env = {"first": fit_of(CARS.sort_values("hp")), "resid": rlike.resid}
+    for formula in ("resid(first) ~ hp", "first$residuals ~ hp"):
+        with pytest.raises(InputError, match="another order"):
+            rlike.lm(formula, CARS, env=env)
+
+
 def test_two_series_beside_an_array_must_agree_with_each_other():
     with pytest.raises(InputError, match="'weights' has the row labels of 'y'"):
         rlike.glmnet(CARS[X].to_numpy(), CARS.mpg, weights=CARS.qsec.sort_values())

@@ -15,6 +15,7 @@ from threadpoolctl import threadpool_limits
 
 import rlike as rl
 from rlike import blas
+from rlike.errors import RlikeWarning
 from rlike.numerics.threads import parallel_map
 from tests.fitters.registry import every_fitter, training_rows
 
@@ -118,6 +119,13 @@ def test_trial_runs_leave_the_warning_filters_alone():
     rl.lm("y ~ watched(x1) + group", dd.from_pandas(rows, npartitions=1), env=env)
     assert len(seen) > 4
     assert all(filters == before for filters in seen)
+
+
+def test_the_rows_that_a_dask_fit_learns_from_add_no_warnings():
+    rows = training_rows().reset_index(drop=True)
+    with pytest.warns(RlikeWarning, match="NaN") as caught:
+        rl.lm("y ~ log(x1)", dd.from_pandas(rows, npartitions=1))
+    assert len(caught) == 1
 
 
 @needs_fork

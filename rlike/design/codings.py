@@ -32,10 +32,6 @@ class Coding(ABC):
         self.write(matrix, np.arange(self.level_count))
         return matrix
 
-    def __getitem__(self, key: tuple[slice, slice]) -> Floats:
-        """Part of the table that has a column for each level, and a last one for a missing value."""
-        return np.vstack([self.matrix(), np.full(len(self.suffixes), np.nan)]).T[key]
-
 
 class Lookup(Coding):
     """Any contrasts, as a table with a row for each column and a column for each level."""

@@ -12,12 +12,10 @@ from rlike.arrays import Floats, Ints
 from rlike.design.keeping import Loan, check_loans
 from rlike.design.layout import Layout
 from rlike.design.sources import Index
-from rlike.errors import LimitError
 from rlike.expressions.values import Matrix, Value
 from rlike.numerics.blocks import Rows
 from rlike.numerics.threads import parallel_map
 
-MAX_MATRIX_CELLS = 2_000_000_000
 # NumPy is so slow along rows this short that turning a row-major block round pays.
 _NARROW = 16
 
@@ -69,12 +67,7 @@ class Predictors:
     def copied(self, spare: int = 0) -> Floats:
         """The whole matrix in a new array, after `spare` unfilled columns."""
         rows = self.rows()
-        if rows.count * rows.width > MAX_MATRIX_CELLS:
-            raise LimitError(
-                f"A model matrix of {rows.count:,} rows and {rows.width:,} columns is past the limit of "
-                f"{MAX_MATRIX_CELLS:,} cells."
-            )
-        whole = np.empty((rows.count, spare + rows.width), order=rows.order)
+        whole = rows.empty_matrix(spare)
         with np.errstate(invalid="ignore", over="ignore"):
             rows.fill(whole[:, spare:], slice(0, rows.count))
         return whole

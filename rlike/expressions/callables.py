@@ -167,6 +167,9 @@ def _run(
         raise
     except Exception as error:
         raise FormulaError(f"{call.text} failed with {type(error).__name__}: {error}") from error
+    # A result made from a fit, as in resid(fit), has that fit's rows and not those of the arguments.
+    if objects and (pairing := getattr(call.evaluation.scope, "pairing", None)):
+        result = pairing.take(result, call.text)
     return as_value(result, call.text)
 
 

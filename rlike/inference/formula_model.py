@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from rlike.arguments import public
 from rlike.arrays import Floats, Labels
 from rlike.design.frame import FormulaData
 from rlike.design.sources import Index
@@ -89,6 +90,7 @@ class FormulaModel(Report):
         """The same kind of model on another specification, with these of its own arguments changed."""
         raise NotImplementedError
 
+    @public
     def update(self, formula_: "FormulaLike | None" = None, **changes: Any) -> Self:
         """Fits again with a changed formula, in which a dot is the old side, or other arguments.
 

@@ -35,7 +35,7 @@ def centred_contrasts(fit: Regression, tests_intercept: bool) -> dict[str, Contr
         for variable, width, coding in parts:
             if coding is None or variable not in interacting:
                 continue
-            matrix = coding[:, :-1].T
+            matrix = coding.matrix()
             means = matrix.mean(axis=0)
             if width < len(matrix) and (np.abs(means) > _SUM_SLACK * np.abs(matrix).max(axis=0)).any():
                 found[fit.terms.variable_labels[variable].strip("`")] = Contrast(

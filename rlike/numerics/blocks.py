@@ -7,9 +7,11 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from rlike.arrays import Floats
+from rlike.errors import LimitError
 
 Fill: TypeAlias = Callable[[Floats, slice], Floats | None]
 
+MAX_MATRIX_CELLS = 2_000_000_000
 # NumPy broadcasts three times slower over columns shorter than its buffer.
 _MOST_ROWS = 8192
 # BLAS needs this many rows to run at full speed on a wide block.
@@ -64,6 +66,15 @@ class Rows:
             span = slice(start, start + size)
             values = scratch[: size * width].reshape((size, width), order=self.order)
             yield span, values, self.fill(values[:, spare:], span)
+
+    def empty_matrix(self, spare: int = 0) -> Floats:
+        """Room for all the rows at once, after `spare` more columns."""
+        if self.count * self.width > MAX_MATRIX_CELLS:
+            raise LimitError(
+                f"A model matrix of {self.count:,} rows and {self.width:,} columns is past the limit of "
+                f"{MAX_MATRIX_CELLS:,} cells."
+            )
+        return np.empty((self.count, spare + self.width), order=self.order)
 
     def segments(self) -> list[slice]:
         """Runs of whole blocks, for threads to share. They do not depend on the number of threads."""

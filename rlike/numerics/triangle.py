@@ -144,7 +144,7 @@ def untriangulated(rows: Rows) -> Triangle:
 
     Only `select` makes a true triangle of it.
     """
-    values = np.empty((rows.count, rows.width), order=rows.order)
+    values = rows.empty_matrix()
     given = rows.fill(values, slice(0, rows.count))
     weights = np.ones(rows.count) if given is None else given
     # Averaging the differences from one row makes a constant column exactly zero.
