@@ -1,22 +1,28 @@
 # The public names. Type checkers read this file, and so does `__init__.py`, to load each on first use.
-from .design.bundled import data as data
-from .design.files.delimited import (
-    read_csv as read_csv,
-    read_csv2 as read_csv2,
-    read_delim as read_delim,
-    read_table as read_table,
+from .base.bases import bs as bs, ns as ns, poly as poly, scale as scale
+from .base.correlation import cor as cor
+from .base.distributions import (
+    dchisq as dchisq,
+    df as df,
+    dnorm as dnorm,
+    dt as dt,
+    pchisq as pchisq,
+    pf as pf,
+    pnorm as pnorm,
+    pt as pt,
+    qchisq as qchisq,
+    qf as qf,
+    qnorm as qnorm,
+    qt as qt,
 )
-from .design.files.saved import load as load, readRDS as readRDS
-from .design.missing import (
-    na_exclude as na_exclude,
-    na_fail as na_fail,
-    na_omit as na_omit,
-    na_pass as na_pass,
+from .base.draws import (
+    rbinom as rbinom,
+    rnorm as rnorm,
+    runif as runif,
+    sample as sample,
+    sample_int as sample_int,
 )
-from .design.slicing import slice_rows as slice_rows
-from .expressions.correlation import cor as cor
-from .expressions.public_columns import bs as bs, ns as ns, poly as poly, scale as scale
-from .expressions.public_factors import (
+from .base.factors import (
     as_factor as as_factor,
     contr_helmert as contr_helmert,
     contr_poly as contr_poly,
@@ -31,7 +37,14 @@ from .expressions.public_factors import (
     ordered as ordered,
     relevel as relevel,
 )
-from .expressions.public_vectors import (
+from .base.missing import (
+    na_exclude as na_exclude,
+    na_fail as na_fail,
+    na_omit as na_omit,
+    na_pass as na_pass,
+)
+from .base.slicing import slice_rows as slice_rows
+from .base.vectors import (
     c as c,
     cov as cov,
     data_frame as data_frame,
@@ -49,9 +62,18 @@ from .expressions.public_vectors import (
     which_max as which_max,
     which_min as which_min,
 )
+from .classical.correlation import cor_test as cor_test
+from .classical.location_scale import shapiro_test as shapiro_test, t_test as t_test, var_test as var_test
+from .files.bundled import data as data
+from .files.delimited import (
+    read_csv as read_csv,
+    read_csv2 as read_csv2,
+    read_delim as read_delim,
+    read_table as read_table,
+)
+from .files.saved import load as load, readRDS as readRDS
 from .formulas.from_labels import reformulate as reformulate
 from .formulas.terms import as_formula as as_formula
-from .generics.assumptions import boxcox as boxcox, bptest as bptest, dwtest as dwtest
 from .generics.comparing import (
     AIC as AIC,
     BIC as BIC,
@@ -63,20 +85,6 @@ from .generics.comparing import (
     linearHypothesis as linearHypothesis,
     logLik as logLik,
 )
-from .generics.components import (
-    MSEP as MSEP,
-    R2 as R2,
-    RMSEP as RMSEP,
-    Yloadings as Yloadings,
-    Yscores as Yscores,
-    biplot as biplot,
-    explvar as explvar,
-    loading_weights as loading_weights,
-    loadings as loadings,
-    scores as scores,
-    screeplot as screeplot,
-    selectNcomp as selectNcomp,
-)
 from .generics.formulas import (
     formula as formula,
     model_frame as model_frame,
@@ -84,7 +92,6 @@ from .generics.formulas import (
     terms as terms,
     update as update,
 )
-from .generics.generalized import confint_default as confint_default, family as family
 from .generics.page import report as report
 from .generics.plot import plot as plot
 from .generics.resampling import bootstrap as bootstrap, cross_validate as cross_validate
@@ -108,8 +115,72 @@ from .generics.results import (
 )
 from .generics.tidying import augment as augment, glance as glance, tidy as tidy
 from .inference.collinearity import alias as alias, vif as vif
-from .inference.correlation import cor_test as cor_test
-from .inference.influence import (
+from .inference.marginal_tests import Anova as Anova
+from .inference.modelsummary import modelsummary as modelsummary
+from .inference.robust import coefci as coefci, coeftest as coeftest, vcovHC as vcovHC
+from .models.components.entry import pcr as pcr, plsr as plsr
+from .models.components.plots import (
+    coefplot as coefplot,
+    predplot as predplot,
+    validationplot as validationplot,
+)
+from .models.components.principal import prcomp as prcomp
+from .models.components.score_plots import (
+    corrplot as corrplot,
+    loadingplot as loadingplot,
+    scoreplot as scoreplot,
+)
+from .models.components.shrinkage_plot import shrinkageplot as shrinkageplot
+from .models.components.verbs import (
+    MSEP as MSEP,
+    R2 as R2,
+    RMSEP as RMSEP,
+    Yloadings as Yloadings,
+    Yscores as Yscores,
+    biplot as biplot,
+    explvar as explvar,
+    loading_weights as loading_weights,
+    loadings as loadings,
+    scores as scores,
+    screeplot as screeplot,
+    selectNcomp as selectNcomp,
+)
+from .models.elastic_net.cv_entry import cv_glmnet as cv_glmnet
+from .models.elastic_net.entry import glmnet as glmnet
+from .models.generalized.cv_glm import cv_glm as cv_glm
+from .models.generalized.entry import glm as glm
+from .models.generalized.families import (
+    Gamma as Gamma,
+    binomial as binomial,
+    gaussian as gaussian,
+    inverse_gaussian as inverse_gaussian,
+    poisson as poisson,
+    quasi as quasi,
+    quasibinomial as quasibinomial,
+    quasipoisson as quasipoisson,
+)
+from .models.generalized.irls import glm_control as glm_control
+from .models.generalized.verbs import confint_default as confint_default, family as family
+from .models.linear.aov import aov as aov, summary_aov as summary_aov, summary_lm as summary_lm
+from .models.linear.assumptions import boxcox as boxcox, bptest as bptest, dwtest as dwtest
+from .models.linear.entry import lm as lm
+from .models.neighbours.fit import knn_reg as knn_reg
+from .models.shrinkage.bayes import bayes_lm as bayes_lm
+from .models.shrinkage.bridge import bridge as bridge
+from .models.shrinkage.conversion import convert_lambda as convert_lambda
+from .models.shrinkage.cv_lars import cv_lars as cv_lars, plotCVLars as plotCVLars
+from .models.shrinkage.lars import lars as lars
+from .models.shrinkage.ridge import lm_ridge as lm_ridge, select as select
+from .models.shrinkage.stagewise import stagewise as stagewise
+from .models.subsets.criteria import criteria as criteria
+from .models.subsets.entry import cv_regsubsets as cv_regsubsets, regsubsets as regsubsets
+from .numerics.random.stream import set_seed as set_seed
+from .plots.pairs import pairs as pairs
+from .plots.quantiles import qqline as qqline, qqnorm as qqnorm
+from .plots.xy import abline as abline, lines as lines, lowess as lowess, points as points
+from .regression.band_plots import plot_bands as plot_bands
+from .regression.effect_plots import avPlot as avPlot, avPlots as avPlots, termplot as termplot
+from .regression.influence import (
     cooks_distance as cooks_distance,
     covratio as covratio,
     dfbeta as dfbeta,
@@ -123,72 +194,9 @@ from .inference.influence import (
     rstandard as rstandard,
     rstudent as rstudent,
 )
-from .inference.location_scale import shapiro_test as shapiro_test, t_test as t_test, var_test as var_test
-from .inference.marginal_tests import Anova as Anova
-from .inference.modelsummary import modelsummary as modelsummary
-from .inference.residual_tests import ncvTest as ncvTest
-from .inference.robust import coefci as coefci, coeftest as coeftest, vcovHC as vcovHC
-from .inference.tukey import TukeyHSD as TukeyHSD
-from .models.aov import aov as aov, summary_aov as summary_aov, summary_lm as summary_lm
-from .models.components.entry import pcr as pcr, plsr as plsr
-from .models.components.principal import prcomp as prcomp
-from .models.elastic_net.entry import glmnet as glmnet
-from .models.generalized.entry import glm as glm
-from .models.generalized.families import (
-    Gamma as Gamma,
-    binomial as binomial,
-    gaussian as gaussian,
-    inverse_gaussian as inverse_gaussian,
-    poisson as poisson,
-    quasi as quasi,
-    quasibinomial as quasibinomial,
-    quasipoisson as quasipoisson,
-)
-from .models.generalized.irls import glm_control as glm_control
-from .models.linear import lm as lm
-from .models.neighbours import knn_reg as knn_reg
-from .models.paths.bayes import bayes_lm as bayes_lm
-from .models.paths.bridge import bridge as bridge
-from .models.paths.conversion import convert_lambda as convert_lambda
-from .models.paths.lars import lars as lars
-from .models.paths.ridge import lm_ridge as lm_ridge, select as select
-from .models.stagewise import stagewise as stagewise
-from .numerics.distributions import (
-    dchisq as dchisq,
-    df as df,
-    dnorm as dnorm,
-    dt as dt,
-    pchisq as pchisq,
-    pf as pf,
-    pnorm as pnorm,
-    pt as pt,
-    qchisq as qchisq,
-    qf as qf,
-    qnorm as qnorm,
-    qt as qt,
-)
-from .numerics.random.draws import (
-    rbinom as rbinom,
-    rnorm as rnorm,
-    runif as runif,
-    sample as sample,
-    sample_int as sample_int,
-)
-from .numerics.random.stream import set_seed as set_seed
-from .plots.bands import plot_bands as plot_bands
-from .plots.component_maps import corrplot as corrplot, loadingplot as loadingplot, scoreplot as scoreplot
-from .plots.components import coefplot as coefplot, predplot as predplot, validationplot as validationplot
-from .plots.effects import avPlot as avPlot, avPlots as avPlots, termplot as termplot
-from .plots.pairs import pairs as pairs
-from .plots.quantiles import qqline as qqline, qqnorm as qqnorm
-from .plots.shrinkage_factors import shrinkageplot as shrinkageplot
-from .plots.xy import abline as abline, lines as lines, lowess as lowess, points as points
-from .selection.boot import boot as boot
-from .selection.boot_ci import boot_ci as boot_ci
-from .selection.comparison import compare as compare
-from .selection.criteria import criteria as criteria
-from .selection.cv_glm import cv_glm as cv_glm
-from .selection.cv_glmnet.entry import cv_glmnet as cv_glmnet
-from .selection.cv_lars import cv_lars as cv_lars, plotCVLars as plotCVLars
-from .selection.stepwise import step as step, stepAIC as stepAIC
-from .selection.subsets.regsubsets import cv_regsubsets as cv_regsubsets, regsubsets as regsubsets
+from .regression.residual_tests import ncvTest as ncvTest
+from .regression.tukey import TukeyHSD as TukeyHSD
+from .resampling.boot import boot as boot
+from .resampling.boot_ci import boot_ci as boot_ci
+from .resampling.compare import compare as compare
+from .stepwise.entry import step as step, stepAIC as stepAIC

@@ -17,9 +17,9 @@ from typing import Any, NoReturn, TextIO
 import pandas as pd
 
 import rlike
-from rlike.design.files.cells import make_names
-from rlike.design.files.opening import file_bytes
 from rlike.errors import InputError, RlikeError, listing, suggestion
+from rlike.files.cells import make_names
+from rlike.files.opening import file_bytes
 from rlike.reports.base import Printable, for_console
 from rlike.rtext.strings import show_controls
 
@@ -62,7 +62,7 @@ def fitters() -> dict[str, Callable[..., Any]]:
         name: value
         for name, value in public.items()
         if inspect.isfunction(value)
-        and value.__module__.startswith(("rlike.models.", "rlike.selection."))
+        and value.__module__.startswith("rlike.models.")
         and {"data", "env"} <= set(inspect.signature(value).parameters)
     }
 

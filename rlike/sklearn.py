@@ -15,12 +15,12 @@ from rlike.errors import ArgumentError, InputError, suggestion
 from rlike.expressions import coerce
 from rlike.expressions.convert import as_value
 from rlike.expressions.values import Factor
+from rlike.fits.forwarding import method_of
 from rlike.formulas.nodes import Name
 from rlike.formulas.terms import Formula, as_formula
 from rlike.formulas.trees import variable_names
-from rlike.generics.forwarding import method_of
 from rlike.models.generalized.entry import glm
-from rlike.models.linear import lm
+from rlike.models.linear.entry import lm
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin

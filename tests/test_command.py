@@ -9,7 +9,7 @@ from rlike import data
 from rlike.command import fitters, main
 from tests.fitters.registry import every_fitter, training_rows
 
-SAVED = Path(__file__).parent / "design" / "files" / "saved"
+SAVED = Path(__file__).parent / "files" / "saved"
 PRINTED_BY_R = """
 Call:
 lm(formula = dist ~ speed, data = cars)

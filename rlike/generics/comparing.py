@@ -8,18 +8,18 @@ import pandas as pd
 
 from rlike.arguments import public
 from rlike.arrays import Floats, numerals, table
+from rlike.calls.sites import site_of
 from rlike.errors import caller_frame
-from rlike.formulas.call_sites import site_of
+from rlike.fits.forwarding import method_of, showing
+from rlike.fits.likelihood import LogLik
 from rlike.formulas.deparse import deparse
-from rlike.generics.forwarding import method_of, showing
 from rlike.generics.protocols import HasAnova, HasLinearHypothesis, HasLogLik, P, R
+from rlike.inference.comparable import check_same_observations
 from rlike.inference.hypotheses import Hypotheses
-from rlike.inference.likelihood import LogLik
 from rlike.inference.single_terms import Scope
-from rlike.models.linear_fit import LinearFit
+from rlike.models.linear.fit import LinearFit
 from rlike.reports.anova_table import AnovaTable
 from rlike.reports.htest import HTest
-from rlike.selection.comparable import check_same_observations
 
 
 @showing(LinearFit.anova, "dispersion")

@@ -20,8 +20,8 @@ from rlike.design.specification import FormulaLike, RowArgument, checked_contras
 from rlike.design.tables import frame_table_of, matrix_table_of
 from rlike.errors import ArgumentError, InputError, listing
 from rlike.expressions.values import incomplete_rows
+from rlike.fits.forwarding import method_of
 from rlike.formulas.terms import Formula, Terms, as_formula, expand, update_formula
-from rlike.generics.forwarding import method_of
 
 Fit = TypeVar("Fit")
 _FORMULAS = (str, Formula, Terms)

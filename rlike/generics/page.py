@@ -10,7 +10,7 @@ from pathlib import Path
 
 from rlike.arguments import confidence_level, public
 from rlike.errors import ArgumentError, InputError
-from rlike.generics.forwarding import applies, method_of
+from rlike.fits.forwarding import applies, method_of
 from rlike.plots.pictures import png_of
 from rlike.reports.base import Printable, Report
 from rlike.reports.export import as_html

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from rlike.design.sources import as_source
+from rlike.fits.forwarding import method_of, showing
 from rlike.formulas.terms import Formula
-from rlike.generics.forwarding import method_of, showing
 from rlike.plots import xy
 from rlike.plots.pairs import pairs
 

@@ -3,9 +3,9 @@
 from numpy.typing import ArrayLike
 
 from rlike.arguments import public
-from rlike.generics.forwarding import method_of
-from rlike.inference.bootstrap import Bootstrap
-from rlike.inference.cross_validation import CrossValidation
+from rlike.fits.forwarding import method_of
+from rlike.resampling.bootstrap import Bootstrap
+from rlike.resampling.cross_validation import CrossValidation
 
 
 @public

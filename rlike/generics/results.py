@@ -9,10 +9,11 @@ from numpy.typing import ArrayLike
 
 from rlike.arguments import match_option, public
 from rlike.arrays import Labelled
+from rlike.base.column_summary import ColumnSummary, FrameSummary, summarize
 from rlike.design.sources import as_source
 from rlike.expressions.convert import as_pandas, as_value
 from rlike.expressions.foreign import column_names, library_of
-from rlike.generics.forwarding import applies, method_of, part_of, showing
+from rlike.fits.forwarding import applies, method_of, part_of, showing
 from rlike.generics.protocols import (
     HasCoef,
     HasFitted,
@@ -24,11 +25,10 @@ from rlike.generics.protocols import (
     R,
     RegressionPrediction,
 )
-from rlike.inference.prediction import Prediction
-from rlike.inference.regression import Regression
-from rlike.models.linear_fit import LinearFit
+from rlike.models.linear.fit import LinearFit
+from rlike.regression.fit import Regression
+from rlike.regression.prediction import Prediction
 from rlike.reports.base import Report
-from rlike.reports.columns import ColumnSummary, FrameSummary, summarize
 
 
 @overload

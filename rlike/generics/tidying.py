@@ -4,9 +4,9 @@ from typing import Any
 
 import pandas as pd
 
-from rlike.generics.forwarding import method_of, showing
+from rlike.fits.forwarding import method_of, showing
 from rlike.generics.protocols import HasAugment, HasTidy, P, R
-from rlike.models.linear_fit import LinearFit
+from rlike.models.linear.fit import LinearFit
 
 
 @showing(LinearFit.tidy)

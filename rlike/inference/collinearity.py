@@ -12,12 +12,12 @@ from rlike.arrays import Floats, Ints, series, table
 from rlike.errors import InputError, warn
 from rlike.formulas.terms import Formula
 from rlike.formulas.trees import variable_names
-from rlike.inference.regression import (
+from rlike.numerics.triangle import column_norms, triangularize
+from rlike.regression.fit import (
     Regression,
     as_regression,
     require_full_rank,
 )
-from rlike.numerics.triangle import column_norms, triangularize
 from rlike.reports.base import Report, Section
 from rlike.rtext import Table, format_number, format_strings
 

@@ -7,11 +7,11 @@ from scipy import special
 
 from rlike.arrays import Bools, Floats, Ints
 from rlike.design.frame import FormulaData
+from rlike.design.samples import variables
 from rlike.design.variables import rows_of
 from rlike.errors import ArgumentError, InputError
 from rlike.expressions.values import Factor, Value, array_of
-from rlike.inference.regression import FormulaFit
-from rlike.inference.samples import variables
+from rlike.regression.fit import FormulaFit
 from rlike.reports.anova_table import AnovaTable
 from rlike.rtext import as_nan
 

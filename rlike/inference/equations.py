@@ -11,7 +11,7 @@ from rlike.arrays import Floats
 from rlike.errors import FormulaError, InputError, suggestion
 from rlike.formulas.grammar import parse
 from rlike.formulas.nodes import Apply, Name, Node, Number, Sum
-from rlike.inference.regression import coefficient_positions
+from rlike.regression.fit import coefficient_positions
 from rlike.rtext import as_character
 
 _NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"

@@ -10,15 +10,15 @@ from scipy import special
 
 from rlike.arguments import as_numbers, confidence_level, match_option, one_number
 from rlike.arrays import Floats, is_text
+from rlike.design.samples import ALTERNATIVES, tail_for
 from rlike.errors import InputError, listing
 from rlike.inference.comparison import f_tail
 from rlike.inference.equations import equation_text, read_hypotheses, side_text
-from rlike.inference.regression import Regression, require_full_rank
-from rlike.inference.samples import ALTERNATIVES, tail_for
-from rlike.inference.supplied import call_supplied
 from rlike.numerics.triangle import column_norms, triangularize
+from rlike.regression.fit import Regression, require_full_rank
 from rlike.reports.anova_table import AnovaTable
 from rlike.reports.htest import HTest
+from rlike.supplied import call_supplied
 
 Hypotheses: TypeAlias = "str | Sequence[str] | ArrayLike"
 Covariance: TypeAlias = "ArrayLike | Callable[..., ArrayLike] | None"

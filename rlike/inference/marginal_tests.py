@@ -10,15 +10,15 @@ from rlike.arrays import Floats, Ints
 from rlike.errors import InputError, warn
 from rlike.inference.comparison import f_tail
 from rlike.inference.hypotheses import Covariance, supplied_covariance, wald_statistic
-from rlike.inference.regression import (
+from rlike.inference.robust import white_adjusted
+from rlike.inference.type_three import centred_contrasts, recoded, recoded_covariance
+from rlike.numerics.nested import Score
+from rlike.regression.fit import (
     Regression,
     as_regression,
     require_full_rank,
     require_residual_variation,
 )
-from rlike.inference.robust import white_adjusted
-from rlike.inference.type_three import centred_contrasts, recoded, recoded_covariance
-from rlike.numerics.nested import Score
 from rlike.reports.anova_table import AnovaTable
 
 

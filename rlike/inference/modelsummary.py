@@ -10,11 +10,11 @@ import numpy as np
 from rlike.arguments import confidence_level, match_option, public, whole_number
 from rlike.arrays import Floats
 from rlike.errors import ArgumentError, InputError, suggestion
-from rlike.inference.diagnostics import Diagnostics
 from rlike.inference.hypotheses import Covariance, errors_under, supplied_covariance
-from rlike.inference.regression import coefficient_tests, t_intervals
-from rlike.inference.summaries import LinearSummary
-from rlike.reports.side_by_side import Estimate, ModelColumn, ModelSummary, Term
+from rlike.inference.side_by_side import Estimate, ModelColumn, ModelSummary, Term
+from rlike.regression.diagnostics import Diagnostics
+from rlike.regression.fit import coefficient_tests, t_intervals
+from rlike.regression.summaries import LinearSummary
 
 _BENEATH = ("std.error", "statistic", "p.value", "conf.int")
 _FIT_STATISTICS = ("Num.Obs.", "R2", "R2 Adj.", "AIC", "BIC", "Log.Lik.", "F", "RMSE")

@@ -10,12 +10,12 @@ import pandas as pd
 
 from rlike.arguments import match_option, one_number, public
 from rlike.arrays import Floats, as_index, column_array, table
+from rlike.design import samples
 from rlike.design.row_arguments import on_rows_used
 from rlike.errors import InputError, listing, warn
-from rlike.inference import samples
-from rlike.inference.deletion import Deletion, basis_blocks, deletion
 from rlike.inference.hypotheses import Covariance, errors_under, supplied_covariance
-from rlike.inference.regression import (
+from rlike.regression.deletion import Deletion, basis_blocks, deletion
+from rlike.regression.fit import (
     Regression,
     as_regression,
     coefficient_headings,

@@ -15,8 +15,8 @@ from rlike.errors import InputError, warn
 from rlike.expressions.values import Factor, Logical, Value
 from rlike.formulas.marginality import addable, droppable, term_sets
 from rlike.formulas.terms import Formula, Terms, as_formula, expand, update_formula
-from rlike.inference.prediction import chosen_terms
-from rlike.inference.regression import FormulaFit
+from rlike.regression.fit import FormulaFit
+from rlike.regression.prediction import chosen_terms
 
 Scope: TypeAlias = "str | Formula | Iterable[str] | None"
 

@@ -12,10 +12,10 @@ from rlike.design.frame import FormulaData
 from rlike.design.layout import Layout
 from rlike.errors import InputError, listing
 from rlike.expressions.values import Contrast
-from rlike.inference.regression import Regression
 from rlike.numerics.blocks import Rows
 from rlike.numerics.least_squares import solve
 from rlike.numerics.triangle import Triangle
+from rlike.regression.fit import Regression
 
 # Contrasts that were typed to seven digits still sum to zero.
 _SUM_SLACK = 1e-6

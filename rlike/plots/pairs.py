@@ -10,13 +10,13 @@ from numpy.typing import ArrayLike
 
 from rlike.arguments import public
 from rlike.arrays import Floats
+from rlike.design import samples
 from rlike.design.scope import Environment
 from rlike.design.sources import as_source
 from rlike.design.specification import RowArgument
 from rlike.errors import InputError
 from rlike.expressions.convert import as_value
 from rlike.expressions.values import Matrix, Numeric
-from rlike.inference import samples
 from rlike.pairing import labels_of
 from rlike.plots import marks
 from rlike.plots.canvas import Target, literal, panels

@@ -10,9 +10,9 @@ from scipy import special
 
 from rlike.arguments import public
 from rlike.arrays import Floats
+from rlike.base.distributions import qnorm
+from rlike.design import samples
 from rlike.errors import InputError
-from rlike.inference import samples
-from rlike.numerics.distributions import qnorm
 from rlike.pairing import labels_of
 from rlike.plots.canvas import Target, current_panel, panel, set_limits, titles, with_parts
 from rlike.plots.style import Style, limits

@@ -9,10 +9,10 @@ import pandas as pd
 
 from rlike.arguments import match_option, one_number
 from rlike.arrays import Floats, Ints
+from rlike.design.samples import vector
 from rlike.errors import InputError, LimitError
 from rlike.expressions.convert import as_value
 from rlike.expressions.values import Factor
-from rlike.inference.samples import vector
 from rlike.pairing import Index, Pairing
 from rlike.plots import marks
 from rlike.plots.legends import legend

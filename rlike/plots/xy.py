@@ -10,13 +10,13 @@ from numpy.typing import ArrayLike
 
 from rlike.arguments import match_option, one_number, public, whole_number
 from rlike.arrays import Floats, Ints, frame_of
+from rlike.calls.recording import Call, record_call
+from rlike.design import samples
 from rlike.design.scope import Environment
 from rlike.design.specification import RowArgument
 from rlike.errors import ArgumentError, InputError
 from rlike.expressions.convert import as_value
 from rlike.expressions.values import Factor, Matrix, Numeric, Value
-from rlike.formulas.calls import Call, record_call
-from rlike.inference import samples
 from rlike.numerics.lowess import smooth_sorted
 from rlike.pairing import Index, labels_of, paired_together
 from rlike.plots.canvas import (

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from rlike.arrays import Floats, Ints
-from rlike.formulas.calls import Call
+from rlike.calls.recording import Call
 from rlike.reports.base import Section
 from rlike.rtext import Table, as_nan, coefficient_table, format_columns, round_to
 

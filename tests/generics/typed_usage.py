@@ -20,10 +20,10 @@ from rlike import (
     update,
     vcov,
 )
-from rlike.inference.prediction import Prediction
-from rlike.models.linear_fit import LinearFit
+from rlike.base.column_summary import ColumnSummary, FrameSummary
+from rlike.models.linear.fit import LinearFit
+from rlike.regression.prediction import Prediction
 from rlike.reports.anova_table import AnovaTable
-from rlike.reports.columns import ColumnSummary, FrameSummary
 
 
 def usage() -> None:

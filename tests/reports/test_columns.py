@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 
 from rlike import summary
+from rlike.base.column_summary import summarize
 from rlike.errors import InputError
-from rlike.reports.columns import summarize
 
 DTYPES = {"whole": "Int64", "logical": "boolean", "text": "str"}
 TIME_UNITS = {"date": "D", "time": "s"}

@@ -8,9 +8,9 @@ import pandas as pd
 from rlike.arguments import whole_number
 from rlike.arrays import Floats, Ints
 from rlike.design.model_data import AnyData
+from rlike.design.samples import vector
 from rlike.errors import InputError, listing
-from rlike.inference.samples import vector
-from rlike.numerics.components import Cloud
+from rlike.models.components.solver import Cloud
 
 
 def cloud_of(data: AnyData) -> Cloud:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from numpy.typing import ArrayLike
 
 from rlike.arguments import public
+from rlike.calls.recording import record_call
 from rlike.design.scope import Environment
 from rlike.design.specification import FormulaLike, RowArgument, specify
-from rlike.formulas.calls import record_call
 from rlike.models.components.fit import ComponentsFit, fit_components
 from rlike.models.components.options import Options
 

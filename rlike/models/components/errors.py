@@ -12,11 +12,11 @@ from rlike.errors import InputError
 from rlike.expressions.operands import Operand
 from rlike.expressions.values import Matrix
 from rlike.formulas.nodes import Name
-from rlike.inference.error_curves import scorable_rows
 from rlike.models.components.columns import component_numbers, model_names
 from rlike.models.components.recipe import predictions
 from rlike.models.components.reports import ErrorTable
 from rlike.models.components.validation import HeldOut
+from rlike.resampling.error_curves import scorable_rows
 
 if TYPE_CHECKING:
     from rlike.models.components.fit import ComponentsFit

@@ -11,15 +11,14 @@ from numpy.typing import ArrayLike
 
 from rlike.arguments import confidence_level, match_option, public, whole_number
 from rlike.arrays import Ints, Labelled, table
+from rlike.calls.recording import Call
 from rlike.design.layout import INTERCEPT
 from rlike.design.matrices import MatrixDesign
 from rlike.design.predictors import Predictors
-from rlike.design.row_wise import predicts_row_wise, row_wise
 from rlike.design.specification import Specification
-from rlike.formulas.calls import Call
-from rlike.inference.augmenting import augmented
-from rlike.inference.own_rows import RowParts, labelled
-from rlike.inference.tuning import Tunable, Tuning
+from rlike.fits.augmenting import augmented
+from rlike.fits.own_rows import RowParts, labelled
+from rlike.fits.row_wise import predicts_row_wise, row_wise
 from rlike.models.components import errors
 from rlike.models.components.choice import by_randomization, residual_errors
 from rlike.models.components.columns import component_names, component_numbers, model_names
@@ -29,6 +28,7 @@ from rlike.models.components.recipe import predictions
 from rlike.models.components.reports import ComponentsSummary, ErrorTable, by_response_and_model
 from rlike.reports.base import Section
 from rlike.reports.tidy import one_row
+from rlike.resampling.tuning import Tunable, Tuning
 from rlike.row_results import row_table
 
 if TYPE_CHECKING:
@@ -169,7 +169,7 @@ class ComponentsFit(ComponentsParts, Tunable, RowParts):
             level = confidence_level(alpha, "alpha")
             chosen = by_randomization(self, best, whole_number(nperm, "nperm"), level)
         if plot:
-            from rlike.plots.components import plot_choice
+            from rlike.models.components.plots import plot_choice
 
             plot_choice(rmsep, se if rule == "onesigma" else None, best, chosen, ax)
         return chosen
@@ -198,7 +198,7 @@ class ComponentsFit(ComponentsParts, Tunable, RowParts):
         The other arguments are those of predplot, validationplot, coefplot, scoreplot, loadingplot, biplot
         and corrplot.
         """
-        from rlike.plots.component_maps import PLOTS
+        from rlike.models.components.score_plots import PLOTS
 
         return PLOTS[match_option(plottype, "plottype", list(PLOTS))](self, *args, **options)
 

@@ -12,8 +12,8 @@ from rlike.design.specification import Specification
 from rlike.errors import ArgumentError, InputError, warn
 from rlike.models.components.columns import cloud_of, flag_or_numbers
 from rlike.models.components.recipe import Recipe, Solution
+from rlike.models.components.solver import Cloud
 from rlike.models.components.validation import LEAVE_ONE_OUT, HeldOut, Segments, Splitter, draw_segments
-from rlike.numerics.components import Cloud
 
 ALGORITHMS = {
     "svdpc": "singular value decomposition",

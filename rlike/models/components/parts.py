@@ -8,14 +8,14 @@ import pandas as pd
 
 from rlike.arguments import no_such_part
 from rlike.arrays import Floats, Ints, Labelled, as_index, series, table
-from rlike.design.row_wise import row_wise
 from rlike.design.sources import Index, needs_all_rows
-from rlike.inference.formula_model import FormulaModel
+from rlike.fits.formula_model import FormulaModel
+from rlike.fits.row_wise import row_wise
 from rlike.models.components.columns import component_names, model_names
 from rlike.models.components.recipe import Recipe, Solution
 from rlike.models.components.reports import Loadings, by_response_and_model
+from rlike.models.components.solver import Cloud
 from rlike.models.components.validation import HeldOut, Splitter
-from rlike.numerics.components import Cloud
 from rlike.row_results import as_rows
 
 

@@ -13,16 +13,16 @@ from rlike.arrays import Floats, series, table
 from rlike.design.frame import formula_data
 from rlike.design.matrices import MatrixDesign, matrix_data
 from rlike.design.model_data import AnyData
-from rlike.design.row_wise import predicts_row_wise, with_row_numbers
 from rlike.design.scope import Environment
 from rlike.design.sources import run_once
 from rlike.design.specification import RowArgument, specify
 from rlike.errors import ArgumentError, InputError, listing
+from rlike.fits.augmented_tables import beside_data, with_columns
+from rlike.fits.own_rows import labelled, predictors_of
+from rlike.fits.row_wise import predicts_row_wise, with_row_numbers
 from rlike.formulas.terms import Formula
-from rlike.inference.own_rows import labelled, predictors_of
-from rlike.inference.tidy import beside_data, with_columns
 from rlike.models.components.columns import divisors, flag_or_numbers
-from rlike.numerics.components import Cloud, principal_axes, with_null_axis
+from rlike.models.components.solver import Cloud, principal_axes, with_null_axis
 from rlike.numerics.triangle import Triangle
 from rlike.reports.base import Report, Section
 from rlike.reports.tidy import one_row
@@ -188,7 +188,7 @@ class PrincipalComponents(Report):
         self, npcs: int | None = None, type: str = "barplot", main: str | None = None, ax: "Target" = None
     ) -> "Figure":
         """The variances of the first `npcs` components, ten by default, as a "barplot" or "lines"."""
-        from rlike.plots.biplots import plot_scree
+        from rlike.models.components.biplots import plot_scree
 
         variances = self._sdev[: 10 if npcs is None else whole_number(npcs, "npcs")] ** 2
         return plot_scree(variances, match_option(type, "type", ("barplot", "lines")), main, ax)
@@ -208,7 +208,7 @@ class PrincipalComponents(Report):
         ax: "Target" = None,
     ) -> "Figure":
         """Rows and variables on two components. `scale`, from 0 to 1, moves the variance to the arrows."""
-        from rlike.plots.biplots import plot_principal_biplot
+        from rlike.models.components.biplots import plot_principal_biplot
 
         return plot_principal_biplot(self, choices, scale, pc_biplot, main, xlabs, cex, ax)
 

@@ -7,15 +7,15 @@ import numpy as np
 from rlike.arrays import Floats, Ints
 from rlike.design.predictors import Predictors
 from rlike.errors import InputError, listing
-from rlike.inference.folds import Sample, linear_predictor
 from rlike.models.components.columns import cloud_of, divisors
-from rlike.numerics.components import (
+from rlike.models.components.solver import (
     Cloud,
     Directions,
     partial_directions,
     principal_directions,
     swamped_columns,
 )
+from rlike.resampling.folds import Sample, linear_predictor
 
 
 def predictions(predictors: Predictors, coefficients: Floats) -> Floats:

@@ -49,7 +49,7 @@ class ErrorTable(Report):
         self, main: str | None = None, xlab: str | None = None, ylab: str | None = None, ax: "Target" = None
     ) -> "Figure":
         """A curve for each estimate, and a panel for each response."""
-        from rlike.plots.components import plot_errors
+        from rlike.models.components.plots import plot_errors
 
         return plot_errors(self, main, xlab, ylab, ax)
 

@@ -9,11 +9,11 @@ from rlike.arguments import match_option, whole_number
 from rlike.arrays import Floats, Ints
 from rlike.design.model_data import AnyData
 from rlike.errors import InputError, warn
-from rlike.inference.folds import Folds, Sample
 from rlike.models.components.recipe import Recipe, predictions
+from rlike.models.components.solver import Cloud
 from rlike.numerics.blocks import Rows
-from rlike.numerics.components import Cloud
-from rlike.numerics.folds import dealt_folds
+from rlike.resampling.assignment import dealt_folds
+from rlike.resampling.folds import Folds, Sample
 
 _SEGMENT_TYPES = ("random", "consecutive", "interleaved")
 LEAVE_ONE_OUT = "leave-one-out"

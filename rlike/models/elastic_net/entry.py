@@ -9,21 +9,21 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rlike.arguments import flag, match_option, number, public, whole_number
+from rlike.calls.recording import Call
 from rlike.design.formula_design import FormulaDesign
 from rlike.design.frame import FormulaData
 from rlike.design.model_data import AnyData
 from rlike.design.scope import Environment
 from rlike.design.specification import FormulaLike, RowArgument, Specification
-from rlike.design.updating import ARGUMENTS
-from rlike.formulas.calls import Call
-from rlike.inference.formula_model import FormulaModel
-from rlike.models.defaults import with_defaults
+from rlike.fits.defaults import with_defaults
+from rlike.fits.formula_model import FormulaModel
+from rlike.fits.formula_or_matrix import record_fit_call, specification_of
+from rlike.fits.updating import ARGUMENTS
 from rlike.models.elastic_net import inputs, options
 from rlike.models.elastic_net.families import Family, family_name
 from rlike.models.elastic_net.fit import Glmnet, fit_path
 from rlike.models.elastic_net.recipe import Recipe
-from rlike.models.formula_or_matrix import record_fit_call, specification_of
-from rlike.numerics.elastic_net.problem import Penalty
+from rlike.models.elastic_net.solver.problem import Penalty
 
 
 @public

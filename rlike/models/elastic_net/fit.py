@@ -10,22 +10,22 @@ from numpy.typing import ArrayLike
 
 from rlike.arguments import match_option, number, public
 from rlike.arrays import Floats, Ints, Labelled, series
+from rlike.calls.recording import Call
 from rlike.design.layout import INTERCEPT
 from rlike.design.model_data import AnyData
 from rlike.design.sources import is_partitioned
 from rlike.errors import ArgumentError, InputError, warn
-from rlike.formulas.calls import Call
-from rlike.inference.folds import Sample
-from rlike.inference.tuning import Tunable, Tuning
 from rlike.models.elastic_net import inputs, results
 from rlike.models.elastic_net.recipe import Paths, Recipe, Source, shortfall
 from rlike.models.elastic_net.solutions import SEPARATED, Solutions
+from rlike.models.elastic_net.solver.problem import Ending
 from rlike.models.elastic_net.tuning import path_tuning
-from rlike.numerics.elastic_net.problem import Ending
 from rlike.progress import progress
 from rlike.reports.anova_table import anova_sections
 from rlike.reports.base import Report, Section
 from rlike.reports.tidy import one_row
+from rlike.resampling.folds import Sample
+from rlike.resampling.tuning import Tunable, Tuning
 from rlike.rtext import round_to, signif
 
 if TYPE_CHECKING:
@@ -301,7 +301,7 @@ class Glmnet(Tunable, Report):
         ax: "Target" = None,
     ) -> "Figure":
         """The coefficient paths against `xvar`: "lambda", "norm", "dev", "fraction" or "df"."""
-        from rlike.plots.elastic_net import plot_path
+        from rlike.models.elastic_net.plots import plot_path
 
         path = self._models(None, gamma=gamma).path
         texts = (main, xlab, ylab)

@@ -8,8 +8,8 @@ import pandas as pd
 from rlike.arguments import number, numbers_in, whole_number
 from rlike.arrays import Bools, Floats
 from rlike.errors import ArgumentError, InputError, listing, suggestion
-from rlike.models.penalties import MOST_LAMBDAS, check_count, penalties
-from rlike.numerics.elastic_net.problem import Penalty, Settings, Stopping
+from rlike.fits.penalties import MOST_LAMBDAS, check_count, penalties
+from rlike.models.elastic_net.solver.problem import Penalty, Settings, Stopping
 
 _CONTROLS = ("thresh", "maxit", "dfmax", "pmax", "fdev", "devmax", "mnlam", "eps", "trace_it")
 

@@ -12,14 +12,14 @@ from rlike.arrays import Bools, Floats, Ints
 from rlike.design.model_data import AnyData
 from rlike.design.sparse import SparsePredictors, matrix_of
 from rlike.errors import InputError
-from rlike.inference.folds import Sample
 from rlike.models.elastic_net.families import Family
 from rlike.models.elastic_net.options import excluded
-from rlike.numerics.elastic_net.problem import Ending, Path, Settings
+from rlike.models.elastic_net.solver.problem import Ending, Path, Settings
+from rlike.resampling.folds import Sample
 
 if TYPE_CHECKING:
-    from rlike.numerics.elastic_net.covariance import Moments
-    from rlike.numerics.elastic_net.predictors import Matrix
+    from rlike.models.elastic_net.solver.covariance import Moments
+    from rlike.models.elastic_net.solver.predictors import Matrix
 
 Advance: TypeAlias = Callable[[float], None]
 Source: TypeAlias = "Arrays | Moments"
@@ -92,7 +92,7 @@ class Arrays:
         return np.asarray(self.y[0] if self.offset is None else self.y[0] - self.offset[0])
 
     def solve(self, settings: Settings, advance: Advance) -> Path:
-        from rlike.numerics.elastic_net import likelihoods, screening
+        from rlike.models.elastic_net.solver import likelihoods, screening
 
         if self.family.name == "gaussian":
             return screening.gaussian_path(self.matrix, self.net_response, self.weights, settings, advance)
@@ -143,14 +143,14 @@ class Recipe:
 
     def source(self, sample: Sample, whole: AnyData, arrays: Arrays | None = None) -> Source:
         """What the solver reads of `sample`, whose rows come from `whole` and may be at hand as `arrays`."""
-        from rlike.numerics.elastic_net.covariance import Moments
+        from rlike.models.elastic_net.solver.covariance import Moments
 
         if self.uses_triangle(whole):
             return Moments.of(sample.triangle)
         rows = arrays or Arrays.of(self.family, sample.data)
         if isinstance(rows.matrix, np.ndarray) or not self.uses_covariance(whole):
             return rows
-        from rlike.numerics.elastic_net.predictors import sparse_moments
+        from rlike.models.elastic_net.solver.predictors import sparse_moments
 
         whole.check_width()
         return sparse_moments(rows.matrix, rows.net_response, rows.weights)
@@ -225,7 +225,7 @@ def _for_solver(settings: Settings, allowed: Bools, wide: bool) -> Settings:
 
 
 def _solve(source: Source, settings: Settings, advance: Advance) -> Path:
-    from rlike.numerics.elastic_net.covariance import covariance_path
+    from rlike.models.elastic_net.solver.covariance import covariance_path
 
     if isinstance(source, Arrays):
         return source.solve(settings, advance)

@@ -11,19 +11,19 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from rlike.arrays import TEXT, Floats, Ints, Labelled, Labels, as_index, is_text, series
+from rlike.base.slicing import slice_rows
 from rlike.design.layout import INTERCEPT
 from rlike.design.model_data import AnyData
 from rlike.design.predictors import Predictors
-from rlike.design.row_wise import predicts_row_wise
-from rlike.design.slicing import slice_rows
 from rlike.design.sources import Source, run_once
 from rlike.design.sparse import SparsePredictors
 from rlike.errors import InputError
-from rlike.inference.tidy import with_columns
+from rlike.fits.augmented_tables import with_columns
+from rlike.fits.penalties import penalties
+from rlike.fits.row_wise import predicts_row_wise
 from rlike.models.elastic_net.families import Family
 from rlike.models.elastic_net.inputs import Reader
-from rlike.models.penalties import penalties
-from rlike.numerics.elastic_net.problem import Path
+from rlike.models.elastic_net.solver.problem import Path
 from rlike.row_results import as_rows
 from rlike.rtext import format_numbers
 

@@ -7,10 +7,10 @@ import numpy as np
 from rlike.arrays import Floats
 from rlike.design.model_data import AnyData
 from rlike.errors import InputError
-from rlike.inference.folds import Sample
 from rlike.models.elastic_net.recipe import Paths, Recipe
-from rlike.numerics.elastic_net.problem import Ending, Path
+from rlike.models.elastic_net.solver.problem import Ending, Path
 from rlike.progress import progress
+from rlike.resampling.folds import Sample
 
 # A penalty copied from a printout of seven digits still counts as an end of the path.
 _END_SLACK = 1e-6

@@ -7,12 +7,12 @@ import numpy as np
 from rlike.arrays import Floats
 from rlike.design.model_data import AnyData
 from rlike.errors import InputError
-from rlike.inference.folds import Sample
-from rlike.inference.tuning import Tuning
 from rlike.models.elastic_net.recipe import Paths, Recipe, unwatched
 from rlike.models.elastic_net.results import widened
 from rlike.models.elastic_net.solutions import Solutions
-from rlike.numerics.elastic_net.problem import Path
+from rlike.models.elastic_net.solver.problem import Path
+from rlike.resampling.folds import Sample
+from rlike.resampling.tuning import Tuning
 
 
 def path_tuning(paths: Paths, recipe: Recipe, data: AnyData, gamma: float, chosen: float | None) -> Tuning:

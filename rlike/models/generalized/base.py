@@ -11,8 +11,7 @@ import pandas as pd
 
 from rlike.arrays import Floats, Ints, series
 from rlike.design.frame import FormulaData
-from rlike.design.row_wise import row_wise
-from rlike.inference.diagnostics import Diagnostics
+from rlike.fits.row_wise import row_wise
 from rlike.models.generalized.estimate import Estimate
 from rlike.models.generalized.families import Family
 from rlike.models.generalized.irls import Control, Scoring
@@ -20,8 +19,9 @@ from rlike.models.generalized.passes import Means, Model, Plane
 from rlike.models.generalized.responses import observed
 from rlike.models.generalized.separation import Separation
 from rlike.models.generalized.submodels import Submodels
-from rlike.models.least_squares import householder_effects
 from rlike.numerics.nested import Score
+from rlike.regression.diagnostics import Diagnostics
+from rlike.regression.least_squares import householder_effects
 from rlike.row_results import row_vector
 
 

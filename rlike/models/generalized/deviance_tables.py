@@ -21,13 +21,13 @@ from rlike.inference.comparison import (
     matching_order,
     table_of_fits,
 )
-from rlike.inference.linear_anova import checked_scale, criterion, single_term_f_test, single_term_table
 from rlike.inference.single_terms import Scope, additions, deletions
 from rlike.models.generalized.base import Generalized
 from rlike.models.generalized.passes import Block
 from rlike.models.generalized.responses import survey_of
 from rlike.models.generalized.submodels import Submodels, explained
 from rlike.numerics.nested import Score
+from rlike.regression.sums_of_squares import checked_scale, criterion, single_term_f_test, single_term_table
 from rlike.reports.anova_table import AnovaTable
 from rlike.rtext import as_nan
 

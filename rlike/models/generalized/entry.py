@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from numpy.typing import ArrayLike
 
 from rlike.arguments import public
+from rlike.calls.recording import record_call
 from rlike.design.scope import Environment
 from rlike.design.specification import FormulaLike, RowArgument, specify
-from rlike.formulas.calls import record_call
 from rlike.models.generalized.families import FamilyLike, as_family, gaussian
 from rlike.models.generalized.fit import GeneralizedFit, fit_generalized
 from rlike.models.generalized.irls import Control

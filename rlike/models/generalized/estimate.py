@@ -11,16 +11,16 @@ from rlike.design.frame import FormulaData
 from rlike.design.model_data import AnyData
 from rlike.errors import InputError, listing, warn
 from rlike.expressions.values import Factor
-from rlike.inference.likelihood import log_weights
+from rlike.fits.likelihood import log_weights
+from rlike.models.generalized.exponential_families import Poisson
 from rlike.models.generalized.families import Family
 from rlike.models.generalized.irls import DEVIANCE_FLOOR, Control, Iterate, Scoring
 from rlike.models.generalized.passes import Means, Model, Plane, Totals
 from rlike.models.generalized.responses import Survey, check_response, observed, survey_of
 from rlike.models.generalized.separation import Separation, find_separation
-from rlike.models.least_squares import fit_least_squares
-from rlike.numerics.exponential_families import Poisson
 from rlike.numerics.least_squares import LeastSquares
 from rlike.numerics.triangle import column_norms
+from rlike.regression.least_squares import fit_least_squares
 
 # R's floor of 0.1 in the stopping rule ends the fit early where the deviance is tiny through its units.
 _MOST_FLOOR_PER_NULL_DEVIANCE = 100

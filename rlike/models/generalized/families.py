@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 from rlike.arguments import match_option, public
 from rlike.arrays import Floats
 from rlike.errors import ArgumentError, InputError, listing, suggestion
-from rlike.numerics import exponential_families as laws
-from rlike.numerics.links import LINKS, Link
+from rlike.models.generalized import exponential_families as laws
+from rlike.models.generalized.links import LINKS, Link
 from rlike.reports.base import Report, Section
 
 # Each family's distribution and canonical link.

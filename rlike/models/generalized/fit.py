@@ -11,18 +11,14 @@ from numpy.typing import ArrayLike
 
 from rlike.arguments import confidence_level, match_option, public
 from rlike.arrays import Floats, Labelled, table
+from rlike.calls.recording import Call
 from rlike.design.frame import formula_data
-from rlike.design.row_wise import predicts_row_wise, row_wise
 from rlike.design.specification import Specification
-from rlike.formulas.calls import Call
-from rlike.inference.augmenting import with_diagnostics
+from rlike.fits.augmenting import with_diagnostics
+from rlike.fits.likelihood import LogLik
+from rlike.fits.row_wise import predicts_row_wise, row_wise
 from rlike.inference.hypotheses import Covariance, Hypotheses, hypothesis_table
-from rlike.inference.likelihood import LogLik
-from rlike.inference.prediction import Prediction, labelled_residuals
-from rlike.inference.regression import FormulaFit, coefficient_positions, percent_labels
-from rlike.inference.regression_prediction import predict_regression
 from rlike.inference.single_terms import Scope
-from rlike.inference.tuning import Tunable, Tuning, least_squares_tuning
 from rlike.models.generalized import deviance_tables
 from rlike.models.generalized.base import Generalized
 from rlike.models.generalized.deviance_tables import checked_dispersion
@@ -32,11 +28,15 @@ from rlike.models.generalized.irls import as_control
 from rlike.models.generalized.profile import profile_intervals
 from rlike.models.generalized.refits import deviance_loss, refitted
 from rlike.models.generalized.summary import GeneralizedSummary
-from rlike.models.least_squares import completed
+from rlike.regression.fit import FormulaFit, coefficient_positions, percent_labels
+from rlike.regression.intervals import predict_regression
+from rlike.regression.least_squares import completed
+from rlike.regression.prediction import Prediction, labelled_residuals
 from rlike.reports.anova_table import AnovaTable
 from rlike.reports.base import Section
 from rlike.reports.regression import deleted_rows_text
 from rlike.reports.tidy import one_row
+from rlike.resampling.tuning import Tunable, Tuning, least_squares_tuning
 from rlike.rtext import as_nan, format_number, numeric_vector, signif
 
 _RESIDUAL_TYPES = ("deviance", "pearson", "working", "response", "partial")

@@ -12,10 +12,10 @@ import numpy as np
 from rlike.arrays import Floats, Ints
 from rlike.design.layout import Layout
 from rlike.design.model_data import AnyData
+from rlike.models.generalized.exponential_families import Observed
 from rlike.models.generalized.families import Family
 from rlike.models.generalized.responses import observed
 from rlike.numerics.blocks import Rows
-from rlike.numerics.exponential_families import Observed
 from rlike.numerics.least_squares import LeastSquares
 from rlike.numerics.threads import parallel_map
 from rlike.numerics.triangle import Triangle

@@ -9,13 +9,13 @@ from scipy import special
 
 from rlike.arrays import Floats
 from rlike.errors import InputError, listing, warn
-from rlike.inference.regression import t_quantile
 from rlike.models.generalized.base import Generalized
+from rlike.models.generalized.interpolation import cubic_spline
 from rlike.models.generalized.irls import Iterate
 from rlike.models.generalized.passes import Plane
-from rlike.numerics.interpolation import cubic_spline
 from rlike.numerics.least_squares import LeastSquares
 from rlike.progress import progress
+from rlike.regression.fit import t_quantile
 
 _STEPS_TO_THE_EDGE = 5
 _MOST_STEPS = 9

@@ -7,12 +7,12 @@ import numpy as np
 from rlike.arrays import Floats
 from rlike.design.model_data import AnyData
 from rlike.errors import warn
-from rlike.inference.folds import Sample
 from rlike.models.generalized.base import Generalized
+from rlike.models.generalized.exponential_families import Observed
 from rlike.models.generalized.families import Family
 from rlike.models.generalized.passes import Model
 from rlike.models.generalized.responses import observed
-from rlike.numerics.exponential_families import Observed
+from rlike.resampling.folds import Sample
 
 
 def refitted(fit: Generalized, sample: Sample, values: Floats) -> Floats:

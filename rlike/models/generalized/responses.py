@@ -10,8 +10,8 @@ from rlike.arrays import Floats
 from rlike.design.model_data import AnyData
 from rlike.errors import InputError, listing, warn
 from rlike.expressions.values import Factor, Logical
+from rlike.models.generalized.exponential_families import Binomial, Observed
 from rlike.models.generalized.families import Family
-from rlike.numerics.exponential_families import Binomial, Observed
 from rlike.rtext import format_number
 
 # How far a count may be from a whole number, as in R.

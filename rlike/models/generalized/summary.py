@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from rlike.inference.summaries import RegressionSummary
 from rlike.models.generalized.base import Generalized
 from rlike.models.generalized.estimate import convergence_trouble
 from rlike.models.generalized.families import Family
+from rlike.regression.summaries import RegressionSummary
 from rlike.reports.base import Section
 from rlike.reports.regression import call_sections
 from rlike.rtext import as_nan, format_number, format_numbers, strwrap

@@ -1,0 +1,1 @@
+"""R's vectors, factors, distributions and random draws, for scripts."""

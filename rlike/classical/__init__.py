@@ -1,0 +1,1 @@
+"""Tables of counts, and tests that need no model."""

@@ -1,0 +1,232 @@
+"""Penalized likelihood on a working set, by descent on one quadratic approximation after another.
+
+This is the outer loop of Friedman, Hastie and Tibshirani (2010, sections 3 and 4) with step halving. On
+tall data the quadratic is a Hessian kept current by BFGS updates (Lee, Sun and Saunders 2014), so
+that most steps read X only for the gradient.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from rlike.arrays import Floats
+from rlike.errors import InputError
+from rlike.models.elastic_net.solver.descent import ACTIVE, PASSES, Columns, Gram, State, descend
+from rlike.models.elastic_net.solver.least_squares import TIGHTER, Solution, restart, weighted_columns
+from rlike.models.elastic_net.solver.likelihoods import Likelihood
+from rlike.models.elastic_net.solver.newton_kernels import largest_change, penalty_at, secant_update
+from rlike.models.elastic_net.solver.predictors import Standardized
+from rlike.models.elastic_net.solver.problem import Penalty, Settings
+
+# A fitted probability of 0 or 1 would leave the quadratic flat.
+_LEAST_VARIANCE = 1e-12
+_MOST_HALVINGS = 50
+_ROUNDING, _NO_DEVIANCE = 1e-11, 1e-14
+# Sweeps of a Hessian do not read the data, so they can afford to go further.
+_HESSIAN_TIGHTER = 0.05
+# The Hessian is computed afresh once the deviance has fallen by this share, or a λ has taken so many steps.
+_STALE_DEVIANCE, _STALE_STEPS = 0.15, 3
+_SMALL_HESSIAN, _LARGEST_HESSIAN = 120, 1000
+
+
+class Point(NamedTuple):
+    """Coefficients, class by (intercept, working set), and the fit there."""
+
+    coefficients: Floats
+    eta: Floats
+    deviance: float
+    means: Floats
+    residual: Floats
+
+
+class Proposal(NamedTuple):
+    """The minimum of an approximation, the deviance that it expects there, and the largest weighted move."""
+
+    coefficients: Floats
+    deviance: float
+    change: float
+
+
+def suits_hessian(predictors: Standardized, classes: int) -> bool:
+    size, rows = classes * (predictors.width + 1), predictors.matrix.shape[0]
+    tall = predictors.is_dense and size <= min(_LARGEST_HESSIAN, rows)
+    return tall or size <= _SMALL_HESSIAN
+
+
+class Newton:
+    def __init__(self, likelihood: Likelihood, no_columns: Standardized, settings: Settings) -> None:
+        self.likelihood, self.settings, self.passes = likelihood, settings, 0
+        self.working = no_columns
+        self.null = self._null_model()
+        self.thresh = settings.thresh * self.null.deviance / 2
+        if self.null.deviance < _NO_DEVIANCE * (1 + abs(likelihood.saturated)):
+            raise InputError("The response y is constant, so there is nothing to fit.")
+
+    def _null_model(self) -> Solution:
+        likelihood, none = self.likelihood, np.empty(0, np.intp)
+        intercepts = np.zeros((len(likelihood.y), 1))
+        if self.settings.intercept:
+            intercepts = likelihood.rough_intercepts()
+        if likelihood.offset is not None and self.settings.intercept:
+            settings, self.settings, self.thresh = self.settings, replace(self.settings, maxit=1000), 1e-20
+            self.start(self.working, settings.penalty.of(none), Solution(intercepts, 0.0, None))
+            if (solution := self.solve(0.0)) is None:
+                raise InputError("The intercept does not converge. Is the 'offset' on the scale of the link?")
+            intercepts = solution.coefficients
+            self.settings, self.passes = settings, 0
+        point = self.evaluate(intercepts)
+        return Solution(intercepts, point.deviance, point.residual)
+
+    def start(self, working: Standardized, penalty: Penalty, solution: Solution) -> None:
+        self.working, self.penalty = working, penalty
+        self.point = self.evaluate(solution.coefficients)
+        suited = suits_hessian(working, len(solution.coefficients))
+        self.model = _WholeHessian(self) if suited else _ClassByClass(self)
+
+    def evaluate(self, coefficients: Floats, eta: Floats | None = None) -> Point:
+        if eta is None:
+            eta = self.working.times(coefficients[:, 1:])
+            eta += coefficients[:, :1]
+        deviance, means = self.likelihood.evaluate(eta)
+        residual = self.likelihood.weighted_y - means * self.likelihood.shares
+        return Point(coefficients, eta, deviance, means, residual)
+
+    def weights(self, means: Floats) -> Floats:
+        return np.maximum(self.likelihood.variance(means), _LEAST_VARIANCE) * self.likelihood.shares
+
+    def solve(self, lam: float) -> Solution | None:
+        steps = 0
+        while self.passes < self.settings.maxit:
+            proposal = self.model.propose(self.point, lam, steps)
+            if proposal is None:
+                break
+            if proposal.change < self.thresh:
+                return Solution(proposal.coefficients, proposal.deviance, self.point.residual)
+            steps += 1 if self._step_towards(proposal.coefficients, lam) else _STALE_STEPS
+        return None
+
+    def _step_towards(self, coefficients: Floats, lam: float) -> bool:
+        """Moves as far as lowers the objective. Returns whether that was all the way."""
+        origin = self.point
+        ceiling = self._objective(origin, lam) + _ROUNDING * (1 + abs(self.likelihood.saturated))
+        point, halvings = self.evaluate(coefficients), 0
+        while not self._objective(point, lam) <= ceiling and halvings < _MOST_HALVINGS:
+            point = self.evaluate(
+                (point.coefficients + origin.coefficients) / 2, (point.eta + origin.eta) / 2
+            )
+            halvings += 1
+        self.point = point
+        self.passes += 1
+        return not halvings
+
+    def _objective(self, point: Point, lam: float) -> float:
+        return point.deviance / 2 + lam * penalty_at(self.penalty, point.coefficients)
+
+    def residuals(self, solutions: list[Solution]) -> Floats:
+        return np.concatenate([solution.residual for solution in solutions if solution.residual is not None])
+
+
+class _WholeHessian:
+    """One quadratic in the intercepts and slopes of all classes together."""
+
+    def __init__(self, newton: Newton) -> None:
+        self.newton, self.point = newton, newton.point
+        classes, size = len(self.point.coefficients), self.point.coefficients.size
+        reach = np.inf if newton.settings.intercept else 0.0
+        factor, lower, upper, alpha = newton.penalty
+        firsts = ((0.0, factor), (-reach, lower), (reach, upper))
+        factor, lower, upper = (np.tile(np.append(first, rest), classes) for first, rest in firsts)
+        self.penalty = Penalty(factor, lower, upper, alpha)
+        self.gram = Gram(np.empty((size, size)), np.empty(size), np.empty(size))
+        self.state = State.at(np.empty(size), np.empty(size))
+        # With every variable active from the start, none changes its slot.
+        self.state.counts[ACTIVE] = size
+        self.gradient = self._gradient(self.point)
+        self._compute_hessian(self.point)
+
+    def _gradient(self, point: Point) -> Floats:
+        parts = point.residual.sum(axis=1, keepdims=True), self.newton.working.cross(point.residual)
+        return np.concatenate(parts, axis=1).ravel()
+
+    def _compute_hessian(self, point: Point) -> None:
+        classes, width = point.coefficients.shape
+        hessian = self.gram.matrix
+        hessian.fill(0.0)
+        own = np.zeros((classes, width, width))
+        roots = np.sqrt(self.newton.weights(point.means))
+        for span, block, _ in self.newton.working.rows().blocks(spare=1):
+            block[:, 0] = 1.0
+            if classes > 1:
+                shared = point.means[:, span] * np.sqrt(self.newton.likelihood.shares[span])
+                between = (shared[:, None] * block.T).reshape(len(hessian), -1)
+                hessian -= between @ between.T
+            for k in range(classes):
+                rooted = np.multiply(block, roots[k, span, None], out=block if k + 1 == classes else None)
+                own[k] += rooted.T @ rooted
+        for k in range(classes):
+            hessian[k * width : (k + 1) * width, k * width : (k + 1) * width] = own[k]
+        self.state.curvature[:] = hessian.diagonal()
+        self.fresh_deviance = point.deviance
+
+    def propose(self, point: Point, lam: float, steps: int) -> Proposal | None:
+        origin = point.coefficients.ravel()
+        if point is not self.point:
+            gradient = self._gradient(point)
+            if steps >= _STALE_STEPS or point.deviance < (1 - _STALE_DEVIANCE) * self.fresh_deviance:
+                self._compute_hessian(point)
+            else:
+                step = origin - self.point.coefficients.ravel()
+                secant_update(self.gram.matrix, self.state.curvature, step, self.gradient - gradient)
+            self.point, self.gradient = point, gradient
+        self.state.beta[:], self.gram.gradient[:], self.state.counts[PASSES] = origin, self.gradient, 0
+        thresh, maxit = self.newton.thresh * _HESSIAN_TIGHTER, self.newton.settings.maxit
+        gain = descend(self.gram, self.penalty, self.state, lam, thresh, maxit)
+        if gain is None:
+            return None
+        coefficients = self.state.beta.reshape(point.coefficients.shape).copy()
+        return Proposal(coefficients, point.deviance - gain, largest_change(self.state, origin))
+
+
+class _ClassByClass:
+    """Weighted least squares on the columns themselves, for one class after another."""
+
+    def __init__(self, newton: Newton) -> None:
+        self.newton = newton
+        self.states = [State.at(slopes.copy(), slopes.copy()) for slopes in newton.point.coefficients[:, 1:]]
+        self.latest: tuple[Point, Columns] | None = None
+
+    def _columns(self, point: Point, k: int) -> Columns:
+        newton = self.newton
+        if self.latest is None or self.latest[0] is not point:
+            weights = newton.weights(point.means[k])
+            columns, curvature = weighted_columns(newton.working, weights, newton.settings.intercept)
+            self.states[k].curvature[:] = curvature
+            self.latest = point, columns
+        restart(self.latest[1], point.residual[k])
+        return self.latest[1]
+
+    def propose(self, point: Point, lam: float, steps: int) -> Proposal | None:
+        newton, change = self.newton, 0.0
+        for k, state in enumerate(self.states):
+            columns, origin = self._columns(point, k), point.coefficients[k, 1:]
+            total, weight = columns.sums
+            shift = total / weight if newton.settings.intercept else 0.0
+            state.beta[:], state.counts[PASSES] = origin, newton.passes
+            gain = descend(
+                columns, newton.penalty, state, lam, newton.thresh * TIGHTER, newton.settings.maxit
+            )
+            newton.passes = int(state.counts[PASSES])
+            if gain is None:
+                return None
+            coefficients = point.coefficients.copy()
+            coefficients[k, 0] += shift - (state.beta - origin) @ (columns.centre - newton.working.centre)
+            coefficients[k, 1:] = state.beta
+            change = max(change, largest_change(state, origin), shift * total)
+            deviance = point.deviance - gain - shift * total
+            if k + 1 < len(self.states):
+                eta = point.eta.copy()
+                eta[k] = newton.working.times(state.beta[None])[0] + coefficients[k, 0]
+                point = newton.evaluate(coefficients, eta)
+        # Classes pull against each other, so a round of them goes only part of the way.
+        return Proposal(coefficients, deviance, change * len(self.states))

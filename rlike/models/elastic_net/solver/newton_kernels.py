@@ -1,0 +1,50 @@
+"""Small steps of the Newton loop, compiled because a textbook-sized path takes hundreds of each."""
+
+from rlike.arrays import Floats
+from rlike.models.elastic_net.solver.descent import State
+from rlike.models.elastic_net.solver.problem import Penalty
+from rlike.numerics.compiled import kernel
+
+# Below this the change in the gradient along a step is mostly rounding.
+_LEAST_BEND = 1e-16
+
+
+@kernel
+def penalty_at(penalty: Penalty, coefficients: Floats) -> float:
+    """The penalty on class by (intercept, slopes) coefficients, for λ = 1."""
+    total = 0.0
+    for k in range(len(coefficients)):
+        for j in range(len(penalty.factor)):
+            size = abs(coefficients[k, j + 1])
+            total += penalty.factor[j] * size * (penalty.alpha + (1 - penalty.alpha) * size / 2)
+    return total
+
+
+@kernel
+def largest_change(state: State, origin: Floats) -> float:
+    largest = 0.0
+    for j in range(len(origin)):
+        step = state.beta[j] - origin[j]
+        largest = max(largest, state.curvature[j] * step * step)
+    return largest
+
+
+@kernel
+def secant_update(hessian: Floats, diagonal: Floats, step: Floats, change: Floats) -> None:
+    """The BFGS update, after which `hessian` times `step` equals `change`."""
+    expected = diagonal  # scratch until it is written again
+    bend = expected_bend = 0.0
+    for i in range(len(step)):
+        product = 0.0
+        for j in range(len(step)):
+            product += hessian[i, j] * step[j]
+        expected[i] = product
+        expected_bend += product * step[i]
+        bend += change[i] * step[i]
+    if min(bend, expected_bend) > _LEAST_BEND:
+        for i in range(len(step)):
+            added, removed = change[i] / bend, expected[i] / expected_bend
+            for j in range(len(step)):
+                hessian[i, j] += added * change[j] - removed * expected[j]
+    for i in range(len(step)):
+        diagonal[i] = hessian[i, i]

@@ -1,0 +1,181 @@
+"""A dense or sparse X that acts as if it were centred and scaled, without being copied."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from rlike.arrays import Floats, Ints
+from rlike.models.elastic_net.solver.covariance import Moments
+from rlike.models.elastic_net.solver.problem import check_sizes
+from rlike.numerics.blocks import Rows
+from rlike.numerics.triangle import column_norms
+
+Matrix: TypeAlias = "NDArray[Any] | sparse.csc_array[np.float64]"
+
+# Centring after a product loses as many digits as a column's mean has over its spread.
+_FAR_FROM_ZERO = 1e3
+_BLOCK_CELLS = 60_000
+_SAFE_SPREADS = (1e-140, 1e140)
+
+
+@dataclass(frozen=True)
+class Standardized:
+    """The columns (matrix - centre) / scale."""
+
+    matrix: Matrix
+    centre: Floats
+    scale: Floats
+
+    @property
+    def width(self) -> int:
+        return len(self.centre)
+
+    @property
+    def is_dense(self) -> bool:
+        return isinstance(self.matrix, np.ndarray)
+
+    def times(self, slopes: Floats) -> Floats:
+        """One row of fitted values for each row of `slopes`."""
+        raw = slopes / self.scale
+        fitted: Floats = np.asarray(raw @ self.matrix.T)
+        fitted -= (raw @ self.centre)[:, None]
+        return fitted
+
+    def cross(self, residuals: Floats) -> Floats:
+        """One row of inner products with the columns for each row of `residuals`."""
+        products = np.asarray(residuals.astype(self.matrix.dtype, copy=False) @ self.matrix, dtype=np.float64)
+        products -= residuals.sum(axis=1)[:, None] * self.centre
+        products /= self.scale
+        return products
+
+    def rows(self) -> Rows:
+        matrix = self.matrix if isinstance(self.matrix, np.ndarray) else self.matrix.tocsr()
+
+        def fill(out: Floats, span: slice) -> None:
+            block = matrix[span]
+            np.subtract(block if isinstance(block, np.ndarray) else block.toarray(), self.centre, out=out)
+            out /= self.scale
+
+        by_column = isinstance(matrix, np.ndarray) and matrix.flags.f_contiguous
+        return Rows(matrix.shape[0], self.width, fill, "F" if by_column else "C")
+
+    def take(self, columns: Ints) -> "Standardized":
+        """A scaled copy of these columns, centred too if that fills in no zeros."""
+        centre, scale, ones = self.centre[columns], self.scale[columns], np.ones(len(columns))
+        if isinstance(self.matrix, np.ndarray):
+            copied = self.matrix.T[columns]
+            copied -= centre[:, None]
+            copied /= scale[:, None]
+            return Standardized(copied.T, np.zeros(len(columns)), ones)
+        chosen = self.matrix[:, columns]
+        chosen.data /= np.repeat(scale, np.diff(chosen.indptr))
+        return Standardized(chosen, centre / scale, ones)
+
+    def in_single_precision(self) -> "Standardized":
+        """A dense copy that is read twice as fast, and whose inner products have six digits."""
+        assert isinstance(self.matrix, np.ndarray)
+        single = np.empty_like(self.matrix, dtype=np.float32)
+        np.subtract(self.matrix, self.centre, out=single, casting="same_kind")
+        return Standardized(single, np.zeros(self.width), self.scale)
+
+    def beside(self, other: "Standardized") -> "Standardized":
+        matrix: Matrix
+        if isinstance(self.matrix, np.ndarray) and isinstance(other.matrix, np.ndarray):
+            matrix = np.concatenate([self.matrix.T, other.matrix.T]).T
+        else:
+            matrix = sparse.hstack(
+                [sparse.csc_array(self.matrix), sparse.csc_array(other.matrix)], format="csc"
+            )
+        return Standardized(matrix, np.append(self.centre, other.centre), np.append(self.scale, other.scale))
+
+    @cached_property
+    def compressed(self) -> tuple[NDArray[np.uint64], NDArray[np.uint32], Floats]:
+        """Column starts, row numbers (none if dense) and values. Unsigned indexes spare numba a test."""
+        if isinstance(self.matrix, np.ndarray):
+            starts = np.arange(self.width + 1, dtype=np.uint64) * np.uint64(len(self.matrix))
+            return starts, np.empty(0, np.uint32), self.matrix.T.ravel()
+        return self.matrix.indptr.astype(np.uint64), self.matrix.indices.astype(np.uint32), self.matrix.data
+
+
+@dataclass(frozen=True, slots=True)
+class Described:
+    """X less `shift`, with the weighted means and standard deviations of what is left.
+
+    Only columns far from zero are shifted. A constant column's spread is exactly zero.
+    """
+
+    matrix: Matrix
+    shift: Floats
+    means: Floats
+    spreads: Floats
+
+
+def describe(matrix: Matrix, shares: Floats) -> Described:
+    """`shares` are weights that sum to one."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        if isinstance(matrix, np.ndarray):
+            return _describe_dense(matrix, shares)
+        return _describe_sparse(matrix, shares)
+
+
+def _describe_dense(matrix: Floats, shares: Floats) -> Described:
+    anchor = matrix[shares.argmax()]
+    drift, squares = np.zeros((2, matrix.shape[1]))
+    for rows, columns in _tiles(matrix):
+        gaps = matrix[rows, columns] - anchor[columns]
+        drift[columns] += shares[rows] @ gaps
+        gaps *= gaps
+        squares[columns] += shares[rows] @ gaps
+    means, spreads = anchor + drift, np.sqrt(np.maximum(squares - drift * drift, 0.0))
+    extreme = ~(spreads < _SAFE_SPREADS[1]) | ((spreads < _SAFE_SPREADS[0]) & (drift != 0))
+    if extreme.any():
+        spreads[extreme] = column_norms(np.sqrt(shares)[:, None] * (matrix[:, extreme] - means[extreme]))
+    if ((np.abs(means) > _FAR_FROM_ZERO * spreads) & (spreads > 0)).any():
+        return Described(matrix - anchor, anchor, drift, spreads)
+    return Described(matrix, np.zeros(len(means)), means, spreads)
+
+
+def _tiles(matrix: Floats) -> Iterator[tuple[slice, slice]]:
+    """Pieces that stay in the cache and are read in memory order."""
+    by_column = matrix.flags.f_contiguous
+    lines, length = matrix.T.shape if by_column else matrix.shape
+    step = max(1, _BLOCK_CELLS // length)
+    for start in range(0, lines, step):
+        span = slice(start, start + step)
+        yield (slice(None), span) if by_column else (span, slice(None))
+
+
+def _describe_sparse(matrix: "sparse.csc_array[np.float64]", shares: Floats) -> Described:
+    # Only a column with no zero in a row that counts can be constant and not zero, or far from zero.
+    shift = np.zeros(matrix.shape[1])
+    full = (np.diff(matrix.indptr) >= np.count_nonzero(shares)).nonzero()[0]
+    if len(full):
+        matrix = matrix.copy()
+    for j in full:
+        span = slice(matrix.indptr[j], matrix.indptr[j + 1])
+        stored = shares[matrix.indices[span]]
+        if np.count_nonzero(stored) == np.count_nonzero(shares):
+            shift[j] = matrix.data[span][stored.argmax()]
+            matrix.data[span] -= shift[j]
+    sizes = np.asarray(shares @ abs(matrix))
+    check_sizes(sizes[sizes != 0], sizes.nonzero()[0], "in a sparse fit")
+    means = np.asarray(shares @ matrix)
+    squares = shares @ sparse.csc_array((matrix.data**2, matrix.indices, matrix.indptr), matrix.shape)
+    return Described(matrix, shift, means, np.sqrt(np.maximum(squares - means * means, 0.0)))
+
+
+def sparse_moments(matrix: "sparse.csc_array[np.float64]", y: Floats, weights: Floats) -> Moments:
+    """The moments of [X y], in time that grows with the number of stored entries."""
+    weight = float(weights.sum())
+    joined = sparse.hstack([matrix, sparse.csc_array(y[:, None])], format="csc")
+    described = describe(joined, weights / weight)
+    rooted = sparse.diags_array(np.sqrt(weights / weight)) @ described.matrix
+    covariances = sparse.csr_array(rooted.T @ rooted).toarray() - np.outer(described.means, described.means)
+    scale = np.where(described.spreads > 0, described.spreads, 1.0)
+    correlations = np.ascontiguousarray(covariances / np.outer(scale, scale))
+    return Moments(correlations, described.means + described.shift, described.spreads, weight)

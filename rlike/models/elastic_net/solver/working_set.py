@@ -1,0 +1,142 @@
+"""The columns that a solver sees: those that screening lets in, or a wide ridge problem's row space."""
+
+from functools import cached_property
+
+import numpy as np
+
+from rlike.arrays import Floats, Ints
+from rlike.models.elastic_net.solver.predictors import Matrix, Standardized, describe
+from rlike.models.elastic_net.solver.problem import Penalty, Settings
+
+# A column joins the working set when its gradient is expected to reach this share of its threshold.
+_NEAR = 0.95
+# A guess adds no more columns than the working set has, or than this.
+_FEWEST_GUESSES = 200
+_LEAST_LAMBDA = 1e-100
+# Single precision may check a wide X when its error is far below what the threshold leaves open.
+_SINGLE_THRESH, _SINGLE_RANGE = 1e-11, 1e20
+# The eigenvalues of XX' are worth finding for few rows, and are accurate for columns of like size.
+_MOST_ROTATED_ROWS, _LIKE_SIZE = 1000, 1e3
+
+
+class WorkingSet:
+    """`columns` holds the standardized `members` of X. The response was divided by `unit`."""
+
+    def __init__(self, matrix: Matrix, shares: Floats, settings: Settings, unit: float) -> None:
+        described = describe(matrix, shares)
+        spreads, width = described.spreads, len(described.spreads)
+        scale = np.where(spreads > 0, spreads, 1.0) if settings.standardize else np.ones(width)
+        if settings.intercept:
+            self.means = described.means + described.shift
+            self.predictors = Standardized(described.matrix, described.means, scale)
+        else:
+            self.means = np.zeros(width)
+            self.predictors = Standardized(matrix, self.means, scale)
+        self.settings, self.shares, self.spreads, self.unit = settings, shares, spreads, unit
+        self.penalty = settings.penalty.rescaled(scale / unit)
+        self.usable = settings.usable(spreads)
+        self.outside = np.zeros(width, bool)
+        self.outside[self.usable] = True
+        self.members: Ints = np.empty(0, np.intp)
+        self.columns = self.predictors.take(self.members)
+        # After a rotation, the members' slopes are the solver's times these two matrices.
+        self.rotation: tuple[Floats, Floats] | None = None
+
+    @property
+    def is_complete(self) -> bool:
+        return len(self.members) >= len(self.usable)
+
+    @cached_property
+    def checked(self) -> Standardized:
+        """The columns on which the optimality conditions are checked."""
+        rows, width = self.predictors.matrix.shape
+        largest = (self.spreads + np.abs(self.means)).max()
+        moderate = self.spreads[self.usable].min() > 1 / _SINGLE_RANGE and largest < _SINGLE_RANGE
+        if self.predictors.is_dense and width > rows and moderate and self.settings.thresh >= _SINGLE_THRESH:
+            return self.predictors.in_single_precision()
+        return self.predictors
+
+    def penalty_on_columns(self) -> Penalty:
+        if self.rotation is None:
+            return self.penalty.of(self.members)
+        ones = np.ones(self.columns.width)
+        return Penalty(ones, -np.inf * ones, np.inf * ones, 0.0)
+
+    def admit(self, columns: Ints) -> None:
+        if len(columns):
+            added = self.predictors.take(columns)
+            self.columns = self.columns.beside(added) if len(self.members) else added
+            self.members = np.append(self.members, columns)
+            self.outside[columns] = False
+
+    def admit_all(self) -> None:
+        """Works on X itself, with no copy. Columns that cannot enter are held at zero."""
+        factor, lower, upper, alpha = self.penalty
+        self.penalty = Penalty(
+            factor, np.where(self.outside, lower, 0.0), np.where(self.outside, upper, 0.0), alpha
+        )
+        self.members, self.columns = np.arange(self.predictors.width), self.predictors
+        self.outside[:] = False
+
+    def admit_unthresholded(self) -> None:
+        """Lets in the columns that no λ keeps out: the unpenalized ones, or all for ridge."""
+        self.admit((self.outside & (self.penalty.factor * self.penalty.alpha == 0)).nonzero()[0])
+        if self.penalty.alpha == 0 and self._suits_rotation():
+            self._rotate()
+
+    def admit_nearest(self, nearness: Floats) -> None:
+        near = (nearness > _NEAR).nonzero()[0]
+        most = max(_FEWEST_GUESSES, len(self.members))
+        if len(near) > most:
+            near = np.sort(near[np.argpartition(-nearness[near], most)[:most]])
+        # Once many columns are in, checking the rest costs more than sweeping them.
+        crowded = (2 if self.predictors.is_dense else 4) * (len(self.members) + len(near)) > len(self.usable)
+        self.admit(self.outside.nonzero()[0] if crowded else near)
+
+    def nearness(self, gradients: Floats, lambdas: Floats) -> Floats:
+        """λ by column: the pull on a column outside the set, as a share of the pull at which it enters."""
+        penalty = self.penalty
+        pull = np.abs(gradients)
+        if not (penalty.lower.all() and penalty.upper.all()):
+            pull *= np.where(gradients > 0, penalty.upper, penalty.lower) != 0
+        nearness: Floats = pull.max(axis=1) / np.where(self.outside, penalty.alpha * penalty.factor, np.inf)
+        nearness /= np.maximum(lambdas, _LEAST_LAMBDA)[:, None]
+        return nearness
+
+    def _suits_rotation(self) -> bool:
+        rows, width = self.columns.matrix.shape
+        if (
+            not self.columns.is_dense
+            or self.columns is self.predictors
+            or rows > min(_MOST_ROTATED_ROWS, width / 2)
+        ):
+            return False
+        factor, lower, upper, _ = self.penalty_on_columns()
+        if not factor.all() or np.isfinite([lower, upper]).any() or min(self.settings.stopping[:2]) < width:
+            return False
+        matrix = np.asarray(self.columns.matrix)
+        sizes = np.einsum("ij,ij->j", matrix, matrix) / factor
+        return bool(sizes.max() < _LIKE_SIZE**2 * sizes.min())
+
+    def _rotate(self) -> None:
+        """Ridge slopes lie in the span of the rows, so n columns are enough."""
+        matrix, root = np.asarray(self.columns.matrix), np.sqrt(self.penalty_on_columns().factor)
+        matrix /= root
+        products, weights = matrix @ matrix.T, np.sqrt(self.shares)[:, None]
+        values, vectors = np.linalg.eigh(weights * products * weights.T)
+        kept = values > values[-1] * 1e-13
+        duals = weights * vectors[:, kept] / np.sqrt(values[kept])
+        matrix /= root
+        self.rotation = duals.T, matrix
+        self.columns = Standardized((duals.T @ products).T, np.zeros(duals.shape[1]), np.ones(duals.shape[1]))
+
+    def unstandardized(self, slopes: Floats, used: Ints) -> tuple[Ints, Floats]:
+        """Numbers of X's columns, in order, and their slopes, given the solver's and which it used."""
+        if self.rotation is None:
+            used = used[self.members[used].argsort()]
+            columns, slopes = self.members[used], slopes.take(used, axis=2)
+        else:
+            flat = slopes.reshape(-1, slopes.shape[2]) @ self.rotation[0] @ self.rotation[1]
+            columns, slopes = self.members, flat.reshape(*slopes.shape[:2], len(self.members))
+        slopes *= self.unit / self.predictors.scale[columns]
+        return columns, slopes

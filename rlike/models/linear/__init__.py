@@ -1,0 +1,1 @@
+"""lm and aov: linear models by least squares."""

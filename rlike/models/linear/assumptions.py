@@ -1,0 +1,105 @@
+"""The checks that take either a fitted lm or a formula with its data."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from rlike.arguments import public
+from rlike.calls.recording import record_call
+from rlike.design import samples
+from rlike.design.specification import FormulaLike
+from rlike.errors import InputError
+from rlike.formulas.terms import Formula
+from rlike.models.linear.box_cox import profile
+from rlike.models.linear.entry import lm
+from rlike.plots.canvas import Target, with_parts
+from rlike.regression.fit import (
+    Regression,
+    as_regression,
+)
+from rlike.regression.interval_plots import plot_profile
+from rlike.regression.residual_tests import breusch_pagan, durbin_watson
+from rlike.reports.htest import HTest
+
+
+def _linear_fit(model: object, data: object, verb: str) -> Regression:
+    return as_regression(lm(model, data) if isinstance(model, str | Formula) else model, verb, linear=True)
+
+
+@public
+def bptest(
+    formula: "Regression | FormulaLike",
+    varformula: "FormulaLike | None" = None,
+    studentize: bool = True,
+    data: object = None,
+) -> HTest:
+    """The Breusch-Pagan test that the error variance depends on the predictors, or on those of `varformula`.
+
+    >>> from rlike import data
+    >>> round(bptest(lm("mpg ~ wt + hp", data=data("mtcars"))).p_value, 4)
+    0.6438
+    """
+    name = record_call(bptest, locals()).text("formula") or "fit"
+    return breusch_pagan(_linear_fit(formula, data, "bptest"), name, varformula, studentize, data)
+
+
+@public
+def dwtest(
+    formula: "Regression | FormulaLike",
+    order_by: object = None,
+    alternative: str = "greater",
+    *,
+    exact: bool | None = None,
+    data: object = None,
+) -> HTest:
+    """The Durbin-Watson test of autocorrelated errors, in the rows' order or that of `order_by`.
+
+    The p-value is exact below 100 rows or with `exact=True`, and otherwise a normal approximation.
+
+    >>> from rlike import data
+    >>> round(dwtest(lm("mpg ~ wt + hp", data=data("mtcars"))).p_value, 5)
+    0.02061
+    """
+    name = record_call(dwtest, locals()).text("formula") or "fit"
+    return durbin_watson(_linear_fit(formula, data, "dwtest"), name, order_by, alternative, exact, data)
+
+
+@public
+def boxcox(
+    object: "Regression | FormulaLike",
+    lambda_: ArrayLike | None = None,
+    plotit: bool = True,
+    interp: bool | None = None,
+    *,
+    xlab: str = "λ",
+    ylab: str = "log-Likelihood",
+    data: object = None,
+    ax: Target = None,
+) -> Any:
+    """The profile log-likelihood of the power `lambda_` of the response, by default from -2 to 2.
+
+    The Figure holds the powers and likelihoods as `.x` and `.y`; with `plotit=False` they come as a
+    DataFrame. `interp`, the default for a plot of under 100 powers, takes 100 across their range.
+
+    >>> from rlike import data
+    >>> curve = boxcox(lm("dist ~ speed", data=data("cars")), plotit=False)
+    >>> print(curve.x[curve.y.idxmax()])
+    0.4
+    """
+    fit = _linear_fit(object, data, "boxcox")
+    powers = np.arange(-20, 21) / 10 if lambda_ is None else samples.vector(lambda_, "lambda_")
+    if not len(powers) or not np.isfinite(powers).all():
+        raise InputError("'lambda_' must hold finite powers.")
+    if plotit and len(powers) < 100 if interp is None else interp:
+        powers = np.linspace(powers.min(), powers.max(), 100)
+    curve = pd.DataFrame({"x": powers, "y": profile(fit, powers)})
+    if not np.isfinite(curve.y).any():
+        raise InputError("The powers in 'lambda_' are too large for floating point, or all fit exactly.")
+    if not plotit:
+        return curve
+    order = np.argsort(powers)
+    return with_parts(
+        plot_profile(powers[order], curve.y.to_numpy()[order], xlab, ylab, ax), x=curve.x, y=curve.y
+    )

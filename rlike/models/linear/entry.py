@@ -1,0 +1,46 @@
+"""lm: linear models by least squares."""
+
+from collections.abc import Mapping
+
+from rlike.arguments import public
+from rlike.calls.recording import record_call
+from rlike.design.scope import Environment
+from rlike.design.specification import FormulaLike, RowArgument, specify
+from rlike.models.linear.fit import LinearFit, fit_linear
+from rlike.numerics.least_squares import DEFAULT_TOLERANCE
+
+
+@public
+def lm(
+    formula: FormulaLike,
+    data: object = None,
+    subset: RowArgument = None,
+    weights: RowArgument = None,
+    na_action: object = "na.omit",
+    *,
+    model: bool = True,
+    x: bool = False,
+    y: bool = False,
+    singular_ok: bool = True,
+    contrasts: Mapping[str, object] | None = None,
+    offset: RowArgument = None,
+    tol: float = DEFAULT_TOLERANCE,
+    env: Environment | None = None,
+) -> LinearFit:
+    """Fits a linear model by least squares.
+
+    `subset`, `weights` and `offset` are R expressions in strings, or arrays. Names are looked up in
+    `data`, then among the caller's variables or in `env`. `contrasts` maps a factor to its coding, such
+    as "contr.sum". A column is aliased, with an NA coefficient, when the columns before it leave less
+    than `tol` of its spread. A `cbind` response gives a fit with a column of results for each.
+    `model`, `x` and `y` are not needed: a fit always has those parts.
+
+    >>> from rlike import data, lm
+    >>> lm("dist ~ speed", data=data("cars"), subset="speed > 4").coefficients.round(3)
+    (Intercept)   -20.598
+    speed           4.102
+    dtype: float64
+    """
+    call = record_call(lm, locals())
+    specification = specify(formula, data, subset, weights, offset, na_action, contrasts, env, singular_ok)
+    return fit_linear(LinearFit, call, specification, tol)

@@ -1,0 +1,316 @@
+"""The fit that lm returns, and its verbs."""
+
+import math
+import operator
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from typing import Any, Literal, TypeVar, cast, overload
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import special
+
+from rlike.arguments import match_option, public
+from rlike.arrays import Floats, Labelled, series
+from rlike.calls.recording import Call
+from rlike.design.frame import formula_data
+from rlike.design.specification import RowArgument, Specification
+from rlike.errors import InputError, warn
+from rlike.fits.augmenting import with_diagnostics
+from rlike.fits.likelihood import LogLik, log_or_minus_infinity, log_weights
+from rlike.fits.row_wise import predicts_row_wise, row_wise
+from rlike.inference.hypotheses import Covariance, Hypotheses, hypothesis_table
+from rlike.inference.robust import white_adjusted
+from rlike.inference.single_terms import Scope
+from rlike.regression import sums_of_squares as linear_anova
+from rlike.regression.criteria import linear_criteria
+from rlike.regression.diagnostics import Diagnostics
+from rlike.regression.fit import FormulaFit, Regression
+from rlike.regression.intervals import predict_regression
+from rlike.regression.least_squares import completed, fit_least_squares, householder_effects, residuals_of
+from rlike.regression.prediction import Prediction, labelled_residuals
+from rlike.regression.summaries import LinearSummary
+from rlike.reports.anova_table import AnovaTable
+from rlike.reports.base import Section
+from rlike.reports.regression import call_sections
+from rlike.reports.tidy import one_row
+from rlike.resampling.tuning import Tunable, Tuning, least_squares_tuning
+from rlike.row_results import row_vector
+from rlike.rtext import numeric_vector
+
+_RESIDUAL_TYPES = ("working", "response", "deviance", "pearson", "partial")
+
+Fit = TypeVar("Fit", bound="LinearFit")
+
+
+class LinearFit(Diagnostics, Tunable):
+    """A linear model. Its parts have R's names: `coefficients`, `residuals`, `fitted_values`, `rank`, ..."""
+
+    def refit(self, call: Call, specification: Specification, options: Mapping[str, Any]) -> FormulaFit:
+        return fit_linear(type(self), call, specification, options.get("tol", self.tol))
+
+    def tuning(self) -> Tuning:
+        return least_squares_tuning(self.model_data, self.tol, self.solution)
+
+    @cached_property
+    def _residuals(self) -> Floats:
+        return residuals_of(self.solution, self.model_data)[:, 0]
+
+    @property
+    def dispersion(self) -> float:
+        return self.deviance() / self.df_residual if self.df_residual else math.nan
+
+    @property
+    def reference_df(self) -> float:
+        return self.df_residual
+
+    @property
+    def working_weights(self) -> Floats | None:
+        return self.model_data.weights
+
+    def residual_values(self, kind: str) -> Floats:
+        weights = self.working_weights
+        if weights is None or kind in ("working", "response"):
+            return self._residuals
+        return np.asarray(self._residuals * np.sqrt(weights))
+
+    @property
+    def linear_predictor(self) -> Floats:
+        return self.model_data.y - self._residuals
+
+    @property
+    @row_wise
+    def residuals(self) -> "pd.Series[float]":
+        return row_vector(self._residuals, self.model_data.index)
+
+    @property
+    @row_wise
+    def fitted_values(self) -> "pd.Series[float]":
+        return row_vector(self.linear_predictor, self.model_data.index)
+
+    @property
+    def x(self) -> pd.DataFrame:
+        return self.model_matrix()
+
+    @property
+    def y(self) -> "pd.Series[float]":
+        return row_vector(self.model_data.y, self.model_data.index)
+
+    @property
+    def weights(self) -> "pd.Series[float] | None":
+        return (
+            None if self.working_weights is None else row_vector(self.working_weights, self.model_data.index)
+        )
+
+    @property
+    def effects(self) -> "pd.Series[float]":
+        """Q'y, for the Householder QR that R takes: one for each coefficient, then those of the residuals."""
+        effects, names = householder_effects(self, self.model_data.responses, self.working_weights)
+        return series(effects[:, 0], names)
+
+    @row_wise
+    def fitted(self) -> "pd.Series[float]":
+        """The fitted values; under na.exclude, with NaN in the dropped rows."""
+        return self.per_row(self.linear_predictor)
+
+    @overload
+    def resid(
+        self, type: Literal["working", "response", "deviance", "pearson"] = ...
+    ) -> "pd.Series[float]": ...
+    @overload
+    def resid(self, type: str) -> Labelled: ...
+    @public
+    @row_wise
+    def resid(self, type: str = "working") -> Labelled:
+        """Residuals: "working" or "response"; weighted, "deviance" or "pearson"; by term, "partial"."""
+        return labelled_residuals(self, match_option(type, "type", _RESIDUAL_TYPES))
+
+    def deviance(self) -> float:
+        """The residual sum of squares, weighted."""
+        return self.total_deviance
+
+    @public
+    def summary(self, correlation: bool = False) -> LinearSummary:
+        """The coefficients' t tests, R-squared and the overall F test."""
+        if self.df_residual and self.is_perfect:
+            warn("The fit is essentially perfect, so its summary may be unreliable.")
+        return LinearSummary(self, self.dispersion, self.df_residual, correlation)
+
+    @public
+    def confint(self, parm: str | Iterable[str] | None = None, level: float = 0.95) -> pd.DataFrame:
+        """t intervals for the coefficients named in `parm`, or for all."""
+        return self.wald_intervals(parm, level, self.df_residual)
+
+    @public
+    def logLik(self, REML: bool = False) -> LogLik:
+        """The Gaussian log-likelihood, or the restricted one."""
+        n = self.df_residual if REML else self.nobs()
+        value = -n / 2 * (math.log(2 * math.pi) + 1 + log_or_minus_infinity(self.deviance() / max(n, 1)))
+        if self.is_weighted:
+            value += self.model_data.reduce(log_weights, operator.add) / 2
+        if REML:
+            value += np.log(self.solution.covariance_root().diagonal()).sum()
+        return LogLik(value, self.rank + 1, n)
+
+    @public
+    def extractAIC(self, scale: float = 0, k: float = 2) -> Floats:
+        """The rank, and the AIC that `step` uses; with a known error variance `scale`, Mallows' Cp."""
+        return np.array(
+            [self.rank, linear_anova.criterion(self.deviance(), self.rank, self.nobs(), scale, k)]
+        )
+
+    @overload
+    def predict(
+        self,
+        newdata: object = ...,
+        se_fit: Literal[False] = ...,
+        *,
+        interval: Literal["none"] = ...,
+        type: Literal["response"] = ...,
+        rankdeficient: str = ...,
+    ) -> "pd.Series[float]": ...
+    @overload
+    def predict(
+        self,
+        newdata: object = ...,
+        se_fit: bool = ...,
+        scale: float | None = ...,
+        df: float = ...,
+        interval: str = ...,
+        level: float = ...,
+        type: str = ...,
+        terms: str | Iterable[str] | None = ...,
+        *,
+        pred_var: ArrayLike | None = ...,
+        weights: RowArgument = ...,
+        rankdeficient: str = ...,
+    ) -> Any: ...
+    @public
+    @predicts_row_wise
+    def predict(
+        self,
+        newdata: object = None,
+        se_fit: bool = False,
+        scale: float | None = None,
+        df: float = math.inf,
+        interval: str = "none",
+        level: float = 0.95,
+        type: str = "response",
+        terms: str | Iterable[str] | None = None,
+        *,
+        pred_var: ArrayLike | None = None,
+        weights: RowArgument = None,
+        rankdeficient: str = "NAwarn",
+    ) -> "Labelled | Prediction":
+        """Predictions for `newdata`, or for the fit's own rows.
+
+        `interval` is "none", "confidence" or "prediction". `type="terms"` gives each term's share.
+        `se_fit=True` returns a report with `fit` and `se_fit`. `scale` and `df` replace the residual
+        standard error. A new row's variance is `pred_var`, or the residual variance over its `weights`,
+        which by default are the fit's own expression in the new rows. A prediction that is not estimable is
+        NaN: `rankdeficient="NA"` drops the warning, and "warnif" gives R's arbitrary number.
+        """
+        if scale is None:
+            scale, df = self.sigma(), self.df_residual
+        elif not (scale >= 0 and df > 0):
+            raise InputError(f"'scale' must not be negative and 'df' must be positive, not {scale} and {df}.")
+        return predict_regression(
+            self,
+            newdata,
+            se_fit=se_fit,
+            sigma=scale,
+            df=df,
+            interval=match_option(interval, "interval", ("none", "confidence", "prediction")),
+            level=level,
+            kind=match_option(type, "type", ("response", "terms")),
+            terms=terms,
+            pred_var=pred_var,
+            weights=weights,
+            rankdeficient=rankdeficient,
+        )
+
+    @public
+    def anova(self, *others: Regression, scale: float = 0, test: str | None = "F") -> AnovaTable:
+        """The terms' sums of squares in sequence or, given more fits, a test of each against the prior."""
+        if others:
+            return linear_anova.nested_table([self, *others], scale, test)
+        return linear_anova.sequential_table(self)
+
+    @public
+    def drop1(self, scope: Scope = None, scale: float = 0, test: str = "none", k: float = 2) -> AnovaTable:
+        """The effect of dropping each term that marginality allows. `test` is "none", "F" or "Chisq"."""
+        return linear_anova.deletion_table(self, scope, scale, test, k)
+
+    @public
+    def add1(self, scope: Scope = None, scale: float = 0, test: str = "none", k: float = 2) -> AnovaTable:
+        """The effect of adding each term of `scope`, a formula or labels."""
+        return linear_anova.addition_table(self, scope, scale, test, k)
+
+    @public
+    def linearHypothesis(
+        self,
+        hypothesis_matrix: Hypotheses,
+        rhs: ArrayLike | None = None,
+        test: str = "F",
+        vcov_: Covariance = None,
+        singular_ok: bool = False,
+        *,
+        vcov: Covariance = None,
+        white_adjust: bool | str = False,
+    ) -> AnovaTable:
+        """Tests equations in the coefficients, such as ["wt = 0", "2 * hp = qsec"], or a matrix and `rhs`."""
+        covariance = white_adjusted(self, white_adjust, vcov if vcov_ is None else vcov_)
+        return hypothesis_table(self, hypothesis_matrix, rhs, test, covariance, singular_ok, with_rss=True)
+
+    @public
+    def criteria(self, convention: str = "R", full: "LinearFit | None" = None) -> pd.DataFrame:
+        """RSS, Cp, AIC, BIC, GCV and more, in one row. `full` supplies the error variance."""
+        return linear_criteria(self, convention, full)
+
+    def glance(self) -> pd.DataFrame:
+        """The measures of fit, in one row."""
+        summary = LinearSummary(self, self.dispersion, self.reference_df)
+        f, df, error_df = [math.nan] * 3 if summary.fstatistic is None else summary.fstatistic
+        measures = {
+            "r.squared": summary.r_squared,
+            "adj.r.squared": summary.adj_r_squared,
+            "sigma": summary.sigma,
+        }
+        test = {"statistic": f, "p.value": special.fdtrc(df, error_df, f), "df": df}
+        sizes = {"deviance": self.solution.rss[0], "df.residual": self.df_residual, "nobs": self.nobs()}
+        return one_row(measures | test | self._likelihood_columns() | sizes)
+
+    @public
+    def augment(
+        self,
+        data: object = None,
+        newdata: object = None,
+        se_fit: bool = False,
+        interval: str = "none",
+        conf_level: float = 0.95,
+    ) -> pd.DataFrame:
+        """The model frame or `data`, with residuals and influence; or `newdata`, with predictions."""
+        interval = match_option(interval, "interval", ("none", "confidence", "prediction"))
+        return with_diagnostics(self, data, newdata, se_fit, interval, conf_level)
+
+    def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
+        yield from call_sections(self.call)
+        if self.coefficient_names:
+            yield "Coefficients:"
+            yield numeric_vector(self.solution.coefficients[:, 0], self.coefficient_names, digits, gap=2)
+        else:
+            yield "No coefficients"
+        yield ""
+
+
+def fit_linear(kind: type[Fit], call: Call, specification: Specification, tol: float) -> Fit:
+    """Typed as the usual case of one response, so that users' code needs no narrowing."""
+    data = formula_data(specification)
+    solution = fit_least_squares(data, tol)
+    if len(data.response_names) == 1:
+        return completed(kind(call, data, solution, tol), specification)
+    # That fit is made of these, so its module imports this one.
+    from rlike.models.linear.multivariate import MultivariateFit
+
+    return cast(Fit, completed(MultivariateFit(call, data, solution, tol), specification))

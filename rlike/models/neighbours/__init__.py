@@ -1,0 +1,1 @@
+"""knn_reg: regression by nearest neighbours."""

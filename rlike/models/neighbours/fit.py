@@ -1,0 +1,244 @@
+"""knn_reg: regression by nearest neighbours, as in R's FNN package."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rlike.arguments import match_option, public, whole_number
+from rlike.arrays import Floats
+from rlike.calls.recording import Call, record_call
+from rlike.design.frame import FormulaData, formula_data
+from rlike.design.matrices import matrix_data
+from rlike.design.model_data import AnyData
+from rlike.design.predictors import Predictors
+from rlike.design.scope import Environment
+from rlike.design.sources import needs_all_rows
+from rlike.design.specification import RowArgument, Specification, specify
+from rlike.errors import ArgumentError, InputError, listing
+from rlike.fits.augmenting import augmented
+from rlike.fits.defaults import with_defaults
+from rlike.fits.formula_model import FormulaModel
+from rlike.fits.formula_or_matrix import renamed
+from rlike.fits.own_rows import labelled, predictors_of, residuals_of
+from rlike.fits.row_wise import predicts_row_wise
+from rlike.formulas.terms import Formula
+from rlike.models.neighbours.search import neighbour_means
+from rlike.reports.base import Report, Section
+from rlike.reports.tidy import one_row
+from rlike.resampling.tuning import Tunable, Tuning
+from rlike.row_results import row_vector
+from rlike.rtext import format_number, numeric_vector
+
+_USUAL_LARGEST_K = 30
+_WITH_FORMULA = ("formula", "data", "test", "k", "algorithm", "subset", "na_action", "contrasts", "env")
+
+
+@public
+def knn_reg(
+    train: object,
+    test: object = None,
+    y: object = None,
+    k: int = 3,
+    algorithm: str = "kd_tree",
+    *,
+    data: object = None,
+    subset: RowArgument = None,
+    na_action: object = "na.omit",
+    contrasts: Mapping[str, object] | None = None,
+    env: Environment | None = None,
+) -> "NeighboursFit":
+    """Predicts each row of `test` by the mean of `y` over the `k` nearest rows of `train`.
+
+    Without `test`, each training row is predicted from the others. `train` can be a formula, with `data`.
+    Distances are Euclidean, on the columns as they are. Of rows equally far, the earlier is the nearer, so
+    every `algorithm` gives the same answer; "brute" never builds a tree.
+
+    >>> from rlike import data, knn_reg
+    >>> knn_reg([1, 2, 4, 8], [[3.5], [7]], y=[10, 20, 40, 80], k=2)
+    Prediction:
+    [1] 30 60
+    >>> cars = data("mtcars")
+    >>> knn_reg("mpg ~ wt", data=cars, k=1).predict(cars[:2]).tolist()
+    [21.0, 21.0]
+    """
+    call = record_call(knn_reg, locals(), code=("train", "subset"))
+    if isinstance(train, str | Formula):
+        if y is not None:
+            raise ArgumentError("The formula names the response, so leave out 'y'.")
+        if data is None:
+            data, test = test, None  # As in every other formula call, the data can come second.
+            call = renamed(call, _WITH_FORMULA, test="data")
+        specification = specify(train, data, subset, na_action=na_action, contrasts=contrasts, env=env)
+        call = renamed(call, _WITH_FORMULA, train="formula")
+        return _from_formula(call, specification, test, k, algorithm)
+    if y is None or data is not None or subset is not None:
+        raise ArgumentError("knn_reg() takes a matrix with the response 'y', or a formula with 'data'.")
+    rows = matrix_data(train, y, arguments=("train", "y"))
+    fit = NeighboursFit(call, rows, *_settings(rows, test, k, algorithm))
+    _ = fit._predictions
+    return fit
+
+
+def _from_formula(
+    call: Call, specification: Specification, test: object, k: object, algorithm: object
+) -> "FormulaNeighbours":
+    """It may only be wanted for predict(), so its leave-one-out search waits."""
+    rows = formula_data(specification)
+    if rows.is_partitioned:
+        needs_all_rows("knn_reg()")
+    if rows.offset is not None or not rows.names:
+        raise InputError("knn_reg() takes a formula with predictors and no offset.")
+    return FormulaNeighbours(call, rows, *_settings(rows, test, k, algorithm))
+
+
+def _settings(
+    rows: AnyData, test: object, k: object, algorithm: object
+) -> tuple[int, bool, Predictors | None]:
+    brute = match_option(algorithm, "algorithm", ("kd_tree", "cover_tree", "brute")) == "brute"
+    queries = None if test is None else _complete(rows.design.read(test, "test"))
+    return _checked_k(k, len(rows.y), leaves_one_out=queries is None), brute, queries
+
+
+def _complete(test: Predictors) -> Predictors:
+    unusable = ~np.isfinite(test.dense())
+    if unusable.any():
+        column = int(unusable.any(axis=0).argmax())
+        raise InputError(
+            f"The column '{test.layout.names[column]}' of 'test' is missing or infinite in row "
+            f"{listing(test.index[unusable[:, column]].tolist(), 3)}. Drop or fill those rows."
+        )
+    return test
+
+
+def _checked_k(k: object, n: int, leaves_one_out: bool = False) -> int:
+    count = whole_number(k, "k")
+    if count > n - leaves_one_out:
+        others = ", one of which is left out" if leaves_one_out else ""
+        raise InputError(f"'k' is {count:,}, but there are only {n:,} training rows{others}.")
+    return count
+
+
+def _means(brute: bool, train: AnyData, queries: Predictors | None, ks: Floats) -> Floats:
+    counts = np.array([_checked_k(k, train.n, queries is None) for k in ks.tolist()])
+    points = None if queries is None else queries.dense()
+    return neighbour_means(train.predictors.dense(), train.y, points, counts, brute)
+
+
+@dataclass(frozen=True, eq=False)
+class NeighboursFit(Report, Tunable):
+    """`pred` is for the test rows if there are any, and then `residuals`, `PRESS` and `R2Pred` are None."""
+
+    call: Call
+    model_data: AnyData
+    k: int
+    _brute: bool
+    _test: Predictors | None
+
+    @property
+    def n(self) -> int:
+        """The number of rows in `pred`."""
+        return (self._test or self.model_data).n
+
+    @property
+    def pred(self) -> "pd.Series[float]":
+        return row_vector(self._predictions, (self._test or self.model_data).index)
+
+    @property
+    def residuals(self) -> "pd.Series[float] | None":
+        """The errors of predicting each row from the others."""
+        return None if self._test else residuals_of(self.model_data, self._predictions)
+
+    @property
+    def PRESS(self) -> float | None:
+        return None if self._test else float(((self.model_data.y - self._predictions) ** 2).sum())
+
+    @property
+    def R2Pred(self) -> float | None:
+        if self.PRESS is None:
+            return None
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return float(1 - self.PRESS / (self.model_data.y.var() * self.n))
+
+    def nobs(self) -> int:
+        return self.model_data.n
+
+    def resid(self) -> "pd.Series[float] | None":
+        return self.residuals
+
+    @public
+    @predicts_row_wise
+    def predict(self, newdata: object = None, k: int | None = None) -> "pd.Series[float]":
+        """Predictions for new rows. Without any, for the training rows, each of them its own neighbour."""
+        queries = predictors_of(self.model_data, newdata)
+        return row_vector(*labelled(self.model_data, queries, self._predicted(k, queries)))
+
+    def fitted(self) -> "pd.Series[float]":
+        return self.predict()
+
+    def tuning(self) -> Tuning:
+        rows = self.model_data
+        # Even two folds leave half of the rows.
+        largest = max(1, min(max(_USUAL_LARGEST_K, 2 * self.k), rows.n // 2))
+        return Tuning(
+            rows,
+            None,
+            "k",
+            np.arange(largest, 0, -1),
+            chosen=self.k,
+            predict=partial(_means, self._brute),
+            left_out=lambda ks: (rows.y[:, None] - _means(self._brute, rows, None, ks)) ** 2,
+            is_count=True,
+            simpler_when_larger=True,
+        )
+
+    def tidy(self) -> pd.DataFrame:
+        """A row for each prediction in `pred`, since there are no coefficients."""
+        frame = pd.DataFrame(
+            {"row": (self._test or self.model_data).index.to_flat_index(), "estimate": self._predictions}
+        )
+        return frame if self._test else frame.assign(residual=self.model_data.y - self._predictions)
+
+    def glance(self) -> pd.DataFrame:
+        press, r_squared = (np.nan if value is None else value for value in (self.PRESS, self.R2Pred))
+        return one_row({"k": self.k, "PRESS": press, "R2Pred": r_squared, "nobs": self.nobs()})
+
+    @public
+    def augment(self, data: object = None, newdata: object = None, k: int | None = None) -> pd.DataFrame:
+        """The training rows, or `newdata`, with `predict` as `.fitted`."""
+        return augmented(self.model_data, data, newdata, partial(self._predicted, k))
+
+    def _predicted(self, k: int | None, queries: Predictors) -> Floats:
+        count = self.k if k is None else _checked_k(k, self.model_data.n)
+        return _means(self._brute, self.model_data, queries, np.array([count]))[:, 0]
+
+    @cached_property
+    def _predictions(self) -> Floats:
+        return _means(self._brute, self.model_data, self._test, np.array([self.k]))[:, 0]
+
+    def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
+        if self.PRESS is None or self.R2Pred is None:
+            yield "Prediction:"
+            yield numeric_vector(self._predictions, None, digits)
+        else:
+            yield f"PRESS =  {format_number(self.PRESS, digits)} "
+            yield f"R2-Predict =  {format_number(self.R2Pred, digits)} "
+
+
+@dataclass(frozen=True, eq=False)
+class FormulaNeighbours(NeighboursFit, FormulaModel):
+    model_data: FormulaData
+
+    def refit(
+        self, call: Call, specification: Specification, options: Mapping[str, Any]
+    ) -> "FormulaNeighbours":
+        if self._test and "test" not in options:
+            raise ArgumentError(
+                "The fit keeps only its own columns of 'test', so pass 'test' to update() too."
+            )
+        options = with_defaults(knn_reg, options)
+        algorithm = options.get("algorithm", "brute" if self._brute else "kd_tree")
+        return _from_formula(call, specification, options.get("test"), options.get("k", self.k), algorithm)

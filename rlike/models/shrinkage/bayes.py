@@ -1,0 +1,278 @@
+"""bayes_lm: the posterior of a linear model whose slopes have generalized Gaussian priors."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from rlike.arguments import confidence_level, match_option, public
+from rlike.arrays import Floats, Labelled, series, table
+from rlike.calls.recording import Call, record_call
+from rlike.design.frame import formula_data
+from rlike.design.scope import Environment
+from rlike.design.specification import FormulaLike, RowArgument, Specification, specify
+from rlike.fits.own_rows import predictors_of
+from rlike.fits.row_wise import predicts_row_wise, row_wise
+from rlike.models.shrinkage.base import ShrunkFormulaFit, checked_problem, problem_of
+from rlike.models.shrinkage.bayes_checks import check_size, positive, recipe_of, warn_unless_mixed
+from rlike.models.shrinkage.posteriors import Posterior, Recipe, Sampled
+from rlike.models.shrinkage.solver.posterior import Prior
+from rlike.regression.fit import coefficient_positions, percent_labels
+from rlike.reports.base import Report, Section
+from rlike.reports.tidy import one_row
+from rlike.resampling.folds import Sample, linear_predictor
+from rlike.resampling.tuning import Tuning
+from rlike.rtext import format_number, numeric_table, numeric_vector, round_to
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from rlike.plots.canvas import Target
+
+
+@public
+def bayes_lm(
+    formula: FormulaLike,
+    data: object = None,
+    q: float = 2.0,
+    tau: float | None = None,
+    sigma: float | None = None,
+    *,
+    chains: int = 4,
+    draws: int = 2000,
+    warmup: int = 600,
+    subset: RowArgument = None,
+    weights: RowArgument = None,
+    na_action: object = "na.omit",
+    contrasts: Mapping[str, object] | None = None,
+    offset: RowArgument = None,
+    env: Environment | None = None,
+) -> "BayesLm":
+    """The posterior under independent priors of sd `tau` on the slopes of predictors scaled to unit variance.
+
+    The prior is proportional to exp(-|β / a|^q): normal for q = 2, Laplace for q = 1. The intercept's is
+    flat. The error's sd is `sigma`, by default that of least squares. For q = 2 the posterior is exact.
+    Otherwise each of `chains` chains gives `draws` draws after `warmup`, from the stream of `set_seed`.
+
+    >>> from rlike import bayes_lm, data
+    >>> bayes_lm("mpg ~ wt + hp", data("mtcars"), tau=1, sigma=2).coef().round(3).to_dict()
+    {'(Intercept)': 35.843, 'wt': -3.443, 'hp': -0.032}
+    """
+    call = record_call(bayes_lm, locals(), name="bayes_lm")
+    specification = specify(formula, data, subset, weights, offset, na_action, contrasts, env)
+    options = {"q": q, "tau": tau, "sigma": sigma, "chains": chains, "draws": draws, "warmup": warmup}
+    return BayesLm.of(call, specification, options)
+
+
+@dataclass(frozen=True, eq=False)
+class BayesSummary(Report):
+    """The posterior of each coefficient, in `coefficients`."""
+
+    _heading: str
+    coefficients: pd.DataFrame
+    _default_digits: ClassVar[int] = 4
+
+    def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
+        yield f"{self._heading}\n\nCoefficients:"
+        values = self.coefficients.copy()
+        for name, places in {"Rhat": 3, "ESS": 0}.items() if "Rhat" in values else ():
+            values[name] = round_to(values[name].to_numpy(), places)
+        yield numeric_table(values, values.index, values.columns, digits)
+        yield ""
+
+
+@dataclass(frozen=True, eq=False)
+class BayesLm(ShrunkFormulaFit):
+    """A posterior. Every coefficient is on its predictor's own scale."""
+
+    _recipe: Recipe
+    _posterior: Posterior
+    _fitter = bayes_lm
+    _default_digits: ClassVar[int] = 4
+
+    @staticmethod
+    def of(call: Call, specification: Specification, options: Mapping[str, Any]) -> "BayesLm":
+        recipe, rows = recipe_of(options), formula_data(specification)
+        check_size(len(rows.names), recipe)
+        problem = checked_problem(rows).standardized()
+        fit = BayesLm(call, rows, problem, options, recipe, recipe.posterior(problem))
+        if isinstance(fit._posterior, Sampled):
+            warn_unless_mixed(*fit._posterior.mixing, fit._terms)
+        return fit
+
+    @property
+    def q(self) -> float:
+        return self._recipe.prior.q
+
+    @property
+    def tau(self) -> float:
+        return self._recipe.prior.tau
+
+    @property
+    def sigma(self) -> float:
+        return self._posterior.sigma
+
+    @property
+    def lambda_(self) -> float:
+        """The penalty at which the bridge fit is the posterior mode."""
+        return math.exp(self._recipe.prior.log_penalty(self.sigma))
+
+    @property
+    def coefficients(self) -> "pd.Series[float]":
+        """The posterior means."""
+        return self._by_term(self._posterior.mean)
+
+    @property
+    def mode(self) -> "pd.Series[float]":
+        return self._by_term(self._posterior.mode)
+
+    @property
+    def sd(self) -> "pd.Series[float]":
+        return self._by_term(np.sqrt(self._posterior.covariance.diagonal()))
+
+    @property
+    def draws(self) -> pd.DataFrame | None:
+        """The draws, chain after chain; None for q = 2, as are `rhat` and `ess`."""
+        if not isinstance(self._posterior, Sampled):
+            return None
+        values = self._shown(self._posterior.draws).T
+        return table(values, pd.RangeIndex(1, len(values) + 1), self._terms)
+
+    @property
+    def rhat(self) -> "pd.Series[float] | None":
+        """The split R-hat, which is near 1 if the chains agree."""
+        return (
+            series(self._posterior.mixing[0], self._terms) if isinstance(self._posterior, Sampled) else None
+        )
+
+    @property
+    def ess(self) -> "pd.Series[float] | None":
+        """The effective sample size."""
+        return (
+            series(self._posterior.mixing[1], self._terms) if isinstance(self._posterior, Sampled) else None
+        )
+
+    @public
+    def coef(self, type: str = "mean") -> "pd.Series[float]":
+        """The posterior "mean" or "mode"."""
+        return self.coefficients if match_option(type, "type", ("mean", "mode")) == "mean" else self.mode
+
+    def vcov(self) -> pd.DataFrame:
+        """The posterior covariance."""
+        return table(self._shown(self._shown(self._posterior.covariance).T), self._terms, self._terms)
+
+    @public
+    def confint(self, parm: str | Iterable[str] | None = None, level: float = 0.95) -> pd.DataFrame:
+        """Credible intervals with equal tails."""
+        picks = self._shown(np.eye(self._problem.width + 1))
+        limits = self._posterior.interval(picks, confidence_level(level), with_noise=False)
+        return table(limits, self._terms, percent_labels(level)).iloc[
+            coefficient_positions(self._terms, parm)
+        ]
+
+    @public
+    def summary(self, level: float = 0.95) -> BayesSummary:
+        """Posterior modes, means, sds and credible intervals, with R-hat and ESS if they were sampled."""
+        values = pd.DataFrame({"Mode": self.mode, "Mean": self.coefficients, "SD": self.sd})
+        values[percent_labels(confidence_level(level))] = self.confint(level=level).to_numpy()
+        if self.rhat is not None:
+            values["Rhat"], values["ESS"] = self.rhat, self.ess
+        return BayesSummary(self._heading(self._default_digits), values)
+
+    @public
+    @predicts_row_wise
+    def predict(self, newdata: object = None, interval: str = "none", level: float = 0.95) -> Labelled:
+        """Posterior means, with an interval for the mean ("credible") or a new response ("prediction")."""
+        kind = match_option(interval, "interval", ("none", "credible", "confidence", "prediction"))
+        predictors, level = predictors_of(self.model_data, newdata), confidence_level(level)
+        values = linear_predictor(predictors, self._posterior.mean[:, None])
+        if kind == "none":
+            return self._by_row(values, predictors, ["fit"])
+
+        def limits(block: Floats) -> Floats:
+            rows = np.column_stack([np.ones(len(block)), block])
+            return self._posterior.interval(rows, level, with_noise=kind == "prediction")
+
+        bounds = predictors.plus_offset(predictors.map(limits, 2))
+        return self._by_row(np.hstack([values, bounds]), predictors, ["fit", "lwr", "upr"])
+
+    @row_wise
+    def fitted(self) -> Labelled:
+        """The fitted values at the posterior mean."""
+        return self.predict()
+
+    @row_wise
+    def resid(self) -> Labelled:
+        """The residuals at the posterior mean."""
+        return self._residuals(self._posterior.mean[:, None], ["residual"])
+
+    def tuning(self) -> Tuning:
+        """The posterior mean, along tau."""
+
+        def coefficients(taus: Floats) -> Floats:
+            is_own = taus.tolist() == [self.tau]
+            return (
+                self._posterior.mean[:, None].copy() if is_own else self._refit(Sample(self.model_data), taus)
+            )
+
+        return Tuning(
+            self.model_data, self._refit, "tau", [self.tau], log_scale=True, coefficients=coefficients
+        )
+
+    @public
+    def tidy(self, conf_int: bool = False, conf_level: float = 0.95) -> pd.DataFrame:
+        """Posterior means and sds, and credible intervals if `conf_int`."""
+        columns = {"estimate": self.coefficients.to_numpy(), "std.error": self.sd.to_numpy()}
+        if conf_int:
+            columns["conf.low"], columns["conf.high"] = self.confint(level=conf_level).to_numpy().T
+        return pd.DataFrame({"term": list(self._terms), **columns})
+
+    def glance(self) -> pd.DataFrame:
+        """One row on the prior."""
+        row = {"q": self.q, "tau": self.tau, "sigma": self.sigma, "lambda": self.lambda_}
+        return one_row(row | {"nobs": self.nobs()})
+
+    @public
+    def augment(self, data: object = None, newdata: object = None) -> pd.DataFrame:
+        """The fit's own rows, or `newdata`, with the posterior mean as `.fitted`."""
+        return self._augmented(self._posterior.mean[:, None], data, newdata, "")
+
+    @public
+    def plot(
+        self,
+        level: float = 0.95,
+        *,
+        main: str | None = None,
+        xlab: str | None = None,
+        ylab: str | None = None,
+        ax: "Target" = None,
+    ) -> "Figure":
+        """The mean, mode and credible interval of each standardized slope."""
+        from rlike.models.shrinkage.plots import plot_posterior
+
+        values = np.column_stack([self.coefficients, self.mode, self.confint(level=level)])
+        scaled = values[self._problem.intercept :] * self._problem.scales[:, None]
+        return plot_posterior(self.model_data.names, scaled, level, (main, xlab, ylab), ax)
+
+    def _by_term(self, values: Floats) -> "pd.Series[float]":
+        return series(self._shown(values), self._terms)
+
+    def _refit(self, sample: Sample, taus: Floats) -> Floats:
+        problem = problem_of(self.model_data, sample).standardized()
+        recipes = (replace(self._recipe, prior=Prior(self.q, positive(tau, "tau"))) for tau in taus)
+        return np.column_stack([recipe.posterior(problem).mean for recipe in recipes])
+
+    def _heading(self, digits: int) -> str:
+        q, tau, sigma = (format_number(value, digits) for value in (self.q, self.tau, self.sigma))
+        source = "least squares" if self._recipe.sigma is None else "given"
+        how = "exact" if self.q == 2 else f"{self._recipe.chains} chains of {self._recipe.draws} draws"
+        prior = f"Prior: q = {q}, tau = {tau}\nError sd: {sigma} ({source})"
+        return f"\nCall:\n{self.call}\n\n{prior}\nPosterior: {how}"
+
+    def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
+        yield f"{self._heading(digits)}\n\nPosterior means:"
+        yield numeric_vector(self.coefficients, self._terms, digits, gap=2)
+        yield ""

@@ -1,0 +1,87 @@
+"""lars: the lasso, least angle, forward stagewise and stepwise paths."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, cast
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rlike.arguments import public
+from rlike.calls.recording import Call
+from rlike.design.formula_design import FormulaDesign
+from rlike.design.frame import FormulaData, formula_data
+from rlike.design.model_data import AnyData
+from rlike.design.scope import Environment
+from rlike.design.specification import FormulaLike, RowArgument, Specification
+from rlike.errors import ArgumentError, InputError, listing
+from rlike.fits.defaults import with_defaults
+from rlike.fits.formula_model import FormulaModel
+from rlike.fits.formula_or_matrix import record_fit_call
+from rlike.models.shrinkage.base import checked_problem
+from rlike.models.shrinkage.lars_fit import Lars
+from rlike.models.shrinkage.lars_recipe import Recipe, rows_of
+from rlike.models.shrinkage.solver.least_angle import DEFAULT_EPS
+
+
+@public
+def lars(
+    x: object = None,
+    y: object = None,
+    type: str = "lasso",
+    trace: bool = False,
+    normalize: bool = True,
+    intercept: bool = True,
+    Gram: ArrayLike | None = None,
+    eps: float = DEFAULT_EPS,
+    max_steps: int | None = None,
+    use_Gram: bool = True,
+    *,
+    formula: "FormulaLike | None" = None,
+    data: object = None,
+    subset: RowArgument = None,
+    weights: RowArgument = None,
+    na_action: object = None,
+    contrasts: Mapping[str, object] | None = None,
+    env: Environment | None = None,
+) -> Lars:
+    """The whole "lasso", "lar", "forward.stagewise" or "stepwise" path, from zero to least squares.
+
+    Call it as `lars(x, y)` or as `lars(formula, data)`. `normalize` scales the columns to length one. A
+    column is collinear when the active ones leave less than `eps` of its sum of squares. `Gram` and
+    `use_Gram` only save time in R, and here the path needs neither.
+
+    >>> from rlike import data, lars
+    >>> fit = lars("mpg ~ wt + hp + qsec", data("mtcars"))
+    >>> fit.coef(s=0.5, mode="fraction").round(3).to_dict()
+    {'wt': -2.461, 'hp': -0.012, 'qsec': 0.0}
+    """
+    given = locals()
+    call = record_fit_call(lars, given)
+    recipe = Recipe.of(given)
+    rows = rows_of(given, recipe.intercept)
+    if Gram is not None and np.shape(Gram) != (len(rows.names),) * 2:
+        raise InputError(
+            f"'Gram' must have a row and a column for each of the {len(rows.names):,} predictors."
+        )
+    fit = _fit(call, rows, recipe)
+    if trace:
+        print(*recipe.trace(fit._problem, fit._knots, use_Gram), sep="\n")
+    return fit
+
+
+@dataclass(frozen=True, eq=False)
+class FormulaLars(Lars, FormulaModel):
+    model_data: FormulaData
+
+    def refit(self, call: Call, specification: Specification, options: Mapping[str, Any]) -> "FormulaLars":
+        if unused := options.keys() - {"type", *vars(self._recipe)}:
+            raise ArgumentError(f"update() cannot change {listing(sorted(unused))}. Call lars() again.")
+        recipe = Recipe.of({**vars(self._recipe), "type": self._recipe.kind, **with_defaults(lars, options)})
+        return cast(FormulaLars, _fit(call, formula_data(specification), recipe))
+
+
+def _fit(call: Call, rows: AnyData, recipe: Recipe) -> Lars:
+    problem, knots = recipe.path(checked_problem(rows, recipe.intercept, recipe.normalize))
+    kind: type[Lars] = FormulaLars if isinstance(rows.design, FormulaDesign) else Lars
+    return kind(call, rows, problem, recipe, knots)

@@ -1,0 +1,216 @@
+"""regsubsets and cv_regsubsets: from a call's arguments to a search."""
+
+import string
+from collections.abc import Iterable, Mapping
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias, cast
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rlike.arguments import flag, public
+from rlike.calls.recording import Call, record_call
+from rlike.design.frame import FormulaData, formula_data
+from rlike.design.matrices import matrix_data
+from rlike.design.model_data import AnyData
+from rlike.design.scope import Environment, TrainingScope, caller_environment
+from rlike.design.specification import RowArgument, Specification, specify
+from rlike.errors import ArgumentError, InputError, listing, warn
+from rlike.expressions.convert import as_pandas
+from rlike.expressions.evaluator import evaluate
+from rlike.fits.defaults import with_defaults
+from rlike.fits.formula_model import FormulaModel
+from rlike.formulas.grammar import parse
+from rlike.formulas.terms import Formula
+from rlike.models.subsets.fit import SubsetsFit
+from rlike.models.subsets.outcome import Outcome, Problem, pose, search
+from rlike.models.subsets.plan import plan_for
+from rlike.resampling.cross_validation import CrossValidation, require_one_response
+from rlike.resampling.folds import Sample
+
+Columns: TypeAlias = "str | Iterable[str] | Iterable[bool] | None"
+
+_SEARCH_ARGUMENTS = ("nbest", "nvmax", "force_in", "force_out", "intercept", "method", "nested")
+_ROW_ARGUMENTS = ("weights", "subset", "na_action", "contrasts", "env")
+_LARGEST_SQUARED = 1e140
+
+
+@public
+def regsubsets(
+    x: object,
+    y: object = None,
+    weights: RowArgument = None,
+    nbest: int = 1,
+    nvmax: int | None = 8,
+    force_in: Columns = None,
+    force_out: Columns = None,
+    intercept: bool = True,
+    method: str = "exhaustive",
+    really_big: bool = False,
+    nested: bool | None = None,
+    *,
+    data: object = None,
+    subset: RowArgument = None,
+    na_action: object = "na.omit",
+    contrasts: Mapping[str, object] | None = None,
+    env: Environment | None = None,
+) -> SubsetsFit:
+    """Finds the `nbest` subsets of predictors with the least RSS, for each size up to `nvmax` (None: all).
+
+    Call it with a formula and data, or with a matrix `x` and a response `y`. `method` is "exhaustive",
+    which is exact, or "backward", "forward" or "seqrep". `force_in` and `force_out` take names of
+    columns or of terms, or a mask. Unless `nested`, the default for nbest=1, a stepwise search also
+    considers the first column, the first two, and so on. `really_big` is never needed.
+
+    >>> from rlike import coef, data, regsubsets, summary
+    >>> best = regsubsets("mpg ~ .", data=data("mtcars"))
+    >>> coef(best, summary(best).bic.idxmin()).round(3)
+    (Intercept)    9.618
+    wt            -3.917
+    qsec           1.226
+    am             2.936
+    dtype: float64
+    """
+    given = locals()
+    options = {name: given[name] for name in _SEARCH_ARGUMENTS}
+    if not isinstance(x, str | Formula):
+        rows = _matrix_rows(x, y, given)
+        return SubsetsFit(None, rows, _search(rows, options))
+    if y is not None and data is not None:
+        raise ArgumentError("A formula names its own response, so it takes 'data' and no 'y'.")
+    code = ("x", "weights", "subset")
+    call = record_call(regsubsets, given, name="regsubsets.formula", code=code, as_typed=True)
+    specification = specify(x, data if y is None else y, subset, weights, None, na_action, contrasts, env)
+    return FormulaSubsets.of(call, specification, options)
+
+
+@public
+def cv_regsubsets(
+    formula: object,
+    data: object = None,
+    nfolds: int = 10,
+    foldid: ArrayLike | None = None,
+    *,
+    weights: RowArgument = None,
+    nvmax: int | None = 8,
+    force_in: Columns = None,
+    force_out: Columns = None,
+    intercept: bool = True,
+    method: str = "exhaustive",
+    really_big: bool = False,
+    nested: bool | None = None,
+    subset: RowArgument = None,
+    na_action: object = "na.omit",
+    contrasts: Mapping[str, object] | None = None,
+    env: Environment | None = None,
+) -> CrossValidation:
+    """Chooses a subset size by cross-validation, repeating the search inside each fold.
+
+    It takes the arguments of `regsubsets`, also a matrix and a response. The result has `cvm` and `cvsd`
+    by size from 0, `size_min` and `size_1se`; `coef` and `predict` use the search on all rows.
+
+    >>> from rlike import cv_regsubsets, data
+    >>> cv = cv_regsubsets("mpg ~ .", data("mtcars"), foldid=[1, 2, 3, 4] * 8, nvmax=4)
+    >>> cv.size_min, cv.size_1se
+    (2, 2)
+    """
+    given = locals()
+    arguments = {name: given[name] for name in (*_SEARCH_ARGUMENTS[1:], *_ROW_ARGUMENTS)}
+    fit = regsubsets(formula, data, **arguments)
+    return fit.cross_validate(nfolds, foldid)
+
+
+@dataclass(frozen=True, eq=False)
+class FormulaSubsets(SubsetsFit, FormulaModel):
+    """`terms`, `formula` and `model_matrix` are those of the full model."""
+
+    call: Call
+    model_data: FormulaData
+    _options: Mapping[str, Any]
+
+    @staticmethod
+    def of(call: Call, specification: Specification, options: Mapping[str, Any]) -> "FormulaSubsets":
+        rows = formula_data(specification)
+        if not flag(options["intercept"], "intercept"):
+            if rows.is_partitioned:
+                raise InputError("On a Dask DataFrame, leave out the intercept with '- 1' in the formula.")
+            rows = cast(FormulaData, _with_layout(rows, rows.names, False))
+        return FormulaSubsets(call, rows, _search(rows, options), deepcopy(options))
+
+    def refit(self, call: Call, specification: Specification, options: Mapping[str, Any]) -> "FormulaSubsets":
+        if options.keys() & {"x", "y"}:
+            raise ArgumentError("update() takes a new formula and 'data', and not 'x' or 'y'.")
+        # The call holds its formula as 'x', and may hold its data as 'y'.
+        nodes = dict(call.arguments)
+        moved = {
+            place: nodes[name]
+            for name, place in (("formula", "x"), ("data", "y"))
+            if {name, place} <= set(nodes)
+        }
+        call = call.changed(None, ("formula", "data") if "y" in moved else ("formula",), **moved)
+        return self.of(call, specification, {**self._options, **with_defaults(regsubsets, options)})
+
+
+def _matrix_rows(x: object, y: object, given: Mapping[str, Any]) -> AnyData:
+    if y is None or any(given[name] is not None for name in ("data", "subset", "contrasts")):
+        raise ArgumentError(
+            "A matrix 'x' needs the response 'y'; 'data', 'subset' and 'contrasts' go with a formula."
+        )
+    weights, env = given["weights"], given["env"]
+    if isinstance(weights, str):
+        scope = TrainingScope(None, caller_environment(env), None)
+        weights = np.asarray(as_pandas(evaluate(parse(weights), scope, {})))
+    matrix = matrix_data(x, y, weights=weights, intercept=bool(given["intercept"]), prefix="")
+    if matrix.design.named or len(matrix.names) > len(string.ascii_lowercase):
+        return matrix
+    return _with_layout(matrix, tuple(string.ascii_lowercase[: len(matrix.names)]), matrix.intercept)
+
+
+def _with_layout(data: AnyData, names: tuple[str, ...], intercept: bool) -> AnyData:
+    layout = replace(data.predictors.layout, names=names, intercept=intercept)
+    return replace(data, predictors=replace(data.predictors, layout=layout))
+
+
+def _search(data: AnyData, options: Mapping[str, Any]) -> Outcome:
+    nested = None if options["nested"] is None else flag(options["nested"], "nested")
+    plan = plan_for(
+        data,
+        options["method"],
+        options["nbest"],
+        options["nvmax"],
+        options["force_in"],
+        options["force_out"],
+        nested,
+    )
+    require_one_response(data, "regsubsets")
+    problem = pose(plan, Sample(data), data.is_wide)
+    _check(problem, data)
+    outcome = search(problem)
+    if not len(outcome.rss):
+        raise InputError(
+            "There is nothing to select: every free column is constant, or can be made from the forced ones."
+        )
+    return outcome
+
+
+def _check(problem: Problem, data: AnyData) -> None:
+    """Says what is amiss before a search that may be long."""
+    plan, triangle, full = problem.plan, problem.triangle, problem.full
+    if triangle.count <= data.intercept + len(plan.forced):
+        raise InputError(f"There are too few rows to select from: {triangle.count}.")
+    size = max(np.abs(triangle.factor[:, -1]).max(), 0 if data.intercept else abs(triangle.means[-1]))
+    if not size:
+        raise InputError(f"The response '{data.response_name}' is constant, so all subsets fit it alike.")
+    if not 1 / _LARGEST_SQUARED < size < _LARGEST_SQUARED:
+        raise InputError(f"The squares of '{data.response_name}' do not fit in floating point. Rescale it.")
+    if names := _others(data, plan.forced, problem.independent_forced()):
+        raise InputError(f"The columns of 'force_in' are dependent: {names} can be made from the others.")
+    if full and len(full.kept) < len(plan.candidates):
+        names = _others(data, plan.candidates, [plan.candidates[at] for at in full.kept])
+        remedy = "The search starts without them" if plan.method == "backward" else "No subset is dependent"
+        warn(f"Linear dependencies found: {names} can be made from other columns. {remedy}.")
+
+
+def _others(data: AnyData, columns: Iterable[int], kept: Iterable[int]) -> str:
+    return listing([data.names[at] for at in sorted(set(columns) - set(kept))])

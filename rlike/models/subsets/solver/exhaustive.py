@@ -1,0 +1,96 @@
+"""Chooses the tree for an exact search, and runs it in slices so that it shows progress and hears Ctrl-C."""
+
+import numpy as np
+
+from rlike.arrays import Floats
+from rlike.errors import LimitError
+from rlike.models.subsets.solver import bounded_trees, dropping_tree, nodes, stepwise
+from rlike.models.subsets.solver.ranking import Ranking, empty_ranking
+from rlike.models.subsets.solver.rotations import DEPENDENT
+from rlike.models.subsets.solver.stepwise import Advance
+
+# Up to here the dropping tree takes well under a millisecond, and it is the quicker to compile.
+_FEW_COLUMNS = 19
+# Below this condition the tree of one size nearly always wins a long race, so it gets most of the work.
+_MILD_CONDITION, _MILD_LEAD = 200.0, 6
+# The work before a race starts, and between pauses. Each takes a millisecond or two.
+_FIRST_SLICE, _SLICE = 3_000_000, 2_000_000
+_MOST_CELLS = 250_000_000
+
+
+def search(matrix: Floats, ranking: Ranking, advance: Advance) -> None:
+    """Fills `ranking` with the best subsets of the columns of `matrix`, the last being the response."""
+    width, largest = matrix.shape[1] - 1, len(ranking.rss) - 1
+    if (largest + 2) * matrix.size > _MOST_CELLS:
+        raise LimitError(
+            f"An exhaustive search for up to {largest:,} of {width:,} columns needs more than 2 GB. "
+            'Lower nvmax, or use method="forward".'
+        )
+    if len(matrix) != width + 1 or np.abs(matrix.diagonal()[:width]).min() <= DEPENDENT:
+        _search_dependent(matrix, ranking, advance)
+    elif width > _FEW_COLUMNS and largest > 2 and (root := nodes.safe_root(matrix)):
+        _search_bounded(root, ranking, advance)
+    else:
+        _run(dropping_tree.plant(matrix, np.arange(width), largest), ranking, advance)
+
+
+def _ignore(_: float) -> None:
+    """Stands in for the progress of work that is a negligible part of the whole."""
+
+
+def _search_dependent(matrix: Floats, ranking: Ranking, advance: Advance) -> None:
+    """Forward selection puts the useful columns first and the dependent last, and finds the rank."""
+    model, width = stepwise.start(matrix), matrix.shape[1] - 1
+    rank = stepwise.forward(model, empty_ranking(width, min(len(matrix), width), 1), _ignore)
+    # Sizes past the rank have no subsets, and their empty places would keep every node open.
+    ranking = ranking._replace(rss=ranking.rss[: rank + 1], bits=ranking.bits[: rank + 1])
+    if rank:
+        factor = np.asarray(np.linalg.qr(model.matrix, mode="r"))
+        _run(dropping_tree.plant(factor, model.columns, len(ranking.rss) - 1), ranking, advance)
+
+
+def _run(tree: dropping_tree.DroppingTree, ranking: Ranking, advance: Advance) -> None:
+    left = 1.0
+    while True:
+        ranking.budget[0] = _SLICE
+        dropping_tree.explore(tree, ranking)
+        if tree.depth[0] < 0:
+            return
+        was_left, left = left, float(tree.share[: tree.depth[0] + 1].sum())
+        advance(max(was_left - left, 0.0))
+
+
+def _search_bounded(root: nodes.Root, ranking: Ranking, advance: Advance) -> None:
+    """Good subsets come first, so that the bounds prune from the first node. Most searches end in a slice."""
+    largest = len(ranking.rss) - 1
+    all_sizes = nodes.empty_path(root, largest)
+    nodes.restart(all_sizes, root, 1, largest)
+    stepwise.backward(stepwise.start(root.factor), ranking, _ignore)
+    ranking.budget[0] = _FIRST_SLICE
+    bounded_trees.explore_all_sizes(all_sizes, ranking)
+    if all_sizes.depth[0] >= 0:
+        stepwise.replacement(stepwise.start(root.factor), ranking, _ignore, greedy=True)
+        _race(root, all_sizes, ranking, advance)
+
+
+def _race(root: nodes.Root, all_sizes: nodes.Path, ranking: Ranking, advance: Advance) -> None:
+    """Runs the two bounded trees in turn until either ends. They share their subsets and settled sizes."""
+    largest = len(ranking.rss) - 1
+    one_size = nodes.empty_path(root, largest)
+    lead = _MILD_LEAD if root.condition < _MILD_CONDITION else 1
+    size, left = 0, 1.0
+    while all_sizes.depth[0] >= 0:
+        ranking.budget[0] = lead * _SLICE
+        while ranking.budget[0] > 0:
+            if one_size.depth[0] < 0:
+                if size == largest:
+                    return
+                size += 1
+                nodes.restart(one_size, root, size, size)
+            bounded_trees.explore_one_size(one_size, ranking)
+        open_from = all_sizes.counts[:, nodes.SMALLEST]
+        np.maximum(open_from, size, out=open_from)
+        ranking.budget[0] = _SLICE
+        bounded_trees.explore_all_sizes(all_sizes, ranking)
+        was_left, left = left, min(left, (largest - size + nodes.share_left(one_size)) / largest)
+        advance(was_left - left)

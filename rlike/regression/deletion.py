@@ -1,0 +1,205 @@
+"""What leaving out each row does to a fit, without refitting: Belsley, Kuh and Welsch (1980), chapter 2.
+
+For a glm these are the one-step approximations of Williams (1987), Applied Statistics 36, 181-191.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from rlike.arrays import Bools, Floats, Ints, Labels
+from rlike.design.sources import Index
+from rlike.regression.fit import Regression, as_regression
+from rlike.row_results import row_table, row_vector
+
+# A difference this small beside its terms has lost half its digits, and is found another way.
+_CANCELLED = 1e-7
+# 1 - leverage is then a sum of squares, which below this is rounding error.
+_LEVERAGE_ONE = 1e-21
+# The same, where 1 - leverage is only a difference.
+_ROUNDING = 1e-13
+
+
+def deletion(model: object, verb: str) -> "Deletion":
+    fit = as_regression(model, verb)
+    if Deletion not in fit._derived:
+        fit._derived[Deletion] = Deletion.of(fit)
+    found: Deletion = fit._derived[Deletion]
+    return found
+
+
+def basis_blocks(fit: Regression) -> Iterator[tuple[slice, Floats]]:
+    """The rows of Q, where sqrt(W) X = QR over the estimable columns."""
+    solution, weights = fit.solution, fit.working_weights
+    for span, x, _ in fit.model_data.predictors.rows().blocks():
+        block = np.empty((len(x), solution.rank), order="F")
+        block[:, : solution.intercept] = solution.triangle.weight**-0.5
+        block[:, solution.intercept :] = solution.whiten(x)
+        if weights is not None:
+            block *= np.sqrt(weights[span, None])
+        yield span, block
+
+
+def whole_basis(fit: Regression) -> Floats:
+    basis = np.empty((fit.model_data.n, fit.rank), order="F")
+    for span, block in basis_blocks(fit):
+        basis[span] = block
+    return basis
+
+
+def _hat_columns(fit: Regression, rows: Ints) -> Iterator[tuple[slice, Floats]]:
+    """Blocks of the hat matrix's columns for a few rows, with zeros in place of its diagonal."""
+    own = np.concatenate(
+        [
+            block[rows[(rows >= span.start) & (rows < span.stop)] - span.start]
+            for span, block in basis_blocks(fit)
+        ]
+    )
+    for span, block in basis_blocks(fit):
+        columns = block @ own.T
+        columns[np.arange(span.start, span.stop)[:, None] == rows] = 0
+        yield span, columns
+
+
+def _has_all_rows(fit: Regression) -> bool:
+    """False while the fit looks at one partition of a Dask DataFrame."""
+    weights = fit.model_data.weights
+    return (fit.model_data.n if weights is None else int(np.count_nonzero(weights))) >= fit.nobs()
+
+
+def undefined_as_nan(values: Floats) -> Floats:
+    values[np.isinf(values)] = np.nan
+    return values
+
+
+@dataclass(frozen=True)
+class Deletion:
+    """Arrays with an entry for each row used. `rest` is 1 - `hat`, and NaN at leverage one."""
+
+    fit: Regression
+    hat: Floats
+    rest: Floats
+
+    @classmethod
+    def of(cls, fit: Regression) -> "Deletion":
+        hat = fit.model_data.predictors.map(fit.solution.unscaled_variances)
+        if fit.working_weights is not None:
+            hat *= fit.working_weights
+        rest = 1 - hat
+        if not _has_all_rows(fit):
+            rest[rest < _ROUNDING] = np.nan
+        elif len(high := (rest < _CANCELLED).nonzero()[0]):
+            # The hat matrix is idempotent, so h(1 - h) is the sum of the other squares in its column.
+            small = sum(np.square(columns).sum(axis=0) for _, columns in _hat_columns(fit, high)) / hat[high]
+            hat[high], rest[high] = 1 - small, np.where(small < _LEVERAGE_ONE, np.nan, small)
+        return cls(fit, hat, rest)
+
+    @cached_property
+    def residuals(self) -> Floats:
+        return self.fit.residual_values("deviance")
+
+    @cached_property
+    def pearson(self) -> Floats:
+        return self.fit.residual_values("pearson") if self.fit.generalized else self.residuals
+
+    @cached_property
+    def _shifts(self) -> Floats:
+        """Each row's residual from the fit without it, or zero at leverage one."""
+        shifts = self.residuals / self.rest
+        shifts[np.isnan(shifts)] = 0.0
+        return shifts
+
+    @cached_property
+    def counted(self) -> "Bools | slice":
+        """The rows of positive weight."""
+        weights = self.fit.working_weights
+        return slice(None) if weights is None or weights.all() else weights > 0
+
+    @cached_property
+    def deviance(self) -> float:
+        return float(self.residuals @ self.residuals) if _has_all_rows(self.fit) else self.fit.total_deviance
+
+    @cached_property
+    def sigma(self) -> Floats:
+        """The residual standard error without each row."""
+        e, df = self.residuals, self.fit.df_residual - 1
+        if df < 1:
+            return np.full(len(e), np.nan)
+        shifts = self._shifts
+        rss = self.deviance - e * shifts
+        dominant = (rss < _CANCELLED * self.deviance).nonzero()[0]
+        if len(dominant) and not self.fit.generalized and _has_all_rows(self.fit):
+            rss[dominant] = 0
+            for span, columns in _hat_columns(self.fit, dominant):
+                others = np.arange(span.start, span.stop)[:, None] != dominant
+                rss[dominant] += np.square((e[span, None] + columns * shifts[dominant]) * others).sum(axis=0)
+        rss[dominant[rss[dominant] < 0]] = np.nan
+        rss /= df
+        return np.sqrt(rss, out=rss)
+
+    def standardized(self, residuals: Floats) -> Floats:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return undefined_as_nan(residuals / np.sqrt(self.fit.dispersion * self.rest))
+
+    def studentized(self) -> Floats:
+        e = self.residuals
+        with np.errstate(divide="ignore", invalid="ignore"):
+            if not self.fit.generalized:
+                return undefined_as_nan(e / (self.sigma * np.sqrt(self.rest)))
+            likelihood = np.sign(e) * np.sqrt(e**2 + self.hat * self.pearson**2 / self.rest)
+            return (
+                likelihood if math.isinf(self.fit.reference_df) else undefined_as_nan(likelihood / self.sigma)
+            )
+
+    def cooks(self) -> Floats:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return undefined_as_nan(
+                (self.pearson / self.rest) ** 2 * self.hat / (self.fit.dispersion * self.fit.rank)
+            )
+
+    def dffits(self) -> Floats:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return undefined_as_nan(self.residuals * np.sqrt(self.hat) / (self.sigma * self.rest))
+
+    def covratio(self) -> Floats:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            variance = self.deviance / np.float64(self.fit.df_residual)
+            return np.asarray((self.sigma**2 / variance) ** self.fit.rank / self.rest)
+
+    def dfbeta(self) -> Floats:
+        """A row of leverage one moves nothing that can be estimated without it, and has zeros as in R."""
+        root, shifts = self.fit.solution.covariance_root(), self._shifts
+        changes = np.empty((len(shifts), len(root)), order="F")
+        for span, block in basis_blocks(self.fit):
+            block *= shifts[span, None]
+            changes[span] = (root @ block.T).T
+        return changes
+
+    def dfbetas(self) -> Floats:
+        changes = self.dfbeta()
+        with np.errstate(divide="ignore", invalid="ignore"):
+            changes /= self.sigma[:, None]
+        changes /= self.fit.standard_errors(dispersion=1)
+        return changes
+
+    def series(self, values: Floats, excluded: float = np.nan) -> "pd.Series[float]":
+        return row_vector(*self.shown(values, excluded))
+
+    def table(self, values: Floats, columns: Labels, excluded: ArrayLike = np.nan) -> pd.DataFrame:
+        """It takes over `values`."""
+        return row_table(*self.shown(values, excluded), columns, copy=False)
+
+    def shown(self, values: Floats, excluded: ArrayLike) -> tuple[Floats, Index]:
+        """As in R, rows of weight zero are left out, and those that na.exclude dropped hold `excluded`."""
+        data, weights = self.fit.model_data, self.fit.working_weights
+        values, index = data.design.padded(values, data.predictors)
+        if len(index) == data.n:
+            return (values, index) if weights is None else (values[self.counted], index[self.counted])
+        weights = data.design.padded(np.ones(data.n) if weights is None else weights, data.predictors)[0]
+        values[np.isnan(weights)] = excluded
+        return values[weights != 0], index[weights != 0]

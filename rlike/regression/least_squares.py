@@ -1,0 +1,82 @@
+"""The least-squares fit of a model's rows."""
+
+import math
+import numbers
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
+from scipy.linalg import lapack
+
+from rlike.arrays import Floats
+from rlike.design.model_data import AnyData
+from rlike.design.specification import Specification
+from rlike.design.tables import with_intercept
+from rlike.errors import InputError, listing, squares_out_of_range
+from rlike.numerics import refinement
+from rlike.numerics.least_squares import LeastSquares, solve
+from rlike.numerics.triangle import Triangle
+from rlike.regression.fit import FormulaFit
+
+_LARGEST_RESPONSE = 1e145
+
+Fit = TypeVar("Fit", bound=FormulaFit)
+
+
+def fit_least_squares(data: AnyData, tol: float) -> LeastSquares:
+    """One pass over the rows, and one or two more if the problem is ill-conditioned."""
+    if not isinstance(tol, numbers.Real) or not 0 <= tol < 1:
+        raise InputError(f"'tol' must be a small number such as 1e-7, not {tol!r}.")
+    solution = solve(data.triangle(), data.intercept, len(data.response_names), tol)
+    _check_squares_fit(solution.triangle, data)
+    for _ in range(refinement.corrections_needed(solution)):
+        solution = refinement.corrected(solution, data.reduce(partial(_gradient, solution), np.add))
+    return solution
+
+
+def _check_squares_fit(triangle: Triangle, data: AnyData) -> None:
+    """Sums of squares of the response would come out as Inf or zero, and every test with them."""
+    for at in range(len(data.names), len(triangle.factor)):
+        size = math.hypot(*triangle.factor[:, at].tolist(), triangle.weight**0.5 * float(triangle.origin[at]))
+        if size and not 1 / _LARGEST_RESPONSE < size < _LARGEST_RESPONSE:
+            raise squares_out_of_range(data.response_name)
+
+
+def _gradient(solution: LeastSquares, data: AnyData) -> Floats:
+    return refinement.gradient(solution, data.rows())
+
+
+def residuals_of(solution: LeastSquares, data: AnyData) -> Floats:
+    """A column for each response."""
+    residuals = data.predictors.map(solution.predict, data.responses.shape[1])
+    if data.offset is not None:
+        residuals += data.offset[:, None]
+    residuals -= data.responses
+    residuals *= -1.0
+    if not solution.df_residual and data.n == solution.triangle.count:
+        residuals[:] = 0.0
+    return residuals
+
+
+def householder_effects(fit: FormulaFit, y: Floats, weights: Floats | None) -> tuple[Floats, list[str]]:
+    """Q'y over the rows of positive weight, for the QR that R takes, and R's names for its rows."""
+    data = fit.model_data
+    x = with_intercept(data.predictors)[:, fit.solution.estimable]
+    if data.offset is not None:
+        y = y - data.offset[:, None]
+    if weights is not None:
+        x, y = ((part * np.sqrt(weights)[:, None])[weights > 0] for part in (x, y))
+    if fit.rank:
+        reflectors, sizes, _, _ = lapack.dgeqrf(x)
+        y = lapack.dormqr("L", "T", reflectors, sizes, y, y.shape[1])[0]
+    return y, [*fit.estimable_names, *[""] * (len(y) - fit.rank)]
+
+
+def completed(fit: Fit, specification: Specification) -> Fit:
+    """The last steps of lm and glm."""
+    if not specification.singular_ok and fit.aliased_names:
+        raise InputError(f"The fit is singular: {listing(fit.aliased_names)} can be made from other columns.")
+    if any(loan.is_one_matrix for loan in fit.model_data.predictors.loans):
+        # The caller may go on to reuse the array, so the fitted values cannot wait.
+        fit.fitted()
+    return fit

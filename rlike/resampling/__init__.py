@@ -1,0 +1,1 @@
+"""Folds, cross-validation, the bootstrap, and comparison on test data."""

@@ -1,0 +1,254 @@
+"""Cross-validation of any fit along its own tuning parameter."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from rlike.arguments import match_option, no_such_part, public
+from rlike.arrays import Floats, Ints, series
+from rlike.design.model_data import AnyData
+from rlike.design.sources import Index
+from rlike.errors import ArgumentError, InputError
+from rlike.fits.augmenting import augmented
+from rlike.fits.own_rows import labelled, predictors_of
+from rlike.fits.row_wise import predicts_row_wise
+from rlike.reports.base import Report, Section
+from rlike.reports.tidy import one_row
+from rlike.resampling.bootstrap import Bootstrap, bootstrap_of
+from rlike.resampling.error_curves import (
+    best_and_simplest,
+    choice_named,
+    curve_by_fold,
+    curve_by_row,
+    total_loss,
+)
+from rlike.resampling.folds import Folds, Sample, aliased_as_zero, fold_codes
+from rlike.resampling.held_out import ErrorCurve
+from rlike.row_results import row_vector
+from rlike.rtext import numeric_table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from rlike.plots.canvas import Target
+    from rlike.resampling.tuning import Tuning
+
+
+def _error_curve(tuning: "Tuning", folds: Folds, grid: Floats) -> ErrorCurve:
+    """Refits on each training side and scores on its held-out side."""
+    if tuning.left_out and folds.count == folds.data.n and not (folds.relearns or tuning.reselect):
+        losses = tuning.left_out(grid)
+        if losses is not None:
+            return curve_by_row(folds.data, losses)
+
+    def total(fold: int, train: Sample, test: Sample) -> Floats:
+        return _held_out_loss(tuning, train, test, grid) if folds.weights[fold] else np.zeros(len(grid))
+
+    return curve_by_fold(folds, list(folds.map(total, tuning.reselect)))
+
+
+def _held_out_loss(tuning: "Tuning", train: Sample, test: Sample, grid: Floats) -> Floats:
+    if tuning.refit is None:
+        assert tuning.predict
+        predicted = tuning.predict(train.data, test.data.predictors, grid)
+    elif tuning.loss is None:
+        return test.rss(aliased_as_zero(tuning.refit(train, grid)))
+    else:
+        predicted = test.predict(tuning.refit(train, grid))
+    return total_loss(test.data, tuning.losses(test.data, predicted))
+
+
+def require_one_response(data: AnyData, caller: str) -> None:
+    """Refuses a response that is absent, categorical or a matrix, without reading a row."""
+    if len(data.response_names) > 1:
+        raise InputError(f"{caller}() takes one response, and '{data.response_name}' has several columns.")
+
+
+def cross_validation_of(
+    source: "Callable[[], Tuning]", nfolds: int, foldid: ArrayLike | None, grid: ArrayLike | None
+) -> "CrossValidation":
+    tuning = source()
+    values = np.asarray(tuning.grid, dtype=float).ravel() if grid is None else _given_grid(tuning, grid)
+    if tuning.loss is None:
+        require_one_response(tuning.data, "cross_validate")
+    folds = Folds(tuning.data, fold_codes(tuning.data, nfolds, foldid))
+    curve = _error_curve(tuning, folds, values)
+    return CrossValidation(source, values, folds.codes, curve, *best_and_simplest(curve))
+
+
+def _given_grid(tuning: "Tuning", grid: ArrayLike) -> Floats:
+    if not tuning.parameter:
+        raise ArgumentError("This fit has no tuning parameter, so it takes no 'grid'.")
+    if not np.size(grid):
+        raise InputError("'grid' is empty.")
+    values = np.unique([tuning.value(item) for item in np.ravel(grid).tolist()])
+    return values[::-1] if tuning.simpler_when_larger else values
+
+
+@dataclass(frozen=True, eq=False)
+class CrossValidation(Report):
+    """Cross-validated error by tuning value, with the least and the one-standard-error choice.
+
+    The choices also go by the parameter's name, as in `lambda_min` or `ncomp_1se`. Methods use the
+    one-standard-error choice unless `s` is "min" or a number.
+    """
+
+    _source: "Callable[[], Tuning]"
+    """The fit's own method, which pickles with the fit where a tuning's functions may not."""
+    _grid: Floats
+    _codes: Ints
+    _curve: ErrorCurve
+    _least: int
+    _simplest: int
+    _default_digits: ClassVar[int] = 4
+
+    @property
+    def _tuning(self) -> "Tuning":
+        return replace(self._source(), grid=self._grid)
+
+    @property
+    def parameter(self) -> str:
+        """The name of the tuning parameter; empty if the fit has none."""
+        return self._tuning.parameter
+
+    @property
+    def name(self) -> str:
+        """The measure of error."""
+        return self._tuning.measure
+
+    @property
+    def grid(self) -> Floats:
+        """The tuning values, from the simplest model on."""
+        return self._grid.copy()
+
+    @property
+    def cvm(self) -> "pd.Series[float] | float":
+        """The mean error by tuning value; one number if the fit has no tuning parameter."""
+        return self._along(self._curve.cvm)
+
+    @property
+    def cvsd(self) -> "pd.Series[float] | float":
+        """The standard error of `cvm`."""
+        return self._along(self._curve.cvsd)
+
+    @property
+    def cvup(self) -> "pd.Series[float] | float":
+        return self._along(self._curve.cvm + self._curve.cvsd)
+
+    @property
+    def cvlo(self) -> "pd.Series[float] | float":
+        return self._along(self._curve.cvm - self._curve.cvsd)
+
+    @property
+    def foldid(self) -> "pd.Series[int]":
+        """Each row's fold, from 1. Pass it on to judge other fits on the same folds."""
+        return row_vector(self._codes + 1, self._tuning.data.index)
+
+    @property
+    def value_min(self) -> float:
+        """The tuning value with the least error."""
+        return self._value_at(self._least)
+
+    @property
+    def value_1se(self) -> float:
+        """The value of the simplest model within one standard error of the least."""
+        return self._value_at(self._simplest)
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name):
+            stem, _, choice = name.rpartition("_")
+            if choice not in ("min", "1se") or stem != self.parameter:
+                no_such_part(self, name)
+            return getattr(self, f"value_{choice}")
+
+    def tuning(self, s: object = None) -> "Tuning":
+        """The fit's tuning, held at the value that `s` names."""
+        if s is None or isinstance(s, str):
+            at = (self._least, self._simplest)[choice_named(s or "1se", self.parameter)]
+            return replace(self._tuning, chosen=float(self.grid[at]))
+        return replace(self._tuning, chosen=float(self._tuning.value(s)[0]))
+
+    @public
+    def coef(self, s: float | str = "1se") -> "pd.Series[float]":
+        """The coefficients of the fit to all rows."""
+        tuning = self.tuning(s)
+        first = not tuning.data.intercept
+        return series(tuning.coefficients_at(tuning.value(None))[first:], tuning.coefficient_names[first:])
+
+    @public
+    @predicts_row_wise
+    def predict(
+        self, newdata: object = None, s: float | str = "1se", type: str = "link"
+    ) -> "pd.Series[float]":
+        """Predictions of the fit to all rows, on the scale of the "link" or of the "response"."""
+        tuning, scale = self.tuning(s), match_option(type, "type", ["link", "response"])
+        predictors = predictors_of(tuning.data, newdata)
+        values = tuning.predicted(predictors, tuning.value(None))[:, 0]
+        if scale == "response" and tuning.inverse_link:
+            values = tuning.inverse_link(values)
+        return row_vector(*labelled(tuning.data, predictors, values))
+
+    def tidy(self) -> pd.DataFrame:
+        """A row for each tuning value, with broom's columns for cv.glmnet."""
+        cvm, cvsd = self._curve.cvm, self._curve.cvsd
+        along = {self.parameter: self._labels()} if self.parameter else {}
+        errors = {"estimate": cvm, "std.error": cvsd, "conf.low": cvm - cvsd, "conf.high": cvm + cvsd}
+        return pd.DataFrame({**along, **errors})
+
+    def glance(self) -> pd.DataFrame:
+        """One row, with both choices."""
+        kinds = ("min", "1se") if self.parameter else ()
+        chosen = {f"{self.parameter}.{kind}": getattr(self, f"value_{kind}") for kind in kinds}
+        return one_row(chosen | {"nobs": len(self._codes)})
+
+    @public
+    def augment(self, data: object = None, newdata: object = None, s: float | str = "1se") -> pd.DataFrame:
+        """The fit's rows, or `newdata`, with `.fitted` and, under squared error, `.resid`."""
+        tuning = self.tuning(s)
+        predict = partial(tuning.predicted, value=tuning.value(None))
+        return augmented(tuning.data, data, newdata, predict, tuning.loss is None)
+
+    @public
+    def bootstrap(self, R: int = 1000, s: float | str | None = None, level: float = 0.95) -> Bootstrap:
+        """Standard errors and intervals, with the tuning value held at the chosen one."""
+        return bootstrap_of(self.tuning(s), R, level)
+
+    @public
+    def plot(
+        self, main: str | None = None, xlab: str | None = None, ylab: str | None = None, ax: "Target" = None
+    ) -> "Figure":
+        """Error against complexity, with one-standard-error bars and both choices."""
+        from rlike.resampling.error_plots import plot_cross_validation
+
+        choices = self._least, self._simplest
+        return plot_cross_validation(self._tuning, self._curve, choices, main, xlab, ylab, ax)
+
+    def _value_at(self, position: int) -> float:
+        if not self.parameter:
+            raise AttributeError("This fit has no tuning parameter.")
+        value: float = self._labels()[position].item()
+        return value
+
+    def _labels(self) -> Index:
+        grid, tuning = self.grid, self._tuning
+        whole = tuning.is_count and (grid == np.round(grid)).all()
+        return pd.Index(grid.astype(int) if whole else grid, name=tuning.parameter)
+
+    def _along(self, values: Floats) -> "pd.Series[float] | float":
+        return series(values, self._labels()) if self.parameter else float(values[0])
+
+    def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
+        yield f"\nCross-validation: {self._codes.max() + 1} folds of {len(self._codes)} rows"
+        yield f"\nMeasure: {self.name}\n"
+        at = np.array([self._least, self._simplest])
+        values = np.column_stack([self.grid[at], at + 1, self._curve.cvm[at], self._curve.cvsd[at]])
+        if self.parameter:
+            yield numeric_table(values, ["min", "1se"], [self.parameter, "Index", "Measure", "SE"], digits)
+        else:
+            yield numeric_table(values[:1, 2:], [""], ["Measure", "SE"], digits)

@@ -1,0 +1,165 @@
+"""What a model supplies to be cross-validated, bootstrapped and compared."""
+
+import numbers
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rlike.arguments import public
+from rlike.arrays import Floats, Ints
+from rlike.design.layout import INTERCEPT
+from rlike.design.model_data import AnyData
+from rlike.design.predictors import Predictors
+from rlike.errors import ArgumentError, InputError
+from rlike.numerics.least_squares import LeastSquares, solve
+from rlike.regression.prediction import not_estimable
+from rlike.resampling.bootstrap import Bootstrap, bootstrap_of
+from rlike.resampling.cross_validation import CrossValidation, cross_validation_of
+from rlike.resampling.folds import Sample, linear_predictor
+
+# Dividing by 1 - leverage loses too many digits past this.
+MOST_LEVERAGE = 1 - 1e-6
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """A way of fitting, with the values of its tuning parameter from the simplest model on.
+
+    `refit(sample, values)` repeats all of the fitting, scaling and selection included, on other rows. It
+    gives a column for each value: the intercept (0 if there is none), then the slopes on the predictors'
+    own scale. A slope is 0 if left out and NaN if aliased; a NaN intercept says there is no such model.
+    """
+
+    data: AnyData
+    refit: Callable[[Sample, Floats], Floats] | None
+    parameter: str = ""
+    grid: ArrayLike = field(default=(0.0,))
+    log_scale: bool = False
+    chosen: float | None = None
+    """The value to use where the user names none."""
+    coefficients: Callable[[Floats], Floats] | None = None
+    """The fit's own coefficients at some values, where they are not a refit on all rows."""
+    predict: Callable[[AnyData, Predictors, Floats], Floats] | None = None
+    """For a model without coefficients: from training rows, new rows and values, rows by values."""
+    loss: Callable[[AnyData, Floats], Floats] | None = None
+    """The loss of each row and model, given the linear predictor. Squared error by default."""
+    measure: str = "Mean-Squared Error"
+    inverse_link: Callable[[Floats], Floats] | None = None
+    reselect: Callable[[Ints], AnyData] | None = None
+    """For a fit whose terms were searched for: all its rows, with the terms that these rows alone choose."""
+    left_out: Callable[[Floats], Floats | None] | None = None
+    """Each row's leave-one-out loss at some values, by a formula; None if that fails for these data."""
+    test_loss: Callable[[AnyData, Floats], Floats] | None = None
+    """`loss` for rows with the response as the user gives it, where `data` holds it recoded."""
+    solution: LeastSquares | None = None
+    """That of an unpenalized fit to all rows, which says whose predictions are estimable."""
+    is_count: bool = False
+    """Whether whole values are shown as integers."""
+    simpler_when_larger: bool = False
+
+    @property
+    def coefficient_names(self) -> tuple[str, ...]:
+        return (INTERCEPT, *self.data.names)
+
+    def value(self, s: object) -> Floats:
+        """The one tuning value that the user named, or that goes without saying."""
+        if s is not None and not self.parameter:
+            raise ArgumentError(f"This fit has no tuning parameter, so it cannot be taken at {s!r}.")
+        if s is None:
+            return np.asarray(self.grid if self.chosen is None else self.chosen, dtype=float).ravel()
+        if not isinstance(s, numbers.Real) or not float(s) >= 0:
+            raise InputError(f"The {self.parameter} must be one number of at least 0, not {s!r}.")
+        return np.array([float(s)])
+
+    def coefficients_at(self, value: Floats) -> Floats:
+        """The intercept and slopes of the fit to all rows."""
+        if self.refit is None:
+            raise InputError("This kind of fit has no coefficients.")
+        found = self.coefficients(value) if self.coefficients else self.refit(Sample(self.data), value)
+        if np.isnan(found[0, 0]):
+            raise InputError(f"The fit has no model with {self.parameter} {value[0]:g}.")
+        return found[:, 0]
+
+    def predicted(self, predictors: Predictors, value: Floats) -> Floats:
+        """The linear predictor of the fit to all rows, as one column."""
+        if self.data.offset is not None and predictors.offset is None:
+            raise InputError(
+                "The fit has an offset that the new rows lack. Fit it from a formula with offset()."
+            )
+        if self.predict:
+            return self.predict(self.data, predictors, value)
+        predicted = linear_predictor(predictors, self.coefficients_at(value)[:, None])
+        if self.solution is not None:
+            predicted[not_estimable(self.solution, predictors)] = np.nan
+        return predicted
+
+    def losses(self, test: AnyData, predicted: Floats) -> Floats:
+        return self.loss(test, predicted) if self.loss else (test.y[:, None] - predicted) ** 2
+
+
+class Tunable:
+    """Gives `cross_validate` and `bootstrap`, and a place in `compare`, to a fit that defines `tuning`."""
+
+    __slots__ = ()
+
+    def tuning(self) -> Tuning:
+        raise NotImplementedError
+
+    def _tuning_at(self, s: object) -> Tuning:
+        """Held at one value. A fit that has chosen values of its own also knows their names."""
+        tuning = self.tuning()
+        return replace(tuning, chosen=float(tuning.value(s)[0]))
+
+    @public
+    def cross_validate(
+        self, nfolds: int = 10, foldid: ArrayLike | None = None, grid: ArrayLike | None = None
+    ) -> CrossValidation:
+        """The cross-validated error along the fit's tuning parameter, or at its values in `grid`."""
+        return cross_validation_of(self.tuning, nfolds, foldid, grid)
+
+    @public
+    def bootstrap(self, R: int = 1000, s: float | str | None = None, level: float = 0.95) -> Bootstrap:
+        """Standard errors and intervals from `R` resamples of the rows, at the tuning value `s`."""
+        return bootstrap_of(tuning_at(self, s, "s=value"), R, level)
+
+
+def tuning_at(fit: Tunable | CrossValidation, s: object, spelling: str) -> Tuning:
+    """The fit's tuning, held at the value that `s` names. `spelling` shows the user how to name one."""
+    if isinstance(fit, CrossValidation):
+        return fit.tuning(s)
+    if s is not None:
+        return fit._tuning_at(s)
+    tuning = fit.tuning()
+    if tuning.chosen is None and np.size(tuning.grid) != 1:
+        raise InputError(
+            f"The fit is a path of {np.size(tuning.grid):,} models. Name one by its {tuning.parameter}, as "
+            f"{spelling}, or pass cross_validate(fit) to have one chosen."
+        )
+    return replace(tuning, chosen=float(tuning.value(None)[0]))
+
+
+def least_squares_tuning(data: AnyData, tol: float, solution: LeastSquares | None = None) -> Tuning:
+    """That of lm, which has nothing to tune."""
+    return Tuning(
+        data, partial(_least_squares, tol), left_out=partial(_left_out_squares, data, tol), solution=solution
+    )
+
+
+def _least_squares(tol: float, sample: Sample, values: Floats) -> Floats:
+    coefficients = solve(sample.triangle, sample.intercept, tol=tol).coefficients
+    return coefficients if sample.intercept else np.vstack([[0.0], coefficients])
+
+
+def _left_out_squares(data: AnyData, tol: float, values: Floats) -> Floats | None:
+    """A row's error when it is left out is its residual over 1 - leverage."""
+    fit = solve(data.triangle(), data.intercept, tol=tol)
+    leverage = data.predictors.map(fit.unscaled_variances) * (1 if data.weights is None else data.weights)
+    if leverage.max() > MOST_LEVERAGE:
+        return None
+    residuals = (
+        data.y - (0 if data.offset is None else data.offset) - data.predictors.map(fit.predict, 1)[:, 0]
+    )
+    return np.square(residuals / (1 - leverage))[:, None]

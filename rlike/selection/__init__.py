@@ -1,1 +1,0 @@
-"""Choosing and comparing models: search, cross-validation and resampling."""

@@ -1,0 +1,1 @@
+"""Searches among the terms of any fit that has a likelihood."""

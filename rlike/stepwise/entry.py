@@ -1,0 +1,178 @@
+"""Stepwise search by AIC, with the trace of R's step and of MASS's stepAIC."""
+
+import copy
+import math
+import numbers
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any, TypeAlias, TypeVar, cast
+
+from rlike.arguments import match_option, public, whole_number
+from rlike.errors import ArgumentError, InputError, listing, warn
+from rlike.formulas.marginality import addable, droppable
+from rlike.formulas.terms import Formula, Terms
+from rlike.inference.single_terms import scope_terms
+from rlike.models.linear.fit import LinearFit
+from rlike.regression.fit import Regression
+from rlike.resampling.tuning import Tunable
+from rlike.stepwise.candidates import (
+    Criterion,
+    Model,
+    PooledModel,
+    RefittedModel,
+)
+from rlike.stepwise.search import Search, path_table
+from rlike.stepwise.tuning import SearchedTuning
+
+Fit = TypeVar("Fit", bound=Regression)
+Bound: TypeAlias = "str | Formula | Terms | Regression"
+Scope: TypeAlias = "Bound | Mapping[str, Bound] | None"
+
+# Below this share of the start's deviance, what is left is rounding error.
+_PERFECT = 1e-20
+
+
+@public
+def step(
+    object: Fit,
+    scope: Scope = None,
+    scale: float = 0,
+    direction: str | None = None,
+    trace: float = 1,
+    keep: Callable[[Fit, float], Any] | None = None,
+    steps: int = 1000,
+    k: float = 2,
+    test: str = "none",
+) -> Fit:
+    """Adds and drops whole terms, one at a time, while that lowers the AIC. Returns the last fit.
+
+    `scope` is the largest model, or {"lower": ..., "upper": ...}, as formulas in which a dot is the starting
+    model, or as fits. `direction` is "both", "backward" or "forward"; without it and without a scope the
+    search goes backward. `k` is the penalty for a coefficient, log(n) for BIC, and a known error variance
+    `scale` makes the criterion Cp. The result's `anova` lists the steps, and its `keep` holds
+    `keep(fit, aic)` of each model on the way.
+
+    >>> from rlike import data, lm
+    >>> step(lm("mpg ~ .", data=data("mtcars")), trace=0).terms.formula
+    mpg ~ wt + qsec + am
+    """
+    return _searched(object, scope, Criterion(scale, k, test), direction, trace, keep, steps, as_mass=False)
+
+
+@public
+def stepAIC(
+    object: Fit,
+    scope: Scope = None,
+    scale: float = 0,
+    direction: str | None = None,
+    trace: float = 1,
+    keep: Callable[[Fit, float], Any] | None = None,
+    steps: int = 1000,
+    use_start: bool = False,
+    k: float = 2,
+    test: str = "none",
+) -> Fit:
+    """The search of `step`, as MASS prints it. `use_start` only speeds up MASS, and changes nothing here.
+
+    >>> from rlike import data, lm
+    >>> stepAIC(lm("mpg ~ 1", data=data("mtcars")), "~ wt + hp + drat", trace=False).anova.Step.tolist()
+    ['', '+ wt', '+ hp']
+    """
+    return _searched(object, scope, Criterion(scale, k, test), direction, trace, keep, steps, as_mass=True)
+
+
+def _searched(
+    fit: Fit,
+    scope: Scope,
+    rule: Criterion,
+    direction: str | None,
+    trace: float,
+    keep: Callable[[Fit, float], Any] | None,
+    steps: int,
+    as_mass: bool,
+) -> Fit:
+    start, steps = _starting_model(fit, rule), whole_number(steps, "steps", minimum=0)
+    if keep is not None and not callable(keep):
+        raise ArgumentError("'keep' must be a function of a model and its AIC.")
+    default = "backward" if scope is None else "both"
+    direction = match_option(
+        default if direction is None else direction, "direction", ["both", "backward", "forward"]
+    )
+    lower, upper = _bounds(fit.terms, scope)
+    search = Search(
+        lower, None if direction == "backward" else upper, direction != "forward", bool(trace), as_mass
+    )
+    changes, standings, kept, model = [], [], [], start
+    for change, model in search.path(start, steps):
+        changes.append(change)
+        standings.append(model.standing)
+        if keep:
+            kept.append(keep(cast(Fit, model.fit), model.standing.aic))
+    if standings[-1].deviance <= _PERFECT * standings[0].deviance:
+        warn("The search ended at an essentially perfect fit, so its choice of terms is unreliable.")
+    path = path_table(
+        changes, standings, "Cp" if rule.scale and isinstance(fit, LinearFit) else "AIC", as_mass
+    )
+    if as_mass:
+        path.heading = (
+            "Stepwise Model Path \nAnalysis of Deviance Table",
+            f"\nInitial Model:\n{fit.terms.formula}\n\nFinal Model:\n{model.terms.formula}\n\n",
+        )
+    last = cast(Fit, model.fit)
+    result = copy.copy(last)
+    # Fits are frozen, and these parts belong only to the result of a search.
+    call = fit.call.changed(formula=model.terms.formula.node())
+    vars(result).update(call=call, anova=path, keep=kept if keep else None)
+    if isinstance(last, Tunable):
+        again = partial(_chosen_formula, replace(search, trace=False), rule, steps)
+        vars(result)["tuning"] = SearchedTuning(last.tuning, fit, again)
+    return result
+
+
+def _chosen_formula(search: Search, rule: Criterion, steps: int, fit: Regression) -> Formula:
+    *_, (_, model) = search.path(_starting_model(fit, rule), steps)
+    return model.terms.formula
+
+
+def _starting_model(fit: object, rule: Criterion) -> Model:
+    if not isinstance(fit, Regression):
+        raise ArgumentError(
+            f"A stepwise search needs an lm or a glm with one response, not {type(fit).__name__}."
+        )
+    for name, value in ("k", rule.k), ("scale", rule.scale):
+        if not isinstance(value, numbers.Real) or not 0 <= float(value) < math.inf:
+            raise InputError(f"'{name}' must be a number of at least 0, not {value!r}.")
+    model: Model = PooledModel.of(fit, rule) if isinstance(fit, LinearFit) else RefittedModel(fit, rule)
+    if math.isnan(aic := model.standing.aic):
+        raise InputError("AIC is not defined for this model, so the search cannot proceed.")
+    if aic == math.inf:
+        raise InputError(
+            "AIC is infinite for this model, as it is for a Poisson fit to counts that are not whole, so the "
+            "search cannot proceed."
+        )
+    if aic == -math.inf:
+        raise InputError(
+            "AIC is -infinity for this model, which fits its rows exactly, so the search cannot proceed. "
+            "Start from a smaller model, and search forward."
+        )
+    return model
+
+
+def _bounds(terms: Terms, scope: Scope) -> tuple[Terms | None, Terms | None]:
+    if scope is None:
+        return None, terms
+    given = dict(scope) if isinstance(scope, Mapping) else {"upper": scope}
+    if unknown := [name for name in given if name not in ("lower", "upper")]:
+        raise ArgumentError(f"'scope' may have only 'lower' and 'upper', not {listing(unknown)}.")
+    bounds = {name: scope_terms(terms, bound) for name, bound in given.items() if bound is not None}
+    if any(bound is None for bound in bounds.values()):
+        raise ArgumentError(
+            """'scope' must be a formula such as "~ . + x", a fit, or a dict of 'lower' and 'upper'."""
+        )
+    lower, upper = bounds.get("lower"), bounds.get("upper")
+    # Both refuse a model that lies outside its scope.
+    droppable(terms, lower)
+    if upper is not None:
+        addable(terms, upper)
+    return lower, upper
