@@ -105,15 +105,15 @@ class FittedSource(PartitionedSource):
 
     def __init__(self, frame: Any, snapshot: Snapshot) -> None:
         super().__init__(frame)
-        self.snapshot = snapshot
+        self.seen = snapshot
 
     def only(self, names: Collection[str]) -> "FittedSource":
-        return FittedSource(super().only({*names, *map(str, self.snapshot.columns)}).frame, self.snapshot)
+        return FittedSource(super().only({*names, *map(str, self.seen.columns)}).frame, self.seen)
 
 
 def snapshot_for(frame: Any, source: PartitionedSource) -> Snapshot:
     """For a new fit to `frame`, which is some columns of `source`."""
-    earlier = source.snapshot if isinstance(source, FittedSource) else None
+    earlier = source.seen if isinstance(source, FittedSource) else None
     if earlier and not earlier.digests:
         earlier = earlier.earlier
     return Snapshot(tuple(frame.columns), earlier and replace(earlier, earlier=None))
