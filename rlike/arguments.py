@@ -50,8 +50,7 @@ def public(function: Callable[P, R]) -> Callable[P, R]:
     """
     inner = inspect.unwrap(function)
     code, annotations = inner.__code__, inner.__annotations__
-    if code.co_flags & inspect.CO_VARKEYWORDS:
-        return functools.wraps(function)(lambda *args, **kwargs: sharing_blas(function, *args, **kwargs))
+    takes_any = bool(code.co_flags & inspect.CO_VARKEYWORDS)
     names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
     known, positional = frozenset(names), names[: code.co_argcount]
     flags = [
@@ -62,7 +61,7 @@ def public(function: Callable[P, R]) -> Callable[P, R]:
 
     @functools.wraps(function)
     def checked(*args: P.args, **kwargs: P.kwargs) -> R:
-        if not known.issuperset(kwargs):
+        if not (takes_any or known.issuperset(kwargs)):
             unknown = next(name for name in kwargs if name not in known)
             hint = suggestion(unknown, known - {"self"})
             raise ArgumentError(f"{function.__name__}() has no argument '{unknown}'.{hint}")
@@ -82,6 +81,8 @@ def public(function: Callable[P, R]) -> Callable[P, R]:
             if outermost:
                 _RUNNING.reset(outermost)
 
+    # help() shows the inner function's signature, and ArrayLike alone would fill a screen of it.
+    inner.__annotations__ = {}
     return checked
 
 

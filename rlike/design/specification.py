@@ -8,6 +8,7 @@ from typing import TypeAlias
 from numpy.typing import ArrayLike
 
 from rlike.arguments import match_option
+from rlike.calls.recording import Call
 from rlike.design.keeping import Loan, check_loans, keep
 from rlike.design.scope import Environment, caller_environment
 from rlike.design.sources import Source, as_source
@@ -73,6 +74,14 @@ class Specification:
         return {name: spec for name, spec in self.contrasts.items() if name.strip("`") in labels}
 
 
+@dataclass(frozen=True, repr=False, eq=False)
+class Respecified(Formula):
+    """A formula that brings its data and its call with it. `update` gives one to the fitter."""
+
+    specification: Specification
+    call: Call
+
+
 def specify(
     formula: FormulaLike,
     data: object = None,
@@ -85,6 +94,8 @@ def specify(
     singular_ok: bool = True,
 ) -> Specification:
     """Checks the arguments that all formula fitters share."""
+    if isinstance(formula, Respecified):
+        return formula.specification
     return Specification(
         as_formula(formula),
         None if data is None else as_source(data),
