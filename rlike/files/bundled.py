@@ -18,29 +18,60 @@ FOLDER = (_PACKAGE if (_PACKAGE / "datasets").is_dir() else _PACKAGE.parent) / "
 
 @cache
 def catalogue() -> dict[str, dict[str, Any]]:
-    """Each set's description, credit, licence and factors, by name."""
+    """Each set's description, credit, licence, R package and factors, by name."""
     return dict(json.loads((FOLDER / "catalogue.json").read_bytes()))
 
 
 @public
-def data(name: str | None = None) -> pd.DataFrame:
+def data(name: str | None = None, package: str | None = None) -> pd.DataFrame:
     """A fresh copy of a bundled data set, with R's factors and row names; without `name`, a list of them.
+
+    Parameters
+    ----------
+    name
+        The set's name in R.
+    package
+        The R package that the set comes from. Another package's set of the same name may differ, so a
+        package that does not match is an error. Without `name`, only this package's sets are listed.
+
+    Returns
+    -------
+    The set, or a data frame with each set's description, credit, licence and package.
 
     >>> data("cars").head(2)
        speed  dist
     1      4     2
     2      4    10
+    >>> data("quine", package="MASS").shape
+    (146, 5)
     >>> data().loc["penguins", "licence"]
     'CC0'
     """
-    sets = catalogue()
+    for argument, value, example in (("name", name, '"mtcars"'), ("package", package, 'package="MASS"')):
+        if not isinstance(value, str | None):
+            kind = type(value).__name__
+            raise ArgumentError(f"'{argument}' must be text, as in data({example}), not a {kind}.")
     if name is None:
-        return pd.DataFrame.from_dict(sets, orient="index").drop(columns="factors")
-    if not isinstance(name, str):
-        raise ArgumentError(f"'name' must be text, as in data(\"mtcars\"), not a {type(name).__name__}.")
+        return _listing(package)
+    sets = catalogue()
     if name not in sets:
         raise InputError(f"There is no data set '{name}'.{suggestion(name, sets)} data() lists them all.")
+    if package not in (None, home := sets[name]["package"]):
+        raise InputError(
+            f"The bundled '{name}' comes from the package '{home}', not '{package}'. "
+            f'Write data("{name}", package="{home}").'
+        )
     return _read(name).copy()
+
+
+def _listing(package: str | None) -> pd.DataFrame:
+    listing = pd.DataFrame.from_dict(catalogue(), orient="index").drop(columns="factors")
+    if package is None:
+        return listing
+    packages = sorted(set(listing["package"]), key=str.lower)
+    if package not in packages:
+        raise InputError(f"No bundled set comes from '{package}'. The packages are {', '.join(packages)}.")
+    return listing[listing["package"] == package]
 
 
 @cache

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pandas as pd
 import pytest
 
@@ -7,14 +9,15 @@ from rlike.files.bundled import FOLDER, catalogue
 
 def test_the_listing_covers_every_file():
     assert set(data().index) == {path.stem for path in FOLDER.glob("*.csv")}
-    assert list(data()) == ["description", "credit", "licence"]
+    assert list(data()) == ["description", "credit", "licence", "package"]
     assert (data() != "").all(axis=None)
 
 
 @pytest.mark.parametrize("name", catalogue())
 def test_every_text_column_is_a_factor_that_loses_no_cell(name):
     frame, plain = data(name), pd.read_csv(FOLDER / f"{name}.csv", index_col=0)
-    assert frame.select_dtypes(exclude=["number", "bool", "category"]).columns.empty
+    text = list(frame.select_dtypes(exclude=["number", "bool", "category"]))
+    assert text == (["school"] if name == "CASchools" else [])  # That one is text in R too.
     assert (frame.isna().to_numpy() == plain.isna().to_numpy()).all()
 
 
@@ -41,3 +44,18 @@ def test_an_unknown_name_suggests_the_nearest():
         data("hiters")
     with pytest.raises(TypeError, match="must be text"):
         data(data("cars"))
+
+
+def test_a_package_is_checked_and_narrows_the_listing():
+    assert data("lung", package="survival").equals(data("lung"))
+    assert list(data(package="survival").index) == ["heart", "lung", "ovarian", "veteran"]
+    with pytest.raises(ValueError, match="from the package 'ISLR2', not 'MASS'"):
+        data("Boston", package="MASS")
+    with pytest.raises(ValueError, match=r"'mass'.*MASS"):
+        data(package="mass")
+
+
+def test_the_manual_credits_every_set():
+    page = (Path(__file__).parents[2] / "docs" / "files.md").read_text(encoding="utf-8")
+    for name, entry in catalogue().items():
+        assert f"| `{name}` | {entry['description']} | {entry['credit']} | {entry['licence']} |" in page

@@ -1,11 +1,14 @@
 # Stores each statement of each case with its Python spelling and R's answer. Started by record.py.
 arguments <- commandArgs(trailingOnly = TRUE)
 SHIMMED <- strsplit(arguments[1], ",")[[1]]
-TOPICS <- arguments[-1]
+TOPIC <- arguments[2]
 
 PACKAGES <- c("jsonlite", "splines", "MASS", "leaps", "glmnet", "pls", "lars", "boot", "car", "FNN",
               "lmtest", "sandwich", "broom")
-for (package in PACKAGES) suppressPackageStartupMessages(library(package, character.only = TRUE))
+attach_all <- function(packages) {
+  for (package in packages) suppressPackageStartupMessages(library(package, character.only = TRUE))
+}
+attach_all(PACKAGES)
 options(width = 80, useFancyQuotes = TRUE)
 invisible(Sys.setlocale("LC_CTYPE", "C.UTF-8"))
 pdf(NULL)
@@ -75,24 +78,26 @@ record_statement <- function(e, env) {
 
 record_file <- function(path, datasets) {
   lines <- readLines(path)
+  attach_all(unlist(strsplit(sub("^# library: ", "", grep("^# library: ", lines, value = TRUE)), " +")))
   case_of_line <- cumsum(startsWith(lines, "## "))
   lapply(seq_len(max(case_of_line)), function(k) {
     body <- lines[case_of_line == k]
     tolerance <- regmatches(body[1], regexec("tol=(\\S+)", body[1]))[[1]][2]
-    name <- trimws(sub("tol=\\S+", "", substring(body[1], 4)))
+    name <- trimws(sub("tol=\\S+( near)?", "", substring(body[1], 4)))
     env <- new.env(parent = datasets)
     steps <- tryCatch(
       lapply(parse(text = body, keep.source = FALSE), record_statement, env),
       error = function(err) stop(basename(path), ": ", name, ": ", conditionMessage(err), call. = FALSE))
-    list(name = name, tol = if (is.na(tolerance)) 1e-8 else as.numeric(tolerance),
-         steps = Filter(Negate(is.null), steps))
+    c(list(name = name, tol = if (is.na(tolerance)) 1e-8 else as.numeric(tolerance),
+           steps = Filter(Negate(is.null), steps)),
+      if (grepl("tol=\\S+ near", body[1])) list(near = TRUE))
   })
 }
 
 datasets <- load_datasets("../../datasets")
-for (topic in TOPICS) {
-  cases <- record_file(sprintf("cases/%s.R", topic), datasets)
+if (!is.na(TOPIC)) {
+  cases <- record_file(sprintf("cases/%s.R", TOPIC), datasets)
   json <- vapply(cases, toJSON, "", auto_unbox = TRUE, digits = I(15), na = "null")
-  writeLines(json, sprintf("recorded/%s.jsonl", topic))
-  cat(topic, ": ", length(cases), " cases\n", sep = "")
+  writeLines(json, sprintf("recorded/%s.jsonl", TOPIC))
+  cat(TOPIC, ": ", length(cases), " cases\n", sep = "")
 }

@@ -17,8 +17,11 @@ def main():
     parser.add_argument("topics", nargs="*", default=every_topic, metavar="TOPIC", help="default: all")
     topics = parser.parse_args().topics
     shimmed = ",".join(name for name, value in vars(base_r).items() if callable(value))
-    command = [os.environ.get("RSCRIPT", "Rscript"), "record.R", shimmed, *topics]
-    sys.exit(subprocess.run(command, cwd=HERE).returncode)
+    command = [os.environ.get("RSCRIPT", "Rscript"), "record.R", shimmed]
+    # R's packages mask each other's functions, so each topic gets a process of its own.
+    for topic in topics:
+        if status := subprocess.run([*command, topic], cwd=HERE).returncode:
+            sys.exit(status)
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ import rlike
 from rlike.errors import RlikeError, RlikeWarning
 from tests.notebook import assert_same_lines, run_cell
 from tests.parity import base_r
+from tests.parity.near import is_near
 
 HERE = Path(__file__).parent
 
@@ -69,7 +70,12 @@ def _assert_mentions(words, message):
     assert not missing, f"the message {message!r} does not mention {missing}"
 
 
-def _check_step(step, namespace, tolerance):
+def _assert_same_text(expected, text, case):
+    if not (case.get("near") and is_near(expected, text.splitlines(), case["tol"])):
+        assert_same_lines(expected, text)
+
+
+def _check_step(step, namespace, case):
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", RlikeWarning)
         if step["kind"] == "fails":
@@ -80,20 +86,20 @@ def _check_step(step, namespace, tolerance):
         value, printed = run_cell(step["python"], namespace)
     match step["kind"]:
         case "run":
-            assert_same_lines(step["text"], printed)
+            _assert_same_text(step["text"], printed, case)
         case "shown":
-            assert_same_lines(step["text"], f"{printed}{value!r}\n")
+            _assert_same_text(step["text"], f"{printed}{value!r}\n", case)
         case "warns":
             _assert_mentions(step["mentions"], " ".join(str(warning.message) for warning in caught))
         case _:
-            assert_same_value(step, value, tolerance)
+            assert_same_value(step, value, case["tol"])
 
 
 def replay(case):
     namespace = fresh_namespace()
     for step in case["steps"]:
         try:
-            _check_step(step, namespace, case["tol"])
+            _check_step(step, namespace, case)
         except BaseException as error:
             error.add_note(f"R:      {step['r']}\nPython: {step['python']}")
             raise

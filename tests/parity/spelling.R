@@ -1,8 +1,12 @@
 # Spells an R statement in Python, by rlike's naming rules. `r.` is base_r.py, whose names are in SHIMMED.
 
 KEYWORDS <- c("lambda", "in", "as", "from", "class", "global", "import", "is", "not", "or", "and")
-# These evaluate subset, weights and offset in the data, so Python passes them as text.
-IN_DATA <- c("lm", "glm", "aov", "update", "regsubsets", "pcr", "plsr", "lm.ridge", "model.frame")
+# The functions IN_DATA evaluate the arguments PER_ROW in the data, so Python passes those as text.
+IN_DATA <- c("lm", "glm", "aov", "update", "regsubsets", "pcr", "plsr", "lm.ridge", "model.frame", "glm.nb",
+             "rlm", "lmer", "glmer", "glmer.nb", "lme", "gls", "manova", "lm_robust", "iv_robust", "ivreg",
+             "gam", "bam", "loess", "nls", "polr", "multinom", "zeroinfl", "hurdle", "rq", "lda", "qda",
+             "coxph", "clogit", "survfit", "survdiff", "survreg", "xtabs", "aggregate")
+PER_ROW <- c("subset", "weights", "offset", "clusters", "cluster", "id")
 OPERATORS <- c("+" = "+", "-" = "-", "*" = "*", "/" = "/", "^" = "**", "<" = "<", ">" = ">",
                "<=" = "<=", ">=" = ">=", "==" = "==", "!=" = "!=", "%*%" = "@", "&" = "&", "|" = "|")
 RENAMED <- c(c = "r.c", list = "r.list", data.frame = "r.data_frame", ":" = "r.colon")
@@ -28,7 +32,8 @@ py_arguments <- function(e, head) {
   args <- as.list(e)[-1]
   keys <- if (is.null(names(args))) rep("", length(args)) else names(args)
   values <- vapply(seq_along(args), function(i) {
-    in_data <- head %in% IN_DATA && keys[i] %in% c("subset", "weights", "offset")
+    # nlme's `weights` is a variance structure, such as varIdent(), and not a column.
+    in_data <- head %in% IN_DATA && keys[i] %in% PER_ROW && !grepl("^var[A-Z]\\w+\\(", r_text(args[[i]]))
     if (in_data) py_string(r_text(args[[i]])) else py(args[[i]])
   }, "")
   if (head %in% names(RENAMED) && any(nzchar(keys)))
