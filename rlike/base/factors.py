@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from rlike.arguments import public
-from rlike.arrays import numerals, table
+from rlike.arrays import IS_PANDAS_2, numerals, table
 from rlike.base.direct import given, run
 from rlike.errors import ArgumentError, InputError
 from rlike.expressions import coerce
@@ -97,7 +97,7 @@ def droplevels(x: object) -> Column:
         if column_names(x) is not None:
             raise ArgumentError("droplevels() takes a column or a pandas DataFrame, and no other frame.")
         return _like(x, run("droplevels", x, {})[0])
-    result = x.copy(deep=False)
+    result = x.copy(deep=IS_PANDAS_2)
     for place, (_, column) in enumerate(x.items()):
         if isinstance(column.array, pd.Categorical):
             result.isetitem(place, column.array.remove_unused_categories())

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from rlike.arguments import public
-from rlike.arrays import column_array
+from rlike.arrays import IS_PANDAS_2, column_array
 from rlike.base.vectors import dim
 from rlike.design.sources import is_partitioned
 from rlike.errors import ArgumentError, InputError
@@ -26,7 +26,7 @@ def na_omit(object: Rows) -> Rows:
         missing = np.zeros(len(rows), bool)
         for at in range(rows.shape[1]):
             missing |= pd.isna(column_array(rows, at))
-        complete: Any = rows.take(np.flatnonzero(~missing)) if missing.any() else rows.copy(deep=False)
+        complete: Any = rows.take(np.flatnonzero(~missing)) if missing.any() else rows.copy(deep=IS_PANDAS_2)
     elif isinstance(rows, pd.Series | pd.Index | pd.api.extensions.ExtensionArray) or is_partitioned(rows):
         complete = cast(Any, rows).dropna()
     elif isinstance(rows, np.ndarray) and rows.ndim in (1, 2):

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from pandas.api.extensions import ExtensionArray
 from pandas.api.types import infer_dtype
 
-from rlike.arrays import array_in, column_array
+from rlike.arrays import IS_PANDAS_2, array_in, column_array
 from rlike.errors import InputError, listing
 from rlike.expressions import coerce, foreign
 from rlike.expressions.carried import carried_contrast
@@ -142,7 +142,7 @@ def _from_frame(frame: pd.DataFrame, name: str) -> Matrix:
     arrays = (column_array(frame, at) for at in range(len(names)))
     if all(isinstance(array, np.ndarray) and array.dtype.kind in "fiu" for array in arrays):
         return Matrix(frame.to_numpy(np.float64), names)
-    return _from_columns(frame.items(), frame.copy(deep=False), name)
+    return _from_columns(frame.items(), frame, name)
 
 
 def _from_columns(columns: Iterable[tuple[object, object]], frame: object, name: str) -> Matrix:
@@ -151,7 +151,9 @@ def _from_columns(columns: Iterable[tuple[object, object]], frame: object, name:
         value = as_value(column, str(label))
         if isinstance(value, Factor):
             message = f"'{name}' must hold only numbers, but its column '{label}' is {kind(value)}."
-            raise _not_a_value(message, frame)
+            # A caller's function gets this, and may write to it.
+            held = frame.copy(deep=IS_PANDAS_2) if isinstance(frame, pd.DataFrame) else frame
+            raise _not_a_value(message, held)
         names.append(str(label))
         arrays.append(coerce.as_floats(value))
     return Matrix(np.array(arrays).T if arrays else np.empty((0, 0)), tuple(names))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import scipy
 from scipy import special
 
 from rlike.arrays import Bools, Floats
@@ -14,6 +15,8 @@ _TINY = 1e-290
 # Library inverses are unreliable below this, long before their argument underflows.
 FAR_LOG_TAIL = -100
 _FRACTION_DEPTH = 60
+# Until 1.17, SciPy's t quantile and F tail lose digits, and fail at the ends of their ranges.
+_IS_OLD_SCIPY = np.lib.NumpyVersion(scipy.__version__) < "1.17.0"
 
 
 @dataclass(frozen=True)
@@ -84,6 +87,27 @@ def _t_far_log_tail(x: Floats, df: Floats, upper: bool) -> Floats:
     return np.where(df > 1e10 * x * x, special.log_ndtr(-np.abs(x)), heavy)
 
 
+def _t_inverse(p: Floats, df: Floats, upper: bool) -> Floats:
+    if _IS_OLD_SCIPY:
+        size = np.sqrt(_f_inverse(2 * np.minimum(p, 1 - p), np.array(1.0), df, upper=True))
+        lower = np.copysign(size, p - 0.5)
+    else:
+        lower = np.where(p == 0, -np.inf, special.stdtrit(df, p))
+    return np.asarray((-lower if upper else lower) + 0)
+
+
+def _f_tail(x: Floats, df1: Floats, df2: Floats, upper: bool) -> Any:
+    x = np.maximum(x, 0)
+    if not _IS_OLD_SCIPY:
+        return (special.fdtrc if upper else special.fdtr)(df1, df2, x)
+    with np.errstate(divide="ignore", over="ignore"):
+        odds = x * df1 / df2
+        # The smaller of a share and its complement is the one that has all its digits.
+        small = 1 / (1 + np.maximum(odds, 1 / odds))
+    same, opposite = (special.betainc, special.betaincc)[:: -1 if upper else 1]
+    return np.where(odds < 1, same(df1 / 2, df2 / 2, small), opposite(df2 / 2, df1 / 2, small))[()]
+
+
 def _f_log_density(x: Floats, df1: Floats, df2: Floats) -> Floats:
     inside = _log_beta_kernel(np.log(x * df1 / df2), df1 / 2, df2 / 2) - np.log(x)
     at_zero = special.xlogy(df1 - 2, 0.0)
@@ -95,7 +119,8 @@ def _f_inverse(p: Floats, df1: Floats, df2: Floats, upper: bool) -> Floats:
     x = same(df1 / 2, df2 / 2, p)
     # Near 1, only an inversion of its own gives the digits of 1 - x.
     rest = np.where(x > 0.9, opposite(df2 / 2, df1 / 2, p), 1 - x) if (x > 0.9).any() else 1 - x
-    return np.asarray(x / rest * df2 / df1)
+    with np.errstate(divide="ignore"):
+        return np.asarray(x / rest * df2 / df1)
 
 
 def _f_far_log_tail(x: Floats, df1: Floats, df2: Floats, upper: bool) -> Floats:
@@ -132,12 +157,12 @@ NORMAL = Law(
 STUDENT = Law(
     log_density=_t_log_density,
     tail=lambda x, df, upper: special.stdtr(df, -x if upper else x),
-    inverse=lambda p, df, upper: (-1 if upper else 1) * np.where(p == 0, -np.inf, special.stdtrit(df, p)) + 0,
+    inverse=_t_inverse,
     far_log_tail=_t_far_log_tail,
 )
 FISHER = Law(
     log_density=_f_log_density,
-    tail=lambda x, df1, df2, upper: (special.fdtrc if upper else special.fdtr)(df1, df2, np.maximum(x, 0)),
+    tail=_f_tail,
     inverse=_f_inverse,
     far_log_tail=_f_far_log_tail,
 )

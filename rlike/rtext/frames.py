@@ -14,8 +14,9 @@ def _cells(column: "pd.Series[Any]", digits: int) -> list[str]:
         # Asking a NumPy column for `na_value` would overwrite the marks of `as_nan`.
         return format_numbers(np.asarray(column.astype(float)), digits)
     if column.dtype.kind in "iub":
-        return [str(value).upper() for value in column.astype(object).fillna("NA")]
-    return column.astype("str").fillna("<NA>").tolist()
+        return ["NA" if pd.isna(value) else str(value).upper() for value in column.astype(object)]
+    cells = zip(column.astype("str").tolist(), column.isna().tolist(), strict=True)
+    return ["<NA>" if is_missing else text for text, is_missing in cells]
 
 
 def frame_table(frame: pd.DataFrame, digits: int = 7, *, row_names: bool = True, right: bool = True) -> Table:

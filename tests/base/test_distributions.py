@@ -43,3 +43,9 @@ def test_bad_arguments_are_named():
         rl.pt([1, 2, 3], [1, 2])
     with pytest.raises(InputError, match="'x' must be a number"):
         rl.dnorm("a")
+
+
+def test_the_ends_and_the_middle_of_a_range_are_exact():
+    assert rl.qt([0, 0.5, 1], 5).tolist() == [-np.inf, 0, np.inf]
+    assert rl.pf([0, np.inf], 3, 4).tolist() == [0, 1]
+    assert rl.pf(3, 2, 1e14, lower_tail=False) == pytest.approx(np.exp(-3), rel=1e-10)

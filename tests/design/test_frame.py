@@ -159,4 +159,4 @@ def test_a_series_numbered_from_zero_is_not_shifted_onto_rows_numbered_from_one(
 
 
 def test_text_is_text_in_a_model_frame():
-    assert model_frame("y ~ g", {"y": [1, 2], "g": ["a", "b"]}).g.dtype == "str"
+    assert model_frame("y ~ g", {"y": [1, 2], "g": ["a", "b"]}).g.dtype == pd.Series(["a"]).dtype

@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 from rlike import rtext
+from rlike.arrays import TEXT
 from rlike.reports.anova_table import AnovaTable
 from rlike.reports.export import as_text
 from rlike.reports.htest import HTest
@@ -30,7 +31,7 @@ def frame(case):
         floats(case.x),
         pd.array(case.whole, "Int64"),
         pd.array(case.logical, "boolean"),
-        pd.array(case.text, "str"),
+        pd.array(case.text, TEXT),
     ]
     data = pd.DataFrame(dict(zip(case.names, columns, strict=True)), index=case.index)
     return rtext.frame_table(data, case.digits, row_names=case.row_names).lines()
