@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+import sklearn
 from sklearn.base import clone
 from sklearn.linear_model import Lasso, LinearRegression, LogisticRegression, PoissonRegressor
 from sklearn.model_selection import GridSearchCV, KFold, cross_val_predict, cross_val_score
@@ -141,7 +142,9 @@ def test_scikit_learns_checks_fail_only_where_they_ask_for_the_class_of_a_row_wi
                 "check_estimators_pickle",
                 "check_sample_weight_equivalence_on_dense_data",
             )
-            assert "so it has no class" in str(result["exception"])
+            # In 1.6 the second makes two classes of y after shuffling it, so its fits differ in y.
+            is_unfair = sklearn.__version__.startswith("1.6.") and "weight" in result["check_name"]
+            assert is_unfair or "so it has no class" in str(result["exception"])
 
 
 def test_a_missing_extra_is_named(monkeypatch):
