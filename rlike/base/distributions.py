@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from rlike.arguments import as_numbers, public
 from rlike.arrays import Floats, Unlabelled, unlabelled
-from rlike.errors import InputError, warn
+from rlike.errors import ArgumentError, InputError, warn
 from rlike.numerics.laws import CHI_SQUARED, FAR_LOG_TAIL, FISHER, NORMAL, STUDENT, Law, noncentral
 from rlike.numerics.threads import by_element
 from rlike.pairing import Pairing
@@ -35,6 +35,17 @@ def _family(central: Law, scipy_name: str, ncp: ArrayLike | None, **df: ArrayLik
     if ncp is None or (np.ndim(ncp) == 0 and ncp == 0):
         return central, df
     return noncentral(scipy_name), {**df, "ncp": ncp}
+
+
+def gamma_scale(rate: ArrayLike | None, scale: ArrayLike | None) -> ArrayLike:
+    """The scale of a distribution that may be given by its rate instead."""
+    if rate is None:
+        return 1 if scale is None else scale
+    if scale is not None:
+        raise ArgumentError("Give 'rate' or 'scale', but not both.")
+    rates = as_numbers(rate, "rate")
+    with np.errstate(all="ignore"):
+        return 1 / (rate if isinstance(rate, pd.Series | pd.DataFrame) else rates)
 
 
 def _evaluate(function: Callable[..., Floats], given: dict[str, ArrayLike]) -> Any:

@@ -5,15 +5,16 @@ each kernel's name, after which numba names its cache, ends in a hash of the ste
 that it can reach in other files.
 """
 
+import functools
 import hashlib
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from types import CodeType, FunctionType, ModuleType, NoneType
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.extending import is_jitted
+from numba.extending import is_jitted, register_jitable
 
 F = TypeVar("F", bound=Callable[..., object])
 
@@ -29,14 +30,26 @@ _OPTIONS = {
 ZERO = cast(int, np.intp(0))
 
 
-def kernel(function: F) -> F:
+def kernel(function: F, **options: bool) -> F:
     """Compiles a function that Python calls."""
     function.__qualname__ = f"{function.__name__}_{_reach_hash(cast(FunctionType, function))}"
     try:
-        return cast(F, _compiler(cache=True, nogil=True)(function))
+        return cast(F, _compiler(cache=True, nogil=True, **options)(function))
     except RuntimeError:
         # Neither the install nor the user's home can be written to, so each process compiles for itself.
-        return cast(F, _compiler(nogil=True)(function))
+        return cast(F, _compiler(nogil=True, **options)(function))
+
+
+def exact_kernel(function: F, helpers: Iterable[Callable[..., object]]) -> F:
+    """A kernel that rounds as Python does, and that calls these plain functions."""
+    for helper in helpers:
+        _allow_in_kernels(helper)
+    return kernel(function, fastmath=False)
+
+
+@functools.cache
+def _allow_in_kernels(helper: Callable[..., object]) -> None:
+    cast(Any, register_jitable)(**_OPTIONS | {"fastmath": False}, forceinline=True)(helper)
 
 
 def step(function: F) -> F:
@@ -51,7 +64,7 @@ def inlined(function: F) -> F:
 
 def _compiler(**options: bool | str) -> Callable[[F], object]:
     jit = cast(Callable[..., Callable[[F], object]], numba.njit)
-    return jit(**_OPTIONS, **options)
+    return jit(**_OPTIONS | options)
 
 
 def _reach_hash(function: FunctionType) -> str:

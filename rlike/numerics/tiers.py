@@ -1,6 +1,6 @@
-"""A loop over whole numbers that Python runs itself until compiling it pays."""
+"""A loop that Python runs itself until compiling it pays."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
@@ -13,10 +13,13 @@ _STEPS_TO_COMPILE = 1_000_000
 
 
 class Tiered(Generic[T]):
-    """Both tiers run the same `loop`, so a result does not depend on which one gave it."""
+    """Both tiers run the same `loop`, so a result does not depend on which one gave it.
 
-    def __init__(self, loop: Callable[..., T]) -> None:
-        self.loop, self._steps = loop, 0
+    `helpers` are the plain functions that it calls, which must be in its own file.
+    """
+
+    def __init__(self, loop: Callable[..., T], helpers: Sequence[Callable[..., object]] = ()) -> None:
+        self.loop, self._helpers, self._steps = loop, helpers, 0
 
     def expect(self, steps: int) -> Callable[..., T]:
         """The loop, in the tier that suits this much more work."""
@@ -29,6 +32,6 @@ class Tiered(Generic[T]):
 
     @cached_property
     def compiled(self) -> Callable[..., T]:
-        from rlike.numerics.compiled import kernel
+        from rlike.numerics.compiled import exact_kernel
 
-        return kernel(self.loop)
+        return exact_kernel(self.loop, self._helpers)

@@ -1,0 +1,326 @@
+"""R's draws from the exponential, Poisson, gamma and beta distributions, and from those built on them."""
+
+import sys
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from rlike.arguments import as_numbers, number, public, whole_number
+from rlike.arrays import Bools, Floats, Ints, frame_over, series
+from rlike.base.distributions import gamma_scale
+from rlike.base.draws import _both, _draw_where, _recycled, rnorm
+from rlike.errors import ArgumentError, InputError, listing
+
+_ZERO = np.zeros(1)
+_ALWAYS = np.ones(1, bool)
+
+
+def _draw(name: str, count: int, valid: Bools, random: Bools, certain: Floats, *parameters: Floats) -> Floats:
+    from rlike.numerics.random import variates
+
+    return _draw_where(count, valid, random, certain, getattr(variates, name), *parameters)
+
+
+def _is_size(values: Floats) -> Bools:
+    return (values >= 0) & (values < np.inf)
+
+
+def _as_counts(values: Floats) -> Ints | Floats:
+    return values.astype(np.int64) if values.max(initial=0) < 2**63 else values
+
+
+@public
+def rexp(n: ArrayLike, rate: ArrayLike = 1) -> Floats:
+    """Draws from the exponential distribution, on R's random stream.
+
+    Parameters
+    ----------
+    n
+        The number of draws, or a vector as long as that.
+    rate
+        One over the mean, recycled.
+
+    Returns
+    -------
+    An array of draws, with NaN and a warning where a parameter is out of range.
+
+    Examples
+    --------
+    >>> from rlike import set_seed
+    >>> set_seed(1)
+    >>> rexp(3)
+    array([0.75518183, 1.18164278, 0.14570673])
+    """
+    count, (rates,) = _recycled(n, rate=rate)
+    with np.errstate(all="ignore"):
+        scale = 1 / rates
+    return _draw("EXPONENTIAL", count, _is_size(scale), scale > 0, _ZERO, scale)
+
+
+@public
+def rpois(n: ArrayLike, lambda_: ArrayLike) -> Ints | Floats:
+    """Draws from the Poisson distribution, on R's random stream.
+
+    Parameters
+    ----------
+    n
+        As in `rexp`.
+    lambda_
+        The mean, recycled.
+
+    Returns
+    -------
+    An array of counts. They are integers unless one is NaN.
+
+    Examples
+    --------
+    >>> from rlike import set_seed
+    >>> set_seed(1)
+    >>> rpois(5, 3)
+    array([2, 2, 3, 5, 2])
+    """
+    count, (mu,) = _recycled(n, lambda_=lambda_)
+    return _as_counts(_draw("POISSON", count, _is_size(mu), _ALWAYS, _ZERO, mu))
+
+
+@public
+def rgamma(
+    n: ArrayLike, shape: ArrayLike, rate: ArrayLike | None = None, scale: ArrayLike | None = None
+) -> Floats:
+    """Draws from the gamma distribution, on R's random stream.
+
+    Parameters
+    ----------
+    n
+        As in `rexp`.
+    shape, rate, scale
+        As in `dgamma`, and recycled.
+
+    Returns
+    -------
+    An array of draws.
+
+    Examples
+    --------
+    >>> from rlike import set_seed
+    >>> set_seed(1)
+    >>> rgamma(3, shape=2).round(4)
+    array([0.8309, 3.5708, 3.4631])
+    """
+    count, (a, s) = _recycled(n, shape=shape, scale=gamma_scale(rate, scale))
+    positive = _both(s > 0, a > 0)
+    random = positive & _both(s < np.inf, a < np.inf)
+    certain = _ZERO if random.all() else np.where(positive, np.inf, 0)
+    return _draw("GAMMA", count, _both(s >= 0, a >= 0), random, certain, a, s)
+
+
+@public
+def rchisq(n: ArrayLike, df: ArrayLike, ncp: ArrayLike | None = None) -> Floats:
+    """Draws from the chi-squared distribution, on R's random stream.
+
+    Parameters
+    ----------
+    n
+        As in `rexp`.
+    df, ncp
+        The degrees of freedom and the non-centrality, recycled.
+
+    Returns
+    -------
+    An array of draws.
+
+    Examples
+    --------
+    >>> from rlike import set_seed
+    >>> set_seed(1)
+    >>> rchisq(3, df=4).round(4)
+    array([1.6617, 7.1415, 6.9263])
+    """
+    count, (freedom, shift) = _recycled(n, df=df, ncp=0 if ncp is None else ncp)
+    if ncp is None:
+        return _draw("GAMMA", count, _is_size(freedom), _ALWAYS, _ZERO, freedom / 2, np.full(1, 2.0))
+    valid = _is_size(freedom) & _is_size(shift)
+    return _draw("NONCENTRAL_CHISQ", count, valid, _ALWAYS, _ZERO, freedom, shift)
+
+
+@public
+def rt(n: ArrayLike, df: ArrayLike, ncp: ArrayLike | None = None) -> Floats:
+    """Draws from Student's t distribution, on R's random stream.
+
+    Parameters
+    ----------
+    n, df, ncp
+        As in `rchisq`.
+
+    Returns
+    -------
+    An array of draws.
+
+    Examples
+    --------
+    >>> from rlike import set_seed
+    >>> set_seed(1)
+    >>> rt(3, df=5).round(4)
+    array([-0.6577, -0.5933,  0.5223])
+    """
+    count, (freedom,) = _recycled(n, df=df)
+    if ncp is None:
+        return _draw("STUDENT", count, freedom > 0, _ALWAYS, _ZERO, freedom)
+    _, (shift,) = _recycled(count, ncp=ncp)
+    with np.errstate(all="ignore"):
+        return rnorm(count, shift) / np.sqrt(rchisq(count, freedom) / freedom)
+
+
+@public
+def rbeta(n: ArrayLike, shape1: ArrayLike, shape2: ArrayLike, ncp: ArrayLike | None = None) -> Floats:
+    """Draws from the beta distribution, on R's random stream.
+
+    Parameters
+    ----------
+    n
+        As in `rexp`.
+    shape1, shape2, ncp
+        The two shapes and the non-centrality, recycled.
+
+    Returns
+    -------
+    An array of draws.
+
+    Examples
+    --------
+    >>> from rlike import set_seed
+    >>> set_seed(1)
+    >>> rbeta(3, 2, 5).round(4)
+    array([0.1755, 0.3243, 0.1456])
+    """
+    count, (a, b) = _recycled(n, shape1=shape1, shape2=shape2)
+    with np.errstate(all="ignore"):
+        if ncp is not None:
+            part = rchisq(count, 2 * a, ncp)
+            return part / (part + rchisq(count, 2 * b))
+        random = ((a > 0) == (b > 0)) & (a < np.inf) & (b < np.inf)
+        certain = _ZERO if random.all() else (1 + (a > b) - (a < b)) / 2
+    return _draw("BETA", count, (a >= 0) & (b >= 0), random, certain, a, b)
+
+
+@public
+def rnbinom(
+    n: ArrayLike, size: ArrayLike, prob: ArrayLike | None = None, mu: ArrayLike | None = None
+) -> Ints | Floats:
+    """Draws from the negative binomial distribution, on R's random stream.
+
+    Parameters
+    ----------
+    n
+        As in `rexp`.
+    size
+        The number of successes to wait for, which need not be whole. The variance is mu + mu^2 / size.
+    prob, mu
+        The chance of a success, or else the mean. All parameters are recycled.
+
+    Returns
+    -------
+    An array of counts of failures. They are integers unless one is NaN.
+
+    Examples
+    --------
+    >>> from rlike import set_seed
+    >>> set_seed(1)
+    >>> rnbinom(5, size=2, mu=6)
+    array([ 3, 13,  4,  5,  8])
+    """
+    if prob is not None and mu is None:
+        count, (shape, given) = _recycled(n, size=size, prob=prob)
+        valid, random = (given > 0) & (given <= 1), given < 1
+    elif mu is not None and prob is None:
+        count, (shape, given) = _recycled(n, size=size, mu=mu)
+        valid, random = _is_size(given), given > 0
+    else:
+        raise ArgumentError("rnbinom() needs either 'prob' or 'mu', and not both.")
+    # An infinite size is the Poisson limit.
+    shape = np.minimum(shape, sys.float_info.max / 2)
+    with np.errstate(all="ignore"):
+        scale = (1 - given) / given if mu is None else given / shape
+    valid = _both(shape > 0, valid)
+    return _as_counts(_draw("NEGATIVE_BINOMIAL", count, valid, random, _ZERO, shape, scale))
+
+
+def _variable_names(mu: object, Sigma: object) -> "pd.Index[Any] | None":
+    of_mu = mu.index if isinstance(mu, pd.Series) and not isinstance(mu.index, pd.RangeIndex) else None
+    if not isinstance(Sigma, pd.DataFrame) or isinstance(Sigma.columns, pd.RangeIndex):
+        return of_mu
+    if of_mu is not None and not of_mu.equals(Sigma.columns) and set(of_mu) == set(Sigma.columns):
+        raise InputError(
+            f"'mu' has the labels of 'Sigma' in another order: {listing(of_mu.tolist())}. "
+            "Pass mu.loc[Sigma.columns], or mu.to_numpy() to pair them by position."
+        )
+    return Sigma.columns if of_mu is None else of_mu
+
+
+def _covariance_root(sigma: Floats, tol: float) -> Floats:
+    """The eigenvectors, largest first, each times the root of its eigenvalue."""
+    from scipy.linalg import eigh
+
+    spread = np.sqrt(np.abs(sigma.diagonal()))
+    if (np.abs(sigma - sigma.T) > 1e-6 * np.outer(spread, spread)).any():
+        raise InputError("'Sigma' must be symmetric.")
+    # The draws depend on the signs of the vectors, and R has those of this LAPACK routine.
+    values, vectors = eigh(sigma, driver="evr")
+    if values[0] < -tol * abs(values[-1]):
+        raise InputError(f"'Sigma' is not positive definite: it has an eigenvalue of {values[0]:.4g}.")
+    return np.asarray((vectors * np.sqrt(np.maximum(values, 0)))[:, ::-1])
+
+
+@public
+def mvrnorm(
+    n: int = 1,
+    mu: ArrayLike | None = None,
+    Sigma: ArrayLike | None = None,
+    tol: float = 1e-6,
+    empirical: bool = False,
+) -> Any:
+    """Draws from the multivariate normal distribution, as MASS does, on R's random stream.
+
+    Parameters
+    ----------
+    n
+        The number of draws.
+    mu, Sigma
+        The vector of means and the covariance matrix.
+    tol
+        How negative an eigenvalue of `Sigma` may be, as a share of the largest.
+    empirical
+        Whether the sample itself is to have exactly these means and covariances.
+
+    Returns
+    -------
+    A row for each draw, or a vector if `n` is 1: pandas objects if `mu` or `Sigma` has labels, else arrays.
+
+    Examples
+    --------
+    >>> x = mvrnorm(20, [1, 5], [[2, 1], [1, 3]], empirical=True)
+    >>> np.cov(x.T).round(8)
+    array([[2., 1.],
+           [1., 3.]])
+    """
+    if mu is None or Sigma is None:
+        raise ArgumentError("mvrnorm() needs the means 'mu' and the covariance matrix 'Sigma'.")
+    count, means, sigma = whole_number(n, "n"), as_numbers(mu, "mu").ravel(), as_numbers(Sigma, "Sigma")
+    p, sigma, labels = len(means), np.atleast_2d(sigma), _variable_names(mu, Sigma)
+    if not p or sigma.shape != (p, p):
+        raise InputError(f"'mu' has {p} means, so 'Sigma' must be {p} by {p}, not {sigma.shape}.")
+    if not (np.isfinite(sigma).all() and np.isfinite(means).all()):
+        raise InputError("'mu' and 'Sigma' must not hold missing or infinite values.")
+    if empirical and count <= p:
+        raise InputError(f"With empirical=True, 'n' must exceed the number of variables, {p}.")
+    root = _covariance_root(sigma, number(tol, "tol"))
+    z = rnorm(count * p).reshape(p, count).T
+    if empirical:
+        z = np.linalg.svd(z - z.mean(axis=0), full_matrices=False)[0] * np.sqrt(count - 1)
+    drawn = z @ root.T
+    drawn += means
+    if labels is None:
+        return drawn[0] if count == 1 else drawn
+    return series(drawn[0], labels) if count == 1 else frame_over(drawn, pd.RangeIndex(count), labels)

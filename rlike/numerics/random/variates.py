@@ -1,0 +1,368 @@
+"""Exponential, gamma, Poisson and beta draws, and their mixtures, by the algorithms that R's manual cites.
+
+A sampler reads `words` from position `at`, and returns its draw with the next unread position. What depends
+only on the parameters comes from its set-up function. Python and numba run the same code, which stays in one
+file so that numba's cache notices every change.
+"""
+
+import math
+import sys
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rlike.arrays import Floats
+from rlike.numerics.random.stream import PIECE, STREAM, Words
+from rlike.numerics.tiers import Tiered
+
+_Draw = tuple[float, int]
+_Pair = tuple[float, float]
+
+_LARGEST = sys.float_info.max
+_LOG_LARGEST = math.log(_LARGEST)
+_SMALLEST_UNIFORM = 0.5 / (2**32 - 1)
+# A power of two, and far more than any one draw uses.
+_FEWEST_WORDS = 512
+# Python takes as long over a draw as over this many steps of a plain loop.
+_STEPS_PER_DRAW = 10
+
+_LOG_2 = math.log(2)
+_LOG_2_MULTIPLES = np.cumsum([0.0] + [_LOG_2] * 40)
+_EXPONENTIAL_SUMS = np.append(np.cumsum([_LOG_2**k / math.factorial(k) for k in range(1, 16)]), 1.0)
+# The doublings that leave a number with these ten leading bits below 1, or at 1.
+_DOUBLINGS = np.array([10 - bits.bit_length() for bits in range(1024)])
+_POWERS_OF_2 = 2.0 ** np.arange(1, 12)
+_FACTORIALS = np.array([float(math.factorial(k)) for k in range(10)])
+
+# Polynomials, highest power first. Those of the normal quantile are a numerator and a denominator.
+# fmt: off
+_CENTRE = (
+    (2509.0809287301226727, 33430.575583588128105, 67265.770927008700853, 45921.953931549871457,
+     13731.693765509461125, 1971.5909503065514427, 133.14166789178437745, 3.387132872796366608),
+    (5226.495278852854561, 28729.085735721942674, 39307.89580009271061, 21213.794301586595867,
+     5394.1960214247511077, 687.1870074920579083, 42.313330701600911252, 1.0),
+)
+_TAIL = (
+    (7.7454501427834140764e-4, 0.0227238449892691845833, 0.24178072517745061177, 1.27045825245236838258,
+     3.64784832476320460504, 5.7694972214606914055, 4.6303378461565452959, 1.42343711074968357734),
+    (1.05075007164441684324e-9, 5.475938084995344946e-4, 0.0151986665636164571966, 0.14810397642748007459,
+     0.68976733498510000455, 1.6763848301838038494, 2.05319162663775882187, 1.0),
+)
+_FAR_TAIL = (
+    (2.01033439929228813265e-7, 2.71155556874348757815e-5, 0.0012426609473880784386, 0.026532189526576123093,
+     0.29656057182850489123, 1.7848265399172913358, 5.4637849111641143699, 6.6579046435011037772),
+    (2.04426310338993978564e-15, 1.4215117583164458887e-7, 1.8463183175100546818e-5, 7.868691311456132591e-4,
+     0.0148753612908506148525, 0.13692988092273580531, 0.59983220655588793769, 1.0),
+)
+_GAMMA_OFFSET = (2.424e-4, 2.4511e-4, -7.388e-5, 0.00144121, 0.00801191, 0.02083148, 0.04166669, 0.0)
+_GAMMA_SERIES = (0.1233795, -0.1367177, 0.1423657, -0.1662921, 0.2000062, -0.250003, 0.3333333, 0.0)
+_POISSON_SERIES = (0.125006, -0.1384794, 0.1421878, -0.1661269, 0.2000118, -0.2500068, 0.3333333, -0.5)
+# fmt: on
+
+
+def _polynomial(c: tuple[float, ...], x: float) -> float:
+    return ((((((c[0] * x + c[1]) * x + c[2]) * x + c[3]) * x + c[4]) * x + c[5]) * x + c[6]) * x + c[7]
+
+
+def _word(words: Words, at: int) -> int:
+    """Reading wraps around, so no sampler checks for the end. A draw that passed it is made again."""
+    word: int = words[at & (len(words) - 1)]
+    return word
+
+
+def _uniform(words: Words, at: int) -> float:
+    return max(_word(words, at) * 2.0**-32, _SMALLEST_UNIFORM)
+
+
+def _normal(words: Words, at: int) -> _Draw:
+    """Inversion as in `rnorm`, by Wichura (1988), algorithm AS 241."""
+    p = ((_word(words, at) >> 5) + _uniform(words, at + 1)) * 2.0**-27
+    q = p - 0.5
+    if abs(q) <= 0.425:
+        r = 0.180625 - q * q
+        return q * _polynomial(_CENTRE[0], r) / _polynomial(_CENTRE[1], r), at + 2
+    r = math.sqrt(-math.log(max(min(p, 1 - p), 2.0**-64)))
+    if r <= 5:
+        size = _polynomial(_TAIL[0], r - 1.6) / _polynomial(_TAIL[1], r - 1.6)
+    else:
+        size = _polynomial(_FAR_TAIL[0], r - 5) / _polynomial(_FAR_TAIL[1], r - 5)
+    return math.copysign(size, q), at + 2
+
+
+def _exponential(words: Words, at: int) -> _Draw:
+    """Ahrens and Dieter (1972), algorithm SA. The leading zero bits give the multiple of log 2."""
+    zeros = _DOUBLINGS[_word(words, at) >> 22]
+    u = _uniform(words, at) * _POWERS_OF_2[zeros]
+    while u <= 1:
+        u, zeros = u + u, zeros + 1
+    u -= 1
+    if u <= _LOG_2:
+        return _LOG_2_MULTIPLES[zeros] + u, at + 1
+    least, k = min(_uniform(words, at + 1), _uniform(words, at + 2)), 1
+    while u > _EXPONENTIAL_SUMS[k]:
+        least, k = min(least, _uniform(words, at + k + 2)), k + 1
+    return _LOG_2_MULTIPLES[zeros] + least * _LOG_2, at + k + 2
+
+
+def _laplace(words: Words, at: int, centre: float, spread: float) -> tuple[float, float, float, int]:
+    """A double exponential draw, with the exponential and the uniform number that it was made from."""
+    e, at = _exponential(words, at)
+    u = 2 * _uniform(words, at) - 1
+    return centre + math.copysign(spread * e, u), e, abs(u), at + 1
+
+
+def _small_gamma(words: Words, at: int, shape: float) -> _Draw:
+    """Ahrens and Dieter (1974), algorithm GS, for a shape below 1."""
+    b = 1 + math.exp(-1) * shape
+    while True:
+        p = b * _uniform(words, at)
+        e, at = _exponential(words, at + 1)
+        if p >= 1:
+            x = -math.log((b - p) / shape)
+            if e >= (1 - shape) * math.log(x):
+                return x, at
+        else:
+            x = math.exp(math.log(p) / shape)
+            if e >= x:
+                return x, at
+
+
+def _gamma_log_ratio(t: float, shape: float, s: float) -> float:
+    """q(t), the log of the ratio of the transformed gamma density to the normal one."""
+    offset, v = _polynomial(_GAMMA_OFFSET, 1 / shape), t / (s + s)
+    if abs(v) <= 0.25:
+        return offset + 0.5 * t * t * _polynomial(_GAMMA_SERIES, v)
+    return offset - s * t + 0.25 * t * t + 2 * (shape - 0.5) * math.log(1 + v)
+
+
+def _gamma(words: Words, at: int, shape: float) -> _Draw:
+    """Ahrens and Dieter (1982), algorithm GD: the square of a normal draw, accepted or replaced."""
+    if shape < 1:
+        return _small_gamma(words, at, shape) if shape > 0 else (0.0, at)
+    s = math.sqrt(shape - 0.5)
+    t, x = _normal(words, at)[0], 0.0
+    x, u = s + 0.5 * t, _uniform(words, at + 2)
+    # Only a negative t spends u. Its first word tells the sign, so the next draw need not wait for t.
+    at += 3 - (_word(words, at) >> 31)
+    if (t >= 0) | ((5.656854 - 12 * s) * u <= t * t * t):
+        return x * x, at
+    if x > 0 and math.log(1 - u) <= _gamma_log_ratio(t, shape, s):
+        return x * x, at
+    return _gamma_from_hat(words, at, shape, s)
+
+
+def _gamma_from_hat(words: Words, at: int, shape: float, s: float) -> _Draw:
+    """Steps 8 to 12 of GD, which draw from the excess of the gamma density over the normal one."""
+    if shape <= 3.686:
+        centre, spread, height = 0.463 + s + 0.178 * (shape - 0.5), 1.235, 0.195 / s - 0.079 + 0.16 * s
+    elif shape <= 13.022:
+        centre, spread, height = 1.654 + 0.0076 * (shape - 0.5), 1.68 / s + 0.275, 0.062 / s + 0.024
+    else:
+        centre, spread, height = 1.77, 0.75, 0.1515 / s
+    while True:
+        t, e, u, at = _laplace(words, at, centre, spread)
+        if t >= -0.71874483771719:
+            q = _gamma_log_ratio(t, shape, s)
+            if q > 0 and height * u <= math.expm1(min(q, _LOG_LARGEST)) * math.exp(e - 0.5 * t * t):
+                x = s + 0.5 * t
+                return x * x, at
+
+
+def _poisson_set_up(mu: float, _: float) -> _Pair:
+    """The mean, and the chance of 0 if it is small or else the standard deviation."""
+    return mu, math.exp(-mu) if mu < 10 else math.sqrt(mu)
+
+
+def _small_poisson(words: Words, at: int, mu: float, at_zero: float) -> _Draw:
+    """Case B of PD: inversion, which starts again if it passes 35."""
+    while True:
+        u, mass, total = _uniform(words, at), at_zero, at_zero
+        at += 1
+        for k in range(36):
+            if u <= total:
+                return float(k), at
+            mass *= mu / (k + 1)
+            total += mass
+
+
+def _poisson_densities(k: float, mu: float, s: float) -> tuple[float, float, float, float]:
+    """Procedure F of PD. The Poisson mass at k is py exp(px), and the discrete normal one fy exp(fx)."""
+    if k < 10:
+        px, py = -mu, mu**k / _FACTORIALS[int(k)]
+    else:
+        stirling, v = 1 / (12 * k), (mu - k) / k
+        stirling -= 4.8 * stirling * stirling * stirling
+        px = k * v * v * _polynomial(_POISSON_SERIES, v) if abs(v) <= 0.25 else k * math.log(1 + v) - (mu - k)
+        px, py = px - stirling, 1 / math.sqrt(2 * math.pi * k)
+    b1 = 1 / (24 * mu)
+    b2 = 0.3 * b1 * b1
+    c3 = b1 * b2 / 7
+    x = (k - mu + 0.5) / s
+    x *= x
+    hermite = ((c3 * x + b2 - 15 * c3) * x + b1 - 6 * b2 + 45 * c3) * x + 1 - b1 + 3 * b2 - 15 * c3
+    return px, py, -0.5 * x, hermite / (math.sqrt(2 * math.pi) * s)
+
+
+def _poisson(words: Words, at: int, constants: _Pair) -> _Draw:
+    """Ahrens and Dieter (1982), algorithm PD: a rounded normal draw, accepted or replaced."""
+    mu, s = constants
+    if mu < 10:
+        return _small_poisson(words, at, mu, s) if mu > 0 else (0.0, at)
+    t, at = _normal(words, at)
+    k = np.floor(mu + s * t)
+    if k >= 0:
+        u, is_low, gap = _uniform(words, at), k < np.floor(mu - 1.1484), mu - k
+        at += int(is_low)
+        if (not is_low) | (6 * mu * mu * u >= gap * gap * gap):
+            return k, at
+        px, py, fx, fy = _poisson_densities(k, mu, s)
+        if fy - u * fy <= py * math.exp(px - fx):
+            return k, at
+    while True:
+        t, e, u, at = _laplace(words, at, 1.8, 1.0)
+        if t > -0.6744:
+            k = np.floor(mu + s * t)
+            px, py, fx, fy = _poisson_densities(k, mu, s)
+            if 0.1069 / mu * u <= py * math.exp(px + e) - fy * math.exp(fx + e):
+                return k, at
+
+
+class _Beta(NamedTuple):
+    """Cheng's constants. `a` is the smaller shape in BB, and the larger in BC."""
+
+    a: float
+    b: float
+    is_swapped: bool
+    beta: float
+    gamma: float
+    k1: float
+    k2: float
+
+
+def _beta_set_up(first: float, second: float) -> _Beta:
+    low, high = min(first, second), max(first, second)
+    if low > 1:
+        beta = math.sqrt((low + high - 2) / (2 * low * high - (low + high)))
+        return _Beta(low, high, first != low, beta, low + 1 / beta, 0.0, 0.0)
+    if low == 0:
+        return _Beta(0.0, 0.0, False, 0.0, 0.0, 0.0, 0.0)
+    beta, delta = 1 / low, 1 + high - low
+    k1 = delta * (0.0138889 + 0.0416667 * low) / (high * beta - 0.777778)
+    return _Beta(high, low, first == low, beta, 0.0, k1, 0.25 + (0.5 + 0.25 / delta) * low)
+
+
+def _log_logistic(u: float, c: _Beta) -> _Pair:
+    """Cheng's V and W."""
+    v = c.beta * math.log(u / (1 - u))
+    return v, min(c.a * math.exp(v), _LARGEST) if v < _LOG_LARGEST else _LARGEST
+
+
+def _beta(words: Words, at: int, c: _Beta) -> _Draw:
+    """Cheng (1978), algorithm BB where both shapes exceed 1, and otherwise BC."""
+    alpha = c.a + c.b
+    while True:
+        u1, u2 = _uniform(words, at), _uniform(words, at + 1)
+        z, at = u1 * u1 * u2, at + 2
+        if c.b > 1:
+            v, w = _log_logistic(u1, c)
+            r = c.gamma * v - 1.3862944
+            s = c.a + r - w
+            if s + 2.609438 >= 5 * z:
+                break
+            t = math.log(z)
+            if s > t or r + alpha * math.log(alpha / (c.b + w)) >= t:
+                break
+        elif (0.25 * u2 + z - u1 * u2 < c.k1) if u1 < 0.5 else (z <= 0.25 or z < c.k2):
+            v, w = _log_logistic(u1, c)
+            if u1 >= 0.5 and z <= 0.25:
+                break
+            if alpha * (math.log(max(alpha / (c.b + w), 5e-324)) + v) - 1.3862944 >= math.log(z):
+                break
+    return (c.b if c.is_swapped else w) / (c.b + w), at
+
+
+def _beta_or_limit(words: Words, at: int, c: _Beta) -> _Draw:
+    """Two shapes of 0 leave a fair coin."""
+    return _beta(words, at, c) if c.a > 0 else (np.floor(2 * _uniform(words, at)), at + 1)
+
+
+def _as_given(first: float, second: float) -> _Pair:
+    return first, second
+
+
+def _scaled_exponential(words: Words, at: int, given: _Pair) -> _Draw:
+    e, at = _exponential(words, at)
+    return given[0] * e, at
+
+
+def _scaled_gamma(words: Words, at: int, given: _Pair) -> _Draw:
+    x, at = _gamma(words, at, given[0])
+    return given[1] * x, at
+
+
+def _student(words: Words, at: int, given: _Pair) -> _Draw:
+    df = given[0]
+    z, at = _normal(words, at)
+    if df == math.inf:
+        return z, at
+    x, at = _gamma(words, at, df / 2)
+    root = math.sqrt(2 * x / df)
+    return z / root if root > 0 else z * math.inf, at
+
+
+def _noncentral_chisq(words: Words, at: int, given: _Pair) -> _Draw:
+    """A chi-squared draw on a Poisson number of pairs of degrees of freedom, plus a central one."""
+    pairs, at = _poisson(words, at, _poisson_set_up(given[1] / 2, 0.0))
+    shifted, at = _gamma(words, at, pairs)
+    central, at = _gamma(words, at, given[0] / 2)
+    return 2 * shifted + 2 * central, at
+
+
+def _negative_binomial(words: Words, at: int, given: _Pair) -> _Draw:
+    """A Poisson draw whose mean is a gamma draw of this shape and scale."""
+    mu, at = _scaled_gamma(words, at, given)
+    return _poisson(words, at, _poisson_set_up(mu, 0.0)) if mu < math.inf else (math.nan, at)
+
+
+_STEPS = [value for value in list(globals().values()) if getattr(value, "__module__", "") == __name__]
+
+
+class Sampler:
+    """Makes `count` draws from R's stream, with each of two parameters given once or for each draw."""
+
+    def __init__(self, draw: Callable[..., _Draw], set_up: Callable[[float, float], Any] = _as_given) -> None:
+        def fill(words: Words, first: Floats, second: Floats, drawn: Floats, done: int) -> tuple[int, int]:
+            used, first_step, second_step = 0, int(len(first) > 1), int(len(second) > 1)
+            constants = set_up(first[done * first_step], second[done * second_step])
+            while done < len(drawn):
+                if first_step or second_step:
+                    constants = set_up(first[done * first_step], second[done * second_step])
+                drawn[done], at = draw(words, used, constants)
+                if at > len(words):
+                    break
+                done, used = done + 1, at
+            return done, used
+
+        fill.__name__ = draw.__name__
+        self.fill = Tiered(fill, [step for step in _STEPS if not isinstance(step, type)])
+
+    def __call__(self, count: int, first: Floats, second: Floats | None = None) -> Floats:
+        # Copies, since numba compiles anew for an array that is read-only or has gaps.
+        first, second = np.array(first), np.zeros(1) if second is None else np.array(second)
+        drawn, done, fill = np.empty(count), 0, self.fill.expect(_STEPS_PER_DRAW * count)
+        with STREAM as stream, np.errstate(all="ignore"):
+            while done < count:
+                size = min(max(1 << (4 * (count - done)).bit_length(), _FEWEST_WORDS), PIECE)
+                done, used = fill(stream.peek(size), first, second, drawn, done)
+                stream.skip(used)
+        return drawn
+
+
+EXPONENTIAL = Sampler(_scaled_exponential)
+GAMMA = Sampler(_scaled_gamma)
+POISSON = Sampler(_poisson, _poisson_set_up)
+BETA = Sampler(_beta_or_limit, _beta_set_up)
+STUDENT = Sampler(_student)
+NONCENTRAL_CHISQ = Sampler(_noncentral_chisq)
+NEGATIVE_BINOMIAL = Sampler(_negative_binomial)
