@@ -44,6 +44,16 @@ from .base.missing import (
     na_pass as na_pass,
 )
 from .base.slicing import slice_rows as slice_rows
+from .base.variates import (
+    mvrnorm as mvrnorm,
+    rbeta as rbeta,
+    rchisq as rchisq,
+    rexp as rexp,
+    rgamma as rgamma,
+    rnbinom as rnbinom,
+    rpois as rpois,
+    rt as rt,
+)
 from .base.vectors import (
     c as c,
     cov as cov,
