@@ -10,7 +10,7 @@ from rlike.design.outside_rows import training_scope
 from rlike.design.row_arguments import RowArguments
 from rlike.design.scope import TrainingScope
 from rlike.design.sources import Index
-from rlike.design.specification import Specification
+from rlike.design.specification import Specification, is_argument
 from rlike.design.variables import infinite_rows, is_clean
 from rlike.errors import InputError, listing
 from rlike.expressions.evaluator import Memory, evaluate
@@ -62,17 +62,21 @@ def evaluated(
     """Terms learn from these rows, unless they have `learned` already."""
     learning = learned is None
     memory = {} if learned is None else learned
-    used = {*range(terms.has_response), *terms.offsets}.union(*terms.members)
+    used = terms.used | terms.extras
 
     scope = training_scope(specification, terms)
-    variables = [
-        evaluate(node, scope, memory, learning)
+    named = {
+        label: evaluate(node, scope, memory, learning)
         if at in used
         else _gaps(_missing_in_removed(node, scope, memory, learning))
-        for at, node in enumerate(terms.variables)
-    ]
-    named = dict(zip(terms.variable_labels, variables, strict=True))
+        for at, (label, node) in enumerate(zip(terms.variable_labels, terms.variables, strict=True))
+        if not (at in terms.groups and is_argument(node))
+    }
     arguments = RowArguments(_row_labels(named, scope), scope, memory, learning)
+    if terms.groups:
+        for node, (name, array) in specification.group_arrays().items():
+            if node in terms.variables:
+                named[f"({name})"] = arguments.vector(array, name)
     weights = offset = chosen = None
     if specification.weights is not None:
         named["(weights)"] = weights = arguments.numbers(specification.weights, "weights")
@@ -95,7 +99,7 @@ def evaluated(
             )
         if for_fit:
             _refuse_infinite(suspect, arguments.index, positions)
-    in_use = [value if at in used else None for at, value in enumerate(variables)]
+    in_use = [named.get(label) if at in used else None for at, label in enumerate(terms.variable_labels)]
     return Evaluated(terms, scope, memory, in_use, arguments.index, weights, offset, chosen, positions, gaps)
 
 

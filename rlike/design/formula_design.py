@@ -1,11 +1,12 @@
 """What a formula learned from its training rows, and the reading of new rows with it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from rlike.arrays import Bools, Floats, Ints
+from rlike.design.extras import Extras
 from rlike.design.layout import Layout
 from rlike.design.new_scope import NewScope
 from rlike.design.predictors import Predictors
@@ -13,10 +14,10 @@ from rlike.design.row_arguments import RowArguments
 from rlike.design.scope import Environment, TrainingScope
 from rlike.design.sources import Index, as_source, needs_all_rows
 from rlike.design.specification import Specification
-from rlike.design.variables import kind_of
+from rlike.design.variables import total_offset
 from rlike.errors import InputError
 from rlike.expressions.evaluator import Memory
-from rlike.expressions.values import Factor, Matrix, Numeric, Value, array_of
+from rlike.expressions.values import Factor, Matrix, Numeric, Value
 from rlike.formulas.grammar import parse
 from rlike.formulas.terms import Terms
 from rlike.formulas.trees import variable_names
@@ -40,6 +41,7 @@ class FormulaDesign:
     row_count: int
     chosen: Ints | None
     positions: Ints | None
+    extras: Extras | None = None
 
     @property
     def omitted(self) -> Ints:
@@ -57,8 +59,11 @@ class FormulaDesign:
 
     @property
     def levels(self) -> dict[str, tuple[str, ...]]:
-        labelled = list(zip(self.terms.variable_labels, self.values, strict=True))[self.terms.has_response :]
-        return {label: value.levels for label, value in labelled if isinstance(value, Factor)}
+        return {
+            self.terms.variable_labels[at]: value.levels
+            for at, value in enumerate(self.values)
+            if isinstance(value, Factor) and at >= self.terms.has_response and at not in self.terms.groups
+        }
 
     def padded(self, values: Floats, predictors: Predictors) -> tuple[Floats, Index]:
         """Values of the rows used, with their labels; under na.exclude, with NaN in the dropped rows."""
@@ -70,10 +75,13 @@ class FormulaDesign:
         return whole, predictors.labels[chosen]
 
     def read(self, newdata: object, argument: str = "newdata") -> Predictors:
-        """The predictors and offset of new rows. A row with a missing value stays, as NaN."""
+        """The predictors and offset of new rows. A row with a missing value stays, as NaN.
+
+        An extra is read only when it is asked for, so until then new rows need not have its columns.
+        """
         scope = self._scope(newdata, argument)
-        first = self.terms.has_response
-        values = (None,) * first + tuple(scope.variable(at) for at in range(first, len(self.values)))
+        unread = self.terms.extras.union(range(self.terms.has_response))
+        values = tuple(None if at in unread else scope.variable(at) for at in range(len(self.values)))
         offset = self.specification.offset
         if offset is not None and not isinstance(offset, str):
             raise InputError(
@@ -82,7 +90,8 @@ class FormulaDesign:
             )
         extra = None if offset is None else scope.checked(parse(offset), "offset")
         offsets = total_offset(self.terms, values, extra)
-        return Predictors(self.layout, values, scope.source.index, None, offsets, (), scope.source)
+        extras = self.extras and replace(self.extras, codes={}, scope=scope)
+        return Predictors(self.layout, values, scope.source.index, None, offsets, (), scope.source, extras)
 
     def read_response(self, newdata: object, argument: str = "newdata") -> Value:
         """The response of new rows, for measuring a test error."""
@@ -112,16 +121,3 @@ class FormulaDesign:
         source = specification.source and specification.source.only(specification.names(self.terms))
         sealed: Environment | None = None if specification.sealed is None else {}
         return self.__dict__ | {"specification": replace(specification, source=source, sealed=sealed)}
-
-
-def total_offset(terms: Terms, values: Sequence[Value | None], extra: Value | None) -> Floats | None:
-    """The sum of the offset() terms and the offset argument."""
-    total = None
-    for value in [*(values[at] for at in terms.offsets), extra]:
-        if value is None:
-            continue
-        if kind_of(value) not in ("numeric", "a date"):
-            raise InputError(f"An offset must be a vector of numbers, but it is {kind_of(value)}.")
-        numbers = np.asarray(array_of(value), dtype=np.float64).ravel()
-        total = numbers if total is None else total + numbers
-    return total

@@ -152,6 +152,8 @@ def _levels_by_variable(terms: Terms, values: Sequence[Value | None]) -> dict[in
     for variable, value in enumerate(values):
         if isinstance(value, Numeric | Matrix | None) or (variable == 0 and terms.has_response):
             continue
+        if variable in terms.extras:
+            continue
         label = terms.variable_labels[variable]
         found = levels[variable] = LOGICAL_LEVELS if isinstance(value, Logical) else value.levels
         if len(found) < 2:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from rlike.design.sources import Source
+from rlike.design.specification import is_argument
 from rlike.design.variables import kind_of
 from rlike.errors import InputError, listing, suggestion
 from rlike.expressions.convert import as_value
@@ -33,11 +34,15 @@ _FACTOR_MAKERS = ("factor", "as.factor", "ordered", "as.ordered")
 
 @dataclass(frozen=True)
 class NewScope:
-    """Whatever had a value for each training row must be in the new data; other names keep their values."""
+    """Whatever had a value for each training row must be in the new data; other names keep their values.
+
+    Unless `is_strict`, a column may be of another kind than it was, and have other levels.
+    """
 
     design: "FormulaDesign"
     source: Source
     argument: str
+    is_strict: bool = True
 
     def variable(self, at: int) -> Value | None:
         trained, label = self.design.values[at], self.design.terms.variable_labels[at]
@@ -47,6 +52,16 @@ class NewScope:
         if isinstance(value, Factor) and isinstance(trained, Factor):
             return Operand(value, self.design.terms.variables[at]).coded_by(trained.levels)
         return value
+
+    def group(self, at: int) -> Value:
+        """A variable that names groups, as it comes."""
+        node, label = self.design.terms.variables[at], self.design.terms.variable_labels[at]
+        if is_argument(node):
+            raise InputError(
+                f"The fit's '{label[1:-1]}' was an array, so there is none for '{self.argument}'. "
+                "Fit with it as a column, in a string."
+            )
+        return replace(self, is_strict=False).checked(node, label)
 
     def checked(self, node: Node, label: str) -> Value:
         value = evaluate(node, self, self.design.memory, learning=False)
@@ -65,7 +80,7 @@ class NewScope:
         if column is None:
             return None if trained is None else self._matrix_from_columns(name, trained)
         value = as_value(column, name)
-        if trained is None or self._only_makes_factors(name, value, trained):
+        if trained is None or not self.is_strict or self._only_makes_factors(name, value, trained):
             return value
         value = self._conformed(value, trained, name)
         if isinstance(value, Factor) and isinstance(trained, Factor) and not trained.is_text:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,9 @@ from rlike.expressions.values import Matrix, Value
 from rlike.numerics.blocks import Rows
 from rlike.numerics.threads import parallel_map
 
+if TYPE_CHECKING:
+    from rlike.design.extras import Extras
+
 # NumPy is so slow along rows this short that turning a row-major block round pays.
 _NARROW = 16
 
@@ -26,6 +29,7 @@ class Predictors:
 
     `values` and `labels` cover all the data's rows, so that dropping rows copies no column;
     `positions` picks the ones in use, or is None for all. `owner` keeps the data's snapshot alive.
+    `extras` lets a fitter's groups and other formulas be read on the same rows (see design/extras.py).
     """
 
     layout: Layout
@@ -35,6 +39,7 @@ class Predictors:
     offset: Floats | None = None
     loans: tuple[Loan, ...] = ()
     owner: object = None
+    extras: "Extras | None" = None
 
     @property
     def n(self) -> int:
@@ -93,7 +98,10 @@ class Predictors:
     def take(self, rows: Ints) -> "Predictors":
         """These rows, counted from 0 among the ones in use."""
         positions = rows if self.positions is None else self.positions[rows]
-        return replace(self, positions=positions, offset=None if self.offset is None else self.offset[rows])
+        offset = None if self.offset is None else self.offset[rows]
+        return replace(
+            self, positions=positions, offset=offset, extras=self.extras and self.extras.take(rows)
+        )
 
     def __getstate__(self) -> dict[str, object]:
         # The columns that the model does not use stay out of a pickle.

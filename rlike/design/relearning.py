@@ -46,7 +46,7 @@ def _learners(design: FormulaDesign) -> list[int]:
 
     if not design.memory:
         return []
-    in_terms = sorted({at for members in design.terms.members for at in members})
+    in_terms = sorted((design.terms.extras - design.terms.groups).union(*design.terms.members))
     return [at for at in in_terms if learns(design.terms.variables[at])]
 
 

@@ -4,12 +4,14 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 import numpy as np
+import pandas as pd
 
 from rlike.arrays import Floats
 from rlike.design.formula_design import FormulaDesign
-from rlike.design.keeping import check_loans
+from rlike.design.keeping import check_loans, private_copy
 from rlike.design.model_data import AnyData
-from rlike.design.sources import Source
+from rlike.design.scope import Environment
+from rlike.design.sources import PandasSource, Snapshot, Source
 from rlike.design.variables import rows_of
 from rlike.errors import InputError
 from rlike.expressions.convert import as_value
@@ -50,3 +52,20 @@ def first_reordered(table: Source, columns: Mapping[str, object]) -> str | None:
 def _agree(old: Floats, new: Floats) -> bool:
     """A query that runs again may add its numbers up in another order."""
     return np.array_equal(old, new) or np.allclose(old, new, rtol=1e-12, atol=0, equal_nan=True)
+
+
+def with_new_columns(
+    source: Source | None, names: set[str], now: Environment, data_name: str | None
+) -> Source | None:
+    """A fit's data, with those of these columns that the caller's frame `data_name` has gained since."""
+    current = now.get(data_name or "")
+    if not isinstance(source, Snapshot) or not isinstance(current, pd.DataFrame):
+        return source
+    new = [name for name in current.columns if name in names and name not in source.names]
+    if not new or not isinstance(source.table, PandasSource) or not current.index.equals(source.index):
+        return source
+    cause = f"'{data_name}' has changed since the fit, so its new column '{new[0]}' may be for other rows"
+    if moved := first_reordered(PandasSource(current), {name: source.column(name) for name in source.names}):
+        raise InputError(f"{cause}: '{moved}' is in another order. Pass data={data_name}.")
+    table = PandasSource(pd.concat([source.table.frame, private_copy(current[new])], axis=1))
+    return Snapshot(table, source.values, source.loans, source.is_private)

@@ -52,6 +52,11 @@ class RowArguments:
         self._check_length(value, name)
         return Numeric(np.asarray(value.values, dtype=np.float64).ravel())
 
+    def vector(self, argument: object, name: str) -> Value:
+        value = self._value(argument, name)
+        self._check_length(value, name)
+        return value
+
     def subset(self, argument: object) -> tuple[Ints, Bools | None]:
         """The rows chosen and, among all rows, those for which a mask is NA."""
         if isinstance(argument, pd.Index) and argument.dtype != bool:

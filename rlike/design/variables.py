@@ -1,14 +1,17 @@
 """What the model frame needs to know about an evaluated variable, whatever its type."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from rlike.arrays import Bools, Ints
+from rlike.arrays import Bools, Floats, Ints
 from rlike.blas import sharing_blas
+from rlike.errors import InputError
 from rlike.expressions.coerce import used_levels, with_levels
 from rlike.expressions.values import Factor, Matrix, Numeric, Value, array_of, kind, length, take
+from rlike.formulas.terms import Terms
 
 # Most factors show every level within this many rows, which saves counting the rest.
 _FIRST_ROWS = 4096
@@ -49,3 +52,16 @@ def without_unused_levels(factor: Factor, positions: Ints | None) -> Factor:
         if len(used) == len(factor.levels):
             return factor
     return replace(with_levels(factor, tuple(factor.levels[code] for code in used)), contrast=factor.contrast)
+
+
+def total_offset(terms: Terms, values: Sequence[Value | None], extra: Value | None) -> Floats | None:
+    """The sum of the offset() terms and the offset argument."""
+    total = None
+    for value in [*(values[at] for at in terms.offsets), extra]:
+        if value is None:
+            continue
+        if kind_of(value) not in ("numeric", "a date"):
+            raise InputError(f"An offset must be a vector of numbers, but it is {kind_of(value)}.")
+        numbers = np.asarray(array_of(value), dtype=np.float64).ravel()
+        total = numbers if total is None else total + numbers
+    return total

@@ -22,10 +22,14 @@ MODEL_OPERATORS = frozenset(("(", "+", "-", "*", ":", "/", "^", "%in%"))
 
 
 class Expansion:
-    """Expands one formula, numbering its variables as they appear and noting the intercept."""
+    """Expands one formula, numbering its variables as they appear and noting the intercept.
 
-    def __init__(self, dot: Sequence[str] | None) -> None:
+    With `specials`, the notation of other models, such as `(1 | g)` and `a^b`, passes as a variable.
+    """
+
+    def __init__(self, dot: Sequence[str] | None, specials: bool = False) -> None:
         self.dot = dot
+        self.specials = specials
         self.variables: list[Node] = []
         self.positions: dict[str, int] = {}
         self.added: set[int] = set()
@@ -56,6 +60,10 @@ class Expansion:
             case Apply("-", (inner,)):
                 self.terms(inner, not adding)
                 return []
+            case Apply("|" | "||" | "Error") if self.specials:
+                return [self._variable(node, adding)]
+            case Apply("^", (_, Name() | Apply("^" | "["))) if self.specials:
+                return [self._variable(node, adding)]
             case Apply("^", (base, _)):
                 return self._power(self.terms(base, adding), _exponent(node))
             case Apply("*" | ":" | "/" | "%in%", (left, right)):
@@ -218,15 +226,20 @@ def _is_condition(node: Node) -> bool:
     return False
 
 
+def is_bar(node: Node) -> bool:
+    """Whether it is the `|` or `||` of a model's notation, and not an "or" of two conditions."""
+    return isinstance(node, Apply) and node.function in ("|", "||") and not _is_condition(node)
+
+
 def _check_supported(variable: Node) -> None:
     """Refuses the notation of other packages, which R's lm would read as something else."""
     match variable:
         case Apply("~"):
             raise FormulaError("A formula has only one '~'.")
-        case Apply("|" | "||") if not _is_condition(variable):
+        case Apply("|" | "||") if is_bar(variable):
             raise FormulaError(
                 f"'|' in {excerpt(variable)}: random effects, absorbed effects and instruments are not "
-                "supported. Add a group as a factor, or write a logical 'or' inside I()."
+                "supported here. Add a group as a factor, or write a logical 'or' inside I()."
             )
         case Apply("Error"):
-            raise FormulaError(f"{excerpt(variable)}: error strata are not supported.")
+            raise FormulaError(f"{excerpt(variable)}: error strata are not supported here.")

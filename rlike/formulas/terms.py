@@ -11,12 +11,13 @@ import pandas as pd
 
 from rlike.arrays import table
 from rlike.errors import ArgumentError, FormulaError, LimitError, listing, warn
-from rlike.formulas.algebra import DOT, MODEL_OPERATORS, Expansion, Term, contrasted, excerpt
+from rlike.formulas.algebra import DOT, MODEL_OPERATORS, Expansion, Term, contrasted, excerpt, is_bar
 from rlike.formulas.deparse import deparse, deparse_lines, rank
 from rlike.formulas.grammar import parse
 from rlike.formulas.nodes import Apply, Name, Node, Number, String, Sum
 from rlike.formulas.operators import binary_rank
-from rlike.formulas.trees import bracketed, check_tree_size, sum_of, variable_names
+from rlike.formulas.specials import bar_parts, joined_by_bars
+from rlike.formulas.trees import bracketed, check_tree_size, children, sum_of, variable_names
 
 MAX_LABELS_LENGTH = 50_000_000
 
@@ -31,6 +32,10 @@ class Formula:
     right: Node
 
     def node(self) -> Apply:
+        match self.right:
+            case Apply("|", (others, Apply("~", (endogenous, instruments)))):
+                first = Formula(self.response, Apply("|", (others, endogenous)))
+                return Apply("~", (first.node(), instruments))
         return Apply("~", (self.right,) if self.response is None else (self.response, self.right))
 
     def __repr__(self) -> str:
@@ -55,7 +60,7 @@ class Terms:
     formula: Formula
     """With its dot expanded."""
     variables: tuple[Node, ...]
-    """The response first, if there is one. Offsets and removed variables are included."""
+    """The response first, if there is one. Offsets, removed variables and extras are included."""
     variable_labels: tuple[str, ...]
     has_response: bool
     intercept: bool
@@ -66,12 +71,21 @@ class Terms:
     order: tuple[int, ...]
     contrasted: tuple[tuple[bool, ...], ...]
     """For each member, whether a factor there gets contrasts rather than a column for every level."""
+    extras: frozenset[int] = frozenset()
+    """The variables that only a fitter's extras use (see design/extras.py)."""
+    groups: frozenset[int] = frozenset()
+    """Those of `extras` that only name groups."""
     fitted_to: object = field(default=None, compare=False)
     """The terms of a fit hold its ModelData, and so the knots, centres and levels that they learned."""
 
     def of_fit(self, model_data: object) -> "Terms":
         """As a fit hands them out. The design keeps the bare ones, since a cycle would keep its rows."""
         return replace(self, fitted_to=model_data)
+
+    @property
+    def used(self) -> set[int]:
+        """The response, the offsets and the variables of the terms."""
+        return {*range(self.has_response), *self.offsets}.union(*self.members)
 
     @property
     def response_name(self) -> str:
@@ -133,6 +147,9 @@ def _from_text(text: str) -> Formula:
     match node:
         case Apply("~", (right,)):
             return Formula(None, right)
+        case Apply("~", (Apply("~", (response, Apply("|", (others, endogenous)))), instruments)):
+            # R reads fixest's `y ~ x | endo ~ inst` as a formula whose response is a formula.
+            return Formula(response, Apply("|", (others, Apply("~", (endogenous, instruments)))))
         case Apply("~", (Apply("~"), _)):
             raise FormulaError("A formula has only one '~'.")
         case Apply("~", (response, right)):
@@ -163,11 +180,11 @@ def _expanded(formula: Formula, columns: tuple[str, ...] | None) -> tuple[Terms,
     return replace(terms, **kept), True
 
 
-def all_terms(formula: Formula, columns: tuple[str, ...] | None) -> Terms:
-    """As `expand`, but a response on the right stays a term."""
+def all_terms(formula: Formula, columns: tuple[str, ...] | None, specials: bool = False) -> Terms:
+    """As `expand`, but a response on the right stays a term. `specials` is as for `Expansion`."""
     response = formula.response
     dot = _dot_columns(formula, columns)
-    expansion = Expansion(dot)
+    expansion = Expansion(dot, specials)
     if isinstance(response, String):
         raise FormulaError(
             f"The response {excerpt(response)} is a string. An unusual name goes in backticks."
@@ -214,6 +231,28 @@ def _dot_columns(formula: Formula, columns: tuple[str, ...] | None) -> list[str]
     return [name for name in columns if name not in used]
 
 
+def without_dots(formula: Formula, columns: tuple[str, ...] | None) -> Formula:
+    """A formula of any model, with the columns in place of the dot in each of its parts."""
+    if not (dot := _dot_columns(formula, columns)):
+        return formula
+    value = sum_of([Name(name) for name in dot])
+    parts = [with_dot(part, value) for part in bar_parts(formula.right)]
+    return Formula(formula.response, joined_by_bars(parts))
+
+
+def labels_in_terms(right: Node) -> set[str]:
+    """The variables that get columns in some part of a right side, or in one of its random terms."""
+    labels: set[str] = set()
+    for part in bar_parts(right):
+        for side in children(part) if _is_instrumented(part) else [part]:
+            terms = all_terms(Formula(None, side), None, specials=True)
+            for at in set().union(*terms.members):
+                variable = terms.variables[at]
+                is_random = is_bar(variable)
+                labels |= labels_in_terms(children(variable)[0]) if is_random else {terms.variable_labels[at]}
+    return labels
+
+
 def _offsets(expansion: Expansion, terms: Sequence[Term], has_response: bool) -> set[int]:
     """The offsets left in the model. R would keep a removed one, and add a subtracted one."""
     offsets = set()
@@ -252,15 +291,67 @@ def update_formula(old: Formula, new: Formula) -> Formula:
 
     >>> update_formula(as_formula("y ~ a*b"), as_formula("log(.) ~ . - a:b + c"))
     log(y) ~ a + b + c
+
+    Parts between bars change one by one. A right side without a dot replaces them all.
+
+    >>> update_formula(as_formula("y ~ a | z"), as_formula(". ~ . + b"))
+    y ~ a + b | z
     """
-    response = old.response if new.response is None else new.response
-    if old.response is not None and new.response is not None:
-        response = with_dot(new.response, old.response, inside_calls=True)
-    merged = Formula(response, with_dot(new.right, old.right, inside_calls=True))
-    check_tree_size(merged.node())
-    updated = formula_from_terms(all_terms(merged, None))
+    return update_parts(old if "." in variable_names(new.right) else Formula(old.response, _ONE), new)
+
+
+def update_parts(old: Formula, new: Formula) -> Formula:
+    """As `update_formula`, but a part that `new` leaves out always stays, as in fixest and ivreg.
+
+    >>> update_parts(as_formula("y ~ a | f | e ~ z"), as_formula(". ~ b | . + g^h"))
+    y ~ b | f + g^h | e ~ z
+    """
+    response = _new_response(old, new)
+    before, after = bar_parts(old.right), bar_parts(new.right)
+    parts: list[Node] = []
+    # The part `endo ~ inst` comes last, however many stand before it.
+    for is_last in (False, True):
+        olds, news = ([one for one in both if _is_instrumented(one) == is_last] for both in (before, after))
+        for was, change in itertools.zip_longest(olds, news):
+            parts.append(_updated_part(was, change) if parts else _simplified(response, was, change))
+    updated = Formula(response, joined_by_bars(parts))
     check_tree_size(updated.node())
     return updated
+
+
+def update_expression(old: Formula, new: Formula) -> Formula:
+    """`new`, with each dot standing for the same side of `old`, for a right side that is arithmetic.
+
+    >>> update_expression(as_formula("y ~ a * exp(b * x)"), as_formula(". ~ . + c"))
+    y ~ a * exp(b * x) + c
+    """
+    updated = Formula(_new_response(old, new), with_dot(new.right, old.right, inside_calls=True))
+    check_tree_size(updated.node())
+    return updated
+
+
+def _new_response(old: Formula, new: Formula) -> Node | None:
+    if old.response is None or new.response is None:
+        return new.response or old.response
+    return with_dot(new.response, old.response, inside_calls=True)
+
+
+def _is_instrumented(part: Node) -> bool:
+    return isinstance(part, Apply) and part.function == "~" and len(part.arguments) == 2
+
+
+def _updated_part(old: Node | None, new: Node | None) -> Node:
+    if new is None or "." not in variable_names(new):
+        return new or old or _ONE
+    if _is_instrumented(new):
+        return Apply("~", tuple(map(_updated_part, children(old) if old else (None, None), children(new))))
+    return _simplified(None, old, new)
+
+
+def _simplified(response: Node | None, old: Node | None, new: Node | None) -> Node:
+    merged = Formula(response, with_dot(new or DOT, old or _ONE, inside_calls=True))
+    check_tree_size(merged.node())
+    return formula_from_terms(all_terms(merged, None, specials=True)).right
 
 
 def formula_from_terms(terms: Terms, keep: Iterable[int] | None = None) -> Formula:

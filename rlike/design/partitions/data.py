@@ -13,6 +13,7 @@ import pandas as pd
 from rlike.arrays import Floats, Ints
 from rlike.blas import sharing_blas
 from rlike.design.evaluated import evaluated
+from rlike.design.extras import Extras
 from rlike.design.formula_design import FormulaDesign
 from rlike.design.frame import FormulaData, model_rows
 from rlike.design.layout import Layout
@@ -31,6 +32,7 @@ from rlike.numerics.order_statistics import SpreadNumbers
 from rlike.numerics.triangle import Triangle
 
 T = TypeVar("T")
+NO_ROWS = "No row is left once 'subset' is applied and rows with missing values are dropped."
 
 
 def on_partition(specification: Specification, partition: pd.DataFrame) -> Specification:
@@ -41,7 +43,8 @@ def partition_rows(design: FormulaDesign, partition: pd.DataFrame) -> FormulaDat
     """One partition as ordinary rows in memory, under the design of them all."""
     specification = on_partition(design.specification, partition)
     frame = evaluated(specification, design.terms, design.memory)
-    values = tuple(map(_coded_like, frame.variables, design.values)) if frame.count else design.values
+    learned = [None if at in design.terms.groups else value for at, value in enumerate(design.values)]
+    values = tuple(map(_coded_like, frame.variables, learned)) if frame.count else design.values
     own = replace(
         design,
         specification=specification,
@@ -76,8 +79,8 @@ class _Tally:
 class _NoRows(Predictors):
     """The columns of a model matrix, whose rows are out of reach."""
 
-    def __init__(self, layout: Layout, has_offset: bool) -> None:
-        vars(self).update(layout=layout, loans=(), **({} if has_offset else {"offset": None}))
+    def __init__(self, layout: Layout, has_offset: bool, extras: Extras | None) -> None:
+        vars(self).update(layout=layout, loans=(), extras=extras, **({} if has_offset else {"offset": None}))
 
     def __getattribute__(self, name: str) -> Any:
         is_rows = name in ("values", "labels", "positions", "offset") and name not in vars(self)
@@ -101,7 +104,9 @@ class PartitionedData(ModelData[FormulaDesign]):
             _snapshot=snapshot,
             _counts=[],
             design=design,
-            predictors=_NoRows(design.layout, bool(terms.offsets) or specification.offset is not None),
+            predictors=_NoRows(
+                design.layout, bool(terms.offsets) or specification.offset is not None, design.extras
+            ),
             response_name=terms.response_name,
         )
 
@@ -218,9 +223,7 @@ class PartitionedData(ModelData[FormulaDesign]):
         assert tally is not None
         self._snapshot.record(tally.measures)
         if tally.result is None:
-            raise InputError(
-                "No row is left once 'subset' is applied and rows with missing values are dropped."
-            )
+            raise InputError(NO_ROWS)
         self._counts[:] = tally.counts
         return cast(T, tally.result)
 

@@ -7,15 +7,17 @@ numbers of a column, such as a mean or a knot, it asks of that column's `Populat
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import pandas as pd
 
 from rlike.arrays import Floats, Ints
 from rlike.design.evaluated import evaluated
+from rlike.design.extras import Extras, PlacedGrouping, Plan
 from rlike.design.frame import FormulaData, learned_design
-from rlike.design.partitions.data import PartitionedData, on_partition
+from rlike.design.groups import GroupLevels, grouping_of
+from rlike.design.partitions.data import NO_ROWS, PartitionedData, on_partition
 from rlike.design.partitions.passes import first_rows, tree_reduce
 from rlike.design.partitions.snapshot import FittedSource, snapshot_for
 from rlike.design.scope import TrainingScope
@@ -23,6 +25,7 @@ from rlike.design.sources import PandasSource, PartitionedSource, needs_all_rows
 from rlike.design.specification import Specification
 from rlike.design.variables import rows_of
 from rlike.errors import FormulaError, InputError, LimitError, suggestion
+from rlike.expressions.coerce import example_rows
 from rlike.expressions.evaluator import Memory, evaluate, learns_labels
 from rlike.expressions.limits import MAX_CONTRAST_LEVELS
 from rlike.expressions.operands import Operand
@@ -40,10 +43,16 @@ T = TypeVar("T")
 _FIRST_ROWS = 20
 
 
-def partitioned_data(specification: Specification, source: PartitionedSource, terms: Terms) -> FormulaData:
-    for name in ("subset", "weights", "offset"):
-        if not isinstance(getattr(specification, name), str | None):
-            raise InputError(f"With a Dask DataFrame, '{name}' must be a string that refers to its columns.")
+def partitioned_data(
+    specification: Specification, source: PartitionedSource, terms: Terms, plan: Plan | None
+) -> FormulaData:
+    arrays = [
+        name
+        for name in ("subset", "weights", "offset")
+        if not isinstance(getattr(specification, name), str | None)
+    ]
+    if arrays := arrays + [name for name, _ in specification.group_arrays().values()]:
+        raise InputError(f"With a Dask DataFrame, '{arrays[0]}' must be a string that refers to its columns.")
     for name in specification.names(terms) - {*source.names, *specification.environment}:
         if Name(name) in terms.variables and (hint := suggestion(name, source.names)):
             raise FormulaError(f"'{name}' is not a column of the data.{hint}")
@@ -57,13 +66,18 @@ def partitioned_data(specification: Specification, source: PartitionedSource, te
             learner.learn(node)
         learner.check_subset()
         shown = evaluated(on_partition(specification, learner.stand_in), terms, learner.memory)
-        if any(isinstance(value, Factor) for value in shown.variables):
-            sent = replace(specification, source=None, environment=shown.scope.captured, sealed=None)
+        sent = replace(specification, source=None, environment=shown.scope.captured, sealed=None)
+        if any(
+            isinstance(value, Factor) for at, value in enumerate(shown.variables) if at not in terms.groups
+        ):
             learner.add_rows(partial(_complete_examples, sent, terms, learner.memory))
             shown = evaluated(on_partition(specification, learner.stand_in), terms, learner.memory)
             shown.require_rows()
     snapshot = snapshot_for(frame, source)
-    design = learned_design(shown, replace(specification, source=FittedSource(source.frame, snapshot)))
+    fitted = replace(specification, source=FittedSource(source.frame, snapshot))
+    design = learned_design(shown, fitted, plan=plan)
+    with quietly():
+        extras = design.extras and _with_all_groups(design.extras, frame, sent, terms, learner.memory)
     # Nothing must mistake the stand-in for the data.
     blank = replace(
         design,
@@ -76,6 +90,7 @@ def partitioned_data(specification: Specification, source: PartitionedSource, te
         row_count=0,
         chosen=None,
         positions=None,
+        extras=extras,
     )
     return PartitionedData(frame, blank, snapshot)
 
@@ -179,11 +194,58 @@ def _complete_examples(
     frame = evaluated(on_partition(specification, partition), terms, memory)
     firsts = [
         _firsts([array_of(rows_of(value, frame.positions))], label)
-        for label, value in zip(terms.variable_labels, frame.variables, strict=True)
-        if isinstance(value, Factor)
+        for at, (label, value) in enumerate(zip(terms.variable_labels, frame.variables, strict=True))
+        if isinstance(value, Factor) and at not in terms.groups
     ]
     rows = np.unique(np.concatenate([np.empty(0, np.intp), *firsts]))
     return partition.iloc[rows if frame.positions is None else frame.positions[rows]]
+
+
+def _with_all_groups(
+    extras: Extras, frame: Any, specification: Specification, terms: Terms, memory: Memory
+) -> Extras:
+    """`extras` with the groups of every partition, found in one pass, in place of the stand-in's."""
+    groupings = [one for found in extras.plan.groupings.values() for one in found]
+    if not groupings:
+        return extras
+    examples = partial(_group_examples, specification, terms, memory, groupings)
+    tables = tree_reduce(frame, examples, _distinct_rows)
+    if tables is None:
+        raise InputError(NO_ROWS)
+    known: dict[PlacedGrouping, GroupLevels] = {}
+    for one, table in zip(groupings, tables, strict=True):
+        nodes = tuple(terms.variables[at] for at in one.places)
+        values = _Expressions(nodes, dict(specification.environment), memory).values(table)
+        known[one] = grouping_of(one.names, values).levels
+    levels = {extra: tuple(known[one] for one in found) for extra, found in extras.plan.groupings.items()}
+    return replace(extras, levels=levels, codes={})
+
+
+def _group_examples(
+    specification: Specification,
+    terms: Terms,
+    memory: Memory,
+    groupings: Sequence[PlacedGrouping],
+    partition: pd.DataFrame,
+) -> list[pd.DataFrame] | None:
+    """For each grouping, the columns that it reads, in a row of each group that the model uses."""
+    frame = evaluated(on_partition(specification, partition), terms, memory)
+    if not frame.count:
+        return None
+    tables = []
+    for names, places in groupings:
+        found = grouping_of(
+            names, [rows_of(cast(Value, frame.variables[at]), frame.positions) for at in places]
+        )
+        rows = example_rows(found.codes, found.levels.count)
+        read = {name for at in places for name in variable_names(terms.variables[at])}
+        columns = [str(name) in read for name in partition.columns]
+        tables.append(partition.iloc[rows if frame.positions is None else frame.positions[rows], columns])
+    return tables
+
+
+def _distinct_rows(first: list[pd.DataFrame], second: list[pd.DataFrame]) -> list[pd.DataFrame]:
+    return [table.drop_duplicates() for table in map(_stacked, first, second)]
 
 
 def _firsts(keys: list[Any], label: str) -> Ints:

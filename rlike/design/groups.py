@@ -1,0 +1,117 @@
+"""Rows numbered by group. No columns are laid out, and no label is made until one is asked for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from rlike.arrays import Bools, Ints
+from rlike.errors import InputError
+from rlike.expressions.coerce import as_vector, example_rows, matched, recode, text_numbers, texts_of
+from rlike.expressions.values import Factor, Matrix, Numeric, Value, array_of, is_missing, length, take
+
+
+@dataclass(frozen=True)
+class GroupLevels:
+    """The groups that a fit saw, in R's order of levels, with the first variable varying slowest.
+
+    `names` are the variables as typed, and `values` holds each one's value in each group.
+    """
+
+    names: tuple[str, ...]
+    values: tuple[Value, ...]
+
+    @property
+    def name(self) -> str:
+        return ":".join(self.names)
+
+    @property
+    def count(self) -> int:
+        return length(self.values[0])
+
+    def labels(self, sep: str = ":") -> list[str]:
+        """A text for each group. This is the slow step when there are millions."""
+        return list(map(sep.join, zip(*map(texts_of, self.values), strict=True)))
+
+    def take(self, groups: Ints) -> "GroupLevels":
+        return replace(self, values=tuple(take(value, groups) for value in self.values))
+
+    def match(self, values: Sequence[Value]) -> "Grouping":
+        """Other rows, numbered by these groups. The number 4 and the text "4" are the same group."""
+        values = list(map(_vector, values, self.names))
+        joint, count = _numbered(list(map(_stacked, self.values, values)))
+        places = np.full(count, -1, np.int32)
+        places[joint[: self.count]] = np.arange(self.count)
+        codes = places[joint[self.count :]]
+        unseen = (codes < 0) & ~np.logical_or.reduce(list(map(is_missing, values)))
+        if not unseen.any():
+            return Grouping(self, codes)
+        return Grouping(self, codes, unseen, grouping_of(self.names, [take(one, unseen) for one in values]))
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """`codes` holds each row's group among `levels`, from 0. Never write to it.
+
+    In new rows it is -1 where the group is missing or the fit has not seen it. If there are rows of the
+    second kind, `is_unseen` marks them, and `unseen` groups them among themselves.
+    """
+
+    levels: GroupLevels
+    codes: Ints
+    is_unseen: Bools | None = None
+    unseen: "Grouping | None" = None
+
+    def without_empty_groups(self) -> "Grouping":
+        """Numbered afresh, for some of the fit's rows: a fold, say, or what is left without singletons."""
+        codes, count = _numbered([self.codes])
+        return Grouping(self.levels.take(self.codes[example_rows(codes, count)]), codes)
+
+
+def grouping_of(names: tuple[str, ...], values: Sequence[Value]) -> Grouping:
+    """The combinations of these variables that occur. None of their values may be missing."""
+    values = list(map(_vector, values, names))
+    codes, count = _numbered(list(map(array_of, values)))
+    return Grouping(GroupLevels(names, tuple(values)).take(example_rows(codes, count)), codes)
+
+
+def _vector(value: Value, name: str) -> Value:
+    if isinstance(value, Matrix) and value.values.shape[1] != 1:
+        raise InputError(f"'{name}' has several columns, so it cannot name groups.")
+    return as_vector(value)
+
+
+def _stacked(known: Value, new: Value) -> NDArray[Any]:
+    """Keys for the known groups and then the new rows, which are equal where the values are."""
+    if isinstance(known, Numeric) and isinstance(new, Numeric):
+        return np.concatenate([known.values, new.values])
+    if isinstance(known, Numeric) and isinstance(new, Factor) and not known.unit:
+        return np.concatenate([known.values, np.append(text_numbers(new.levels), np.nan)[new.codes]])
+    own = known if isinstance(known, Factor) else matched(known, ())[0]
+    other, places = matched(new, own.levels)
+    return np.concatenate([own.codes, recode(other.codes, places)])
+
+
+def _numbered(keys: Sequence[NDArray[Any]]) -> tuple[Ints, int]:
+    """The rank of each row's combination of keys among the distinct ones, and how many those are."""
+    codes, count = _ranks(keys[0])
+    for key in keys[1:]:
+        inner, size = _ranks(key)
+        codes, count = _ranks(codes.astype(np.int64) * size + inner)
+    return codes, count
+
+
+def _ranks(key: NDArray[Any]) -> tuple[Ints, int]:
+    if len(key) and np.can_cast(key.dtype, np.intp):
+        least, most = int(key.min()), int(key.max())
+        # Most identifiers are close together, and then a table is several times faster than hashing.
+        if most - least < 4 * len(key):
+            places = np.subtract(key, least, dtype=np.intp)
+            seen = np.zeros(most - least + 1, bool)
+            seen[places] = True
+            return (np.cumsum(seen, dtype=np.int32) - 1)[places], int(np.count_nonzero(seen))
+    codes, distinct = pd.factorize(key, sort=True, use_na_sentinel=False)
+    return codes.astype(np.int32), len(distinct)
