@@ -63,5 +63,6 @@ def updated(specification: Specification, changes: Mapping[str, Any], data_name:
         loans=tuple(loan for loan in specification.loans if loan.name in captured),
         singular_ok=singular_ok,
         groups=groups,
+        update_rule=specification.update_rule,
         **{name: kept_argument(changes[name]) for name in _PER_ROW if name in changes},
     )

@@ -107,8 +107,8 @@ def crossings(node: Node) -> tuple[Crossing, ...]:
             if not (left and right):
                 raise _no_grouping(node)
             outer = [sum(left, ())] if operator == "/" else left
-            inner = [sum(right, ())] if operator == "%in%" else right
-            crossed = [tuple(dict.fromkeys(one + other)) for one in outer for other in inner]
+            within = [sum(right, ())] if operator == "%in%" else right
+            crossed = [tuple(dict.fromkeys(one + other)) for one in outer for other in within]
             found = [*{"*": left + right, "/": left}.get(operator, ()), *crossed]
         case Sum() | Number() | Apply("-" | "~" | "|" | "||"):
             raise _no_grouping(node)

@@ -12,10 +12,10 @@ import pandas as pd
 
 from rlike.arrays import Floats, Ints
 from rlike.blas import sharing_blas
+from rlike.design.assembly import FormulaData, model_rows
 from rlike.design.evaluated import evaluated
 from rlike.design.extras import Extras
 from rlike.design.formula_design import FormulaDesign
-from rlike.design.frame import FormulaData, model_rows
 from rlike.design.layout import Layout
 from rlike.design.model_data import ModelData
 from rlike.design.partitions.passes import keeps_partitions, partitions_of, reduce_partitions

@@ -13,9 +13,9 @@ import numpy as np
 import pandas as pd
 
 from rlike.arrays import Floats, Ints
+from rlike.design.assembly import FormulaData, learned_design
 from rlike.design.evaluated import evaluated
 from rlike.design.extras import Extras, PlacedGrouping, Plan
-from rlike.design.frame import FormulaData, learned_design
 from rlike.design.groups import GroupLevels, grouping_of
 from rlike.design.partitions.data import NO_ROWS, PartitionedData, on_partition
 from rlike.design.partitions.passes import first_rows, tree_reduce
