@@ -20,7 +20,7 @@ _ALWAYS = np.ones(1, bool)
 def _draw(name: str, count: int, valid: Bools, random: Bools, certain: Floats, *parameters: Floats) -> Floats:
     from rlike.numerics.random import variates
 
-    return _draw_where(count, valid, random, certain, getattr(variates, name), *parameters)
+    return _draw_where(count, valid, random, certain, getattr(variates, f"draw_{name}"), *parameters)
 
 
 def _is_size(values: Floats) -> Bools:
@@ -56,7 +56,7 @@ def rexp(n: ArrayLike, rate: ArrayLike = 1) -> Floats:
     count, (rates,) = _recycled(n, rate=rate)
     with np.errstate(all="ignore"):
         scale = 1 / rates
-    return _draw("EXPONENTIAL", count, _is_size(scale), scale > 0, _ZERO, scale)
+    return _draw("exponential", count, _is_size(scale), scale > 0, _ZERO, scale)
 
 
 @public
@@ -82,7 +82,7 @@ def rpois(n: ArrayLike, lambda_: ArrayLike) -> Ints | Floats:
     array([2, 2, 3, 5, 2])
     """
     count, (mu,) = _recycled(n, lambda_=lambda_)
-    return _as_counts(_draw("POISSON", count, _is_size(mu), _ALWAYS, _ZERO, mu))
+    return _as_counts(_draw("poisson", count, _is_size(mu), _ALWAYS, _ZERO, mu))
 
 
 @public
@@ -107,13 +107,13 @@ def rgamma(
     >>> from rlike import set_seed
     >>> set_seed(1)
     >>> rgamma(3, shape=2).round(4)
-    array([0.8309, 3.5708, 3.4631])
+    array([0.8309, 3.5708, 3.4632])
     """
     count, (a, s) = _recycled(n, shape=shape, scale=gamma_scale(rate, scale))
     positive = _both(s > 0, a > 0)
     random = positive & _both(s < np.inf, a < np.inf)
     certain = _ZERO if random.all() else np.where(positive, np.inf, 0)
-    return _draw("GAMMA", count, _both(s >= 0, a >= 0), random, certain, a, s)
+    return _draw("gamma", count, _both(s >= 0, a >= 0), random, certain, a, s)
 
 
 @public
@@ -140,9 +140,9 @@ def rchisq(n: ArrayLike, df: ArrayLike, ncp: ArrayLike | None = None) -> Floats:
     """
     count, (freedom, shift) = _recycled(n, df=df, ncp=0 if ncp is None else ncp)
     if ncp is None:
-        return _draw("GAMMA", count, _is_size(freedom), _ALWAYS, _ZERO, freedom / 2, np.full(1, 2.0))
+        return _draw("gamma", count, _is_size(freedom), _ALWAYS, _ZERO, freedom / 2, np.full(1, 2.0))
     valid = _is_size(freedom) & _is_size(shift)
-    return _draw("NONCENTRAL_CHISQ", count, valid, _ALWAYS, _ZERO, freedom, shift)
+    return _draw("noncentral_chisq", count, valid, _ALWAYS, _ZERO, freedom, shift)
 
 
 @public
@@ -163,11 +163,11 @@ def rt(n: ArrayLike, df: ArrayLike, ncp: ArrayLike | None = None) -> Floats:
     >>> from rlike import set_seed
     >>> set_seed(1)
     >>> rt(3, df=5).round(4)
-    array([-0.6577, -0.5933,  0.5223])
+    array([-0.6577, -0.5973,  0.5189])
     """
     count, (freedom,) = _recycled(n, df=df)
     if ncp is None:
-        return _draw("STUDENT", count, freedom > 0, _ALWAYS, _ZERO, freedom)
+        return _draw("student", count, freedom > 0, _ALWAYS, _ZERO, freedom)
     _, (shift,) = _recycled(count, ncp=ncp)
     with np.errstate(all="ignore"):
         return rnorm(count, shift) / np.sqrt(rchisq(count, freedom) / freedom)
@@ -202,7 +202,7 @@ def rbeta(n: ArrayLike, shape1: ArrayLike, shape2: ArrayLike, ncp: ArrayLike | N
             return part / (part + rchisq(count, 2 * b))
         random = ((a > 0) == (b > 0)) & (a < np.inf) & (b < np.inf)
         certain = _ZERO if random.all() else (1 + (a > b) - (a < b)) / 2
-    return _draw("BETA", count, (a >= 0) & (b >= 0), random, certain, a, b)
+    return _draw("beta", count, (a >= 0) & (b >= 0), random, certain, a, b)
 
 
 @public
@@ -229,7 +229,7 @@ def rnbinom(
     >>> from rlike import set_seed
     >>> set_seed(1)
     >>> rnbinom(5, size=2, mu=6)
-    array([ 3, 13,  4,  5,  8])
+    array([5, 2, 4, 3, 4])
     """
     if prob is not None and mu is None:
         count, (shape, given) = _recycled(n, size=size, prob=prob)
@@ -244,7 +244,7 @@ def rnbinom(
     with np.errstate(all="ignore"):
         scale = (1 - given) / given if mu is None else given / shape
     valid = _both(shape > 0, valid)
-    return _as_counts(_draw("NEGATIVE_BINOMIAL", count, valid, random, _ZERO, shape, scale))
+    return _as_counts(_draw("negative_binomial", count, valid, random, _ZERO, shape, scale))
 
 
 def _variable_names(mu: object, Sigma: object) -> "pd.Index[Any] | None":

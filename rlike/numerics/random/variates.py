@@ -1,6 +1,6 @@
 """Exponential, gamma, Poisson and beta draws, and their mixtures, by the algorithms that R's manual cites.
 
-A sampler reads `words` from position `at`, and returns its draw with the next unread position. What depends
+A sampler reads the words of its `source` from position `at`, and returns its draw with the next unread position. What depends
 only on the parameters comes from its set-up function. Python and numba run the same code, which stays in one
 file so that numba's cache notices every change.
 """
@@ -8,16 +8,19 @@ file so that numba's cache notices every change.
 import math
 import sys
 from collections.abc import Callable
+from inspect import isfunction
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from rlike.arrays import Floats
-from rlike.numerics.random.stream import PIECE, STREAM, Words
+from rlike.numerics.random.stream import PIECE, STREAM, Words, as_uniform
 from rlike.numerics.tiers import Tiered
 
 _Draw = tuple[float, int]
 _Pair = tuple[float, float]
+# The words, and the normal draw that starts at each or NaN where it is not known yet.
+_Source = tuple[Words, Floats]
 
 _LARGEST = sys.float_info.max
 _LOG_LARGEST = math.log(_LARGEST)
@@ -26,6 +29,8 @@ _SMALLEST_UNIFORM = 0.5 / (2**32 - 1)
 _FEWEST_WORDS = 512
 # Python takes as long over a draw as over this many steps of a plain loop.
 _STEPS_PER_DRAW = 10
+_LARGEST_LISTED = 35
+_UNUSED = np.zeros(1)
 
 _LOG_2 = math.log(2)
 _LOG_2_MULTIPLES = np.cumsum([0.0] + [_LOG_2] * 40)
@@ -65,59 +70,73 @@ def _polynomial(c: tuple[float, ...], x: float) -> float:
     return ((((((c[0] * x + c[1]) * x + c[2]) * x + c[3]) * x + c[4]) * x + c[5]) * x + c[6]) * x + c[7]
 
 
-def _word(words: Words, at: int) -> int:
+def _word(source: _Source, at: int) -> int:
     """Reading wraps around, so no sampler checks for the end. A draw that passed it is made again."""
-    word: int = words[at & (len(words) - 1)]
+    word: int = source[0][at & (len(source[0]) - 1)]
     return word
 
 
-def _uniform(words: Words, at: int) -> float:
-    return max(_word(words, at) * 2.0**-32, _SMALLEST_UNIFORM)
+def _uniform(source: _Source, at: int) -> float:
+    return max(_word(source, at) * 2.0**-32, _SMALLEST_UNIFORM)
 
 
-def _normal(words: Words, at: int) -> _Draw:
+def _central_quantile(q: float) -> float:
+    r = 0.180625 - q * q
+    return q * _polynomial(_CENTRE[0], r) / _polynomial(_CENTRE[1], r)
+
+
+def _central_normals(words: Words, normals: Floats) -> None:
+    """The normal draw that would start at each word, or NaN in the tails. This loop vectorizes."""
+    for at in range(len(words) - 1):
+        q = ((words[at] >> 5) + max(words[at + 1] * 2.0**-32, _SMALLEST_UNIFORM)) * 2.0**-27 - 0.5
+        x = _central_quantile(q)
+        normals[at] = x if abs(q) <= 0.425 else math.nan
+
+
+def _normal(source: _Source, at: int) -> _Draw:
     """Inversion as in `rnorm`, by Wichura (1988), algorithm AS 241."""
-    p = ((_word(words, at) >> 5) + _uniform(words, at + 1)) * 2.0**-27
-    q = p - 0.5
-    if abs(q) <= 0.425:
-        r = 0.180625 - q * q
-        return q * _polynomial(_CENTRE[0], r) / _polynomial(_CENTRE[1], r), at + 2
+    known = source[1][at & (len(source[1]) - 1)]
+    if not math.isnan(known):
+        return known, at + 2
+    p = ((_word(source, at) >> 5) + _uniform(source, at + 1)) * 2.0**-27
+    if abs(p - 0.5) <= 0.425:
+        return _central_quantile(p - 0.5), at + 2
     r = math.sqrt(-math.log(max(min(p, 1 - p), 2.0**-64)))
     if r <= 5:
         size = _polynomial(_TAIL[0], r - 1.6) / _polynomial(_TAIL[1], r - 1.6)
     else:
         size = _polynomial(_FAR_TAIL[0], r - 5) / _polynomial(_FAR_TAIL[1], r - 5)
-    return math.copysign(size, q), at + 2
+    return math.copysign(size, p - 0.5), at + 2
 
 
-def _exponential(words: Words, at: int) -> _Draw:
+def _exponential(source: _Source, at: int) -> _Draw:
     """Ahrens and Dieter (1972), algorithm SA. The leading zero bits give the multiple of log 2."""
-    zeros = _DOUBLINGS[_word(words, at) >> 22]
-    u = _uniform(words, at) * _POWERS_OF_2[zeros]
+    zeros = _DOUBLINGS[_word(source, at) >> 22]
+    u = _uniform(source, at) * _POWERS_OF_2[zeros]
     while u <= 1:
         u, zeros = u + u, zeros + 1
     u -= 1
     if u <= _LOG_2:
         return _LOG_2_MULTIPLES[zeros] + u, at + 1
-    least, k = min(_uniform(words, at + 1), _uniform(words, at + 2)), 1
+    least, k = min(_uniform(source, at + 1), _uniform(source, at + 2)), 1
     while u > _EXPONENTIAL_SUMS[k]:
-        least, k = min(least, _uniform(words, at + k + 2)), k + 1
+        least, k = min(least, _uniform(source, at + k + 2)), k + 1
     return _LOG_2_MULTIPLES[zeros] + least * _LOG_2, at + k + 2
 
 
-def _laplace(words: Words, at: int, centre: float, spread: float) -> tuple[float, float, float, int]:
+def _laplace(source: _Source, at: int, centre: float, spread: float) -> tuple[float, float, float, int]:
     """A double exponential draw, with the exponential and the uniform number that it was made from."""
-    e, at = _exponential(words, at)
-    u = 2 * _uniform(words, at) - 1
+    e, at = _exponential(source, at)
+    u = 2 * _uniform(source, at) - 1
     return centre + math.copysign(spread * e, u), e, abs(u), at + 1
 
 
-def _small_gamma(words: Words, at: int, shape: float) -> _Draw:
+def _small_gamma(source: _Source, at: int, shape: float) -> _Draw:
     """Ahrens and Dieter (1974), algorithm GS, for a shape below 1."""
     b = 1 + math.exp(-1) * shape
     while True:
-        p = b * _uniform(words, at)
-        e, at = _exponential(words, at + 1)
+        p = b * _uniform(source, at)
+        e, at = _exponential(source, at + 1)
         if p >= 1:
             x = -math.log((b - p) / shape)
             if e >= (1 - shape) * math.log(x):
@@ -136,23 +155,23 @@ def _gamma_log_ratio(t: float, shape: float, s: float) -> float:
     return offset - s * t + 0.25 * t * t + 2 * (shape - 0.5) * math.log(1 + v)
 
 
-def _gamma(words: Words, at: int, shape: float) -> _Draw:
+def _gamma(source: _Source, at: int, shape: float) -> _Draw:
     """Ahrens and Dieter (1982), algorithm GD: the square of a normal draw, accepted or replaced."""
     if shape < 1:
-        return _small_gamma(words, at, shape) if shape > 0 else (0.0, at)
+        return _small_gamma(source, at, shape) if shape > 0 else (0.0, at)
     s = math.sqrt(shape - 0.5)
-    t, x = _normal(words, at)[0], 0.0
-    x, u = s + 0.5 * t, _uniform(words, at + 2)
+    t = _normal(source, at)[0]
+    x, u = s + 0.5 * t, _uniform(source, at + 2)
     # Only a negative t spends u. Its first word tells the sign, so the next draw need not wait for t.
-    at += 3 - (_word(words, at) >> 31)
+    at += 3 - (_word(source, at) >> 31)
     if (t >= 0) | ((5.656854 - 12 * s) * u <= t * t * t):
         return x * x, at
     if x > 0 and math.log(1 - u) <= _gamma_log_ratio(t, shape, s):
         return x * x, at
-    return _gamma_from_hat(words, at, shape, s)
+    return _gamma_from_hat(source, at, shape, s)
 
 
-def _gamma_from_hat(words: Words, at: int, shape: float, s: float) -> _Draw:
+def _gamma_from_hat(source: _Source, at: int, shape: float, s: float) -> _Draw:
     """Steps 8 to 12 of GD, which draw from the excess of the gamma density over the normal one."""
     if shape <= 3.686:
         centre, spread, height = 0.463 + s + 0.178 * (shape - 0.5), 1.235, 0.195 / s - 0.079 + 0.16 * s
@@ -161,7 +180,7 @@ def _gamma_from_hat(words: Words, at: int, shape: float, s: float) -> _Draw:
     else:
         centre, spread, height = 1.77, 0.75, 0.1515 / s
     while True:
-        t, e, u, at = _laplace(words, at, centre, spread)
+        t, e, u, at = _laplace(source, at, centre, spread)
         if t >= -0.71874483771719:
             q = _gamma_log_ratio(t, shape, s)
             if q > 0 and height * u <= math.expm1(min(q, _LOG_LARGEST)) * math.exp(e - 0.5 * t * t):
@@ -174,12 +193,12 @@ def _poisson_set_up(mu: float, _: float) -> _Pair:
     return mu, math.exp(-mu) if mu < 10 else math.sqrt(mu)
 
 
-def _small_poisson(words: Words, at: int, mu: float, at_zero: float) -> _Draw:
+def _small_poisson(source: _Source, at: int, mu: float, at_zero: float) -> _Draw:
     """Case B of PD: inversion, which starts again if it passes 35."""
     while True:
-        u, mass, total = _uniform(words, at), at_zero, at_zero
+        u, mass, total = _uniform(source, at), at_zero, at_zero
         at += 1
-        for k in range(36):
+        for k in range(_LARGEST_LISTED + 1):
             if u <= total:
                 return float(k), at
             mass *= mu / (k + 1)
@@ -204,15 +223,15 @@ def _poisson_densities(k: float, mu: float, s: float) -> tuple[float, float, flo
     return px, py, -0.5 * x, hermite / (math.sqrt(2 * math.pi) * s)
 
 
-def _poisson(words: Words, at: int, constants: _Pair) -> _Draw:
+def _poisson(source: _Source, at: int, constants: _Pair) -> _Draw:
     """Ahrens and Dieter (1982), algorithm PD: a rounded normal draw, accepted or replaced."""
     mu, s = constants
     if mu < 10:
-        return _small_poisson(words, at, mu, s) if mu > 0 else (0.0, at)
-    t, at = _normal(words, at)
+        return _small_poisson(source, at, mu, s) if mu > 0 else (0.0, at)
+    t, at = _normal(source, at)
     k = np.floor(mu + s * t)
     if k >= 0:
-        u, is_low, gap = _uniform(words, at), k < np.floor(mu - 1.1484), mu - k
+        u, is_low, gap = _uniform(source, at), k < np.floor(mu - 1.1484), mu - k
         at += int(is_low)
         if (not is_low) | (6 * mu * mu * u >= gap * gap * gap):
             return k, at
@@ -220,7 +239,7 @@ def _poisson(words: Words, at: int, constants: _Pair) -> _Draw:
         if fy - u * fy <= py * math.exp(px - fx):
             return k, at
     while True:
-        t, e, u, at = _laplace(words, at, 1.8, 1.0)
+        t, e, u, at = _laplace(source, at, 1.8, 1.0)
         if t > -0.6744:
             k = np.floor(mu + s * t)
             px, py, fx, fy = _poisson_densities(k, mu, s)
@@ -252,117 +271,166 @@ def _beta_set_up(first: float, second: float) -> _Beta:
     return _Beta(high, low, first == low, beta, 0.0, k1, 0.25 + (0.5 + 0.25 / delta) * low)
 
 
-def _log_logistic(u: float, c: _Beta) -> _Pair:
-    """Cheng's V and W."""
-    v = c.beta * math.log(u / (1 - u))
-    return v, min(c.a * math.exp(v), _LARGEST) if v < _LOG_LARGEST else _LARGEST
+def _beta_trial(u1: Any, u2: Any, c: _Beta) -> tuple[Any, Any]:
+    """Cheng (1978), algorithm BB where both shapes exceed 1, and otherwise BC: a value and its acceptance.
+
+    The uniform numbers may be arrays, since every trial spends two.
+    """
+    v, z, alpha = c.beta * np.log(u1 / (1 - u1)), u1 * u1 * u2, c.a + c.b
+    w = np.minimum(c.a * np.exp(v), _LARGEST)
+    log_z, log_share = np.log(z), np.log(alpha / (c.b + w))
+    if c.b > 1:
+        r = c.gamma * v - 1.3862944
+        s = c.a + r - w
+        is_accepted = (s + 2.609438 >= 5 * z) | (s > log_z) | (r + alpha * log_share >= log_z)
+    else:
+        is_under = alpha * (log_share + v) - 1.3862944 >= log_z
+        on_left = (u1 < 0.5) & (0.25 * u2 + z - u1 * u2 < c.k1) & is_under
+        is_accepted = on_left | ((u1 >= 0.5) & ((z <= 0.25) | ((z < c.k2) & is_under)))
+    return c.b / (c.b + w) if c.is_swapped else w / (c.b + w), is_accepted
 
 
-def _beta(words: Words, at: int, c: _Beta) -> _Draw:
-    """Cheng (1978), algorithm BB where both shapes exceed 1, and otherwise BC."""
-    alpha = c.a + c.b
+def _beta(source: _Source, at: int, c: _Beta) -> _Draw:
+    if c.a == 0:
+        # Two shapes of 0 leave a fair coin.
+        return np.floor(2 * _uniform(source, at)), at + 1
     while True:
-        u1, u2 = _uniform(words, at), _uniform(words, at + 1)
-        z, at = u1 * u1 * u2, at + 2
-        if c.b > 1:
-            v, w = _log_logistic(u1, c)
-            r = c.gamma * v - 1.3862944
-            s = c.a + r - w
-            if s + 2.609438 >= 5 * z:
-                break
-            t = math.log(z)
-            if s > t or r + alpha * math.log(alpha / (c.b + w)) >= t:
-                break
-        elif (0.25 * u2 + z - u1 * u2 < c.k1) if u1 < 0.5 else (z <= 0.25 or z < c.k2):
-            v, w = _log_logistic(u1, c)
-            if u1 >= 0.5 and z <= 0.25:
-                break
-            if alpha * (math.log(max(alpha / (c.b + w), 5e-324)) + v) - 1.3862944 >= math.log(z):
-                break
-    return (c.b if c.is_swapped else w) / (c.b + w), at
-
-
-def _beta_or_limit(words: Words, at: int, c: _Beta) -> _Draw:
-    """Two shapes of 0 leave a fair coin."""
-    return _beta(words, at, c) if c.a > 0 else (np.floor(2 * _uniform(words, at)), at + 1)
+        x, is_accepted = _beta_trial(_uniform(source, at), _uniform(source, at + 1), c)
+        at += 2
+        if is_accepted:
+            return x, at
 
 
 def _as_given(first: float, second: float) -> _Pair:
     return first, second
 
 
-def _scaled_exponential(words: Words, at: int, given: _Pair) -> _Draw:
-    e, at = _exponential(words, at)
+def _scaled_exponential(source: _Source, at: int, given: _Pair) -> _Draw:
+    e, at = _exponential(source, at)
     return given[0] * e, at
 
 
-def _scaled_gamma(words: Words, at: int, given: _Pair) -> _Draw:
-    x, at = _gamma(words, at, given[0])
+def _scaled_gamma(source: _Source, at: int, given: _Pair) -> _Draw:
+    x, at = _gamma(source, at, given[0])
     return given[1] * x, at
 
 
-def _student(words: Words, at: int, given: _Pair) -> _Draw:
+def _student(source: _Source, at: int, given: _Pair) -> _Draw:
     df = given[0]
-    z, at = _normal(words, at)
+    z, at = _normal(source, at)
     if df == math.inf:
         return z, at
-    x, at = _gamma(words, at, df / 2)
+    x, at = _gamma(source, at, df / 2)
     root = math.sqrt(2 * x / df)
     return z / root if root > 0 else z * math.inf, at
 
 
-def _noncentral_chisq(words: Words, at: int, given: _Pair) -> _Draw:
+def _noncentral_chisq(source: _Source, at: int, given: _Pair) -> _Draw:
     """A chi-squared draw on a Poisson number of pairs of degrees of freedom, plus a central one."""
-    pairs, at = _poisson(words, at, _poisson_set_up(given[1] / 2, 0.0))
-    shifted, at = _gamma(words, at, pairs)
-    central, at = _gamma(words, at, given[0] / 2)
+    pairs, at = _poisson(source, at, _poisson_set_up(given[1] / 2, 0.0))
+    shifted, at = _gamma(source, at, pairs)
+    central, at = _gamma(source, at, given[0] / 2)
     return 2 * shifted + 2 * central, at
 
 
-def _negative_binomial(words: Words, at: int, given: _Pair) -> _Draw:
+def _negative_binomial(source: _Source, at: int, given: _Pair) -> _Draw:
     """A Poisson draw whose mean is a gamma draw of this shape and scale."""
-    mu, at = _scaled_gamma(words, at, given)
-    return _poisson(words, at, _poisson_set_up(mu, 0.0)) if mu < math.inf else (math.nan, at)
+    mu, at = _scaled_gamma(source, at, given)
+    return _poisson(source, at, _poisson_set_up(mu, 0.0)) if mu < math.inf else (math.nan, at)
 
 
-_STEPS = [value for value in list(globals().values()) if getattr(value, "__module__", "") == __name__]
+_STEPS = [one for one in list(globals().values()) if isfunction(one) and one.__module__ == __name__]
+_CENTRAL_NORMALS = Tiered(_central_normals, _STEPS)
 
 
-class Sampler:
-    """Makes `count` draws from R's stream, with each of two parameters given once or for each draw."""
+class _Sampler:
+    """Makes `count` draws from R's stream, with each of two parameters given once or for each draw.
 
-    def __init__(self, draw: Callable[..., _Draw], set_up: Callable[[float, float], Any] = _as_given) -> None:
-        def fill(words: Words, first: Floats, second: Floats, drawn: Floats, done: int) -> tuple[int, int]:
+    A draw starts with a normal one if its first parameter is at least `normal_from`.
+    """
+
+    def __init__(
+        self, draw: Callable[..., _Draw], normal_from: float, set_up: Callable[..., Any] = _as_given
+    ) -> None:
+        def fill(
+            words: Words, normals: Floats, first: Floats, second: Floats, drawn: Floats, done: int
+        ) -> tuple[int, int]:
             used, first_step, second_step = 0, int(len(first) > 1), int(len(second) > 1)
             constants = set_up(first[done * first_step], second[done * second_step])
             while done < len(drawn):
                 if first_step or second_step:
                     constants = set_up(first[done * first_step], second[done * second_step])
-                drawn[done], at = draw(words, used, constants)
+                drawn[done], at = draw((words, normals), used, constants)
                 if at > len(words):
                     break
                 done, used = done + 1, at
             return done, used
 
         fill.__name__ = draw.__name__
-        self.fill = Tiered(fill, [step for step in _STEPS if not isinstance(step, type)])
+        self._fill, self._normal_from = Tiered(fill, _STEPS), normal_from
 
-    def __call__(self, count: int, first: Floats, second: Floats | None = None) -> Floats:
-        # Copies, since numba compiles anew for an array that is read-only or has gaps.
-        first, second = np.array(first), np.zeros(1) if second is None else np.array(second)
-        drawn, done, fill = np.empty(count), 0, self.fill.expect(_STEPS_PER_DRAW * count)
+    def __call__(self, count: int, first: Floats, second: Floats = _UNUSED) -> Floats:
+        # numba would compile anew for an array that is read-only or has gaps.
+        first, second = (np.require(values, requirements="CW") for values in (first, second))
+        drawn, done, fill = np.empty(count), 0, self._fill.expect(_STEPS_PER_DRAW * count)
+        size = min(max(1 << (4 * count).bit_length(), _FEWEST_WORDS), PIECE)
+        looks_ahead = fill != self._fill.interpreted and first.max() >= self._normal_from
+        normals = np.full(size if looks_ahead else 1, np.nan)
         with STREAM as stream, np.errstate(all="ignore"):
             while done < count:
-                size = min(max(1 << (4 * (count - done)).bit_length(), _FEWEST_WORDS), PIECE)
-                done, used = fill(stream.peek(size), first, second, drawn, done)
+                words = stream.peek(size)
+                if looks_ahead:
+                    _CENTRAL_NORMALS.compiled(words, normals)
+                done, used = fill(words, normals, first, second, drawn, done)
                 stream.skip(used)
         return drawn
 
 
-EXPONENTIAL = Sampler(_scaled_exponential)
-GAMMA = Sampler(_scaled_gamma)
-POISSON = Sampler(_poisson, _poisson_set_up)
-BETA = Sampler(_beta_or_limit, _beta_set_up)
-STUDENT = Sampler(_student)
-NONCENTRAL_CHISQ = Sampler(_noncentral_chisq)
-NEGATIVE_BINOMIAL = Sampler(_negative_binomial)
+draw_exponential = _Sampler(_scaled_exponential, math.inf)
+draw_gamma = _Sampler(_scaled_gamma, 1)
+draw_student = _Sampler(_student, 0)
+draw_noncentral_chisq = _Sampler(_noncentral_chisq, 0)
+draw_negative_binomial = _Sampler(_negative_binomial, 0)
+_each_poisson = _Sampler(_poisson, 10, _poisson_set_up)
+_each_beta = _Sampler(_beta, math.inf, _beta_set_up)
+
+
+def _by_trials(count: int, cost: int, accepted: Callable[[Words], Floats]) -> Floats:
+    """Where every trial spends `cost` words and has the same parameters, many are made at once."""
+    drawn, done = np.empty(count), 0
+    with STREAM as stream, np.errstate(all="ignore"):
+        while done < count:
+            values = accepted(stream.words(min(cost * (count - done), PIECE)))
+            drawn[done : done + len(values)] = values
+            done += len(values)
+    return drawn
+
+
+def draw_poisson(count: int, mu: Floats) -> Floats:
+    """One small mean gets a table of its distribution function, as in case B of PD."""
+    if len(mu) > 1 or not 0 < mu[0] < 10:
+        return _each_poisson(count, mu)
+    totals = np.cumsum(np.cumprod(np.append(math.exp(-mu[0]), mu / np.arange(1, _LARGEST_LISTED + 1))))
+    # The top 11 bits of a word nearly always settle the count.
+    ends = totals.searchsorted(np.arange(2049) / 2048)
+    guide = np.where((ends[:-1] == ends[1:]) & (ends[1:] <= _LARGEST_LISTED), ends[1:], -1.0)
+
+    def accepted(words: Words) -> Floats:
+        counts = guide.take(words >> 21, mode="clip")
+        unsettled = np.flatnonzero(counts < 0)
+        counts[unsettled] = found = totals.searchsorted(as_uniform(words[unsettled]))
+        return counts[counts <= _LARGEST_LISTED] if found.max(initial=0) > _LARGEST_LISTED else counts
+
+    return _by_trials(count, 1, accepted)
+
+
+def draw_beta(count: int, first: Floats, second: Floats) -> Floats:
+    if len(first) > 1 or len(second) > 1 or first[0] == 0:
+        return _each_beta(count, first, second)
+    constants = _beta_set_up(float(first[0]), float(second[0]))
+
+    def accepted(words: Words) -> Floats:
+        values, is_accepted = _beta_trial(as_uniform(words[::2]), as_uniform(words[1::2]), constants)
+        return np.compress(is_accepted, values)
+
+    return _by_trials(count, 2, accepted)
