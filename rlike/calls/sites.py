@@ -1,16 +1,21 @@
-"""Finds what the user wrote at the place where rlike was called."""
+"""Finds what the user wrote at the place where rlike was called.
+
+Code without source, as in `python -c`, `exec` and the plain prompt, has no `Site`. There an argument is
+known only by its value, or by a variable that holds it.
+"""
 
 import ast
 import inspect
 import itertools
 import linecache
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from types import CodeType, FrameType
 from typing import NamedTuple
 
-from rlike.calls.bytecode import decompiled
 from rlike.calls.spelling import Speller
+from rlike.formulas.deparse import deparse
 from rlike.formulas.nodes import Node
 
 
@@ -35,20 +40,30 @@ class Site:
 
 
 @lru_cache(maxsize=1024)
-def _slot(code_identity: int, offset: int) -> list[tuple[CodeType, Site | None]]:
-    # Hashing a code object walks all its constants. The slot holds the code, so its id stays its own.
+def _cache_entry(code_identity: int, offset: int) -> list[tuple[CodeType, Site | None]]:
+    # Hashing a code object walks all its constants. The entry holds the code, so its id is not reused.
     return []
 
 
 def site_of(frame: FrameType, function: str) -> Site | None:
     """The call that `frame` is making, if that is a call of `function` itself and not of, say, `map`."""
-    slot = _slot(id(frame.f_code), frame.f_lasti)
-    if not slot:
-        slot.append((frame.f_code, _read_site(frame)))
-    site = slot[0][1]
+    entry = _cache_entry(id(frame.f_code), frame.f_lasti)
+    if not entry:
+        entry.append((frame.f_code, _read_site(frame)))
+    site = entry[0][1]
     if site is None or site.is_attribute:
         return site if site and site.function == function else None
     return site if getattr(_look_up(frame, site.function), "__name__", None) == function else None
+
+
+def argument_texts(frame: FrameType, function: str, values: Sequence[object]) -> list[str] | None:
+    """The caller's text for each of `values`, its positional arguments to `function`, if all are known."""
+    site = site_of(frame, function)
+    if site and site.is_complete:
+        texts = [deparse(one.node) for one in site.arguments if one.keyword is None]
+    else:
+        texts = [name for value in values if (name := variable_holding(frame, value))]
+    return texts if len(texts) == len(values) else None
 
 
 def _look_up(frame: FrameType, name: str) -> object:
@@ -62,7 +77,7 @@ def _look_up(frame: FrameType, name: str) -> object:
 
 def _read_site(frame: FrameType) -> Site | None:
     source = _source(frame)
-    call = _parsed(source) or decompiled(frame.f_code, frame.f_lasti)
+    call = _parsed(source)
     if call is None or not isinstance(call.func, ast.Name | ast.Attribute):
         return None
     speller = Speller(partial(_look_up, frame), partial(_text_of, source))

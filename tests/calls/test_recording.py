@@ -14,6 +14,8 @@ from tests.notebook import run_cell
 FITTERS = """
 from rlike.arguments import public
 from rlike.calls.recording import record_call
+from rlike.calls.sites import argument_texts
+from rlike.errors import caller_frame
 
 @public
 def lm(formula, data=None, subset=None, weights=None, na_action="na.omit", contrasts=None, tol=0, env=None):
@@ -24,6 +26,9 @@ def cv_fit(x, y=None, family="gaussian", alpha=1, lambda_=None, type_measure="ms
 
 def subsets(formula, data=None, nbest=1, nvmax=8):
     return record_call(subsets, locals(), name="subsets.formula", as_typed=True)
+
+def texts(*values):
+    return argument_texts(caller_frame(), "texts", values)
 
 def na_exclude(frame): ...
 
@@ -101,8 +106,38 @@ def run(request, scope):
         ("[lm(f, d) for _ in range(99)][-1]", "lm(formula = f, data = d)"),
     ],
 )
-def test_a_call_shows_the_callers_words(run, code, shown):
-    assert str(run(code)) == shown
+def test_a_call_shows_the_callers_words(scope, code, shown):
+    assert str(with_source(code, scope)) == shown
+
+
+@pytest.mark.parametrize(
+    ("code", "shown"),
+    [
+        ("rl.lm(data=d, formula='y~x')", "lm(formula = y ~ x, data = d)"),
+        ("lm(f, data=d, tol=1e-7)", "lm(formula = y ~ x, data = d, tol = 1e-07)"),
+        ("lm(f, weights='1/x', subset='x>1')", "lm(formula = y ~ x, subset = x > 1, weights = 1/x)"),
+        ("lm(f, na_action='na.fail')", 'lm(formula = y ~ x, na.action = "na.fail")'),
+        ("lm(f, na_action=na_exclude)", "lm(formula = y ~ x, na.action = na.exclude)"),
+        ("lm(f, contrasts={'g': 'contr.sum'})", 'lm(formula = y ~ x, contrasts = list(g = "contr.sum"))'),
+        ("w = [1, 2]\n\nlm(f, d, weights=w)", "lm(formula = y ~ x, data = d, weights = w)"),
+        ("lm(f, d.dropna(), weights=x[0])", "lm(formula = y ~ x, data = <DataFrame>, weights = <ndarray>)"),
+        ("subsets('y~.', d, nvmax=3)", "subsets.formula(y ~ ., data = d, nvmax = 3)"),
+        ("def go(a, b):\n    return lm(a, b)\n\ngo(f, d)", "lm(formula = y ~ x, data = b)"),
+        ("[lm(f'y ~ {v}', d) for v in 'ab'][1]", "lm(formula = y ~ b, data = d)"),
+    ],
+)
+def test_without_source_a_call_shows_variables_and_constants(scope, code, shown):
+    assert str(without_source(code, scope)) == shown
+
+
+def test_a_test_names_plain_variables(run):
+    test = run("from rlike import t_test\nbefore, after = [1, 2, 4], np.arange(5)\n\nt_test(before, after)")
+    assert "data:  before and after" in str(test)
+
+
+def test_positional_arguments_are_named_if_all_can_be(run):
+    assert run("texts(x, d)") == ["x", "d"]
+    assert run("texts(*[x, d.copy()])") is None
 
 
 @pytest.mark.parametrize(
@@ -123,8 +158,8 @@ def test_an_indirect_call_shows_its_own_arguments_and_no_data(run, code, shown):
     assert str(run(code)) == shown
 
 
-def test_one_place_may_call_several_functions(run):
-    calls = run("[g(f, d) for g in (lm, cv_fit, lambda *_: next(map(lm, ['a~b'])))]")
+def test_one_place_may_call_several_functions(scope):
+    calls = with_source("[g(f, d) for g in (lm, cv_fit, lambda *_: next(map(lm, ['a~b'])))]", scope)
     assert list(map(str, calls)) == [
         "lm(formula = f, data = d)",
         "cv.fit(x = f, y = d)",
@@ -151,7 +186,7 @@ def test_an_edited_file_does_not_mislead(tmp_path, scope):
 
 
 def test_long_calls_wrap_as_in_r(run):
-    call = run("mtcars = d\n\nlm('mpg ~ wt + hp', data=mtcars, subset='cyl > 4', weights='1/disp')")
+    call = run("mtcars = d.copy()\n\nlm('mpg ~ wt + hp', data=mtcars, subset='cyl > 4', weights='1/disp')")
     assert call.lines() == [
         "lm(formula = mpg ~ wt + hp, data = mtcars, subset = cyl > 4, ",
         "    weights = 1/disp)",
