@@ -49,9 +49,54 @@ def read_csv(
 ) -> pd.DataFrame:
     r"""Reads a table from a path, a URL, an open file or `text`, as R's read.csv does.
 
-    Only `na_strings` and blank numbers are missing. A first column without a name, as write.csv makes,
-    gives the row names; `row_names` may also name a column, or be None to number the rows. `header=None`
-    expects a header and checks that it looks like one.
+    Only `na_strings` and blank numbers are missing. A file that would be misread, such as one with another
+    separator or a row of totals, is refused with the cause.
+
+    Parameters
+    ----------
+    file
+        A path, a URL or an open file. A name that ends in .gz, .zip or the like is unpacked.
+    header
+        Whether the first line holds the column names; if not, they are V1, V2 and so on. None expects
+        a header and checks that it looks like one.
+    sep
+        The character between fields, or "" for any white space.
+    quote
+        The characters that may enclose a field. "" makes quotes ordinary text.
+    dec
+        The decimal mark.
+    fill
+        Whether to pad short rows with blanks. Unlike R's, the default is False.
+    comment_char
+        The character that starts a comment, or "" for none.
+    row_names
+        A column's name, a list of names, or None to number the rows from 1. True takes them from a first
+        column without a name, as write.csv makes, if it holds distinct text or whole numbers.
+    col_names
+        Column names to use in place of the header's.
+    as_is, stringsAsFactors
+        `as_is=False` or `stringsAsFactors=True` makes text columns categorical.
+    na_strings
+        The text, or list of texts, that marks a missing value.
+    colClasses
+        One class for all columns, a list, or a dict by column name: "character", "factor", "numeric",
+        "integer", "logical", "Date", "POSIXct", or "NULL" to leave the column out.
+    nrows
+        The most rows to read, or -1 for all.
+    skip
+        The number of lines to pass over at the top.
+    check_names
+        Whether to repair column names as R does, so that `body mass` becomes `body.mass`.
+    strip_white
+        Whether to remove the spaces around unquoted fields. Unlike R's, the default is True.
+    fileEncoding, encoding
+        The file's encoding, which is never guessed. `fileEncoding` counts if both are given.
+    text
+        The table itself as a string, in place of `file`.
+
+    Returns
+    -------
+    A pandas DataFrame, with the row names as its index.
 
     >>> read_csv(text='"","body mass",drug\n"a",3.5,None\n"b",,NA')
        body.mass  drug
@@ -145,7 +190,7 @@ def _names_and_cells(
 
 
 def _header_lacks_row_names(rows: Records) -> bool:
-    """write.table gives its column of row names no field in the header."""
+    """Whether the header is one field short, as write.table leaves it above its row names."""
     width, others = rows.widths[0] + 1, rows.between(1)
     if not others or (others.widths[:5] != width).any():
         return False
@@ -265,7 +310,18 @@ def _with_defaults(reader: Reader, name: str, doc: str, **defaults: object) -> R
 read_csv2 = _with_defaults(
     read_csv,
     "read_csv2",
-    r"""read_csv for semicolons and decimal commas.
+    r"""Reads a table with semicolons between fields and decimal commas, as R's read.csv2 does.
+
+    Parameters
+    ----------
+    file, header, sep, quote, dec, fill, comment_char, row_names, col_names, as_is, na_strings, colClasses
+        As in `read_csv`.
+    nrows, skip, check_names, strip_white, stringsAsFactors, fileEncoding, encoding, text
+        As in `read_csv`.
+
+    Returns
+    -------
+    A pandas DataFrame, with the row names as its index.
 
     >>> read_csv2(text="dose;mass\n1;3,5").mass.tolist()
     [3.5]
@@ -276,7 +332,18 @@ read_csv2 = _with_defaults(
 read_delim = _with_defaults(
     read_csv,
     "read_delim",
-    r"""read_csv for tabs.
+    r"""Reads a table with tabs between fields, as R's read.delim does.
+
+    Parameters
+    ----------
+    file, header, sep, quote, dec, fill, comment_char, row_names, col_names, as_is, na_strings, colClasses
+        As in `read_csv`.
+    nrows, skip, check_names, strip_white, stringsAsFactors, fileEncoding, encoding, text
+        As in `read_csv`.
+
+    Returns
+    -------
+    A pandas DataFrame, with the row names as its index.
 
     >>> read_delim(text="dose\tmass\n1\t3.5").mass.tolist()
     [3.5]
@@ -286,7 +353,21 @@ read_delim = _with_defaults(
 read_table = _with_defaults(
     read_csv,
     "read_table",
-    r"""read_csv for white space, quotes of either kind and no header.
+    r"""Reads a table with white space between fields, as R's read.table does.
+
+    By default quotes are of either kind, `#` starts a comment, and there is no header unless the first
+    line is one field short.
+
+    Parameters
+    ----------
+    file, header, sep, quote, dec, fill, comment_char, row_names, col_names, as_is, na_strings, colClasses
+        As in `read_csv`.
+    nrows, skip, check_names, strip_white, stringsAsFactors, fileEncoding, encoding, text
+        As in `read_csv`.
+
+    Returns
+    -------
+    A pandas DataFrame, with the row names as its index.
 
     >>> read_table(text="1  3.5").V2.tolist()
     [3.5]

@@ -16,10 +16,19 @@ _MOST_LOSSES_SHOWN = 10
 
 @public
 def readRDS(file: File, encoding: str | None = None) -> Any:
-    """The object that R's saveRDS wrote. A data frame keeps its factors, contrasts, dates and row names.
+    """Reads the object that R's saveRDS wrote.
 
-    `file` is a path, a URL or an open binary file. `encoding` is that of the text which R did not mark with
-    one; by default it is the one that the file names, or else UTF-8.
+    Parameters
+    ----------
+    file
+        A path, a URL or an open binary file.
+    encoding
+        The encoding of the text that R did not mark with one. By default it is the one that the file
+        names, or else UTF-8.
+
+    Returns
+    -------
+    The object in Python's types. A data frame keeps its factors, contrasts, dates and row names.
 
     >>> import rdata
     >>> readRDS(rdata.TESTDATA_PATH / "test_dataframe.rds")["class"].cat.categories.tolist()
@@ -32,10 +41,21 @@ def readRDS(file: File, encoding: str | None = None) -> Any:
 def load(
     file: File, envir: MutableMapping[str, Any] | None = None, encoding: str | None = None
 ) -> dict[str, Any]:
-    """The objects that R's save wrote, by name. `envir=globals()` also makes variables of them, as R does.
+    """Reads the objects that R's save wrote.
 
     A function, or an object that cannot be read, comes back as a placeholder, and a warning names it. It
-    never replaces a variable in `envir`. `file` and `encoding` are as for `readRDS`.
+    never replaces a variable in `envir`.
+
+    Parameters
+    ----------
+    file, encoding
+        As in `readRDS`.
+    envir
+        A mapping that also receives the objects. `envir=globals()` makes variables of them, as R does.
+
+    Returns
+    -------
+    A dict of the objects, by name.
 
     >>> import rdata
     >>> list(load(rdata.TESTDATA_PATH / "test_dataframe.rda"))
