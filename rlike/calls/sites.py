@@ -135,7 +135,8 @@ def _text_of(source: str, expression: ast.expr) -> str:
 def variable_holding(frame: FrameType, value: object) -> str | None:
     """The name of one of the caller's variables that holds `value`, by preference one that its code uses."""
     for scope in (frame.f_locals, frame.f_globals):
-        names = [name for name, held in tuple(scope.items()) if held is value and str(name)[:1].isalpha()]
-        if names:
-            return max(names, key=frame.f_code.co_names.__contains__)
+        for names in (frame.f_code.co_names, scope):
+            for name in tuple(names):
+                if name in scope and scope[name] is value and str(name)[:1].isalpha():
+                    return name
     return None
