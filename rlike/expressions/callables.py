@@ -138,7 +138,7 @@ def _apply(function: Callable[..., object], call: Call) -> Value:
 
 
 def _argument(value: Value, scalar: bool) -> object:
-    """A copy, so the function cannot change the data. A constant is a Python scalar."""
+    """Converts an argument to a Python scalar or to a copy, so the function cannot change the data."""
     if value is NULL:
         return None
     converted = as_pandas(value)
@@ -174,7 +174,10 @@ def _run(
 
 
 def _trials(operands: Sequence[Operand], result: Value) -> tuple[Trial, ...] | None:
-    """The rows with the least and the greatest result: no centring or scaling leaves both as they were."""
+    """Picks two rows on which to test whether the function works row by row.
+
+    They have the least and the greatest result, since no centring or scaling leaves both as they were.
+    """
     rows = length(result)
     if not array_of(result).size or all(length(operand.value) != rows for operand in operands):
         return None

@@ -56,7 +56,6 @@ class Evaluation(Protocol):
         """Whether the node's value here is only a stand-in for rows that lie elsewhere."""
 
 
-@lru_cache(maxsize=1024)
 def match_arguments(
     function: str, formals: tuple[str, ...], keywords: tuple[str, ...]
 ) -> tuple[dict[str, int], tuple[int, ...]]:
@@ -91,7 +90,10 @@ _deparsed = lru_cache(maxsize=256)(deparse)
 
 
 class Call:
-    """Arguments are evaluated when asked for, so new rows need only what was not learned."""
+    """A call with its arguments matched to the function's formals.
+
+    Arguments are evaluated when asked for, so new rows need only what was not learned.
+    """
 
     __slots__ = ("evaluation", "keywords", "left", "node", "places")
 
@@ -208,7 +210,7 @@ class Call:
         return population, found
 
     def require_fitted_rows(self, operands: Sequence[Operand]) -> None:
-        """For a result that depends on the order or the company of a row, so has no meaning on others."""
+        """Refuses new rows, for a function whose value in a row depends on the other rows or their order."""
         now = fingerprint(operands)
         if self.learn(lambda: now) != now:
             raise self.depends_on_other_rows()

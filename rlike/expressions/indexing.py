@@ -103,7 +103,7 @@ def _matrix_columns(call: Call, x: Operand) -> Value:
 
 
 def _rows(call: Call, x: Operand) -> Value:
-    """A lookup in a table that stays as it was is row by row; one element, like `year[1]`, is learned."""
+    """Indexes rows. A lookup in a fixed table is redone on new rows; `year[1]` keeps its fitted value."""
 
     def look_up() -> Value:
         index = call["i"]

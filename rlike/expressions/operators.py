@@ -56,7 +56,7 @@ def arithmetic(operator: str, left: Operand, right: Operand) -> Value:
 
 
 def in_one_unit(left: Operand, right: Operand) -> tuple[Operand, Operand]:
-    """A date beside a timestamp: both count days."""
+    """Converts a timestamp that meets a date, so that both count days."""
     first, second = left.value, right.value
     if (
         isinstance(first, Numeric)

@@ -79,7 +79,7 @@ class Moments:
             return Moments(count, missing, total, mean, float(deviations @ deviations))
 
     def merge(self, other: "Moments") -> "Moments":
-        """By Chan, Golub and LeVeque (1983)."""
+        """The moments of both sets of values (Chan, Golub and LeVeque 1983)."""
         count, missing = self.count + other.count, self.missing + other.missing
         total = self.total + other.total
         if not self.count or not other.count:
@@ -111,7 +111,7 @@ def _count_between(low: float, high: float, part: Floats) -> int:
 def quantiles_of(
     population: Population, probabilities: Floats, low: float = -np.inf, high: float = np.inf
 ) -> Floats:
-    """Of the values from `low` to `high`, or NaN if there are none.
+    """The quantiles of the values from `low` to `high`, or NaN if there are none.
 
     R's default (type 7 of Hyndman and Fan 1996) to the last bit, since a tie with a break matters.
     """

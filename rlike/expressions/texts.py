@@ -86,7 +86,7 @@ def _ends_with(call: Call) -> Value:
 
 
 def _refuse_slow(call: Call, pattern: str) -> None:
-    """Python's matcher backtracks, so repeats within repeats take exponential time."""
+    """Refuses a pattern with nested repeats, on which Python's matcher takes exponential time."""
     unescaped = re.sub(r"\\.", "", pattern)
     if re.search(r"\)[*+{]", unescaped):
         raise LimitError(f"The pattern in {call.text} repeats a group, which could take forever to match.")

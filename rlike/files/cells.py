@@ -36,7 +36,7 @@ class Spelling:
         return {"", "NA", *self.na_strings}
 
     def is_missing(self, cells: Cells) -> NDArray[np.bool_]:
-        """Among numbers, logicals and dates. Text is missing only where `na_strings` says so."""
+        """Which cells are missing, in a column of numbers, logicals or dates. Blank text is not missing."""
         return np.fromiter(map(self._marks.__contains__, cells.tolist()), bool, len(cells))
 
     def numbers(self, cells: Cells) -> NDArray[Any] | None:
@@ -138,7 +138,10 @@ def _joined(cells: Cells) -> str:
 
 
 def lookalikes(levels: Iterable[str]) -> tuple[str, str] | None:
-    """Two levels that differ only in case, letter width or a last full stop. Short ones may be genotypes."""
+    """Finds two levels that differ only in case, letter width or a last full stop.
+
+    Short levels are let through, since they may be genotypes such as Aa and AA.
+    """
     seen: dict[str, str] = {}
     for level in levels:
         plain = unicodedata.normalize("NFKC", level).casefold().strip(". ")

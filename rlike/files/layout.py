@@ -23,7 +23,7 @@ def _holds_number(fields: list[str]) -> bool:
 
 
 def _is_surely_separator(other: str, head: list[str], sep: str, count: int) -> bool:
-    """`count` is how often `other` comes in most lines."""
+    """Whether `other`, which comes `count` times in most lines, must be the separator."""
     if sep in head[0]:
         # Commas are common within the names and cells of other files, but the reverse is rare.
         return sep == "," and count >= head[0].count(sep) and {line.count(other) for line in head} == {count}
@@ -35,7 +35,10 @@ def _is_surely_separator(other: str, head: list[str], sep: str, count: int) -> b
 
 
 def refuse_other_separator(lines: list[str], dialect: Dialect, has_failed: bool = False) -> None:
-    """With `has_failed`, the file is no table as it was read, and any regular separator explains that."""
+    """Refuses a file that has another separator than the one given.
+
+    With `has_failed`, the file is no table as it was read, and any regular separator explains that.
+    """
     head, sep = _head(lines), dialect.sep or " "
     if len(head) < 2:
         return
@@ -52,7 +55,7 @@ def refuse_other_separator(lines: list[str], dialect: Dialect, has_failed: bool 
 
 
 def warn_of_spaces(lines: list[str]) -> None:
-    """For a file of one column. It may be right, as postcodes and telephone numbers hold spaces."""
+    """Warns if spaces may separate a file's one column. Postcodes hold spaces too, so it is no error."""
     names, *rows = (line.split() for line in _head(lines))
     if rows and len(names) > 1 and all(len(row) == len(names) and _holds_number(row[1:]) for row in rows):
         warn("The file was read as one column. If spaces separate its fields, pass sep=''.")
@@ -63,7 +66,7 @@ def _filled(row: list[str]) -> int:
 
 
 def refuse_title(rows: Records, has_failed: bool = False) -> None:
-    """A title or a note fills far fewer cells than the rows of the table below it.
+    """Refuses a title or note above the table, which fills far fewer cells than the rows below it.
 
     So may a header with unnamed columns. Unless the file `has_failed` as a table, the line must therefore
     be one cell above several, or stand above a row of names that stands above numbers.

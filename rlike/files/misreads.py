@@ -27,13 +27,13 @@ def _number_columns(cells: Cells, spelling: Spelling) -> list[int]:
 
 
 def _could_be_labels(numbers: Floats) -> bool:
-    """Years, doses and wavelengths head their columns in order."""
+    """Whether numbers could be column names, as years, doses and wavelengths are when in order."""
     steps = np.diff(numbers)
     return bool((steps > 0).all() or ((steps < 0).all() and (len(steps) > 1 or steps[0] == -1)))
 
 
 def refuse_missing_header(names: list[str], cells: Cells, spelling: Spelling) -> None:
-    """Numbers may be names, as in `country,2019,2020`. They are data if they are like those below them."""
+    """Refuses a header that is really data: numbers like those below them, unlike `country,2019,2020`."""
     head, first = cells[:HEAD_ROWS], np.array(names, dtype=object)
     if not any(map(_NUMBER_START.match, names)) or not (columns := _number_columns(head, spelling)):
         return
@@ -57,7 +57,7 @@ def refuse_missing_header(names: list[str], cells: Cells, spelling: Spelling) ->
 
 
 def refuse_second_header(cells: Cells, lines: list[int], spelling: Spelling) -> None:
-    """A first row that turns every column of numbers into text holds units, or is the true header."""
+    """Refuses a first row that turns every column of numbers into text, as a row of units does."""
     columns = _number_columns(cells[1:HEAD_ROWS], spelling)
     if len(cells) < 3 or not columns or _number_columns(cells[:1, columns], spelling):
         return
@@ -74,7 +74,7 @@ def refuse_second_header(cells: Cells, lines: list[int], spelling: Spelling) -> 
 
 
 def refuse_repeated_header(names: list[str], cells: Cells, lines: list[int], spelling: Spelling) -> None:
-    """A row may equal the header by chance, as grades under `A,B` do, but not amid numbers."""
+    """Refuses a copy of the header amid numbers. Among text, as under `A,B`, it may be chance."""
     repeats = [at for at in np.flatnonzero(cells[:, 0] == names[0]) if cells[at].tolist() == names]
     if not repeats or len(names) == 1:
         return
@@ -87,7 +87,7 @@ def refuse_repeated_header(names: list[str], cells: Cells, lines: list[int], spe
 
 
 def refuse_totals(columns: Sequence[Column], cells: Cells, lines: list[int]) -> None:
-    """A spreadsheet's row of totals would be a huge outlier. Its sums prove it; a label alone does not."""
+    """Refuses a row of totals, which would be a huge outlier. Its sums prove it; a label alone does not."""
     count = len(cells)
     if count < 3:
         return
@@ -125,7 +125,7 @@ def _other_mark_advice(name: str, levels: Cells, mark: str) -> str:
 
 
 def refuse_other_decimal_mark(texts: Mapping[str, Cells], cells: Cells, spelling: Spelling, sep: str) -> None:
-    """`texts` has the distinct values of each column that was read as text.
+    """Refuses numbers with the other decimal mark. `texts` has each text column's distinct values.
 
     One column of values such as 1.2 may hold codes, and 1,250 may be a thousand. Nor is the mark wrong if
     another column uses it.

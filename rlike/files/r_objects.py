@@ -180,7 +180,7 @@ def _atomic(node: Node) -> Any:
 
 
 def _without_declared_missing(values: Any, node: Node) -> Any:
-    """SPSS lets codes such as 99 stand for missing answers, and is.na is true of them in R."""
+    """Makes NA of the codes, such as 99, that SPSS declares missing. In R, is.na is true of them."""
     column, attributes = pd.Series(values), node.attributes
     missing = column.isin(attributes["na_values"].values() if "na_values" in attributes else [])
     if "na_range" in attributes:
@@ -238,7 +238,7 @@ def _row_labels(node: Node, count: int, place: Place) -> Any:
 
 
 def _zoo_times(index: Node, place: Place) -> Any:
-    """xts stores seconds, whatever the class of the times that it shows."""
+    """The times of a zoo or xts series. xts stores seconds, whatever the class that it shows."""
     if "Date" in index.texts("tclass"):
         return r_times.dates(index.floats() // 86_400, place.report)
     if "tclass" in index.attributes:

@@ -141,7 +141,7 @@ class _CompleteParser(Parser):
         return flags, None if length == -1 else self.parse_string(length)
 
     def _pass_byte_code(self, references: References) -> None:
-        """Byte code is of no use here, but later objects refer to the symbols and environments in it."""
+        """Reads past byte code, keeping the symbols and environments to which later objects refer."""
         self.parse_int()  # The number of shared cells.
         self.parse_R_object(references)
         pending = self.parse_int()
@@ -176,7 +176,7 @@ class _TextParser(_CompleteParser, ParserASCII):
         return bytes(int(self._readline(), 16) for _ in range(length))
 
     def _doubles(self, count: int) -> NDArray[np.float64]:
-        """With ascii = NA, R writes them in hexadecimal."""
+        """Parses doubles from text. With ascii = NA, R writes them in hexadecimal."""
         lines = (self._readline() for _ in range(count))
         return np.array([float.fromhex(line) if "x" in line else map_float_na(line) for line in lines], float)
 

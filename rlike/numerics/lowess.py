@@ -112,7 +112,10 @@ def _taper(distance: Floats, power: int) -> Floats:
 
 
 def _local_lines(sums: Floats, own: Floats) -> Floats:
-    """From the sums by power of the offset, window, and 1 or y. An empty window keeps its `own` y."""
+    """The local linear fits, from weighted sums indexed by power of the offset, window, and 1 or y.
+
+    An empty window keeps its `own` y.
+    """
     total = sums[0, :, 0]
     (_, level), (centre, product), (square, _) = sums.mT / np.where(total > 0, total, 1.0)
     spread = square - centre * centre

@@ -29,7 +29,7 @@ class SpreadNumbers:
         Each part first sends evenly spaced landmarks of its own, which bracket every rank. It then sends
         its count below each bracket, and the few values inside.
         """
-        brackets = _brackets(self.reduce(partial(_landmarks, low, high), operator.add), ranks)
+        brackets = _brackets(self.reduce(partial(_quantile_sketch, low, high), operator.add), ranks)
         parts = self.reduce(partial(_inside, low, high, brackets), operator.add)
         found = np.empty(len(ranks))
         for at, rank in enumerate(ranks):
@@ -45,8 +45,8 @@ def _sorted(low: float, high: float, values: Floats) -> Floats:
     return np.sort(values[(values >= low) & (values <= high)])
 
 
-def _landmarks(low: float, high: float, values: Floats) -> list[tuple[Floats, Floats, Ints]]:
-    """The sorted values in runs: each run's first, its last and its length."""
+def _quantile_sketch(low: float, high: float, values: Floats) -> list[tuple[Floats, Floats, Ints]]:
+    """Summarizes the sorted values in runs, by each run's first value, last value and length."""
     ordered = _sorted(low, high, values)
     starts = np.arange(0, len(ordered), len(ordered) // _LANDMARKS + 1)
     lengths = np.diff(starts, append=len(ordered))
@@ -54,7 +54,7 @@ def _landmarks(low: float, high: float, values: Floats) -> list[tuple[Floats, Fl
 
 
 def _brackets(parts: list[tuple[Floats, Floats, Ints]], ranks: Ints) -> Floats:
-    """Were every value the first of its run, a rank's value would be too low; were it the last, too high."""
+    """Bounds each rank's value, by taking every value as the first of its run and then as the last."""
     firsts, lasts, lengths = (np.concatenate(column) for column in zip(*parts, strict=True))
     ends = []
     for values in (firsts, lasts):

@@ -1,1 +1,1 @@
-"""Numbers in, text or HTML out."""
+"""Lays results out as R's text, Markdown, LaTeX or HTML."""

@@ -38,7 +38,7 @@ def deleted_rows_text(count: int) -> str:
 
 
 def correlation_sections(correlation: Floats, names: Sequence[str], digits: int) -> Iterator[Section]:
-    """The lower triangle."""
+    """The lower triangle of the correlations between the coefficients, as a summary prints it."""
     if len(names) < 2:
         return
     cells = np.array(format_columns(round_to(correlation, 2), digits, nsmall=2))

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 
 _VOWELS = frozenset("aeiouàáâãäåèéêëìíîïòóôõöøùúûü")
 # What goes first, as tests of a letter and of whether it ends its word.
@@ -24,7 +23,6 @@ def abbreviate(names: Sequence[str], length: int = 4) -> list[str]:
     return [short[name] for name in names]
 
 
-@lru_cache(maxsize=1024)
 def _shortened(name: str, length: int) -> str:
     letters = list(name.strip())
     spaces = letters.count(" ")

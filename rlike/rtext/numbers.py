@@ -43,8 +43,8 @@ def _special(x: float, na: str) -> str:
     return "Inf" if x > 0 else "-Inf"
 
 
-def _needs(x: float, digits: int) -> tuple[int, int, int, int]:
-    """What showing `x` takes: significant digits, exponent, and places left and right of the point."""
+def _digit_counts(x: float, digits: int) -> tuple[int, int, int, int]:
+    """The significant digits of `x`, its exponent, and its places left and right of the point."""
     mantissa, _, power = f"{abs(x):.{digits - 1}e}".partition("e")
     figures, exponent = mantissa.replace(".", ""), int(power)
     shift = digits - 1 - math.floor(math.log10(abs(x) or 1))
@@ -65,7 +65,7 @@ def _notation(finite: Sequence[float], digits: int, nsmall: int, scientific: boo
     """The common width and format: fixed, unless scientific notation is narrower."""
     if not finite:
         return 0, ""
-    significant, exponents, lefts, rights = zip(*(_needs(x, digits) for x in finite), strict=True)
+    significant, exponents, lefts, rights = zip(*(_digit_counts(x, digits) for x in finite), strict=True)
     places, left, right = max(significant) - 1, max(lefts), max(rights)
     exponent_width = 5 if max(map(abs, exponents)) >= 100 else 4
     width = (min(finite) < 0) + 1 + (places > 0) + places + exponent_width

@@ -57,7 +57,7 @@ class Moments:
 
 
 def covariance_path(moments: Moments, settings: Settings, advance: Callable[[float], None]) -> Path:
-    """Reports the share of the path that each stretch of work completed to `advance`."""
+    """The Gaussian path by covariance updates. It reports its progress, as a share, to `advance`."""
     columns = settings.usable(moments.spreads[:-1])
     y_mean = moments.means.item(-1)
     y_scale = response_scale(y_mean, moments.spreads.item(-1), settings.intercept)

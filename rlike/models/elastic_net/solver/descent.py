@@ -40,7 +40,9 @@ class State(NamedTuple):
 
 
 class Gram(NamedTuple):
-    """Rows are by variable; columns and `gradient` are by slot, so the active ones lie together.
+    """A quadratic held as its Gram matrix, for covariance updates.
+
+    Rows are indexed by variable. Columns and `gradient` are indexed by slot, so the active ones lie together.
 
     `settled` is scratch for the coefficients that the inactive gradient was last right for.
     """
@@ -129,11 +131,11 @@ def _sweep(
             gradient = gram.gradient[state.slot[j]]
         if columns is not None:
             gradient = _column_gradient(columns, j)
-        pull = gradient + curvature[j] * beta[j]
-        excess = abs(pull) - lasso * penalty.factor[j]
+        magnitudes = gradient + curvature[j] * beta[j]
+        excess = abs(magnitudes) - lasso * penalty.factor[j]
         best = 0.0
         if excess > 0:
-            best = (excess if pull > 0 else -excess) * state.reach[j]
+            best = (excess if magnitudes > 0 else -excess) * state.reach[j]
             best = min(max(best, penalty.lower[j]), penalty.upper[j])
         step = best - beta[j]
         if step == 0:
@@ -153,7 +155,7 @@ def _sweep(
 
 
 @kernel
-def _catch_up(gram: Gram, state: State) -> None:
+def _update_inactive_gradient(gram: Gram, state: State) -> None:
     """Brings the gradient of the inactive variables up to date after sweeps that left it out."""
     active = state.counts[ACTIVE]
     behind = gram.gradient[active:]
@@ -176,7 +178,7 @@ def _descend(
     thresh: float,
     pause: int,
 ) -> tuple[bool, float]:
-    """Sweeps the active set until it is quiet, then everything, until a full sweep is quiet too.
+    """Sweeps the active set to convergence, then all variables, until a full sweep converges too.
 
     Returns whether it got there before pass number `pause`, and the fall in the residual sum of squares.
     A paused descent resumes with the very sweep that it would have made.
@@ -194,7 +196,7 @@ def _descend(
             largest, gain = _sweep(gram, columns, penalty, state, lam, full)
             quiet, gained = largest < thresh, gained + gain
         if gram is not None and not full:
-            _catch_up(gram, state)
+            _update_inactive_gradient(gram, state)
         if not quiet:
             return False, gained
         largest, gain = _sweep(gram, columns, penalty, state, lam, quiet)

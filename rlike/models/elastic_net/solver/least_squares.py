@@ -17,7 +17,10 @@ _WIDEST_GRAM = 4
 
 
 class Solution(NamedTuple):
-    """`coefficients` is class by (intercept, working set). `residual` is weighted, and may be put off."""
+    """The solution at one λ. `coefficients` has a row for each class: the intercept, then the slopes.
+
+    `residual` is weighted. It is None where the solver did not need it; `residuals` then computes it.
+    """
 
     coefficients: Floats
     deviance: float
@@ -45,7 +48,7 @@ def restart(columns: Columns, residual: Floats) -> None:
     columns.sums[0] = residual.sum()
 
 
-class _Footprint(NamedTuple):
+class _WarmStart(NamedTuple):
     """A solution, with its gradient by variable (for a Gram matrix) or its residual (for columns)."""
 
     lam: float
@@ -54,14 +57,17 @@ class _Footprint(NamedTuple):
 
 
 class LeastSquares:
-    """`y` has mean square one, and mean zero if there is an intercept."""
+    """Solves the Gaussian elastic net on a working set, one λ after another.
+
+    `y` must have mean square one, and mean zero if there is an intercept.
+    """
 
     def __init__(self, y: Floats, shares: Floats, settings: Settings) -> None:
         self.y, self.shares, self.settings = y, shares, settings
         self.inverse_shares = 1 / np.where(shares > 0, shares, np.inf)
         self.null = Solution(np.zeros((1, 1)), 1.0, (y * shares)[None])
         self.state = State.at(np.empty(0), np.empty(0))
-        self.trail: deque[_Footprint] = deque(maxlen=2)
+        self.previous: deque[_WarmStart] = deque(maxlen=2)
         self.quadratic: Gram | Columns = Gram(np.empty((0, 0)), np.empty(0), np.empty(0))
 
     @property
@@ -85,7 +91,7 @@ class LeastSquares:
             restart(self.quadratic, residual[0])
         fresh = State.at(solution.coefficients[0, 1:].copy(), curvature)
         self.state = fresh._replace(order=order, slot=slot, counts=self.state.counts)
-        self.trail.clear()
+        self.previous.clear()
 
     def _enlarged(self, matrix: Floats, columns: Floats) -> Floats:
         """The Gram matrix of all `columns`, reusing the part that is known. It may have room to spare."""
@@ -111,18 +117,18 @@ class LeastSquares:
         self.deviance -= gain
         coefficients = np.concatenate([[0.0], state.beta])[None]
         if isinstance(quadratic, Gram):
-            self.trail.append(_Footprint(lam, coefficients[0, 1:], quadratic.gradient[state.slot]))
+            self.previous.append(_WarmStart(lam, coefficients[0, 1:], quadratic.gradient[state.slot]))
             return Solution(coefficients, self.deviance, None)
         residual = self.shares * -(quadratic.sums[0] if self.settings.intercept else 0.0)
         residual += quadratic.residual
-        self.trail.append(_Footprint(lam, coefficients[0, 1:], residual))
+        self.previous.append(_WarmStart(lam, coefficients[0, 1:], residual))
         return Solution(coefficients, self.deviance, residual[None])
 
     def _extrapolate(self, lam: float) -> None:
-        """Starts on the line through the last two solutions: between its bends a lasso path is that line."""
-        if len(self.trail) < 2:
+        """Extrapolates a warm start from the last two solutions, since a lasso path is piecewise linear."""
+        if len(self.previous) < 2:
             return
-        before, last = self.trail
+        before, last = self.previous
         if not 0 < last.lam - lam <= before.lam - last.lam:
             return
         reach = (last.lam - lam) / (before.lam - last.lam)

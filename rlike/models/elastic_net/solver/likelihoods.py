@@ -17,7 +17,10 @@ _LARGEST_LOG = 250.0
 
 @dataclass(frozen=True)
 class Likelihood:
-    """`y` holds counts, or proportions of the classes. `offset` is added to the linear predictor."""
+    """A family's log-likelihood for one response.
+
+    `y` holds counts, or proportions of the classes. `offset` is added to the linear predictor.
+    """
 
     y: Floats
     shares: Floats
@@ -45,7 +48,7 @@ class Likelihood:
     def variance(means: Floats) -> Floats:
         return means * (1 - means)
 
-    def rough_intercepts(self) -> Floats:
+    def initial_intercepts(self) -> Floats:
         """The null model's intercepts, as a column: exact if there is no offset."""
         intercepts = self.link(self.weighted_y.sum(axis=1, keepdims=True))
         return intercepts if self.offset is None else intercepts - self.typical_offset(self.offset)[:, None]

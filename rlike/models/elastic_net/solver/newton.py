@@ -30,8 +30,8 @@ _STALE_DEVIANCE, _STALE_STEPS = 0.15, 3
 _SMALL_HESSIAN, _LARGEST_HESSIAN = 120, 1000
 
 
-class Point(NamedTuple):
-    """Coefficients, class by (intercept, working set), and the fit there."""
+class Iterate(NamedTuple):
+    """The coefficients at one Newton step, a row for each class, with the fit that they give."""
 
     coefficients: Floats
     eta: Floats
@@ -49,12 +49,15 @@ class Proposal(NamedTuple):
 
 
 def suits_hessian(predictors: Standardized, classes: int) -> bool:
+    """Whether the problem is small or tall enough for a full Hessian to pay."""
     size, rows = classes * (predictors.width + 1), predictors.matrix.shape[0]
     tall = predictors.is_dense and size <= min(_LARGEST_HESSIAN, rows)
     return tall or size <= _SMALL_HESSIAN
 
 
 class Newton:
+    """Solves a penalized likelihood on a working set by proximal Newton steps, one λ after another."""
+
     def __init__(self, likelihood: Likelihood, no_columns: Standardized, settings: Settings) -> None:
         self.likelihood, self.settings, self.passes = likelihood, settings, 0
         self.working = no_columns
@@ -67,7 +70,7 @@ class Newton:
         likelihood, none = self.likelihood, np.empty(0, np.intp)
         intercepts = np.zeros((len(likelihood.y), 1))
         if self.settings.intercept:
-            intercepts = likelihood.rough_intercepts()
+            intercepts = likelihood.initial_intercepts()
         if likelihood.offset is not None and self.settings.intercept:
             settings, self.settings, self.thresh = self.settings, replace(self.settings, maxit=1000), 1e-20
             self.start(self.working, settings.penalty.of(none), Solution(intercepts, 0.0, None))
@@ -82,15 +85,15 @@ class Newton:
         self.working, self.penalty = working, penalty
         self.point = self.evaluate(solution.coefficients)
         suited = suits_hessian(working, len(solution.coefficients))
-        self.model = _WholeHessian(self) if suited else _ClassByClass(self)
+        self.model = _FullNewton(self) if suited else _PartialNewton(self)
 
-    def evaluate(self, coefficients: Floats, eta: Floats | None = None) -> Point:
+    def evaluate(self, coefficients: Floats, eta: Floats | None = None) -> Iterate:
         if eta is None:
             eta = self.working.times(coefficients[:, 1:])
             eta += coefficients[:, :1]
         deviance, means = self.likelihood.evaluate(eta)
         residual = self.likelihood.weighted_y - means * self.likelihood.shares
-        return Point(coefficients, eta, deviance, means, residual)
+        return Iterate(coefficients, eta, deviance, means, residual)
 
     def weights(self, means: Floats) -> Floats:
         return np.maximum(self.likelihood.variance(means), _LEAST_VARIANCE) * self.likelihood.shares
@@ -107,7 +110,7 @@ class Newton:
         return None
 
     def _step_towards(self, coefficients: Floats, lam: float) -> bool:
-        """Moves as far as lowers the objective. Returns whether that was all the way."""
+        """Halves the step until the objective does not rise. Returns whether the full step was taken."""
         origin = self.point
         ceiling = self._objective(origin, lam) + _ROUNDING * (1 + abs(self.likelihood.saturated))
         point, halvings = self.evaluate(coefficients), 0
@@ -120,15 +123,15 @@ class Newton:
         self.passes += 1
         return not halvings
 
-    def _objective(self, point: Point, lam: float) -> float:
+    def _objective(self, point: Iterate, lam: float) -> float:
         return point.deviance / 2 + lam * penalty_at(self.penalty, point.coefficients)
 
     def residuals(self, solutions: list[Solution]) -> Floats:
         return np.concatenate([solution.residual for solution in solutions if solution.residual is not None])
 
 
-class _WholeHessian:
-    """One quadratic in the intercepts and slopes of all classes together."""
+class _FullNewton:
+    """Proposes Newton steps in the intercepts and slopes of all classes together."""
 
     def __init__(self, newton: Newton) -> None:
         self.newton, self.point = newton, newton.point
@@ -145,11 +148,11 @@ class _WholeHessian:
         self.gradient = self._gradient(self.point)
         self._compute_hessian(self.point)
 
-    def _gradient(self, point: Point) -> Floats:
+    def _gradient(self, point: Iterate) -> Floats:
         parts = point.residual.sum(axis=1, keepdims=True), self.newton.working.cross(point.residual)
         return np.concatenate(parts, axis=1).ravel()
 
-    def _compute_hessian(self, point: Point) -> None:
+    def _compute_hessian(self, point: Iterate) -> None:
         classes, width = point.coefficients.shape
         hessian = self.gram.matrix
         hessian.fill(0.0)
@@ -169,7 +172,7 @@ class _WholeHessian:
         self.state.curvature[:] = hessian.diagonal()
         self.fresh_deviance = point.deviance
 
-    def propose(self, point: Point, lam: float, steps: int) -> Proposal | None:
+    def propose(self, point: Iterate, lam: float, steps: int) -> Proposal | None:
         origin = point.coefficients.ravel()
         if point is not self.point:
             gradient = self._gradient(point)
@@ -188,15 +191,15 @@ class _WholeHessian:
         return Proposal(coefficients, point.deviance - gain, largest_change(self.state, origin))
 
 
-class _ClassByClass:
-    """Weighted least squares on the columns themselves, for one class after another."""
+class _PartialNewton:
+    """Proposes partial Newton steps: weighted least squares on the columns, one class at a time."""
 
     def __init__(self, newton: Newton) -> None:
         self.newton = newton
         self.states = [State.at(slopes.copy(), slopes.copy()) for slopes in newton.point.coefficients[:, 1:]]
-        self.latest: tuple[Point, Columns] | None = None
+        self.latest: tuple[Iterate, Columns] | None = None
 
-    def _columns(self, point: Point, k: int) -> Columns:
+    def _columns(self, point: Iterate, k: int) -> Columns:
         newton = self.newton
         if self.latest is None or self.latest[0] is not point:
             weights = newton.weights(point.means[k])
@@ -206,7 +209,7 @@ class _ClassByClass:
         restart(self.latest[1], point.residual[k])
         return self.latest[1]
 
-    def propose(self, point: Point, lam: float, steps: int) -> Proposal | None:
+    def propose(self, point: Iterate, lam: float, steps: int) -> Proposal | None:
         newton, change = self.newton, 0.0
         for k, state in enumerate(self.states):
             columns, origin = self._columns(point, k), point.coefficients[k, 1:]

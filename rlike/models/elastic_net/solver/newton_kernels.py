@@ -6,7 +6,7 @@ from rlike.models.elastic_net.solver.problem import Penalty
 from rlike.numerics.compiled import kernel
 
 # Below this the change in the gradient along a step is mostly rounding.
-_LEAST_BEND = 1e-16
+_LEAST_CURVATURE = 1e-16
 
 
 @kernel
@@ -33,17 +33,17 @@ def largest_change(state: State, origin: Floats) -> float:
 def secant_update(hessian: Floats, diagonal: Floats, step: Floats, change: Floats) -> None:
     """The BFGS update, after which `hessian` times `step` equals `change`."""
     expected = diagonal  # scratch until it is written again
-    bend = expected_bend = 0.0
+    secant_curvature = expected_curvature = 0.0
     for i in range(len(step)):
         product = 0.0
         for j in range(len(step)):
             product += hessian[i, j] * step[j]
         expected[i] = product
-        expected_bend += product * step[i]
-        bend += change[i] * step[i]
-    if min(bend, expected_bend) > _LEAST_BEND:
+        expected_curvature += product * step[i]
+        secant_curvature += change[i] * step[i]
+    if min(secant_curvature, expected_curvature) > _LEAST_CURVATURE:
         for i in range(len(step)):
-            added, removed = change[i] / bend, expected[i] / expected_bend
+            added, removed = change[i] / secant_curvature, expected[i] / expected_curvature
             for j in range(len(step)):
                 hessian[i, j] += added * change[j] - removed * expected[j]
     for i in range(len(step)):

@@ -103,7 +103,7 @@ class Standardized:
 
 
 @dataclass(frozen=True, slots=True)
-class Described:
+class ColumnMoments:
     """X less `shift`, with the weighted means and standard deviations of what is left.
 
     Only columns far from zero are shifted. A constant column's spread is exactly zero.
@@ -115,15 +115,15 @@ class Described:
     spreads: Floats
 
 
-def describe(matrix: Matrix, shares: Floats) -> Described:
-    """`shares` are weights that sum to one."""
+def column_moments(matrix: Matrix, shares: Floats) -> ColumnMoments:
+    """The mean and standard deviation of each column, under weights `shares` that sum to one."""
     with np.errstate(over="ignore", invalid="ignore"):
         if isinstance(matrix, np.ndarray):
-            return _describe_dense(matrix, shares)
-        return _describe_sparse(matrix, shares)
+            return _dense_moments(matrix, shares)
+        return _sparse_column_moments(matrix, shares)
 
 
-def _describe_dense(matrix: Floats, shares: Floats) -> Described:
+def _dense_moments(matrix: Floats, shares: Floats) -> ColumnMoments:
     anchor = matrix[shares.argmax()]
     drift, squares = np.zeros((2, matrix.shape[1]))
     for rows, columns in _tiles(matrix):
@@ -136,12 +136,12 @@ def _describe_dense(matrix: Floats, shares: Floats) -> Described:
     if extreme.any():
         spreads[extreme] = column_norms(np.sqrt(shares)[:, None] * (matrix[:, extreme] - means[extreme]))
     if ((np.abs(means) > _FAR_FROM_ZERO * spreads) & (spreads > 0)).any():
-        return Described(matrix - anchor, anchor, drift, spreads)
-    return Described(matrix, np.zeros(len(means)), means, spreads)
+        return ColumnMoments(matrix - anchor, anchor, drift, spreads)
+    return ColumnMoments(matrix, np.zeros(len(means)), means, spreads)
 
 
 def _tiles(matrix: Floats) -> Iterator[tuple[slice, slice]]:
-    """Pieces that stay in the cache and are read in memory order."""
+    """Cuts the matrix into tiles that fit the processor's cache and are read in memory order."""
     by_column = matrix.flags.f_contiguous
     lines, length = matrix.T.shape if by_column else matrix.shape
     step = max(1, _BLOCK_CELLS // length)
@@ -150,7 +150,7 @@ def _tiles(matrix: Floats) -> Iterator[tuple[slice, slice]]:
         yield (slice(None), span) if by_column else (span, slice(None))
 
 
-def _describe_sparse(matrix: "sparse.csc_array[np.float64]", shares: Floats) -> Described:
+def _sparse_column_moments(matrix: "sparse.csc_array[np.float64]", shares: Floats) -> ColumnMoments:
     # Only a column with no zero in a row that counts can be constant and not zero, or far from zero.
     shift = np.zeros(matrix.shape[1])
     full = (np.diff(matrix.indptr) >= np.count_nonzero(shares)).nonzero()[0]
@@ -166,16 +166,18 @@ def _describe_sparse(matrix: "sparse.csc_array[np.float64]", shares: Floats) -> 
     check_sizes(sizes[sizes != 0], sizes.nonzero()[0], "in a sparse fit")
     means = np.asarray(shares @ matrix)
     squares = shares @ sparse.csc_array((matrix.data**2, matrix.indices, matrix.indptr), matrix.shape)
-    return Described(matrix, shift, means, np.sqrt(np.maximum(squares - means * means, 0.0)))
+    return ColumnMoments(matrix, shift, means, np.sqrt(np.maximum(squares - means * means, 0.0)))
 
 
 def sparse_moments(matrix: "sparse.csc_array[np.float64]", y: Floats, weights: Floats) -> Moments:
     """The moments of [X y], in time that grows with the number of stored entries."""
     weight = float(weights.sum())
     joined = sparse.hstack([matrix, sparse.csc_array(y[:, None])], format="csc")
-    described = describe(joined, weights / weight)
-    rooted = sparse.diags_array(np.sqrt(weights / weight)) @ described.matrix
-    covariances = sparse.csr_array(rooted.T @ rooted).toarray() - np.outer(described.means, described.means)
-    scale = np.where(described.spreads > 0, described.spreads, 1.0)
+    column_stats = column_moments(joined, weights / weight)
+    rooted = sparse.diags_array(np.sqrt(weights / weight)) @ column_stats.matrix
+    covariances = sparse.csr_array(rooted.T @ rooted).toarray() - np.outer(
+        column_stats.means, column_stats.means
+    )
+    scale = np.where(column_stats.spreads > 0, column_stats.spreads, 1.0)
     correlations = np.ascontiguousarray(covariances / np.outer(scale, scale))
-    return Moments(correlations, described.means + described.shift, described.spreads, weight)
+    return Moments(correlations, column_stats.means + column_stats.shift, column_stats.spreads, weight)

@@ -1,4 +1,4 @@
-"""What an elastic-net path is asked for, and what comes back."""
+"""The settings of an elastic-net path, and its solutions."""
 
 from dataclasses import dataclass, replace
 from enum import Enum, auto
@@ -50,7 +50,10 @@ class Stopping(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Settings:
-    """`given` holds the user's own penalties, largest first. `allowed` marks the columns not excluded."""
+    """The options of one path.
+
+    `given` holds the user's own penalties, largest first. `allowed` marks the columns not excluded.
+    """
 
     penalty: Penalty
     allowed: Bools
@@ -90,6 +93,8 @@ class Settings:
 
 
 class Ending(Enum):
+    """Why a path has no more solutions."""
+
     COMPLETE = auto()
     PAST_MAXIT = auto()
     PAST_PMAX = auto()

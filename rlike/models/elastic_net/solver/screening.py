@@ -1,7 +1,7 @@
 """Paths on X itself: solve on a working set of columns, then prove that no other column belongs.
 
 The idea is that of the strong rules (Tibshirani and others 2012). Reading a wide X is what takes the
-time, so one matrix product checks the optimality conditions for a whole stretch of penalties.
+time, so one matrix product checks the optimality conditions for a whole batch of penalties.
 """
 
 from collections.abc import Callable
@@ -14,12 +14,12 @@ from rlike.models.elastic_net.solver.descent import path_is_finished
 from rlike.models.elastic_net.solver.least_squares import LeastSquares, Solution
 from rlike.models.elastic_net.solver.likelihoods import Likelihood, Poisson
 from rlike.models.elastic_net.solver.newton import Newton, suits_hessian
-from rlike.models.elastic_net.solver.predictors import Matrix, describe
+from rlike.models.elastic_net.solver.predictors import Matrix, column_moments
 from rlike.models.elastic_net.solver.problem import HUGE_LAMBDA, Ending, Path, Settings, response_scale
 from rlike.models.elastic_net.solver.working_set import WorkingSet
 
-# A stretch has at most this many penalties, and its last is at least this share of the one before its first.
-_LONGEST_STRETCH, _STEEPEST_STRETCH = 8, 0.55
+# A batch has at most this many penalties, and its last is at least this share of the one before its first.
+_LONGEST_BATCH, _BATCH_LAMBDA_RATIO = 8, 0.55
 
 
 def gaussian_path(
@@ -27,19 +27,21 @@ def gaussian_path(
 ) -> Path:
     weight = float(weights.sum())
     shares = weights / weight
-    response = describe(y[:, None], shares)
+    response = column_moments(y[:, None], shares)
     mean = (response.shift + response.means).item()
     scale = response_scale(mean, response.spreads.item(), settings.intercept)
     centre = mean if settings.intercept else 0.0
     working_set = WorkingSet(matrix, shares, settings, scale)
-    path = _Walk(working_set, LeastSquares((y - centre) / scale, shares, settings), settings).follow(advance)
+    path = _PathFollower(working_set, LeastSquares((y - centre) / scale, shares, settings), settings).follow(
+        advance
+    )
     return replace(path, intercepts=path.intercepts + centre, null_deviance=weight * scale * scale)
 
 
 def likelihood_path(
     matrix: Matrix, likelihood: Likelihood, settings: Settings, advance: Callable[[float], None]
 ) -> Path:
-    """The null deviance is per unit of weight."""
+    """The path of a binomial, Poisson or multinomial model. Its null deviance is per unit of weight."""
     stopping = settings.stopping._replace(relative=False)
     if isinstance(likelihood, Poisson):
         stopping = stopping._replace(relative=True, lag=4, fdev=10 * stopping.fdev)
@@ -47,7 +49,7 @@ def likelihood_path(
     solver = Newton(likelihood, working_set.columns, settings)
     if suits_hessian(working_set.predictors, len(likelihood.y)):
         working_set.admit_all()
-    path = _Walk(working_set, solver, replace(settings, stopping=stopping)).follow(advance)
+    path = _PathFollower(working_set, solver, replace(settings, stopping=stopping)).follow(advance)
     if len(likelihood.y) == 1:
         return path
     # Adding one number to every class changes nothing, so as in R unpenalized coefficients sum to zero, or as
@@ -59,8 +61,8 @@ def likelihood_path(
     return replace(path, intercepts=intercepts, slopes=(slopes - shifts[:, None]).clip(lower, upper))
 
 
-class _Walk:
-    """One path in the making."""
+class _PathFollower:
+    """Follows a path down its penalties, growing the working set until the KKT conditions hold."""
 
     def __init__(self, working_set: WorkingSet, solver: LeastSquares | Newton, settings: Settings) -> None:
         self.set, self.solver, self.settings = working_set, solver, settings
@@ -93,28 +95,28 @@ class _Walk:
             if working_set.is_complete:
                 self._accept(self._solve([lambdas.item(done)]), 1)
             else:
-                self._solve_and_check(lambdas[done : done + _LONGEST_STRETCH])
+                self._solve_and_check(lambdas[done : done + _LONGEST_BATCH])
             advance((len(self.solutions) - done) / len(lambdas))
         return self._path(lambdas * working_set.unit if settings.given is None else settings.given)
 
-    def _solve_and_check(self, stretch: Floats) -> None:
+    def _solve_and_check(self, batch: Floats) -> None:
         working_set = self.set
-        stretch = stretch[: max(1, np.count_nonzero(stretch >= _STEEPEST_STRETCH * self.level))]
-        expected = self.gradient + self.trend * max(self.level - stretch[-1], 0.0)
-        working_set.admit_nearest(working_set.nearness(expected[None], stretch[-1:])[0])
-        solutions = self._solve(stretch.tolist())
+        batch = batch[: max(1, np.count_nonzero(batch >= _BATCH_LAMBDA_RATIO * self.level))]
+        expected = self.gradient + self.trend * max(self.level - batch[-1], 0.0)
+        working_set.admit_violators(working_set.kkt_ratios(expected[None], batch[-1:])[0])
+        solutions = self._solve(batch.tolist())
         if not solutions:
             return self._accept(solutions, 1)
-        gradients, reached = self._gradients(solutions), stretch[len(solutions) - 1]
+        gradients, reached = self._gradients(solutions), batch[len(solutions) - 1]
         if reached < self.level:
             self.trend = (gradients[-1] - self.gradient) / (self.level - reached)
         self.level, self.gradient = reached, gradients[-1]
-        nearness = working_set.nearness(gradients, stretch[: len(solutions)])
-        violated = nearness.max(axis=1) > 1
+        kkt_ratios = working_set.kkt_ratios(gradients, batch[: len(solutions)])
+        violated = kkt_ratios.max(axis=1) > 1
         if not violated.any():
-            return self._accept(solutions, len(stretch))
+            return self._accept(solutions, len(batch))
         self._accept(solutions[: violated.argmax()], 0)
-        return working_set.admit_nearest(nearness.max(axis=0))
+        return working_set.admit_violators(kkt_ratios.max(axis=0))
 
     def _solve(self, lambdas: list[float]) -> list[Solution]:
         """Solutions on the working set, as far as they converge."""
@@ -134,7 +136,7 @@ class _Walk:
         return solutions
 
     def _gradients(self, solutions: list[Solution]) -> Floats:
-        """λ by class by column."""
+        """The gradients at these solutions, indexed by λ, class and column."""
         products = self.set.checked.cross(self.solver.residuals(solutions))
         return products.reshape(len(solutions), -1, products.shape[1])
 

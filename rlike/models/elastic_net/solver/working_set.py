@@ -5,11 +5,11 @@ from functools import cached_property
 import numpy as np
 
 from rlike.arrays import Floats, Ints
-from rlike.models.elastic_net.solver.predictors import Matrix, Standardized, describe
+from rlike.models.elastic_net.solver.predictors import Matrix, Standardized, column_moments
 from rlike.models.elastic_net.solver.problem import Penalty, Settings
 
 # A column joins the working set when its gradient is expected to reach this share of its threshold.
-_NEAR = 0.95
+_ADMISSION_RATIO = 0.95
 # A guess adds no more columns than the working set has, or than this.
 _FEWEST_GUESSES = 200
 _LEAST_LAMBDA = 1e-100
@@ -20,15 +20,18 @@ _MOST_ROTATED_ROWS, _LIKE_SIZE = 1000, 1e3
 
 
 class WorkingSet:
-    """`columns` holds the standardized `members` of X. The response was divided by `unit`."""
+    """The columns that screening has admitted so far.
+
+    `columns` holds the standardized `members` of X. The response was divided by `unit`.
+    """
 
     def __init__(self, matrix: Matrix, shares: Floats, settings: Settings, unit: float) -> None:
-        described = describe(matrix, shares)
-        spreads, width = described.spreads, len(described.spreads)
+        column_stats = column_moments(matrix, shares)
+        spreads, width = column_stats.spreads, len(column_stats.spreads)
         scale = np.where(spreads > 0, spreads, 1.0) if settings.standardize else np.ones(width)
         if settings.intercept:
-            self.means = described.means + described.shift
-            self.predictors = Standardized(described.matrix, described.means, scale)
+            self.means = column_stats.means + column_stats.shift
+            self.predictors = Standardized(column_stats.matrix, column_stats.means, scale)
         else:
             self.means = np.zeros(width)
             self.predictors = Standardized(matrix, self.means, scale)
@@ -84,24 +87,25 @@ class WorkingSet:
         if self.penalty.alpha == 0 and self._suits_rotation():
             self._rotate()
 
-    def admit_nearest(self, nearness: Floats) -> None:
-        near = (nearness > _NEAR).nonzero()[0]
+    def admit_violators(self, kkt_ratios: Floats) -> None:
+        """Admits the columns that violate the KKT conditions, or nearly do."""
+        near = (kkt_ratios > _ADMISSION_RATIO).nonzero()[0]
         most = max(_FEWEST_GUESSES, len(self.members))
         if len(near) > most:
-            near = np.sort(near[np.argpartition(-nearness[near], most)[:most]])
+            near = np.sort(near[np.argpartition(-kkt_ratios[near], most)[:most]])
         # Once many columns are in, checking the rest costs more than sweeping them.
         crowded = (2 if self.predictors.is_dense else 4) * (len(self.members) + len(near)) > len(self.usable)
         self.admit(self.outside.nonzero()[0] if crowded else near)
 
-    def nearness(self, gradients: Floats, lambdas: Floats) -> Floats:
-        """λ by column: the pull on a column outside the set, as a share of the pull at which it enters."""
+    def kkt_ratios(self, gradients: Floats, lambdas: Floats) -> Floats:
+        """Each outside column's |gradient| over its threshold, a row for each λ. The KKT limit is 1."""
         penalty = self.penalty
-        pull = np.abs(gradients)
+        sizes = np.abs(gradients)
         if not (penalty.lower.all() and penalty.upper.all()):
-            pull *= np.where(gradients > 0, penalty.upper, penalty.lower) != 0
-        nearness: Floats = pull.max(axis=1) / np.where(self.outside, penalty.alpha * penalty.factor, np.inf)
-        nearness /= np.maximum(lambdas, _LEAST_LAMBDA)[:, None]
-        return nearness
+            sizes *= np.where(gradients > 0, penalty.upper, penalty.lower) != 0
+        ratios: Floats = sizes.max(axis=1) / np.where(self.outside, penalty.alpha * penalty.factor, np.inf)
+        ratios /= np.maximum(lambdas, _LEAST_LAMBDA)[:, None]
+        return ratios
 
     def _suits_rotation(self) -> bool:
         rows, width = self.columns.matrix.shape
@@ -131,7 +135,7 @@ class WorkingSet:
         self.columns = Standardized((duals.T @ products).T, np.zeros(duals.shape[1]), np.ones(duals.shape[1]))
 
     def unstandardized(self, slopes: Floats, used: Ints) -> tuple[Ints, Floats]:
-        """Numbers of X's columns, in order, and their slopes, given the solver's and which it used."""
+        """The positions in X of the `used` columns, in order, and their slopes on X's own scale."""
         if self.rotation is None:
             used = used[self.members[used].argsort()]
             columns, slopes = self.members[used], slopes.take(used, axis=2)

@@ -13,7 +13,10 @@ from rlike.numerics.compiled import kernel, step
 
 
 class ActiveSet:
-    """`columns` has a row for each predictor, and a last one for the residual. At `most` it is full."""
+    """The active columns and their QR decomposition. At most `most` columns can be active.
+
+    `columns` has a row for each predictor, and a last one for the residual.
+    """
 
     def __init__(self, x: Floats, y: Floats, most: int, eps: float) -> None:
         width = x.shape[1]
@@ -32,7 +35,7 @@ class ActiveSet:
         return self._order[: self.size]
 
     def add(self, column: int) -> bool:
-        """Says whether the column could join: one in the span of the members cannot."""
+        """Adds a column unless it lies in the span of the active ones. Returns whether it was added."""
         least = self._least_squares[column]
         if self.size == self._most or not _reflect(self.columns, self._free, column, self.size, least):
             return False

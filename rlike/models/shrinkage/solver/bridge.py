@@ -20,7 +20,7 @@ _LARGEST_LOG = 690.0
 
 
 def bridge_slopes(problem: Problem, q: float, lambdas: Floats) -> Floats:
-    """By column and penalty, for a standardized problem."""
+    """The bridge slopes of a standardized problem: a row for each predictor, a column for each λ."""
     slopes = np.zeros((problem.width, len(lambdas)))
     if not (problem.y.any() and problem.x.any()):
         return slopes
@@ -35,7 +35,10 @@ def bridge_slopes(problem: Problem, q: float, lambdas: Floats) -> Floats:
 
 
 def default_lambdas(problem: Problem, q: float) -> Floats:
-    """From where the strongest predictor alone would vanish (keep 1%, if q > 1) to little shrinkage."""
+    """A grid of penalties that ends with little shrinkage.
+
+    It starts where the strongest predictor, fitted alone, is shrunk to zero, or to 1% of itself if q > 1.
+    """
     log_slope = math.log(float(np.abs(problem.y @ problem.x).max()) / problem.weight or 1.0)
     unit = math.log(problem.weight) + (2 - q) * log_slope
     if q < 1:
@@ -51,7 +54,7 @@ def default_lambdas(problem: Problem, q: float) -> Floats:
 
 
 def effective_df(problem: Problem, q: float, lambda_: float, slopes: Floats) -> float:
-    """The slopes that are not zero; for q > 1, the trace of the derivative of the fit by y."""
+    """The degrees of freedom: the count of nonzero slopes or, for q > 1, the trace of dŷ/dy."""
     used = slopes != 0
     if q <= 1 or not used.any():
         return float(used.sum())

@@ -36,25 +36,25 @@ class Objective:
         return slopes, sweep(self.columns, residual, slopes, self.weight, self.q, tolerance, most)
 
     def minimum(self, start: Floats) -> Floats:
-        """The minimum below `start`: the only one if q > 1."""
-        slopes, was_still = start, False
+        """The local minimum that descent from `start` reaches. It is the only one if q > 1."""
+        slopes, was_stationary = start, False
         for _ in range(_MOST_ROUNDS):
             slopes, move = self.swept(slopes, 0.0, _SWEEPS_PER_ROUND)
             # Along a narrow valley sweeps are still long before the minimum, so Newton's step must agree.
-            is_still = move <= _TOLERANCE * np.abs(slopes).max() + _ROUNDING
+            is_stationary = move <= _TOLERANCE * np.abs(slopes).max() + _ROUNDING
             before, slopes = self(slopes), self._after_newton_step(slopes)
-            is_still &= self(slopes) >= before * (1 - _ROUNDING)
-            if is_still and was_still:
+            is_stationary &= self(slopes) >= before * (1 - _ROUNDING)
+            if is_stationary and was_stationary:
                 return slopes
-            was_still = is_still
+            was_stationary = is_stationary
         raise InputError(f"The bridge fit with q = {self.q:g} did not converge. Use a larger 'lambda_'.")
 
     def _after_newton_step(self, slopes: Floats) -> Floats:
         used = np.flatnonzero(np.abs(slopes) > _ROUNDING * np.abs(slopes).max())
         values, columns, q = slopes[used], self.columns[used], self.q
-        pull = self.weight * q / 2 * np.abs(values) ** (q - 1)
-        downhill = columns @ (self.y - slopes @ self.columns) - np.sign(values) * pull
-        change = _newton_change(columns, (q - 1) * pull / np.abs(values), downhill)
+        penalty_gradient = self.weight * q / 2 * np.abs(values) ** (q - 1)
+        negative_gradient = columns @ (self.y - slopes @ self.columns) - np.sign(values) * penalty_gradient
+        change = _newton_step(columns, (q - 1) * penalty_gradient / np.abs(values), negative_gradient)
         trial, allowed = slopes.copy(), self(slopes) * (1 + _ROUNDING)
         # Below q = 2 the curvature is infinite at zero, so a slope stops there, for a sweep to take on.
         stops = np.where((values * change < 0) & (q < 2), -values / change, np.inf)
@@ -67,15 +67,15 @@ class Objective:
         return slopes
 
 
-def _newton_change(columns: Floats, curvature: Floats, downhill: Floats) -> Floats:
-    """Solves (X'X + diag(curvature)) change = downhill, leaving out negative curvature if it must."""
+def _newton_step(columns: Floats, curvature: Floats, negative_gradient: Floats) -> Floats:
+    """Solves (X'X + diag(curvature)) step = -gradient, leaving out negative curvature if it must."""
     floored = np.maximum(curvature, _LEAST_CURVATURE)
     count, rows = columns.shape
     if count > rows:
         # Woodbury's identity, through the singular values so that tiny curvatures do not cancel.
         spread = floored**-0.5
         u, d, _ = np.linalg.svd(columns * spread[:, None], full_matrices=False)
-        scaled = downhill * spread
+        scaled = negative_gradient * spread
         along = scaled @ u
         across = scaled - u @ along
         return np.asarray(spread * (u @ (along / (1 + d * d) - across @ u) + across))
@@ -83,4 +83,4 @@ def _newton_change(columns: Floats, curvature: Floats, downhill: Floats) -> Floa
     hessian = products + np.diag(curvature)
     if not (curvature < 0).any() or np.linalg.eigvalsh(hessian)[0] <= _LEAST_CURVATURE:
         hessian = products + np.diag(floored)
-    return np.asarray(np.linalg.solve(hessian, downhill), dtype=np.float64)
+    return np.asarray(np.linalg.solve(hessian, negative_gradient), dtype=np.float64)

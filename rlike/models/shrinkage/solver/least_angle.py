@@ -15,7 +15,10 @@ DEFAULT_EPS = 1e-12
 
 
 class Move(NamedTuple):
-    """`event` is "added", "collinear", "zero" (the lasso's drop) or "stalled" (that of stagewise)."""
+    """A change to the active set at a knot.
+
+    `event` is "added", "collinear", "zero" (the lasso's drop) or "stalled" (that of stagewise).
+    """
 
     column: int
     event: str
@@ -51,7 +54,7 @@ class Knots:
         return np.asarray(np.abs(self.slopes).sum(axis=1))
 
     def at_norms(self, wanted: Floats) -> Floats:
-        """Slopes by models, where the path first has these L1 norms."""
+        """The slopes where the path first has these L1 norms, a column for each norm."""
         norms = self.norms
         before, after = _brackets(norms, wanted)
         slopes, back = self.slopes[after], self.slopes[before] - self.slopes[after]
@@ -71,7 +74,7 @@ class Knots:
         return np.asarray(found.T)
 
     def at(self, positions: Floats, wanted: Floats) -> Floats:
-        """Slopes by models, where `positions`, linear between knots, first reach each of `wanted`."""
+        """The slopes where `positions`, linear between knots, first reach `wanted`, a column for each."""
         before, after = _brackets(positions, wanted)
         gaps = positions[after] - positions[before]
         left = np.divide(positions[after] - wanted, gaps, out=np.zeros(len(gaps)), where=gaps != 0).clip(0, 1)

@@ -47,7 +47,7 @@ def normal_posterior(x: Floats, y: Floats, prior_sds: Floats) -> tuple[Floats, F
 def sample_slopes(
     problem: Problem, prior: Prior, sigma: float, mode: Floats, chains: int, warmup: int, kept: int
 ) -> Floats:
-    """Draws by chain, iteration and column.
+    """Samples the posterior. The draws are indexed by chain, iteration and predictor.
 
     An iteration moves along each axis, which suits a prior's spike at zero, and then along the axes of a
     normal approximation, which suits correlated columns. The warm-up fits that approximation.
@@ -68,7 +68,10 @@ def sample_slopes(
 
 
 def _dispersed_starts(x: Floats, y: Floats, q: float, sds: Floats, mode: Floats, chains: int) -> Floats:
-    """Around the mode. If there may be others, half are around the mean under a normal prior."""
+    """Starting points scattered around the posterior mode.
+
+    If there may be several modes, half are around the posterior mean under a normal prior.
+    """
     mean, root = normal_posterior(x, y, sds)
     starts = rnorm(chains * len(mode)).reshape(chains, -1) @ root.T
     starts[::2] += mode

@@ -14,7 +14,9 @@ _ROUNDING = 4 * float(np.finfo(float).eps)
 
 @dataclass(frozen=True)
 class Problem:
-    """`x` and `y` have the weighted cross-products of the data, about `means` and `y_mean`.
+    """A regression in compressed form.
+
+    `x` and `y` have the weighted cross-products of the data, about `means` and `y_mean`.
 
     The columns of `x` were divided by `scales`. A constant one is zero, as are means with no intercept.
     """
@@ -47,17 +49,17 @@ class Problem:
         return min(self.width, self.count - self.intercept)
 
     def normalized(self, length: float = 1.0) -> "Problem":
-        """With every column that varies scaled to this length."""
+        """The same problem, with every column that varies scaled to this length."""
         lengths = column_norms(self.x)
         factors = np.where(lengths > 0, lengths / length, 1.0)
         return replace(self, x=self.x / factors, scales=self.scales * factors)
 
     def standardized(self) -> "Problem":
-        """With columns of unit variance (divisor n)."""
+        """The same problem, with columns of unit variance (divisor n)."""
         return self.normalized(self.weight**0.5)
 
     def rss(self, slopes: Floats) -> Floats:
-        """For each column of `slopes`."""
+        """The residual sum of squares of each column of `slopes`."""
         return np.asarray(np.square(self.y[:, None] - self.x @ slopes).sum(axis=0))
 
     def coefficients(self, slopes: Floats) -> Floats:

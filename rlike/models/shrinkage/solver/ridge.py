@@ -49,7 +49,7 @@ class Spectrum:
         return np.asarray(squares / (squares + lambdas))
 
     def slopes(self, lambdas: Floats) -> Floats:
-        """By column and penalty. At zero they are the shortest that least squares allows."""
+        """The ridge slopes, a column for each λ. At zero they are the minimum-norm least squares."""
         return self.v @ (self.shrinkage(lambdas) * (self.effects / self.d)[:, None])
 
     def df(self, lambdas: Floats) -> Floats:

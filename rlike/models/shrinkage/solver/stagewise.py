@@ -32,7 +32,7 @@ class Path:
 
 
 def walk(triangle: Triangle, intercept: bool, eps: float | None, most: int) -> Path:
-    """Up to `most` steps on the rows of `triangle`."""
+    """Takes up to `most` forward-stagewise steps on the data that `triangle` summarizes."""
     from rlike.models.shrinkage.solver.stagewise_steps import stagewise_steps
 
     root = triangle.root(intercept) / triangle.weight**0.5

@@ -10,7 +10,7 @@ _MOST_NEWTON_STEPS = 100
 
 
 @step
-def _dead_zone(weight: float, q: float) -> float:
+def _threshold(weight: float, q: float) -> float:
     """The largest |z| that is sent to zero (Marjanovic and Solo 2012)."""
     if q >= 1:
         return weight / 2 if q == 1 else 0.0
@@ -43,7 +43,7 @@ def sweep(
 
     `columns` has a row of length one, or of zeros, for each slope.
     """
-    dead_zone, largest = _dead_zone(weight, q), 0.0
+    dead_zone, largest = _threshold(weight, q), 0.0
     for _ in range(most):
         largest = 0.0
         for column in range(len(slopes)):

@@ -25,7 +25,7 @@ class Walk:
     def __init__(self, problem: Problem, unit: float, kind: str, eps: float) -> None:
         self.kind = kind
         self.active = ActiveSet(problem.x, problem.y / unit, problem.most_slopes, eps)
-        self.slopes, self.signs, self.heading = np.zeros((3, problem.width))
+        self.slopes, self.signs, self.last_direction = np.zeros((3, problem.width))
         self.kept_signs = self.signs if kind == "lasso" else np.zeros(problem.width)
         self.collinear: set[int] = set()
         self._choose_most_correlated()
@@ -35,11 +35,11 @@ class Walk:
         direction = self.active.direction()
         if self.kind == "forward.stagewise" or (self.kind == "lasso" and len(moves) > 1):
             before = self.active.members.tolist()
-            direction = self._within_cone(direction)
+            direction = self._cone_projection(direction)
             kept = set(self.active.members.tolist())
             moves += [Move(column, "stalled") for column in before if column not in kept]
         left = 0.0 if self.kind == "stepwise" else self._next_knot(direction)
-        self.slopes, self.heading = self.slopes + (1 - left) * direction, direction
+        self.slopes, self.last_direction = self.slopes + (1 - left) * direction, direction
         for column in self.leaving:
             self.slopes[column] = 0.0
         residual, size = self.active.residual, self.active.size
@@ -83,7 +83,7 @@ class Walk:
         self._choose((shares > _TIE * left).nonzero()[0].tolist(), outside)
         return left
 
-    def _within_cone(self, direction: Floats) -> Floats:
+    def _cone_projection(self, direction: Floats) -> Floats:
         """The nearest direction that moves no bound slope against its correlation.
 
         Stagewise binds every slope. The lasso binds those at zero, which matters only after a tie. This is
@@ -92,7 +92,7 @@ class Walk:
         members, signs = self.active.members, self.signs
         bound = np.zeros(len(signs), dtype=bool)
         bound[members] = self.kind != "lasso" or self.slopes[members] == 0
-        feasible = np.where(bound & (self.heading * signs > 0), self.heading, 0.0)
+        feasible = np.where(bound & (self.last_direction * signs > 0), self.last_direction, 0.0)
         dropped: list[int] = []
         # It ends in exact arithmetic. The count stops a cycle among gains that are rounding error.
         for _ in range(3 * len(members)):

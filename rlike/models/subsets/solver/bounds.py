@@ -85,8 +85,8 @@ def perspective_bound(path: Path, level: int, to_add: int) -> float:
     for position in range(free):
         _subtract_row(residual, vectors[X, position], gram[position], free)
     for _ in range(_SWEEPS):
-        knee, shared = _knee(path, level, to_add)
-        _sweep(path, level, knee, shared)
+        cutoff, shared = _breakpoint(path, level, to_add)
+        _sweep(path, level, cutoff, shared)
     bound = path.sums[level, FIXED_RSS]
     for position in range(free):
         bound -= vectors[X, position] * (vectors[C, position] - residual[position])
@@ -105,27 +105,27 @@ def _subtract_row(vector: Floats, multiple: float, row: Floats, count: int) -> N
 
 
 @step
-def _knee(path: Path, level: int, to_add: int) -> tuple[float, int]:
+def _breakpoint(path: Path, level: int, to_add: int) -> tuple[float, int]:
     """The √μ at which Σ min(1, |x|√(δ/μ)) equals `to_add`. With it, how much of the sum falls to
     the terms under 1."""
     vectors, free = path.vectors[level], path.counts[level, FREE]
-    knee, saturated = math.inf, -1
+    cutoff, saturated = math.inf, -1
     while True:
         count, rest = 0, 0.0
         for position in range(free):
             weight = abs(vectors[X, position]) * vectors[ROOT_DELTA, position]
-            count += weight >= knee
-            rest += weight if weight < knee else 0.0
+            count += weight >= cutoff
+            rest += weight if weight < cutoff else 0.0
         if count <= saturated or count >= to_add:
-            return knee, to_add - saturated
-        knee, saturated = rest / (to_add - count), count
+            return cutoff, to_add - saturated
+        cutoff, saturated = rest / (to_add - count), count
 
 
 @step
-def _sweep(path: Path, level: int, knee: float, shared: int) -> None:
+def _sweep(path: Path, level: int, cutoff: float, shared: int) -> None:
     """One pass of coordinate descent on the relaxation, keeping r in `scratch[0]` current.
 
-    The knee is the sum of the |x|√δ below it, over the `shared` places that those columns divide among
+    The cutoff is the sum of the |x|√δ below it, over the `shared` places that those columns divide among
     them. Moving it with each coordinate keeps the sweeps from overshooting in turn.
     """
     gram, vectors, free = path.gram[level], path.vectors[level], path.counts[level, FREE]
@@ -134,12 +134,12 @@ def _sweep(path: Path, level: int, knee: float, shared: int) -> None:
         delta, old, root = vectors[DELTA, position], vectors[X, position], vectors[ROOT_DELTA, position]
         curvature = gram[position, position] - delta
         gradient = residual[position] + curvature * old
-        if old == 0 and abs(gradient) <= knee * root:
+        if old == 0 and abs(gradient) <= cutoff * root:
             continue
-        others = knee - part * _least(abs(old) * root, knee)
+        others = cutoff - part * _least(abs(old) * root, cutoff)
         shrunk = (abs(gradient) - others * root) * (1 / (curvature + part * delta))
         size = _least(shrunk, abs(gradient) * (1 / gram[position, position])) if shrunk > 0 else 0.0
-        knee = others + part * (size * root if size == shrunk else _least(size * root, knee))
+        cutoff = others + part * (size * root if size == shrunk else _least(size * root, cutoff))
         vectors[X, position] = new = math.copysign(size, gradient)
         _subtract_row(residual, new - old, gram[position], free)
         residual[position] += delta * (new - old)

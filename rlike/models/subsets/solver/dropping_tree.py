@@ -48,7 +48,7 @@ class DroppingTree(NamedTuple):
     scores: Floats
 
 
-def plant(factor: Floats, columns: Ints, largest: int) -> DroppingTree:
+def initial_tree(factor: Floats, columns: Ints, largest: int) -> DroppingTree:
     """The tree of the triangle or trapezoid `factor`, whose predictors are `columns`."""
     levels, width = largest + 2, len(columns)
     fixed, free, rows, child, depth = np.zeros((5, levels), dtype=np.intp)

@@ -11,9 +11,9 @@ from rlike.models.subsets.solver.stepwise import Advance
 
 # Up to here the dropping tree takes well under a millisecond, and it is the quicker to compile.
 _FEW_COLUMNS = 19
-# Below this condition the tree of one size nearly always wins a long race, so it gets most of the work.
-_MILD_CONDITION, _MILD_LEAD = 200.0, 6
-# The work before a race starts, and between pauses. Each takes a millisecond or two.
+# Below this condition the tree of one size nearly always ends first, so it gets most of the work.
+_MILD_CONDITION, _ONE_SIZE_WORK_RATIO = 200.0, 6
+# The work before the trees alternate, and between pauses. Each takes a millisecond or two.
 _FIRST_SLICE, _SLICE = 3_000_000, 2_000_000
 _MOST_CELLS = 250_000_000
 
@@ -31,7 +31,7 @@ def search(matrix: Floats, ranking: Ranking, advance: Advance) -> None:
     elif width > _FEW_COLUMNS and largest > 2 and (root := nodes.safe_root(matrix)):
         _search_bounded(root, ranking, advance)
     else:
-        _run(dropping_tree.plant(matrix, np.arange(width), largest), ranking, advance)
+        _run(dropping_tree.initial_tree(matrix, np.arange(width), largest), ranking, advance)
 
 
 def _ignore(_: float) -> None:
@@ -46,7 +46,7 @@ def _search_dependent(matrix: Floats, ranking: Ranking, advance: Advance) -> Non
     ranking = ranking._replace(rss=ranking.rss[: rank + 1], bits=ranking.bits[: rank + 1])
     if rank:
         factor = np.asarray(np.linalg.qr(model.matrix, mode="r"))
-        _run(dropping_tree.plant(factor, model.columns, len(ranking.rss) - 1), ranking, advance)
+        _run(dropping_tree.initial_tree(factor, model.columns, len(ranking.rss) - 1), ranking, advance)
 
 
 def _run(tree: dropping_tree.DroppingTree, ranking: Ranking, advance: Advance) -> None:
@@ -70,17 +70,17 @@ def _search_bounded(root: nodes.Root, ranking: Ranking, advance: Advance) -> Non
     bounded_trees.explore_all_sizes(all_sizes, ranking)
     if all_sizes.depth[0] >= 0:
         stepwise.replacement(stepwise.start(root.factor), ranking, _ignore, greedy=True)
-        _race(root, all_sizes, ranking, advance)
+        _alternate_trees(root, all_sizes, ranking, advance)
 
 
-def _race(root: nodes.Root, all_sizes: nodes.Path, ranking: Ranking, advance: Advance) -> None:
+def _alternate_trees(root: nodes.Root, all_sizes: nodes.Path, ranking: Ranking, advance: Advance) -> None:
     """Runs the two bounded trees in turn until either ends. They share their subsets and settled sizes."""
     largest = len(ranking.rss) - 1
     one_size = nodes.empty_path(root, largest)
-    lead = _MILD_LEAD if root.condition < _MILD_CONDITION else 1
+    work_ratio = _ONE_SIZE_WORK_RATIO if root.condition < _MILD_CONDITION else 1
     size, left = 0, 1.0
     while all_sizes.depth[0] >= 0:
-        ranking.budget[0] = lead * _SLICE
+        ranking.budget[0] = work_ratio * _SLICE
         while ranking.budget[0] > 0:
             if one_size.depth[0] < 0:
                 if size == largest:

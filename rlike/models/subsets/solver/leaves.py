@@ -14,8 +14,8 @@ def threshold(path: Path, ranking: Ranking, size: int) -> float:
 
 
 @inlined
-def settle_ends(path: Path, ranking: Ranking, level: int) -> bool:
-    """Settles the open sizes that need no branching, and returns whether any others are open."""
+def solve_leaves(path: Path, ranking: Ranking, level: int) -> bool:
+    """Solves the open sizes that need no branching, and returns whether any others are open."""
     counts = path.counts[level]
     whole = level + counts[FREE]
     if counts[LARGEST] > whole:
@@ -83,7 +83,7 @@ def _drop_one_or_none(path: Path, ranking: Ranking, level: int) -> None:
 
 @step
 def _rescore(path: Path, ranking: Ranking, size: int) -> None:
-    """Offers the candidate with its RSS from the triangle, which has every digit."""
+    """Offers the candidate with its RSS recomputed from the triangle, which is more accurate."""
     if is_held(ranking, size):
         return
     rows, count, matrix = len(path.factor), 0, path.scratch

@@ -34,14 +34,14 @@ def column_units(
     rule = Aliasing.of(triangle, intercept)
     noise = np.maximum(rule.floors, rule.errors)
     if full and len(full.kept) < len(candidates):
-        _share_noise(noise, rule, triangle.spreads_and_sizes()[0], np.asarray(candidates), full)
+        _pool_rounding(noise, rule, triangle.spreads_and_sizes()[0], np.asarray(candidates), full)
     return np.asarray(noise / DEFAULT_TOLERANCE)
 
 
-def _share_noise(
+def _pool_rounding(
     noise: Floats, rule: Aliasing, spreads: Floats, candidates: Ints, full: LeastSquares
 ) -> None:
-    """A search may meet the columns of a dependency in any order, so each takes on the rounding of all."""
+    """Gives each column of a dependency the rounding error of all, as a search meets them in any order."""
     aliased, multiples = full.dependencies()
     kept = candidates[full.kept]
     for column, sizes in zip(candidates[aliased], np.abs(multiples[full.intercept :].T), strict=True):

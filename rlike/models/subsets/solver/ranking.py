@@ -20,7 +20,7 @@ EMPTY = 4.0
 
 
 class Ranking(NamedTuple):
-    """`rss` and `bits` are indexed by size, then by place. `candidate` is the subset on offer.
+    """The best subsets so far. `rss` and `bits` are indexed by size and rank; `candidate` is on offer.
 
     `budget[0]` is the work, roughly in multiplications, that a tree may do before it pauses.
     """
@@ -94,7 +94,7 @@ def is_held(ranking: Ranking, size: int) -> bool:
 
 @step
 def offer(ranking: Ranking, size: int, rss: float) -> None:
-    """Gives the candidate its place, if it earns one."""
+    """Inserts the candidate into the ranking, if it is among the best of its size."""
     place = ranking.rss.shape[1] - 1
     if not outranks(ranking, size, rss, place) or is_held(ranking, size):
         return

@@ -1,4 +1,4 @@
-"""The way in to the subset searches. Importing it loads numba."""
+"""The entry point of the subset searches. Importing it loads numba."""
 
 import math
 from dataclasses import dataclass

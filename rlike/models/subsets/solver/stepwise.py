@@ -31,7 +31,10 @@ _STEPS_PER_INVERSE = 64
 
 
 class Model(NamedTuple):
-    """`matrix` has a column for each of `columns`, then the response, then any that only ride along."""
+    """The state of a stepwise search.
+
+    `matrix` has a column for each of `columns`, then the response, then any that are only rotated with them.
+    """
 
     matrix: Floats
     columns: Ints

@@ -23,7 +23,12 @@ SEARCHES = {
 TREES = {
     "dropping": {"_FEW_COLUMNS": 1000},
     "all sizes": {"_FEW_COLUMNS": 0, "_FIRST_SLICE": 10**15},
-    "one size": {"_FEW_COLUMNS": 0, "_FIRST_SLICE": 1, "_MILD_LEAD": 10**9, "_MILD_CONDITION": np.inf},
+    "one size": {
+        "_FEW_COLUMNS": 0,
+        "_FIRST_SLICE": 1,
+        "_ONE_SIZE_WORK_RATIO": 10**9,
+        "_MILD_CONDITION": np.inf,
+    },
     "paused at every node": {"_FEW_COLUMNS": 0, "_FIRST_SLICE": 1, "_SLICE": 1},
 }
 
