@@ -6,11 +6,22 @@ import lazy_loader as _lazy_loader
 
 _load, __dir__, _PUBLIC = _lazy_loader.attach_stub(__name__, __file__)
 
+_EVERYDAY_WORDS = ("table", "text", "title")
+
+
+def _is_taken(name: str, held: dict[str, object]) -> bool:
+    """R's names include df, data and table. `import *` must not replace the user's data or own function."""
+    if name not in held:
+        return False
+    home = getattr(held[name], "__module__", None) if callable(held[name]) else None
+    if str(home).partition(".")[0] == __name__:
+        return False
+    return not callable(held[name]) or name in _EVERYDAY_WORDS or home == held.get("__name__", "")
+
 
 def __getattr__(name: str) -> object:
     if name == "__all__":
-        # R's names include df, data and c. `import *` must not replace a table that the user holds in one.
         held = _sys._getframe(1).f_globals
-        return [public for public in _PUBLIC if public not in held or callable(held[public])]
+        return [public for public in _PUBLIC if not _is_taken(public, held)]
     globals()[name] = _load(name)
     return globals()[name]

@@ -25,6 +25,19 @@ def _frame(x: object, basis: Value) -> RowTable:
 def poly(x: object, degree: int = 1, raw: bool = False) -> RowTable:
     """Orthogonal polynomials of a column, or of a data frame's columns together; with `raw`, plain powers.
 
+    Parameters
+    ----------
+    x
+        A vector, a matrix or a frame of numbers.
+    degree
+        The highest total power.
+    raw
+        Whether to give plain powers.
+
+    Returns
+    -------
+    A frame with the rows of `x`, and a column for each power.
+
     >>> poly([1, 2, 3], 2, raw=True)["2"].tolist()
     [1.0, 4.0, 9.0]
     """
@@ -50,6 +63,23 @@ def ns(
 ) -> RowTable:
     """A natural cubic spline basis. Its `attrs` hold the "knots" and the "Boundary.knots".
 
+    Parameters
+    ----------
+    x
+        A vector of numbers.
+    df
+        The number of columns, which places the knots at quantiles of `x`.
+    knots
+        The inner knots, in place of `df`.
+    intercept
+        Whether the basis spans a constant.
+    Boundary_knots
+        The two outer knots. The default is the range of `x`.
+
+    Returns
+    -------
+    A frame with a row for each value of `x`.
+
     >>> ns(range(11), df=2).attrs["knots"]
     [5.0]
     """
@@ -69,6 +99,27 @@ def bs(
     warn_outside: bool = True,
 ) -> RowTable:
     """A B-spline basis. Its `attrs` hold the "knots" and the "Boundary.knots".
+
+    Parameters
+    ----------
+    x
+        A vector of numbers.
+    df
+        The number of columns, which places the knots at quantiles of `x`.
+    knots
+        The inner knots, in place of `df`.
+    degree
+        The degree of each piece.
+    intercept
+        Whether the basis spans a constant.
+    Boundary_knots
+        The two outer knots. The default is the range of `x`.
+    warn_outside
+        Whether to warn of values beyond the outer knots.
+
+    Returns
+    -------
+    A frame with a row for each value of `x`.
 
     >>> bs(range(11), df=5).shape
     (11, 5)
@@ -106,6 +157,20 @@ def scale(x: object, center: object = True, scale: object = True) -> Any:
     A DataFrame or a Series keeps its labels, and its `attrs` hold "scaled:center" and "scaled:scale", which
     can be passed back to scale other rows alike. Polars and Arrow data come back in their own form, and
     anything else as an array.
+
+    Parameters
+    ----------
+    x
+        A vector, a matrix or a frame of numbers.
+    center
+        True to subtract the means, False not to, or a number for each column.
+    scale
+        True to divide by the standard deviations, or by the root mean squares if the columns are not
+        centred; False not to; or a number for each column.
+
+    Returns
+    -------
+    The scaled values, in the shape of `x`.
 
     >>> scale([1, 2, 3]).tolist()
     [-1.0, 0.0, 1.0]

@@ -26,8 +26,20 @@ _KENDALL_LISTED_ROWS = 200
 def cor(x: object, y: object = None, use: str = "everything", method: str = "pearson") -> Any:
     """The correlation of two columns, or a table of those between the columns of `x` (and of `y`).
 
-    `method` is "pearson", "kendall" or "spearman". A missing value makes a correlation NaN, unless `use`
-    is "complete.obs" or "pairwise.complete.obs".
+    Parameters
+    ----------
+    x, y
+        Vectors, matrices or frames with the same rows. Without `y`, the columns of `x` go with each other.
+    use
+        What a missing value does. Under "everything" it makes a correlation NaN, and under "all.obs" it is
+        an error. "complete.obs" and "na.or.complete" drop its row, and "pairwise.complete.obs" drops it
+        only for the pairs of its column.
+    method
+        "pearson", "kendall" or "spearman".
+
+    Returns
+    -------
+    One number for two vectors, and otherwise a DataFrame.
 
     >>> round(cor([1, 2, 3, 4], [1, 3, 2, 10], method="spearman"), 2)
     0.8

@@ -23,6 +23,17 @@ def slice_rows(frame: Table, i: ArrayLike) -> Table:
 
     Names, or a pandas Index, pick rows by label. Rows keep their labels.
 
+    Parameters
+    ----------
+    frame
+        A frame of any library, a matrix or a vector.
+    i
+        Row numbers, a mask, row names or an Index of labels.
+
+    Returns
+    -------
+    The chosen rows, in an object of the same kind.
+
     >>> from rlike import data
     >>> slice_rows(data("mtcars"), [3, 1]).index.tolist()
     ['Datsun 710', 'Mazda RX4']

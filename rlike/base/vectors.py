@@ -13,6 +13,7 @@ from rlike.arguments import match_option, public, whole_number
 from rlike.arrays import Floats, array_in, frame_of
 from rlike.base.correlation import by_pair, paired_columns
 from rlike.base.direct import given, run
+from rlike.base.whole_numbers import indexing_if_whole
 from rlike.errors import ArgumentError, InputError
 from rlike.expressions.convert import as_pandas
 from rlike.expressions.foreign import column_names
@@ -29,6 +30,15 @@ def _vector(function: str, x: object, options: Mapping[str, object]) -> Any:
 def c(*values: object) -> Any:
     """One array of all the values. As in R, its numbers are floats.
 
+    Parameters
+    ----------
+    *values
+        Numbers, text, logicals or vectors of them. None is passed over.
+
+    Returns
+    -------
+    An array of the most general of their types, or a Categorical if all are factors.
+
     >>> c(5, [10, 15]).tolist()
     [5.0, 10.0, 15.0]
     """
@@ -44,10 +54,23 @@ def seq(
 
     They are floats, so `10 ** seq(2, -2)` works and no power overflows.
 
+    Parameters
+    ----------
+    from_, to
+        The ends. Given only `from_`, the sequence runs from 1 to it.
+    by
+        The step, which is 1 or -1 by default.
+    length_out
+        How many numbers to give.
+
+    Returns
+    -------
+    An array of floats. If all are whole, each comes out of it as an int, which can index a list.
+
     >>> seq(0, 1, length_out=3).tolist()
     [0.0, 0.5, 1.0]
     """
-    return np.asarray(_vector("seq", from_, {"to": to, "by": by, "length.out": length_out}))
+    return indexing_if_whole(_vector("seq", from_, {"to": to, "by": by, "length.out": length_out}))
 
 
 @public
@@ -55,6 +78,21 @@ def rep(
     x: object, times: ArrayLike | None = None, length_out: int | None = None, each: int | None = None
 ) -> Any:
     """`x` with `each` copies of each value, repeated `times` times or up to `length_out` values.
+
+    Parameters
+    ----------
+    x
+        A value or a vector.
+    times
+        How often to repeat the whole, or a count for each value.
+    length_out
+        The length of the result, in place of `times`.
+    each
+        How often to repeat each value first.
+
+    Returns
+    -------
+    An array, or a Categorical for a factor.
 
     >>> rep(["a", "b"], length_out=3).tolist()
     ['a', 'b', 'a']
@@ -65,6 +103,15 @@ def rep(
 @public
 def data_frame(**columns: object) -> pd.DataFrame:
     """A frame of these columns, with the labels of any Series among them. One value fills a column.
+
+    Parameters
+    ----------
+    **columns
+        Vectors with the same rows, or single values, each under the name of its column.
+
+    Returns
+    -------
+    A DataFrame.
 
     >>> data_frame(speed=c(10, 20), road="wet")
        speed road
@@ -98,6 +145,19 @@ def data_frame(**columns: object) -> pd.DataFrame:
 def mean(x: object, trim: float = 0, na_rm: bool = False) -> float:
     """The mean. As in R and unlike pandas, a missing value makes it NaN unless `na_rm` is set.
 
+    Parameters
+    ----------
+    x
+        A vector of numbers.
+    trim
+        The share to drop from each end.
+    na_rm
+        Whether to drop missing values.
+
+    Returns
+    -------
+    One number.
+
     >>> mean([1, 2, None], na_rm=True)
     1.5
     """
@@ -108,6 +168,17 @@ def mean(x: object, trim: float = 0, na_rm: bool = False) -> float:
 def sd(x: object, na_rm: bool = False) -> float:
     """The standard deviation, with R's divisor n - 1 where NumPy's is n.
 
+    Parameters
+    ----------
+    x
+        A vector of numbers.
+    na_rm
+        Whether to drop missing values.
+
+    Returns
+    -------
+    One number.
+
     >>> sd([1, 2, 3])
     1.0
     """
@@ -117,6 +188,17 @@ def sd(x: object, na_rm: bool = False) -> float:
 @public
 def var(x: object, y: object = None, na_rm: bool = False) -> Any:
     """The variance, with divisor n - 1; or the covariances of two columns or of a frame.
+
+    Parameters
+    ----------
+    x, y
+        Vectors, matrices or frames with the same rows. Without `y`, the columns of `x` go with each other.
+    na_rm
+        Whether to drop the rows that have a missing value.
+
+    Returns
+    -------
+    One number for vectors, and otherwise a DataFrame.
 
     >>> var([1, 2, 3])
     1.0
@@ -136,6 +218,17 @@ def var(x: object, y: object = None, na_rm: bool = False) -> Any:
 def cov(x: object, y: object = None, use: str = "everything") -> Any:
     """The covariance of two columns, or a table of them for a frame. `use` may be "complete.obs".
 
+    Parameters
+    ----------
+    x, y
+        As in `var`.
+    use
+        "everything", under which a missing value gives NaN, or "complete.obs".
+
+    Returns
+    -------
+    One number for vectors, and otherwise a DataFrame.
+
     >>> cov([1, 2, 3], [2, 4, 6])
     2.0
     """
@@ -153,6 +246,15 @@ def _place(function: str, x: object) -> int:
 def which_min(x: object) -> int:
     """The place of the least value, counted from 1 as model sizes and `slice_rows` are.
 
+    Parameters
+    ----------
+    x
+        A vector of numbers. Missing values are passed over.
+
+    Returns
+    -------
+    The first such place.
+
     >>> which_min([5, 3, 4])
     2
     """
@@ -163,6 +265,15 @@ def which_min(x: object) -> int:
 def which_max(x: object) -> int:
     """The place of the greatest value, counted from 1 as model sizes and `slice_rows` are.
 
+    Parameters
+    ----------
+    x
+        A vector of numbers. Missing values are passed over.
+
+    Returns
+    -------
+    The first such place.
+
     >>> which_max([5, 3, 4])
     1
     """
@@ -172,6 +283,15 @@ def which_max(x: object) -> int:
 @public
 def dim(x: Any) -> tuple[int, ...]:
     """The numbers of rows and columns, or the length of a vector.
+
+    Parameters
+    ----------
+    x
+        A frame, an array or a vector.
+
+    Returns
+    -------
+    A tuple with the size of each axis.
 
     >>> dim(data_frame(a=[1, 2, 3]))
     (3, 1)
@@ -202,6 +322,15 @@ def _extent(x: object, axis: int) -> int:
 def nrow(x: object) -> int:
     """The number of rows of a frame or a matrix.
 
+    Parameters
+    ----------
+    x
+        A frame of any library, or a matrix.
+
+    Returns
+    -------
+    A count.
+
     >>> nrow(data_frame(a=[1, 2, 3]))
     3
     """
@@ -211,6 +340,15 @@ def nrow(x: object) -> int:
 @public
 def ncol(x: object) -> int:
     """The number of columns of a frame or a matrix.
+
+    Parameters
+    ----------
+    x
+        A frame of any library, or a matrix.
+
+    Returns
+    -------
+    A count.
 
     >>> ncol(data_frame(a=[1, 2, 3]))
     1
@@ -222,6 +360,15 @@ def ncol(x: object) -> int:
 def length(x: object) -> int:
     """The number of values of a vector or an array, or of columns of a frame.
 
+    Parameters
+    ----------
+    x
+        A vector, an array or a frame.
+
+    Returns
+    -------
+    A count.
+
     >>> length(seq(1, 10))
     10
     """
@@ -232,6 +379,15 @@ def length(x: object) -> int:
 @public
 def names(x: object) -> list[str]:
     """The columns of a frame, the labels of a Series, or the parts of a fit or a report.
+
+    Parameters
+    ----------
+    x
+        A frame, a Series, a dict, a fit or a report.
+
+    Returns
+    -------
+    A list of strings.
 
     >>> names(data_frame(a=1, b=2))
     ['a', 'b']
@@ -249,8 +405,19 @@ def names(x: object) -> list[str]:
 def head(x: Rows, n: int = 6) -> Rows:
     """The first `n` rows or values; for a negative `n`, all but the last ones.
 
+    Parameters
+    ----------
+    x
+        A frame, a matrix or a vector.
+    n
+        How many to keep or, if negative, to drop from the end.
+
+    Returns
+    -------
+    An object of the same kind.
+
     >>> head(seq(1, 10), 2).tolist()
-    [1.0, 2.0]
+    [1, 2]
     """
     n = whole_number(n, "n", -sys.maxsize)
     is_listed = pd.api.types.is_list_like(x, allow_sets=False) and not isinstance(x, Mapping)

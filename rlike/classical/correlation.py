@@ -40,6 +40,28 @@ def cor_test(
 ) -> HTest:
     """Tests Pearson's, Kendall's or Spearman's correlation, of two vectors or a formula "~ x + y".
 
+    Parameters
+    ----------
+    x, y
+        Two vectors with the same rows. Incomplete pairs are dropped.
+    alternative, conf_level
+        As in `t_test`. Only Pearson's correlation has an interval.
+    method
+        "pearson", "kendall" or "spearman".
+    exact
+        Whether the p-value of a rank correlation without ties is exact. By default Kendall's is for under
+        50 pairs, and Spearman's is exact or from a series for up to 1,290.
+    continuity
+        Whether an approximate p-value of a rank correlation has a continuity correction.
+    formula
+        A formula in place of `x`.
+    data, subset, env
+        As in `lm`, for a formula.
+
+    Returns
+    -------
+    A test, whose estimate is the correlation.
+
     >>> round(cor_test([1, 2, 3, 4, 5, 6], [2, 1, 4, 3, 6, 5], method="kendall").p_value, 4)
     0.1361
     """

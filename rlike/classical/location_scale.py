@@ -44,6 +44,29 @@ def t_test(
 ) -> HTest:
     """Student's or Welch's t test, on one or two vectors, or on a formula "y ~ group" or "y ~ 1".
 
+    Parameters
+    ----------
+    x, y
+        One sample or two. Missing values are dropped.
+    alternative
+        "two.sided", "less" or "greater".
+    mu
+        The value, or the difference, under the null hypothesis.
+    paired
+        Whether `x` and `y` go together row by row.
+    var_equal
+        Whether to pool the two variances.
+    conf_level
+        The level of the interval.
+    formula
+        A formula in place of `x`.
+    data, subset, env
+        As in `lm`, for a formula.
+
+    Returns
+    -------
+    A test, with the parts `statistic`, `parameter`, `p_value`, `conf_int`, `estimate` and `stderr`.
+
     >>> from rlike import data
     >>> round(t_test("len ~ supp", data=data("ToothGrowth")).p_value, 5)
     0.06063
@@ -141,6 +164,23 @@ def var_test(
 ) -> HTest:
     """The F test of two variances, on two vectors, two lm fits or a formula "y ~ group".
 
+    Parameters
+    ----------
+    x, y
+        Two samples, or two lm fits.
+    ratio
+        The variance of `x` over that of `y`, under the null hypothesis.
+    alternative, conf_level
+        As in `t_test`.
+    formula
+        A formula in place of `x`.
+    data, subset, env
+        As in `lm`, for a formula.
+
+    Returns
+    -------
+    A test, whose estimate is the ratio of the variances.
+
     >>> var_test([1, 2, 3], [2, 4, 6]).statistic
     0.25
     """
@@ -191,6 +231,15 @@ def _deviation(sample: object, name: str) -> tuple[float, int]:
 @public
 def shapiro_test(x: object) -> HTest:
     """The Shapiro-Wilk test of normality, for 3 to 5,000 values.
+
+    Parameters
+    ----------
+    x
+        A sample. Missing values are dropped.
+
+    Returns
+    -------
+    A test, whose statistic is W.
 
     >>> from rlike import data
     >>> round(shapiro_test(data("mtcars").mpg).p_value, 4)

@@ -66,6 +66,14 @@ def observed(sample: Floats, name: str, fewest: int) -> Floats:
     return sample
 
 
+def present(sample: Floats, name: str) -> Floats:
+    """As `observed`, for a test on ranks, which can use infinite values."""
+    kept = sample[~np.isnan(sample)]
+    if not len(kept):
+        raise InputError(f"There are no '{name}' observations that are not missing.")
+    return kept
+
+
 def check_lengths(x: Floats, y: Floats) -> None:
     if len(x) != len(y):
         raise InputError(f"'x' and 'y' must have the same length, but they have {len(x):,} and {len(y):,}.")

@@ -1,7 +1,6 @@
 """Summaries of a column. Each is learned from the fitted rows and keeps that value for new ones."""
 
 from collections.abc import Callable
-from typing import Final
 
 import numpy as np
 import pandas as pd
@@ -27,20 +26,9 @@ from rlike.expressions.values import (
 )
 from rlike.expressions.vectors import combined
 from rlike.formulas.nodes import Name, Number
+from rlike.numerics.quantiles import sorted_quantiles
 
 functions = Functions()
-
-_QUANTILE_METHODS: Final = (
-    "inverted_cdf",
-    "averaged_inverted_cdf",
-    "closest_observation",
-    "interpolated_inverted_cdf",
-    "hazen",
-    "weibull",
-    "linear",
-    "median_unbiased",
-    "normal_unbiased",
-)
 
 
 def mean(x: Floats) -> float:
@@ -123,7 +111,7 @@ def _quantiles(call: Call, probabilities: Floats) -> Numeric:
     probabilities = probabilities.clip(0, 1)
     if rule == 7:
         return _in_unit_of(x, quantiles_of(population, probabilities))
-    return _in_unit_of(x, np.quantile(_sample(call, x), probabilities, method=_QUANTILE_METHODS[rule - 1]))
+    return _in_unit_of(x, sorted_quantiles(np.sort(_sample(call, x)), probabilities, rule))
 
 
 @functions.summary("quantile", "x probs na.rm names type", partitionable=True)

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import SupportsFloat
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from rlike.arrays import series
 from rlike.reports.base import Report, Section
@@ -93,3 +95,16 @@ class HTest(Report):
         if self.null_values:
             yield "null values:"
             yield numeric_vector(list(self.null_values.values()), self.null_values, digits)
+
+
+def chi_squared_test(
+    method: str, data_name: str, label: str, statistic: SupportsFloat, df: SupportsFloat
+) -> HTest:
+    """A test whose statistic, printed as `label`, is chi-squared under the null hypothesis."""
+    return HTest(
+        method=method,
+        data_name=data_name,
+        p_value=float(special.chdtrc(float(df), float(statistic))),
+        statistics={label: float(statistic)},
+        parameters={"df": float(df)},
+    )

@@ -41,7 +41,8 @@ def coefficient_frame(terms: Labels, tests: Floats, intervals: pd.DataFrame | No
 def tidy_test(test: "HTest") -> pd.DataFrame:
     estimates = list(test.estimates.values())
     row: dict[str, object] = {}
-    if estimates:
+    # Only a t test's estimates have their difference beside them.
+    if len(estimates) == 1 or (estimates and test.stderr is not None):
         row["estimate"] = estimates[0] - sum(estimates[1:])
     if len(estimates) > 1:
         row |= {f"estimate{number}": value for number, value in enumerate(estimates, 1)}
