@@ -1,6 +1,14 @@
 # The public names. Type checkers read this file, and so does `__init__.py`, to load each on first use.
+from .base.aggregating import aggregate as aggregate
 from .base.bases import bs as bs, ns as ns, poly as poly, scale as scale
 from .base.correlation import cor as cor
+from .base.describing import (
+    cbind as cbind,
+    cov2cor as cov2cor,
+    expand_grid as expand_grid,
+    median as median,
+    quantile as quantile,
+)
 from .base.distributions import (
     dchisq as dchisq,
     df as df,
@@ -72,8 +80,31 @@ from .base.vectors import (
     which_max as which_max,
     which_min as which_min,
 )
+from .classical.contingency import (
+    chisq_test as chisq_test,
+    fisher_test as fisher_test,
+    mantelhaen_test as mantelhaen_test,
+    mcnemar_test as mcnemar_test,
+)
 from .classical.correlation import cor_test as cor_test
+from .classical.kolmogorov_smirnov import ks_test as ks_test
 from .classical.location_scale import shapiro_test as shapiro_test, t_test as t_test, var_test as var_test
+from .classical.power import power_t_test as power_t_test
+from .classical.proportions import binom_test as binom_test, prop_test as prop_test
+from .classical.several_groups import (
+    bartlett_test as bartlett_test,
+    friedman_test as friedman_test,
+    kruskal_test as kruskal_test,
+    leveneTest as leveneTest,
+    oneway_test as oneway_test,
+)
+from .classical.tables import (
+    addmargins as addmargins,
+    prop_table as prop_table,
+    table as table,
+    xtabs as xtabs,
+)
+from .classical.wilcoxon import wilcox_test as wilcox_test
 from .files.bundled import data as data
 from .files.delimited import (
     read_csv as read_csv,
