@@ -118,6 +118,7 @@ from .formulas.terms import as_formula as as_formula
 from .generics.comparing import (
     AIC as AIC,
     BIC as BIC,
+    Anova as Anova,
     add1 as add1,
     anova as anova,
     contrast_test as contrast_test,
@@ -135,7 +136,6 @@ from .generics.formulas import (
 )
 from .generics.page import report as report
 from .generics.plot import plot as plot
-from .generics.resampling import bootstrap as bootstrap, cross_validate as cross_validate
 from .generics.results import (
     coef as coef,
     coefficients as coefficients,
@@ -155,10 +155,9 @@ from .generics.results import (
     weights as weights,
 )
 from .generics.tidying import augment as augment, glance as glance, tidy as tidy
-from .inference.collinearity import alias as alias, vif as vif
-from .inference.marginal_tests import Anova as Anova
+from .inference.coefficient_tests import coefci as coefci, coeftest as coeftest
+from .inference.collinearity import vif as vif
 from .inference.modelsummary import modelsummary as modelsummary
-from .inference.robust import coefci as coefci, coeftest as coeftest, vcovHC as vcovHC
 from .models.components.entry import pcr as pcr, plsr as plsr
 from .models.components.plots import (
     coefplot as coefplot,
@@ -219,6 +218,7 @@ from .numerics.random.stream import set_seed as set_seed
 from .plots.pairs import pairs as pairs
 from .plots.quantiles import qqline as qqline, qqnorm as qqnorm
 from .plots.xy import abline as abline, lines as lines, lowess as lowess, points as points
+from .regression.aliases import alias as alias
 from .regression.band_plots import plot_bands as plot_bands
 from .regression.effect_plots import avPlot as avPlot, avPlots as avPlots, termplot as termplot
 from .regression.influence import (
@@ -236,8 +236,10 @@ from .regression.influence import (
     rstudent as rstudent,
 )
 from .regression.residual_tests import ncvTest as ncvTest
+from .regression.sandwich import vcovHC as vcovHC
 from .regression.tukey import TukeyHSD as TukeyHSD
 from .resampling.boot import boot as boot
 from .resampling.boot_ci import boot_ci as boot_ci
 from .resampling.compare import compare as compare
+from .resampling.tunable import bootstrap as bootstrap, cross_validate as cross_validate
 from .stepwise.entry import step as step, stepAIC as stepAIC

@@ -49,7 +49,7 @@ def public(function: Callable[P, R]) -> Callable[P, R]:
     Calls that overlap on the user's threads keep BLAS on one thread meanwhile.
     """
     inner = inspect.unwrap(function)
-    code, annotations = inner.__code__, inner.__annotations__
+    code, annotations = inner.__code__, function.__annotations__
     takes_any = bool(code.co_flags & inspect.CO_VARKEYWORDS)
     names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
     known, positional = frozenset(names), names[: code.co_argcount]
@@ -63,8 +63,7 @@ def public(function: Callable[P, R]) -> Callable[P, R]:
     def checked(*args: P.args, **kwargs: P.kwargs) -> R:
         if not (takes_any or known.issuperset(kwargs)):
             unknown = next(name for name in kwargs if name not in known)
-            hint = suggestion(unknown, known - {"self"})
-            raise ArgumentError(f"{function.__name__}() has no argument '{unknown}'.{hint}")
+            refuse_argument(function.__name__, unknown, known - {"self"})
         for name, at in flags:
             value = args[at] if at < len(args) else kwargs.get(name, False)
             if not isinstance(value, _FLAG_TYPES) and (value is not None or annotations[name] is bool):
@@ -84,6 +83,10 @@ def public(function: Callable[P, R]) -> Callable[P, R]:
     # help() shows the inner function's signature, and ArrayLike alone would fill a screen of it.
     inner.__annotations__ = {}
     return checked
+
+
+def refuse_argument(function: str, name: str, known: Iterable[str]) -> NoReturn:
+    raise ArgumentError(f"{function}() has no argument '{name}'.{suggestion(name, known)}")
 
 
 def check_type(value: object, argument: str, annotation: object) -> None:
@@ -171,6 +174,5 @@ def numbers_in(values: object, argument: str) -> NDArray[np.float64]:
 
 def no_such_part(owner: object, name: str) -> NoReturn:
     """The error for a missing attribute. R's `$` matches prefixes, so it suggests the full name."""
-    parts = [part for part in dir(owner) if not part.startswith("_")]
-    hint = "" if name.startswith("_") else suggestion(name, parts)
+    hint = "" if name.startswith("_") else suggestion(name, [part for part in dir(owner) if part[0] != "_"])
     raise AttributeError(f"{type(owner).__name__} has no part '{name}'.{hint}")

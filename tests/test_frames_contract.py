@@ -12,8 +12,6 @@ import rlike
 from rlike.errors import InputError
 from tests.fitters.registry import every_fitter, new_rows, training_rows
 
-NEED_ALL_ROWS = {"knn_reg", "logistic glmnet"}
-
 
 def as_polars(frame):
     enums = {name: pl.Enum(column.cat.categories) for name, column in frame.select_dtypes("category").items()}
@@ -42,7 +40,7 @@ def test_results_do_not_depend_on_the_kind_of_frame(fitter, kind):
     rows, convert = with_gaps(training_rows()), KINDS[kind]
     expected = fitter.fit(rows)
     with dask.config.set(scheduler="synchronous"):
-        if kind == "dask" and (fitter.label or fitter.function.__name__) in NEED_ALL_ROWS:
+        if kind == "dask" and not fitter.on_dask:
             with pytest.raises(InputError, match="all rows in memory"):
                 fitter.fit(convert(rows))
         else:

@@ -6,16 +6,12 @@ import numpy as np
 import pytest
 
 import rlike
+from rlike.errors import RlikeError
 from tests.fitters.registry import every_fitter, new_rows, training_rows
 
 
 def with_options(fitter, **options):
     return replace(fitter, options=fitter.options | options)
-
-
-def skip_unless_one_fit(fitter):
-    if fitter.function.__name__.startswith("cv_") or fitter.function is rlike.glmnet:
-        pytest.skip("a cross-validation or a glmnet path")
 
 
 def assert_same_model(fitter, one, other):
@@ -24,8 +20,6 @@ def assert_same_model(fitter, one, other):
 
 @every_fitter
 def test_update_is_a_fresh_fit(fitter):
-    if fitter.function is not rlike.glmnet:
-        skip_unless_one_fit(fitter)
     fit, other = fitter.fit(training_rows()), training_rows(seed=3)
     rlike.set_seed(1)
     changed = rlike.update(fit, ". ~ . - x2", data=other)
@@ -42,23 +36,24 @@ def test_subset_finds_its_variables_in_env(fitter):
 
 @every_fitter
 def test_na_exclude_keeps_a_place_for_each_dropped_row(fitter):
-    skip_unless_one_fit(fitter)
     data = training_rows()
     data.loc[data.index[4], "x2"] = np.nan
     fit = with_options(fitter, na_action="na.exclude").fit(data)
     for values in (rlike.fitted(fit, **fitter.point), rlike.residuals(fit, **fitter.point)):
         assert values.index.equals(data.index)
         assert values.isna().equals(data.x2.isna().rename(values.name))
-    assert rlike.augment(fit, data, **fitter.point)[".fitted"].isna().sum() == 1
+    assert rlike.augment(fit, data=data, **fitter.point)[".fitted"].isna().sum() == 1
     with pytest.raises(ValueError, match="x2"):
         with_options(fitter, na_action="na.fail").fit(data)
 
 
 @every_fitter
 def test_the_bootstrap_is_centred_on_the_coefficients_that_compare_shows(fitter):
-    if fitter.function is rlike.knn_reg:
-        pytest.skip("no coefficients")
     fit, s = fitter.fit(training_rows()), next(iter(fitter.point.values()), None)
+    if not hasattr(fit, "bootstrap") or fit.tuning().refit is None:
+        with pytest.raises(RlikeError, match=r"does not apply|no coefficients"):
+            rlike.bootstrap(fit, R=3)
+        return
     found = rlike.bootstrap(fit, R=3, s=s)
     np.testing.assert_allclose(found.t0, rlike.compare({"a": (fit, s)}).a.fillna(0))
     assert found.se.iloc[0] > 0
@@ -75,6 +70,8 @@ def test_the_bootstrap_is_centred_on_the_coefficients_that_compare_shows(fitter)
         (rlike.bayes_lm, {"tau": 1}, "chains", 2),
         (rlike.lm_ridge, {"lambda_": 3}, "standardize", False),
         (rlike.pcr, {}, "scale", True),
+        (rlike.lm, {}, "tol", 0.9),
+        (rlike.glm, {}, "family", "quasi"),
     ],
 )
 def test_none_in_update_restores_a_default(function, kept, name, value):

@@ -12,7 +12,7 @@ import pytest
 import rlike
 from rlike.errors import InputError
 from tests.fitters.registry import every_fitter, training_rows
-from tests.test_frames_contract import KINDS, NEED_ALL_ROWS
+from tests.test_frames_contract import KINDS
 
 ORDER = np.random.default_rng(3).permutation(80)
 LABELLINGS = {
@@ -49,7 +49,7 @@ def test_results_follow_the_rows_in_every_kind_of_frame(fitter, labelling):
     named = rows.set_axis([f"r{at}" for at in range(len(rows))])
     expected = fitter.predict(fitter.fit(named), named).to_numpy()
     for kind, convert in FRAMES.items():
-        if kind == "dask" and (fitter.label or fitter.function.__name__) in NEED_ALL_ROWS:
+        if kind == "dask" and not fitter.on_dask:
             continue
         fit = fitter.fit(convert(rows))
         assert_per_row(fitter.predict(fit, convert(rows)), expected, kind, rows)
@@ -71,8 +71,7 @@ def test_fitted_values_and_residuals_of_unlabelled_rows_get_no_labels(fitter, ki
     rows = training_rows()
     fit, expected = fitter.fit(KINDS[kind](rows)), fitter.fit(rows)
     for verb in (rlike.fitted, rlike.residuals):
-        if hasattr(fit, "fitted"):
-            assert_per_row(verb(fit, **fitter.point), verb(expected, **fitter.point), kind, rows)
+        assert_per_row(verb(fit, **fitter.point), verb(expected, **fitter.point), kind, rows)
     if hasattr(fit, "plot"):
         rlike.plot(fit)
 

@@ -39,11 +39,10 @@ def answers(fitter, fit):
     yield lambda: str(fitter.report(fit))
     yield lambda: np.asarray(rlike.augment(fit, **fitter.point)[".fitted"]).tolist()
     yield lambda: str(fitter.report(pickle.loads(pickle.dumps(fit))))
-    if hasattr(fit, "update"):
-        new = arrays_of(new_rows())
-        yield lambda: (rlike.set_seed(1), fitter.predict(rlike.update(fit), new).tolist())
-        yield lambda: (rlike.set_seed(1), fitter.predict(rlike.update(fit, ". ~ . + spare"), new).tolist())
-        yield lambda: np.asarray(rlike.model_frame(fit)).tolist()
+    new = arrays_of(new_rows())
+    yield lambda: (rlike.set_seed(1), fitter.predict(rlike.update(fit), new).tolist())
+    yield lambda: (rlike.set_seed(1), fitter.predict(rlike.update(fit, ". ~ . + spare"), new).tolist())
+    yield lambda: np.asarray(rlike.model_frame(fit)).tolist()
 
 
 @pytest.fixture(params=["small", "wide", "large"])

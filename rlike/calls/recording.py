@@ -3,10 +3,10 @@
 import contextlib
 import inspect
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from types import FrameType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from rlike.calls.sites import Site, Written, site_of, variable_holding
 from rlike.calls.spelling import function_name, r_name, value_node, verbatim
@@ -21,7 +21,7 @@ _NULL = Keyword("NULL")
 
 @dataclass(frozen=True, slots=True, repr=False)
 class Call:
-    """A call as R shows it. It holds text alone: no data, and no stack frame."""
+    """A call as R shows it, and for a fit what `update` needs to make it again. It holds no stack frame."""
 
     function: str
     arguments: tuple[tuple[str, Node], ...]
@@ -31,6 +31,9 @@ class Call:
     """The parameters that R takes through `...`, which come last."""
     unnamed: int | None = None
     """If the call is shown as typed, and not as by match.call: how many arguments have no name."""
+    fitter: Callable[..., Any] | None = field(default=None, compare=False)
+    options: Mapping[str, Any] = field(default_factory=dict, compare=False)
+    """The values of the fitter's own arguments: all that were given but the formula and its data, or x."""
 
     def node(self) -> Apply:
         arguments = list(self.arguments)

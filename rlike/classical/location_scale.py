@@ -17,11 +17,8 @@ from rlike.errors import InputError
 from rlike.formulas.nodes import Number
 from rlike.numerics.laws import FISHER, STUDENT
 from rlike.pairing import paired_together
-from rlike.regression.fit import (
-    Regression,
-    as_regression,
-    require_residual_variation,
-)
+from rlike.regression.checks import as_regression, require_residual_variation
+from rlike.regression.fit import Regression
 from rlike.reports.htest import HTest
 
 MOST_FOR_SHAPIRO = 5000

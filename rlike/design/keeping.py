@@ -96,8 +96,8 @@ def keep(values: Any, name: str, loans: list[Loan]) -> Any:
 def private_copy(values: Any) -> Any:
     """A vector or a frame that shares no memory with `values`. Anything else is returned as it is."""
     if isinstance(values, pd.arrays.ArrowExtensionArray):
-        # Arrow copies only when it has to gather, and its memory may be a NumPy array's.
-        return values.take(np.arange(len(values)))
+        # Arrow copies only when it has to gather, and its numbers may be in a NumPy array's memory.
+        return values.take(np.arange(len(values))) if values.dtype.kind in "fiumM" else values
     if isinstance(values, pd.Series):
         return pd.Series(private_copy(array_in(values)), values.index, values.dtype, values.name, copy=False)
     if isinstance(values, pd.DataFrame):
@@ -112,7 +112,10 @@ def private_copy(values: Any) -> Any:
     if isinstance(values, np.ndarray | list | pd.api.extensions.ExtensionArray):
         return values.copy()
     library = library_of(values)
-    if library not in ("polars", "pyarrow") or not hasattr(values, "__len__"):
-        return values
-    rows = np.arange(len(values))
-    return values.take(rows) if library == "pyarrow" else values[rows]
+    if library == "pyarrow" and hasattr(values, "column_names"):
+        return type(values).from_arrays(list(map(private_copy, values.columns)), schema=values.schema)
+    if library == "pyarrow" and hasattr(values, "take"):
+        import pyarrow as pa
+
+        return values.take(np.arange(len(values))) if pa.types.is_primitive(values.type) else values
+    return values[np.arange(len(values))] if library == "polars" and hasattr(values, "__len__") else values

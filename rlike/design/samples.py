@@ -8,6 +8,7 @@ import numpy as np
 from rlike.arrays import Floats
 from rlike.calls.recording import Call
 from rlike.design.frame import FormulaData, formula_data
+from rlike.design.keeping import check_loans
 from rlike.design.scope import Environment
 from rlike.design.sources import as_source
 from rlike.design.specification import RowArgument, specify
@@ -18,7 +19,6 @@ from rlike.expressions.convert import as_value
 from rlike.expressions.values import Factor, Matrix, Value
 from rlike.formulas.nodes import Apply
 from rlike.formulas.terms import Formula, as_formula, expand
-from rlike.inference.single_terms import variables_of
 
 ALTERNATIVES = ("two.sided", "less", "greater")
 
@@ -95,6 +95,13 @@ def formula_and_data(
 
 def read(formula: Formula, data: object, subset: RowArgument, env: Environment | None) -> FormulaData:
     return formula_data(specify(formula, data, subset=subset, env=env))
+
+
+def variables_of(data: FormulaData) -> dict[str, Value]:
+    """The model's variables by label, the response first, on all the data's rows."""
+    check_loans(data.predictors.loans)
+    labelled = zip(data.design.terms.variable_labels, data.design.values, strict=True)
+    return {label: value for label, value in labelled if value is not None}
 
 
 def variables(frame: FormulaData) -> dict[str, Value]:

@@ -303,7 +303,7 @@ def _with_defaults(reader: Reader, name: str, doc: str, **defaults: object) -> R
     old = zip(plain.__code__.co_varnames, plain.__defaults__, strict=False)
     copy = FunctionType(plain.__code__, plain.__globals__, name, tuple(defaults.get(*pair) for pair in old))
     copy.__kwdefaults__, copy.__qualname__, copy.__doc__ = plain.__kwdefaults__, name, doc
-    copy.__annotations__ = plain.__annotations__
+    copy.__annotations__ = reader.__annotations__
     return cast(Reader, public(copy))
 
 

@@ -4,9 +4,10 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
-from rlike.calls.recording import Call, record_call
+from rlike.calls.recording import Call
 from rlike.design.specification import Specification, specify
 from rlike.errors import ArgumentError, listing
+from rlike.fits.refitting import record_fit
 from rlike.formulas.terms import Formula
 
 _CODE = ("x", "formula", "subset", "weights", "offset")
@@ -21,7 +22,7 @@ def record_fit_call(
     function: Callable[..., object], given: Mapping[str, object], dots: Collection[str] = ()
 ) -> Call:
     """A formula and its data are shown under their own names, wherever they were given."""
-    call = record_call(function, given, code=_CODE, dots=dots)
+    call = record_fit(function, given, code=_CODE, dots=dots)
     if not _has_formula(given):
         return call
     others = (name for name in call.parameters if name not in ("x", "y", "formula", "data"))

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from rlike.errors import ArgumentError
+from rlike.fits.fit import Fit
+from rlike.fits.registry import fitters
 
 Generic = TypeVar("Generic", bound=Callable[..., object])
 
@@ -26,15 +28,21 @@ def showing(method: Callable[..., object], *others: str) -> Callable[[Generic], 
 def applies(owner: object, name: str) -> bool:
     """Whether `owner` is a result of rlike with this method or part."""
     ours = any(kind.__module__.startswith("rlike.") for kind in type(owner).__mro__)
+    if isinstance(owner, Fit) and name in owner._lacking:
+        return False
     return ours and (hasattr(type(owner), name) or name in getattr(owner, "__dict__", ()))
 
 
 def method_of(owner: object, name: str, generic: str | None = None) -> Any:
     """`owner`'s method or part `name`, or an error that says that the generic does not apply."""
     if not applies(owner, name):
-        raise ArgumentError(
-            f"{generic or name}() does not apply to an object of type {type(owner).__name__}."
-        )
+        fitter = owner.call.fitter if isinstance(owner, Fit) else None
+        given = f"this fit by {fitter.__name__}()" if fitter else f"an object of type {type(owner).__name__}"
+        if isinstance(owner, Fit) and name in owner._lacking and hasattr(type(owner), name):
+            given += ", which was given a matrix and so has no formula"
+        others = [one for one, kind in fitters().items() if hasattr(kind, name)]
+        hint = f" It takes a fit by {', '.join(others)}." if others and not hasattr(type(owner), name) else ""
+        raise ArgumentError(f"{generic or name}() does not apply to {given}.{hint}")
     return getattr(owner, name)
 
 

@@ -6,7 +6,6 @@ from typing import Self
 
 import numpy as np
 
-from rlike.arguments import public
 from rlike.design.model_data import AnyData
 from rlike.reports.base import Printable, Section
 from rlike.rtext import format_number
@@ -25,23 +24,6 @@ class LogLik(Printable, float):
 
     def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
         yield f"'log Lik.' {format_number(float(self), digits)} (df={format_number(self.df)})"
-
-
-class Likelihood:
-    """AIC and BIC, for a model that has a log-likelihood."""
-
-    def logLik(self) -> LogLik:
-        raise NotImplementedError
-
-    @public
-    def AIC(self, k: float = 2) -> float:
-        """-2 logLik + k df."""
-        likelihood = self.logLik()
-        return -2 * likelihood + k * likelihood.df
-
-    def BIC(self) -> float:
-        """AIC with k = log(n)."""
-        return self.AIC(k=math.log(self.logLik().nobs))
 
 
 def log_weights(data: AnyData) -> float:

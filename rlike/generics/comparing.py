@@ -8,14 +8,13 @@ import pandas as pd
 
 from rlike.arguments import public
 from rlike.arrays import Floats, numerals, table
-from rlike.calls.sites import site_of
+from rlike.calls.sites import argument_texts
 from rlike.errors import caller_frame
 from rlike.fits.forwarding import method_of, showing
 from rlike.fits.likelihood import LogLik
-from rlike.formulas.deparse import deparse
 from rlike.generics.protocols import HasAnova, HasLinearHypothesis, HasLogLik, P, R
 from rlike.inference.comparable import check_same_observations
-from rlike.inference.hypotheses import Hypotheses
+from rlike.inference.hypotheses import Covariance, Hypotheses
 from rlike.inference.single_terms import Scope
 from rlike.models.linear.fit import LinearFit
 from rlike.reports.anova_table import AnovaTable
@@ -82,8 +81,39 @@ def linearHypothesis(model: HasLinearHypothesis[P, R], *args: P.args, **options:
 
 
 @public
+def Anova(
+    mod: object,
+    *,
+    type: int | str = "II",
+    test_statistic: str | None = None,
+    white_adjust: bool | str = False,
+    vcov_: Covariance = None,
+    singular_ok: bool | None = None,
+    vcov: Covariance = None,
+) -> AnovaTable:
+    """Type II or type III tests of the terms of a fit.
+
+    `test_statistic` is "LR", "Wald" or "F", for a glm. `white_adjust` (True, or "hc0" to "hc4") or a
+    covariance in `vcov` gives Wald tests under it. Type III gives sum-to-zero contrasts to the factors
+    in interactions, and its heading names those that had others.
+
+    >>> from rlike import data, lm
+    >>> Anova(lm("mpg ~ wt + hp", data=data("mtcars")))["Sum Sq"].round(1).tolist()
+    [252.6, 83.3, 195.0]
+    """
+    options = {name: value for name, value in locals().items() if name != "mod"}
+    result: AnovaTable = method_of(mod, "Anova")(**options)
+    return result
+
+
+@public
 def contrast_test(
-    fit: object, c: Hypotheses, rhs: float = 0, alternative: str = "two.sided", conf_level: float = 0.95
+    fit: object,
+    c: Hypotheses,
+    rhs: float = 0,
+    alternative: str = "two.sided",
+    conf_level: float = 0.95,
+    vcov: Covariance = None,
 ) -> HTest:
     """The t test and interval of one combination of coefficients, given as text or as a vector.
 
@@ -91,7 +121,7 @@ def contrast_test(
     >>> round(contrast_test(lm("mpg ~ wt + hp", data("mtcars")), "wt").statistic, 3)
     -6.129
     """
-    result: HTest = method_of(fit, "contrast_test")(c, rhs, alternative, conf_level)
+    result: HTest = method_of(fit, "contrast_test")(c, rhs, alternative, conf_level, vcov)
     return result
 
 
@@ -153,9 +183,6 @@ def _criterion(name: str, fits: list[object], value_of: Callable[[object], float
         return float(value_of(fits[0]))
     likelihoods = [method_of(fit, "logLik")() for fit in fits]
     check_same_observations(name, fits, [likelihood.nobs for likelihood in likelihoods])
-    site = site_of(caller_frame(), name)
-    written = site.arguments if site and site.is_complete else ()
-    typed = [deparse(one.node) for one in written if one.keyword is None]
-    labels = typed if len(typed) == len(fits) else numerals(len(fits))
+    labels = argument_texts(caller_frame(), name, fits) or numerals(len(fits))
     values = [[likelihood.df, value_of(fit)] for likelihood, fit in zip(likelihoods, fits, strict=True)]
     return table(np.array(values, dtype=float), labels, ("df", name))

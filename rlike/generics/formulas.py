@@ -20,6 +20,7 @@ from rlike.design.specification import FormulaLike, RowArgument, checked_contras
 from rlike.design.tables import frame_table_of, matrix_table_of
 from rlike.errors import ArgumentError, InputError, listing
 from rlike.expressions.values import incomplete_rows
+from rlike.fits.fit import Fit as Fitted
 from rlike.fits.forwarding import method_of
 from rlike.formulas.terms import Formula, Terms, as_formula, expand, update_formula
 
@@ -35,7 +36,7 @@ def formula(x: object) -> Formula:
     >>> formula(lm("Volume ~ .", data("trees")))
     Volume ~ Girth + Height
     """
-    return as_formula(x) if isinstance(x, _FORMULAS) else terms(x).formula
+    return as_formula(x if isinstance(x, _FORMULAS) else x.formula() if isinstance(x, Fitted) else terms(x))
 
 
 @public

@@ -8,11 +8,13 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import pandas as pd
+
 from rlike.arguments import confidence_level, public
 from rlike.errors import ArgumentError, InputError
 from rlike.fits.forwarding import applies, method_of
 from rlike.plots.pictures import png_of
-from rlike.reports.base import Printable, Report
+from rlike.reports.base import Printable
 from rlike.reports.export import as_html
 from rlike.rtext import numeric_table
 
@@ -72,7 +74,7 @@ def _parts(fit: Printable, level: float) -> Iterator[str]:
     if applies(fit, "confint"):
         yield _section(f"{100 * level:g}% intervals", lambda: _intervals(fit, level))
     # The `plot` of a table is that of pandas.
-    if applies(fit, "plot") and isinstance(fit, Report):
+    if applies(fit, "plot") and not isinstance(fit, pd.DataFrame | pd.Series):
         yield _section("Plots", lambda: _picture(fit))
 
 

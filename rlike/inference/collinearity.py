@@ -1,8 +1,7 @@
-"""How far the predictors depend on each other: nearly (vif) or exactly (alias)."""
+"""Variance inflation factors, from the covariance of any fit's estimates."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from fractions import Fraction
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -10,22 +9,17 @@ import pandas as pd
 from rlike.arguments import match_option, public
 from rlike.arrays import Floats, Ints, series, table
 from rlike.errors import InputError, warn
-from rlike.formulas.terms import Formula
+from rlike.fits.fit import Fit
+from rlike.formulas.terms import Terms
 from rlike.formulas.trees import variable_names
+from rlike.inference.wald import estimates_of
 from rlike.numerics.triangle import column_norms, triangularize
-from rlike.regression.fit import (
-    Regression,
-    as_regression,
-    require_full_rank,
-)
-from rlike.reports.base import Report, Section
-from rlike.rtext import Table, format_number, format_strings
 
 _COLUMNS = ("GVIF", "Df", "GVIF^(1/(2*Df))")
 
 
 @public
-def vif(mod: Regression, type: str = "terms") -> "pd.Series[float] | pd.DataFrame":
+def vif(mod: Fit, type: str = "terms") -> "pd.Series[float] | pd.DataFrame":
     """Variance inflation factors; if a term has several columns, Fox and Monette's (1992) generalized ones.
 
     With `type="predictor"`, each variable counts together with the terms that it interacts in.
@@ -34,23 +28,28 @@ def vif(mod: Regression, type: str = "terms") -> "pd.Series[float] | pd.DataFram
     >>> vif(lm("mpg ~ wt + hp + qsec", data=data("mtcars"))).round(2).to_dict()
     {'wt': 2.53, 'hp': 4.92, 'qsec': 2.87}
     """
-    fit = as_regression(mod, "vif")
+    estimates = estimates_of(mod, "vif")
     by_predictor = match_option(type, "type", ("terms", "predictor")) == "predictor"
-    require_full_rank(fit, "See alias(fit).")
-    labels, term_of = fit.terms.term_labels, fit.model_data.predictors.layout.term_of
+    estimates.require_full_rank("See alias(fit).")
+    labels, slopes = mod.terms.term_labels, estimates.terms > 0
     if len(labels) < 2:
         raise InputError("The model contains fewer than 2 terms, so nothing can inflate a variance.")
-    if not fit.solution.intercept:
+    if not mod.model_data.intercept:
         warn("No intercept: vifs may not be sensible.")
+    factor = triangularize((estimates.root[slopes] / column_norms(estimates.root[slopes].T)[:, None]).T)
+    inflation, term_of = (
+        partial(_inflation, factor, np.asarray(np.linalg.inv(factor).T, np.float64)),
+        estimates.terms[slopes] - 1,
+    )
     if by_predictor:
-        return _by_predictor(fit)
-    values = np.array([_inflation(fit, np.flatnonzero(term_of == term)) for term in range(len(labels))])
+        return _by_predictor(mod.terms, term_of, inflation)
+    values = np.array([inflation(np.flatnonzero(term_of == term)) for term in range(len(labels))])
     return series(values[:, 0], labels) if len(term_of) == len(labels) else table(values, labels, _COLUMNS)
 
 
-def _inflation(fit: Regression, columns: Ints) -> tuple[float, int, float]:
+def _inflation(covariance_root: Floats, precision_root: Floats, columns: Ints) -> tuple[float, int, float]:
     """The volume of the columns' confidence region, squared, over what it would be without the others."""
-    roots = fit.solution.factor[:, columns], fit.solution.inverse[columns].T
+    roots = covariance_root[:, columns], precision_root[:, columns]
     sides = [
         column_norms(root) if len(columns) == 1 else triangularize(np.array(root)).diagonal()
         for root in roots
@@ -60,8 +59,9 @@ def _inflation(fit: Regression, columns: Ints) -> tuple[float, int, float]:
         return float(np.exp(2 * log_volume)), len(columns), float(np.exp(log_volume / len(columns)))
 
 
-def _by_predictor(fit: Regression) -> pd.DataFrame:
-    terms, term_of = fit.terms, fit.model_data.predictors.layout.term_of
+def _by_predictor(
+    terms: Terms, term_of: Ints, inflation: Callable[[Ints], tuple[float, ...]]
+) -> pd.DataFrame:
     uses = [
         dict.fromkeys(name for at in members for name in variable_names(terms.variables[at]))
         for members in terms.members
@@ -74,53 +74,6 @@ def _by_predictor(fit: Regression) -> pd.DataFrame:
         partners = ", ".join(other for other in names if other in together and other != name)
         others = ", ".join(other for other in names if other not in together)
         rows.append(
-            [*_inflation(fit, np.flatnonzero(np.isin(term_of, within))), partners or "--  ", others or "--  "]
+            [*inflation(np.flatnonzero(np.isin(term_of, within))), partners or "--  ", others or "--  "]
         )
     return pd.DataFrame(rows, names, [*_COLUMNS, "Interacts With", "Other Predictors"])
-
-
-@dataclass(frozen=True, eq=False)
-class Aliases(Report):
-    """`Complete` has a row for each aliased column, written in the others; it is None if there are none."""
-
-    Model: Formula
-    Complete: pd.DataFrame | None
-
-    def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
-        yield f"Model :\n{self.Model}\n"
-        if self.Complete is not None:
-            cells = format_strings(
-                [_fraction(value) for value in self.Complete.to_numpy().T.ravel()], right=True
-            )
-            columns = np.reshape(cells, self.Complete.shape[::-1]).tolist()
-            yield from (
-                "Complete :",
-                Table(columns, list(self.Complete.index), list(self.Complete.columns), right=False),
-                "",
-            )
-
-
-def _fraction(value: float) -> str:
-    """The simplest fraction that is the value to ten digits, or else the value."""
-    fraction = Fraction(value).limit_denominator(100_000)
-    return str(fraction) if abs(fraction - value) <= 1e-10 * abs(value) else format_number(value)
-
-
-@public
-def alias(object: Regression) -> Aliases:
-    """The columns that are exact combinations of earlier ones.
-
-    >>> from rlike import data, lm
-    >>> alias(lm("mpg ~ wt + I(wt / 2)", data=data("mtcars"))).Complete.round(6).to_dict("list")
-    {'(Intercept)': [0.0], 'wt': [0.5]}
-    """
-    fit = as_regression(object, "alias")
-    solution = fit.solution
-    if fit.rank == len(fit.coefficient_names):
-        return Aliases(fit.terms.formula, None)
-    aliased, multiples = solution.dependencies()
-    sizes: Floats = column_norms(solution.triangle.root(centred=False))
-    own = np.append([solution.triangle.weight**0.5] * solution.intercept, sizes[solution.kept])
-    multiples = np.where(np.abs(multiples) * own[:, None] <= 1e-11 * sizes[aliased], 0, multiples)
-    names = [fit.model_data.names[at] for at in aliased]
-    return Aliases(fit.terms.formula, table(multiples.T, names, fit.estimable_names))

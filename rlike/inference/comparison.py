@@ -11,28 +11,26 @@ from rlike.design.samples import variables
 from rlike.design.variables import rows_of
 from rlike.errors import ArgumentError, InputError
 from rlike.expressions.values import Factor, Value, array_of
-from rlike.regression.fit import FormulaFit
+from rlike.fits.fit import Fit
 from rlike.reports.anova_table import AnovaTable
 from rlike.rtext import as_nan
 
 
-def check_comparable(fits: Sequence[FormulaFit]) -> None:
+def check_comparable(fits: Sequence[Fit]) -> None:
     """Fits can be compared only if they are of one kind, on the same rows, response and weights."""
     first = fits[0]
     for number, fit in enumerate(fits[1:], 2):
-        if not isinstance(fit, FormulaFit) or not (
-            isinstance(fit, type(first)) or isinstance(first, type(fit))
-        ):
+        if not isinstance(fit, Fit) or not (isinstance(fit, type(first)) or isinstance(first, type(fit))):
             raise ArgumentError(
                 f"anova compares fits of one kind, but argument {number} is a {type(fit).__name__}."
             )
-        check_same_rows(first.model_data, fit.model_data, number)
+        check_same_rows(first.formula_data, fit.formula_data, number)
 
 
-def table_of_fits(fits: Sequence[FormulaFit], title: str, columns: Mapping[str, Floats]) -> AnovaTable:
+def table_of_fits(fits: Sequence[Fit], title: str, columns: Mapping[str, Floats]) -> AnovaTable:
     """A numbered row for each fit, under the list of their formulas."""
     width = len(str(len(fits)))
-    models = [f"Model {number:{width}}: {fit.terms.formula}" for number, fit in enumerate(fits, 1)]
+    models = [f"Model {number:{width}}: {fit.formula()}" for number, fit in enumerate(fits, 1)]
     return AnovaTable.of(columns, [str(at + 1) for at in range(len(fits))], [title, "\n".join(models)])
 
 

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from rlike.arguments import as_numbers
-from rlike.arrays import Floats
+from rlike.arrays import Floats, is_text
 from rlike.errors import FormulaError, InputError, suggestion
 from rlike.formulas.grammar import parse
 from rlike.formulas.nodes import Apply, Name, Node, Number, Sum
-from rlike.regression.fit import coefficient_positions
+from rlike.inference.wald import coefficient_positions
 from rlike.rtext import as_character
 
 _NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
@@ -60,7 +60,7 @@ def _spaced(number: str) -> str:
 
 def _weights(given: object, names: Sequence[str], argument: str) -> Floats:
     frame = given.to_frame().T if isinstance(given, pd.Series) else given
-    if isinstance(frame, pd.DataFrame) and frame.columns.dtype == "str":
+    if isinstance(frame, pd.DataFrame) and is_text(frame.columns):
         matrix = np.zeros((len(frame), len(names)))
         matrix[:, coefficient_positions(names, frame.columns, argument)] = as_numbers(frame, argument)
         return matrix

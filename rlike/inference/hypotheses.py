@@ -1,7 +1,8 @@
 """Tests of linear hypotheses about coefficients."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
+from itertools import compress
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,85 +13,93 @@ from rlike.arguments import as_numbers, confidence_level, match_option, one_numb
 from rlike.arrays import Floats, is_text
 from rlike.design.samples import ALTERNATIVES, tail_for
 from rlike.errors import InputError, listing
+from rlike.fits.estimates import Estimates
 from rlike.inference.comparison import f_tail
 from rlike.inference.equations import equation_text, read_hypotheses, side_text
+from rlike.inference.wald import estimates_of
 from rlike.numerics.triangle import column_norms, triangularize
-from rlike.regression.fit import Regression, require_full_rank
 from rlike.reports.anova_table import AnovaTable
 from rlike.reports.htest import HTest
 from rlike.supplied import call_supplied
+
+if TYPE_CHECKING:
+    from rlike.inference.estimated import Estimated
 
 Hypotheses: TypeAlias = "str | Sequence[str] | ArrayLike"
 Covariance: TypeAlias = "ArrayLike | Callable[..., ArrayLike] | None"
 
 
-def wald_statistic(fit: Regression, matrix: Floats, rhs: Floats, covariance: Floats | None = None) -> float:
+def wald_statistic(estimates: Estimates, matrix: Floats, rhs: Floats) -> float:
     """(Lb - r)' (L V L')^-1 (Lb - r), for hypotheses L over the estimable coefficients."""
-    gaps = matrix @ fit.solution.coefficients[fit.solution.estimable, 0] - rhs
-    root = triangularize((matrix @ fit.solution.covariance_root()).T)
+    gaps = matrix @ estimates.values[estimates.estimable] - rhs
+    root = triangularize((matrix @ estimates.root).T)
     if (np.abs(root.diagonal()) <= 1e-10 * column_norms(root)).any():
         raise InputError("The hypotheses are not independent: one is empty, or follows from the others.")
-    if covariance is None:
+    if estimates.supplied is None:
         with np.errstate(divide="ignore", invalid="ignore"):
-            return float(np.sum(np.linalg.solve(root.T, gaps) ** 2) / fit.dispersion)
+            return float(np.sum(np.linalg.solve(root.T, gaps) ** 2) / estimates.scale)
     try:
-        return float(gaps @ np.linalg.solve(matrix @ covariance @ matrix.T, gaps))
+        return float(gaps @ np.linalg.solve(matrix @ estimates.supplied @ matrix.T, gaps))
     except np.linalg.LinAlgError:
         raise InputError("The covariance matrix is singular for these hypotheses.") from None
 
 
 def hypothesis_table(
-    fit: Regression,
+    fit: "Estimated",
     hypotheses: Hypotheses,
     rhs: ArrayLike | None,
     test: str,
     vcov: Covariance,
     singular_ok: bool,
-    with_rss: bool,
+    rss: float | None = None,
 ) -> AnovaTable:
-    """car's table. `with_rss` adds the sums of squares, which mean something only in least squares."""
+    """car's table. Given the `rss` of a least-squares fit, it also has the sums of squares."""
     test = match_option(test, "test", ("F", "Chisq"))
+    estimates, error_df = estimates_under(fit, vcov, "linearHypothesis"), fit._error_df
     if not singular_ok:
-        require_full_rank(fit, "Remove them, or pass singular_ok=True.")
-    if not fit.df_residual:
+        estimates.require_full_rank("Remove them, or pass singular_ok=True.")
+    if error_df == 0:
         raise InputError("The model has no residual degrees of freedom, so nothing can be tested.")
-    matrix, targets = read_hypotheses(hypotheses, rhs, fit.estimable_names)
-    covariance = supplied_covariance(fit, vcov)
-    statistic, count = wald_statistic(fit, matrix, targets, covariance), len(matrix)
-    rss, extra = float(fit.solution.rss[0]), statistic * fit.dispersion
-    columns: dict[str, ArrayLike] = {
-        "Res.Df": [fit.df_residual + count, fit.df_residual],
-        "RSS": [rss + extra, rss],
-        "Df": [np.nan, count],
-        "Sum of Sq": [np.nan, extra],
-    }
-    if covariance is not None or not with_rss:
-        del columns["RSS"], columns["Sum of Sq"]
-    p_value = float(f_tail(np.array(statistic / count), count, fit.df_residual if test == "F" else np.inf))
+    matrix, targets = read_hypotheses(hypotheses, rhs, estimates.estimable_names)
+    statistic, count = wald_statistic(estimates, matrix, targets), len(matrix)
+    if test == "F" and (error_df is None or callable(estimates.df)):
+        error_df = estimates.df_of(matrix)
+    columns: dict[str, ArrayLike] = {} if error_df is None else {"Res.Df": [error_df + count, error_df]}
+    if rss is None or vcov is not None:
+        columns["Df"] = [np.nan, count]
+    else:
+        extra = statistic * estimates.scale
+        columns |= {"RSS": [rss + extra, rss], "Df": [np.nan, count], "Sum of Sq": [np.nan, extra]}
+    p_value = float(
+        f_tail(np.array(statistic / count), count, error_df if error_df and test == "F" else np.inf)
+    )
     columns |= {
         test: [np.nan, statistic / count if test == "F" else statistic],
         f"Pr(>{test})": [np.nan, p_value],
     }
-    equations = [
-        equation_text(row, target, fit.estimable_names) for row, target in zip(matrix, targets, strict=True)
-    ]
-    note = [] if covariance is None else ["Note: Coefficient covariance matrix supplied.\n"]
-    models = f"Model 1: restricted model\nModel 2: {fit.terms.formula}\n"
+    names = estimates.estimable_names
+    equations = [equation_text(row, target, names) for row, target in zip(matrix, targets, strict=True)]
+    note = [] if vcov is None else ["Note: Coefficient covariance matrix supplied.\n"]
+    models = f"Model 1: restricted model\nModel 2: {fit.formula()}\n"
     return AnovaTable.of(columns, ["1", "2"], ["\nLinear hypothesis test:", *equations, "", models, *note])
 
 
-def supplied_covariance(fit: Regression, vcov: Covariance) -> Floats | None:
-    """A matrix, or a function of the fit that gives one, over the estimable coefficients."""
+def estimates_under(fit: object, vcov: Covariance, verb: str) -> Estimates:
+    """The fit's estimates under `vcov`: a matrix, a function of the fit, or None for its own covariance.
+
+    Every verb that takes a covariance reads it here.
+    """
+    estimates = estimates_of(fit, verb)
     if vcov is None:
-        return None
+        return estimates
     given = call_supplied(vcov, "vcov", "the fit, such as vcovHC", fit) if callable(vcov) else vcov
     if isinstance(given, pd.DataFrame) and (is_text(given.index) or is_text(given.columns)):
-        rows, columns = (_places(labels, fit.estimable_names) for labels in given.axes)
+        rows, columns = (_places(labels, estimates.estimable_names) for labels in given.axes)
         given = given.iloc[rows, columns]
     matrix = as_numbers(given, "vcov")
-    if matrix.shape != (fit.rank, fit.rank):
-        raise InputError(f"'vcov' must be {fit.rank} by {fit.rank}, but its shape is {matrix.shape}.")
-    return matrix
+    if matrix.shape != (rank := estimates.rank, rank):
+        raise InputError(f"'vcov' must be {rank} by {rank}, but its shape is {matrix.shape}.")
+    return estimates.under(matrix)
 
 
 def _places(labels: "pd.Index[str]", names: Sequence[str]) -> list[int] | slice:
@@ -113,37 +122,32 @@ def term_key(name: str) -> tuple[str, ...]:
     return tuple(sorted(name.split(":")))
 
 
-def errors_under(fit: Regression, covariance: Floats | None) -> Floats:
-    """The standard errors from a supplied covariance, or with None the fit's own."""
-    if covariance is None:
-        return fit.standard_errors()
-    if (covariance.diagonal() < 0).any():
-        raise InputError("'vcov' has a negative variance on its diagonal.")
-    return np.sqrt(covariance.diagonal())
-
-
-def contrast_t_test(fit: Regression, c: Hypotheses, rhs: float, alternative: str, conf_level: float) -> HTest:
+def contrast_t_test(
+    fit: "Estimated", c: Hypotheses, rhs: float, alternative: str, conf_level: float, vcov: Covariance
+) -> HTest:
     """The t test and interval of c'b. In a rank-deficient fit, c'b must be estimable."""
     alternative = match_option(alternative, "alternative", ALTERNATIVES)
-    level = confidence_level(conf_level, "conf_level")
-    matrix, moved = read_hypotheses(c, None, fit.coefficient_names, "c")
+    level, estimates = confidence_level(conf_level, "conf_level"), estimates_under(fit, vcov, "contrast_test")
+    matrix, moved = read_hypotheses(c, None, estimates.names, "c")
     if len(matrix) != 1 or not matrix.any():
         raise InputError("'c' must be one contrast, and not all zeros. For several use linearHypothesis().")
-    _check_estimable(fit, matrix[0])
-    weights, null = matrix[0, fit.solution.estimable], one_number(rhs, "rhs") + float(moved[0])
-    estimate = float(weights @ fit.solution.coefficients[fit.solution.estimable, 0])
-    error = float(np.linalg.norm(weights @ fit.solution.covariance_root())) * fit.dispersion**0.5
-    df = fit.reference_df
+    if names := list(compress(estimates.aliased_names, estimates.not_estimable(matrix)[0])):
+        raise InputError(
+            f"The contrast is not estimable, because {listing(names)} is aliased with its terms."
+        )
+    weights, null = matrix[:, estimates.estimable], one_number(rhs, "rhs") + float(moved[0])
+    estimate = float(weights[0] @ estimates.values[estimates.estimable])
+    error, df = float(estimates.errors(weights)[0]), estimates.df_of(weights)
     if not error > 0:
         raise InputError("The fit leaves no residual variation, so the contrast has no standard error.")
     statistic = (estimate - null) / error
     below, above = special.stdtr(df, statistic), special.stdtr(df, -statistic)
     margin = error * float(special.stdtrit(df, (1 + level) / 2 if alternative == "two.sided" else level))
-    label = side_text(matrix[0], fit.coefficient_names)
+    label = side_text(matrix[0], estimates.names)
     name = "t" if np.isfinite(df) else "z"
     return HTest(
         method=f"Contrast {name}-test",
-        data_name=str(fit.terms.formula),
+        data_name=str(fit.formula()),
         p_value=tail_for(alternative, below, above),
         statistics={name: statistic},
         parameters={"df": df} if np.isfinite(df) else {},
@@ -157,18 +161,3 @@ def contrast_t_test(fit: Regression, c: Hypotheses, rhs: float, alternative: str
         conf_level=level,
         stderr=error,
     )
-
-
-def _check_estimable(fit: Regression, weights: Floats) -> None:
-    solution = fit.solution
-    if fit.rank == len(weights):
-        return
-    aliased, multiples = solution.dependencies()
-    kept = weights[solution.estimable]
-    size = np.abs(kept).sum() * np.abs(multiples).max(axis=0, initial=0)
-    off = np.abs(weights[aliased + solution.intercept] - kept @ multiples) > 1e-8 * size
-    if off.any():
-        names = [fit.model_data.names[at] for at in aliased[off]]
-        raise InputError(
-            f"The contrast is not estimable, because {listing(names)} is aliased with its terms."
-        )

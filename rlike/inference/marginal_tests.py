@@ -1,29 +1,27 @@
 """car's Anova: each term tested after all others (type III), or after those that lack it (type II)."""
 
-import math
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rlike.arguments import match_option, public
+from rlike.arguments import match_option
 from rlike.arrays import Floats, Ints
-from rlike.errors import InputError, warn
+from rlike.design.layout import INTERCEPT
+from rlike.errors import warn
+from rlike.fits.estimates import Estimates
 from rlike.inference.comparison import f_tail
-from rlike.inference.hypotheses import Covariance, supplied_covariance, wald_statistic
-from rlike.inference.robust import white_adjusted
-from rlike.inference.type_three import centred_contrasts, recoded, recoded_covariance
-from rlike.numerics.nested import Score
-from rlike.regression.fit import (
-    Regression,
-    as_regression,
-    require_full_rank,
-    require_residual_variation,
-)
+from rlike.inference.hypotheses import Covariance, estimates_under, wald_statistic
+from rlike.inference.type_three import centred_contrasts, recoded
 from rlike.reports.anova_table import AnovaTable
+
+if TYPE_CHECKING:
+    from rlike.inference.estimated import Estimated
 
 
 @dataclass(frozen=True)
-class _Test:
+class TermTest:
     """The coefficients of a term, and those that are left out both with and without it."""
 
     label: str
@@ -35,114 +33,70 @@ class _Test:
         return np.union1d(self.own, self.ignored)
 
 
-@public
-def Anova(
-    mod: Regression,
-    *,
-    type: int | str = "II",
-    test_statistic: str | None = None,
-    white_adjust: bool | str = False,
-    vcov_: Covariance = None,
-    singular_ok: bool | None = None,
-    vcov: Covariance = None,
-) -> AnovaTable:
-    """Type II or type III tests of the terms of an lm or a glm.
+@dataclass(frozen=True)
+class MarginalTests:
+    """The tests of a table, on the fit as it must be coded for them. `notes` are lines for its heading."""
 
-    `test_statistic` is "LR", "Wald" or "F", for a glm. `white_adjust` (True, or "hc0" to "hc4") or a
-    covariance in `vcov` gives Wald tests under it. Type III gives sum-to-zero contrasts to the factors
-    in interactions, and its heading names those that had others.
+    fit: "Estimated"
+    estimates: Estimates
+    kind: str
+    tests: list[TermTest]
+    notes: list[str]
 
-    >>> from rlike import data, lm
-    >>> Anova(lm("mpg ~ wt + hp", data=data("mtcars")))["Sum Sq"].round(1).tolist()
-    [252.6, 83.3, 195.0]
-    """
-    fit = as_regression(mod, "Anova")
-    kind = {"2": "II", "3": "III"}.get(str(type), str(type))
-    kind = match_option(kind, "type", ("II", "III"))
-    if not fit.terms.term_labels and kind == "II":
-        warn("The model contains only an intercept: Type III test substituted.")
-        kind = "III"
-    if not (kind == "II" if singular_ok is None else singular_ok):
-        require_full_rank(fit, "Remove them, use type II tests, or pass singular_ok=True.")
-    covariance = supplied_covariance(fit, white_adjusted(fit, white_adjust, vcov_ if vcov is None else vcov))
-    choices = ("LR", "Wald", "F") if fit.generalized else ("F",)
-    test = match_option(test_statistic or choices[0], "test_statistic", choices)
-    if not math.isinf(fit.reference_df) or test == "F":
-        require_residual_variation(fit, "Anova")
-    if fit.generalized and covariance is not None and test != "Wald":
-        raise InputError("""For a glm, a covariance needs test_statistic="Wald".""")
-    is_wald = test == "Wald" or covariance is not None
-    with_intercept = is_wald or not fit.generalized
-    contrasts = centred_contrasts(fit, with_intercept) if kind == "III" else {}
-    if contrasts:
-        given, fit = fit, recoded(fit, contrasts)
-        covariance = None if covariance is None else recoded_covariance(covariance, given, fit)
-    tests = _tests(fit, kind, with_intercept)
-    df, statistics = _wald(fit, tests, covariance) if is_wald else _deviance_changes(fit, tests)
-    columns = _columns(
-        fit, "Wald F" if is_wald and test == "F" else test, df, np.where(df > 0, statistics, np.nan)
-    )
-    if fit.generalized and test == "F" and kind == "III":
-        columns = {name.replace("F value", "F values"): values for name, values in columns.items()}
-    title = "Analysis of Deviance Table" if fit.generalized or is_wald else "Anova Table"
-    heading = [f"{title} (Type {kind} tests)\n", f"Response: {fit.model_data.response_name}"]
-    if contrasts:
-        heading.append(f"Sum-to-zero contrasts used for: {', '.join(contrasts)}")
-    if fit.generalized and test == "F":
-        heading.append("Error estimate based on Pearson residuals \n")
-    labels = [test.label for test in tests]
-    return AnovaTable.of(columns, [*labels, "Residuals"] if test == "F" else labels, heading)
+    @staticmethod
+    def of(
+        fit: "Estimated", type: int | str, vcov: Covariance, singular_ok: bool | None, with_intercept: bool
+    ) -> "MarginalTests":
+        kind = match_option({"2": "II", "3": "III"}.get(str(type), str(type)), "type", ("II", "III"))
+        if not fit.terms.term_labels and kind == "II":
+            warn("The model contains only an intercept: Type III test substituted.")
+            kind = "III"
+        estimates = estimates_under(fit, vcov, "Anova")
+        if not (kind == "II" if singular_ok is None else singular_ok):
+            estimates.require_full_rank("Remove them, use type II tests, or pass singular_ok=True.")
+        notes = []
+        if kind == "III" and (contrasts := centred_contrasts(fit, with_intercept)):
+            fit, estimates = recoded(fit, estimates, contrasts)
+            notes.append(f"Sum-to-zero contrasts used for: {', '.join(contrasts)}")
+        return MarginalTests(fit, estimates, kind, _tests(fit, estimates, kind, with_intercept), notes)
+
+    def table(self, title: str, columns: Mapping[str, Floats], *notes: str) -> AnovaTable:
+        """A column with an entry more than there are tests ends in that of the residuals."""
+        heading = [f"{title} (Type {self.kind} tests)\n", f"Response: {self.fit.model_data.response_name}"]
+        labels = [*(test.label for test in self.tests), "Residuals"][: len(next(iter(columns.values())))]
+        return AnovaTable.of(columns, labels, [*heading, *self.notes, *notes])
+
+    def wald_columns(self, error_df: float | None = None) -> dict[str, Floats]:
+        """Chi-squared tests or, given `error_df`, F tests."""
+        df, statistics = wald_changes(self.estimates, self.tests)
+        statistics = np.where(df > 0, statistics, np.nan)
+        if error_df is None:
+            return {"Df": df, "Chisq": statistics, "Pr(>Chisq)": f_tail(statistics / df, df, np.inf)}
+        p_values = np.append(f_tail(statistics / df, df, error_df), np.nan)
+        return {"Df": np.append(df, error_df), "F": np.append(statistics / df, np.nan), "Pr(>F)": p_values}
 
 
-def _tests(fit: Regression, kind: str, with_intercept: bool) -> list[_Test]:
-    assign, members = fit.assign, [set(term) for term in fit.terms.members]
-    nothing = np.empty(0, dtype=np.intp)
+def _tests(fit: "Estimated", estimates: Estimates, kind: str, with_intercept: bool) -> list[TermTest]:
+    assign, members = estimates.terms, [set(term) for term in fit.terms.members]
     tests = []
-    if kind == "III" and with_intercept and fit.solution.intercept:
-        tests.append(_Test(fit.coefficient_names[0], np.array([0]), nothing))
+    if kind == "III" and with_intercept and (assign == 0).any():
+        tests.append(TermTest(INTERCEPT, np.flatnonzero(assign == 0), np.empty(0, dtype=np.intp)))
     for number, (label, term) in enumerate(zip(fit.terms.term_labels, members, strict=True), 1):
         above = [other for other, wider in enumerate(members, 1) if kind == "II" and term < wider]
-        tests.append(_Test(label, np.flatnonzero(assign == number), np.flatnonzero(np.isin(assign, above))))
+        tests.append(
+            TermTest(label, np.flatnonzero(assign == number), np.flatnonzero(np.isin(assign, above)))
+        )
     return tests
 
 
-def _wald(fit: Regression, tests: list[_Test], covariance: Floats | None) -> tuple[Floats, Floats]:
+def wald_changes(estimates: Estimates, tests: list[TermTest]) -> tuple[Floats, Floats]:
+    """The degrees of freedom and Wald statistic of each test."""
+
     def of(coefficients: Ints) -> tuple[int, float]:
-        rows = np.eye(fit.rank)[np.isin(fit.solution.estimable, coefficients)]
-        return len(rows), wald_statistic(fit, rows, np.zeros(len(rows)), covariance) if len(rows) else 0
+        rows = np.eye(estimates.rank)[np.isin(estimates.estimable, coefficients)]
+        return len(rows), wald_statistic(estimates, rows, np.zeros(len(rows))) if len(rows) else 0
 
     df, statistics = (
         np.array([np.subtract(of(test.both), of(test.ignored)) for test in tests]).reshape(-1, 2).T
     )
     return df, np.maximum(statistics, 0)
-
-
-def _deviance_changes(fit: Regression, tests: list[_Test]) -> tuple[Floats, Floats]:
-    intercept = fit.solution.intercept
-    if tests and intercept and tests[0].own[0] == 0:
-        df, changes = _deviance_changes(fit, tests[1:])
-        return np.append(1, df), np.append(_wald(fit, tests[:1], None)[1] * fit.dispersion, changes)
-    groups = list({tuple(group) for test in tests for group in (test.both, test.ignored) if len(group)})
-    scores = dict(
-        zip(groups, fit.scores_dropping([np.array(group) - intercept for group in groups]), strict=True)
-    )
-    scores[()] = Score(fit.rank, fit.total_deviance)
-    pairs = [np.subtract(scores[tuple(test.both)], scores[tuple(test.ignored)]) for test in tests]
-    lost, changes = np.array(pairs).reshape(-1, 2).T
-    return 0 - lost, np.maximum(changes, 0)
-
-
-def _columns(fit: Regression, test: str, df: Floats, statistics: Floats) -> dict[str, Floats]:
-    if test == "Wald":
-        return {"Df": df, "Chisq": statistics, "Pr(>Chisq)": f_tail(statistics / df, df, np.inf)}
-    if test == "LR":
-        scaled = statistics / fit.dispersion
-        return {"LR Chisq": scaled, "Df": df, "Pr(>Chisq)": f_tail(scaled / df, df, np.inf)}
-    error_df = fit.df_residual
-    error = float(np.sum(fit.residual_values("pearson") ** 2)) if fit.generalized else fit.total_deviance
-    ratios = statistics / df / (error / error_df if test == "F" else 1)
-    ratios, p_values = np.append(ratios, np.nan), np.append(f_tail(ratios, df, error_df), np.nan)
-    df = np.append(df, error_df)
-    if test == "F":
-        return {"Sum Sq": np.append(statistics, error), "Df": df, "F value": ratios, "Pr(>F)": p_values}
-    return {"Df": df, "F": ratios, "Pr(>F)": p_values}

@@ -8,19 +8,18 @@ from typing import Any
 import numpy as np
 
 from rlike.arguments import confidence_level, match_option, public, whole_number
-from rlike.arrays import Floats
 from rlike.errors import ArgumentError, InputError, suggestion
-from rlike.inference.hypotheses import Covariance, errors_under, supplied_covariance
+from rlike.fits.estimates import Estimates
+from rlike.inference.estimated import Estimated
+from rlike.inference.hypotheses import Covariance, estimates_under
 from rlike.inference.side_by_side import Estimate, ModelColumn, ModelSummary, Term
-from rlike.regression.diagnostics import Diagnostics
-from rlike.regression.fit import coefficient_tests, t_intervals
-from rlike.regression.summaries import LinearSummary
+from rlike.inference.wald import estimates_of, wald_intervals, wald_tests
 
 _BENEATH = ("std.error", "statistic", "p.value", "conf.int")
 _FIT_STATISTICS = ("Num.Obs.", "R2", "R2 Adj.", "AIC", "BIC", "Log.Lik.", "F", "RMSE")
 
 
-def _named(models: object) -> list[tuple[str, Diagnostics]]:
+def _named(models: object) -> list[tuple[str, Estimated]]:
     if isinstance(models, Mapping):
         named = [(str(name), fit) for name, fit in models.items()]
     else:
@@ -28,15 +27,12 @@ def _named(models: object) -> list[tuple[str, Diagnostics]]:
         named = [(f"({place})", fit) for place, fit in enumerate(fits, 1)]
     if not named:
         raise InputError("'models' is empty. Pass a list or a dict of fits.")
-    for name, fit in named:
-        if not isinstance(fit, Diagnostics):
-            raise ArgumentError(
-                f"Model {name} is a {type(fit).__name__}, not an lm or glm fit of one response."
-            )
+    for _, fit in named:
+        estimates_of(fit, "modelsummary")
     return named
 
 
-def _covariances(vcov: Any, fits: Sequence[Diagnostics]) -> list[Floats | None]:
+def _covariances(vcov: Any, fits: Sequence[Estimated]) -> list[Estimates]:
     given = list(vcov) if isinstance(vcov, list | tuple) else [vcov] * len(fits)
     if len(given) != len(fits):
         raise InputError(
@@ -44,21 +40,22 @@ def _covariances(vcov: Any, fits: Sequence[Diagnostics]) -> list[Floats | None]:
         )
     if any(isinstance(item, str) for item in given):
         raise ArgumentError("'vcov' takes a matrix or a function of the fit, such as vcov=vcovHC.")
-    return [supplied_covariance(fit, item) for fit, item in zip(fits, given, strict=True)]
+    return [estimates_under(fit, item, "modelsummary") for fit, item in zip(fits, given, strict=True)]
 
 
 def _estimates(
-    fit: Diagnostics, covariance: Floats | None, statistic: str | None, level: float, exponentiate: bool
+    fit: Estimated, estimates: Estimates, statistic: str | None, level: float, exponentiate: bool
 ) -> list[Estimate]:
-    values = np.asarray(fit.coef(complete=False), dtype=np.float64)
-    errors = errors_under(fit, covariance)
-    _, _, tests, p_values = coefficient_tests(values, errors, fit.reference_df).T
+    values, errors, tests, p_values = wald_tests(estimates)[estimates.estimable].T
     shown = np.exp(values) if exponentiate else values
     if statistic == "conf.int":
-        if covariance is None and fit.generalized:
-            beneath = fit.confint(level=level).to_numpy()[fit.solution.estimable]
-        else:
-            beneath = t_intervals(values, errors, level, fit.reference_df)
+        is_own = estimates.supplied is None
+        ends = (
+            Estimated.tidy(fit, True, level).iloc[:, -2:]
+            if is_own and fit._large_sample
+            else wald_intervals(estimates, None, level)
+        )
+        beneath = ends.to_numpy()[estimates.estimable]
         beneath = np.exp(beneath) if exponentiate else beneath
     elif statistic is None:
         beneath = np.empty((len(values), 0))
@@ -73,20 +70,9 @@ def _estimates(
     return list(map(Estimate, shown.tolist(), p_values.tolist(), map(tuple, beneath.tolist())))
 
 
-def _fit_statistics(fit: Diagnostics, is_classical: bool) -> dict[str, float]:
-    found = {
-        "Num.Obs.": float(fit.nobs()),
-        "RMSE": float(np.sqrt(np.mean(fit.residual_values("response") ** 2))),
-        "AIC": fit.AIC(),
-        "BIC": fit.BIC(),
-        "Log.Lik.": float(fit.logLik()),
-    }
-    if not fit.generalized:
-        summary = LinearSummary(fit, fit.dispersion, fit.reference_df)
-        found |= {"R2": summary.r_squared, "R2 Adj.": summary.adj_r_squared}
-        # This F assumes the covariance that `vcov` replaces.
-        if is_classical and summary.fstatistic is not None:
-            found["F"] = summary.fstatistic["value"]
+def _fit_statistics(fit: Estimated, is_classical: bool) -> dict[str, float]:
+    # This F assumes the covariance that `vcov` replaces.
+    found = {name: value for name, value in fit._fit_statistics().items() if is_classical or name != "F"}
     return {name: value for name, value in found.items() if not np.isnan(value)}
 
 
@@ -123,7 +109,7 @@ def _by_term(
 
 @public
 def modelsummary(
-    models: Diagnostics | Sequence[Diagnostics] | Mapping[str, Diagnostics],
+    models: Estimated | Sequence[Estimated] | Mapping[str, Estimated],
     *,
     fmt: int = 3,
     statistic: str | None = "std.error",
@@ -160,17 +146,17 @@ def modelsummary(
     named, level = _named(models), confidence_level(conf_level, "conf_level")
     statistic = None if statistic is None else match_option(statistic, "statistic", _BENEATH)
     omits_term, omits_statistic = _matcher(coef_omit, "coef_omit"), _matcher(gof_omit, "gof_omit")
-    known = list(dict.fromkeys(name for _, fit in named for name in fit.coefficient_names))
+    known = list(dict.fromkeys(name for _, fit in named for name in fit._estimates().names))
     labels = _renaming(known if coef_map is None else coef_map, known, "coef_map")
     renamed = _renaming(coef_rename or {}, known, "coef_rename")
     labels = {name: renamed.get(name, label) for name, label in labels.items() if not omits_term(name)}
 
     columns = []
-    for (name, fit), covariance in zip(named, _covariances(vcov, [fit for _, fit in named]), strict=True):
+    for (name, fit), under in zip(named, _covariances(vcov, [fit for _, fit in named]), strict=True):
         with np.errstate(all="ignore"):
-            estimates = _estimates(fit, covariance, statistic, level, exponentiate)
-            statistics = _fit_statistics(fit, covariance is None)
-        columns.append(ModelColumn(name, _by_term(fit.estimable_names, estimates, labels), statistics))
+            estimates = _estimates(fit, under, statistic, level, exponentiate)
+            statistics = _fit_statistics(fit, under.supplied is None)
+        columns.append(ModelColumn(name, _by_term(under.estimable_names, estimates, labels), statistics))
     order = {label: place for place, label in enumerate(dict.fromkeys(labels.values()))}
     terms = {term for column in columns for term in column.estimates}
     found = {name for column in columns for name in column.statistics if not omits_statistic(name)}

@@ -6,17 +6,17 @@ from itertools import chain
 from typing import TypeAlias
 
 import numpy as np
+import pandas as pd
 
 from rlike.arrays import Ints
 from rlike.design.frame import FormulaData, formula_data
-from rlike.design.keeping import check_loans
 from rlike.design.layout import lay_out
-from rlike.errors import InputError, warn
+from rlike.design.samples import variables_of
+from rlike.errors import InputError, listing, suggestion, warn
 from rlike.expressions.values import Factor, Logical, Value
+from rlike.fits.fit import Fit
 from rlike.formulas.marginality import addable, droppable, term_sets
 from rlike.formulas.terms import Formula, Terms, as_formula, expand, update_formula
-from rlike.regression.fit import FormulaFit
-from rlike.regression.prediction import chosen_terms
 
 Scope: TypeAlias = "str | Formula | Iterable[str] | None"
 
@@ -36,25 +36,43 @@ class Candidates:
     apart: tuple[FormulaData, ...] = ()
 
 
-def deletions(fit: FormulaFit, scope: Scope) -> Candidates:
-    """By default, the terms that lie in no other."""
-    terms = fit.terms
+def chosen_terms(fit: Fit, terms: object, argument: str = "terms") -> tuple[str, ...]:
+    """The term labels that the user named, checked; all of them for None."""
+    known = fit.terms.term_labels
+    if terms is None:
+        return known
+    labels = tuple(terms) if isinstance(terms, Iterable) and pd.api.types.is_list_like(terms) else (terms,)
+    for label in labels:
+        if not isinstance(label, str):
+            raise InputError(
+                f"'{argument}' takes the labels of terms, such as {listing(known, 2)}, not {label!r}."
+            )
+        if label not in known:
+            raise InputError(
+                f"'{label}' in '{argument}' is not a term of the model.{suggestion(label, known)}"
+            )
+    return tuple(map(str, labels))
+
+
+def terms_to_drop(fit: Fit, scope: Scope) -> tuple[str, ...]:
     if scope is None:
-        labels = tuple(droppable(terms))
-    elif (within := scope_terms(terms, scope)) is not None:
-        own = term_sets(terms)
-        spelt = [own.get(term, label) for term, label in term_sets(within).items()]
-        labels = chosen_terms(fit, spelt, "scope")
-    else:
-        labels = chosen_terms(fit, scope, "scope")
+        return tuple(droppable(fit.terms))
+    if (within := scope_terms(fit.terms, scope)) is None:
+        return chosen_terms(fit, scope, "scope")
+    own = term_sets(fit.terms)
+    return chosen_terms(fit, [own.get(term, label) for term, label in term_sets(within).items()], "scope")
+
+
+def deletions(fit: Fit, scope: Scope) -> Candidates:
+    """By default, the terms that lie in no other."""
+    terms, labels = fit.terms, terms_to_drop(fit, scope)
     term_of = fit.model_data.predictors.layout.term_of
     position = {label: at for at, label in enumerate(terms.term_labels)}
     groups = tuple(np.flatnonzero(term_of == position[label]) for label in labels)
-    return Candidates(fit.model_data, np.arange(len(term_of)), labels, groups)
+    return Candidates(fit.formula_data, np.arange(len(term_of)), labels, groups)
 
 
-def additions(fit: FormulaFit, scope: Scope) -> Candidates:
-    """The columns come from one model with every candidate in it, on the rows complete for them all."""
+def terms_to_add(fit: Fit, scope: Scope) -> tuple[str, ...]:
     if (upper := scope_terms(fit.terms, scope)) is not None:
         labels = tuple(addable(fit.terms, upper))
     elif isinstance(scope, Iterable):
@@ -63,6 +81,12 @@ def additions(fit: FormulaFit, scope: Scope) -> Candidates:
         raise InputError("add1 needs a 'scope', such as \"~ . + x\".")
     if not labels:
         raise InputError("'scope' has no term to add to the model.")
+    return labels
+
+
+def additions(fit: Fit, scope: Scope) -> Candidates:
+    """The columns come from one model with every candidate in it, on the rows complete for them all."""
+    labels = terms_to_add(fit, scope)
     data = _data_with(fit, labels)
     if data.n < fit.model_data.n:
         warn(
@@ -80,7 +104,7 @@ def additions(fit: FormulaFit, scope: Scope) -> Candidates:
         return Candidates(data, base, labels, groups)
     if data.n < fit.model_data.n:
         raise InputError("The terms in 'scope' have missing values. Fit to na_omit() of the columns used.")
-    apart = (fit.model_data, *(_data_with(fit, [one]) for one in labels))
+    apart = (fit.formula_data, *(_data_with(fit, [one]) for one in labels))
     return Candidates(data, base, labels, groups, apart)
 
 
@@ -104,20 +128,14 @@ def terms_plus(terms: Terms, labels: Sequence[str]) -> Terms:
     return expand(update_formula(terms.formula, as_formula(f"~ . + {' + '.join(labels)}")), None)
 
 
-def variables_of(data: FormulaData) -> dict[str, Value]:
-    check_loans(data.predictors.loans)
-    labelled = zip(data.design.terms.variable_labels, data.design.values, strict=True)
-    return {label: value for label, value in labelled if value is not None}
-
-
-def _data_with(fit: FormulaFit, labels: Sequence[str]) -> FormulaData:
+def _data_with(fit: Fit, labels: Sequence[str]) -> FormulaData:
     formula = terms_plus(fit.terms, labels).formula
-    return formula_data(fit.model_data.design.specification.with_formula(formula))
+    return formula_data(fit.formula_data.design.specification.with_formula(formula))
 
 
 def scope_terms(terms: Terms, scope: object) -> Terms | None:
     """The terms of a scope that is a formula, in which a dot is the model; None for labels."""
-    if isinstance(scope, FormulaFit):
+    if isinstance(scope, Fit):
         scope = scope.terms
     if isinstance(scope, Formula | Terms) or (isinstance(scope, str) and "~" in scope):
         return expand(update_formula(terms.formula, as_formula(scope)), None)

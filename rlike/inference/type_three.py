@@ -1,9 +1,8 @@
 """Sum-to-zero coding, under which a type III test is of an effect averaged over the levels of the others."""
 
-import math
 from dataclasses import replace
 from functools import partial
-from typing import cast
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,18 +11,21 @@ from rlike.design.frame import FormulaData
 from rlike.design.layout import Layout
 from rlike.errors import InputError, listing
 from rlike.expressions.values import Contrast
+from rlike.fits.estimates import Estimates
 from rlike.numerics.blocks import Rows
 from rlike.numerics.least_squares import solve
 from rlike.numerics.triangle import Triangle
-from rlike.regression.fit import Regression
 
 # Contrasts that were typed to seven digits still sum to zero.
 _SUM_SLACK = 1e-6
-# Two fits of one model have deviances this close, given where a glm stops iterating.
-_SAME_DEVIANCE = 1e-6
+# What is left of a column that the others span.
+_SPAN_SLACK = 1e-7
+
+if TYPE_CHECKING:
+    from rlike.inference.estimated import Estimated
 
 
-def centred_contrasts(fit: Regression, tests_intercept: bool) -> dict[str, Contrast]:
+def centred_contrasts(fit: "Estimated", tests_intercept: bool) -> dict[str, Contrast]:
     """Sum-to-zero contrasts for each factor in an interaction whose own contrasts would change a test."""
     layout = fit.model_data.predictors.layout
     interacting = {part.variable for parts in layout.parts if len(parts) > 1 for part in parts}
@@ -44,38 +46,34 @@ def centred_contrasts(fit: Regression, tests_intercept: bool) -> dict[str, Contr
     return found
 
 
-def recoded(fit: Regression, contrasts: dict[str, Contrast]) -> Regression:
-    """The same model, fitted with these contrasts."""
-    specification = fit.model_data.design.specification
-    specification = replace(specification, contrasts={**(specification.contrasts or {}), **contrasts})
-    # A glm's starting values were for the old columns.
-    other = cast(Regression, fit.refit(fit.call, specification, {"start": None} if fit.generalized else {}))
-    if other.rank != fit.rank or not math.isclose(
-        other.total_deviance,
-        fit.total_deviance,
-        rel_tol=_SAME_DEVIANCE,
-        abs_tol=_SAME_DEVIANCE * fit.generalized,
-    ):
+def recoded(
+    fit: "Estimated", estimates: Estimates, contrasts: dict[str, Contrast]
+) -> tuple["Estimated", Estimates]:
+    """The same model fitted with these contrasts, and its estimates under any supplied covariance."""
+    specification = fit.formula_data.design.specification
+    contrasts_now = {**(specification.contrasts or {}), **contrasts}
+    other = fit.refit(replace(specification, contrasts=contrasts_now), shows_formula=False)
+    data, new = other.formula_data, other._estimates()
+    triangle = data.reduce(partial(_both_codings, fit.model_data.predictors.layout), Triangle.merge)
+    # Each old column is a combination of the new ones, and the coefficients change by the same matrix.
+    width = len(fit.model_data.names)
+    solution = solve(triangle, data.intercept, width)
+    is_spanned = np.sqrt(solution.rss) <= _SPAN_SLACK * triangle.spreads_and_sizes()[1][-width:]
+    if new.rank != estimates.rank or not is_spanned.all():
         raise InputError(
             f"Type III tests need sum-to-zero contrasts for {listing(list(contrasts))}, but with them the "
             "fit is not the same. Add the lower-order terms of each interaction, or fit with contr.sum in "
             "'contrasts'."
         )
-    return other
-
-
-def recoded_covariance(covariance: Floats, fit: Regression, other: Regression) -> Floats:
-    """A covariance of the estimable coefficients of `fit`, as one of those of its recoding `other`."""
-    triangle = other.model_data.reduce(
-        partial(_both_codings, fit.model_data.predictors.layout), Triangle.merge
-    )
-    intercept = other.solution.intercept
-    # Each old column is a combination of the new ones, and the coefficients change by the same matrix.
-    change = solve(triangle, intercept, len(fit.model_data.names), other.tol).coefficients
-    if intercept:
+    if estimates.supplied is None:
+        return other, new
+    if new.names != other.coefficient_names:
+        raise InputError("For type III tests under 'vcov', fit this model with contr.sum in 'contrasts'.")
+    change = solution.coefficients
+    if data.intercept:
         change = np.hstack([np.eye(len(change), 1), change])
-    change = change[np.ix_(other.solution.estimable, fit.solution.estimable)]
-    return np.asarray(change @ covariance @ change.T)
+    change = change[np.ix_(new.estimable, estimates.estimable)]
+    return other, new.under(change @ estimates.supplied @ change.T)
 
 
 def _both_codings(old: Layout, data: FormulaData) -> Triangle:

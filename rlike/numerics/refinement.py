@@ -12,7 +12,6 @@ import numpy as np
 from rlike.arrays import Floats
 from rlike.numerics.blocks import Rows
 from rlike.numerics.least_squares import LeastSquares
-from rlike.numerics.rounding_errors import rounding_errors
 from rlike.numerics.threads import parallel_map
 from rlike.numerics.triangle import column_norms
 
@@ -46,15 +45,11 @@ def _gradient_within(solution: LeastSquares, rows: Rows, within: slice) -> Float
     total = np.zeros_like(coefficients)
     for _, block, weights in rows.blocks(spare=1, within=within):
         block[:, 0] = 1.0
-        # On tall data they cost more than the fit, and they average out.
-        errors = rounding_errors(block[:, 1:]) if rows.count <= rows.block_rows else None
         block[:, 1:] -= shift
         units = _power_of_two_above(np.abs(block).max(axis=0))[:, None]
         block /= units.T
         leading = _leading_part(block, 1.0)
         block -= leading
-        if errors is not None:
-            block[:, 1:] += errors / units[1:].T
         residuals = _product(leading, block, coefficients * units)
         if weights is not None:
             residuals *= weights[:, None]
@@ -62,17 +57,17 @@ def _gradient_within(solution: LeastSquares, rows: Rows, within: slice) -> Float
     return total
 
 
-def corrected(solution: LeastSquares, slope_of_loss: Floats) -> LeastSquares:
-    """The solution after one Newton step along its `gradient`."""
+def corrected(solution: LeastSquares, products: Floats) -> LeastSquares:
+    """The solution after one Newton step along `products`, its `gradient`."""
     kept, triangle, shift = solution.kept, solution.triangle, _exact_shift(solution)
     shifted_means = ((triangle.origin - shift) + triangle.drift)[kept] * solution.intercept
-    centred = slope_of_loss[1 + kept] - np.outer(shifted_means, slope_of_loss[0])
+    centred = products[1 + kept] - np.outer(shifted_means, products[0])
     step = solution.inverse @ (solution.inverse.T @ centred)
     slopes = solution.slopes.copy()
     slopes[kept] += step
     if not solution.intercept:
         return replace(solution, slopes=slopes)
-    level = _level(solution) + (slope_of_loss[0] / triangle.weight - shifted_means @ step)
+    level = _level(solution) + (products[0] / triangle.weight - shifted_means @ step)
     width = len(slopes)
     return replace(solution, slopes=slopes, intercepts=level + shift[width:] - shift[:width] @ slopes)
 

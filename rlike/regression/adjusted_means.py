@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,7 +10,9 @@ from rlike.arrays import Floats, Ints
 from rlike.numerics.blocks import Rows
 from rlike.numerics.least_squares import DEFAULT_TOLERANCE
 from rlike.numerics.triangle import column_norms, triangle_of
-from rlike.regression.fit import Regression
+
+if TYPE_CHECKING:
+    from rlike.regression.fit import Regression
 
 # A squared gap between groups, in standard deviations of the columns, that is only rounding error.
 _NO_GAP = 1e-10
@@ -38,7 +41,7 @@ class GroupMeans:
         return differences, variances
 
 
-def sequential_means(fit: Regression, groups: Ints, sizes: Floats, own: Sequence[int]) -> GroupMeans:
+def sequential_means(fit: "Regression", groups: Ints, sizes: Floats, own: Sequence[int]) -> GroupMeans:
     """R's means: of the sequential projections on the term of these variables and those within it."""
     solution, data, weights = fit.solution, fit.model_data, fit.working_weights
     within = [at for at, members in enumerate(fit.terms.members) if set(own).issuperset(members)]
@@ -59,7 +62,7 @@ def are_alike(rough: GroupMeans, exact: GroupMeans, dispersion: float) -> bool:
     return bool((is_near | np.isnan(differences)).all())
 
 
-def group_means(fit: Regression, groups: Ints, count: int, terms: list[int]) -> GroupMeans:
+def group_means(fit: "Regression", groups: Ints, count: int, terms: list[int]) -> GroupMeans:
     """The least-squares means of `count` groups, in the model of the groups and these terms of the fit."""
     data, weights = fit.model_data, fit.working_weights
     sizes = np.bincount(groups, weights, count).astype(float)
@@ -83,7 +86,7 @@ def group_means(fit: Regression, groups: Ints, count: int, terms: list[int]) -> 
     return GroupMeans(adjusted, sizes, places, turned[:, ~kept] * fit.solution.triangle.weight**0.5)
 
 
-def _standardized(fit: Regression, columns: Ints, y: Floats) -> Rows:
+def _standardized(fit: "Regression", columns: Ints, y: Floats) -> Rows:
     """These predictors, centred and of length one, and then `y`."""
     triangle, weights, every = fit.solution.triangle, fit.working_weights, fit.model_data.predictors.rows()
     centres, norms = triangle.means[columns], column_norms(triangle.factor[:, columns])

@@ -11,18 +11,17 @@ from rlike.design.variables import rows_of
 from rlike.errors import InputError, listing, suggestion
 from rlike.expressions.convert import as_pandas
 from rlike.expressions.values import Factor, Logical, Matrix, Numeric, Value, array_of
+from rlike.fits.estimability import not_estimable
 from rlike.formulas.nodes import Apply
 from rlike.formulas.trees import variable_names
+from rlike.inference.wald import t_quantile
 from rlike.plots import marks
 from rlike.plots.canvas import Target, date_ticks, panel, titles
 from rlike.plots.legends import legend
+from rlike.regression.checks import as_regression
 from rlike.regression.effect_plots import inputs_of
-from rlike.regression.fit import (
-    Regression,
-    as_regression,
-    t_quantile,
-)
-from rlike.regression.prediction import Target as Rows, not_estimable
+from rlike.regression.fit import Regression
+from rlike.regression.prediction import Target as Rows
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -16,7 +16,7 @@ from rlike.errors import ArgumentError, InputError
 from rlike.fits.likelihood import log_weights
 from rlike.numerics.least_squares import LeastSquares
 from rlike.numerics.triangle import column_norms
-from rlike.regression.fit import FormulaFit
+from rlike.regression.fit import Regression
 
 # Within this of 1, a row's leverage says that the other rows cannot predict it.
 _FULL_LEVERAGE = 1e-10
@@ -104,13 +104,13 @@ def _row_sums(fits: Sequence[tuple[Ints, LeastSquares]], data: AnyData) -> Float
     return sums
 
 
-def _response_of(fit: FormulaFit) -> tuple[float, float, float]:
+def _response_of(fit: Regression) -> tuple[float, float, float]:
     """Enough to tell one response from another: its count, its weight and its spread."""
     triangle = fit.solution.triangle
     return triangle.count, triangle.weight, float(column_norms(triangle.factor[:, -1:])[0])
 
 
-def linear_criteria(fit: FormulaFit, convention: str, full: object) -> pd.DataFrame:
+def linear_criteria(fit: Regression, convention: str, full: object) -> pd.DataFrame:
     """The one row of an lm. The error variance is that of `full`, or without one its own."""
     data, solution = fit.model_data, fit.solution
     full = fit if full is None else full

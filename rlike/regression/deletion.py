@@ -7,6 +7,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -14,8 +15,12 @@ from numpy.typing import ArrayLike
 
 from rlike.arrays import Bools, Floats, Ints, Labels
 from rlike.design.sources import Index
-from rlike.regression.fit import Regression, as_regression
+from rlike.numerics.triangle import column_norms
+from rlike.regression.checks import as_regression
 from rlike.row_results import row_table, row_vector
+
+if TYPE_CHECKING:
+    from rlike.regression.fit import Regression
 
 # A difference this small beside its terms has lost half its digits, and is found another way.
 _CANCELLED = 1e-7
@@ -33,7 +38,7 @@ def deletion(model: object, verb: str) -> "Deletion":
     return found
 
 
-def basis_blocks(fit: Regression) -> Iterator[tuple[slice, Floats]]:
+def basis_blocks(fit: "Regression") -> Iterator[tuple[slice, Floats]]:
     """The rows of Q, where sqrt(W) X = QR over the estimable columns."""
     solution, weights = fit.solution, fit.working_weights
     for span, x, _ in fit.model_data.predictors.rows().blocks():
@@ -45,14 +50,14 @@ def basis_blocks(fit: Regression) -> Iterator[tuple[slice, Floats]]:
         yield span, block
 
 
-def whole_basis(fit: Regression) -> Floats:
+def whole_basis(fit: "Regression") -> Floats:
     basis = np.empty((fit.model_data.n, fit.rank), order="F")
     for span, block in basis_blocks(fit):
         basis[span] = block
     return basis
 
 
-def _hat_columns(fit: Regression, rows: Ints) -> Iterator[tuple[slice, Floats]]:
+def _hat_columns(fit: "Regression", rows: Ints) -> Iterator[tuple[slice, Floats]]:
     """Blocks of the hat matrix's columns for a few rows, with zeros in place of its diagonal."""
     own = np.concatenate(
         [
@@ -66,7 +71,7 @@ def _hat_columns(fit: Regression, rows: Ints) -> Iterator[tuple[slice, Floats]]:
         yield span, columns
 
 
-def _has_all_rows(fit: Regression) -> bool:
+def _has_all_rows(fit: "Regression") -> bool:
     """False while the fit looks at one partition of a Dask DataFrame."""
     weights = fit.model_data.weights
     return (fit.model_data.n if weights is None else int(np.count_nonzero(weights))) >= fit.nobs()
@@ -81,12 +86,12 @@ def undefined_as_nan(values: Floats) -> Floats:
 class Deletion:
     """Arrays with an entry for each row used. `rest` is 1 - `hat`, and NaN at leverage one."""
 
-    fit: Regression
+    fit: "Regression"
     hat: Floats
     rest: Floats
 
     @classmethod
-    def of(cls, fit: Regression) -> "Deletion":
+    def of(cls, fit: "Regression") -> "Deletion":
         hat = fit.model_data.predictors.map(fit.solution.unscaled_variances)
         if fit.working_weights is not None:
             hat *= fit.working_weights
@@ -184,7 +189,7 @@ class Deletion:
         changes = self.dfbeta()
         with np.errstate(divide="ignore", invalid="ignore"):
             changes /= self.sigma[:, None]
-        changes /= self.fit.standard_errors(dispersion=1)
+        changes /= column_norms(self.fit.solution.covariance_root().T)
         return changes
 
     def series(self, values: Floats, excluded: float = np.nan) -> "pd.Series[float]":

@@ -15,15 +15,14 @@ from rlike.expressions.coerce import as_factor
 from rlike.expressions.values import Factor, Logical, Numeric, Value, array_of
 from rlike.formulas.terms import as_formula, expand, update_formula
 from rlike.formulas.trees import variable_names
+from rlike.inference.single_terms import chosen_terms
 from rlike.plots import marks
 from rlike.plots.canvas import Target, level_ticks, literal, panel, panels, set_limits, titles
 from rlike.plots.style import limits
 from rlike.plots.xy import coordinate, straight_line
-from rlike.regression.fit import (
-    Regression,
-    as_regression,
-)
-from rlike.regression.prediction import chosen_terms, term_effects
+from rlike.regression.checks import as_regression
+from rlike.regression.fit import Regression
+from rlike.regression.prediction import term_effects
 from rlike.reports.tables import Tables
 
 if TYPE_CHECKING:

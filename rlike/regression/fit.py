@@ -1,46 +1,95 @@
 """What lm and glm share: a fit by weighted least squares, or by a series of them."""
 
 import math
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
-from rlike.arguments import confidence_level, public
-from rlike.arrays import Floats, Ints, Labelled, series, table
+from rlike.arguments import public
+from rlike.arrays import Floats, Ints, series
 from rlike.design.frame import FormulaData
-from rlike.errors import ArgumentError, InputError, listing, suggestion
+from rlike.design.tables import with_intercept
 from rlike.expressions.population import InMemory, quantiles_of
-from rlike.fits.formula_model import FormulaModel
+from rlike.fits.estimability import estimable_predictor, null_space_of
+from rlike.fits.estimates import Estimates, Scores
 from rlike.fits.row_wise import on_rows
+from rlike.fits.rules import PredictionRule
+from rlike.inference.estimated import Estimated
 from rlike.numerics.least_squares import LeastSquares
 from rlike.numerics.nested import Score, scores_without
-from rlike.numerics.triangle import column_norms
-from rlike.rtext import format_numbers
+from rlike.regression import aliases, influence, residual_tests, sandwich, tukey
+from rlike.regression.marginal_tests import marginal_table
+from rlike.resampling.tunable import Tunable
+from rlike.resampling.tuning import Tuning
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from rlike.plots.canvas import Target
 
 # Squared residuals below this share of the squared fitted values are rounding error.
 _PERFECT = 1e-30
 
 
 @dataclass(frozen=True, eq=False)
-class FormulaFit(FormulaModel):
-    """A least-squares solution with its formula and rows. For a glm it is that of the last iteration."""
+class Regression(Estimated):
+    """A fit to one response. `solution` is its weighted least squares, for a glm that of the last iteration.
 
+    A model defines the members from `dispersion` to `linear_predictor`, and the diagnostics follow. The next
+    four hold for least squares, and a glm replaces them.
+    """
+
+    model_data: FormulaData
     solution: LeastSquares
     tol: float
+
+    generalized: ClassVar[bool] = False
     _default_digits: ClassVar[int] = 4
+    _internal: ClassVar[tuple[str, ...]] = (
+        *(
+            "solution",
+            "tol",
+            "generalized",
+            "estimable_names",
+            "dispersion",
+            "reference_df",
+            "working_weights",
+        ),
+        *("residual_values", "linear_predictor", "total_deviance", "scores_dropping", "inverse_link"),
+        *("inverse_link_slope", "is_perfect", "residual_quantiles"),
+    )
+
+    hatvalues = influence.hatvalues
+    rstandard = influence.rstandard
+    rstudent = influence.rstudent
+    cooks_distance = influence.cooks_distance
+    dffits = influence.dffits
+    covratio = influence.covratio
+    dfbeta = influence.dfbeta
+    dfbetas = influence.dfbetas
+    influence_measures = influence.influence_measures
+    lm_influence = influence.lm_influence
+    outlierTest = influence.outlierTest
+    ncvTest = residual_tests.ncvTest
+    alias = aliases.alias
+    TukeyHSD = tukey.TukeyHSD
+    vcovHC = sandwich.vcovHC
+    cross_validate = Tunable.cross_validate
+    bootstrap = Tunable.bootstrap
+    _marginal_table = marginal_table
 
     @property
     def rank(self) -> int:
+        """The number of coefficients that are not aliased."""
         return self.solution.rank
 
     @property
     def df_residual(self) -> int:
+        """The residual degrees of freedom."""
         return self.solution.df_residual
 
     def nobs(self) -> int:
@@ -52,34 +101,8 @@ class FormulaFit(FormulaModel):
         names = self.coefficient_names
         return names if self.rank == len(names) else tuple(names[at] for at in self.solution.estimable)
 
-    @property
-    def aliased_names(self) -> list[str]:
-        return [
-            self.coefficient_names[at] for at in np.flatnonzero(np.isnan(self.solution.coefficients[:, 0]))
-        ]
-
-    def fitted(self) -> Labelled:
+    def tuning(self) -> Tuning:
         raise NotImplementedError
-
-    @property
-    def unscaled_covariance(self) -> Floats:
-        """(X'WX)^-1, over the estimable coefficients."""
-        root = self.solution.covariance_root()
-        return root @ root.T
-
-    def _with_aliased(self, covariance: Floats) -> Floats:
-        whole = np.full((len(self.coefficient_names),) * 2, np.nan)
-        whole[np.ix_(self.solution.estimable, self.solution.estimable)] = covariance
-        return whole
-
-
-class Regression(FormulaFit):
-    """A fit to one response. A model defines the first five members, and the inference follows.
-
-    The next four hold for least squares, and a glm replaces them.
-    """
-
-    generalized: ClassVar[bool] = False
 
     @property
     def dispersion(self) -> float:
@@ -137,37 +160,34 @@ class Regression(FormulaFit):
     def coefficients(self) -> "pd.Series[float]":
         return series(self.solution.coefficients[:, 0], self.coefficient_names)
 
-    @public
-    def coef(self, complete: bool = True) -> "pd.Series[float]":
-        """The coefficients. Aliased ones are NaN, or left out with `complete=False`."""
-        return self.coefficients if complete else self.coefficients.iloc[self.solution.estimable]
+    def _estimates(self) -> Estimates:
+        solution = self.solution
+        values, root = solution.coefficients[:, 0], solution.covariance_root()
+        null_space = null_space_of(solution)
+        return Estimates(
+            self.coefficient_names, values, root, self.assign, self.reference_df, self.dispersion, null_space
+        )
 
-    @public
-    def vcov(self, complete: bool = True) -> pd.DataFrame:
-        """The covariance of the coefficients. Aliased ones are NaN, or left out with `complete=False`."""
-        return self.covariance_table(self.dispersion, complete)
+    def _scores(self) -> Scores:
+        """Both parts leave out the dispersion, which cancels in a sandwich."""
+        residuals, weights = self.residual_values("working"), self.working_weights
+        x = with_intercept(self.model_data.predictors)[:, self.solution.estimable]
+        root = self.solution.covariance_root()
+        return Scores(x * (residuals if weights is None else residuals * weights)[:, None], root @ root.T)
 
-    def covariance_table(self, dispersion: float, complete: bool) -> pd.DataFrame:
-        covariance = dispersion * self.unscaled_covariance
-        if not complete:
-            return table(covariance, self.estimable_names, self.estimable_names)
-        return table(self._with_aliased(covariance), self.coefficient_names, self.coefficient_names)
+    def _rule(self) -> PredictionRule:
+        return PredictionRule(
+            partial(estimable_predictor, self.solution), mean=self.inverse_link, residuals=None
+        )
+
+    def _fit_statistics(self) -> dict[str, float]:
+        return super()._fit_statistics() | {
+            "RMSE": float(np.sqrt(np.mean(self.residual_values("response") ** 2)))
+        }
 
     def sigma(self) -> float:
         """The square root of the dispersion: for an lm, the residual standard error."""
         return math.sqrt(self.dispersion)
-
-    def standard_errors(self, dispersion: float | None = None) -> Floats:
-        """Of the estimable coefficients."""
-        scale = self.dispersion if dispersion is None else dispersion
-        return np.asarray(column_norms(self.solution.covariance_root().T) * scale**0.5)
-
-    def wald_tests(self, errors: Floats, df: float) -> Floats:
-        """R's coefficient table under these standard errors, with NaN in the aliased rows."""
-        estimable = self.solution.estimable
-        values = np.full((len(self.coefficient_names), 4), np.nan)
-        values[estimable] = coefficient_tests(self.solution.coefficients[estimable, 0], errors, df)
-        return values
 
     def residual_quantiles(self, kind: str, probabilities: Floats) -> Floats:
         """Exact, also over the partitions of a Dask DataFrame."""
@@ -176,91 +196,28 @@ class Regression(FormulaFit):
         residuals = self.model_data.population(partial(_residuals_in, on_rows(self, None), kind))
         return quantiles_of(residuals, probabilities)
 
-    def wald_intervals(self, parm: str | Iterable[str] | None, level: float, df: float) -> pd.DataFrame:
-        """Estimates plus and minus a t quantile times their standard errors."""
-        errors = np.full(len(self.coefficient_names), np.nan)
-        errors[self.solution.estimable] = self.standard_errors()
-        ends = t_intervals(self.solution.coefficients[:, 0], errors, level, df)
-        return interval_table(ends, self.coefficient_names, parm, level)
+    @public
+    def plot(
+        self,
+        which: int | Sequence[int] = (1, 2, 3, 5),
+        *,
+        sub_caption: str | None = None,
+        main: str = "",
+        id_n: int = 3,
+        labels_id: Sequence[object] | None = None,
+        cook_levels: Sequence[float] = (0.5, 1),
+        add_smooth: bool = True,
+        ax: "Target" = None,
+    ) -> "Figure":
+        """R's diagnostic panels, with the `id_n` most extreme rows of each named.
 
+        1 is residuals against fitted values, 2 a Q-Q plot, 3 scale against location, 4 Cook's distances,
+        5 residuals against leverage, and 6 Cook's distances against leverage.
+        """
+        from rlike.regression.residual_plots import plot_residuals
 
-def as_regression(model: object, verb: str, linear: bool = False) -> Regression:
-    if not isinstance(model, Regression) or (linear and model.generalized):
-        kinds = "lm()" if linear else "lm() or glm()"
-        raise ArgumentError(f"{verb}() needs a fit of one response by {kinds}, not {type(model).__name__}.")
-    return model
-
-
-def require_full_rank(fit: FormulaFit, advice: str) -> None:
-    if fit.rank < len(fit.coefficient_names):
-        raise InputError(
-            f"There are aliased coefficients in the model: {listing(fit.aliased_names)}. {advice}"
-        )
-
-
-def require_residual_variation(fit: Regression, verb: str) -> None:
-    if not fit.df_residual:
-        raise InputError(
-            f"{verb}() needs more rows than coefficients: the fit has no residual degrees of freedom."
-        )
-    if fit.is_perfect:
-        raise InputError(f"The fit is essentially perfect, so {verb}() has only rounding error to look at.")
+        return plot_residuals(self, which, sub_caption, main, id_n, labels_id, cook_levels, add_smooth, ax)
 
 
 def _residuals_in(fit: Regression, kind: str, rows: FormulaData) -> Floats:
     return on_rows(fit, rows).residual_values(kind)
-
-
-def t_quantile(level: float, df: float) -> float:
-    """How many standard errors a two-sided interval reaches."""
-    return -float(special.stdtrit(df, (1 - confidence_level(level)) / 2))
-
-
-def t_intervals(estimates: Floats, errors: Floats, level: float, df: float) -> Floats:
-    """A row for each estimate: its lower and upper end."""
-    return estimates[:, None] + np.outer(errors * t_quantile(level, df), [-1, 1])
-
-
-def interval_table(
-    ends: Floats, names: Sequence[str], parm: str | Iterable[str] | None, level: float
-) -> pd.DataFrame:
-    chosen = coefficient_positions(names, parm)
-    return table(ends[chosen], [names[at] for at in chosen], percent_labels(level))
-
-
-def coefficient_headings(df: float) -> tuple[str, ...]:
-    letter = "z" if math.isinf(df) else "t"
-    return "Estimate", "Std. Error", f"{letter} value", f"Pr(>|{letter}|)"
-
-
-def coefficient_tests(estimates: Floats, errors: Floats, df: float) -> Floats:
-    """The columns of R's coefficient table: estimate, standard error, t or z, and two-sided p-value."""
-    with np.errstate(divide="ignore", invalid="ignore"):
-        statistics = estimates / errors
-    return np.array([estimates, errors, statistics, 2 * special.stdtr(df, -np.abs(statistics))]).T
-
-
-def percent_labels(level: float) -> list[str]:
-    """The column names of a table of intervals, such as "2.5 %" and "97.5 %"."""
-    tail = (1 - level) / 2
-    return [
-        f"{text.strip()} %" for text in format_numbers([100 * tail, 100 * (1 - tail)], 3, scientific=False)
-    ]
-
-
-def coefficient_positions(names: Sequence[str], parm: Any, argument: str = "parm") -> list[int]:
-    """Where the coefficients named in `parm` are; all of them for None."""
-    if parm is None:
-        return list(range(len(names)))
-    wanted = list(parm) if pd.api.types.is_list_like(parm) else [parm]
-    if not all(isinstance(name, str) for name in wanted):
-        raise InputError(
-            f"Bare numbers in '{argument}' could count from 0 or from 1. Pass names: {listing(names, 2)}."
-        )
-    counts = Counter(names)
-    for name in wanted:
-        if not counts[name]:
-            raise InputError(f"The model has no coefficient '{name}'.{suggestion(name, names)}")
-        if counts[name] > 1:
-            raise InputError(f"Two coefficients are called '{name}'. Rename a column to tell them apart.")
-    return [names.index(name) for name in wanted]

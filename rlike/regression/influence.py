@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from types import SimpleNamespace
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -17,11 +17,8 @@ from rlike.design.sources import Index
 from rlike.errors import InputError
 from rlike.files.cells import make_names
 from rlike.fits.row_wise import row_wise
+from rlike.regression.checks import require_residual_variation
 from rlike.regression.deletion import deletion
-from rlike.regression.fit import (
-    Regression,
-    require_residual_variation,
-)
 from rlike.reports.base import Report, Section
 from rlike.row_results import RowTable, row_table
 from rlike.rtext import (
@@ -36,10 +33,13 @@ from rlike.rtext import (
 )
 from rlike.rtext.abbreviate import abbreviate
 
+if TYPE_CHECKING:
+    from rlike.regression.fit import Regression
+
 
 @public
 @row_wise
-def hatvalues(model: Regression) -> "pd.Series[float]":
+def hatvalues(model: "Regression") -> "pd.Series[float]":
     """The leverage of each row.
 
     >>> from rlike import data, lm
@@ -52,7 +52,7 @@ def hatvalues(model: Regression) -> "pd.Series[float]":
 
 @public
 @row_wise
-def rstandard(model: Regression, type: str | None = None) -> "pd.Series[float]":
+def rstandard(model: "Regression", type: str | None = None) -> "pd.Series[float]":
     """Residuals over their standard errors.
 
     `type` is "sd.1" or "predictive" (leave-one-out errors) for an lm, and "deviance" or "pearson" for a glm.
@@ -71,7 +71,7 @@ def rstandard(model: Regression, type: str | None = None) -> "pd.Series[float]":
 
 @public
 @row_wise
-def rstudent(model: Regression) -> "pd.Series[float]":
+def rstudent(model: "Regression") -> "pd.Series[float]":
     """Residuals over the standard errors that the other rows give them.
 
     >>> from rlike import data, lm
@@ -84,7 +84,7 @@ def rstudent(model: Regression) -> "pd.Series[float]":
 
 @public
 @row_wise
-def cooks_distance(model: Regression) -> "pd.Series[float]":
+def cooks_distance(model: "Regression") -> "pd.Series[float]":
     """How far leaving out each row moves all the coefficients.
 
     >>> from rlike import data, lm
@@ -97,7 +97,7 @@ def cooks_distance(model: Regression) -> "pd.Series[float]":
 
 @public
 @row_wise
-def dffits(model: Regression) -> "pd.Series[float]":
+def dffits(model: "Regression") -> "pd.Series[float]":
     """How far each row moves its own fitted value, in standard errors.
 
     >>> from rlike import data, lm
@@ -110,7 +110,7 @@ def dffits(model: Regression) -> "pd.Series[float]":
 
 @public
 @row_wise
-def covratio(model: Regression) -> "pd.Series[float]":
+def covratio(model: "Regression") -> "pd.Series[float]":
     """The determinant of the coefficients' covariance without each row, over that with it.
 
     >>> from rlike import data, lm
@@ -123,7 +123,7 @@ def covratio(model: Regression) -> "pd.Series[float]":
 
 @public
 @row_wise
-def dfbeta(model: Regression) -> pd.DataFrame:
+def dfbeta(model: "Regression") -> pd.DataFrame:
     """Each coefficient, less its value without each row.
 
     >>> from rlike import data, lm
@@ -136,7 +136,7 @@ def dfbeta(model: Regression) -> pd.DataFrame:
 
 @public
 @row_wise
-def dfbetas(model: Regression) -> pd.DataFrame:
+def dfbetas(model: "Regression") -> pd.DataFrame:
     """`dfbeta` in standard errors.
 
     >>> from rlike import data, lm
@@ -148,7 +148,7 @@ def dfbetas(model: Regression) -> pd.DataFrame:
 
 
 @public
-def lm_influence(model: Regression, do_coef: bool = True) -> SimpleNamespace:
+def lm_influence(model: "Regression", do_coef: bool = True) -> SimpleNamespace:
     """What the other measures are made of: `hat`, `coefficients` (dfbeta), `sigma` and `wt_res`.
 
     A glm also has its deviance and Pearson residuals as `dev_res` and `pear_res`.
@@ -230,7 +230,7 @@ class InfluentialRows(Report):
 
 
 @public
-def influence_measures(model: Regression) -> InfluenceMeasures:
+def influence_measures(model: "Regression") -> InfluenceMeasures:
     """dfbetas, dffits, covratio, Cook's distance and leverage together, with R's flags.
 
     >>> from rlike import data, lm
@@ -273,7 +273,7 @@ class OutlierTest(Report):
 
 @public
 def outlierTest(
-    model: Regression, cutoff: float = 0.05, n_max: float = 10, order: bool = True
+    model: "Regression", cutoff: float = 0.05, n_max: float = 10, order: bool = True
 ) -> OutlierTest:
     """car's Bonferroni test of the largest studentized residuals.
 

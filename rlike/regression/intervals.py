@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -17,12 +18,15 @@ from rlike.formulas.deparse import deparse
 from rlike.formulas.grammar import parse
 from rlike.formulas.terms import as_formula
 from rlike.formulas.trees import variable_names
-from rlike.regression.fit import Regression, t_quantile
+from rlike.inference.wald import t_quantile
 from rlike.regression.prediction import Prediction, Target, term_effects
+
+if TYPE_CHECKING:
+    from rlike.regression.fit import Regression
 
 
 def predict_regression(
-    fit: Regression,
+    fit: "Regression",
     newdata: object,
     *,
     kind: str,

@@ -10,17 +10,17 @@ from scipy.linalg import lapack
 
 from rlike.arrays import Floats
 from rlike.design.model_data import AnyData
-from rlike.design.specification import Specification
 from rlike.design.tables import with_intercept
 from rlike.errors import InputError, listing, squares_out_of_range
+from rlike.fits.fit import Fit
 from rlike.numerics import refinement
 from rlike.numerics.least_squares import LeastSquares, solve
 from rlike.numerics.triangle import Triangle
-from rlike.regression.fit import FormulaFit
+from rlike.regression.checks import Solved
 
 _LARGEST_RESPONSE = 1e145
 
-Fit = TypeVar("Fit", bound=FormulaFit)
+F = TypeVar("F", bound=Fit)
 
 
 def fit_least_squares(data: AnyData, tol: float) -> LeastSquares:
@@ -58,7 +58,7 @@ def residuals_of(solution: LeastSquares, data: AnyData) -> Floats:
     return residuals
 
 
-def householder_effects(fit: FormulaFit, y: Floats, weights: Floats | None) -> tuple[Floats, list[str]]:
+def householder_effects(fit: Solved, y: Floats, weights: Floats | None) -> tuple[Floats, list[str]]:
     """Q'y over the rows of positive weight, for the QR that R takes, and R's names for its rows."""
     data = fit.model_data
     x = with_intercept(data.predictors)[:, fit.solution.estimable]
@@ -66,16 +66,20 @@ def householder_effects(fit: FormulaFit, y: Floats, weights: Floats | None) -> t
         y = y - data.offset[:, None]
     if weights is not None:
         x, y = ((part * np.sqrt(weights)[:, None])[weights > 0] for part in (x, y))
-    if fit.rank:
+    if rank := fit.solution.rank:
         reflectors, sizes, _, _ = lapack.dgeqrf(x)
         y = lapack.dormqr("L", "T", reflectors, sizes, y, y.shape[1])[0]
-    return y, [*fit.estimable_names, *[""] * (len(y) - fit.rank)]
+    return y, [
+        *(data.predictors.layout.coefficient_names[at] for at in fit.solution.estimable),
+        *[""] * (len(y) - rank),
+    ]
 
 
-def completed(fit: Fit, specification: Specification) -> Fit:
-    """The last steps of lm and glm."""
-    if not specification.singular_ok and fit.aliased_names:
-        raise InputError(f"The fit is singular: {listing(fit.aliased_names)} can be made from other columns.")
+def checked_fit(fit: F, solution: LeastSquares) -> F:
+    """Refuses aliased columns unless `singular_ok`, and computes what cannot wait."""
+    aliased = [fit.coefficient_names[at] for at in np.flatnonzero(np.isnan(solution.coefficients[:, 0]))]
+    if aliased and not fit.formula_data.design.specification.singular_ok:
+        raise InputError(f"The fit is singular: {listing(aliased)} can be made from other columns.")
     if any(loan.is_one_matrix for loan in fit.model_data.predictors.loans):
         # The caller may go on to reuse the array, so the fitted values cannot wait.
         fit.fitted()

@@ -2,26 +2,29 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from rlike.arguments import match_option
-from rlike.arrays import Bools, Floats, Labelled, Labels
+from rlike.arrays import Floats, Labelled, Labels
 from rlike.design.predictors import Predictors
 from rlike.design.sources import Index
-from rlike.errors import InputError, listing, suggestion, warn
+from rlike.errors import listing, warn
 from rlike.expressions.foreign import column_names
-from rlike.numerics.least_squares import LeastSquares
-from rlike.numerics.triangle import column_norms, triangularize
-from rlike.regression.fit import FormulaFit, Regression
+from rlike.fits.estimability import not_estimable
+from rlike.fits.rules import padded
+from rlike.inference.single_terms import chosen_terms
+from rlike.numerics.triangle import triangularize
 from rlike.reports.base import Report, Section
 from rlike.row_results import row_table, row_vector
 from rlike.rtext import numeric_table, numeric_vector
 
+if TYPE_CHECKING:
+    from rlike.regression.fit import Regression
+
 RANK_DEFICIENT = ("warnif", "simple", "NA", "NAwarn")
-# How far a new row may be from the dependencies of the fit's rows, as in R.
-_ESTIMABLE_TOLERANCE = 1e-6
 
 
 @dataclass(frozen=True)
@@ -53,12 +56,12 @@ class Prediction(Report):
 class Target:
     """The rows to predict: new ones, or the fit's own."""
 
-    fit: FormulaFit
+    fit: "Regression"
     predictors: Predictors
     is_new: bool
 
     @classmethod
-    def of(cls, fit: FormulaFit, newdata: object) -> "Target":
+    def of(cls, fit: "Regression", newdata: object) -> "Target":
         if newdata is None:
             return cls(fit, fit.model_data.predictors, False)
         return cls(fit, fit.model_data.design.read(newdata), True)
@@ -66,20 +69,13 @@ class Target:
     @property
     def rows(self) -> Index:
         """The labels of the results, which under na.exclude include the fit's dropped rows."""
-        own = self.fit.model_data.design.padded
-        return (
-            self.predictors.index
-            if self.is_new
-            else own(np.empty((self.predictors.n, 0)), self.predictors)[1]
-        )
+        return padded(self.fit.model_data, self.predictors, np.empty((self.predictors.n, 0)))[1]
 
     def series(self, values: Floats) -> "pd.Series[float]":
-        return row_vector(values, self.predictors.index) if self.is_new else self.fit.per_row(values)
+        return row_vector(*padded(self.fit.model_data, self.predictors, values))
 
     def table(self, values: Floats, columns: Labels) -> pd.DataFrame:
-        if self.is_new:
-            return row_table(values, self.predictors.index, columns)
-        return self.fit.per_row_table(values, columns)
+        return row_table(*padded(self.fit.model_data, self.predictors, values), columns)
 
     def predict(self, with_variances: bool = False, rankdeficient: str = "NAwarn") -> Floats:
         """A column for each response, offset included, then if asked one of x'(X'WX)^-1 x."""
@@ -122,25 +118,6 @@ class Target:
                 values[arbitrary] = np.nan
 
 
-def not_estimable(solution: LeastSquares, predictors: Predictors) -> Bools:
-    """The rows whose prediction depends on which of the dependent columns were aliased."""
-    if len(solution.kept) == len(solution.slopes):
-        return np.zeros(predictors.n, bool)
-    aliased, multiples = solution.dependencies()
-    constants = multiples[0] if solution.intercept else 0.0
-    multiples = multiples[solution.intercept :]
-    typical = column_norms(solution.triangle.root(centred=False)) / solution.triangle.weight**0.5
-
-    def excess(x: Floats) -> Floats:
-        kept = x[:, solution.kept]
-        size = np.abs(kept) @ np.abs(multiples) + np.abs(constants) + typical[aliased]
-        gap = np.abs(x[:, aliased] - kept @ multiples - constants)
-        # A column that was all zeros has no size of its own.
-        return np.asarray((gap - _ESTIMABLE_TOLERANCE * np.where(typical[aliased] > 0, size, 0)).max(axis=1))
-
-    return predictors.map(excess) > 0
-
-
 @dataclass(frozen=True)
 class TermEffects:
     """Each term's share of the linear predictor, about its mean in the fit if that has an intercept."""
@@ -158,7 +135,7 @@ class TermEffects:
 
 
 def term_effects(
-    fit: Regression,
+    fit: "Regression",
     predictors: Predictors,
     terms: str | Iterable[str] | None = None,
     with_variances: bool = False,
@@ -185,7 +162,7 @@ def term_effects(
     return TermEffects(labels, values[:, : len(labels)], values[:, len(labels) :], constant)
 
 
-def labelled_residuals(fit: Regression, kind: str) -> Labelled:
+def labelled_residuals(fit: "Regression", kind: str) -> Labelled:
     """A value for each row or, for "partial", a column for each term."""
     if kind != "partial":
         return fit.per_row(fit.residual_values(kind))
@@ -194,25 +171,7 @@ def labelled_residuals(fit: Regression, kind: str) -> Labelled:
     return by_term.labelled(target, by_term.effects + fit.residual_values("working")[:, None])
 
 
-def chosen_terms(fit: FormulaFit, terms: object, argument: str = "terms") -> tuple[str, ...]:
-    """The term labels that the user named, checked; all of them for None."""
-    known = fit.terms.term_labels
-    if terms is None:
-        return known
-    labels = tuple(terms) if isinstance(terms, Iterable) and pd.api.types.is_list_like(terms) else (terms,)
-    for label in labels:
-        if not isinstance(label, str):
-            raise InputError(
-                f"'{argument}' takes the labels of terms, such as {listing(known, 2)}, not {label!r}."
-            )
-        if label not in known:
-            raise InputError(
-                f"'{label}' in '{argument}' is not a term of the model.{suggestion(label, known)}"
-            )
-    return tuple(map(str, labels))
-
-
-def _unweighted_means(fit: Regression) -> Floats:
+def _unweighted_means(fit: "Regression") -> Floats:
     predictors = fit.model_data.predictors
     means = fit.solution.triangle.means[:-1]
     if fit.working_weights is None:

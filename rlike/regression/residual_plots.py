@@ -24,13 +24,12 @@ from rlike.plots.legends import footnote
 from rlike.plots.quantiles import line_through, plotting_positions
 from rlike.plots.xy import straight_line
 from rlike.regression.deletion import Deletion, deletion
-from rlike.regression.fit import (
-    Regression,
-)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+
+    from rlike.regression.fit import Regression
 
 _MOST_BARS = 1000
 _CONTOUR: dict[str, Any] = {"color": marks.GREY, "linestyle": "--", "linewidth": 0.9}
@@ -40,7 +39,7 @@ _CONTOUR: dict[str, Any] = {"color": marks.GREY, "linestyle": "--", "linewidth":
 class _Rows:
     """The rows of positive weight, and the options that the panels share."""
 
-    fit: Regression
+    fit: "Regression"
     measures: Deletion
     labels: Index
     id_n: int
@@ -235,7 +234,7 @@ _PANELS: dict[object, Callable[["Axes", _Rows], None]] = {
 
 
 def plot_residuals(
-    fit: Regression,
+    fit: "Regression",
     which: int | Sequence[int],
     sub_caption: str | None,
     main: str,
@@ -271,7 +270,7 @@ def plot_residuals(
     return figure
 
 
-def _labels(fit: Regression, given: Sequence[object] | None) -> Index:
+def _labels(fit: "Regression", given: Sequence[object] | None) -> Index:
     data = fit.model_data
     if given is None:
         return data.index

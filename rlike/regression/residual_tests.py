@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import special
@@ -21,21 +22,20 @@ from rlike.formulas.terms import Formula, as_formula
 from rlike.numerics.blocks import Rows
 from rlike.numerics.least_squares import solve
 from rlike.numerics.triangle import triangle_of
+from rlike.regression.checks import as_regression, require_residual_variation
 from rlike.regression.deletion import whole_basis
 from rlike.regression.durbin_watson import exact_tails, normal_tails
-from rlike.regression.fit import (
-    Regression,
-    as_regression,
-    require_residual_variation,
-)
 from rlike.reports.base import Report, Section
 from rlike.reports.htest import HTest
 from rlike.rtext import format_number, format_pval
 
+if TYPE_CHECKING:
+    from rlike.regression.fit import Regression
+
 _AUTOCORRELATIONS = {"greater": "greater than", "two.sided": "not", "less": "less than"}
 
 
-def _other_predictors(fit: Regression, formula: Formula, data: object) -> Predictors:
+def _other_predictors(fit: "Regression", formula: Formula, data: object) -> Predictors:
     """The right side of another formula, on the fit's rows."""
     if fit.model_data.is_partitioned:
         needs_all_rows("A test of the residuals")
@@ -59,7 +59,7 @@ def _other_predictors(fit: Regression, formula: Formula, data: object) -> Predic
 
 
 def _variance_score(
-    fit: Regression, regressors: Rows, studentize: bool, verb: str
+    fit: "Regression", regressors: Rows, studentize: bool, verb: str
 ) -> tuple[float, int, float]:
     """Breusch and Pagan's (1979) statistic or Koenker's (1981), its degrees of freedom and its p-value."""
     require_residual_variation(fit, verb)
@@ -83,7 +83,7 @@ def _variance_score(
 
 
 def breusch_pagan(
-    fit: Regression, name: str, varformula: "FormulaLike | None", studentize: bool, data: object
+    fit: "Regression", name: str, varformula: "FormulaLike | None", studentize: bool, data: object
 ) -> HTest:
     predictors = fit.model_data.predictors
     if varformula is not None:
@@ -110,7 +110,9 @@ class VarianceTest(Report):
 
 
 @public
-def ncvTest(model: Regression, var_formula: "FormulaLike | None" = None, data: object = None) -> VarianceTest:
+def ncvTest(
+    model: "Regression", var_formula: "FormulaLike | None" = None, data: object = None
+) -> VarianceTest:
     """car's score test that the error variance changes with the fitted values, or with `var_formula`.
 
     >>> from rlike import data, lm
@@ -128,7 +130,7 @@ def ncvTest(model: Regression, var_formula: "FormulaLike | None" = None, data: o
 
 
 def durbin_watson(
-    fit: Regression, name: str, order_by: object, alternative: str, exact: bool | None, data: object
+    fit: "Regression", name: str, order_by: object, alternative: str, exact: bool | None, data: object
 ) -> HTest:
     alternative = match_option(alternative, "alternative", tuple(_AUTOCORRELATIONS))
     if fit.working_weights is not None and np.ptp(fit.working_weights):
@@ -152,7 +154,7 @@ def durbin_watson(
     )
 
 
-def _ordering(fit: Regression, order_by: object, data: object) -> Floats:
+def _ordering(fit: "Regression", order_by: object, data: object) -> Floats:
     if isinstance(order_by, str | Formula):
         columns = _other_predictors(fit, as_formula(order_by), data).dense()
         if not columns.shape[1]:

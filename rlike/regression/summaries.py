@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -13,8 +13,11 @@ from rlike.arguments import public
 from rlike.arrays import Floats, series, table
 from rlike.calls.recording import Call
 from rlike.design.sources import Index
+from rlike.fits.estimates import Estimates
 from rlike.formulas.terms import Terms
-from rlike.regression.fit import Regression, coefficient_headings, coefficient_tests
+from rlike.inference.wald import coefficient_headings, coefficient_tests
+from rlike.numerics.triangle import column_norms
+from rlike.regression.fit import Regression
 from rlike.reports.base import Report, Section
 from rlike.reports.regression import (
     call_sections,
@@ -37,6 +40,7 @@ class RegressionSummary(Report):
     reference_df: float
     shows_correlation: bool = False
     _default_digits: ClassVar[int] = 4
+    _internal = ("fit", "reference_df", "shows_correlation")
 
     @property
     def call(self) -> Call:
@@ -58,7 +62,7 @@ class RegressionSummary(Report):
     @public
     def vcov(self, complete: bool = True) -> pd.DataFrame:
         """The covariance of the coefficients. Aliased ones are NaN, or left out with `complete=False`."""
-        return self.fit.covariance_table(self.dispersion, complete)
+        return self._estimates().covariance_table(complete)
 
     @property
     def na_action(self) -> Index:
@@ -75,18 +79,23 @@ class RegressionSummary(Report):
 
     @property
     def cov_unscaled(self) -> pd.DataFrame:
-        return self.fit.covariance_table(1.0, complete=False)
+        return replace(self._estimates(), scale=1.0).covariance_table(complete=False)
 
     @property
     def correlation(self) -> pd.DataFrame:
-        scaled = self.fit.solution.covariance_root() / self.fit.standard_errors(dispersion=1)[:, None]
+        root = self.fit.solution.covariance_root()
+        scaled = root / column_norms(root.T)[:, None]
         return table(scaled @ scaled.T, self.fit.estimable_names, self.fit.estimable_names)
 
     @property
     def _tests(self) -> Floats:
         solution = self.fit.solution
         estimates = solution.coefficients[solution.estimable, 0]
-        return coefficient_tests(estimates, self.fit.standard_errors(self.dispersion), self.reference_df)
+        errors = column_norms(solution.covariance_root().T) * self.dispersion**0.5
+        return coefficient_tests(estimates, errors, self.reference_df)
+
+    def _estimates(self) -> Estimates:
+        return replace(self.fit._estimates(), scale=self.dispersion, df=self.reference_df)
 
     def _coefficient_sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
         estimable, names = self.fit.solution.estimable, self.fit.coefficient_names

@@ -21,7 +21,8 @@ from rlike.inference.comparison import (
 from rlike.inference.single_terms import Scope, additions, deletions
 from rlike.numerics.least_squares import solve
 from rlike.numerics.nested import Score, score_of, scores_with
-from rlike.regression.fit import FormulaFit, Regression
+from rlike.regression.checks import Solved
+from rlike.regression.fit import Regression
 from rlike.reports.anova_table import AnovaTable
 from rlike.rtext import as_nan, format_number
 
@@ -30,7 +31,7 @@ TITLE = "Analysis of Variance Table\n"
 _PERFECT = 1e-10
 
 
-def effects_by_term(fit: FormulaFit) -> dict[str, Floats]:
+def effects_by_term(fit: Solved) -> dict[str, Floats]:
     """Each term's rows of Q'y, whose squares sum to its sequential sum of squares. Aliased ones have none."""
     terms = fit.model_data.predictors.layout.term_of[fit.solution.kept]
     present, starts = np.unique(terms, return_index=True)
@@ -100,7 +101,7 @@ def addition_table(fit: Regression, scope: Scope, scale: float, test: str, k: fl
 
 
 def single_term_table(
-    fit: FormulaFit, change: str, labels: Sequence[str], columns: dict[str, Floats], scale: float
+    fit: Regression, change: str, labels: Sequence[str], columns: dict[str, Floats], scale: float
 ) -> AnovaTable:
     heading = [f"Single term {change}", "\nModel:", str(fit.terms.formula)]
     if scale > 0:

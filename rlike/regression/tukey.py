@@ -17,14 +17,10 @@ from rlike.errors import InputError, LimitError, listing, warn
 from rlike.expressions.coerce import as_factor
 from rlike.expressions.values import Factor, Logical
 from rlike.formulas.lexer import is_plain_name
+from rlike.inference.single_terms import chosen_terms
 from rlike.numerics.studentized_range import range_quantile, range_tail
 from rlike.regression.adjusted_means import GroupMeans, are_alike, group_means, sequential_means
-from rlike.regression.fit import (
-    Regression,
-    as_regression,
-    require_residual_variation,
-)
-from rlike.regression.prediction import chosen_terms
+from rlike.regression.checks import as_regression, require_residual_variation
 from rlike.reports.base import Report, Section
 from rlike.reports.tables import Tables
 from rlike.rtext import format_number, numeric_table, round_to
@@ -33,6 +29,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from rlike.plots.canvas import Target
+    from rlike.regression.fit import Regression
 
 MOST_MEANS = 1000
 
@@ -91,7 +88,7 @@ class TukeyIntervals(Report):
 
 @public
 def TukeyHSD(
-    x: Regression, which: str | Iterable[str] | None = None, ordered: bool = False, conf_level: float = 0.95
+    x: "Regression", which: str | Iterable[str] | None = None, ordered: bool = False, conf_level: float = 0.95
 ) -> TukeyIntervals:
     """Simultaneous intervals for all differences between the levels of each factor term of an aov or lm.
 
@@ -137,7 +134,7 @@ def _cells(label: str, factors: list[Factor]) -> tuple[list[str], Ints]:
 
 
 def _other_terms(
-    fit: Regression, own: Sequence[int], cells: Ints, factors: Mapping[int, Factor]
+    fit: "Regression", own: Sequence[int], cells: Ints, factors: Mapping[int, Factor]
 ) -> list[int]:
     """The terms that are not wholly aliased, and hold neither these factors nor one nested in them."""
     related = {at for at, factor in factors.items() if at in own or _is_nested(factor, cells)}
@@ -153,7 +150,7 @@ def _is_nested(factor: Factor, cells: Ints) -> bool:
 
 
 def _differences(
-    fit: Regression, names: list[str], groups: GroupMeans, ordered: bool, level: float
+    fit: "Regression", names: list[str], groups: GroupMeans, ordered: bool, level: float
 ) -> pd.DataFrame:
     count = len(names)
     order = np.argsort(groups.means, kind="stable") if ordered else np.arange(count)

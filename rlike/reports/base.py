@@ -2,12 +2,14 @@
 
 import html
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from types import FunctionType
 from typing import TYPE_CHECKING, ClassVar
 
 from rlike.arguments import no_such_part, public, whole_number
 from rlike.errors import InputError
 from rlike.reports.export import Section, as_html, as_latex, as_markdown, as_text
+from rlike.reports.methods import TYPED_AS_PARTS, Method
 
 __all__ = ["Printable", "Report", "Section"]
 
@@ -25,15 +27,44 @@ def for_console(text: str) -> str:
     return text.translate(_PLAIN_QUOTES).encode(encoding, "backslashreplace").decode(encoding)
 
 
-class Printable:
-    """Gives every format to a class that defines `_sections`."""
+class Report:
+    """A result that defines `_sections`, and so has every format. A misspelt part suggests the full name.
+
+    A class lists in `_internal` the attributes that other modules need and users do not. Tab completion and
+    `names` leave those out.
+    """
 
     _default_digits: ClassVar[int] = 7
+    _internal: ClassVar[tuple[str, ...]] = ()
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
         # @dataclass writes its own __repr__ unless the class itself holds one.
         setattr(cls, "__repr__", cls.__repr__)  # noqa: B010
+        for name in TYPED_AS_PARTS:
+            if isinstance(function := vars(cls).get(name), FunctionType) and function.__name__ == name:
+                setattr(cls, name, Method(function))
+
+    @property
+    def _added_parts(self) -> Mapping[str, object]:
+        """Parts that this result has, and others of its class do not."""
+        return {}
+
+    def __dir__(self) -> Iterable[str]:
+        kind = type(self)
+        hidden = {name for base in kind.__mro__ for name in vars(base).get("_internal", ())}
+        lacking = {name for base in kind.__mro__ for name in vars(base) if not hasattr(kind, name)}
+        names = [name for name in super().__dir__() if name not in lacking]
+        return [name for name in (*names, *self._added_parts) if name not in hidden]
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name):
+            if not name.startswith("_") and name in self._added_parts:
+                return self._added_parts[name]
+            # A report may also be a DataFrame, whose columns are attributes.
+            inherited = getattr(super(), "__getattr__", None)
+            return inherited(name) if inherited else no_such_part(self, name)
 
     def _sections(self, digits: int, signif_stars: bool) -> Iterable[Section]:
         raise NotImplementedError
@@ -76,10 +107,4 @@ class Printable:
         return f"{opening}{html.escape(self.format())}</pre>"
 
 
-class Report(Printable):
-    """A printable result whose parts are attributes; a misspelt one suggests the full name."""
-
-    if not TYPE_CHECKING:
-
-        def __getattr__(self, name):
-            no_such_part(self, name)
+Printable = Report

@@ -12,10 +12,10 @@ from rlike.arrays import Floats, Ints, series, table
 from rlike.design.sources import needs_all_rows
 from rlike.errors import InputError, listing, warn
 from rlike.expressions.limits import MAX_CELLS, check_size
+from rlike.inference.wald import coefficient_positions, percent_labels
 from rlike.numerics.least_squares import solve
 from rlike.numerics.triangle import column_norms
 from rlike.progress import progress
-from rlike.regression.fit import coefficient_positions, percent_labels
 from rlike.reports.base import Report, Section
 from rlike.resampling.folds import Sample
 from rlike.resampling.resamples import draw_resamples

@@ -15,12 +15,13 @@ from rlike.errors import ArgumentError, InputError, listing
 from rlike.expressions.convert import as_value
 from rlike.expressions.operands import Operand
 from rlike.expressions.values import Factor, Value, array_of
+from rlike.fits.fit import Fit
 from rlike.formulas.nodes import Name
 from rlike.pairing import paired
 from rlike.reports.base import Printable, Section
-from rlike.resampling.cross_validation import CrossValidation
 from rlike.resampling.error_curves import scorable_rows
-from rlike.resampling.tuning import Tunable, Tuning, tuning_at
+from rlike.resampling.tunable import tuning_at
+from rlike.resampling.tuning import Tuning
 from rlike.rtext import Table, format_numbers
 
 if TYPE_CHECKING:
@@ -99,7 +100,7 @@ def compare(fits: Mapping[str, object], newdata: object = None, newy: object = N
 
 def _held_at_one_value(name: str, entry: object) -> Tuning:
     fit, s = entry if isinstance(entry, tuple) and len(entry) == 2 else (entry, None)
-    if not isinstance(fit, Tunable | CrossValidation):
+    if not isinstance(fit, Fit) or not hasattr(fit, "tuning"):
         raise ArgumentError(f"'{name}' must be a fitted model, such as lm() gives, not {type(fit).__name__}.")
     return tuning_at(fit, s, f'"{name}": (fit, value)')
 
@@ -122,7 +123,7 @@ def _test_losses(tunings: Mapping[str, Tuning], newdata: object, newy: object) -
         raise InputError(f"The fits measure error in different ways: {listing(sorted(measures))}.")
     tests = _test_data(tunings, newdata, newy)
     predictions = [
-        tuning.predicted(test.predictors, tuning.value(None))
+        tuning.rule(tuning.value(None)).compute(test.predictors)
         for tuning, test in zip(tunings.values(), tests, strict=True)
     ]
     rows = scorable_rows(np.hstack(predictions), [test.response for test in tests if test.response])

@@ -2,22 +2,22 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from rlike.arguments import match_option, no_such_part, public
-from rlike.arrays import Floats, Ints, series
+from rlike.arrays import Floats, Ints, Labelled, series
+from rlike.calls.recording import Call
 from rlike.design.model_data import AnyData
 from rlike.design.sources import Index
+from rlike.design.specification import FormulaLike
 from rlike.errors import ArgumentError, InputError
-from rlike.fits.augmenting import augmented
-from rlike.fits.own_rows import labelled, predictors_of
-from rlike.fits.row_wise import predicts_row_wise
-from rlike.reports.base import Report, Section
+from rlike.fits.fit import Fit
+from rlike.fits.rules import PredictionRule, aliased_as_zero
+from rlike.reports.base import Section
 from rlike.reports.tidy import one_row
 from rlike.resampling.bootstrap import Bootstrap, bootstrap_of
 from rlike.resampling.error_curves import (
@@ -27,9 +27,8 @@ from rlike.resampling.error_curves import (
     curve_by_row,
     total_loss,
 )
-from rlike.resampling.folds import Folds, Sample, aliased_as_zero, fold_codes
+from rlike.resampling.folds import Folds, Sample, fold_codes, fold_numbers
 from rlike.resampling.held_out import ErrorCurve
-from rlike.row_results import row_vector
 from rlike.rtext import numeric_table
 
 if TYPE_CHECKING:
@@ -70,7 +69,7 @@ def require_one_response(data: AnyData, caller: str) -> None:
 
 
 def cross_validation_of(
-    source: "Callable[[], Tuning]", nfolds: int, foldid: ArrayLike | None, grid: ArrayLike | None
+    call: Call, source: "Callable[[], Tuning]", nfolds: int, foldid: ArrayLike | None, grid: ArrayLike | None
 ) -> "CrossValidation":
     tuning = source()
     values = np.asarray(tuning.grid, dtype=float).ravel() if grid is None else _given_grid(tuning, grid)
@@ -78,7 +77,7 @@ def cross_validation_of(
         require_one_response(tuning.data, "cross_validate")
     folds = Folds(tuning.data, fold_codes(tuning.data, nfolds, foldid))
     curve = _error_curve(tuning, folds, values)
-    return CrossValidation(source, values, folds.codes, curve, *best_and_simplest(curve))
+    return CrossValidation(call, tuning.data, source, values, folds.codes, curve, *best_and_simplest(curve))
 
 
 def _given_grid(tuning: "Tuning", grid: ArrayLike) -> Floats:
@@ -91,7 +90,7 @@ def _given_grid(tuning: "Tuning", grid: ArrayLike) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class CrossValidation(Report):
+class CrossValidation(Fit):
     """Cross-validated error by tuning value, with the least and the one-standard-error choice.
 
     The choices also go by the parameter's name, as in `lambda_min` or `ncomp_1se`. Methods use the
@@ -147,7 +146,7 @@ class CrossValidation(Report):
     @property
     def foldid(self) -> "pd.Series[int]":
         """Each row's fold, from 1. Pass it on to judge other fits on the same folds."""
-        return row_vector(self._codes + 1, self._tuning.data.index)
+        return fold_numbers(self._codes, self.model_data)
 
     @property
     def value_min(self) -> float:
@@ -167,7 +166,24 @@ class CrossValidation(Report):
                 no_such_part(self, name)
             return getattr(self, f"value_{choice}")
 
-    def tuning(self, s: object = None) -> "Tuning":
+    def nobs(self) -> int:
+        """The number of rows."""
+        return len(self._codes)
+
+    @public
+    def update(self, formula_: "FormulaLike | None" = None, **changes: Any) -> Self:
+        """Cross-validates again, with a changed formula or other arguments of the fit or of this call."""
+        options = dict(self.call.options)
+        if (fit := options.pop("fit", None)) is None:
+            return super().update(formula_, **changes)
+        options |= {name: changes.pop(name) for name in ("nfolds", "foldid", "grid") if name in changes}
+        given = {name: value for name, value in options.items() if value is not None}
+        return cast(Self, fit.update(formula_, **changes).cross_validate(**given))
+
+    def tuning(self) -> "Tuning":
+        return self._tuning
+
+    def _tuning_at(self, s: object) -> "Tuning":
         """The fit's tuning, held at the value that `s` names."""
         if s is None or isinstance(s, str):
             at = (self._least, self._simplest)[choice_named(s or "1se", self.parameter)]
@@ -177,22 +193,20 @@ class CrossValidation(Report):
     @public
     def coef(self, s: float | str = "1se") -> "pd.Series[float]":
         """The coefficients of the fit to all rows."""
-        tuning = self.tuning(s)
+        tuning = self._tuning_at(s)
         first = not tuning.data.intercept
         return series(tuning.coefficients_at(tuning.value(None))[first:], tuning.coefficient_names[first:])
 
     @public
-    @predicts_row_wise
-    def predict(
-        self, newdata: object = None, s: float | str = "1se", type: str = "link"
-    ) -> "pd.Series[float]":
+    def predict(self, newdata: object = None, s: float | str = "1se", type: str = "link") -> Labelled:
         """Predictions of the fit to all rows, on the scale of the "link" or of the "response"."""
-        tuning, scale = self.tuning(s), match_option(type, "type", ["link", "response"])
-        predictors = predictors_of(tuning.data, newdata)
-        values = tuning.predicted(predictors, tuning.value(None))[:, 0]
-        if scale == "response" and tuning.inverse_link:
-            values = tuning.inverse_link(values)
-        return row_vector(*labelled(tuning.data, predictors, values))
+        return self._predicted(
+            newdata, self._rule(s), match_option(type, "type", ["link", "response"]) != "link"
+        )
+
+    def _rule(self, s: float | str = "1se") -> PredictionRule:
+        tuning = self._tuning_at(s)
+        return tuning.rule(tuning.value(None))
 
     def tidy(self) -> pd.DataFrame:
         """A row for each tuning value, with broom's columns for cv.glmnet."""
@@ -208,16 +222,9 @@ class CrossValidation(Report):
         return one_row(chosen | {"nobs": len(self._codes)})
 
     @public
-    def augment(self, data: object = None, newdata: object = None, s: float | str = "1se") -> pd.DataFrame:
-        """The fit's rows, or `newdata`, with `.fitted` and, under squared error, `.resid`."""
-        tuning = self.tuning(s)
-        predict = partial(tuning.predicted, value=tuning.value(None))
-        return augmented(tuning.data, data, newdata, predict, tuning.loss is None)
-
-    @public
     def bootstrap(self, R: int = 1000, s: float | str | None = None, level: float = 0.95) -> Bootstrap:
         """Standard errors and intervals, with the tuning value held at the chosen one."""
-        return bootstrap_of(self.tuning(s), R, level)
+        return bootstrap_of(self._tuning_at(s), R, level)
 
     @public
     def plot(

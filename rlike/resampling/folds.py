@@ -11,37 +11,24 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from rlike.arrays import Floats, Ints
+from rlike.arrays import Floats, Ints, unlabelled
 from rlike.design.model_data import AnyData
-from rlike.design.predictors import Predictors
 from rlike.design.relearning import learns_from_rows, relearned
 from rlike.design.row_arguments import on_rows_used
 from rlike.design.sources import needs_all_rows
 from rlike.errors import InputError
+from rlike.fits.rules import linear_predictor
 from rlike.numerics.threads import single_threaded_blas
 from rlike.numerics.triangle import Triangle, merge_all
 from rlike.progress import progress
 from rlike.resampling.assignment import given_folds, shuffled_folds
 from rlike.resampling.held_out import all_but_each, residual_squares
+from rlike.row_results import RowVector, row_vector
 
 T = TypeVar("T")
 
 # More folds than this are merged in groups, so that leave-one-out holds a few dozen triangles.
 _MOST_STORED = 32
-
-
-def linear_predictor(predictors: Predictors, coefficients: Floats) -> Floats:
-    """Rows by models, offset included. A column of `coefficients` is an intercept and then the slopes."""
-    known = aliased_as_zero(coefficients)
-    values = predictors.map(lambda block: block @ known[1:] + known[0], known.shape[1])
-    return predictors.plus_offset(values)
-
-
-def aliased_as_zero(coefficients: Floats) -> Floats:
-    """An aliased slope has no effect. A NaN intercept stays, since it says that there is no model."""
-    missing = np.isnan(coefficients)
-    missing[0] = False
-    return np.where(missing, 0.0, coefficients)
 
 
 class Sample:
@@ -235,3 +222,8 @@ def fold_codes(data: AnyData, nfolds: object, foldid: ArrayLike | None) -> Ints:
             )
         return given_folds(np.asarray(foldid), data.n)
     return given_folds(on_rows_used(foldid, data.predictors, "foldid"), data.n)
+
+
+def fold_numbers(codes: Ints, data: AnyData) -> RowVector:
+    """Each row's fold from 1, as `foldid` takes it. The folds of Dask rows are an array."""
+    return row_vector(codes + 1, unlabelled(len(codes)) if data.is_partitioned else data.index)

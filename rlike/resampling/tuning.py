@@ -8,17 +8,15 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rlike.arguments import public
 from rlike.arrays import Floats, Ints
 from rlike.design.layout import INTERCEPT
 from rlike.design.model_data import AnyData
 from rlike.design.predictors import Predictors
 from rlike.errors import ArgumentError, InputError
+from rlike.fits.estimability import not_estimable
+from rlike.fits.rules import PredictionRule, linear_predictor
 from rlike.numerics.least_squares import LeastSquares, solve
-from rlike.regression.prediction import not_estimable
-from rlike.resampling.bootstrap import Bootstrap, bootstrap_of
-from rlike.resampling.cross_validation import CrossValidation, cross_validation_of
-from rlike.resampling.folds import Sample, linear_predictor
+from rlike.resampling.folds import Sample
 
 # Dividing by 1 - leverage loses too many digits past this.
 MOST_LEVERAGE = 1 - 1e-6
@@ -83,62 +81,40 @@ class Tuning:
             raise InputError(f"The fit has no model with {self.parameter} {value[0]:g}.")
         return found[:, 0]
 
-    def predicted(self, predictors: Predictors, value: Floats) -> Floats:
-        """The linear predictor of the fit to all rows, as one column."""
-        if self.data.offset is not None and predictors.offset is None:
-            raise InputError(
-                "The fit has an offset that the new rows lack. Fit it from a formula with offset()."
-            )
+    def rule(self, value: Floats) -> PredictionRule:
+        """That of the fit to all rows, at one tuning value."""
+        compute: Callable[[Predictors], Floats]
         if self.predict:
-            return self.predict(self.data, predictors, value)
-        predicted = linear_predictor(predictors, self.coefficients_at(value)[:, None])
-        if self.solution is not None:
-            predicted[not_estimable(self.solution, predictors)] = np.nan
-        return predicted
+            compute = partial(_by_refit, self.predict, self.data, value)
+        else:
+            compute = partial(_where_estimable, self.coefficients_at(value)[:, None], self.solution)
+        has_offset = not self.data.is_partitioned and self.data.offset is not None
+        rule = PredictionRule(
+            partial(_with_offset, has_offset, compute), mean=self.inverse_link or np.asarray
+        )
+        return rule if self.loss is None else replace(rule, residuals=None)
 
     def losses(self, test: AnyData, predicted: Floats) -> Floats:
         return self.loss(test, predicted) if self.loss else (test.y[:, None] - predicted) ** 2
 
 
-class Tunable:
-    """Gives `cross_validate` and `bootstrap`, and a place in `compare`, to a fit that defines `tuning`."""
-
-    __slots__ = ()
-
-    def tuning(self) -> Tuning:
-        raise NotImplementedError
-
-    def _tuning_at(self, s: object) -> Tuning:
-        """Held at one value. A fit that has chosen values of its own also knows their names."""
-        tuning = self.tuning()
-        return replace(tuning, chosen=float(tuning.value(s)[0]))
-
-    @public
-    def cross_validate(
-        self, nfolds: int = 10, foldid: ArrayLike | None = None, grid: ArrayLike | None = None
-    ) -> CrossValidation:
-        """The cross-validated error along the fit's tuning parameter, or at its values in `grid`."""
-        return cross_validation_of(self.tuning, nfolds, foldid, grid)
-
-    @public
-    def bootstrap(self, R: int = 1000, s: float | str | None = None, level: float = 0.95) -> Bootstrap:
-        """Standard errors and intervals from `R` resamples of the rows, at the tuning value `s`."""
-        return bootstrap_of(tuning_at(self, s, "s=value"), R, level)
+def _by_refit(
+    predict: Callable[[AnyData, Predictors, Floats], Floats], data: AnyData, value: Floats, rows: Predictors
+) -> Floats:
+    return predict(data, rows, value)
 
 
-def tuning_at(fit: Tunable | CrossValidation, s: object, spelling: str) -> Tuning:
-    """The fit's tuning, held at the value that `s` names. `spelling` shows the user how to name one."""
-    if isinstance(fit, CrossValidation):
-        return fit.tuning(s)
-    if s is not None:
-        return fit._tuning_at(s)
-    tuning = fit.tuning()
-    if tuning.chosen is None and np.size(tuning.grid) != 1:
-        raise InputError(
-            f"The fit is a path of {np.size(tuning.grid):,} models. Name one by its {tuning.parameter}, as "
-            f"{spelling}, or pass cross_validate(fit) to have one chosen."
-        )
-    return replace(tuning, chosen=float(tuning.value(None)[0]))
+def _where_estimable(coefficients: Floats, solution: LeastSquares | None, rows: Predictors) -> Floats:
+    predicted = linear_predictor(rows, coefficients)
+    if solution is not None:
+        predicted[not_estimable(solution, rows)] = np.nan
+    return predicted
+
+
+def _with_offset(has_offset: bool, compute: Callable[[Predictors], Floats], rows: Predictors) -> Floats:
+    if has_offset and rows.offset is None:
+        raise InputError("The fit has an offset that the new rows lack. Fit it from a formula with offset().")
+    return compute(rows)
 
 
 def least_squares_tuning(data: AnyData, tol: float, solution: LeastSquares | None = None) -> Tuning:

@@ -3,23 +3,28 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Any, NamedTuple, Protocol, TypeAlias, cast
+from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar, cast
 
 import numpy as np
 
 from rlike.arrays import Floats, Ints
 from rlike.design.frame import FormulaData, formula_data
 from rlike.design.layout import lay_out
+from rlike.design.samples import variables_of
 from rlike.errors import InputError, listing
 from rlike.expressions.values import Factor, Logical, Value, incomplete_rows
+from rlike.fits.forwarding import applies, part_of
 from rlike.formulas.marginality import term_sets
 from rlike.formulas.terms import Formula, Terms, as_formula, expand, formula_from_terms
-from rlike.inference.single_terms import recodes, terms_plus, variables_of
+from rlike.inference.estimated import Estimated
+from rlike.inference.refitted_terms import refit_on_same_rows
+from rlike.inference.single_terms import recodes, terms_plus
 from rlike.numerics.nested import Score, score_of, scores_with, scores_without, solve_on
 from rlike.numerics.triangle import Triangle
 from rlike.regression.fit import Regression
 from rlike.regression.sums_of_squares import criterion, single_term_columns
 
+F = TypeVar("F", bound=Estimated)
 Columns: TypeAlias = dict[str, Floats]
 # A term's variables, each with its count of columns, which tells contrasts from a column for every level.
 Coding: TypeAlias = frozenset[tuple[str, int]]
@@ -44,7 +49,9 @@ class Model(Protocol):
     @property
     def terms(self) -> Terms: ...
     @property
-    def fit(self) -> Regression: ...
+    def fit(self) -> Estimated: ...
+    @property
+    def formula(self) -> Formula: ...
     @property
     def standing(self) -> Standing: ...
 
@@ -70,21 +77,45 @@ class RefittedModel:
         terms: Terms = self.fit.terms
         return terms
 
+    @property
+    def formula(self) -> Formula:
+        return cast(Formula, self.fit.formula())
+
     @cached_property
     def standing(self) -> Standing:
-        aic = np.asarray(self.fit.extractAIC(scale=self.rule.scale, k=self.rule.k))[1]
-        return Standing(self.fit.df_residual, self.fit.deviance, float(aic))
+        count, aic = self.fit.extractAIC(scale=self.rule.scale, k=self.rule.k).tolist()
+        return Standing(
+            self.fit.nobs() - count if self.fit._error_df is None else self.fit._error_df,
+            self._deviance(aic - self.rule.k * count),
+            aic,
+        )
+
+    def _deviance(self, otherwise: float) -> float:
+        """The fit's own, or else minus twice its log-likelihood."""
+        return float(part_of(self.fit, "deviance")) if applies(self.fit, "deviance") else otherwise
 
     def without(self, labels: Sequence[str]) -> Columns:
         return self._table(self.fit.drop1, labels)
 
     def plus(self, labels: Sequence[str]) -> Columns:
-        _on_same_rows(self.fit.model_data, terms_plus(self.terms, labels).formula)
+        if self._is_plain:
+            _on_same_rows(self.fit.model_data, terms_plus(self.terms, labels).formula)
         return self._table(self.fit.add1, labels)
 
     def moved_to(self, terms: Terms) -> "RefittedModel":
-        _check_no_rows_return(self.fit.model_data, terms)
-        return RefittedModel(_refit(self.fit, terms.formula), self.rule)
+        if self._is_plain:
+            _check_no_rows_return(self.fit.model_data, terms)
+            return RefittedModel(_refit(self.fit, terms.formula), self.rule)
+        # The terms leave out any specials, such as strata, which must stay in the formula.
+        before, after = self.terms.term_labels, terms.term_labels
+        change = [f"- {one}" for one in before if one not in after] + [
+            f"+ {one}" for one in after if one not in before
+        ]
+        return RefittedModel(refit_on_same_rows(self.fit, f". ~ . {' '.join(change)}"), self.rule)
+
+    @property
+    def _is_plain(self) -> bool:
+        return self.formula == self.terms.formula
 
     def _table(self, method: Callable[..., Any], labels: Sequence[str]) -> Columns:
         table = method(list(labels), scale=self.rule.scale, test=self.rule.test, k=self.rule.k)
@@ -144,6 +175,10 @@ class PooledModel:
         return PooledModel(fit, rule, fit.terms, [Pool(fit.model_data, fit.solution.triangle)])
 
     @property
+    def formula(self) -> Formula:
+        return self.terms.formula
+
+    @property
     def fit(self) -> Regression:
         return self.start if self.terms == self.start.terms else _refit(self.start, self.terms.formula)
 
@@ -188,9 +223,8 @@ def _variables_of(label: str) -> frozenset[str]:
     return next(iter(term_sets(expand(as_formula(f"~ {label}"), None))))
 
 
-def _refit(fit: Regression, formula: Formula) -> Regression:
-    specification = fit.model_data.design.specification.with_formula(formula)
-    return cast(Regression, fit.refit(fit.call.changed(formula=formula.node()), specification, {}))
+def _refit(fit: F, formula: Formula) -> F:
+    return fit.refit(fit.formula_data.design.specification.with_formula(formula))
 
 
 def _joined(groups: Sequence[Ints]) -> Ints:

@@ -1,6 +1,5 @@
 """Stepwise search by AIC, with the trace of R's step and of MASS's stepAIC."""
 
-import copy
 import math
 import numbers
 from collections.abc import Callable, Mapping
@@ -10,12 +9,13 @@ from typing import Any, TypeAlias, TypeVar, cast
 
 from rlike.arguments import match_option, public, whole_number
 from rlike.errors import ArgumentError, InputError, listing, warn
+from rlike.fits.fit import Selection
+from rlike.fits.forwarding import method_of
 from rlike.formulas.marginality import addable, droppable
 from rlike.formulas.terms import Formula, Terms
+from rlike.inference.estimated import Estimated
 from rlike.inference.single_terms import scope_terms
 from rlike.models.linear.fit import LinearFit
-from rlike.regression.fit import Regression
-from rlike.resampling.tuning import Tunable
 from rlike.stepwise.candidates import (
     Criterion,
     Model,
@@ -23,10 +23,10 @@ from rlike.stepwise.candidates import (
     RefittedModel,
 )
 from rlike.stepwise.search import Search, path_table
-from rlike.stepwise.tuning import SearchedTuning
+from rlike.stepwise.tuning import Reselection
 
-Fit = TypeVar("Fit", bound=Regression)
-Bound: TypeAlias = "str | Formula | Terms | Regression"
+Fit = TypeVar("Fit", bound=Estimated)
+Bound: TypeAlias = "str | Formula | Terms | Estimated"
 Scope: TypeAlias = "Bound | Mapping[str, Bound] | None"
 
 # Below this share of the start's deviance, what is left is rounding error.
@@ -120,26 +120,20 @@ def _searched(
             f"\nInitial Model:\n{fit.terms.formula}\n\nFinal Model:\n{model.terms.formula}\n\n",
         )
     last = cast(Fit, model.fit)
-    result = copy.copy(last)
-    # Fits are frozen, and these parts belong only to the result of a search.
-    call = fit.call.changed(formula=model.terms.formula.node())
-    vars(result).update(call=call, anova=path, keep=kept if keep else None)
-    if isinstance(last, Tunable):
-        again = partial(_chosen_formula, replace(search, trace=False), rule, steps)
-        vars(result)["tuning"] = SearchedTuning(last.tuning, fit, again)
-    return result
+    again = Reselection(fit, partial(_chosen_formula, replace(search, trace=False), rule, steps))
+    selection = Selection({"anova": path, "keep": kept if keep else None}, again)
+    call = last.call.changed(formula=last.formula().node())
+    return replace(last, call=call, _selection=selection)
 
 
-def _chosen_formula(search: Search, rule: Criterion, steps: int, fit: Regression) -> Formula:
+def _chosen_formula(search: Search, rule: Criterion, steps: int, fit: Estimated) -> Formula:
     *_, (_, model) = search.path(_starting_model(fit, rule), steps)
-    return model.terms.formula
+    return model.formula
 
 
 def _starting_model(fit: object, rule: Criterion) -> Model:
-    if not isinstance(fit, Regression):
-        raise ArgumentError(
-            f"A stepwise search needs an lm or a glm with one response, not {type(fit).__name__}."
-        )
+    method_of(fit, "extractAIC", "step")
+    assert isinstance(fit, Estimated)
     for name, value in ("k", rule.k), ("scale", rule.scale):
         if not isinstance(value, numbers.Real) or not 0 <= float(value) < math.inf:
             raise InputError(f"'{name}' must be a number of at least 0, not {value!r}.")

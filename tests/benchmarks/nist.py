@@ -1,5 +1,6 @@
 """Counts the correct digits of rlike's and R's coefficients on NIST's certified linear regressions.
 
+"Exact" is the rational solution for the doubles that hold the data. Only luck in rounding can beat it.
 The files are at https://www.itl.nist.gov/div898/strd/lls/lls.shtml.
 """
 
@@ -13,8 +14,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from rlike import coef, lm
+from rlike import coef, lm, model_matrix
 from tests.benchmarks.contest import RSCRIPT
+from tests.numerics.test_refinement import exact_solution, rational
 
 CERTIFIED_DIGITS = 15
 HEADER_LINES = 60
@@ -51,16 +53,19 @@ def main():
     paths = sorted(parser.parse_args().folder.glob("*.dat"))
     if not paths:
         parser.error("the folder has no .dat file")
-    print("| Problem | rlike | R |\n| --- | --- | --- |")
+    print("| Problem | rlike | R | Exact |\n| --- | --- | --- | --- |")
     is_behind = False
     for path in paths:
         formula, table, certified = read_problem(path)
         tol = 1e-12 if path.stem == "Filip" else 1e-7
-        fit = lm(formula, data=pd.read_csv(io.StringIO(table), sep=r"\s+"), tol=tol)
+        frame = pd.read_csv(io.StringIO(table), sep=r"\s+")
+        fit = lm(formula, data=frame, tol=tol)
+        x, y = (rational(np.asarray(part, float)) for part in (model_matrix(fit), frame["y"]))
+        exact = correct_digits(exact_solution(x, y), certified)
         ours = correct_digits(coef(fit).to_numpy(), certified)
         theirs = correct_digits(coefficients_in_r(formula, table, tol), certified)
-        print(f"| {path.stem} | {ours} | {theirs} |")
-        is_behind |= bool(ours < theirs)
+        print(f"| {path.stem} | {ours} | {theirs} | {exact} |")
+        is_behind |= bool(ours < min(theirs, exact))
     sys.exit(is_behind)
 
 

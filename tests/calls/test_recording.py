@@ -135,6 +135,11 @@ def test_a_test_names_plain_variables(run):
     assert "data:  before and after" in str(test)
 
 
+def test_aic_names_plain_variables(run):
+    setup = "import rlike\na, b = (rlike.lm(f, rlike.data('cars')) for f in ('dist ~ 1', 'dist ~ .'))"
+    assert list(run(setup + "\n\nrlike.AIC(b, a)").index) == ["b", "a"]
+
+
 def test_positional_arguments_are_named_if_all_can_be(run):
     assert run("texts(x, d)") == ["x", "d"]
     assert run("texts(*[x, d.copy()])") is None

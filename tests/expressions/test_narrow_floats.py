@@ -19,7 +19,7 @@ FRAMES = {
 
 
 def evaluated(text, rows):
-    return model_frame(f"~ dose + I(as.numeric({text}))", rows).to_numpy()[:, 1].tolist()
+    return np.asarray(model_frame(f"~ dose + I(as.numeric({text}))", rows))[:, 1].tolist()
 
 
 @pytest.mark.parametrize("kind", FRAMES)

@@ -14,13 +14,18 @@ import rlike
 
 @dataclass(frozen=True)
 class Fitter:
-    """`options` go to the fitter, and `point` picks one model of a path in predict."""
+    """`options` go to the fitter, and `point` picks one model of a path in predict.
+
+    `exceptions` gives, by the name of a contract test, the reason why R's own model cannot meet it.
+    """
 
     function: Callable
     formula: str = "y ~ x1 + x2 + log(size) + group"
     options: dict = field(default_factory=dict)
     point: dict = field(default_factory=dict)
     label: str = ""
+    on_dask: bool = True
+    exceptions: dict = field(default_factory=dict)
 
     def fit(self, data):
         rlike.set_seed(1)
@@ -61,6 +66,9 @@ def _declared():
 
 
 def every_fitter(test):
-    return pytest.mark.parametrize("fitter", _declared(), ids=lambda one: one.label or one.function.__name__)(
-        test
-    )
+    def case(fitter):
+        reason = fitter.exceptions.get(test.__name__)
+        marks = [pytest.mark.skip(reason=reason)] if reason else []
+        return pytest.param(fitter, id=fitter.label or fitter.function.__name__, marks=marks)
+
+    return pytest.mark.parametrize("fitter", list(map(case, _declared())))(test)

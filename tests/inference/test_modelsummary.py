@@ -90,7 +90,7 @@ def test_title_notes_and_pickling(fits):
     ("options", "error", "words"),
     [
         ({"models": []}, InputError, "empty"),
-        ({"models": [3]}, ArgumentError, r"Model \(1\)"),
+        ({"models": [3]}, ArgumentError, r"type int"),
         ({"coef_map": ["w"]}, InputError, "Did you mean 'wt'"),
         ({"coef_omit": "("}, InputError, "coef_omit"),
         ({"vcov": [None]}, InputError, "2 models"),

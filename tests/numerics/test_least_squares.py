@@ -1,10 +1,7 @@
-from fractions import Fraction
-
 import numpy as np
 import pytest
 from hypothesis import given, strategies as st
 
-from rlike.numerics import refinement
 from rlike.numerics.blocks import Rows
 from rlike.numerics.least_squares import solve
 from rlike.numerics.triangle import triangle_of
@@ -55,19 +52,6 @@ def test_columns_are_aliased_from_left_to_right(seed, count, width, intercept):
 def test_a_shifted_copy_is_aliased_in_either_order(shifts):
     x, y = np.random.default_rng(1).normal(size=(2, 30))
     assert list(fit(x[:, None] + shifts, y).kept) == [0]
-
-
-@pytest.mark.parametrize(("degree", "start"), [(5, 0), (9, 3), (1, 10**9), (3, 1990)])
-def test_refinement_reaches_the_exact_solution_for_the_typed_decimals(degree, start):
-    noise = np.random.default_rng(degree).normal(0, 100, 40)
-    x = np.array([start + Fraction(21 * step, 100) for step in range(40)])
-    y = np.array([Fraction(round(value), 10**5) for value in 1e5 * np.sin(np.linspace(0, 3, 40)) + noise])
-    stored = np.column_stack([x.astype(float)[:, None] ** np.arange(1, degree + 1), y.astype(float)])
-    solution = fit(stored[:, :-1], stored[:, -1], tol=1e-12)
-    for _ in range(2):
-        solution = refinement.corrected(solution, refinement.gradient(solution, Rows.of(stored)))
-    exact = exact_solution(np.array([[value**power for power in range(degree + 1)] for value in x]), y)
-    np.testing.assert_allclose(solution.coefficients[:, 0], exact, rtol=1e-11)
 
 
 @pytest.mark.parametrize("seed", range(5))

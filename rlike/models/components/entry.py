@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from numpy.typing import ArrayLike
 
 from rlike.arguments import public
-from rlike.calls.recording import record_call
 from rlike.design.scope import Environment
 from rlike.design.specification import FormulaLike, RowArgument, specify
-from rlike.models.components.fit import ComponentsFit, fit_components
-from rlike.models.components.options import Options
+from rlike.fits.refitting import record_fit
+from rlike.models.components.fit import ComponentsFit
+from rlike.models.components.options import Options, estimate
 
 _SEGMENT_ARGUMENTS = ("segments", "segment_type", "length_seg")
 _PARTIAL = ("kernelpls", "widekernelpls", "simpls", "oscorespls")
@@ -44,11 +44,12 @@ def pcr(
     CV           6.123    4.154    3.947    2.770
     adjCV        6.123    4.147    3.939    2.764
     """
-    call = record_call(pcr, locals(), name="pls::pcr", dots=_SEGMENT_ARGUMENTS)
+    call = record_fit(pcr, locals(), name="pls::pcr", dots=_SEGMENT_ARGUMENTS)
     options = Options(
         ("svdpc",), ncomp, method, scale, center, validation, segments, segment_type, length_seg
     )
-    return fit_components(call, specify(formula, data, subset=subset, na_action=na_action, env=env), options)
+    specification = specify(formula, data, subset=subset, na_action=na_action, env=env)
+    return ComponentsFit(call, *estimate(specification, options), options)
 
 
 @public
@@ -77,6 +78,7 @@ def plsr(
     >>> explvar(plsr("mpg ~ .", 2, data=data("mtcars"), scale=True)).round().tolist()
     [58.0, 10.0]
     """
-    call = record_call(plsr, locals(), name="pls::plsr", dots=_SEGMENT_ARGUMENTS)
+    call = record_fit(plsr, locals(), name="pls::plsr", dots=_SEGMENT_ARGUMENTS)
     options = Options(_PARTIAL, ncomp, method, scale, center, validation, segments, segment_type, length_seg)
-    return fit_components(call, specify(formula, data, subset=subset, na_action=na_action, env=env), options)
+    specification = specify(formula, data, subset=subset, na_action=na_action, env=env)
+    return ComponentsFit(call, *estimate(specification, options), options)

@@ -1,35 +1,38 @@
 """A pcr or plsr fit, and what can be asked of it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from rlike.arguments import confidence_level, match_option, public, whole_number
-from rlike.arrays import Ints, Labelled, table
-from rlike.calls.recording import Call
+from rlike.arrays import Floats, Ints, Labelled, as_index, series, table
+from rlike.design.frame import FormulaData
 from rlike.design.layout import INTERCEPT
 from rlike.design.matrices import MatrixDesign
+from rlike.design.model_data import AnyData
 from rlike.design.predictors import Predictors
-from rlike.design.specification import Specification
-from rlike.fits.augmenting import augmented
-from rlike.fits.own_rows import RowParts, labelled
-from rlike.fits.row_wise import predicts_row_wise, row_wise
+from rlike.design.sources import Index, needs_all_rows
+from rlike.fits.row_wise import row_wise
+from rlike.fits.rules import PredictionRule
 from rlike.models.components import errors
 from rlike.models.components.choice import by_randomization, residual_errors
 from rlike.models.components.columns import component_names, component_numbers, model_names
-from rlike.models.components.options import ALGORITHMS, Options, estimate
-from rlike.models.components.parts import ComponentsParts
-from rlike.models.components.recipe import predictions
-from rlike.models.components.reports import ComponentsSummary, ErrorTable, by_response_and_model
+from rlike.models.components.options import ALGORITHMS, Options
+from rlike.models.components.parts import Validation
+from rlike.models.components.recipe import Recipe, Solution, predictions
+from rlike.models.components.reports import ComponentsSummary, ErrorTable, Loadings, by_response_and_model
+from rlike.models.components.solver import Cloud
+from rlike.models.components.validation import HeldOut, Splitter
 from rlike.reports.base import Section
 from rlike.reports.tidy import one_row
-from rlike.resampling.tuning import Tunable, Tuning
-from rlike.row_results import row_table
+from rlike.resampling.tunable import Tunable
+from rlike.resampling.tuning import Tuning
+from rlike.row_results import as_rows
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -37,18 +40,131 @@ if TYPE_CHECKING:
     from rlike.plots.canvas import Target
 
 
-def fit_components(call: Call, specification: Specification, options: Options) -> "ComponentsFit":
-    return ComponentsFit(call, *estimate(specification, options), options)
-
-
 @dataclass(frozen=True, eq=False)
-class ComponentsFit(ComponentsParts, Tunable, RowParts):
-    """One `ncomp` of one response gives a Series; otherwise there is a column for each."""
+class ComponentsFit(Tunable):
+    """One `ncomp` of one response gives a Series; otherwise there is a column for each.
 
+    With `scale`, the coefficients, loadings and `Xmeans` are those of the scaled predictors, as in R.
+    """
+
+    model_data: FormulaData
+    recipe: Recipe
+    cloud: Cloud
+    solution: Solution
+    held_out: HeldOut | None
     options: Options
+    _internal = ("recipe", "cloud", "solution", "held_out", "options", "held_out_predictions")
 
-    def refit(self, call: Call, specification: Specification, options: Mapping[str, Any]) -> "ComponentsFit":
-        return fit_components(call, specification, self.options.changed(options))
+    @property
+    def ncomp(self) -> int:
+        return self.solution.ncomp
+
+    @property
+    def method(self) -> str:
+        return self.recipe.method
+
+    @property
+    def center(self) -> bool:
+        return self.recipe.center
+
+    @property
+    def scale(self) -> "pd.Series[float] | None":
+        return None if self.recipe.scale is False else series(self.solution.scale, self.recipe.names)
+
+    @property
+    def Xmeans(self) -> "pd.Series[float]":
+        return series(self.solution.x_centre, self.recipe.names)
+
+    @property
+    def Ymeans(self) -> "pd.Series[float]":
+        return series(self.solution.y_centre, self.model_data.response_names)
+
+    @property
+    def Xvar(self) -> "pd.Series[float]":
+        """The sum of squares of X that each component explains."""
+        directions = self.solution.directions
+        return series(((directions.loadings * directions.lengths) ** 2).sum(axis=0), self._component_names)
+
+    @property
+    def Xtotvar(self) -> float:
+        return self.solution.x_squares
+
+    @property
+    def coefficients(self) -> Labelled:
+        """The slopes for every number of components."""
+        return self._by_model(self.solution.scaled_coefficients(self._sizes)[1:], self.recipe.names)
+
+    @property
+    def loadings(self) -> Loadings:
+        return self._loadings(self.solution.directions.loadings, self.recipe.names)
+
+    @property
+    def Yloadings(self) -> Loadings:
+        return self._loadings(self.solution.directions.y_loadings, self.model_data.response_names)
+
+    @property
+    def loading_weights(self) -> Loadings | None:
+        """None for pcr and for SIMPLS, which have none."""
+        weights = self.solution.directions.weights
+        return None if weights is None else self._loadings(weights, self.recipe.names)
+
+    @property
+    def projection(self) -> pd.DataFrame:
+        """What turns the centred and scaled predictors into scores."""
+        return table(self.solution.directions.projection, self.recipe.names, self._component_names)
+
+    @property
+    @row_wise
+    def scores(self) -> pd.DataFrame:
+        values = self.model_data.predictors.map(self.solution.scores, self.ncomp)
+        return self.per_row_table(values, self._component_names)
+
+    @property
+    @row_wise
+    def Yscores(self) -> pd.DataFrame | None:
+        """The responses along each of `Yloadings`, less what the earlier scores explain. None for pcr."""
+        if self.method == "svdpc":
+            return None
+        directions, data = self.solution.directions, self.model_data
+        loadings, scores = directions.y_loadings, data.predictors.map(self.solution.scores, self.ncomp)
+        values = (data.responses - self.solution.y_centre) @ loadings
+        values -= scores @ np.triu(loadings.T @ loadings, 1)
+        if self.method != "simpls":
+            # With one response, the orthogonal scores algorithm leaves them in the response's units.
+            in_units = self.method == "oscorespls" and len(loadings) == 1
+            squares = loadings[0] if in_units else (loadings**2).sum(axis=0)
+            values /= np.where(squares > 0, squares, 1.0)
+        return self.per_row_table(values, self._component_names)
+
+    @property
+    def validation(self) -> "Validation | None":
+        return Validation(self, self.held_out) if self.held_out else None
+
+    @cached_property
+    def held_out_predictions(self) -> Floats:
+        """Rows by responses by models. Only their sums are kept, so this fits the segments again."""
+        assert self.held_out
+        if self.model_data.is_partitioned:
+            needs_all_rows("Each row's cross-validated prediction")
+        return Splitter(self.model_data, self.held_out.segments).predictions(self.recipe, self.ncomp)
+
+    @property
+    def _sizes(self) -> Ints:
+        return np.arange(1, self.ncomp + 1)
+
+    @property
+    def _component_names(self) -> list[str]:
+        return component_names(self._sizes)
+
+    def _by_model(self, values: Floats, rows: object, sizes: Ints | None = None) -> Labelled:
+        models = model_names(self._sizes if sizes is None else sizes)
+        return by_response_and_model(values, rows, self.model_data.response_names, models)
+
+    def _by_row(self, values: Floats, rows: Index, sizes: Ints | None = None) -> Labelled:
+        return as_rows(self._by_model(values, rows, sizes), rows)
+
+    def _loadings(self, values: Floats, rows: tuple[str, ...]) -> Loadings:
+        return Loadings(values.copy(), index=as_index(rows), columns=as_index(self._component_names))
 
     def nobs(self) -> int:
         return self.cloud.count
@@ -71,7 +187,6 @@ class ComponentsFit(ComponentsParts, Tunable, RowParts):
         return self._by_model(values[not intercept :], (INTERCEPT, *names)[not intercept :], sizes)
 
     @public
-    @predicts_row_wise
     def predict(
         self,
         newdata: object = None,
@@ -80,33 +195,37 @@ class ComponentsFit(ComponentsParts, Tunable, RowParts):
         type: str = "response",
     ) -> Labelled:
         """Predictions for each `ncomp` (all by default), or by one model of just `comps`; or the "scores"."""
-        predictors = self._predictors(newdata)
-        if match_option(type, "type", ("response", "scores")) == "scores":
-            asked = next(numbers for numbers in (comps, ncomp, self._sizes) if numbers is not None)
-            numbers = component_numbers(asked, "ncomp" if comps is None else "comps", self.ncomp)
-            values = predictors.map(self.solution.scores, self.ncomp)[:, numbers - 1]
-            return row_table(*labelled(self.model_data, predictors, values), component_names(numbers))
+        if match_option(type, "type", ("response", "scores")) == "response":
+            return self._predicted(newdata, self._rule(ncomp, comps))
+        asked = next(numbers for numbers in (comps, ncomp, self._sizes) if numbers is not None)
+        numbers = component_numbers(asked, "ncomp" if comps is None else "comps", self.ncomp)
+        compute, layout = (
+            partial(_scores, self.solution, numbers),
+            partial(table, columns=component_names(numbers)),
+        )
+        return self._predicted(newdata, PredictionRule(compute, layout, read=_read))
+
+    def _rule(self, ncomp: ArrayLike | None = None, comps: ArrayLike | None = None) -> PredictionRule:
         if comps is None:
             sizes = self._asked(ncomp)
             coefficients = self.solution.coefficients(sizes)
         else:
             sizes = self._sizes[:1]
             coefficients = self.solution.coefficients_of(component_numbers(comps, "comps", self.ncomp))
-        values = predictions(predictors, coefficients)
-        return self._by_row(*labelled(self.model_data, predictors, values), sizes)
+        return PredictionRule(
+            partial(predictions, coefficients=coefficients),
+            partial(
+                by_response_and_model, responses=self.model_data.response_names, models=model_names(sizes)
+            ),
+            residuals=lambda data, means: data.responses[:, :, None] - means,
+            read=_read,
+        )
 
     @public
-    def fitted(self, ncomp: ArrayLike | None = None) -> Labelled:
-        """The fitted values for each `ncomp`; all by default."""
-        return self.predict(None, ncomp)
-
-    @public
-    @row_wise
-    def resid(self, ncomp: ArrayLike | None = None) -> Labelled:
-        """The residuals for each `ncomp`; all by default."""
-        data, sizes = self.model_data, self._asked(ncomp)
-        values = data.responses[:, :, None] - predictions(data.predictors, self.solution.coefficients(sizes))
-        return self._by_row(*labelled(data, data.predictors, values), sizes)
+    def augment(self, data: object = None, newdata: object = None, ncomp: int | None = None) -> pd.DataFrame:
+        """The fit's rows, or `newdata`, with `.fitted` and `.resid` at one `ncomp`; all by default."""
+        errors.check_one_response(self, "augment()")
+        return super().augment(data, newdata, self.ncomp if ncomp is None else self._one_size(ncomp))
 
     def explvar(self) -> "pd.Series[float]":
         """The percent of the variance of X that each component explains."""
@@ -239,30 +358,11 @@ class ComponentsFit(ComponentsParts, Tunable, RowParts):
         shares = {"explvar": self.explvar().sum(), "r.squared": r_squared, "RMSEP": rmsep}
         return one_row({"ncomp": self.ncomp, **shares, "nobs": self.nobs()})
 
-    @public
-    def augment(self, data: object = None, newdata: object = None, ncomp: int | None = None) -> pd.DataFrame:
-        """The fit's rows, or `newdata`, with `.fitted` and `.resid` at one `ncomp`; all by default."""
-        size = self.ncomp if ncomp is None else self._one_size(ncomp)
-        errors.check_one_response(self, "augment()")
-        predict = partial(predictions, coefficients=self.solution.coefficients(np.array([size])))
-        return augmented(self.model_data, data, newdata, predict, read=self._predictors)
-
     def _asked(self, ncomp: object) -> Ints:
         return self._sizes if ncomp is None else component_numbers(ncomp, "ncomp", self.ncomp, least=0)
 
     def _one_size(self, ncomp: object) -> int:
         return int(self._asked(whole_number(ncomp, "ncomp", 0))[0])
-
-    def _predictors(self, newdata: object) -> Predictors:
-        if newdata is None:
-            return self.model_data.predictors
-        design, names = self.model_data.design, tuple(self.model_data.names)
-        given = set(newdata.columns) if isinstance(newdata, pd.DataFrame) else set()
-        absent = set(design.inputs) - set(self.model_data.response_names) - given
-        # As in R, rows of the model matrix can stand in for the variables.
-        if isinstance(newdata, np.ndarray) or (absent and given >= set(names)):
-            return MatrixDesign(names, True, self.model_data.intercept).read(newdata, "newdata")
-        return design.read(newdata)
 
     def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
         model = "Principal component" if self.method == "svdpc" else "Partial least squares"
@@ -270,3 +370,16 @@ class ComponentsFit(ComponentsParts, Tunable, RowParts):
         if self.held_out:
             yield str(self.held_out.segments)
         yield f"Call:\n{''.join(self.call.lines())}"
+
+
+def _scores(solution: Solution, numbers: Ints, rows: Predictors) -> Floats:
+    return rows.map(solution.scores, solution.ncomp)[:, numbers - 1]
+
+
+def _read(data: AnyData, newdata: object) -> Predictors:
+    """As in R, rows of the model matrix can stand in for the variables."""
+    given = set(newdata.columns) if isinstance(newdata, pd.DataFrame) else set()
+    absent = set(cast(FormulaData, data).design.inputs) - set(data.response_names) - given
+    if isinstance(newdata, np.ndarray) or (absent and given >= set(data.names)):
+        return MatrixDesign(data.names, True, data.intercept).read(newdata, "newdata")
+    return data.design.read(newdata)

@@ -1,8 +1,6 @@
 """The arguments of pcr and plsr, and the steps from them to the estimates."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -39,14 +37,6 @@ class Options:
     segments: object = 10
     segment_type: str = "random"
     length_seg: object = None
-
-    def changed(self, changes: Mapping[str, Any]) -> "Options":
-        """As in update, None restores a default."""
-        default = Options(self.methods)
-        return replace(
-            self,
-            **{name: getattr(default, name) if value is None else value for name, value in changes.items()},
-        )
 
 
 def estimate(

@@ -1,32 +1,36 @@
 """prcomp: principal components analysis."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING, ClassVar, cast
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from rlike.arguments import flag, match_option, one_number, public, whole_number
-from rlike.arrays import Floats, series, table
+from rlike.arrays import Floats, frame_over, series, table
 from rlike.design.frame import formula_data
 from rlike.design.matrices import MatrixDesign, matrix_data
 from rlike.design.model_data import AnyData
+from rlike.design.predictors import Predictors
 from rlike.design.scope import Environment
-from rlike.design.sources import run_once
 from rlike.design.specification import RowArgument, specify
 from rlike.errors import ArgumentError, InputError, listing
 from rlike.fits.augmented_tables import beside_data, with_columns
-from rlike.fits.own_rows import labelled, predictors_of
-from rlike.fits.row_wise import predicts_row_wise, with_row_numbers
+from rlike.fits.augmenting import rows_to_augment
+from rlike.fits.fit import Fit
+from rlike.fits.formula_or_matrix import renamed
+from rlike.fits.refitting import record_fit
+from rlike.fits.row_wise import with_row_numbers
+from rlike.fits.rules import PredictionRule
 from rlike.formulas.terms import Formula
 from rlike.models.components.columns import divisors, flag_or_numbers
 from rlike.models.components.solver import Cloud, principal_axes, with_null_axis
 from rlike.numerics.triangle import Triangle
-from rlike.reports.base import Report, Section
+from rlike.reports.base import Section
 from rlike.reports.tidy import one_row
-from rlike.row_results import row_table
 from rlike.rtext import numeric_table, numeric_vector, round_to
 
 if TYPE_CHECKING:
@@ -67,9 +71,13 @@ def prcomp(
     >>> prcomp(data("USArrests"), scale=True).sdev.round(3).tolist()
     [1.575, 0.995, 0.597, 0.416]
     """
+    call = record_fit(prcomp, locals(), code=("x", "subset"))
     if isinstance(x, str | Formula):
         if data is None and not np.isscalar(retx):
             data, retx = retx, True  # In R's method for formulas the data comes second.
+            call = replace(
+                renamed(call, call.parameters, retx="data"), options={**call.options, "retx": True}
+            )
         rows = _numeric_variables(x, data, subset, na_action, env)
     elif data is None and subset is None:
         rows = matrix_data(x)
@@ -87,6 +95,7 @@ def prcomp(
     if tol is not None:
         count = min(count, max(1, int(np.count_nonzero(values > values[0] * one_number(tol, "tol")))))
     return PrincipalComponents(
+        call,
         rows,
         values / np.sqrt(max(cloud.count - 1, 1)),
         axes[:, :count].copy(),
@@ -125,10 +134,9 @@ def _all_axes(root: Floats, rows: int, centred: bool) -> tuple[Floats, Floats]:
 
 
 @dataclass(frozen=True, eq=False)
-class PrincipalComponents(Report):
+class PrincipalComponents(Fit):
     """Its parts are R's: `sdev`, `rotation`, `center`, `scale` and the scores `x`."""
 
-    model_data: AnyData
     _sdev: Floats
     _axes: Floats
     _centre: Floats | None
@@ -172,16 +180,15 @@ class PrincipalComponents(Report):
         return series(100 * self._shares[: len(self._names)], self._names)
 
     @public
-    @predicts_row_wise
     def predict(self, newdata: object = None) -> pd.DataFrame:
         """The scores of new rows, whose columns are matched by name, or of the fit's own."""
-        predictors = predictors_of(self.model_data, newdata)
-        values, index = labelled(self.model_data, predictors, predictors.map(self._scores, len(self._names)))
-        return row_table(values, index, self._names, copy=False)
+        return cast(pd.DataFrame, self._predicted(newdata, self._score_rule))
 
     def summary(self) -> "Importance":
         """The share of the variance that each component explains."""
-        return Importance(self.model_data, self._sdev, self._axes, self._centre, self._scale, self._retx)
+        return Importance(
+            self.call, self.model_data, self._sdev, self._axes, self._centre, self._scale, self._retx
+        )
 
     @public
     def screeplot(
@@ -237,9 +244,9 @@ class PrincipalComponents(Report):
     @public
     def augment(self, data: object = None, newdata: object = None) -> pd.DataFrame:
         """The scores, as `.fittedPC1` and so on, beside `data` or `newdata`."""
-        rows, newdata = self.model_data, run_once(newdata)
-        predictors = predictors_of(rows, newdata)
-        scores = predictors.map(self._scores, len(self._names))
+        rows = self.model_data
+        newdata, predictors = rows_to_augment(rows, self._score_rule, newdata)
+        scores = self._score_rule.compute(predictors)
         columns = {f".fitted{name}": values for name, values in zip(self._names, scores.T, strict=True)}
         if newdata is None and data is not None:
             return beside_data(rows, data, columns)
@@ -259,12 +266,10 @@ class PrincipalComponents(Report):
     def _importance(self) -> Floats:
         return np.array([self._sdev, round_to(self._shares, 5), round_to(np.cumsum(self._shares), 5)])
 
-    def _scores(self, block: Floats) -> Floats:
-        if self._centre is not None:
-            block -= self._centre
-        if self._scale is not None:
-            block /= self._scale
-        return block @ self._axes
+    @property
+    def _score_rule(self) -> PredictionRule:
+        compute = partial(_scores, self._centre, self._scale, self._axes)
+        return PredictionRule(compute, partial(frame_over, columns=self._names))
 
     def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
         design = self.model_data.design
@@ -273,6 +278,17 @@ class PrincipalComponents(Report):
         yield numeric_vector(self._sdev, None, digits)
         yield "\nRotation (n x k) = ({} x {}):".format(*self._axes.shape)
         yield numeric_table(self._axes, self.model_data.names if named else None, self._names, digits)
+
+
+def _scores(centre: Floats | None, scale: Floats | None, axes: Floats, rows: Predictors) -> Floats:
+    def of_block(block: Floats) -> Floats:
+        if centre is not None:
+            block -= centre
+        if scale is not None:
+            block /= scale
+        return block @ axes
+
+    return rows.map(of_block, axes.shape[1])
 
 
 class Importance(PrincipalComponents):

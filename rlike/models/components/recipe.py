@@ -7,6 +7,7 @@ import numpy as np
 from rlike.arrays import Floats, Ints
 from rlike.design.predictors import Predictors
 from rlike.errors import InputError, listing
+from rlike.fits.rules import linear_predictor
 from rlike.models.components.columns import cloud_of, divisors
 from rlike.models.components.solver import (
     Cloud,
@@ -15,7 +16,7 @@ from rlike.models.components.solver import (
     principal_directions,
     swamped_columns,
 )
-from rlike.resampling.folds import Sample, linear_predictor
+from rlike.resampling.folds import Sample
 
 
 def predictions(predictors: Predictors, coefficients: Floats) -> Floats:

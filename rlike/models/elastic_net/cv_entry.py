@@ -15,7 +15,7 @@ from rlike.fits.formula_or_matrix import record_fit_call
 from rlike.models.elastic_net.cv_fit import CvGlmnet
 from rlike.models.elastic_net.cv_refits import Refits
 from rlike.models.elastic_net.cv_scoring import Scoring
-from rlike.models.elastic_net.entry import read_rows, recipe_of
+from rlike.models.elastic_net.entry import glmnet, read_rows, recipe_of
 from rlike.models.elastic_net.fit import fit_path
 from rlike.resampling.folds import Folds, fold_codes
 
@@ -94,13 +94,15 @@ def cv_glmnet(
     grouped = _is_grouped(measure, grouped, rows.n, folds.count)
 
     refits = Refits(recipe, folds, parallel)
-    fit = fit_path(recipe, rows, replace(call.changed(drop=_OWN), function="glmnet"), refits.whole)
+    options = {name: value for name, value in call.options.items() if name not in _OWN}
+    path_call = replace(call.changed(drop=_OWN), function="glmnet", fitter=glmnet, options=options)
+    fit = fit_path(recipe, rows, path_call, refits.whole)
     scored = gammas if 1 in gammas else (*gammas, 1.0)
     scoring = Scoring(refits, fit.lambda_, scored, measure, by_step, grouped, keep)
     with np.errstate(over="ignore"):
         curves, kept = scoring.run()
     by_gamma = dict(zip(scored, curves, strict=True))
-    return CvGlmnet(call, fit, recipe.family.title(measure), by_gamma, gammas, kept, folds.codes)
+    return CvGlmnet(call, rows, fit, recipe.family.title(measure), by_gamma, gammas, kept, folds.codes)
 
 
 _DOTS = tuple(

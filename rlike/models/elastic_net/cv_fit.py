@@ -10,17 +10,19 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from rlike.arguments import match_option, public
-from rlike.arrays import Floats, Ints, Labelled, series, unlabelled
-from rlike.calls.recording import Call
+from rlike.arrays import Floats, Ints, Labelled, series
+from rlike.fits.rules import PredictionRule
 from rlike.models.elastic_net.fit import Glmnet
 from rlike.models.elastic_net.results import by_model, step_labels
 from rlike.reports.anova_table import anova_sections
-from rlike.reports.base import Report, Section
+from rlike.reports.base import Section
 from rlike.reports.tidy import one_row
 from rlike.resampling.error_curves import best_and_simplest, choice_named
+from rlike.resampling.folds import fold_numbers
 from rlike.resampling.held_out import ErrorCurve
-from rlike.resampling.tuning import Tunable, Tuning
-from rlike.row_results import RowVector, as_rows, row_vector
+from rlike.resampling.tunable import Tunable
+from rlike.resampling.tuning import Tuning
+from rlike.row_results import RowVector, as_rows
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -51,10 +53,9 @@ class RelaxedChoices:
 
 
 @dataclass(frozen=True, eq=False)
-class CvGlmnet(Tunable, Report):
+class CvGlmnet(Tunable):
     """As in R, the parts describe the penalized path; those of a relaxed fit are under `relaxed`."""
 
-    call: Call
     glmnet_fit: Glmnet
     name: str
     _curves: Mapping[float, ErrorCurve]
@@ -110,8 +111,7 @@ class CvGlmnet(Tunable, Report):
     @property
     def foldid(self) -> RowVector:
         """Each row's fold, from 1."""
-        data = self.glmnet_fit.model_data
-        return row_vector(self._folds + 1, unlabelled(data.n) if data.is_partitioned else data.index)
+        return fold_numbers(self._folds, self.model_data)
 
     @property
     def fit_preval(self) -> "Labelled | dict[str, Labelled] | None":
@@ -233,13 +233,17 @@ class CvGlmnet(Tunable, Report):
             newx, penalty, type, exact, newoffset, gamma=share, newdata=newdata, x=x, y=y
         )
 
+    def _rule(
+        self, s: ArrayLike = "lambda.1se", exact: bool = False, *, gamma: float | str | None = None
+    ) -> PredictionRule:
+        penalty, share = self._at(s, gamma)
+        return self.glmnet_fit._rule(penalty, exact, gamma=share)
+
     def tuning(self) -> Tuning:
         """How `bootstrap` and `compare` refit this model, by default at `lambda_1se`."""
         return self._tuning_at("1se")
 
-    def _tuning_at(self, s: object) -> Tuning:
-        if not isinstance(s, str):
-            return super()._tuning_at(s)
+    def _tuning_at(self, s: str) -> Tuning:
         gamma, step = self._chosen[choice_named(s, "lambda")]
         return self.glmnet_fit._tuning(gamma, float(self.lambda_[step]))
 
@@ -254,17 +258,19 @@ class CvGlmnet(Tunable, Report):
         return one_row(row)
 
     @public
-    def augment(
+    def augment(  # type: ignore[override]  # The new rows come first, as in `predict`.
         self,
         newdata: object = None,
         s: float | str = "lambda.1se",
         type_predict: str = "link",
         newoffset: ArrayLike | None = None,
         gamma: float | str | None = None,
+        *,
+        data: object = None,
     ) -> pd.DataFrame:
         """The fit's own rows, or `newdata`, with the prediction at `s` as `.fitted`."""
         penalty, share = self._at(s, gamma)
-        return self.glmnet_fit.augment(newdata, penalty, type_predict, newoffset, share)
+        return self.glmnet_fit.augment(newdata, penalty, type_predict, newoffset, share, data=data)
 
     @public
     def plot(

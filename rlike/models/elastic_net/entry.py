@@ -1,24 +1,17 @@
 """The function glmnet, and the reading of the arguments that it shares with cv_glmnet."""
 
-import inspect
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import Any, cast
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from rlike.arguments import flag, match_option, number, public, whole_number
-from rlike.calls.recording import Call
-from rlike.design.formula_design import FormulaDesign
-from rlike.design.frame import FormulaData
 from rlike.design.model_data import AnyData
 from rlike.design.scope import Environment
-from rlike.design.specification import FormulaLike, RowArgument, Specification
-from rlike.fits.defaults import with_defaults
-from rlike.fits.formula_model import FormulaModel
+from rlike.design.specification import FormulaLike, RowArgument
 from rlike.fits.formula_or_matrix import record_fit_call, specification_of
-from rlike.fits.updating import ARGUMENTS
 from rlike.models.elastic_net import inputs, options
 from rlike.models.elastic_net.families import Family, family_name
 from rlike.models.elastic_net.fit import Glmnet, fit_path
@@ -74,29 +67,8 @@ def glmnet(
     """
     given = locals()
     call = record_fit_call(glmnet, given)
-    return _fit(call, given, *read_rows(given))
-
-
-def _fit(call: Call, given: Mapping[str, Any], family: Family, rows: AnyData) -> Glmnet:
-    fit = fit_path(recipe_of(given, family, rows), rows, call)
-    if not isinstance(rows.design, FormulaDesign):
-        return fit
-    kept = {name: given[name].copy() if hasattr(given[name], "copy") else given[name] for name in _OPTIONS}
-    return FormulaGlmnet(call, cast(FormulaData, rows), fit._paths, fit._recipe, kept)
-
-
-_OPTIONS = tuple(name for name in inspect.signature(glmnet).parameters if name not in ("x", "y", *ARGUMENTS))
-
-
-@dataclass(frozen=True, eq=False)
-class FormulaGlmnet(Glmnet, FormulaModel):  # type: ignore[misc]  # As in R, glmnet's `offset` is a flag.
-    model_data: FormulaData
-    _options: Mapping[str, Any]
-
-    def refit(self, call: Call, specification: Specification, options: Mapping[str, Any]) -> "FormulaGlmnet":
-        given = {**self._options, **with_defaults(glmnet, options)}
-        family, rows = inputs.from_formula(family_name(given["family"]), specification)
-        return cast(FormulaGlmnet, _fit(call, given, family, rows))
+    model, rows = read_rows(given)
+    return fit_path(recipe_of(given, model, rows), rows, call)
 
 
 def read_rows(given: Mapping[str, Any]) -> tuple[Family, AnyData]:

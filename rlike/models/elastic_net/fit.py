@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -11,10 +12,12 @@ from numpy.typing import ArrayLike
 from rlike.arguments import match_option, number, public
 from rlike.arrays import Floats, Ints, Labelled, series
 from rlike.calls.recording import Call
+from rlike.design.formula_design import FormulaDesign
 from rlike.design.layout import INTERCEPT
 from rlike.design.model_data import AnyData
 from rlike.design.sources import is_partitioned
 from rlike.errors import ArgumentError, InputError, warn
+from rlike.fits.rules import PredictionRule
 from rlike.models.elastic_net import inputs, results
 from rlike.models.elastic_net.recipe import Paths, Recipe, Source, shortfall
 from rlike.models.elastic_net.solutions import SEPARATED, Solutions
@@ -22,10 +25,11 @@ from rlike.models.elastic_net.solver.problem import Ending
 from rlike.models.elastic_net.tuning import path_tuning
 from rlike.progress import progress
 from rlike.reports.anova_table import anova_sections
-from rlike.reports.base import Report, Section
+from rlike.reports.base import Section
 from rlike.reports.tidy import one_row
 from rlike.resampling.folds import Sample
-from rlike.resampling.tuning import Tunable, Tuning
+from rlike.resampling.tunable import Tunable
+from rlike.resampling.tuning import Tuning
 from rlike.rtext import round_to, signif
 
 if TYPE_CHECKING:
@@ -47,17 +51,15 @@ def fit_path(recipe: Recipe, data: AnyData, call: Call, source: "Source | None" 
         warn("Some unpenalized refits did not converge, and are left out of the relaxed path. Lower maxp.")
     if recipe.family.classes and path.lambdas[-1] == 0 and path.dev_ratio[-1] > SEPARATED:
         warn("The classes are completely separated, so the slopes at lambda = 0 do not converge.")
-    return Glmnet(call, paths, recipe, data)
+    return Glmnet(call, data, paths, recipe)
 
 
 @dataclass(frozen=True, eq=False)
-class Glmnet(Tunable, Report):
+class Glmnet(Tunable):
     """What `glmnet` returns. For a multinomial model, tables by λ have a block of columns for each class."""
 
-    call: Call
     _paths: Paths
     _recipe: Recipe
-    model_data: AnyData
 
     _default_digits: ClassVar[int] = 4
 
@@ -122,7 +124,8 @@ class Glmnet(Tunable, Report):
         return -len(path.lambdas) - (10_001 if path.ending is Ending.PAST_PMAX else 1)
 
     @property
-    def offset(self) -> bool:
+    def offset(self) -> bool:  # type: ignore[override]
+        """As in R, whether the fit has one."""
         return inputs.has_offset(self.model_data)
 
     @property
@@ -214,13 +217,21 @@ class Glmnet(Tunable, Report):
             raise InputError(
                 f"type='class' is for binomial and multinomial models, and this one is {family.name}."
             )
-        if (newx is None) == (newdata is None):
+        is_own = newx is None and newdata is None and isinstance(self.model_data.design, FormulaDesign)
+        if (newx is None) == (newdata is None) and not is_own:
             raise ArgumentError("predict() needs the rows to predict for, as either 'newx' or 'newdata'.")
         rows = newdata if newx is None else newx
         if newoffset is not None and is_partitioned(rows):
             raise ArgumentError("'newoffset' cannot follow Dask rows. Fit with an offset() in the formula.")
-        reader = inputs.Reader.of(self.model_data, family)
-        return results.Forecast(reader, models, kind).predict(rows, newoffset)
+        rule = results.rule_of(models, family, newoffset)
+        if kind == "class":
+            rule = replace(rule, layout=partial(results.classes, models=models.labels, family=family))
+        return self._predicted(rows, rule, as_means=kind == "response")
+
+    def _rule(
+        self, s: ArrayLike | Mapping[str, float] | None = None, exact: bool = False, *, gamma: float = 1.0
+    ) -> PredictionRule:
+        return results.rule_of(self._models(s, exact, gamma), self._recipe.family)
 
     def _coefficients(self, models: results.Models) -> Labelled:
         values = results.widened(models.path, models.intercepts, models.slopes, len(self.model_data.names))
@@ -271,20 +282,22 @@ class Glmnet(Tunable, Report):
         return one_row({"nulldev": self.nulldev, "npasses": self.npasses, "nobs": self.nobs})
 
     @public
-    def augment(
+    def augment(  # type: ignore[override]  # The new rows come first, as in `predict`.
         self,
         newdata: object = None,
         s: float | None = None,
         type_predict: str = "link",
         newoffset: ArrayLike | None = None,
         gamma: float = 1.0,
+        *,
+        data: object = None,
     ) -> pd.DataFrame:
-        """The fit's own rows, or `newdata`, with the prediction at one penalty `s` as `.fitted`."""
+        """The fit's rows or `data`, or else `newdata`, with the prediction at one `s` as `.fitted`."""
         models = self._models(s, gamma=gamma)
         if len(models.labels) > 1:
             raise InputError("augment() needs one penalty 's'. Name one, or let cv_glmnet() choose.")
         kind = match_option(type_predict, "type_predict", ("link", "response"))
-        return results.augmented(self.model_data, self._recipe.family, models, newdata, newoffset, kind)
+        return results.augmented(self.model_data, self._recipe.family, models, data, newdata, newoffset, kind)
 
     @public
     def plot(

@@ -10,7 +10,7 @@ from rlike.arrays import Floats
 from rlike.design.formula_design import FormulaDesign
 from rlike.design.frame import formula_data
 from rlike.design.matrices import matrix_data
-from rlike.design.model_data import AnyData, Design
+from rlike.design.model_data import AnyData
 from rlike.design.predictors import Predictors
 from rlike.design.row_arguments import RowArguments
 from rlike.design.sources import Index, needs_all_rows
@@ -74,41 +74,29 @@ def has_offset(data: AnyData) -> bool:
     return data.offset is not None
 
 
-class Reader(NamedTuple):
-    """What a fit needs to read new rows."""
-
-    design: Design
-    names: tuple[str, ...]
-    family: Family
-    has_offset: bool
-
-    @staticmethod
-    def of(data: AnyData, family: Family) -> "Reader":
-        return Reader(data.design, data.names, family, has_offset(data))
-
-    def read(self, newx: object, newoffset: object) -> Predictors:
-        design, family = self.design, self.family
-        if (
-            isinstance(design, FormulaDesign)
-            and newoffset is not None
-            and design.specification.offset is not None
-        ):
-            design = replace(design, specification=replace(design.specification, offset=None))
-        new = read_any(design, self.names, newx, "newdata" if isinstance(design, FormulaDesign) else "newx")
-        if newoffset is None:
-            if self.has_offset and new.offset is None:
-                raise ArgumentError("The fit has an offset, so a prediction needs 'newoffset'.")
-            return new
-        if not self.has_offset:
-            raise ArgumentError("'newoffset' was given, but the fit has no offset.")
-        if new.offset is not None:
-            raise ArgumentError("The formula's offset() is read from the new rows, so leave 'newoffset' out.")
-        if family.is_multinomial:
-            return replace(new, offset=_class_offsets(newoffset, family, new.index, "newoffset"))
-        rows = RowArguments(new.index)
-        offset = rows.numbers(newoffset, "newoffset").values
-        rows.check_matched(None, None)
-        return replace(new, offset=offset)
+def read_new_rows(data: AnyData, newx: object, family: Family, newoffset: object) -> Predictors:
+    design = data.design
+    if (
+        isinstance(design, FormulaDesign)
+        and newoffset is not None
+        and design.specification.offset is not None
+    ):
+        design = replace(design, specification=replace(design.specification, offset=None))
+    new = read_any(design, data.names, newx, "newdata" if isinstance(design, FormulaDesign) else "newx")
+    if newoffset is None:
+        if has_offset(data) and new.offset is None:
+            raise ArgumentError("The fit has an offset, so a prediction needs 'newoffset'.")
+        return new
+    if not has_offset(data):
+        raise ArgumentError("'newoffset' was given, but the fit has no offset.")
+    if new.offset is not None:
+        raise ArgumentError("The formula's offset() is read from the new rows, so leave 'newoffset' out.")
+    if family.is_multinomial:
+        return replace(new, offset=_class_offsets(newoffset, family, new.index, "newoffset"))
+    rows = RowArguments(new.index)
+    offset = rows.numbers(newoffset, "newoffset").values
+    rows.check_matched(None, None)
+    return replace(new, offset=offset)
 
 
 class Resupplied(NamedTuple):

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from rlike.arguments import number, numbers_in, whole_number
-from rlike.arrays import Bools, Floats
+from rlike.arrays import Bools, Floats, is_text
 from rlike.errors import ArgumentError, InputError, listing, suggestion
 from rlike.fits.penalties import MOST_LAMBDAS, check_count, penalties
 from rlike.models.elastic_net.solver.problem import Penalty, Settings, Stopping
@@ -16,7 +16,7 @@ _CONTROLS = ("thresh", "maxit", "dfmax", "pmax", "fdev", "devmax", "mnlam", "eps
 
 def by_column(values: object, names: tuple[str, ...], argument: str, default: float) -> Floats:
     """One number for each column: one for all, a vector in order, or a dict or Series by name."""
-    if isinstance(values, Mapping) or (isinstance(values, pd.Series) and values.index.dtype == "str"):
+    if isinstance(values, Mapping) or (isinstance(values, pd.Series) and is_text(values.index)):
         given = dict(values.items())
         _check_known(list(given), names, argument)
         return numbers_in([given.get(name, default) for name in names], argument)
@@ -52,7 +52,7 @@ def factors(values: object, names: tuple[str, ...]) -> Floats:
 
 def excluded(exclude: object, names: tuple[str, ...]) -> Bools:
     """The columns that `exclude` picks."""
-    if isinstance(exclude, pd.Series) and exclude.dtype == bool and exclude.index.dtype == "str":
+    if isinstance(exclude, pd.Series) and exclude.dtype == bool and is_text(exclude.index):
         exclude = exclude.index[exclude]
     picks = np.atleast_1d(np.asarray(list(exclude) if isinstance(exclude, Set) else exclude))
     if exclude is None or not picks.size:

@@ -4,27 +4,23 @@ Arrays here are rows (or terms) by models by classes.
 """
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
-from rlike.arrays import TEXT, Floats, Ints, Labelled, Labels, as_index, is_text, series
-from rlike.base.slicing import slice_rows
+from rlike.arrays import TEXT, Floats, Labelled, Labels, as_index, is_text, series
 from rlike.design.layout import INTERCEPT
 from rlike.design.model_data import AnyData
 from rlike.design.predictors import Predictors
-from rlike.design.sources import Source, run_once
-from rlike.design.sparse import SparsePredictors
 from rlike.errors import InputError
-from rlike.fits.augmented_tables import with_columns
+from rlike.fits.augmenting import beside_rows, rows_to_augment
 from rlike.fits.penalties import penalties
-from rlike.fits.row_wise import predicts_row_wise
+from rlike.fits.rules import PredictionRule, times_slopes
 from rlike.models.elastic_net.families import Family
-from rlike.models.elastic_net.inputs import Reader
+from rlike.models.elastic_net.inputs import read_new_rows
 from rlike.models.elastic_net.solver.problem import Path
-from rlike.row_results import as_rows
 from rlike.rtext import format_numbers
 
 
@@ -62,22 +58,11 @@ def widened(path: Path, intercepts: Floats, slopes: Floats, width: int) -> Float
 
 
 def linear_predictor(predictors: Predictors, models: Models) -> Floats:
-    """With the offset. As in R, a missing value matters only to the models that use its column."""
+    """Rows by models by classes, with the offset."""
     columns = models.path.columns
-    slopes = models.slopes.reshape(models.intercepts.size, len(columns)).T
-
-    def product(block: Floats) -> Floats:
-        used = block if len(columns) == block.shape[1] else block[:, columns]
-        fitted = used @ slopes
-        if not np.isfinite(fitted[:, 0]).all():
-            known = np.isfinite(used)
-            fitted = np.where(~known @ (slopes != 0), np.nan, np.where(known, used, 0.0) @ slopes)
-        return fitted
-
-    if isinstance(predictors, SparsePredictors):
-        flat = np.asarray(predictors.sparse()[:, columns] @ slopes)
-    else:
-        flat = predictors.map(product, slopes.shape[1])
+    flat = times_slopes(
+        predictors, models.slopes.reshape(models.intercepts.size, len(columns)).T, None, columns
+    )
     eta: Floats = flat.reshape(predictors.n, *models.intercepts.shape) + models.intercepts
     if predictors.offset is not None:
         eta += predictors.offset.reshape(predictors.n, 1, models.intercepts.shape[1])
@@ -97,30 +82,6 @@ def by_model(
     return pd.DataFrame(
         values.transpose(0, 2, 1).reshape(len(index), len(columns)), index, columns, copy=False
     )
-
-
-def classes(codes: Ints, rows: Labels, models: Sequence[str], family: Family) -> Labelled:
-    """Class labels as text, as in R."""
-    labels = np.array([*family.classes, None], dtype=object)[codes]
-    frame = pd.DataFrame(labels, as_index(rows), as_index(models), dtype=TEXT)
-    return frame.iloc[:, 0] if len(models) == 1 else frame
-
-
-class Forecast(NamedTuple):
-    """Models that are already chosen, so that the partitions of Dask rows do not each refit."""
-
-    reader: Reader
-    models: Models
-    kind: str
-
-    @predicts_row_wise
-    def predict(self, newx: object, newoffset: object) -> Labelled:
-        new, family, labels = self.reader.read(newx, newoffset), self.reader.family, self.models.labels
-        eta = linear_predictor(new, self.models)
-        if self.kind == "class":
-            return as_rows(classes(family.likeliest(eta), new.index, labels, family), new.index)
-        values = family.mean(eta) if self.kind == "response" else eta
-        return as_rows(by_model(values, new.index, labels, family), new.index)
 
 
 def nonzero(models: Models, names: Sequence[str], family: Family) -> "pd.Series[Any] | dict[str, Any]":
@@ -155,23 +116,35 @@ def tidy(path: Path, names: Sequence[str], family: Family, return_zeros: bool) -
     )
 
 
+def rule_of(models: Models, family: Family, newoffset: object = None) -> PredictionRule:
+    return PredictionRule(
+        partial(linear_predictor, models=models),
+        partial(by_model, models=models.labels, family=family),
+        family.mean,
+        lambda data, means: data.responses[:, None, :] - means,
+        partial(read_new_rows, family=family, newoffset=newoffset),
+    )
+
+
+def classes(eta: Floats, rows: Labels, models: Sequence[str], family: Family) -> Labelled:
+    """The likeliest class under each model, as text as in R."""
+    labels = np.array([*family.classes, None], dtype=object)[family.likeliest(eta)]
+    frame = pd.DataFrame(labels, as_index(rows), as_index(models), dtype=TEXT)
+    return frame.iloc[:, 0] if len(models) == 1 else frame
+
+
 def augmented(
-    data: AnyData, family: Family, model: Models, newdata: object, newoffset: ArrayLike | None, kind: str
+    rows: AnyData, family: Family, model: Models, data: object, newdata: object, newoffset: object, kind: str
 ) -> pd.DataFrame:
-    """A sparse or unlabelled matrix is not repeated in the result."""
-    own, newdata = newdata is None, run_once(newdata)
-    predictors = data.predictors if own else Reader.of(data, family).read(newdata, newoffset)
-    table = newdata
-    if own and isinstance(source := predictors.owner, Source):
-        native = source.native()
-        table = source.to_pandas() if native is None else native
-        table = table if predictors.positions is None else slice_rows(table, predictors.positions + 1)
-    eta = linear_predictor(predictors, model)
+    """With a `.fitted` for each class of a multinomial model. A sparse or unnamed matrix is not repeated."""
+    rule = rule_of(model, family, newoffset)
+    newdata, predictors = rows_to_augment(rows, rule, newdata)
+    eta = rule.compute(predictors)
     fitted = (family.mean(eta) if kind == "response" else eta)[:, 0]
     suffixes = [f".{label}" for label in family.classes] if family.is_multinomial else [""]
     added: dict[str, Any] = {f".fitted{suffix}": fitted[:, k] for k, suffix in enumerate(suffixes)}
     if family.classes:
-        added[".class"] = classes(family.likeliest(eta), predictors.index, model.labels, family).to_numpy()
-    if own and not family.is_multinomial:
-        added[".resid"] = data.y - family.mean(eta)[:, 0, 0]
-    return with_columns(table, predictors.index, added)
+        added[".class"] = classes(eta, predictors.index, model.labels, family).to_numpy()
+    if newdata is None and not family.is_multinomial:
+        added[".resid"] = rows.y - family.mean(eta)[:, 0, 0]
+    return beside_rows(rows, data, newdata, predictors, added)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import special
@@ -22,7 +23,6 @@ from rlike.inference.comparison import (
     table_of_fits,
 )
 from rlike.inference.single_terms import Scope, additions, deletions
-from rlike.models.generalized.base import Generalized
 from rlike.models.generalized.passes import Block
 from rlike.models.generalized.responses import survey_of
 from rlike.models.generalized.submodels import Submodels, explained
@@ -30,6 +30,9 @@ from rlike.numerics.nested import Score
 from rlike.regression.sums_of_squares import checked_scale, criterion, single_term_f_test, single_term_table
 from rlike.reports.anova_table import AnovaTable
 from rlike.rtext import as_nan
+
+if TYPE_CHECKING:
+    from rlike.models.generalized.fit import GeneralizedFit
 
 Columns = dict[str, Floats]
 _TITLE = "Analysis of Deviance Table\n"
@@ -41,7 +44,7 @@ def checked_dispersion(dispersion: float) -> float:
     return float(dispersion)
 
 
-def sequential_table(fit: Generalized, dispersion: float | None, test: str | bool | None) -> AnovaTable:
+def sequential_table(fit: "GeneralizedFit", dispersion: float | None, test: str | bool | None) -> AnovaTable:
     family, submodels = fit.family, fit.submodels()
     models = [np.arange(end) for end in np.cumsum([0, *fit.model_data.predictors.layout.widths])]
     scores = [Score(fit.solution.intercept, fit.null_deviance), *submodels.scores(models[1:-1])]
@@ -67,7 +70,7 @@ def sequential_table(fit: Generalized, dispersion: float | None, test: str | boo
 
 
 def nested_table(
-    fits: Sequence[Generalized], dispersion: float | None, test: str | bool | None
+    fits: "Sequence[GeneralizedFit]", dispersion: float | None, test: str | bool | None
 ) -> AnovaTable:
     check_comparable(fits)
     for number, fit in enumerate(fits, 1):
@@ -94,7 +97,7 @@ def nested_table(
     return table_of_fits(fits, _TITLE, columns)
 
 
-def deletion_table(fit: Generalized, scope: Scope, scale: float, test: str, k: float) -> AnovaTable:
+def deletion_table(fit: "GeneralizedFit", scope: Scope, scale: float, test: str, k: float) -> AnovaTable:
     candidates, submodels = deletions(fit, scope), fit.submodels()
     models = [np.delete(candidates.base, group) for group in candidates.groups]
     scores = [Score(fit.rank, fit.deviance), *submodels.scores(models)]
@@ -106,7 +109,7 @@ def deletion_table(fit: Generalized, scope: Scope, scale: float, test: str, k: f
     return single_term_table(fit, "deletions", candidates.labels, columns, scale)
 
 
-def addition_table(fit: Generalized, scope: Scope, scale: float, test: str, k: float) -> AnovaTable:
+def addition_table(fit: "GeneralizedFit", scope: Scope, scale: float, test: str, k: float) -> AnovaTable:
     candidates = additions(fit, scope)
     base, scores, n = candidates.base, [Score(fit.rank, fit.deviance)], fit.nobs()
     models = [np.union1d(base, group) for group in candidates.groups]
@@ -130,7 +133,7 @@ def addition_table(fit: Generalized, scope: Scope, scale: float, test: str, k: f
 
 
 def _tests(
-    largest: Generalized,
+    largest: "GeneralizedFit",
     table: Columns,
     dispersion: float | None,
     test: str | bool | None,
@@ -154,7 +157,7 @@ def _tests(
 
 
 def _single_term_columns(
-    fit: Generalized,
+    fit: "GeneralizedFit",
     scores: Sequence[Score],
     n: int,
     scale: float,
@@ -192,7 +195,7 @@ def _single_term_columns(
     return columns | {name: statistics, "Pr(>Chi)": blank_unless(df > 0, special.chdtrc(df, statistics))}
 
 
-def _rao(smaller: Generalized, larger: FormulaData) -> float:
+def _rao(smaller: "GeneralizedFit", larger: FormulaData) -> float:
     """The score statistic for another design on the same rows, which must be in memory."""
     residuals, weights, own = smaller.residual_values("working"), smaller.working_weights, smaller.model_data
     order = matching_order(larger, own) if not own.index.equals(larger.index) else None

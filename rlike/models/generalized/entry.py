@@ -5,12 +5,15 @@ from collections.abc import Mapping
 from numpy.typing import ArrayLike
 
 from rlike.arguments import public
-from rlike.calls.recording import record_call
+from rlike.design.frame import formula_data
 from rlike.design.scope import Environment
 from rlike.design.specification import FormulaLike, RowArgument, specify
+from rlike.fits.refitting import record_fit
+from rlike.models.generalized.estimate import estimate
 from rlike.models.generalized.families import FamilyLike, as_family, gaussian
-from rlike.models.generalized.fit import GeneralizedFit, fit_generalized
-from rlike.models.generalized.irls import Control
+from rlike.models.generalized.fit import GeneralizedFit
+from rlike.models.generalized.irls import Control, as_control
+from rlike.regression.least_squares import checked_fit
 
 
 @public
@@ -45,9 +48,11 @@ def glm(
     wt             -4.024
     dtype: float64
     """
-    call = record_call(glm, locals(), dots=("epsilon", "maxit", "trace"))
+    call = record_fit(glm, locals(), dots=("epsilon", "maxit", "trace"))
     family = as_family(family)
     specification = specify(formula, data, subset, weights, offset, na_action, contrasts, env, singular_ok)
-    return fit_generalized(
-        call, specification, family, start, control, epsilon=epsilon, maxit=maxit, trace=trace
-    )
+    rules = as_control(control, {"epsilon": epsilon, "maxit": maxit, "trace": trace})
+    rows = formula_data(specification)
+    result = estimate(rows, family, rules, start)
+    solution = result.last.solution
+    return checked_fit(GeneralizedFit(call, rows, solution, rules.tol, result), solution)

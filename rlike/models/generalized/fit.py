@@ -1,59 +1,236 @@
 """The fit that glm returns, and its verbs."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
-from functools import partial
-from typing import Any, Literal, overload
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any, ClassVar, Literal, overload
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from rlike.arguments import confidence_level, match_option, public
-from rlike.arrays import Floats, Labelled, table
-from rlike.calls.recording import Call
-from rlike.design.frame import formula_data
-from rlike.design.specification import Specification
-from rlike.fits.augmenting import with_diagnostics
+from rlike.arrays import Floats, Ints, Labelled, series, table
+from rlike.design.frame import FormulaData
+from rlike.expressions.values import Numeric
+from rlike.fits.fit import counted_rows
 from rlike.fits.likelihood import LogLik
 from rlike.fits.row_wise import predicts_row_wise, row_wise
-from rlike.inference.hypotheses import Covariance, Hypotheses, hypothesis_table
 from rlike.inference.single_terms import Scope
+from rlike.inference.wald import coefficient_positions, percent_labels, wald_intervals
 from rlike.models.generalized import deviance_tables
-from rlike.models.generalized.base import Generalized
 from rlike.models.generalized.deviance_tables import checked_dispersion
-from rlike.models.generalized.estimate import estimate
-from rlike.models.generalized.families import as_family
-from rlike.models.generalized.irls import as_control
+from rlike.models.generalized.estimate import Estimate
+from rlike.models.generalized.families import Family
+from rlike.models.generalized.irls import Control, Scoring
+from rlike.models.generalized.passes import Means, Model, Plane
 from rlike.models.generalized.profile import profile_intervals
 from rlike.models.generalized.refits import deviance_loss, refitted
+from rlike.models.generalized.responses import observed
+from rlike.models.generalized.separation import Separation
+from rlike.models.generalized.submodels import Submodels
 from rlike.models.generalized.summary import GeneralizedSummary
-from rlike.regression.fit import FormulaFit, coefficient_positions, percent_labels
+from rlike.numerics.nested import Score
+from rlike.regression.augmenting import with_diagnostics
+from rlike.regression.fit import Regression
 from rlike.regression.intervals import predict_regression
-from rlike.regression.least_squares import completed
+from rlike.regression.least_squares import householder_effects
 from rlike.regression.prediction import Prediction, labelled_residuals
 from rlike.reports.anova_table import AnovaTable
 from rlike.reports.base import Section
 from rlike.reports.regression import deleted_rows_text
 from rlike.reports.tidy import one_row
-from rlike.resampling.tuning import Tunable, Tuning, least_squares_tuning
+from rlike.resampling.tuning import Tuning, least_squares_tuning
+from rlike.row_results import row_vector
 from rlike.rtext import as_nan, format_number, numeric_vector, signif
 
 _RESIDUAL_TYPES = ("deviance", "pearson", "working", "response", "partial")
 
 
-class GeneralizedFit(Generalized, Tunable):
+@dataclass(frozen=True, eq=False)
+class GeneralizedFit(Regression):
     """A generalized linear model. Its parts have R's names: `coefficients`, `deviance`, `aic`, `iter`, ..."""
 
-    def refit(self, call: Call, specification: Specification, options: Mapping[str, Any]) -> FormulaFit:
-        control = {name: value for name, value in vars(self.control).items() if name not in options}
-        own: dict[str, Any] = {"family": self.family, "control": control}
-        if specification.formula == self.terms.formula:
-            own["start"] = self.estimate.start
-        elif "start" not in options:
-            # The old values were for other columns.
-            call = call.changed(drop=["start"])
-        return fit_generalized(call, specification, **{**own, **options})
+    estimate: Estimate
+    generalized: ClassVar[bool] = True
+    _large_sample: ClassVar[bool] = True
+    _internal = ("estimate", "parameter_count", "scoring", "submodels", "warm_start")
+
+    @property
+    def family(self) -> Family:
+        return self.estimate.family
+
+    @property
+    def control(self) -> Control:
+        return self.estimate.control
+
+    @property
+    def deviance(self) -> float:
+        return self.estimate.last.deviance
+
+    @property
+    def total_deviance(self) -> float:
+        return self.deviance
+
+    @property
+    def null_deviance(self) -> float:
+        """The deviance with only the intercept and the offset."""
+        return self.estimate.null_deviance
+
+    @property
+    def df_null(self) -> int:
+        return self.nobs() - self.solution.intercept
+
+    @property
+    def aic(self) -> float:
+        """NaN for a quasi family."""
+        return self.estimate.misfit + 2 * self.parameter_count
+
+    @property
+    def parameter_count(self) -> int:
+        """The coefficients, and the dispersion if it is estimated."""
+        return self.rank + (not self.family.has_known_dispersion)
+
+    @property
+    def iter(self) -> int:
+        return self.estimate.last.count
+
+    @property
+    def converged(self) -> bool:
+        return self.estimate.last.converged
+
+    @property
+    def boundary(self) -> bool:
+        """Whether the last step was cut short to keep the means possible."""
+        return self.estimate.last.boundary
+
+    @property
+    def separation(self) -> Separation | None:
+        """With `is_complete`, `terms` and `rows`; None where every estimate is finite."""
+        return self.estimate.separation
+
+    @property
+    def dispersion(self) -> float:
+        if self.family.has_known_dispersion:
+            return 1.0
+        return self.estimate.pearson / self.df_residual if self.df_residual else math.nan
+
+    @property
+    def reference_df(self) -> float:
+        return math.inf if self.family.has_known_dispersion else self.df_residual
+
+    @property
+    @row_wise
+    def residuals(self) -> "pd.Series[float]":
+        """The working residuals."""
+        return self._labelled(self.residual_values("working"))
+
+    @property
+    @row_wise
+    def fitted_values(self) -> "pd.Series[float]":
+        return self._labelled(self._means.mu)
+
+    @property
+    @row_wise
+    def linear_predictors(self) -> "pd.Series[float]":
+        return self._labelled(self._means.eta)
+
+    @property
+    @row_wise
+    def weights(self) -> "pd.Series[float]":
+        """The working weights."""
+        return self._labelled(self.working_weights)
+
+    @property
+    @row_wise
+    def prior_weights(self) -> "pd.Series[float]":
+        """The weights given, times any numbers of trials."""
+        return self._labelled(self._means.rows.weighted(np.ones(self.model_data.n)))
+
+    @property
+    @row_wise
+    def y(self) -> "pd.Series[float]":
+        """The response as numbers: for the binomial, the share of successes."""
+        return self._labelled(self._means.rows.y)
+
+    @property
+    def effects(self) -> "pd.Series[float]":
+        """Q'z for the working response z of the last iteration."""
+        means = self._means_at(self.estimate.last.before)
+        working = means.eta + means.working_residuals()
+        effects, names = householder_effects(self, working[:, None], self.working_weights)
+        return series(effects[:, 0], names)
+
+    @property
+    def linear_predictor(self) -> Floats:
+        return self._means.eta
+
+    @cached_property
+    def working_weights(self) -> Floats:
+        with np.errstate(all="ignore"):
+            return self._means_at(self.estimate.last.before).working_weights()
+
+    def residual_values(self, kind: str) -> Floats:
+        means = self._means
+        gaps = means.rows.y - means.mu
+        with np.errstate(all="ignore"):
+            if kind == "deviance":
+                sizes = np.sqrt(np.maximum(means.deviances(), 0)) * (self.df_residual > 0)
+                return np.where(gaps < 0, 0 - sizes, sizes)
+            if kind == "pearson":
+                return np.asarray(gaps * np.sqrt(means.rows.weighted(1 / self.family.variance(means.mu))))
+            return gaps if kind == "response" else means.working_residuals()
+
+    def inverse_link(self, eta: Floats) -> Floats:
+        return np.asarray(self.family.linkinv(eta))
+
+    def inverse_link_slope(self, eta: Floats) -> Floats:
+        return np.asarray(self.family.mu_eta(eta))
+
+    def scores_dropping(self, groups: Sequence[Ints]) -> list[Score]:
+        every = np.arange(len(self.model_data.names))
+        return self.submodels().scores([np.delete(every, group) for group in groups])
+
+    def scoring(self, data: FormulaData | None = None) -> Scoring:
+        """This way of fitting, on the fit's own design or another."""
+        data = self.model_data if data is None else data
+        return Scoring(
+            Model(self.family, data.predictors.layout), data, self.control, self.estimate.floor
+        ).quiet()
+
+    def submodels(self) -> Submodels:
+        return Submodels(self.scoring(), self.solution.triangle if self.warm_start else None)
+
+    @property
+    def warm_start(self) -> Plane | None:
+        """The coefficients, if they are a sound start for a similar model.
+
+        With other links than the canonical, scoring is so slow that R's last digits depend on its start.
+        """
+        is_sound = self.family.is_canonical and self.converged and not (self.boundary or self.separation)
+        return self.estimate.last.plane if is_sound else None
+
+    @cached_property
+    def _means(self) -> Means:
+        return self._means_at(self.estimate.last.plane)
+
+    def _means_at(self, plane: Plane | None) -> Means:
+        data = self.model_data
+        rows = observed(self.family, data)
+        with np.errstate(all="ignore"):
+            if plane is None:
+                return Means.first(self.family, rows)
+            eta = data.predictors.map(plane.at)
+            return Means.at(self.family, rows, eta if data.offset is None else eta + data.offset)
+
+    def _labelled(self, values: Floats) -> "pd.Series[float]":
+        return row_vector(values, self.model_data.index)
+
+    def observations(self, by_label: bool = False) -> Callable[[FormulaData], FormulaData]:
+        """The response as the likelihood sees it, however it was spelled."""
+        if self.family.family == "gaussian":
+            return super().observations()
+        return counted_rows if by_label else partial(_as_observed, self.family)
 
     def tuning(self) -> Tuning:
         if self.family.is_least_squares:
@@ -96,7 +273,7 @@ class GeneralizedFit(Generalized, Tunable):
         """Profile-likelihood intervals for the coefficients named in `parm`, or for all."""
         level = confidence_level(level)
         if self.family.is_least_squares:
-            return self.wald_intervals(parm, level, math.inf)
+            return wald_intervals(replace(self._estimates(), df=math.inf), parm, level)
         chosen = coefficient_positions(self.coefficient_names, parm)
         names = [self.coefficient_names[at] for at in chosen]
         return table(profile_intervals(self, chosen, level), names, percent_labels(level))
@@ -160,7 +337,7 @@ class GeneralizedFit(Generalized, Tunable):
 
     @public
     def anova(
-        self, *others: Generalized, dispersion: float | None = None, test: str | bool | None = None
+        self, *others: "GeneralizedFit", dispersion: float | None = None, test: str | bool | None = None
     ) -> AnovaTable:
         """The terms' deviances in sequence or, given more fits, a test of each against the prior.
 
@@ -180,21 +357,6 @@ class GeneralizedFit(Generalized, Tunable):
     def add1(self, scope: Scope = None, scale: float = 0, test: str = "none", k: float = 2) -> AnovaTable:
         """The effect of adding each term of `scope`, a formula or labels."""
         return deviance_tables.addition_table(self, scope, scale, test, k)
-
-    @public
-    def linearHypothesis(
-        self,
-        hypothesis_matrix: Hypotheses,
-        rhs: ArrayLike | None = None,
-        test: str = "Chisq",
-        vcov_: Covariance = None,
-        singular_ok: bool = False,
-        *,
-        vcov: Covariance = None,
-    ) -> AnovaTable:
-        """The Wald test of equations in the coefficients, such as "wt = 0", or of a matrix and `rhs`."""
-        covariance = vcov if vcov_ is None else vcov_
-        return hypothesis_table(self, hypothesis_matrix, rhs, test, covariance, singular_ok, with_rss=False)
 
     def glance(self) -> pd.DataFrame:
         """The measures of fit, in one row."""
@@ -231,16 +393,6 @@ class GeneralizedFit(Generalized, Tunable):
         yield f"Null Deviance:\t    {null} \nResidual Deviance: {residual} \tAIC: {aic}"
 
 
-def fit_generalized(
-    call: Call,
-    specification: Specification,
-    family: object,
-    start: object = None,
-    control: object = None,
-    **settings: object,
-) -> GeneralizedFit:
-    """`settings` are the arguments of glm_control."""
-    chosen, rules = as_family("gaussian" if family is None else family), as_control(control, settings)
-    data = formula_data(specification)
-    result = estimate(data, chosen, rules, start)
-    return completed(GeneralizedFit(call, data, result.last.solution, rules.tol, result), specification)
+def _as_observed(family: Family, rows: FormulaData) -> FormulaData:
+    seen = observed(family, rows)
+    return counted_rows(replace(rows, response=Numeric(seen.y), weights=seen.weights))

@@ -3,19 +3,22 @@
 import math
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import special
 
 from rlike.arrays import Floats
 from rlike.errors import InputError, listing, warn
-from rlike.models.generalized.base import Generalized
+from rlike.inference.wald import t_quantile
 from rlike.models.generalized.interpolation import cubic_spline
 from rlike.models.generalized.irls import Iterate
 from rlike.models.generalized.passes import Plane
 from rlike.numerics.least_squares import LeastSquares
 from rlike.progress import progress
-from rlike.regression.fit import t_quantile
+
+if TYPE_CHECKING:
+    from rlike.models.generalized.fit import GeneralizedFit
 
 _STEPS_TO_THE_EDGE = 5
 _MOST_STEPS = 9
@@ -25,7 +28,7 @@ _MOST_DOUBLINGS = 40
 _BISECTIONS = 30
 
 
-def profile_intervals(fit: Generalized, chosen: list[int], level: float) -> Floats:
+def profile_intervals(fit: "GeneralizedFit", chosen: list[int], level: float) -> Floats:
     """Where the signed root of the rise in deviance is a normal quantile, for these coefficients."""
     if not (fit.converged or fit.separation):
         raise InputError(
@@ -63,7 +66,7 @@ def _held(position: int, value: float, solution: LeastSquares) -> Plane:
 
 @dataclass(frozen=True)
 class _Profile:
-    fit: Generalized
+    fit: "GeneralizedFit"
     position: int
 
     @property
@@ -72,7 +75,9 @@ class _Profile:
 
     @property
     def error(self) -> float:
-        return float(self.fit.standard_errors()[np.searchsorted(self.fit.solution.estimable, self.position)])
+        return float(
+            self.fit._estimates().errors()[np.searchsorted(self.fit.solution.estimable, self.position)]
+        )
 
     def limits(self, level: float) -> Floats:
         cutoff, separation = -float(special.ndtri((1 - level) / 2)), self.fit.separation

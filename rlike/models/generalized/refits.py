@@ -1,21 +1,24 @@
 """A glm on other rows, for cross-validation and the bootstrap."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from rlike.arrays import Floats
 from rlike.design.model_data import AnyData
 from rlike.errors import warn
-from rlike.models.generalized.base import Generalized
 from rlike.models.generalized.exponential_families import Observed
 from rlike.models.generalized.families import Family
 from rlike.models.generalized.passes import Model
 from rlike.models.generalized.responses import observed
 from rlike.resampling.folds import Sample
 
+if TYPE_CHECKING:
+    from rlike.models.generalized.fit import GeneralizedFit
 
-def refitted(fit: Generalized, sample: Sample, values: Floats) -> Floats:
+
+def refitted(fit: "GeneralizedFit", sample: Sample, values: Floats) -> Floats:
     """The intercept and slopes as a column, with NaN for an aliased slope."""
     layout = sample.data.predictors.layout
     scoring = replace(fit.scoring(), model=Model(fit.family, layout), data=sample.data)

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from rlike.models.generalized.base import Generalized
 from rlike.models.generalized.estimate import convergence_trouble
 from rlike.models.generalized.families import Family
 from rlike.regression.summaries import RegressionSummary
@@ -14,12 +14,15 @@ from rlike.reports.base import Section
 from rlike.reports.regression import call_sections
 from rlike.rtext import as_nan, format_number, format_numbers, strwrap
 
+if TYPE_CHECKING:
+    from rlike.models.generalized.fit import GeneralizedFit
+
 
 @dataclass(frozen=True, eq=False)
 class GeneralizedSummary(RegressionSummary):
     """The coefficients' Wald tests, the deviances and the AIC."""
 
-    fit: Generalized
+    fit: "GeneralizedFit"
 
     @property
     def family(self) -> Family:

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 
 import pandas as pd
 
 from rlike.arguments import public
-from rlike.fits.forwarding import method_of, part_of
+from rlike.fits.forwarding import part_of
+from rlike.inference.wald import estimates_of, wald_intervals
 from rlike.models.generalized.families import Family, as_family, gaussian
-from rlike.models.linear.fit import LinearFit
 
 
 @public
@@ -19,7 +20,11 @@ def family(object: object) -> Family:
     >>> family(glm("breaks ~ wool", "poisson", data("warpbreaks"))).link
     'log'
     """
-    return gaussian() if isinstance(object, LinearFit) else as_family(part_of(object, "family"))
+    return (
+        gaussian()
+        if getattr(type(object), "generalized", None) is False
+        else as_family(part_of(object, "family"))
+    )
 
 
 @public
@@ -33,5 +38,4 @@ def confint_default(
         2.5 %  97.5 %
     wt -6.839  -1.209
     """
-    intervals: pd.DataFrame = method_of(object, "wald_intervals", "confint_default")(parm, level, math.inf)
-    return intervals
+    return wald_intervals(replace(estimates_of(object, "confint_default"), df=math.inf), parm, level)

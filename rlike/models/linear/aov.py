@@ -7,19 +7,18 @@ import numpy as np
 import pandas as pd
 
 from rlike.arguments import public
-from rlike.calls.recording import record_call
 from rlike.design.scope import Environment
 from rlike.design.specification import FormulaLike, RowArgument, specify
 from rlike.errors import ArgumentError, InputError
+from rlike.fits.refitting import record_fit
 from rlike.formulas.nodes import Apply, Node
 from rlike.formulas.terms import as_formula
 from rlike.formulas.trees import children
 from rlike.inference.comparison import f_tail
-from rlike.models.linear.fit import LinearFit, fit_linear
+from rlike.models.linear.entry import fit_linear
+from rlike.models.linear.fit import LinearFit
 from rlike.numerics.least_squares import DEFAULT_TOLERANCE
-from rlike.regression.fit import (
-    as_regression,
-)
+from rlike.regression.checks import as_regression
 from rlike.regression.summaries import LinearSummary
 from rlike.regression.sums_of_squares import effects_by_term
 from rlike.reports.anova_table import AnovaTable
@@ -146,7 +145,7 @@ def aov(
     >>> aov("breaks ~ wool + tension", data=data("warpbreaks")).summary()["F value"].round(3).tolist()
     [3.339, 7.537, nan]
     """
-    call = record_call(aov, locals(), dots=("subset", "weights", "na_action", "offset"))
+    call = record_fit(aov, locals(), dots=("subset", "weights", "na_action", "offset"))
     if isinstance(formula, LinearFit):
         if any(given is not None for given in (data, contrasts, subset, weights, offset)):
             raise ArgumentError("aov() of a fit takes no other argument. Use update() on the fit first.")

@@ -15,10 +15,8 @@ from rlike.formulas.terms import Formula
 from rlike.models.linear.box_cox import profile
 from rlike.models.linear.entry import lm
 from rlike.plots.canvas import Target, with_parts
-from rlike.regression.fit import (
-    Regression,
-    as_regression,
-)
+from rlike.regression.checks import as_regression
+from rlike.regression.fit import Regression
 from rlike.regression.interval_plots import plot_profile
 from rlike.regression.residual_tests import breusch_pagan, durbin_watson
 from rlike.reports.htest import HTest

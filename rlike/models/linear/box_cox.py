@@ -4,11 +4,9 @@ import numpy as np
 
 from rlike.arrays import Floats
 from rlike.errors import InputError
+from rlike.regression.checks import require_residual_variation
 from rlike.regression.deletion import basis_blocks
-from rlike.regression.fit import (
-    Regression,
-    require_residual_variation,
-)
+from rlike.regression.fit import Regression
 
 
 def profile(fit: Regression, powers: Floats) -> Floats:

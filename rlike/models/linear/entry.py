@@ -1,13 +1,20 @@
 """lm: linear models by least squares."""
 
 from collections.abc import Mapping
+from typing import TypeVar, cast
 
 from rlike.arguments import public
-from rlike.calls.recording import record_call
+from rlike.calls.recording import Call
+from rlike.design.frame import formula_data
 from rlike.design.scope import Environment
-from rlike.design.specification import FormulaLike, RowArgument, specify
-from rlike.models.linear.fit import LinearFit, fit_linear
+from rlike.design.specification import FormulaLike, RowArgument, Specification, specify
+from rlike.fits.refitting import record_fit
+from rlike.models.linear.fit import LinearFit
+from rlike.models.linear.multivariate import MultivariateFit
 from rlike.numerics.least_squares import DEFAULT_TOLERANCE
+from rlike.regression.least_squares import checked_fit, fit_least_squares
+
+F = TypeVar("F", bound=LinearFit)
 
 
 @public
@@ -41,6 +48,14 @@ def lm(
     speed           4.102
     dtype: float64
     """
-    call = record_call(lm, locals())
+    call = record_fit(lm, locals())
     specification = specify(formula, data, subset, weights, offset, na_action, contrasts, env, singular_ok)
     return fit_linear(LinearFit, call, specification, tol)
+
+
+def fit_linear(kind: type[F], call: Call, specification: Specification, tol: float) -> F:
+    """Typed as the usual case of one response, so that users' code needs no narrowing."""
+    data = formula_data(specification)
+    solution = fit_least_squares(data, tol)
+    fit = (kind if len(data.response_names) == 1 else MultivariateFit)(call, data, solution, tol)
+    return cast(F, checked_fit(fit, solution))

@@ -2,9 +2,9 @@
 
 import math
 import operator
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import Any, Literal, TypeVar, cast, overload
+from typing import Any, Literal, overload
 
 import numpy as np
 import pandas as pd
@@ -13,42 +13,33 @@ from scipy import special
 
 from rlike.arguments import match_option, public
 from rlike.arrays import Floats, Labelled, series
-from rlike.calls.recording import Call
-from rlike.design.frame import formula_data
-from rlike.design.specification import RowArgument, Specification
+from rlike.design.specification import RowArgument
 from rlike.errors import InputError, warn
-from rlike.fits.augmenting import with_diagnostics
 from rlike.fits.likelihood import LogLik, log_or_minus_infinity, log_weights
 from rlike.fits.row_wise import predicts_row_wise, row_wise
 from rlike.inference.hypotheses import Covariance, Hypotheses, hypothesis_table
-from rlike.inference.robust import white_adjusted
 from rlike.inference.single_terms import Scope
 from rlike.regression import sums_of_squares as linear_anova
+from rlike.regression.augmenting import with_diagnostics
 from rlike.regression.criteria import linear_criteria
-from rlike.regression.diagnostics import Diagnostics
-from rlike.regression.fit import FormulaFit, Regression
+from rlike.regression.fit import Regression
 from rlike.regression.intervals import predict_regression
-from rlike.regression.least_squares import completed, fit_least_squares, householder_effects, residuals_of
+from rlike.regression.least_squares import householder_effects, residuals_of
 from rlike.regression.prediction import Prediction, labelled_residuals
 from rlike.regression.summaries import LinearSummary
 from rlike.reports.anova_table import AnovaTable
 from rlike.reports.base import Section
 from rlike.reports.regression import call_sections
 from rlike.reports.tidy import one_row
-from rlike.resampling.tuning import Tunable, Tuning, least_squares_tuning
+from rlike.resampling.tuning import Tuning, least_squares_tuning
 from rlike.row_results import row_vector
 from rlike.rtext import numeric_vector
 
 _RESIDUAL_TYPES = ("working", "response", "deviance", "pearson", "partial")
 
-Fit = TypeVar("Fit", bound="LinearFit")
 
-
-class LinearFit(Diagnostics, Tunable):
+class LinearFit(Regression):
     """A linear model. Its parts have R's names: `coefficients`, `residuals`, `fitted_values`, `rank`, ..."""
-
-    def refit(self, call: Call, specification: Specification, options: Mapping[str, Any]) -> FormulaFit:
-        return fit_linear(type(self), call, specification, options.get("tol", self.tol))
 
     def tuning(self) -> Tuning:
         return least_squares_tuning(self.model_data, self.tol, self.solution)
@@ -136,11 +127,6 @@ class LinearFit(Diagnostics, Tunable):
         if self.df_residual and self.is_perfect:
             warn("The fit is essentially perfect, so its summary may be unreliable.")
         return LinearSummary(self, self.dispersion, self.df_residual, correlation)
-
-    @public
-    def confint(self, parm: str | Iterable[str] | None = None, level: float = 0.95) -> pd.DataFrame:
-        """t intervals for the coefficients named in `parm`, or for all."""
-        return self.wald_intervals(parm, level, self.df_residual)
 
     @public
     def logLik(self, REML: bool = False) -> LogLik:
@@ -260,13 +246,20 @@ class LinearFit(Diagnostics, Tunable):
         white_adjust: bool | str = False,
     ) -> AnovaTable:
         """Tests equations in the coefficients, such as ["wt = 0", "2 * hp = qsec"], or a matrix and `rhs`."""
-        covariance = white_adjusted(self, white_adjust, vcov if vcov_ is None else vcov_)
-        return hypothesis_table(self, hypothesis_matrix, rhs, test, covariance, singular_ok, with_rss=True)
+        covariance = self._white_adjusted(white_adjust, vcov if vcov_ is None else vcov_)
+        return hypothesis_table(
+            self, hypothesis_matrix, rhs, test, covariance, singular_ok, self.total_deviance
+        )
 
     @public
     def criteria(self, convention: str = "R", full: "LinearFit | None" = None) -> pd.DataFrame:
         """RSS, Cp, AIC, BIC, GCV and more, in one row. `full` supplies the error variance."""
         return linear_criteria(self, convention, full)
+
+    def _fit_statistics(self) -> dict[str, float]:
+        summary = LinearSummary(self, self.dispersion, self.reference_df)
+        found = super()._fit_statistics() | {"R2": summary.r_squared, "R2 Adj.": summary.adj_r_squared}
+        return found if summary.fstatistic is None else found | {"F": summary.fstatistic["value"]}
 
     def glance(self) -> pd.DataFrame:
         """The measures of fit, in one row."""
@@ -302,15 +295,3 @@ class LinearFit(Diagnostics, Tunable):
         else:
             yield "No coefficients"
         yield ""
-
-
-def fit_linear(kind: type[Fit], call: Call, specification: Specification, tol: float) -> Fit:
-    """Typed as the usual case of one response, so that users' code needs no narrowing."""
-    data = formula_data(specification)
-    solution = fit_least_squares(data, tol)
-    if len(data.response_names) == 1:
-        return completed(kind(call, data, solution, tol), specification)
-    # That fit is made of these, so its module imports this one.
-    from rlike.models.linear.multivariate import MultivariateFit
-
-    return cast(Fit, completed(MultivariateFit(call, data, solution, tol), specification))

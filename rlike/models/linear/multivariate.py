@@ -2,25 +2,26 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any, ClassVar
+from functools import cached_property, partial
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 
 from rlike.arguments import public
-from rlike.arrays import Floats, as_index, series, table
-from rlike.calls.recording import Call
-from rlike.design.specification import Specification
+from rlike.arrays import Floats, Labelled, as_index, series, table
+from rlike.design.frame import FormulaData
 from rlike.expressions.values import Numeric
-from rlike.fits.row_wise import predicts_row_wise, row_wise
+from rlike.fits.estimability import estimable_predictor
+from rlike.fits.fit import Fit
+from rlike.fits.row_wise import row_wise
+from rlike.fits.rules import PredictionRule
 from rlike.formulas.nodes import Name
 from rlike.formulas.terms import Formula
-from rlike.models.linear.fit import LinearFit, fit_linear
+from rlike.models.linear.fit import LinearFit
 from rlike.models.linear.multivariate_anova import multivariate_table
-from rlike.regression.fit import FormulaFit
+from rlike.numerics.least_squares import LeastSquares
 from rlike.regression.least_squares import householder_effects, residuals_of
-from rlike.regression.prediction import Target
 from rlike.regression.summaries import LinearSummary
 from rlike.reports.anova_table import AnovaTable
 from rlike.reports.base import Report, Section
@@ -55,11 +56,45 @@ class Summaries(Report, Mapping[str, LinearSummary]):
             yield ""
 
 
-class MultivariateFit(FormulaFit):
+@dataclass(frozen=True, eq=False)
+class MultivariateFit(Fit):
     """For a `cbind` response. What is a Series for one response is a DataFrame with a column for each."""
 
-    def refit(self, call: Call, specification: Specification, options: Mapping[str, Any]) -> FormulaFit:
-        return fit_linear(LinearFit, call, specification, options.get("tol", self.tol))
+    model_data: FormulaData
+    solution: LeastSquares
+    tol: float
+    _default_digits: ClassVar[int] = 4
+    _internal = ("solution", "tol")
+
+    @property
+    def rank(self) -> int:
+        """The number of coefficients of each response that are not aliased."""
+        return self.solution.rank
+
+    @property
+    def df_residual(self) -> int:
+        """The residual degrees of freedom."""
+        return self.solution.df_residual
+
+    def nobs(self) -> int:
+        """The number of rows used, leaving out those of weight zero."""
+        return self.solution.triangle.count
+
+    @public
+    def predict(self, newdata: object = None) -> Labelled:
+        """A column for each response. For intervals, predict from one of `by_response`."""
+        return self._predicted(newdata, self._rule())
+
+    def _rule(self) -> PredictionRule:
+        compute, layout = partial(estimable_predictor, self.solution), partial(table, columns=self._columns)
+        return PredictionRule(compute, layout, residuals=lambda data, means: data.responses - means)
+
+    def vcov(self) -> pd.DataFrame:
+        """Of all the coefficients, named as "response:coefficient"."""
+        residual, first = self.solution.residual_factor, next(iter(self.by_response.values()))
+        unscaled = replace(first._estimates(), scale=1.0).covariance_table()
+        names = [f"{response}:{name}" for response in self._names for name in self.coefficient_names]
+        return table(np.kron(residual.T @ residual / (self.df_residual or np.nan), unscaled), names, names)
 
     @cached_property
     def by_response(self) -> dict[str, LinearFit]:
@@ -98,25 +133,11 @@ class MultivariateFit(FormulaFit):
     def coef(self) -> pd.DataFrame:
         return self.coefficients
 
-    @row_wise
-    def resid(self) -> pd.DataFrame:
-        return self.per_row_table(self._residuals, self._columns)
-
-    @row_wise
-    def fitted(self) -> pd.DataFrame:
-        return self.per_row_table(self.model_data.responses - self._residuals, self._columns)
-
     def deviance(self) -> "pd.Series[float]":
         return series(self.solution.rss, self._columns)
 
     def sigma(self) -> "pd.Series[float]":
         return series(np.array([fit.sigma() for fit in self.by_response.values()]), self._columns)
-
-    def vcov(self) -> pd.DataFrame:
-        """Of all the coefficients, named as "response:coefficient"."""
-        residual, unscaled = self.solution.residual_factor, self._with_aliased(self.unscaled_covariance)
-        names = [f"{response}:{name}" for response in self._names for name in self.coefficient_names]
-        return table(np.kron(residual.T @ residual / (self.df_residual or np.nan), unscaled), names, names)
 
     @public
     def confint(self, parm: str | Iterable[str] | None = None, level: float = 0.95) -> pd.DataFrame:
@@ -131,14 +152,7 @@ class MultivariateFit(FormulaFit):
         )
 
     @public
-    @predicts_row_wise
-    def predict(self, newdata: object = None) -> pd.DataFrame:
-        """For intervals, predict from one of `by_response`."""
-        target = Target.of(self, newdata)
-        return target.table(target.predict(), self._columns) if target.is_new else self.fitted()
-
-    @public
-    def anova(self, *others: FormulaFit, test: str = "Pillai") -> AnovaTable:
+    def anova(self, *others: "MultivariateFit", test: str = "Pillai") -> AnovaTable:
         """Multivariate tests of the terms in sequence, or of nested fits.
 
         `test` is "Pillai", "Wilks", "Hotelling-Lawley" or "Roy".

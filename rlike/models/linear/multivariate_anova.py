@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import special
@@ -11,16 +12,18 @@ from rlike.arrays import Floats
 from rlike.errors import InputError
 from rlike.inference.comparison import check_comparable, table_of_fits
 from rlike.numerics.triangle import column_norms, condition
-from rlike.regression.fit import FormulaFit
 from rlike.regression.sums_of_squares import TITLE, effects_by_term
 from rlike.reports.anova_table import AnovaTable
+
+if TYPE_CHECKING:
+    from rlike.models.linear.multivariate import MultivariateFit
 
 _TESTS = ("Pillai", "Wilks", "Hotelling-Lawley", "Roy")
 _BLANK = (np.nan,) * 5
 _SINGULAR = 1e7
 
 
-def multivariate_table(fits: Sequence[FormulaFit], test: str) -> AnovaTable:
+def multivariate_table(fits: "Sequence[MultivariateFit]", test: str) -> AnovaTable:
     test = match_option(test, "test", _TESTS)
     check_comparable(fits)
     largest = min(fits, key=lambda fit: fit.df_residual)
@@ -45,7 +48,7 @@ def multivariate_table(fits: Sequence[FormulaFit], test: str) -> AnovaTable:
     return table_of_fits(fits, TITLE, sizes | tests)
 
 
-def _with_intercept(fit: FormulaFit) -> dict[str, Floats]:
+def _with_intercept(fit: "MultivariateFit") -> dict[str, Floats]:
     triangle, width = fit.solution.triangle, len(fit.solution.slopes)
     first = (
         {"(Intercept)": triangle.weight**0.5 * triangle.means[None, width:]} if fit.solution.intercept else {}
@@ -53,7 +56,7 @@ def _with_intercept(fit: FormulaFit) -> dict[str, Floats]:
     return first | effects_by_term(fit)
 
 
-def _test(test: str, hypothesis: Floats, q: float, fit: FormulaFit) -> tuple[float, ...]:
+def _test(test: str, hypothesis: Floats, q: float, fit: "MultivariateFit") -> tuple[float, ...]:
     """The statistic, its F, their degrees of freedom and the p-value, for a hypothesis of rank q."""
     if not q:
         return _BLANK

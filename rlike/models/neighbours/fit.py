@@ -1,35 +1,31 @@
 """knn_reg: regression by nearest neighbours, as in R's FNN package."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from rlike.arguments import match_option, public, whole_number
-from rlike.arrays import Floats
-from rlike.calls.recording import Call, record_call
-from rlike.design.frame import FormulaData, formula_data
+from rlike.arrays import Floats, Labelled
+from rlike.design.frame import formula_data
 from rlike.design.matrices import matrix_data
 from rlike.design.model_data import AnyData
 from rlike.design.predictors import Predictors
 from rlike.design.scope import Environment
-from rlike.design.sources import needs_all_rows
-from rlike.design.specification import RowArgument, Specification, specify
+from rlike.design.sources import as_source, needs_all_rows
+from rlike.design.specification import Respecified, RowArgument, specify
 from rlike.errors import ArgumentError, InputError, listing
-from rlike.fits.augmenting import augmented
-from rlike.fits.defaults import with_defaults
-from rlike.fits.formula_model import FormulaModel
 from rlike.fits.formula_or_matrix import renamed
-from rlike.fits.own_rows import labelled, predictors_of, residuals_of
-from rlike.fits.row_wise import predicts_row_wise
+from rlike.fits.refitting import record_fit
+from rlike.fits.rules import PredictionRule
 from rlike.formulas.terms import Formula
 from rlike.models.neighbours.search import neighbour_means
-from rlike.reports.base import Report, Section
+from rlike.reports.base import Section
 from rlike.reports.tidy import one_row
-from rlike.resampling.tuning import Tunable, Tuning
+from rlike.resampling.tunable import Tunable
+from rlike.resampling.tuning import Tuning
 from rlike.row_results import row_vector
 from rlike.rtext import format_number, numeric_vector
 
@@ -65,34 +61,35 @@ def knn_reg(
     >>> knn_reg("mpg ~ wt", data=cars, k=1).predict(cars[:2]).tolist()
     [21.0, 21.0]
     """
-    call = record_call(knn_reg, locals(), code=("train", "subset"))
+    call = record_fit(knn_reg, locals(), code=("train", "subset"))
     if isinstance(train, str | Formula):
         if y is not None:
             raise ArgumentError("The formula names the response, so leave out 'y'.")
-        if data is None:
+        if data is None and not isinstance(train, Respecified):
             data, test = test, None  # As in every other formula call, the data can come second.
             call = renamed(call, _WITH_FORMULA, test="data")
-        specification = specify(train, data, subset, na_action=na_action, contrasts=contrasts, env=env)
-        call = renamed(call, _WITH_FORMULA, train="formula")
-        return _from_formula(call, specification, test, k, algorithm)
+        variables = formula_data(
+            specify(train, data, subset, na_action=na_action, contrasts=contrasts, env=env)
+        )
+        if variables.is_partitioned:
+            needs_all_rows("knn_reg()")
+        if variables.offset is not None or not variables.names:
+            raise InputError("knn_reg() takes a formula with predictors and no offset.")
+        # The fit keeps only the columns of the test rows that it uses.
+        test = (
+            None
+            if test is None
+            else as_source(test, "test").only(variables.design.inputs).snapshot(variables.design.inputs)
+        )
+        call = replace(renamed(call, _WITH_FORMULA, train="formula"), options={**call.options, "test": test})
+        # It may only be wanted for predict(), so its leave-one-out search waits.
+        return NeighboursFit(call, variables, *_settings(variables, test, k, algorithm))
     if y is None or data is not None or subset is not None:
         raise ArgumentError("knn_reg() takes a matrix with the response 'y', or a formula with 'data'.")
     rows = matrix_data(train, y, arguments=("train", "y"))
     fit = NeighboursFit(call, rows, *_settings(rows, test, k, algorithm))
     _ = fit._predictions
     return fit
-
-
-def _from_formula(
-    call: Call, specification: Specification, test: object, k: object, algorithm: object
-) -> "FormulaNeighbours":
-    """It may only be wanted for predict(), so its leave-one-out search waits."""
-    rows = formula_data(specification)
-    if rows.is_partitioned:
-        needs_all_rows("knn_reg()")
-    if rows.offset is not None or not rows.names:
-        raise InputError("knn_reg() takes a formula with predictors and no offset.")
-    return FormulaNeighbours(call, rows, *_settings(rows, test, k, algorithm))
 
 
 def _settings(
@@ -129,11 +126,9 @@ def _means(brute: bool, train: AnyData, queries: Predictors | None, ks: Floats) 
 
 
 @dataclass(frozen=True, eq=False)
-class NeighboursFit(Report, Tunable):
+class NeighboursFit(Tunable):
     """`pred` is for the test rows if there are any, and then `residuals`, `PRESS` and `R2Pred` are None."""
 
-    call: Call
-    model_data: AnyData
     k: int
     _brute: bool
     _test: Predictors | None
@@ -148,9 +143,9 @@ class NeighboursFit(Report, Tunable):
         return row_vector(self._predictions, (self._test or self.model_data).index)
 
     @property
-    def residuals(self) -> "pd.Series[float] | None":
+    def residuals(self) -> "pd.Series[float] | None":  # type: ignore[override]  # As in FNN.
         """The errors of predicting each row from the others."""
-        return None if self._test else residuals_of(self.model_data, self._predictions)
+        return None if self._test else self.per_row(self.model_data.y - self._predictions)
 
     @property
     def PRESS(self) -> float | None:
@@ -166,18 +161,14 @@ class NeighboursFit(Report, Tunable):
     def nobs(self) -> int:
         return self.model_data.n
 
-    def resid(self) -> "pd.Series[float] | None":
+    def resid(self) -> "pd.Series[float] | None":  # type: ignore[override]
+        """The errors of predicting each row from the others."""
         return self.residuals
 
     @public
-    @predicts_row_wise
-    def predict(self, newdata: object = None, k: int | None = None) -> "pd.Series[float]":
+    def predict(self, newdata: object = None, k: int | None = None) -> Labelled:
         """Predictions for new rows. Without any, for the training rows, each of them its own neighbour."""
-        queries = predictors_of(self.model_data, newdata)
-        return row_vector(*labelled(self.model_data, queries, self._predicted(k, queries)))
-
-    def fitted(self) -> "pd.Series[float]":
-        return self.predict()
+        return self._predicted(newdata, self._rule(k))
 
     def tuning(self) -> Tuning:
         rows = self.model_data
@@ -206,14 +197,9 @@ class NeighboursFit(Report, Tunable):
         press, r_squared = (np.nan if value is None else value for value in (self.PRESS, self.R2Pred))
         return one_row({"k": self.k, "PRESS": press, "R2Pred": r_squared, "nobs": self.nobs()})
 
-    @public
-    def augment(self, data: object = None, newdata: object = None, k: int | None = None) -> pd.DataFrame:
-        """The training rows, or `newdata`, with `predict` as `.fitted`."""
-        return augmented(self.model_data, data, newdata, partial(self._predicted, k))
-
-    def _predicted(self, k: int | None, queries: Predictors) -> Floats:
+    def _rule(self, k: int | None = None) -> PredictionRule:
         count = self.k if k is None else _checked_k(k, self.model_data.n)
-        return _means(self._brute, self.model_data, queries, np.array([count]))[:, 0]
+        return PredictionRule(partial(_means, self._brute, self.model_data, ks=np.array([count])))
 
     @cached_property
     def _predictions(self) -> Floats:
@@ -226,19 +212,3 @@ class NeighboursFit(Report, Tunable):
         else:
             yield f"PRESS =  {format_number(self.PRESS, digits)} "
             yield f"R2-Predict =  {format_number(self.R2Pred, digits)} "
-
-
-@dataclass(frozen=True, eq=False)
-class FormulaNeighbours(NeighboursFit, FormulaModel):
-    model_data: FormulaData
-
-    def refit(
-        self, call: Call, specification: Specification, options: Mapping[str, Any]
-    ) -> "FormulaNeighbours":
-        if self._test and "test" not in options:
-            raise ArgumentError(
-                "The fit keeps only its own columns of 'test', so pass 'test' to update() too."
-            )
-        options = with_defaults(knn_reg, options)
-        algorithm = options.get("algorithm", "brute" if self._brute else "kd_tree")
-        return _from_formula(call, specification, options.get("test"), options.get("k", self.k), algorithm)

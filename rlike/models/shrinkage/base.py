@@ -1,30 +1,18 @@
 """What the shrinkage fits share: their way from rows to a problem, and from coefficients to results."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import partial
-from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
 from rlike.arrays import Floats, Labelled, Labels, series, table
-from rlike.calls.recording import Call
-from rlike.design.frame import FormulaData
 from rlike.design.layout import INTERCEPT
 from rlike.design.model_data import AnyData
-from rlike.design.predictors import Predictors
-from rlike.design.specification import Specification
 from rlike.errors import InputError, squares_out_of_range
-from rlike.fits.augmenting import augmented
-from rlike.fits.defaults import with_defaults
-from rlike.fits.formula_model import FormulaModel
-from rlike.fits.own_rows import RowParts, labelled, predictors_of
 from rlike.models.shrinkage.solver.problem import Problem
-from rlike.reports.base import Report
-from rlike.resampling.folds import Sample, linear_predictor
-from rlike.resampling.tuning import Tunable
-from rlike.row_results import row_table, row_vector
+from rlike.resampling.folds import Sample
+from rlike.resampling.tunable import Tunable
 
 # Sums of squares of values past this, or below its reciprocal, leave floating point.
 _LARGEST = 1e140
@@ -66,11 +54,6 @@ def _check_unscaled(problem: Problem, data: AnyData) -> None:
         raise squares_out_of_range(data.names[extreme.argmax()])
 
 
-def by_model(values: Floats, rows: Labels, models: Labels) -> Labelled:
-    """A column for each model, or a Series for one."""
-    return series(values[:, 0], rows) if len(models) == 1 else table(values, rows, models)
-
-
 def model_rows(values: Floats, names: Labels, models: Labels) -> Labelled:
     """`by_model` transposed, as R's lars and lm.ridge lay out their coefficients."""
     return series(values[:, 0], names) if len(models) == 1 else table(values.T, models, names)
@@ -81,11 +64,9 @@ def one_or_all(values: Floats) -> Floats | float:
 
 
 @dataclass(frozen=True, eq=False)
-class ShrunkFit(Report, Tunable, RowParts):
+class ShrunkFit(Tunable):
     """`_problem` is scaled as the penalty sees it. Coefficients have a row for the intercept."""
 
-    call: Call
-    model_data: AnyData
     _problem: Problem
 
     def nobs(self) -> int:
@@ -105,46 +86,8 @@ class ShrunkFit(Report, Tunable, RowParts):
         """The rows that `_terms` names."""
         return coefficients[not self._problem.intercept :]
 
-    def _by_row(self, values: Floats, predictors: Predictors, models: Labels) -> Labelled:
-        values, rows = labelled(self.model_data, predictors, values)
-        return row_vector(values[:, 0], rows) if len(models) == 1 else row_table(values, rows, models)
-
-    def _predicted(self, newdata: object, coefficients: Floats, models: Labels) -> Labelled:
-        predictors = predictors_of(self.model_data, newdata)
-        return self._by_row(linear_predictor(predictors, coefficients), predictors, models)
-
-    def _residuals(self, coefficients: Floats, models: Labels) -> Labelled:
-        data = self.model_data
-        values = data.y[:, None] - linear_predictor(data.predictors, coefficients)
-        return self._by_row(values, data.predictors, models)
-
-    def _augmented(self, coefficients: Floats, data: object, newdata: object, point: str) -> pd.DataFrame:
-        """The rows with the predictions of one model. `point` is the argument that names one on a path."""
-        if coefficients.shape[1] > 1:
-            raise InputError(f"augment() needs one model of the path. Name it with '{point}'.")
-        return augmented(self.model_data, data, newdata, partial(linear_predictor, coefficients=coefficients))
-
     def _tidy_path(self, coefficients: Floats, by_model: Mapping[str, Floats]) -> pd.DataFrame:
         """A row for each model and term."""
         terms, shown = self._terms, self._shown(coefficients)
         columns = {"term": list(terms) * shown.shape[1], "estimate": shown.T.flatten()}
         return pd.DataFrame(columns | {name: values.repeat(len(terms)) for name, values in by_model.items()})
-
-
-@dataclass(frozen=True, eq=False)
-class ShrunkFormulaFit(ShrunkFit, FormulaModel):
-    """`_options` are the `_fitter`'s own arguments, which `update` may change."""
-
-    model_data: FormulaData
-    _options: Mapping[str, Any]
-    _fitter: ClassVar[Callable[..., object]]
-
-    @staticmethod
-    def of(call: Call, specification: Specification, options: Mapping[str, Any]) -> "ShrunkFormulaFit":
-        """Checks the options, and fits."""
-        raise NotImplementedError
-
-    def refit(
-        self, call: Call, specification: Specification, options: Mapping[str, Any]
-    ) -> "ShrunkFormulaFit":
-        return self.of(call, specification, {**self._options, **with_defaults(type(self)._fitter, options)})

@@ -3,27 +3,28 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, ClassVar
+from functools import partial
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 import pandas as pd
 
 from rlike.arguments import confidence_level, match_option, public
 from rlike.arrays import Floats, Labelled, series, table
-from rlike.calls.recording import Call, record_call
 from rlike.design.frame import formula_data
+from rlike.design.predictors import Predictors
 from rlike.design.scope import Environment
-from rlike.design.specification import FormulaLike, RowArgument, Specification, specify
-from rlike.fits.own_rows import predictors_of
-from rlike.fits.row_wise import predicts_row_wise, row_wise
-from rlike.models.shrinkage.base import ShrunkFormulaFit, checked_problem, problem_of
+from rlike.design.specification import FormulaLike, RowArgument, specify
+from rlike.fits.refitting import record_fit
+from rlike.fits.rules import PredictionRule, by_model, linear_predictor
+from rlike.inference.wald import coefficient_positions, percent_labels
+from rlike.models.shrinkage.base import ShrunkFit, checked_problem, problem_of
 from rlike.models.shrinkage.bayes_checks import check_size, positive, recipe_of, warn_unless_mixed
 from rlike.models.shrinkage.posteriors import Posterior, Recipe, Sampled
 from rlike.models.shrinkage.solver.posterior import Prior
-from rlike.regression.fit import coefficient_positions, percent_labels
 from rlike.reports.base import Report, Section
 from rlike.reports.tidy import one_row
-from rlike.resampling.folds import Sample, linear_predictor
+from rlike.resampling.folds import Sample
 from rlike.resampling.tuning import Tuning
 from rlike.rtext import format_number, numeric_table, numeric_vector, round_to
 
@@ -61,10 +62,16 @@ def bayes_lm(
     >>> bayes_lm("mpg ~ wt + hp", data("mtcars"), tau=1, sigma=2).coef().round(3).to_dict()
     {'(Intercept)': 35.843, 'wt': -3.443, 'hp': -0.032}
     """
-    call = record_call(bayes_lm, locals(), name="bayes_lm")
+    call = record_fit(bayes_lm, locals(), name="bayes_lm")
     specification = specify(formula, data, subset, weights, offset, na_action, contrasts, env)
     options = {"q": q, "tau": tau, "sigma": sigma, "chains": chains, "draws": draws, "warmup": warmup}
-    return BayesLm.of(call, specification, options)
+    recipe, rows = recipe_of(options), formula_data(specification)
+    check_size(len(rows.names), recipe)
+    problem = checked_problem(rows).standardized()
+    fit = BayesLm(call, rows, problem, recipe, recipe.posterior(problem))
+    if isinstance(fit._posterior, Sampled):
+        warn_unless_mixed(*fit._posterior.mixing, fit._terms)
+    return fit
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,23 +92,12 @@ class BayesSummary(Report):
 
 
 @dataclass(frozen=True, eq=False)
-class BayesLm(ShrunkFormulaFit):
+class BayesLm(ShrunkFit):
     """A posterior. Every coefficient is on its predictor's own scale."""
 
     _recipe: Recipe
     _posterior: Posterior
-    _fitter = bayes_lm
     _default_digits: ClassVar[int] = 4
-
-    @staticmethod
-    def of(call: Call, specification: Specification, options: Mapping[str, Any]) -> "BayesLm":
-        recipe, rows = recipe_of(options), formula_data(specification)
-        check_size(len(rows.names), recipe)
-        problem = checked_problem(rows).standardized()
-        fit = BayesLm(call, rows, problem, options, recipe, recipe.posterior(problem))
-        if isinstance(fit._posterior, Sampled):
-            warn_unless_mixed(*fit._posterior.mixing, fit._terms)
-        return fit
 
     @property
     def q(self) -> float:
@@ -183,31 +179,18 @@ class BayesLm(ShrunkFormulaFit):
         return BayesSummary(self._heading(self._default_digits), values)
 
     @public
-    @predicts_row_wise
     def predict(self, newdata: object = None, interval: str = "none", level: float = 0.95) -> Labelled:
         """Posterior means, with an interval for the mean ("credible") or a new response ("prediction")."""
         kind = match_option(interval, "interval", ("none", "credible", "confidence", "prediction"))
-        predictors, level = predictors_of(self.model_data, newdata), confidence_level(level)
-        values = linear_predictor(predictors, self._posterior.mean[:, None])
         if kind == "none":
-            return self._by_row(values, predictors, ["fit"])
+            return self._predicted(newdata, self._rule())
+        compute = partial(_with_limits, self._posterior, confidence_level(level), kind == "prediction")
+        return self._predicted(
+            newdata, PredictionRule(compute, partial(by_model, models=("fit", "lwr", "upr")))
+        )
 
-        def limits(block: Floats) -> Floats:
-            rows = np.column_stack([np.ones(len(block)), block])
-            return self._posterior.interval(rows, level, with_noise=kind == "prediction")
-
-        bounds = predictors.plus_offset(predictors.map(limits, 2))
-        return self._by_row(np.hstack([values, bounds]), predictors, ["fit", "lwr", "upr"])
-
-    @row_wise
-    def fitted(self) -> Labelled:
-        """The fitted values at the posterior mean."""
-        return self.predict()
-
-    @row_wise
-    def resid(self) -> Labelled:
-        """The residuals at the posterior mean."""
-        return self._residuals(self._posterior.mean[:, None], ["residual"])
+    def _rule(self) -> PredictionRule:
+        return PredictionRule.linear(self._posterior.mean[:, None])
 
     def tuning(self) -> Tuning:
         """The posterior mean, along tau."""
@@ -234,11 +217,6 @@ class BayesLm(ShrunkFormulaFit):
         """One row on the prior."""
         row = {"q": self.q, "tau": self.tau, "sigma": self.sigma, "lambda": self.lambda_}
         return one_row(row | {"nobs": self.nobs()})
-
-    @public
-    def augment(self, data: object = None, newdata: object = None) -> pd.DataFrame:
-        """The fit's own rows, or `newdata`, with the posterior mean as `.fitted`."""
-        return self._augmented(self._posterior.mean[:, None], data, newdata, "")
 
     @public
     def plot(
@@ -276,3 +254,10 @@ class BayesLm(ShrunkFormulaFit):
         yield f"{self._heading(digits)}\n\nPosterior means:"
         yield numeric_vector(self.coefficients, self._terms, digits, gap=2)
         yield ""
+
+
+def _with_limits(posterior: Posterior, level: float, with_noise: bool, rows: Predictors) -> Floats:
+    def limits(block: Floats) -> Floats:
+        return posterior.interval(np.column_stack([np.ones(len(block)), block]), level, with_noise=with_noise)
+
+    return np.hstack([linear_predictor(rows, posterior.mean[:, None]), rows.plus_offset(rows.map(limits, 2))])

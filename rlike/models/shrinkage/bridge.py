@@ -1,10 +1,9 @@
 """bridge: least squares with a penalty on any power of the slopes."""
 
 from collections.abc import Iterator, Mapping
-from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -12,15 +11,14 @@ from numpy.typing import ArrayLike
 
 from rlike.arguments import number, public
 from rlike.arrays import Floats, Labelled
-from rlike.calls.recording import Call, record_call
 from rlike.design.frame import formula_data
 from rlike.design.scope import Environment
-from rlike.design.specification import FormulaLike, RowArgument, Specification, specify
+from rlike.design.specification import FormulaLike, RowArgument, specify
 from rlike.fits.penalties import penalties
-from rlike.fits.row_wise import predicts_row_wise, row_wise
+from rlike.fits.refitting import record_fit
+from rlike.fits.rules import PredictionRule, by_model
 from rlike.models.shrinkage.base import (
-    ShrunkFormulaFit,
-    by_model,
+    ShrunkFit,
     checked_problem,
     one_or_all,
     problem_of,
@@ -63,28 +61,22 @@ def bridge(
     >>> bridge("mpg ~ wt + hp + qsec", data("mtcars"), q=0, lambda_=20).coef().round(3).to_dict()
     {'(Intercept)': 37.227, 'wt': -3.878, 'hp': -0.032, 'qsec': 0.0}
     """
-    call = record_call(bridge, locals())
+    call = record_fit(bridge, locals())
     specification = specify(formula, data, subset, weights, offset, na_action, contrasts, env)
-    return Bridge.of(call, specification, {"q": q, "lambda_": lambda_})
+    q, rows = number(q, "q", 0.0, LARGEST_POWER), formula_data(specification)
+    problem = checked_problem(rows).standardized()
+    lambdas = default_lambdas(problem, q) if lambda_ is None else penalties(lambda_, "lambda_")
+    return Bridge(call, rows, problem, q, lambdas, bridge_slopes(problem, q, lambdas))
 
 
 @dataclass(frozen=True, eq=False)
-class Bridge(ShrunkFormulaFit):
+class Bridge(ShrunkFit):
     """Bridge fits at some penalties. Methods take any other `lambda_`, and solve the problem there."""
 
     q: float
     _lambdas: Floats
     _slopes: Floats
-    _fitter = bridge
     _default_digits: ClassVar[int] = 4
-
-    @staticmethod
-    def of(call: Call, specification: Specification, options: Mapping[str, Any]) -> "Bridge":
-        q, given = number(options["q"], "q", 0.0, LARGEST_POWER), options["lambda_"]
-        rows = formula_data(specification)
-        problem = checked_problem(rows).standardized()
-        lambdas = default_lambdas(problem, q) if given is None else penalties(given, "lambda_")
-        return Bridge(call, rows, problem, deepcopy(options), q, lambdas, bridge_slopes(problem, q, lambdas))
 
     @property
     def lambda_(self) -> Floats | float:
@@ -118,22 +110,12 @@ class Bridge(ShrunkFormulaFit):
         return by_model(self._shown(coefficients), self._terms, models)
 
     @public
-    @predicts_row_wise
     def predict(self, newdata: object = None, lambda_: ArrayLike | None = None) -> Labelled:
         """Predictions for new rows, or for the fit's own, with a column for each penalty."""
-        return self._predicted(newdata, *self._at(lambda_))
+        return self._predicted(newdata, self._rule(lambda_))
 
-    @public
-    @row_wise
-    def fitted(self, lambda_: ArrayLike | None = None) -> Labelled:
-        """The fitted values, with a column for each penalty."""
-        return self.predict(None, lambda_)
-
-    @public
-    @row_wise
-    def resid(self, lambda_: ArrayLike | None = None) -> Labelled:
-        """The residuals, with a column for each penalty."""
-        return self._residuals(*self._at(lambda_))
+    def _rule(self, lambda_: ArrayLike | None = None) -> PredictionRule:
+        return PredictionRule.linear(*self._at(lambda_))
 
     def tuning(self) -> Tuning:
         grid = np.unique(self._lambdas)[::-1]
@@ -156,13 +138,6 @@ class Bridge(ShrunkFormulaFit):
         at = self._lambdas.argmin()
         row = {"q": self.q, "lambda": self._lambdas[at], "df": self._df[at], "dev.ratio": self._explained[at]}
         return one_row(row | {"nobs": self.nobs()})
-
-    @public
-    def augment(
-        self, data: object = None, newdata: object = None, lambda_: float | None = None
-    ) -> pd.DataFrame:
-        """The fit's own rows, or `newdata`, with the prediction at one penalty as `.fitted`."""
-        return self._augmented(self._at(lambda_)[0], data, newdata, "lambda_")
 
     @public
     def plot(

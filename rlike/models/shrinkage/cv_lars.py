@@ -13,6 +13,7 @@ from rlike.arrays import Floats
 from rlike.design.scope import Environment
 from rlike.design.specification import FormulaLike, RowArgument
 from rlike.errors import InputError
+from rlike.fits.formula_or_matrix import record_fit_call
 from rlike.models.shrinkage.base import checked_problem, problem_of
 from rlike.models.shrinkage.lars_recipe import Recipe, rows_of, slopes_at
 from rlike.models.shrinkage.solver.least_angle import DEFAULT_EPS
@@ -66,7 +67,7 @@ def cv_lars(
     0.36
     """
     given = locals()
-    recipe = Recipe.of(given)
+    call, recipe = record_fit_call(cv_lars, given), Recipe.of(given)
     mode = recipe.mode if mode is None else match_option(mode, "mode", ("fraction", "step"))
     rows = rows_of(given, recipe.intercept)
     folds = Folds(rows, dealt_folds(rows.n, K) if foldid is None else fold_codes(rows, K, foldid))
@@ -76,7 +77,7 @@ def cv_lars(
     grid = _default_index(recipe, whole, folds, mode) if index is None else _checked_index(index, mode)
     curve = _error_curve(recipe, folds, grid, mode, trace, use_Gram)
     choices = best_and_simplest(curve, np.argsort(grid, kind="stable"))
-    result = CvLars(partial(recipe.tuning, rows, mode, grid), grid, folds.codes, curve, *choices)
+    result = CvLars(call, rows, partial(recipe.tuning, rows, mode, grid), grid, folds.codes, curve, *choices)
     if plot_it:
         result.plot(se=se)
     return result

@@ -1,22 +1,14 @@
 """lars: the lasso, least angle, forward stagewise and stepwise paths."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from rlike.arguments import public
-from rlike.calls.recording import Call
-from rlike.design.formula_design import FormulaDesign
-from rlike.design.frame import FormulaData, formula_data
-from rlike.design.model_data import AnyData
 from rlike.design.scope import Environment
-from rlike.design.specification import FormulaLike, RowArgument, Specification
-from rlike.errors import ArgumentError, InputError, listing
-from rlike.fits.defaults import with_defaults
-from rlike.fits.formula_model import FormulaModel
+from rlike.design.specification import FormulaLike, RowArgument
+from rlike.errors import InputError
 from rlike.fits.formula_or_matrix import record_fit_call
 from rlike.models.shrinkage.base import checked_problem
 from rlike.models.shrinkage.lars_fit import Lars
@@ -64,24 +56,7 @@ def lars(
         raise InputError(
             f"'Gram' must have a row and a column for each of the {len(rows.names):,} predictors."
         )
-    fit = _fit(call, rows, recipe)
-    if trace:
-        print(*recipe.trace(fit._problem, fit._knots, use_Gram), sep="\n")
-    return fit
-
-
-@dataclass(frozen=True, eq=False)
-class FormulaLars(Lars, FormulaModel):
-    model_data: FormulaData
-
-    def refit(self, call: Call, specification: Specification, options: Mapping[str, Any]) -> "FormulaLars":
-        if unused := options.keys() - {"type", *vars(self._recipe)}:
-            raise ArgumentError(f"update() cannot change {listing(sorted(unused))}. Call lars() again.")
-        recipe = Recipe.of({**vars(self._recipe), "type": self._recipe.kind, **with_defaults(lars, options)})
-        return cast(FormulaLars, _fit(call, formula_data(specification), recipe))
-
-
-def _fit(call: Call, rows: AnyData, recipe: Recipe) -> Lars:
     problem, knots = recipe.path(checked_problem(rows, recipe.intercept, recipe.normalize))
-    kind: type[Lars] = FormulaLars if isinstance(rows.design, FormulaDesign) else Lars
-    return kind(call, rows, problem, recipe, knots)
+    if trace:
+        print(*recipe.trace(problem, knots, use_Gram), sep="\n")
+    return Lars(call, rows, problem, recipe, knots)

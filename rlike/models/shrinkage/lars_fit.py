@@ -11,8 +11,9 @@ from numpy.typing import ArrayLike
 from rlike.arguments import match_option, number, numbers_in, public
 from rlike.arrays import Floats, Ints, Labelled, as_index, series, table
 from rlike.design.formula_design import FormulaDesign
+from rlike.design.sources import is_partitioned
 from rlike.errors import InputError, warn
-from rlike.fits.row_wise import predicts_row_wise, row_wise
+from rlike.fits.rules import PredictionRule
 from rlike.models.shrinkage.base import ShrunkFit, model_rows, one_or_all
 from rlike.models.shrinkage.lars_prediction import LarsPrediction
 from rlike.models.shrinkage.lars_recipe import Recipe, positions_of, slopes_at
@@ -135,7 +136,6 @@ class Lars(ShrunkFit):
         return model_rows(coefficients[-len(names) :], names, models)
 
     @public
-    @predicts_row_wise
     def predict(
         self,
         newx: object = None,
@@ -154,8 +154,8 @@ class Lars(ShrunkFit):
         if kind == "fit" and new is None and not from_formula:
             warn("There is no 'newx' to predict for, so the type was switched to 'coefficients'.")
             kind = "coefficients"
-        values = self._predicted(new, *self._at(s, mode)) if kind == "fit" else self.coef(s, mode)
-        if from_formula:
+        values = self._predicted(new, self._rule(s, mode)) if kind == "fit" else self.coef(s, mode)
+        if from_formula or is_partitioned(new):
             return values
         points, mode = self._points(s, mode)
         positions = positions_of(self._knots, mode)
@@ -169,17 +169,8 @@ class Lars(ShrunkFit):
             _is_labelled=kind != "fit" or labels_of(new) is not None,
         )
 
-    @public
-    @row_wise
-    def fitted(self, s: ArrayLike | None = None, mode: str = "step") -> Labelled:
-        """The fitted values at each `s`, as in `coef`."""
-        return self._predicted(None, *self._at(s, mode))
-
-    @public
-    @row_wise
-    def resid(self, s: ArrayLike | None = None, mode: str = "step") -> Labelled:
-        """The residuals at each `s`, as in `coef`."""
-        return self._residuals(*self._at(s, mode))
+    def _rule(self, s: ArrayLike | None = None, mode: str = "step") -> PredictionRule:
+        return PredictionRule.linear(*self._at(s, mode))
 
     def tuning(self) -> Tuning:
         """Along the fraction for the lasso and stagewise, and otherwise along the step."""
@@ -196,13 +187,6 @@ class Lars(ShrunkFit):
         """One row on the end of the path."""
         row = {"type": self.type, "steps": len(self._knots.moves), "r.squared": self.R2.iloc[-1]}
         return one_row(row | {"nobs": self.nobs()})
-
-    @public
-    def augment(
-        self, data: object = None, newdata: object = None, s: float | None = None, mode: str = "step"
-    ) -> pd.DataFrame:
-        """The fit's own rows, or `newdata`, with the prediction at one `s` as `.fitted`."""
-        return self._augmented(self._at(s, mode)[0], data, newdata, "s")
 
     @public
     def plot(

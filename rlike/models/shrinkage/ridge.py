@@ -1,26 +1,24 @@
 """lm_ridge: ridge regression as in MASS, by penalty or by effective degrees of freedom."""
 
 from collections.abc import Iterator, Mapping
-from copy import deepcopy
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from rlike.arguments import flag, numbers_in, public
+from rlike.arguments import numbers_in, public
 from rlike.arrays import Floats, Labelled, series
-from rlike.calls.recording import Call, record_call
 from rlike.design.frame import formula_data
 from rlike.design.scope import Environment
-from rlike.design.specification import FormulaLike, RowArgument, Specification, specify
+from rlike.design.specification import FormulaLike, RowArgument, specify
 from rlike.errors import ArgumentError, InputError
 from rlike.fits.penalties import penalties
-from rlike.fits.row_wise import predicts_row_wise, row_wise
+from rlike.fits.refitting import record_fit
+from rlike.fits.rules import PredictionRule, by_model
 from rlike.models.shrinkage.base import (
-    ShrunkFormulaFit,
-    by_model,
+    ShrunkFit,
     checked_problem,
     model_rows,
     one_or_all,
@@ -69,9 +67,16 @@ def lm_ridge(
      0.5 37.03538 -3.813197 -0.03188240
     10.0 34.21414 -2.999283 -0.03050068
     """
-    call = record_call(lm_ridge, locals())
+    call = record_fit(lm_ridge, locals())
     specification = specify(formula, data, subset, weights, offset, na_action, contrasts, env)
-    return Ridge.of(call, specification, {"lambda_": lambda_, "df": df, "standardize": standardize})
+    rows = formula_data(specification)
+    problem = checked_problem(rows, scaled=standardize)
+    problem = problem.standardized() if standardize else problem
+    spectrum = Spectrum.of(problem)
+    lambdas = _lambdas(spectrum, lambda_, df, np.zeros(1))
+    return Ridge(
+        call, rows, problem, spectrum, lambdas, None if df is None else numbers_in(df, "df"), standardize
+    )
 
 
 def _lambdas(spectrum: Spectrum, lambda_: ArrayLike | None, df: ArrayLike | None, default: Floats) -> Floats:
@@ -100,25 +105,14 @@ class RidgeChoices(Report):
 
 
 @dataclass(frozen=True, eq=False)
-class Ridge(ShrunkFormulaFit):
+class Ridge(ShrunkFit):
     """Ridge fits at some penalties. Methods take any other `lambda_` or `df`, and are exact there too."""
 
     _spectrum: Spectrum
     _lambdas: Floats
     _given_df: Floats | None
     _standardize: bool
-    _fitter = lm_ridge
-
-    @staticmethod
-    def of(call: Call, specification: Specification, options: Mapping[str, Any]) -> "Ridge":
-        standardize = flag(options["standardize"], "standardize")
-        rows = formula_data(specification)
-        problem = checked_problem(rows, scaled=standardize)
-        problem = problem.standardized() if standardize else problem
-        spectrum = Spectrum.of(problem)
-        lambdas = _lambdas(spectrum, options["lambda_"], options["df"], np.zeros(1))
-        df = None if options["df"] is None else numbers_in(options["df"], "df")
-        return Ridge(call, rows, problem, deepcopy(options), spectrum, lambdas, df, standardize)
+    _internal = ("unscaled_coef",)
 
     @property
     def lambda_(self) -> Floats | float:
@@ -188,24 +182,14 @@ class Ridge(ShrunkFormulaFit):
         return model_rows(values, names, models)
 
     @public
-    @predicts_row_wise
     def predict(
         self, newdata: object = None, lambda_: ArrayLike | None = None, df: ArrayLike | None = None
     ) -> Labelled:
         """Predictions for new rows, or for the fit's own, with a column for each penalty."""
-        return self._predicted(newdata, *self._at(lambda_, df))
+        return self._predicted(newdata, self._rule(lambda_, df))
 
-    @public
-    @row_wise
-    def fitted(self, lambda_: ArrayLike | None = None, df: ArrayLike | None = None) -> Labelled:
-        """The fitted values, with a column for each penalty."""
-        return self.predict(None, lambda_, df)
-
-    @public
-    @row_wise
-    def resid(self, lambda_: ArrayLike | None = None, df: ArrayLike | None = None) -> Labelled:
-        """The residuals, with a column for each penalty."""
-        return self._residuals(*self._at(lambda_, df))
+    def _rule(self, lambda_: ArrayLike | None = None, df: ArrayLike | None = None) -> PredictionRule:
+        return PredictionRule.linear(*self._at(lambda_, df))
 
     def tuning(self) -> Tuning:
         """Along the degrees of freedom if the fit was given those, and otherwise along lambda."""
@@ -233,17 +217,6 @@ class Ridge(ShrunkFormulaFit):
         """The three choices of the penalty."""
         row = {"kHKB": self.kHKB, "kLW": self.kLW, "lambdaGCV": self.select().lambda_}
         return one_row(row | {"nobs": self.nobs()})
-
-    @public
-    def augment(
-        self,
-        data: object = None,
-        newdata: object = None,
-        lambda_: float | None = None,
-        df: float | None = None,
-    ) -> pd.DataFrame:
-        """The fit's own rows, or `newdata`, with the prediction at one penalty as `.fitted`."""
-        return self._augmented(self._at(lambda_, df)[0], data, newdata, "lambda_")
 
     @public
     def plot(

@@ -5,31 +5,28 @@ import numbers
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 import pandas as pd
 
 from rlike.arguments import match_option, public, whole_number
-from rlike.arrays import Floats, Ints, series, table
-from rlike.calls.recording import Call, record_call
+from rlike.arrays import Floats, Ints, Labelled, series, table
 from rlike.design.frame import formula_data
 from rlike.design.scope import Environment
-from rlike.design.specification import FormulaLike, RowArgument, Specification, specify
+from rlike.design.specification import FormulaLike, RowArgument, specify
 from rlike.errors import InputError, LimitError
-from rlike.fits.augmenting import augmented
-from rlike.fits.formula_model import FormulaModel
-from rlike.fits.own_rows import RowParts, labelled, predictors_of, residuals_of
-from rlike.fits.row_wise import predicts_row_wise, row_wise
+from rlike.fits.refitting import record_fit
+from rlike.fits.rules import PredictionRule
 from rlike.models.shrinkage.solver.stagewise import Path, walk
 from rlike.reports.base import Section
 from rlike.reports.regression import call_sections
 from rlike.reports.tidy import one_row
 from rlike.resampling.cross_validation import require_one_response
-from rlike.resampling.folds import Sample, linear_predictor
+from rlike.resampling.folds import Sample
 from rlike.resampling.held_out import residual_squares
-from rlike.resampling.tuning import Tunable, Tuning
-from rlike.row_results import row_vector
+from rlike.resampling.tunable import Tunable
+from rlike.resampling.tuning import Tuning
 from rlike.rtext import format_number, numeric_vector
 
 if TYPE_CHECKING:
@@ -53,11 +50,10 @@ def _checked(steps: Floats) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class StagewiseFit(FormulaModel, Tunable, RowParts):
+class StagewiseFit(Tunable):
     """A stagewise path. Methods take the number of steps as `s`, by default the last."""
 
     eps: float | None
-    _most_steps: int | None
     _path: Path
     _default_digits: ClassVar[int] = 4
 
@@ -83,25 +79,12 @@ class StagewiseFit(FormulaModel, Tunable, RowParts):
         return series(self._at(s)[self._first :, 0], self.coefficient_names)
 
     @public
-    @predicts_row_wise
-    def predict(self, newdata: object = None, s: int | None = None) -> "pd.Series[float]":
+    def predict(self, newdata: object = None, s: int | None = None) -> Labelled:
         """Predictions for `newdata`, or for the fit's own rows, after `s` steps."""
-        predictors = predictors_of(self.model_data, newdata)
-        return row_vector(
-            *labelled(self.model_data, predictors, linear_predictor(predictors, self._at(s))[:, 0])
-        )
+        return self._predicted(newdata, self._rule(s))
 
-    @public
-    @row_wise
-    def fitted(self, s: int | None = None) -> "pd.Series[float]":
-        """The fitted values after `s` steps."""
-        return self.predict(None, s)
-
-    @public
-    @row_wise
-    def resid(self, s: int | None = None) -> "pd.Series[float]":
-        """The residuals after `s` steps."""
-        return residuals_of(self.model_data, linear_predictor(self.model_data.predictors, self._at(s))[:, 0])
+    def _rule(self, s: int | None = None) -> PredictionRule:
+        return PredictionRule.linear(self._at(s))
 
     @public
     def deviance(self, s: int | None = None) -> float:
@@ -121,11 +104,6 @@ class StagewiseFit(FormulaModel, Tunable, RowParts):
         """One row about the end of the path."""
         ends = {"null.deviance": self.deviance(0), "deviance": self.deviance()}
         return one_row({"steps": self.steps} | ends | {"nobs": self.nobs()})
-
-    @public
-    def augment(self, data: object = None, newdata: object = None, s: int | None = None) -> pd.DataFrame:
-        """The fit's rows, or `newdata`, with `.fitted` and `.resid` after `s` steps."""
-        return augmented(self.model_data, data, newdata, partial(linear_predictor, coefficients=self._at(s)))
 
     @public
     def plot(
@@ -152,9 +130,6 @@ class StagewiseFit(FormulaModel, Tunable, RowParts):
             chosen=self.steps,
             is_count=True,
         )
-
-    def refit(self, call: Call, specification: Specification, options: Mapping[str, Any]) -> "StagewiseFit":
-        return _fit(call, specification, options.get("eps", self.eps), options.get("steps", self._most_steps))
 
     @property
     def _first(self) -> int:
@@ -208,11 +183,8 @@ def stagewise(
     1       37.285 -5.344  0.000
     2       39.923 -5.344 -0.018
     """
-    call = record_call(stagewise, locals())
-    return _fit(call, specify(formula, data, subset, weights, offset, na_action, contrasts, env), eps, steps)
-
-
-def _fit(call: Call, specification: Specification, eps: float | None, steps: int | None) -> StagewiseFit:
+    call = record_fit(stagewise, locals())
+    specification = specify(formula, data, subset, weights, offset, na_action, contrasts, env)
     if eps is not None and not (isinstance(eps, numbers.Real) and 0 < eps < math.inf):
         raise InputError(f"'eps' must be a positive number, or None for full slopes, not {eps!r}.")
     most = MAX_STEPS + 1 if steps is None else min(whole_number(steps, "steps", 0), MAX_STEPS + 1)
@@ -225,4 +197,4 @@ def _fit(call: Call, specification: Specification, eps: float | None, steps: int
     if len(path.columns) > MAX_STEPS:
         cause = "the predictors are nearly collinear" if eps is None else "'eps' is small"
         raise LimitError(f"The path is longer than {MAX_STEPS:,} steps, since {cause}. Stop it with 'steps'.")
-    return StagewiseFit(call, rows, size, steps, path)
+    return StagewiseFit(call, rows, size, path)

@@ -2,25 +2,22 @@
 
 import string
 from collections.abc import Iterable, Mapping
-from copy import deepcopy
-from dataclasses import dataclass, replace
-from typing import Any, TypeAlias, cast
+from dataclasses import replace
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from rlike.arguments import flag, public
-from rlike.calls.recording import Call, record_call
-from rlike.design.frame import FormulaData, formula_data
+from rlike.design.frame import formula_data
 from rlike.design.matrices import matrix_data
 from rlike.design.model_data import AnyData
 from rlike.design.scope import Environment, TrainingScope, caller_environment
-from rlike.design.specification import RowArgument, Specification, specify
+from rlike.design.specification import RowArgument, specify
 from rlike.errors import ArgumentError, InputError, listing, warn
 from rlike.expressions.convert import as_pandas
 from rlike.expressions.evaluator import evaluate
-from rlike.fits.defaults import with_defaults
-from rlike.fits.formula_model import FormulaModel
+from rlike.fits.refitting import record_fit
 from rlike.formulas.grammar import parse
 from rlike.formulas.terms import Formula
 from rlike.models.subsets.fit import SubsetsFit
@@ -73,16 +70,21 @@ def regsubsets(
     dtype: float64
     """
     given = locals()
-    options = {name: given[name] for name in _SEARCH_ARGUMENTS}
+    call = record_fit(
+        regsubsets, given, name="regsubsets.formula", code=("x", "weights", "subset"), as_typed=True
+    )
     if not isinstance(x, str | Formula):
         rows = _matrix_rows(x, y, given)
-        return SubsetsFit(None, rows, _search(rows, options))
-    if y is not None and data is not None:
+    elif y is not None and data is not None:
         raise ArgumentError("A formula names its own response, so it takes 'data' and no 'y'.")
-    code = ("x", "weights", "subset")
-    call = record_call(regsubsets, given, name="regsubsets.formula", code=code, as_typed=True)
-    specification = specify(x, data if y is None else y, subset, weights, None, na_action, contrasts, env)
-    return FormulaSubsets.of(call, specification, options)
+    else:
+        rows = formula_data(
+            specify(x, data if y is None else y, subset, weights, None, na_action, contrasts, env)
+        )
+        if not intercept and rows.is_partitioned:
+            raise InputError("On a Dask DataFrame, leave out the intercept with '- 1' in the formula.")
+        rows = rows if intercept else _with_layout(rows, rows.names, False)
+    return SubsetsFit(call, rows, _search(rows, given))
 
 
 @public
@@ -118,38 +120,9 @@ def cv_regsubsets(
     given = locals()
     arguments = {name: given[name] for name in (*_SEARCH_ARGUMENTS[1:], *_ROW_ARGUMENTS)}
     fit = regsubsets(formula, data, **arguments)
-    return fit.cross_validate(nfolds, foldid)
-
-
-@dataclass(frozen=True, eq=False)
-class FormulaSubsets(SubsetsFit, FormulaModel):
-    """`terms`, `formula` and `model_matrix` are those of the full model."""
-
-    call: Call
-    model_data: FormulaData
-    _options: Mapping[str, Any]
-
-    @staticmethod
-    def of(call: Call, specification: Specification, options: Mapping[str, Any]) -> "FormulaSubsets":
-        rows = formula_data(specification)
-        if not flag(options["intercept"], "intercept"):
-            if rows.is_partitioned:
-                raise InputError("On a Dask DataFrame, leave out the intercept with '- 1' in the formula.")
-            rows = cast(FormulaData, _with_layout(rows, rows.names, False))
-        return FormulaSubsets(call, rows, _search(rows, options), deepcopy(options))
-
-    def refit(self, call: Call, specification: Specification, options: Mapping[str, Any]) -> "FormulaSubsets":
-        if options.keys() & {"x", "y"}:
-            raise ArgumentError("update() takes a new formula and 'data', and not 'x' or 'y'.")
-        # The call holds its formula as 'x', and may hold its data as 'y'.
-        nodes = dict(call.arguments)
-        moved = {
-            place: nodes[name]
-            for name, place in (("formula", "x"), ("data", "y"))
-            if {name, place} <= set(nodes)
-        }
-        call = call.changed(None, ("formula", "data") if "y" in moved else ("formula",), **moved)
-        return self.of(call, specification, {**self._options, **with_defaults(regsubsets, options)})
+    return replace(
+        fit.cross_validate(nfolds, foldid), call=record_fit(cv_regsubsets, given, name="cv_regsubsets")
+    )
 
 
 def _matrix_rows(x: object, y: object, given: Mapping[str, Any]) -> AnyData:

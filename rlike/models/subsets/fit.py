@@ -3,33 +3,27 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeAlias, overload
+from typing import TYPE_CHECKING, Any, TypeAlias, cast, overload
 
 import numpy as np
 import pandas as pd
 
 from rlike.arguments import match_option, public, whole_number
 from rlike.arrays import Floats, Ints, series, table
-from rlike.calls.recording import Call
 from rlike.design.formula_design import FormulaDesign
 from rlike.design.layout import INTERCEPT
-from rlike.design.model_data import AnyData
-from rlike.design.predictors import Predictors
 from rlike.errors import InputError
-from rlike.fits.augmenting import augmented
-from rlike.fits.own_rows import labelled, predictors_of, residuals_of
-from rlike.fits.row_wise import predicts_row_wise, row_wise
-from rlike.formulas.terms import Terms
+from rlike.fits.rules import PredictionRule
 from rlike.models.subsets.outcome import Outcome, pose, search
 from rlike.models.subsets.plan import Plan
 from rlike.models.subsets.summary import SubsetsSummary
 from rlike.numerics.least_squares import LeastSquares
 from rlike.regression.criteria import Scores, criteria_table, error_variance
-from rlike.reports.base import Report, Section
+from rlike.reports.base import Section
 from rlike.reports.tidy import one_row
 from rlike.resampling.folds import Sample
-from rlike.resampling.tuning import Tunable, Tuning
-from rlike.row_results import row_table, row_vector
+from rlike.resampling.tunable import Tunable
+from rlike.resampling.tuning import Tuning
 from rlike.rtext import Table
 
 if TYPE_CHECKING:
@@ -43,12 +37,11 @@ _ALGORITHMS = {"seqrep": "'sequential replacement'"}
 
 
 @dataclass(frozen=True, eq=False)
-class SubsetsFit(Report, Tunable):
+class SubsetsFit(Tunable):
     """The subsets that a search found. A model's `id` is its row in the summary, from 1."""
 
-    call: Call | None
-    model_data: AnyData
     outcome: Outcome
+    _internal = ("outcome", "plan")
 
     @property
     def plan(self) -> Plan:
@@ -62,14 +55,6 @@ class SubsetsFit(Report, Tunable):
     @property
     def method(self) -> str:
         return self.plan.method
-
-    @property
-    def terms(self) -> Terms:
-        """Those of the full model."""
-        design = self.model_data.design
-        if not isinstance(design, FormulaDesign):
-            raise InputError("This search was given a matrix, so it has no formula.")
-        return design.terms.of_fit(self.model_data)
 
     @property
     def nbest(self) -> int:
@@ -145,27 +130,18 @@ class SubsetsFit(Report, Tunable):
     @overload
     def predict(self, newdata: object = ..., id: Iterable[int] = ...) -> pd.DataFrame: ...
     @public
-    @predicts_row_wise
     def predict(self, newdata: object = None, id: Ids = None) -> "pd.Series[float] | pd.DataFrame":
         """One model's predictions for `newdata` or the fit's own rows; for several, a column for each."""
-        data = self.model_data
-        predictors = predictors_of(data, newdata)
-        if isinstance(id, Iterable) and not isinstance(id, str):
-            ids = list(id)
-            return row_table(*labelled(data, predictors, self._predicted(predictors, ids)), pd.Index(ids))
-        return row_vector(*labelled(data, predictors, self._predicted(predictors, [id])[:, 0]))
+        return self._predicted(newdata, self._rule(id))
 
-    @public
-    @row_wise
-    def fitted(self, id: int | None = None) -> "pd.Series[float]":
-        """One model's fitted values."""
-        return self.predict(None, self._checked(id))
-
-    @public
-    @row_wise
-    def resid(self, id: int | None = None) -> "pd.Series[float]":
-        """One model's residuals."""
-        return residuals_of(self.model_data, self._predicted(self.model_data.predictors, [id])[:, 0])
+    def _rule(self, id: Ids = None) -> PredictionRule:
+        is_list = isinstance(id, Iterable) and not isinstance(id, str)
+        ids = list(cast(Iterable[int], id)) if is_list else [id]
+        coefficients = np.zeros((1 + len(self.model_data.names), len(ids) or 1))
+        for column, (chosen, solution) in zip(coefficients.T, map(self._model, ids or [None]), strict=True):
+            column[0], column[1 + chosen] = solution.intercepts[0], solution.slopes[:, 0]
+        rule = PredictionRule.linear(coefficients)
+        return replace(rule, layout=partial(table, columns=pd.Index(ids))) if is_list else rule
 
     def tidy(self) -> pd.DataFrame:
         """broom's table: a row for each model, with its columns and criteria."""
@@ -189,11 +165,6 @@ class SubsetsFit(Report, Tunable):
             for name, loss in losses.items()
         }
         return one_row({"method": self.method, "models": len(scores.rss)} | ids | {"nobs": self.nobs()})
-
-    @public
-    def augment(self, data: object = None, newdata: object = None, id: int | None = None) -> pd.DataFrame:
-        """The fit's rows, or `newdata`, with one model's `.fitted` and `.resid`."""
-        return augmented(self.model_data, data, newdata, partial(self._predicted, ids=[id]))
 
     @public
     def plot(
@@ -263,19 +234,10 @@ class SubsetsFit(Report, Tunable):
         root, names = solution.covariance_root(), self._names(columns)
         return table(error_variance(solution) * root @ root.T, names, names)
 
-    def _predicted(self, predictors: Predictors, ids: Sequence[object]) -> Floats:
-        # Only a model's own columns are read, so a value missing from another spoils nothing.
-        models = [self._model(one) for one in ids or [None]]
-        values = predictors.map(
-            lambda block: np.hstack([solution.predict(block[:, columns]) for columns, solution in models]),
-            len(models),
-        )
-        return predictors.plus_offset(values)
-
     def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
         plan, intercept = self.plan, self.model_data.intercept
         yield "Subset selection object"
-        if self.call:
+        if isinstance(self.model_data.design, FormulaDesign):
             yield f"Call: {self.call}"
         yield f"{len(plan.order)} Variables {' (and intercept)' if intercept else ''}"
         flags = np.where(

@@ -251,7 +251,7 @@ def test_resampling_scores_the_held_out_deviance():
     held_out = -2 * stats.bernoulli.logpmf(rows.y, fit.fitted()).mean()
     assert f"{held_out:.4f}" in str(compare({"logistic": fit}, rows))
     set_seed(1)
-    assert bootstrap(fit, R=200).se.to_numpy() == pytest.approx(fit.standard_errors(), rel=0.3)
+    assert bootstrap(fit, R=200).se.to_numpy() == pytest.approx(np.sqrt(np.diag(fit.vcov())), rel=0.3)
 
 
 def test_dask_gives_the_fit_of_memory():

@@ -1,0 +1,110 @@
+"""lmtest's tests and intervals of each coefficient, under any covariance."""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from rlike.arguments import one_number, public
+from rlike.arrays import Floats, as_index, column_array
+from rlike.errors import InputError
+from rlike.inference.hypotheses import Covariance, estimates_under
+from rlike.inference.wald import coefficient_headings, interval_table, t_intervals, wald_tests
+from rlike.reports.base import Section
+from rlike.reports.printed_frame import PrintedFrame
+from rlike.reports.tidy import coefficient_frame
+from rlike.rtext import coefficient_table
+
+
+class CoefficientTests(PrintedFrame):
+    """A DataFrame that prints as lmtest's. `reference_df` is infinite for z tests."""
+
+    _metadata: ClassVar[list[str]] = ["reference_df"]
+    reference_df: float = math.inf
+
+    @public
+    def confint(self, parm: str | Iterable[str] | None = None, level: float = 0.95) -> pd.DataFrame:
+        """Intervals from the table's own standard errors."""
+        estimates, errors = (column_array(self, at) for at in range(2))
+        ends = t_intervals(estimates, errors, level, self.reference_df)
+        return interval_table(ends, self.index.tolist(), parm, level)
+
+    @public
+    def tidy(self, conf_int: bool = False, conf_level: float = 0.95) -> pd.DataFrame:
+        """The table under broom's names."""
+        return coefficient_frame(
+            self.index, self.iloc[:, :4].to_numpy(), self.confint(level=conf_level) if conf_int else None
+        )
+
+    def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
+        yield f"\n{'z' if math.isinf(self.reference_df) else 't'} test of coefficients:\n"
+        yield from self._body(digits, signif_stars)
+        yield ""
+
+    def _numbers(
+        self, values: Floats, columns: list[str], digits: int, signif_stars: bool
+    ) -> Iterable[Section]:
+        return coefficient_table(values, self.index, columns, digits, signif_stars)
+
+
+@public
+def coeftest(
+    x: Any,
+    vcov_: Covariance = None,
+    df: float | None = None,
+    *,
+    vcov: Covariance = None,
+    type: str | None = None,
+) -> CoefficientTests:
+    """Tests each coefficient under a covariance: a matrix, or a function of the fit such as `vcovHC`.
+
+    A glm, or a `df` of 0 or infinity, gets z tests. `type` is passed on to the function.
+
+    >>> from rlike import data, lm
+    >>> coeftest(lm("mpg ~ wt + hp", data=data("mtcars")), vcovHC).shape
+    (3, 4)
+    """
+    vcov = vcov if vcov_ is None else vcov_
+    if type is not None:
+        if not callable(vcov):
+            raise InputError("'type' goes with a function as 'vcov', such as vcovHC.")
+        vcov = partial(vcov, type=type)
+    estimates = estimates_under(x, vcov, "coeftest")
+    if df is None:
+        df = math.inf if x._large_sample or callable(estimates.df) else estimates.df
+    if df != math.inf and one_number(df, "df") <= 0:
+        df = math.inf
+    values = wald_tests(replace(estimates, df=df))
+    # SciPy's tails do not keep NaN apart from NA.
+    np.copyto(values[:, 3], values[:, 2], where=np.isnan(values[:, 2]))
+    # Aliased rows show where `coef` has them, which for an aov it has not.
+    is_whole = estimates.rank == len(values) or (vcov is None and len(x.coef()) == len(values))
+    shown = slice(None) if is_whole else estimates.estimable
+    result = CoefficientTests(
+        values[shown], as_index(estimates.names)[shown], as_index(coefficient_headings(df))
+    )
+    result.reference_df = df
+    return result
+
+
+@public
+def coefci(
+    x: Any,
+    parm: str | Iterable[str] | None = None,
+    level: float = 0.95,
+    vcov_: Covariance = None,
+    df: float | None = None,
+    *,
+    vcov: Covariance = None,
+) -> pd.DataFrame:
+    """The confidence intervals that go with `coeftest`.
+
+    >>> from rlike import data, lm
+    >>> coefci(lm("mpg ~ wt + hp", data=data("mtcars")), "wt", vcov=vcovHC).round(2).to_numpy().tolist()
+    [[-5.45, -2.31]]
+    """
+    return coeftest(x, vcov_, df, vcov=vcov).confint(parm, level)

@@ -1,0 +1,209 @@
+"""The verbs of every fit that has estimates with a covariance."""
+
+import math
+from collections.abc import Iterable
+from typing import Any, ClassVar, cast
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from rlike.arguments import confidence_level, match_option, public
+from rlike.arrays import Floats, series
+from rlike.fits.estimates import Estimates
+from rlike.fits.fit import Fit
+from rlike.fits.forwarding import applies, method_of
+from rlike.fits.likelihood import LogLik
+from rlike.inference import coefficient_tests, collinearity
+from rlike.inference.hypotheses import (
+    Covariance,
+    Hypotheses,
+    contrast_t_test,
+    estimates_under,
+    hypothesis_table,
+)
+from rlike.inference.marginal_tests import MarginalTests
+from rlike.inference.refitted_terms import refitted_table
+from rlike.inference.single_terms import Scope, terms_to_add, terms_to_drop
+from rlike.inference.wald import wald_intervals, wald_tests
+from rlike.reports.anova_table import AnovaTable
+from rlike.reports.htest import HTest
+from rlike.reports.methods import needs
+from rlike.reports.tidy import coefficient_frame
+
+
+class Estimated(Fit):
+    """A fit that defines `_estimates`, and so has Wald tests, intervals, `tidy` and a place in tables.
+
+    A method `logLik() -> LogLik` adds `AIC`, `BIC`, `extractAIC`, `drop1`, `add1` and `step`. A method
+    `_scores() -> Scores` adds the sandwich covariances. A model with an exact route overrides the verb.
+    """
+
+    _large_sample: ClassVar[bool] = False
+    """Whether `coeftest` gives z tests even where the dispersion is estimated, as it does for a glm."""
+
+    coeftest = coefficient_tests.coeftest
+    coefci = coefficient_tests.coefci
+    vif = collinearity.vif
+
+    def _estimates(self) -> Estimates:
+        raise NotImplementedError
+
+    @property
+    def _error_df(self) -> float | None:
+        """The residual degrees of freedom that tables of tests show, if the model has any."""
+        return cast(float | None, cast(Any, self).df_residual) if applies(self, "df_residual") else None
+
+    def nobs(self) -> int:
+        """The number of rows used."""
+        return self.model_data.n
+
+    @property
+    def coefficients(self) -> "pd.Series[float]":
+        """The estimates, with NaN for the aliased ones."""
+        estimates = self._estimates()
+        return series(estimates.values, estimates.names)
+
+    @public
+    def coef(self, complete: bool = True) -> "pd.Series[float]":
+        """The coefficients. Aliased ones are NaN, or left out with `complete=False`."""
+        return self.coefficients if complete else self.coefficients.dropna()
+
+    @public
+    def vcov(self, complete: bool = True) -> pd.DataFrame:
+        """The covariance of the coefficients. Aliased ones are NaN, or left out with `complete=False`."""
+        return self._estimates().covariance_table(complete)
+
+    @public
+    def confint(self, parm: str | Iterable[str] | None = None, level: float = 0.95) -> pd.DataFrame:
+        """Wald intervals for the coefficients named in `parm`, or for all."""
+        return wald_intervals(self._estimates(), parm, level)
+
+    @public
+    def tidy(
+        self,
+        conf_int: bool = False,
+        conf_level: float = 0.95,
+        exponentiate: bool = False,
+        vcov: Covariance = None,
+    ) -> pd.DataFrame:
+        """A row for each coefficient. `exponentiate` applies to the estimates and intervals.
+
+        Under another covariance `vcov`, the intervals are Wald's.
+        """
+        level, estimates = confidence_level(conf_level, "conf_level"), estimates_under(self, vcov, "tidy")
+        intervals = None
+        if conf_int:
+            intervals = self.confint(level=level) if vcov is None else wald_intervals(estimates, None, level)
+        frame = coefficient_frame(estimates.names, wald_tests(estimates), intervals)
+        if exponentiate:
+            columns = frame.columns.intersection(["estimate", "conf.low", "conf.high"])
+            with np.errstate(over="ignore"):
+                frame[columns] = np.exp(frame[columns])
+        return frame
+
+    @public
+    def contrast_test(
+        self,
+        c: Hypotheses,
+        rhs: float = 0,
+        alternative: str = "two.sided",
+        conf_level: float = 0.95,
+        vcov: Covariance = None,
+    ) -> HTest:
+        """The t or z test and interval of one combination of coefficients, such as "wt - hp"."""
+        return contrast_t_test(self, c, rhs, alternative, conf_level, vcov)
+
+    @public
+    def linearHypothesis(
+        self,
+        hypothesis_matrix: Hypotheses,
+        rhs: ArrayLike | None = None,
+        test: str = "Chisq",
+        vcov_: Covariance = None,
+        singular_ok: bool = False,
+        *,
+        vcov: Covariance = None,
+    ) -> AnovaTable:
+        """The Wald test of equations in the coefficients, such as "wt = 0", or of a matrix and `rhs`."""
+        return hypothesis_table(
+            self, hypothesis_matrix, rhs, test, vcov if vcov_ is None else vcov_, singular_ok
+        )
+
+    @public
+    def Anova(
+        self,
+        *,
+        type: int | str = "II",
+        test_statistic: str | None = None,
+        white_adjust: bool | str = False,
+        vcov_: Covariance = None,
+        singular_ok: bool | None = None,
+        vcov: Covariance = None,
+    ) -> AnovaTable:
+        """Type II or type III tests of the terms."""
+        covariance = self._white_adjusted(white_adjust, vcov_ if vcov is None else vcov)
+        return self._marginal_table(type, test_statistic, covariance, singular_ok)
+
+    def _marginal_table(
+        self, type: int | str, statistic: str | None, vcov: Covariance, singular_ok: bool | None
+    ) -> AnovaTable:
+        """Wald tests: "Chisq" or "Wald", or "F" for a model with residual degrees of freedom."""
+        choices = ("Chisq", "Wald") if self._error_df is None else ("Chisq", "Wald", "F")
+        is_f = match_option(statistic or choices[0], "test_statistic", choices) == "F"
+        marginal = MarginalTests.of(self, type, vcov, singular_ok, with_intercept=True)
+        return marginal.table(
+            "Analysis of Deviance Table", marginal.wald_columns(self._error_df if is_f else None)
+        )
+
+    def _white_adjusted(self, white_adjust: bool | str, otherwise: Covariance) -> Covariance:
+        """The covariance that car's `white.adjust` asks for, if it asks for one."""
+        if not white_adjust:
+            return otherwise
+        choices = ("hc3", "hc0", "hc1", "hc2", "hc4")
+        kind = match_option("hc3" if white_adjust is True else white_adjust, "white_adjust", choices)
+        return cast(pd.DataFrame, method_of(self, "vcovHC")(kind.upper()))
+
+    def _likelihood(self) -> LogLik:
+        return cast(LogLik, cast(Any, self).logLik())
+
+    def _likelihood_columns(self) -> dict[str, float]:
+        """For `glance`."""
+        return {"logLik": float(self._likelihood()), "AIC": self.AIC(), "BIC": self.BIC()}
+
+    def _fit_statistics(self) -> dict[str, float]:
+        """The rows under the coefficients in a regression table."""
+        found = {"Num.Obs.": float(self.nobs())}
+        if hasattr(type(self), "logLik"):
+            found |= {"AIC": self.AIC(), "BIC": self.BIC(), "Log.Lik.": float(self._likelihood())}
+        return found
+
+    @needs("logLik")
+    @public
+    def AIC(self, k: float = 2) -> float:
+        """-2 logLik + k df."""
+        likelihood = self._likelihood()
+        return -2 * likelihood + k * likelihood.df
+
+    @needs("logLik")
+    def BIC(self) -> float:
+        """AIC with k = log(n)."""
+        return self.AIC(k=math.log(self._likelihood().nobs))
+
+    @needs("logLik")
+    @public
+    def extractAIC(self, scale: float = 0, k: float = 2) -> Floats:
+        """The number of parameters, and the AIC with a penalty of `k` for each. `scale` is unused."""
+        return np.array([self._likelihood().df, self.AIC(k)])
+
+    @needs("logLik")
+    @public
+    def drop1(self, scope: Scope = None, scale: float = 0, test: str = "none", k: float = 2) -> AnovaTable:
+        """The effect of dropping each term that marginality allows. `test` is "none" or "Chisq"."""
+        return refitted_table(self, "-", terms_to_drop(self, scope), test, k)
+
+    @needs("logLik")
+    @public
+    def add1(self, scope: Scope = None, scale: float = 0, test: str = "none", k: float = 2) -> AnovaTable:
+        """The effect of adding each term of `scope`, a formula or labels."""
+        return refitted_table(self, "+", terms_to_add(self, scope), test, k)
