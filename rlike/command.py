@@ -26,10 +26,17 @@ from rlike.rtext.strings import show_controls
 EXAMPLES = """examples:
   rlike lm "lpsa ~ . - train" prostate
   rlike lm "y ~ ." export.csv sep=";" dec=, subset="age > 60" --show anova
+  rlike lm "wage ~ as_factor(region)" survey.dta
   rlike glm "am ~ wt" mtcars family=binomial"""
 CONSTANTS = {"TRUE": True, "True": True, "FALSE": False, "False": False, "NULL": None, "None": None}
 # These hold R code or cell text, in which a number is still text.
-TEXT_ARGUMENTS = ("subset", "weights", "offset", "na_strings")
+TEXT_ARGUMENTS = ("subset", "weights", "offset", "na_strings", "na", "range", "col_select")
+READERS = {
+    ".dta": "read_dta",
+    **dict.fromkeys((".sav", ".zsav"), "read_sav"),
+    **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "read_excel"),
+    **dict.fromkeys((".tsv", ".tab"), "read_delim"),
+}
 
 
 class _Escaping(io.TextIOBase):
@@ -77,10 +84,11 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("fitter", help=", ".join(fitters()))
     parser.add_argument("formula", help="an R formula, which sees only the data's columns")
     parser.add_argument(
-        "data", help="a CSV, Parquet, RDS or RData file, - for standard input, or a bundled name"
+        "data",
+        help="a CSV, Excel, Stata, SPSS, Parquet, RDS or RData file, - for standard input, or a bundled name",
     )
     parser.add_argument(
-        "options", nargs="*", default=[], metavar="name=value", help="for the fitter or read_csv"
+        "options", nargs="*", default=[], metavar="name=value", help="for the fitter or the reader"
     )
     parser.add_argument("--show", choices=["summary", "print", "anova", "coef"], help="default: the summary")
     parser.add_argument("--digits", type=int, help="significant digits")
@@ -105,18 +113,25 @@ def _options(words: Sequence[str]) -> dict[str, Any]:
     for word in words:
         name, equals, text = word.partition("=")
         name = "lambda_" if name == "lambda" else name.replace(".", "_")
-        if not equals or name in ("data", "env", "file", "text"):
+        if not equals or name in ("data", "env", "file", "path", "text"):
             raise InputError(f"'{word}' is not an option. Write name=value, and put the formula in quotes.")
-        options[name] = _value(text, name in TEXT_ARGUMENTS)
+        # A sheet called 2024 is not the 2024th.
+        options[name] = _value(text, name in TEXT_ARGUMENTS or bool(re.fullmatch(r"sheet=\d{4,}", word)))
     return options
+
+
+def _reader(source: str) -> Callable[..., object]:
+    """The reader that a file's name calls for, among those that take options."""
+    plain = re.sub(r"\.(gz|bz2|xz|zip)$", "", source.lower())
+    reader: Callable[..., object] = getattr(rlike, READERS.get(Path(plain).suffix, "read_csv"))
+    return reader
 
 
 def _read(source: str, options: Mapping[str, Any]) -> object:
     path, suffix = Path(source), Path(source).suffix.lower()
     is_bundled = not path.is_file() and source.isidentifier()
     if not is_bundled and suffix not in (".parquet", ".pq", ".rds", ".rda", ".rdata"):
-        reader = rlike.read_delim if suffix in (".tsv", ".tab") else rlike.read_csv
-        return reader(sys.stdin.buffer if source == "-" else source, **options)
+        return _reader(source)(sys.stdin.buffer if source == "-" else source, **options)
     if options:
         raise InputError(f"Only text files take {listing(list(options))}.")
     if is_bundled:
@@ -142,7 +157,7 @@ def _report(arguments: argparse.Namespace) -> str:
     if name not in known:
         raise InputError(f"There is no fitter '{name}'.{suggestion(name, known)} See rlike --help.")
     options = _options(arguments.options)
-    for_reader = set(inspect.signature(rlike.read_csv).parameters) - set(
+    for_reader = set(inspect.signature(_reader(arguments.data)).parameters) - set(
         inspect.signature(known[name]).parameters
     )
     frame = _read(arguments.data, {key: options.pop(key) for key in for_reader & set(options)})

@@ -13,7 +13,8 @@ from rlike.expressions import coerce
 from rlike.expressions.contrasts import contrast_for
 from rlike.expressions.convert import as_pandas, as_value
 from rlike.expressions.foreign import column_names, library_of
-from rlike.expressions.values import LOGICAL_LEVELS, Factor, Logical, Matrix, Value, kind, length
+from rlike.expressions.value_labels import labels_of
+from rlike.expressions.values import LOGICAL_LEVELS, Factor, Logical, Matrix, Numeric, Value, kind, length
 from rlike.row_results import index_of, row_vector
 
 # Without an index there is none to invent: a numbered one would misalign when stored in a frame.
@@ -47,13 +48,41 @@ def factor(
 
 
 @public
-def as_factor(x: object) -> Column:
-    """`factor(x)`, except that a factor keeps its unused levels.
+def as_factor(x: object, levels: str = "default", ordered: bool | None = None) -> Column:
+    """A factor of a labelled column's labels, as haven's. Of any other column, R's as.factor.
+
+    That is `factor(x)`, except that a factor keeps its unused levels.
+
+    Parameters
+    ----------
+    x
+        A column, or a pandas DataFrame, of which only the labelled columns are converted.
+    levels
+        What names the levels of a labelled column: "default" (the label, or the code if it has none),
+        "labels" (other codes become missing), "values" or "both".
+    ordered
+        Whether the factor is ordered; by default, only if `x` is.
+
+    Returns
+    -------
+    A categorical Series with `x`'s index, a Categorical if `x` has no index, or a data frame.
 
     >>> as_factor([8, 4, 8]).categories.tolist()
     ['4', '8']
     """
-    return _like(x, run("as.factor", x, {})[0])
+    if isinstance(x, pd.DataFrame):
+        result = x.copy(deep=IS_PANDAS_2)
+        for place, (_, column) in enumerate(x.items()):
+            if labels_of(column):
+                result.isetitem(place, as_factor(column, levels, ordered).array)
+        return result
+    if column_names(x) is not None:
+        raise ArgumentError("as_factor() takes a column or a pandas DataFrame, and no other frame.")
+    labels, codes = labels_of(x), x
+    if labels and labels.missing:
+        # Whoever kept the codes that SPSS declares missing wants to see them.
+        codes = Numeric(np.asarray(x), labels=labels)
+    return _like(x, run("as_factor", codes, given({"levels": levels, "ordered": ordered}))[0])
 
 
 @public

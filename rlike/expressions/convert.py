@@ -20,6 +20,7 @@ from rlike.expressions import coerce, foreign
 from rlike.expressions.carried import carried_contrast
 from rlike.expressions.dates import clock_times, counted, placed
 from rlike.expressions.limits import MAX_LENGTH, check_size
+from rlike.expressions.value_labels import LabelledArray, labels_of
 from rlike.expressions.values import Factor, Logical, Matrix, Numeric, Value, kind, logical, string
 
 # An Index is immutable, so its identity tells its texts. Holding it keeps its id from being reused.
@@ -47,7 +48,8 @@ def as_value(obj: object, name: str) -> Value:
         return _from_array(obj, name)
     if isinstance(obj, pd.Categorical):
         factor, own = _from_categorical(obj, name), carried_contrast(obj.categories)
-        return factor if own is None else replace(factor, contrast=own)
+        labels = labels_of(obj)
+        return factor if own is None and labels is None else replace(factor, contrast=own, labels=labels)
     if isinstance(obj, pd.Series | pd.Index) and not isinstance(obj, pd.MultiIndex):
         return as_value(array_in(obj), name)
     if isinstance(obj, ExtensionArray):
@@ -182,6 +184,8 @@ def _category_texts(categories: "pd.Index[Any]", name: str) -> list[str]:
 
 def _from_extension(column: ExtensionArray, name: str) -> Value:
     dtype = column.dtype
+    if isinstance(column, LabelledArray):
+        return Numeric(column.dtype.labels.masked(column.codes), labels=column.dtype.labels)
     if isinstance(dtype, pd.StringDtype) or dtype.kind == "U":
         codes, distinct = column.factorize()
         return coerce.distinct_text_vector(codes, distinct.tolist())
@@ -204,9 +208,7 @@ def _from_extension(column: ExtensionArray, name: str) -> Value:
 
 def _from_times(column: ExtensionArray) -> Numeric:
     if isinstance(column, pd.arrays.PeriodArray):
-        starts = column.to_timestamp().to_numpy()
-        # pandas writes frequencies of a day or longer in capitals.
-        return counted(starts.astype("M8[D]") if column.freqstr != column.freqstr.lower() else starts)
+        return foreign.counted_periods(column)
     if column.dtype.kind == "m":
         return counted(pd.TimedeltaIndex(column).to_numpy())
     times = pd.DatetimeIndex(column)

@@ -14,6 +14,7 @@ from rlike.expressions import (
     factors,
     indexing,
     intervals,
+    labelled,
     maths,
     operators,
     polynomials,
@@ -37,11 +38,13 @@ __all__ = ["FUNCTIONS", "Memory", "Scope", "evaluate", "learns_labels"]
 _MODULES = (casts, comparisons, factors, indexing, intervals, maths, operators, polynomials, row_order)
 FUNCTIONS: dict[str, Function] = {
     name: function
-    for module in (*_MODULES, scaling, splines, summaries, texts, vectors)
+    for module in (*_MODULES, labelled, scaling, splines, summaries, texts, vectors)
     for name, function in module.functions.items()
 }
-_LABEL_LEARNERS = {":", "levels", "nlevels", *(name for name in factors.functions if "contr." not in name)}
-_PACKAGES = ("base", "stats", "splines", "utils")
+_LABEL_LEARNERS = {":", "levels", "nlevels", "as_factor"} | {
+    name for name in factors.functions if "contr." not in name
+}
+_PACKAGES = ("base", "stats", "splines", "utils", "haven", "forcats")
 
 _MONTHS = [pd.Timestamp(2000, month + 1, 1).month_name() for month in range(12)]
 

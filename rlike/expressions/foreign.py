@@ -1,5 +1,6 @@
 """Columns and frames of libraries other than pandas."""
 
+import json
 from collections.abc import Iterator
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -99,9 +100,25 @@ def from_polars(column: Any, name: str) -> Value | None:
     if dtype in (pl.Date, pl.Datetime, pl.Duration):
         zone = dtype.time_zone if isinstance(dtype, pl.Datetime) else None
         return counted(column.to_numpy(), ZoneInfo(zone) if zone else None)
+    if hasattr(dtype, "ext_name") and dtype.ext_name() == "pandas.period":
+        return _from_periods(column)
     if column.null_count() == len(column):
         return logical(np.zeros(len(column), bool), np.ones(len(column), bool))
     raise InputError(f"'{name}' has dtype {dtype}, which is not numbers, text, logicals or dates.")
+
+
+def _from_periods(column: Any) -> Numeric:
+    """Polars keeps pandas' periods, which are R's dates, as an extension type that it cannot read."""
+    ordinals = column.ext.storage().fill_null(pd.NaT.value).to_numpy()
+    frequency = json.loads(column.dtype.ext_metadata())["freq"]
+    return counted_periods(pd.arrays.PeriodArray(ordinals, dtype=pd.PeriodDtype(frequency)))
+
+
+def counted_periods(periods: pd.arrays.PeriodArray) -> Numeric:
+    """The start of each period, in days if it is a day or longer."""
+    starts = periods.to_timestamp().to_numpy()
+    # pandas writes frequencies of a day or longer in capitals.
+    return counted(starts.astype("M8[D]") if periods.freqstr != periods.freqstr.lower() else starts)
 
 
 def _codes(enum: Any) -> Ints:

@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass, replace
 from datetime import tzinfo
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rlike.arrays import Bools, Floats, Ints
+
+if TYPE_CHECKING:
+    from rlike.expressions.value_labels import ValueLabels
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,12 +19,13 @@ class Numeric:
 
     A column keeps its own integer or float dtype, so that reading it copies nothing; arithmetic is
     done in float64. `unit` is "days" for dates and "seconds" for timestamps, both since 1970.
-    `zone` is the time zone in which timestamps fall on dates.
+    `zone` is the time zone in which timestamps fall on dates. `labels` are what `as_factor` reads.
     """
 
     values: NDArray[Any]
     unit: str = ""
     zone: tzinfo | None = None
+    labels: "ValueLabels | None" = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +56,7 @@ class Factor:
     ordered: bool = False
     is_text: bool = False
     contrast: str | Contrast | None = None
+    labels: "ValueLabels | None" = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,7 +86,7 @@ def length(value: Value) -> int:
 def rebuilt(value: Value, array: NDArray[Any]) -> Value:
     """A value of the same kind, with other numbers or codes."""
     if isinstance(value, Numeric):
-        return Numeric(array, value.unit, value.zone)
+        return Numeric(array, value.unit, value.zone, value.labels)
     return Matrix(array, value.names) if isinstance(value, Matrix) else replace(value, codes=array)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from rlike.arguments import public
+from rlike.arguments import match_option, public
 from rlike.errors import ArgumentError, InputError, suggestion
 from rlike.files.delimited import read_csv
 
@@ -62,6 +62,26 @@ def data(name: str | None = None, package: str | None = None) -> pd.DataFrame:
             f'Write data("{name}", package="{home}").'
         )
     return _read(name).copy()
+
+
+@public
+def example_file(name: str) -> str:
+    """The path of a bundled file on which to try `read_dta` and `read_excel`.
+
+    Parameters
+    ----------
+    name
+        "birthwt.dta" or "birthwt.xlsx". Each holds five columns of the set `birthwt`.
+
+    Returns
+    -------
+    The path, as text.
+
+    >>> Path(example_file("birthwt.dta")).is_file()
+    True
+    """
+    names = sorted(path.name for path in (FOLDER / "examples").iterdir())
+    return str(FOLDER / "examples" / match_option(name, "name", names))
 
 
 def _listing(package: str | None) -> pd.DataFrame:

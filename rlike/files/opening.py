@@ -22,15 +22,17 @@ _ENCODINGS = {
 }
 # By their first bytes. They only choose the message for a file that is no text.
 _BINARY_FORMATS = {
-    (b"\xd0\xcf\x11\xe0",): "an Excel workbook. Save it as CSV, or read it with pandas.read_excel",
-    (b"PK\x03\x04",): "a workbook or a zip archive. Save a workbook as CSV; end an archive's name in .zip",
+    (b"\xd0\xcf\x11\xe0",): "an Excel workbook. Read it with read_excel",
+    (
+        b"PK\x03\x04",
+    ): "a workbook or a zip archive. Read a workbook with read_excel; end an archive's name in .zip",
     (b"\x1f\x8b", b"BZh", b"\xfd7zXZ"): (
         "compressed. End its name in .gz, .bz2 or .xz or, if R saved it, use readRDS or load"
     ),
     (b"RDX", b"X\n\0"): "one of R's data files. Read it with readRDS or load",
     (b"PAR1",): "a Parquet file. Read it with pandas.read_parquet",
-    (b"$FL2", b"$FL3"): "an SPSS file. Read it with pandas.read_spss",
-    (b"<stata_dta>",): "a Stata file. Read it with pandas.read_stata",
+    (b"$FL2", b"$FL3"): "an SPSS file. Read it with read_sav",
+    (b"<stata_dta>",): "a Stata file. Read it with read_dta",
 }
 
 
@@ -82,8 +84,26 @@ def _binary_format(content: bytes) -> str | None:
     return found if found and b"\0" in content else None
 
 
+def _name(file: File | None) -> object:
+    return file if isinstance(file, str | os.PathLike) else getattr(file, "name", "file")
+
+
+def wrong_format(file: File, content: bytes, reader: str, error: object) -> InputError:
+    """The error for a file that the library behind `reader` could not parse."""
+    description = _binary_format(content)
+    if description and reader not in description:
+        cause = f"It is {description}"
+    elif not content:
+        cause = "It is empty"
+    elif b"\0" not in content:
+        cause = "It is a text file. If it holds a table, read it with read_csv"
+    else:
+        cause = f"It is damaged, cut short or of another format ({error})"
+    return InputError(f"{reader} cannot read '{_name(file)}'. {cause}.")
+
+
 def _not_text(file: File | None, content: bytes, line: int, encoding: str) -> InputError:
-    name = file if isinstance(file, str | os.PathLike) else getattr(file, "name", "file")
+    name = _name(file)
     if description := _binary_format(content):
         return InputError(f"'{name}' is not a text file: it is {description}.")
     return InputError(

@@ -13,8 +13,10 @@ from rlike.arrays import Floats, array_in, numbered, numerals
 from rlike.errors import InputError
 from rlike.expressions import coerce
 from rlike.expressions.carried import carrying
+from rlike.expressions.value_labels import ValueLabels, with_labels
 from rlike.expressions.values import Contrast
 from rlike.files import r_times
+from rlike.files.descriptions import describe
 from rlike.files.r_nodes import Node
 
 _Type = RObjectType
@@ -64,12 +66,6 @@ class Place:
     @property
     def name(self) -> str:
         return f"'{self.path}'" if self.path else "The object"
-
-
-class _Shared(dict[str, Any]):
-    def __deepcopy__(self, memo: object) -> Self:
-        # Each operation on a frame deep-copies its attrs, and a survey has thousands of labels.
-        return self
 
 
 def convert(node: Node, place: Place) -> Any:
@@ -161,7 +157,20 @@ def _elements(node: Node, place: Place) -> Any:
         integers = node.values().view(np.int64)
         return pd.arrays.IntegerArray(integers, integers == np.iinfo(np.int64).min)
     values = _atomic(node)
-    return _without_declared_missing(values, node) if "haven_labelled_spss" in classes else values
+    if "haven_labelled_spss" in classes:
+        values = _without_declared_missing(values, node)
+    return _with_value_labels(values, node) if "labels" in node.attributes else values
+
+
+def _with_value_labels(values: Any, node: Node) -> Any:
+    """As in haven. Other packages use the attribute for other things, so it must be named codes."""
+    labels = node.attributes["labels"]
+    if not (labels.is_atomic and "names" in labels.attributes) or "dim" in node.attributes:
+        return values
+    if {node.type, labels.type} not in ({_Type.STR}, {_Type.INT}, {_Type.REAL}, {_Type.INT, _Type.REAL}):
+        return values
+    codes = [None if pd.isna(code) else code for code in _atomic(labels).tolist()]
+    return with_labels(values, ValueLabels(tuple(zip(codes, labels.texts("names"), strict=True))))
 
 
 def _atomic(node: Node) -> Any:
@@ -286,9 +295,7 @@ def _data_frame(node: Node, place: Place) -> pd.DataFrame:
         described = [
             (name, part.attributes[attribute]) for name, part in parts if attribute in part.attributes
         ]
-        found = _Shared((name, _description(one)) for name, one in described if one.is_atomic)
-        if found:
-            frame.attrs[attribute] = found
+        describe(frame, attribute, {name: _description(one) for name, one in described if one.is_atomic})
     return frame
 
 
