@@ -105,7 +105,7 @@ from .classical.tables import (
     xtabs as xtabs,
 )
 from .classical.wilcoxon import wilcox_test as wilcox_test
-from .files.bundled import data as data
+from .files.bundled import data as data, example_file as example_file
 from .files.delimited import (
     read_csv as read_csv,
     read_csv2 as read_csv2,
@@ -113,6 +113,8 @@ from .files.delimited import (
     read_table as read_table,
 )
 from .files.saved import load as load, readRDS as readRDS
+from .files.surveys import read_dta as read_dta, read_sav as read_sav
+from .files.workbooks import excel_sheets as excel_sheets, read_excel as read_excel
 from .formulas.from_labels import reformulate as reformulate
 from .formulas.terms import as_formula as as_formula
 from .generics.comparing import (
