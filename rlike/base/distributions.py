@@ -1,127 +1,46 @@
-"""R's d, p and q functions for the normal, t, F and chi-squared distributions.
+"""R's d, p and q functions: the density, the tail probability and the quantile of each law."""
 
-Arguments broadcast. Scalars give a float, a Series or DataFrame keeps its labels, and the rest give an array.
-"""
-
-import math
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
-from rlike.arguments import as_numbers, public
-from rlike.arrays import Floats, Unlabelled, unlabelled
-from rlike.errors import ArgumentError, InputError, warn
-from rlike.numerics.laws import CHI_SQUARED, FAR_LOG_TAIL, FISHER, NORMAL, STUDENT, Law, noncentral
-from rlike.numerics.threads import by_element
-from rlike.pairing import Pairing
-from rlike.row_results import row_vector
-
-_Family = tuple[Law, dict[str, ArrayLike]]
-# In double precision, this many degrees of freedom are infinitely many.
-_MOST_DF = 1e20
-_FAR_TAIL = math.exp(FAR_LOG_TAIL)
-_RANGES = {
-    **dict.fromkeys(["df", "df1", "df2"], (math.ulp(0), math.inf, "positive")),
-    "sd": (0.0, math.inf, "positive"),
-    "p": (0.0, 1.0, "between 0 and 1"),
-    "log p": (-math.inf, 0.0, "at most 0"),
-}
+from rlike.arguments import public
+from rlike.base.law_calls import Family, counts, density, family, probability, quantile, rate_or_scale
+from rlike.numerics.count_laws import BINOMIAL, POISSON
+from rlike.numerics.laws import CHI_SQUARED, FISHER, NORMAL, STUDENT
+from rlike.numerics.shape_laws import BETA, EXPONENTIAL, GAMMA, LOGISTIC, UNIFORM, noncentral_beta
 
 
-def _family(central: Law, scipy_name: str, ncp: ArrayLike | None, **df: ArrayLike) -> _Family:
-    if ncp is None or (np.ndim(ncp) == 0 and ncp == 0):
-        return central, df
-    return noncentral(scipy_name), {**df, "ncp": ncp}
-
-
-def gamma_scale(rate: ArrayLike | None, scale: ArrayLike | None) -> ArrayLike:
-    """The scale of a distribution that may be given by its rate instead."""
-    if rate is None:
-        return 1 if scale is None else scale
-    if scale is not None:
-        raise ArgumentError("Give 'rate' or 'scale', but not both.")
-    rates = as_numbers(rate, "rate")
-    with np.errstate(all="ignore"):
-        return 1 / (rate if isinstance(rate, pd.Series | pd.DataFrame) else rates)
-
-
-def _evaluate(function: Callable[..., Floats], given: dict[str, ArrayLike]) -> Any:
-    if labelled := [(name, one) for name, one in given.items() if isinstance(one, pd.Series | pd.DataFrame)]:
-        pairing = Pairing(labelled[0][1].index, f"'{labelled[0][0]}'")
-        given = {name: pairing.take(values, name) for name, values in given.items()}
-    arrays = {name: as_numbers(values, name.removeprefix("log ")) for name, values in given.items()}
-    try:
-        shape = np.broadcast(*arrays.values()).shape
-    except ValueError:
-        sizes = ", ".join(f"'{name}' has {values.size}" for name, values in arrays.items())
-        raise InputError(f"The arguments must have one value or equally many, but {sizes}.") from None
-    first, *others = (_in_range(name, values) for name, values in arrays.items())
-    # A parameter that is one number stays one, so that what depends on it alone is worked out once.
-    others = [values.ravel() if values.size == 1 else _flat(values, shape) for values in others]
-    with np.errstate(all="ignore"):
-        result = by_element(function, _flat(first, shape), *others).reshape(shape)
-    for values in given.values():
-        if isinstance(values, pd.Series) and values.shape == shape:
-            return pd.Series(result, index=values.index, name=values.name, copy=False)
-        if isinstance(values, pd.DataFrame) and values.shape == shape:
-            return pd.DataFrame(result, index=values.index, columns=values.columns)
-    if len(shape) == 1 and any(type(one).__module__.startswith("polars") for one in given.values()):
-        return row_vector(result, unlabelled(len(result), Unlabelled.POLARS))
-    return result if shape else float(result)
-
-
-def _flat(values: Floats, shape: tuple[int, ...]) -> Floats:
-    return (values if values.shape == shape else np.broadcast_to(values, shape)).ravel()
-
-
-def _in_range(name: str, values: Floats) -> Floats:
-    """With NaN, and a warning, for the values that the argument cannot take."""
-    if name not in _RANGES:
-        return values
-    low, high, wording = _RANGES[name]
-    if np.count_nonzero(outside := (values < low) | (values > high)):
-        warn(f"NaNs produced: '{name.removeprefix('log ')}' must be {wording}.")
-        values = np.where(outside, np.nan, values)
-    return np.minimum(values, _MOST_DF) if name.startswith("df") else values
-
-
-def _density(family: _Family, x: ArrayLike, log: bool) -> Any:
-    law, parameters = family
-    function = law.log_density if log else lambda *given: np.exp(law.log_density(*given))
-    return _evaluate(function, {"x": x, **parameters})
-
-
-def _probability(family: _Family, q: ArrayLike, lower_tail: bool, log_p: bool) -> Any:
-    law, parameters = family
-
-    def tail(*given: Floats) -> Floats:
-        return law.log_tail(*given, upper=not lower_tail) if log_p else law.tail(*given, not lower_tail)
-
-    return _evaluate(tail, {"q": q, **parameters})
-
-
-def _quantile(family: _Family, p: ArrayLike, lower_tail: bool, log_p: bool) -> Any:
-    law, parameters = family
-
-    def inverse(p: Floats, *rest: Floats) -> Floats:
-        if log_p or ((p > 0) & (p < _FAR_TAIL)).any():
-            return law.log_inverse(p if log_p else np.log(p), *rest, upper=not lower_tail)
-        return law.inverse(p, *rest, not lower_tail)
-
-    return _evaluate(inverse, {"log p" if log_p else "p": p, **parameters})
+def _beta(shape1: ArrayLike, shape2: ArrayLike, ncp: ArrayLike | None) -> Family:
+    shapes = {"shape1": shape1, "shape2": shape2}
+    return (noncentral_beta(), {**shapes, "ncp": ncp}) if np.any(ncp) else (BETA, shapes)
 
 
 @public
 def dnorm(x: ArrayLike, mean: ArrayLike = 0, sd: ArrayLike = 1, log: bool = False) -> Any:
     """The density of the normal distribution.
 
-    >>> round(dnorm(0), 4)
-    0.3989
+    Parameters
+    ----------
+    x
+        The points. All arguments broadcast against each other.
+    mean, sd
+        The mean and the standard deviation.
+    log
+        Whether to give the logarithm.
+
+    Returns
+    -------
+    A float for numbers, a Series or DataFrame with its labels for those, and otherwise an array.
+    It has NaN, with a warning, where an argument is out of range.
+
+    Examples
+    --------
+    >>> round(dnorm(1.96), 4)
+    0.0584
     """
-    return _density((NORMAL, {"mean": mean, "sd": sd}), x, log)
+    return density((NORMAL, {"mean": mean, "sd": sd}), x, log)
 
 
 @public
@@ -130,10 +49,27 @@ def pnorm(
 ) -> Any:
     """The tail probability of the normal distribution.
 
+    Parameters
+    ----------
+    q
+        The points at which the tail ends.
+    mean, sd
+        The mean and the standard deviation.
+    lower_tail
+        Whether the tail is P(X <= x), and not P(X > x).
+    log_p
+        Whether probabilities are logarithms, which stay accurate far out in a tail.
+
+    Returns
+    -------
+    As in `dnorm`.
+
+    Examples
+    --------
     >>> round(pnorm(1.96), 4)
     0.975
     """
-    return _probability((NORMAL, {"mean": mean, "sd": sd}), q, lower_tail, log_p)
+    return probability((NORMAL, {"mean": mean, "sd": sd}), q, lower_tail, log_p)
 
 
 @public
@@ -142,20 +78,50 @@ def qnorm(
 ) -> Any:
     """The quantile of the normal distribution.
 
+    Parameters
+    ----------
+    p
+        The probabilities of the tail.
+    mean, sd
+        The mean and the standard deviation.
+    lower_tail
+        Whether the tail is P(X <= x), and not P(X > x).
+    log_p
+        Whether probabilities are logarithms, which stay accurate far out in a tail.
+
+    Returns
+    -------
+    As in `dnorm`.
+
+    Examples
+    --------
     >>> round(qnorm(0.975), 4)
     1.96
     """
-    return _quantile((NORMAL, {"mean": mean, "sd": sd}), p, lower_tail, log_p)
+    return quantile((NORMAL, {"mean": mean, "sd": sd}), p, lower_tail, log_p)
 
 
 @public
 def dt(x: ArrayLike, df: ArrayLike, ncp: ArrayLike | None = None, log: bool = False) -> Any:
     """The density of Student's t distribution.
 
-    >>> round(dt(0, 10), 4)
-    0.3891
+    Parameters
+    ----------
+    x, log
+        As in `dnorm`.
+    df, ncp
+        The degrees of freedom and the non-centrality.
+
+    Returns
+    -------
+    As in `dnorm`.
+
+    Examples
+    --------
+    >>> round(dt(1.96, 58), 4)
+    0.0599
     """
-    return _density(_family(STUDENT, "nct", ncp, df=df), x, log)
+    return density(family(STUDENT, "nct", ncp, df=df), x, log)
 
 
 @public
@@ -164,10 +130,23 @@ def pt(
 ) -> Any:
     """The tail probability of Student's t distribution.
 
+    Parameters
+    ----------
+    q, lower_tail, log_p
+        As in `pnorm`.
+    df, ncp
+        The degrees of freedom and the non-centrality.
+
+    Returns
+    -------
+    As in `dnorm`.
+
+    Examples
+    --------
     >>> round(pt(1.96, 58), 4)
     0.9726
     """
-    return _probability(_family(STUDENT, "nct", ncp, df=df), q, lower_tail, log_p)
+    return probability(family(STUDENT, "nct", ncp, df=df), q, lower_tail, log_p)
 
 
 @public
@@ -176,20 +155,46 @@ def qt(
 ) -> Any:
     """The quantile of Student's t distribution.
 
+    Parameters
+    ----------
+    p, lower_tail, log_p
+        As in `qnorm`.
+    df, ncp
+        The degrees of freedom and the non-centrality.
+
+    Returns
+    -------
+    As in `dnorm`.
+
+    Examples
+    --------
     >>> round(qt(0.975, 58), 4)
     2.0017
     """
-    return _quantile(_family(STUDENT, "nct", ncp, df=df), p, lower_tail, log_p)
+    return quantile(family(STUDENT, "nct", ncp, df=df), p, lower_tail, log_p)
 
 
 @public
 def df(x: ArrayLike, df1: ArrayLike, df2: ArrayLike, ncp: ArrayLike | None = None, log: bool = False) -> Any:
     """The density of the F distribution.
 
-    >>> round(df(1, 2, 2), 4)
-    0.25
+    Parameters
+    ----------
+    x, log
+        As in `dnorm`.
+    df1, df2, ncp
+        The degrees of freedom of the numerator and the denominator, and the non-centrality.
+
+    Returns
+    -------
+    As in `dnorm`.
+
+    Examples
+    --------
+    >>> round(df(1.67, 4, 58), 4)
+    0.2354
     """
-    return _density(_family(FISHER, "ncf", ncp, df1=df1, df2=df2), x, log)
+    return density(family(FISHER, "ncf", ncp, df1=df1, df2=df2), x, log)
 
 
 @public
@@ -203,10 +208,23 @@ def pf(
 ) -> Any:
     """The tail probability of the F distribution.
 
-    >>> round(pf(1.67, 4, 58, lower_tail=False), 4)
-    0.1693
+    Parameters
+    ----------
+    q, lower_tail, log_p
+        As in `pnorm`.
+    df1, df2, ncp
+        The degrees of freedom of the numerator and the denominator, and the non-centrality.
+
+    Returns
+    -------
+    As in `dnorm`.
+
+    Examples
+    --------
+    >>> round(pf(1.67, 4, 58), 4)
+    0.8307
     """
-    return _probability(_family(FISHER, "ncf", ncp, df1=df1, df2=df2), q, lower_tail, log_p)
+    return probability(family(FISHER, "ncf", ncp, df1=df1, df2=df2), q, lower_tail, log_p)
 
 
 @public
@@ -220,20 +238,46 @@ def qf(
 ) -> Any:
     """The quantile of the F distribution.
 
+    Parameters
+    ----------
+    p, lower_tail, log_p
+        As in `qnorm`.
+    df1, df2, ncp
+        The degrees of freedom of the numerator and the denominator, and the non-centrality.
+
+    Returns
+    -------
+    As in `dnorm`.
+
+    Examples
+    --------
     >>> round(qf(0.95, 4, 58), 4)
     2.5307
     """
-    return _quantile(_family(FISHER, "ncf", ncp, df1=df1, df2=df2), p, lower_tail, log_p)
+    return quantile(family(FISHER, "ncf", ncp, df1=df1, df2=df2), p, lower_tail, log_p)
 
 
 @public
 def dchisq(x: ArrayLike, df: ArrayLike, ncp: ArrayLike | None = None, log: bool = False) -> Any:
     """The density of the chi-squared distribution.
 
-    >>> round(dchisq(2, 2), 4)
-    0.1839
+    Parameters
+    ----------
+    x, log
+        As in `dnorm`.
+    df, ncp
+        The degrees of freedom and the non-centrality.
+
+    Returns
+    -------
+    As in `dnorm`.
+
+    Examples
+    --------
+    >>> round(dchisq(2, 3), 4)
+    0.2076
     """
-    return _density(_family(CHI_SQUARED, "ncx2", ncp, df=df), x, log)
+    return density(family(CHI_SQUARED, "ncx2", ncp, df=df), x, log)
 
 
 @public
@@ -242,10 +286,23 @@ def pchisq(
 ) -> Any:
     """The tail probability of the chi-squared distribution.
 
-    >>> round(pchisq(1.96, 3), 4)
-    0.4192
+    Parameters
+    ----------
+    q, lower_tail, log_p
+        As in `pnorm`.
+    df, ncp
+        The degrees of freedom and the non-centrality.
+
+    Returns
+    -------
+    As in `dnorm`.
+
+    Examples
+    --------
+    >>> round(pchisq(2, 3), 4)
+    0.4276
     """
-    return _probability(_family(CHI_SQUARED, "ncx2", ncp, df=df), q, lower_tail, log_p)
+    return probability(family(CHI_SQUARED, "ncx2", ncp, df=df), q, lower_tail, log_p)
 
 
 @public
@@ -254,7 +311,551 @@ def qchisq(
 ) -> Any:
     """The quantile of the chi-squared distribution.
 
-    >>> round(qchisq(0.95, 1), 4)
-    3.8415
+    Parameters
+    ----------
+    p, lower_tail, log_p
+        As in `qnorm`.
+    df, ncp
+        The degrees of freedom and the non-centrality.
+
+    Returns
+    -------
+    As in `dnorm`.
+
+    Examples
+    --------
+    >>> round(qchisq(0.95, 3), 4)
+    7.8147
     """
-    return _quantile(_family(CHI_SQUARED, "ncx2", ncp, df=df), p, lower_tail, log_p)
+    return quantile(family(CHI_SQUARED, "ncx2", ncp, df=df), p, lower_tail, log_p)
+
+
+@public
+def dbinom(x: ArrayLike, size: ArrayLike, prob: ArrayLike, log: bool = False) -> Any:
+    """The probability of a count under the binomial distribution.
+
+    Parameters
+    ----------
+    x, log
+        As in `dnorm`.
+    size, prob
+        The number of trials, and the chance of success in each.
+
+    Returns
+    -------
+    As in `dnorm`.
+
+    Examples
+    --------
+    >>> round(dbinom(2, 10, 0.3), 4)
+    0.2335
+    """
+    return density((BINOMIAL, {"size": size, "prob": prob}), counts(x), log)
+
+
+@public
+def pbinom(
+    q: ArrayLike, size: ArrayLike, prob: ArrayLike, lower_tail: bool = True, log_p: bool = False
+) -> Any:
+    """The tail probability of the binomial distribution.
+
+    Parameters
+    ----------
+    q, lower_tail, log_p
+        As in `pnorm`.
+    size, prob
+        The number of trials, and the chance of success in each.
+
+    Returns
+    -------
+    As in `dnorm`.
+
+    Examples
+    --------
+    >>> round(pbinom(2, 10, 0.3), 4)
+    0.3828
+    """
+    return probability((BINOMIAL, {"size": size, "prob": prob}), q, lower_tail, log_p)
+
+
+@public
+def qbinom(
+    p: ArrayLike, size: ArrayLike, prob: ArrayLike, lower_tail: bool = True, log_p: bool = False
+) -> Any:
+    """The quantile of the binomial distribution: the smallest count whose tail reaches `p`.
+
+    Parameters
+    ----------
+    p, lower_tail, log_p
+        As in `qnorm`.
+    size, prob
+        The number of trials, and the chance of success in each.
+
+    Returns
+    -------
+    As in `dnorm`.
+
+    Examples
+    --------
+    >>> round(qbinom(0.9, 10, 0.3), 4)
+    5.0
+    """
+    return quantile((BINOMIAL, {"size": size, "prob": prob}), p, lower_tail, log_p)
+
+
+@public
+def dpois(x: ArrayLike, lambda_: ArrayLike, log: bool = False) -> Any:
+    """The probability of a count under the Poisson distribution.
+
+    Parameters
+    ----------
+    x, log
+        As in `dnorm`.
+    lambda_
+        The mean.
+
+    Returns
+    -------
+    As in `dnorm`.
+
+    Examples
+    --------
+    >>> round(dpois(2, 2.5), 4)
+    0.2565
+    """
+    return density((POISSON, {"lambda_": lambda_}), counts(x), log)
+
+
+@public
+def ppois(q: ArrayLike, lambda_: ArrayLike, lower_tail: bool = True, log_p: bool = False) -> Any:
+    """The tail probability of the Poisson distribution.
+
+    Parameters
+    ----------
+    q, lower_tail, log_p
+        As in `pnorm`.
+    lambda_
+        The mean.
+
+    Returns
+    -------
+    As in `dnorm`.
+
+    Examples
+    --------
+    >>> round(ppois(2, 2.5), 4)
+    0.5438
+    """
+    return probability((POISSON, {"lambda_": lambda_}), q, lower_tail, log_p)
+
+
+@public
+def qpois(p: ArrayLike, lambda_: ArrayLike, lower_tail: bool = True, log_p: bool = False) -> Any:
+    """The quantile of the Poisson distribution: the smallest count whose tail reaches `p`.
+
+    Parameters
+    ----------
+    p, lower_tail, log_p
+        As in `qnorm`.
+    lambda_
+        The mean.
+
+    Returns
+    -------
+    As in `dnorm`.
+
+    Examples
+    --------
+    >>> round(qpois(0.9, 2.5), 4)
+    5.0
+    """
+    return quantile((POISSON, {"lambda_": lambda_}), p, lower_tail, log_p)
+
+
+@public
+def dexp(x: ArrayLike, rate: ArrayLike = 1, log: bool = False) -> Any:
+    """The density of the exponential distribution.
+
+    Parameters
+    ----------
+    x, log
+        As in `dnorm`.
+    rate
+        One over the mean.
+
+    Returns
+    -------
+    As in `dnorm`.
+
+    Examples
+    --------
+    >>> round(dexp(1, rate=2), 4)
+    0.2707
+    """
+    return density((EXPONENTIAL, {"rate": rate}), x, log)
+
+
+@public
+def pexp(q: ArrayLike, rate: ArrayLike = 1, lower_tail: bool = True, log_p: bool = False) -> Any:
+    """The tail probability of the exponential distribution.
+
+    Parameters
+    ----------
+    q, lower_tail, log_p
+        As in `pnorm`.
+    rate
+        One over the mean.
+
+    Returns
+    -------
+    As in `dnorm`.
+
+    Examples
+    --------
+    >>> round(pexp(1, rate=2), 4)
+    0.8647
+    """
+    return probability((EXPONENTIAL, {"rate": rate}), q, lower_tail, log_p)
+
+
+@public
+def qexp(p: ArrayLike, rate: ArrayLike = 1, lower_tail: bool = True, log_p: bool = False) -> Any:
+    """The quantile of the exponential distribution.
+
+    Parameters
+    ----------
+    p, lower_tail, log_p
+        As in `qnorm`.
+    rate
+        One over the mean.
+
+    Returns
+    -------
+    As in `dnorm`.
+
+    Examples
+    --------
+    >>> round(qexp(0.5, rate=2), 4)
+    0.3466
+    """
+    return quantile((EXPONENTIAL, {"rate": rate}), p, lower_tail, log_p)
+
+
+@public
+def dgamma(
+    x: ArrayLike,
+    shape: ArrayLike,
+    rate: ArrayLike | None = None,
+    scale: ArrayLike | None = None,
+    log: bool = False,
+) -> Any:
+    """The density of the gamma distribution.
+
+    Parameters
+    ----------
+    x, log
+        As in `dnorm`.
+    shape, rate, scale
+        The shape, and either the rate or its inverse, the scale. Without either, both are 1.
+
+    Returns
+    -------
+    As in `dnorm`.
+
+    Examples
+    --------
+    >>> round(dgamma(1, 2, rate=3), 4)
+    0.4481
+    """
+    return density((GAMMA, {"shape": shape, **rate_or_scale(rate, scale)}), x, log)
+
+
+@public
+def pgamma(
+    q: ArrayLike,
+    shape: ArrayLike,
+    rate: ArrayLike | None = None,
+    scale: ArrayLike | None = None,
+    lower_tail: bool = True,
+    log_p: bool = False,
+) -> Any:
+    """The tail probability of the gamma distribution.
+
+    Parameters
+    ----------
+    q, lower_tail, log_p
+        As in `pnorm`.
+    shape, rate, scale
+        The shape, and either the rate or its inverse, the scale. Without either, both are 1.
+
+    Returns
+    -------
+    As in `dnorm`.
+
+    Examples
+    --------
+    >>> round(pgamma(1, 2, rate=3), 4)
+    0.8009
+    """
+    return probability((GAMMA, {"shape": shape, **rate_or_scale(rate, scale)}), q, lower_tail, log_p)
+
+
+@public
+def qgamma(
+    p: ArrayLike,
+    shape: ArrayLike,
+    rate: ArrayLike | None = None,
+    scale: ArrayLike | None = None,
+    lower_tail: bool = True,
+    log_p: bool = False,
+) -> Any:
+    """The quantile of the gamma distribution.
+
+    Parameters
+    ----------
+    p, lower_tail, log_p
+        As in `qnorm`.
+    shape, rate, scale
+        The shape, and either the rate or its inverse, the scale. Without either, both are 1.
+
+    Returns
+    -------
+    As in `dnorm`.
+
+    Examples
+    --------
+    >>> round(qgamma(0.5, 2, rate=3), 4)
+    0.5594
+    """
+    return quantile((GAMMA, {"shape": shape, **rate_or_scale(rate, scale)}), p, lower_tail, log_p)
+
+
+@public
+def dbeta(
+    x: ArrayLike, shape1: ArrayLike, shape2: ArrayLike, ncp: ArrayLike | None = None, log: bool = False
+) -> Any:
+    """The density of the beta distribution.
+
+    Parameters
+    ----------
+    x, log
+        As in `dnorm`.
+    shape1, shape2, ncp
+        The two shapes and the non-centrality.
+
+    Returns
+    -------
+    As in `dnorm`.
+
+    Examples
+    --------
+    >>> round(dbeta(0.2, 2, 5), 4)
+    2.4576
+    """
+    return density(_beta(shape1, shape2, ncp), x, log)
+
+
+@public
+def pbeta(
+    q: ArrayLike,
+    shape1: ArrayLike,
+    shape2: ArrayLike,
+    ncp: ArrayLike | None = None,
+    lower_tail: bool = True,
+    log_p: bool = False,
+) -> Any:
+    """The tail probability of the beta distribution.
+
+    Parameters
+    ----------
+    q, lower_tail, log_p
+        As in `pnorm`.
+    shape1, shape2, ncp
+        The two shapes and the non-centrality.
+
+    Returns
+    -------
+    As in `dnorm`.
+
+    Examples
+    --------
+    >>> round(pbeta(0.2, 2, 5), 4)
+    0.3446
+    """
+    return probability(_beta(shape1, shape2, ncp), q, lower_tail, log_p)
+
+
+@public
+def qbeta(
+    p: ArrayLike,
+    shape1: ArrayLike,
+    shape2: ArrayLike,
+    ncp: ArrayLike | None = None,
+    lower_tail: bool = True,
+    log_p: bool = False,
+) -> Any:
+    """The quantile of the beta distribution.
+
+    Parameters
+    ----------
+    p, lower_tail, log_p
+        As in `qnorm`.
+    shape1, shape2, ncp
+        The two shapes and the non-centrality.
+
+    Returns
+    -------
+    As in `dnorm`.
+
+    Examples
+    --------
+    >>> round(qbeta(0.5, 2, 5), 4)
+    0.2644
+    """
+    return quantile(_beta(shape1, shape2, ncp), p, lower_tail, log_p)
+
+
+@public
+def dlogis(x: ArrayLike, location: ArrayLike = 0, scale: ArrayLike = 1, log: bool = False) -> Any:
+    """The density of the logistic distribution.
+
+    Parameters
+    ----------
+    x, log
+        As in `dnorm`.
+    location, scale
+        The centre and the scale. With the defaults, `qlogis` is the logit and `plogis` its inverse.
+
+    Returns
+    -------
+    As in `dnorm`.
+
+    Examples
+    --------
+    >>> round(dlogis(1), 4)
+    0.1966
+    """
+    return density((LOGISTIC, {"location": location, "scale": scale}), x, log)
+
+
+@public
+def plogis(
+    q: ArrayLike, location: ArrayLike = 0, scale: ArrayLike = 1, lower_tail: bool = True, log_p: bool = False
+) -> Any:
+    """The tail probability of the logistic distribution.
+
+    Parameters
+    ----------
+    q, lower_tail, log_p
+        As in `pnorm`.
+    location, scale
+        The centre and the scale. With the defaults, `qlogis` is the logit and `plogis` its inverse.
+
+    Returns
+    -------
+    As in `dnorm`.
+
+    Examples
+    --------
+    >>> round(plogis(1), 4)
+    0.7311
+    """
+    return probability((LOGISTIC, {"location": location, "scale": scale}), q, lower_tail, log_p)
+
+
+@public
+def qlogis(
+    p: ArrayLike, location: ArrayLike = 0, scale: ArrayLike = 1, lower_tail: bool = True, log_p: bool = False
+) -> Any:
+    """The quantile of the logistic distribution.
+
+    Parameters
+    ----------
+    p, lower_tail, log_p
+        As in `qnorm`.
+    location, scale
+        The centre and the scale. With the defaults, `qlogis` is the logit and `plogis` its inverse.
+
+    Returns
+    -------
+    As in `dnorm`.
+
+    Examples
+    --------
+    >>> round(qlogis(0.75), 4)
+    1.0986
+    """
+    return quantile((LOGISTIC, {"location": location, "scale": scale}), p, lower_tail, log_p)
+
+
+@public
+def dunif(x: ArrayLike, min: ArrayLike = 0, max: ArrayLike = 1, log: bool = False) -> Any:
+    """The density of the uniform distribution.
+
+    Parameters
+    ----------
+    x, log
+        As in `dnorm`.
+    min, max
+        The ends of the range.
+
+    Returns
+    -------
+    As in `dnorm`.
+
+    Examples
+    --------
+    >>> round(dunif(1, 0, 4), 4)
+    0.25
+    """
+    return density((UNIFORM, {"min": min, "max": max}), x, log)
+
+
+@public
+def punif(
+    q: ArrayLike, min: ArrayLike = 0, max: ArrayLike = 1, lower_tail: bool = True, log_p: bool = False
+) -> Any:
+    """The tail probability of the uniform distribution.
+
+    Parameters
+    ----------
+    q, lower_tail, log_p
+        As in `pnorm`.
+    min, max
+        The ends of the range.
+
+    Returns
+    -------
+    As in `dnorm`.
+
+    Examples
+    --------
+    >>> round(punif(1, 0, 4), 4)
+    0.25
+    """
+    return probability((UNIFORM, {"min": min, "max": max}), q, lower_tail, log_p)
+
+
+@public
+def qunif(
+    p: ArrayLike, min: ArrayLike = 0, max: ArrayLike = 1, lower_tail: bool = True, log_p: bool = False
+) -> Any:
+    """The quantile of the uniform distribution.
+
+    Parameters
+    ----------
+    p, lower_tail, log_p
+        As in `qnorm`.
+    min, max
+        The ends of the range.
+
+    Returns
+    -------
+    As in `dnorm`.
+
+    Examples
+    --------
+    >>> round(qunif(0.75, 0, 4), 4)
+    3.0
+    """
+    return quantile((UNIFORM, {"min": min, "max": max}), p, lower_tail, log_p)

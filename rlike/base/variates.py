@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 
 from rlike.arguments import as_numbers, number, public, whole_number
 from rlike.arrays import Bools, Floats, Ints, frame_over, series
-from rlike.base.distributions import gamma_scale
-from rlike.base.draws import _both, _draw_where, _recycled, rnorm
+from rlike.base.draws import _both, _draw_where, _recycled, rnorm, runif
+from rlike.base.law_calls import rate_or_scale
 from rlike.errors import ArgumentError, InputError, listing
 
 _ZERO = np.zeros(1)
@@ -109,7 +109,9 @@ def rgamma(
     >>> rgamma(3, shape=2).round(4)
     array([0.8309, 3.5708, 3.4632])
     """
-    count, (a, s) = _recycled(n, shape=shape, scale=gamma_scale(rate, scale))
+    count, (a, s) = _recycled(n, shape=shape, **rate_or_scale(rate, scale))
+    with np.errstate(all="ignore"):
+        s = s if rate is None else 1 / s
     positive = _both(s > 0, a > 0)
     random = positive & _both(s < np.inf, a < np.inf)
     certain = _ZERO if random.all() else np.where(positive, np.inf, 0)
@@ -245,6 +247,48 @@ def rnbinom(
         scale = (1 - given) / given if mu is None else given / shape
     valid = _both(shape > 0, valid)
     return _as_counts(_draw("negative_binomial", count, valid, random, _ZERO, shape, scale))
+
+
+@public
+def jitter(x: ArrayLike, factor: float = 1, amount: float | None = None) -> Any:
+    """Adds a little uniform noise from R's random stream, so that tied points can be told apart.
+
+    Parameters
+    ----------
+    x
+        Numbers.
+    factor
+        A multiplier of the default amount.
+    amount
+        The largest change. The default is a fifth of the least gap between values, and 0 asks for a
+        fiftieth of their range.
+
+    Returns
+    -------
+    The numbers, with the shape and any labels of `x`.
+
+    Examples
+    --------
+    >>> from rlike import set_seed
+    >>> set_seed(1)
+    >>> jitter([1, 1, 2]).round(4)
+    array([0.9062, 0.9488, 2.0291])
+    """
+    if isinstance(getattr(x, "dtype", None), pd.CategoricalDtype):
+        raise InputError("'x' must be numbers, but it is a factor. For its codes, pass x.cat.codes + 1.")
+    values, scale = as_numbers(x, "x"), number(factor, "factor")
+    distinct = pd.unique(values[np.isfinite(values)])
+    span = (np.ptp(distinct) or abs(distinct[0]) or 1) if len(distinct) else 1
+    if amount is None and len(distinct):
+        # Values that agree to a thousandth of the range count as one.
+        distinct = np.unique(np.round(distinct, 3 - int(np.floor(np.log10(span)))))
+        reach = scale / 5 * (np.diff(distinct).min() if len(distinct) > 1 else abs(distinct[0] or span) / 10)
+    else:
+        reach = number(amount or 0, "amount") or scale * span / 50
+    noisy = values + runif(values.size, -reach, reach).reshape(values.shape, order="F")
+    if isinstance(x, pd.DataFrame):
+        return frame_over(noisy, x.index, x.columns)
+    return pd.Series(noisy, x.index, name=x.name) if isinstance(x, pd.Series) else noisy
 
 
 def _variable_names(mu: object, Sigma: object) -> "pd.Index[Any] | None":

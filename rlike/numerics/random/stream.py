@@ -120,6 +120,21 @@ def set_seed(
     `sample_kind="Rounding"` gives the samples of R before 3.6, and holds until it is set back.
     A worker process has draws of its own, until it calls `set_seed` itself.
 
+    Parameters
+    ----------
+    seed
+        A whole number, or None.
+    kind, normal_kind
+        Only R's defaults are known: "Mersenne-Twister" and "Inversion".
+    sample_kind
+        "Rejection" or "Rounding".
+
+    Returns
+    -------
+    None.
+
+    Examples
+    --------
     >>> from rlike import runif
     >>> set_seed(1)
     >>> runif(2)

@@ -1,8 +1,8 @@
 """Exponential, gamma, Poisson and beta draws, and their mixtures, by the algorithms that R's manual cites.
 
-A sampler reads the words of its `source` from position `at`, and returns its draw with the next unread position. What depends
-only on the parameters comes from its set-up function. Python and numba run the same code, which stays in one
-file so that numba's cache notices every change.
+A sampler reads its `source` from position `at`, and returns its draw with the next unread position. What
+depends only on the parameters comes from its set-up function. Python and numba run the same code, which stays
+in one file so that numba's cache notices every change.
 """
 
 import math
