@@ -18,10 +18,39 @@ if TYPE_CHECKING:
 def plot(x: object, *args: Any, **options: Any) -> "Figure":
     """Draws a fit or a result, and returns the Figure. Every plot takes `ax=`.
 
-    For lm and glm: plot(fit, which=(1, 2, 3, 5)). Data is drawn by plot(x, y) or plot("y ~ x", data=d),
-    with R's type, xlim, ylim, log, main, xlab, ylab, col, pch, cex, lty and lwd. A factor x gives box
-    plots, and a frame of three or more columns gives `pairs`.
+    For lm and glm: plot(fit, which=(1, 2, 3, 5)). Data is drawn by plot(x, y) or plot("y ~ x", data=d).
+    A factor x gives box plots, a factor response a spine plot, a factor alone a bar plot, and a frame of
+    three or more columns `pairs`.
 
+    Parameters
+    ----------
+    x, y, args
+        A result and the arguments of its own `plot`; or two vectors, a formula, a frame or one vector.
+    type
+        "p" for points, "l" lines, "b" or "o" both, "h" spikes, "s" steps or "n" nothing.
+    xlim, ylim, log
+        The ends of the axes, and which are logarithmic: "x", "y" or "xy".
+    main, xlab, ylab
+        The title and the labels of the axes.
+    col, pch, cex
+        The colour, the symbol and the relative size: one, or one for each point. A factor gives a legend.
+    lty, lwd
+        The type of a line, from 0 to 6 or a name such as "dashed", and its relative width.
+    las
+        The direction of the numbers on the axes: 0 along them, 1 level, 2 across them or 3 upright.
+    data, subset, env
+        As in `lm`.
+    ax
+        The matplotlib Axes to draw on, or one for each panel. The default is a new figure.
+    which, id_n, xvar, label, scale, options
+        Arguments of the plots of fits: see the help of `fit.plot`.
+
+    Returns
+    -------
+    The matplotlib Figure.
+
+    Examples
+    --------
     >>> from rlike import data, lm
     >>> [axes.get_title() for axes in plot(lm("dist ~ speed", data("cars")), which=[1, 4]).axes]
     ['Residuals vs Fitted', "Cook's distance"]

@@ -129,11 +129,15 @@ def titles_or(axes: "Axes", texts: Texts, xlab: str, ylab: str) -> None:
     titles(axes, *texts)
 
 
-def level_ticks(axis: "Axis", levels: Sequence[object], start: int = 0) -> None:
-    """A tick for each level, slanted if the names would collide."""
+def level_ticks(axis: "Axis", levels: Sequence[object], start: int | Floats = 0) -> None:
+    """A tick for each level, at the whole numbers from `start` or at these places.
+
+    They are slanted if the names would collide.
+    """
     if len(levels) > MOST_LEVELS:
         raise LimitError(f"An axis can show at most {MOST_LEVELS} levels, not {len(levels):,}.")
-    axis.set_ticks(range(start, start + len(levels)), [literal(level) for level in levels])
+    places = start if isinstance(start, np.ndarray) else np.arange(start, start + len(levels))
+    axis.set_ticks(places, [literal(level) for level in levels])
     is_crowded = len(levels) * max((len(str(level)) for level in levels), default=0) > 40
     if is_crowded and axis.axes.xaxis is axis:
         for label in axis.get_ticklabels():

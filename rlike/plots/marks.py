@@ -2,12 +2,13 @@
 
 import itertools
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 import pandas as pd
 
 from rlike.arrays import Floats, Ints
+from rlike.errors import LimitError
 from rlike.numerics.lowess import smooth_sorted
 from rlike.plots.canvas import literal
 
@@ -20,6 +21,9 @@ if TYPE_CHECKING:
 PALETTE = ("black", "#DF536B", "#61D04F", "#2297E6", "#28E2E5", "#CD0BBC", "#F5C710", "#9E9E9E")
 INK, RED, BLUE, GREY = "#333333", PALETTE[1], PALETTE[3], "#8C8C8C"
 MOST_POINTS = 5_000
+MOST_LABELS = 10_000
+# The markers that have no inside.
+_STROKES = ("+", "x", "|", "_")
 _MOST_SMOOTHED = 20_000
 _MOST_AVOIDED = 200
 # Of a row's label, in points.
@@ -48,8 +52,10 @@ def scatter(
         x, y, size = x[finite], y[finite], size[finite] if isinstance(size, np.ndarray) else size
     size = size * min(1.0, (300 / min(max(len(x), total, 1), MOST_POINTS)) ** 0.4)
     if len(x) <= MOST_POINTS:
-        if filled or marker in "+x":
-            return axes.scatter(x, y, s=size, color=color, marker=marker, linewidths=0.8)
+        if filled or marker in _STROKES:
+            return axes.scatter(
+                x, y, s=size, color=color, marker=marker, linewidths=0.8 * ("$" not in marker)
+            )
         return axes.scatter(x, y, s=size, facecolors="none", edgecolors=color, marker=marker, linewidths=0.7)
     from matplotlib.colors import to_rgba
 
@@ -62,7 +68,7 @@ def scatter(
     depth = 0.35 + 0.65 * np.log(counts[occupied]) / np.log(max(counts.max(), 2))
     shades = 1 - np.outer(depth, 1 - np.array(to_rgba(color)))
     rows = last_in_cell[occupied]
-    size, width = size[rows] if isinstance(size, np.ndarray) else size, 0.8 * (marker in "+x")
+    size, width = size[rows] if isinstance(size, np.ndarray) else size, 0.8 * (marker in _STROKES)
     return axes.scatter(x[rows], y[rows], s=size, c=shades, marker=marker, linewidths=width, rasterized=True)
 
 
@@ -70,6 +76,43 @@ def _bins(axis: "Axis", values: Floats, cells: int) -> Ints:
     shown = values if axis.get_scale() == "linear" else axis.get_transform().transform(values)
     low, high = shown.min(), shown.max()
     return np.asarray((shown - low) * ((cells - 1) / ((high - low) or 1)), dtype=np.intp)
+
+
+def thinned(axis: "Axis", values: Floats, cells: int) -> Floats:
+    """The values that are in view and, if they are many, only one in each of so many cells."""
+    low, high = sorted(axis.get_view_interval())
+    values = values[(values >= low) & (values <= high)]
+    if len(values) <= cells:
+        return values
+    kept = np.full(cells, np.nan)
+    kept[_bins(axis, values, cells)] = values
+    return kept[~np.isnan(kept)]
+
+
+def rectangles(
+    axes: "Axes",
+    x: tuple[Floats, Floats],
+    y: tuple[Floats, Floats],
+    fills: Sequence[Any],
+    edges: Sequence[Any],
+    standing: str = "",
+) -> None:
+    """Draws bars between these pairs of ends, with no margin beyond zero on the axis named by `standing`."""
+    from matplotlib.collections import PolyCollection
+
+    corners = np.array([[x[0], y[0]], [x[1], y[0]], [x[1], y[1]], [x[0], y[1]]]).transpose(2, 0, 1)
+    bars = PolyCollection(
+        cast(Any, np.nan_to_num(corners)), facecolors=fills, edgecolors=edges, linewidths=0.7
+    )
+    if standing:
+        getattr(bars.sticky_edges, standing).append(0)
+    axes.add_collection(bars)
+    axes.autoscale_view()
+
+
+def require_few_labels(count: int) -> None:
+    if count > MOST_LABELS:
+        raise LimitError(f"A plot can have at most {MOST_LABELS:,} labels, not {count:,}.")
 
 
 def smoother(axes: "Axes", x: Floats, y: Floats, iterations: int = 3, color: Any = RED) -> None:

@@ -48,6 +48,25 @@ def pairs(
 
     Factors are drawn as their codes. `smooth=True` is R's `panel = panel.smooth`.
 
+    Parameters
+    ----------
+    x
+        A frame, a matrix or a formula.
+    labels
+        The names of the variables.
+    data, subset, env
+        As in `lm`.
+    smooth
+        Whether to draw a lowess curve in each panel.
+    main, col, pch, cex, ax
+        As in `plot`.
+
+    Returns
+    -------
+    The Figure.
+
+    Examples
+    --------
     >>> from rlike import data
     >>> len(pairs("~ mpg + wt + hp", data=data("mtcars")).axes)
     9

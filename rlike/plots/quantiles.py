@@ -59,6 +59,23 @@ def qqnorm(
 
     The Figure holds the coordinates as `.x` and `.y`; with `plot_it=False` they come as a DataFrame.
 
+    Parameters
+    ----------
+    y
+        The sample.
+    plot_it
+        Whether to draw.
+    datax
+        Whether the sample goes on the x axis.
+    ylim, main, xlab, ylab, col, pch, cex, ax
+        As in `plot`.
+
+    Returns
+    -------
+    The Figure, or without a plot a DataFrame.
+
+    Examples
+    --------
     >>> qqnorm([3, 1, 2]).x.round(3).tolist()
     [0.869, -0.869, 0.0]
     """
@@ -93,6 +110,23 @@ def qqline(
 ) -> "Figure":
     """Adds the line through the quartiles to the latest Q-Q plot.
 
+    Parameters
+    ----------
+    y, datax
+        As in `qqnorm`.
+    distribution
+        The quantile function of the reference distribution.
+    probs
+        The two probabilities at whose quantiles the line is fixed.
+    col, lty, lwd, ax
+        As in `lines`.
+
+    Returns
+    -------
+    The Figure.
+
+    Examples
+    --------
     >>> figure = qqnorm([3, 1, 2, 7])
     >>> qqline([3, 1, 2, 7], col=2) is figure
     True

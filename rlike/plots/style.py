@@ -1,5 +1,6 @@
 """R's graphical arguments col, pch, cex, lty and lwd, in matplotlib's terms."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -15,6 +16,7 @@ from rlike.expressions.convert import as_value
 from rlike.expressions.values import Factor
 from rlike.pairing import Index, Pairing
 from rlike.plots import marks
+from rlike.plots.colours import colour as colour, named_colour
 from rlike.plots.legends import legend
 
 if TYPE_CHECKING:
@@ -37,15 +39,21 @@ _LINES: dict[str, Any] = {
 }
 
 
-def colour(col: object) -> Any:
-    """A colour's name or code, or its number in R's palette."""
-    from matplotlib.colors import is_color_like
+def recycled(values: Any, count: int) -> list[Any]:
+    """One value or several, repeated or cut to this many."""
+    items = list(itertools.islice(values, count)) if pd.api.types.is_list_like(values) else [values]
+    if count and not items:
+        raise InputError("A list of colours or styles is empty.")
+    return list(itertools.islice(itertools.cycle(items), count))
 
-    if isinstance(col, int | float | np.number) and float(col).is_integer():
-        return marks.PALETTE[(int(col) - 1) % len(marks.PALETTE)] if col else "none"
-    if not is_color_like(col):
-        raise InputError(f"""'col' must be a colour, such as "red", "#336699" or 2, not {col!r}.""")
-    return col
+
+def recycled_colours(col: Any, count: int, default: str = marks.INK, argument: str = "col") -> list[Any]:
+    """A colour for each of so many bars or boxes. A factor gives the numbers of its levels."""
+    if isinstance(getattr(col, "dtype", None), pd.CategoricalDtype):
+        col = pd.Categorical(col).codes + 1
+    is_one = not pd.api.types.is_list_like(col) or (isinstance(col, tuple) and named_colour(col))
+    given = [col] if is_one else recycled(col, min(count, len(col)) or count)
+    return recycled([default if one is None else colour(one, argument) for one in given], count)
 
 
 def limits(ends: object, argument: str) -> tuple[float, float]:
@@ -108,8 +116,14 @@ def _symbol(pch: Any) -> Symbol:
         return Symbol("o", True, _AREA / (9 if pch == "." else 2))
     if pch in ("o", "+", "x", "*"):
         return Symbol(str(pch), False, _AREA)
+    if pch in ("|", "-", "_"):
+        return Symbol("|" if pch == "|" else "_", False, 2 * _AREA)
+    if isinstance(pch, str) and len(pch) == 1 and pch.isascii() and pch.isalnum():
+        return Symbol(rf"$\mathdefault{{{pch}}}$", True, 2 * _AREA)
     if pch not in range(len(_MARKERS)):
-        raise InputError(f"'pch' must be a number from 0 to 25 or one of . o + x *, not {pch!r}.")
+        raise InputError(
+            f"'pch' must be a number from 0 to 25, a letter, a digit or one of . + * | -, not {pch!r}."
+        )
     return Symbol(_MARKERS[int(pch)], 15 <= pch <= 20, _AREA)
 
 
@@ -177,6 +191,15 @@ class Style:
             "linewidth": 1.2 * self.lwd,
         }
 
+    def joined(self, has_line: bool, has_symbols: bool) -> dict[str, Any]:
+        """The keywords of a matplotlib line that has symbols at its points, or only those."""
+        keywords = self.line() | ({} if has_line else {"linestyle": "none"})
+        if not has_symbols:
+            return keywords
+        marker, filled, area = _symbol(self.pch)
+        keywords |= {"marker": marker, "ms": self.cex * area**0.5, "mew": 0.3 if "$" in marker else 0.8}
+        return keywords if filled else keywords | {"mfc": "none"}
+
     def points(self, axes: "Axes", x: Floats, y: Floats, cells: int = 200) -> "dict[str, Artist]":
         """Draws the points, and returns a key to the levels of `col` and `pch` where they are factors."""
         colours, symbols, sizes = self.colours(len(x)), self._symbols(len(x)), vector(self.cex, "cex")
@@ -207,7 +230,7 @@ class Style:
         column = pd.Series(self.pch)
         _require_length("pch", len(column), count)
         codes, distinct = pd.factorize(column)
-        are_names = all(isinstance(name, str) for name in distinct) and not set(distinct) <= set(".o+x*")
+        are_names = all(isinstance(name, str) for name in distinct) and not set(distinct) <= set(".o+x*|")
         if are_names or isinstance(column.dtype, pd.CategoricalDtype):
             factor = as_value(column, "pch")
             assert isinstance(factor, Factor)
@@ -219,15 +242,13 @@ class Style:
 
     def colours(self, count: int) -> Groups:
         """The colours of `count` points. A factor's levels take those of R's palette in turn."""
-        from matplotlib.colors import is_color_like
-
         if not self.has_many_colours:
             return Groups(np.broadcast_to(0, count), [marks.INK if self.col is None else colour(self.col)])
         value = as_value(self.col, "col")
         keys: Sequence[object]
         if isinstance(value, Factor):
             are_colours = value.is_text and all(
-                len(name) > 1 and is_color_like(name) for name in value.levels
+                len(name) > 1 and not name.isdigit() and named_colour(name) for name in value.levels
             )
             codes, levels = value.codes, () if are_colours else value.levels
             keys = value.levels if are_colours else range(1, len(levels) + 1)

@@ -17,8 +17,11 @@ from rlike.design.specification import RowArgument
 from rlike.errors import ArgumentError, InputError
 from rlike.expressions.convert import as_value
 from rlike.expressions.values import Factor, Matrix, Numeric, Value
+from rlike.formulas.terms import Formula
 from rlike.numerics.lowess import smooth_sorted
 from rlike.pairing import Index, labels_of, paired_together
+from rlike.plots.bars import barplot, draw_spines
+from rlike.plots.boxes import boxes_of, draw_boxes
 from rlike.plots.canvas import (
     Target,
     current_panel,
@@ -26,17 +29,18 @@ from rlike.plots.canvas import (
     level_ticks,
     log_scale,
     panel,
-    set_limits,
-    titles,
 )
+from rlike.plots.densities import Density
+from rlike.plots.frames import Frame
+from rlike.plots.groups import split
 from rlike.plots.legends import legend
-from rlike.plots.style import Style, limits
+from rlike.plots.style import Style, recycled
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_TYPES = ("p", "l", "b", "o", "h", "s", "n")
+TYPES = ("p", "l", "b", "o", "h", "s", "n")
 
 
 def coordinate(value: Value, name: str) -> Floats:
@@ -63,8 +67,10 @@ class Points:
     def styled(self, style: Style) -> Style:
         return style.paired(self.labels).on_rows(self.rows)
 
-    def numbers(self) -> tuple[Floats, Floats]:
+    def numbers(self, broadcast: bool = False) -> tuple[Floats, Floats]:
         x, y = coordinate(self.x, self.xlab), coordinate(self.y, self.ylab)
+        if broadcast and 1 in (len(x), len(y)):
+            x, y = np.broadcast_arrays(x, y)
         samples.check_lengths(x, y)
         return x, y
 
@@ -94,6 +100,8 @@ def read_points(
 def _from_vectors(x: object, y: object, xlab: str, ylab: str) -> Points:
     if y is not None:
         return Points(as_value(x, "x"), as_value(y, "y"), xlab, ylab)
+    if isinstance(x, Density):
+        return Points(Numeric(x.x), Numeric(x.y))
     if isinstance(x, pd.DataFrame) and x.shape[1] == 2:
         return Points(
             as_value(x.iloc[:, 0], "x"), as_value(x.iloc[:, 1], "y"), str(x.columns[0]), str(x.columns[1])
@@ -126,20 +134,19 @@ def _draw(axes: "Axes", given: Points, type: str, style: Style) -> None:
 def _draw_boxes(axes: "Axes", groups: Factor, y: Floats, style: Style) -> None:
     """As in R, `col` fills the boxes: it has one colour, or one for each."""
     count = len(groups.levels)
-    values = [y[(groups.codes == code) & np.isfinite(y)] for code in range(count)]
-    median = replace(style, col=None).line() | {"linewidth": 2}
-    drawn = axes.boxplot(values, manage_ticks=False, widths=0.7, medianprops=median, patch_artist=True)
     if style.has_many_colours and len(np.asarray(style.col)) == len(y) != count:
         colours = style.colours(len(y))
         codes = [np.unique(colours.codes[groups.codes == code]) for code in range(count)]
         if any(len(found) > 1 for found in codes):
             raise InputError("A box has one colour, but 'col' varies within a level of x.")
         fills = [found[0] if len(found) else -1 for found in codes]
+        shades = ["none" if fill < 0 else colours.values[fill] for fill in fills]
     else:
-        colours = style.colours(count)
-        fills = colours.codes.tolist()
-    for box, fill in zip(drawn["boxes"], fills, strict=True):
-        box.set_facecolor("none" if style.col is None or fill < 0 else colours.values[fill])
+        colours = (replace(style, col="lightgray") if style.col is None else style).colours(count)
+        shades = ["none" if fill < 0 else colours.values[fill] for fill in colours.codes]
+    edges = Style(None, recycled(style.pch, 1)[0], recycled(style.cex, 1)[0], style.lty, style.lwd)
+    draw_boxes(axes, boxes_of(split(y, groups), groups.levels), shades, edges)
+    axes.set_xlim(0.4, count + 0.6)
 
 
 @public
@@ -159,18 +166,29 @@ def plot(
     cex: ArrayLike = 1,
     lty: int | str = 1,
     lwd: float = 1,
+    las: int | None = None,
     data: object = None,
     subset: RowArgument = None,
     env: Environment | None = None,
     ax: Target = None,
 ) -> "Figure":
-    """A scatter plot, or box plots if x is a factor."""
+    """A scatter plot; or box plots, a spine plot or a bar plot where there are factors."""
     given = read_points(x, y, data, subset, env, record_call(plot, locals()))
     style = Style(col, pch, cex, lty, lwd)
-    type = match_option(type, "type", _TYPES)
+    type = match_option(type, "type", TYPES)
     log = match_option(log, "log", ("", "x", "y", "xy", "yx"))
     across, up = given.numbers()
+    frame, is_formula = Frame(main, xlab, ylab, xlim, ylim, las), isinstance(x, str | Formula)
     figure, axes = panel(ax)
+    if isinstance(given.y, Factor) and (is_formula or isinstance(given.x, Factor)):
+        draw_spines(axes, given.x, given.y, given.xlab, col)
+        frame.finish(axes, given.xlab, f"Share of {given.ylab}")
+        return figure
+    if isinstance(given.y, Factor) and y is None and not isinstance(x, pd.DataFrame):
+        counts = np.bincount(given.y.codes[given.y.codes >= 0], minlength=len(given.y.levels))
+        barplot(counts, names_arg=given.y.levels, col=col, ax=axes)
+        frame.finish(axes, "", "")
+        return figure
     for name, value, numbers, axis in (("x", given.x, across, axes.xaxis), ("y", given.y, up, axes.yaxis)):
         if name in log:
             if not (numbers > 0).any():
@@ -184,10 +202,7 @@ def plot(
         _draw_boxes(axes, given.x, up, given.styled(style))
     else:
         _draw(axes, given, type, style)
-    for name, ends in (("x", xlim), ("y", ylim)):
-        if ends is not None:
-            set_limits(axes, name, limits(ends, f"{name}lim"))
-    titles(axes, main, given.xlab if xlab is None else xlab, given.ylab if ylab is None else ylab)
+    frame.finish(axes, given.xlab, given.ylab)
     return figure
 
 
@@ -205,13 +220,26 @@ def points(
 ) -> "Figure":
     """Adds points to the latest plot.
 
+    Parameters
+    ----------
+    x, y, type, col, pch, cex, data
+        As in `plot`.
+    ax
+        The matplotlib Axes or Figure to add to, in place of the latest.
+
+    Returns
+    -------
+    The Figure.
+
+    Examples
+    --------
     >>> from rlike import plot
     >>> figure = plot([1, 2, 3], [2, 4, 5])
     >>> points([2], [3], col="red", pch=19) is figure
     True
     """
     figure, axes = current_panel(ax, "points")
-    _draw(axes, read_points(x, y, data), match_option(type, "type", _TYPES), Style(col, pch, cex))
+    _draw(axes, read_points(x, y, data), match_option(type, "type", TYPES), Style(col, pch, cex))
     return figure
 
 
@@ -229,6 +257,19 @@ def lines(
 ) -> "Figure":
     """Adds a line through points, in their order, to the latest plot.
 
+    Parameters
+    ----------
+    x, y, type, col, lty, lwd, data
+        As in `plot`. `x` may also be the result of `lowess` or `density`.
+    ax
+        As in `points`.
+
+    Returns
+    -------
+    The Figure.
+
+    Examples
+    --------
     >>> from rlike import data, plot
     >>> cars = data("cars")
     >>> figure = plot(cars)
@@ -236,7 +277,7 @@ def lines(
     True
     """
     figure, axes = current_panel(ax, "lines")
-    _draw(axes, read_points(x, y, data), match_option(type, "type", _TYPES), Style(col, lty=lty, lwd=lwd))
+    _draw(axes, read_points(x, y, data), match_option(type, "type", TYPES), Style(col, lty=lty, lwd=lwd))
     return figure
 
 
@@ -256,6 +297,23 @@ def abline(
 ) -> "Figure":
     """Adds to the latest plot a fit's line, the line a + bx, or lines at heights `h` and positions `v`.
 
+    Parameters
+    ----------
+    a, b
+        The intercept and the slope; or in `a` a fit or both numbers.
+    h, v
+        The heights of horizontal lines, and the positions of vertical ones.
+    reg, coef
+        A fit, or its two coefficients, in place of `a`.
+    col, lty, lwd, ax
+        As in `lines`.
+
+    Returns
+    -------
+    The Figure.
+
+    Examples
+    --------
     >>> from rlike import data, lm, plot
     >>> cars = data("cars")
     >>> figure = plot("dist ~ speed", data=cars)
@@ -308,6 +366,23 @@ def lowess(
 ) -> pd.DataFrame:
     """Cleveland's robust smooth, as columns x (sorted) and y. Each fit uses the share `f` of the points.
 
+    Parameters
+    ----------
+    x, y
+        The points, as in `plot`.
+    f
+        The span. A larger one gives a smoother curve.
+    iter
+        The number of further fits, which give outliers less weight.
+    delta
+        The distance within which the curve is interpolated. The default is 1% of the range of `x`.
+
+    Returns
+    -------
+    A DataFrame, for `lines`.
+
+    Examples
+    --------
     >>> from rlike import data
     >>> lowess(data("cars")).y.round(2).tolist()[:3]
     [4.97, 4.97, 13.12]
