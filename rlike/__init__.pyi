@@ -10,18 +10,39 @@ from .base.describing import (
     quantile as quantile,
 )
 from .base.distributions import (
+    dbeta as dbeta,
+    dbinom as dbinom,
     dchisq as dchisq,
+    dexp as dexp,
     df as df,
+    dgamma as dgamma,
+    dlogis as dlogis,
     dnorm as dnorm,
+    dpois as dpois,
     dt as dt,
+    dunif as dunif,
+    pbeta as pbeta,
+    pbinom as pbinom,
     pchisq as pchisq,
+    pexp as pexp,
     pf as pf,
+    pgamma as pgamma,
+    plogis as plogis,
     pnorm as pnorm,
+    ppois as ppois,
     pt as pt,
+    punif as punif,
+    qbeta as qbeta,
+    qbinom as qbinom,
     qchisq as qchisq,
+    qexp as qexp,
     qf as qf,
+    qgamma as qgamma,
+    qlogis as qlogis,
     qnorm as qnorm,
+    qpois as qpois,
     qt as qt,
+    qunif as qunif,
 )
 from .base.draws import (
     rbinom as rbinom,
@@ -53,6 +74,7 @@ from .base.missing import (
 )
 from .base.slicing import slice_rows as slice_rows
 from .base.variates import (
+    jitter as jitter,
     mvrnorm as mvrnorm,
     rbeta as rbeta,
     rchisq as rchisq,
@@ -217,6 +239,18 @@ from .models.shrinkage.stagewise import stagewise as stagewise
 from .models.subsets.criteria import criteria as criteria
 from .models.subsets.entry import cv_regsubsets as cv_regsubsets, regsubsets as regsubsets
 from .numerics.random.stream import set_seed as set_seed
+from .plots.annotations import (
+    legend as legend,
+    matlines as matlines,
+    rug as rug,
+    text as text,
+    title as title,
+)
+from .plots.autocorrelation import acf as acf, pacf as pacf
+from .plots.bars import barplot as barplot, interaction_plot as interaction_plot
+from .plots.boxes import boxplot as boxplot
+from .plots.densities import density as density
+from .plots.histogram import hist as hist
 from .plots.pairs import pairs as pairs
 from .plots.quantiles import qqline as qqline, qqnorm as qqnorm
 from .plots.xy import abline as abline, lines as lines, lowess as lowess, points as points
