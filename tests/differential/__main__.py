@@ -1,31 +1,53 @@
-"""Draws random data and calls, runs them in R and in rlike, and counts the disagreements by kind."""
+"""Draws random data and calls, runs them in R and in rlike, and counts the verdicts."""
 
 import argparse
 import sys
 from collections import Counter
 
 from tests.differential.calls import GENERATORS, draw_case
-from tests.differential.kinds.table import UNEXPLAINED, kind_of
-from tests.differential.remedies import remedied
-from tests.differential.running import ask_r, outcomes
-
-BATCH = 250
+from tests.differential.faults import FAULTS, is_caught, verdicts_on_fault
+from tests.differential.judging import UNEXPLAINED, VERDICTS, judgements
+from tests.differential.session import Session
 
 
-def judged(cases):
-    """Each call's outcome with its kind of disagreement, or None."""
-    doubtful = []
-    for case, recording in zip(cases, ask_r(cases), strict=True):
-        found = list(outcomes(case, recording))
-        yield from ((outcome, None) for outcome in found if not outcome.difference)
-        if disputed := [outcome for outcome in found if outcome.difference]:
-            doubtful.append((recording, remedied(case), disputed))
-    answers = iter(ask_r([variant for _, variants, _ in doubtful for variant in variants.values()]))
-    for recording, variants, disputed in doubtful:
-        opinions = {"plain": recording} | {name: next(answers) for name in variants}
-        for outcome in disputed:
-            outcome.opinions = opinions
-            yield outcome, kind_of(outcome)
+def print_table(rows):
+    """Prints the counts of verdicts for each topic, in Markdown."""
+    rows = rows | {"all": sum(rows.values(), Counter())}
+    print("| Topic | Calls |", " | ".join(verdict.capitalize() for verdict in VERDICTS), "|")
+    print("| --- " * (len(VERDICTS) + 2) + "|")
+    for topic, counts in rows.items():
+        cells = (counts.total(), *(counts[verdict] for verdict in VERDICTS))
+        print(f"| {topic} |", " | ".join(f"{count:,}" for count in cells), "|")
+
+
+def compare(topics, seeds, session, show):
+    """Prints the counts, and says whether every call is accounted for."""
+    rows, reasons = {topic: Counter() for topic in topics}, Counter()
+    for case in (draw_case(topic, seed) for topic in topics for seed in seeds):
+        shown = []
+        for call, outcome, verdict, reason in judgements(case, session):
+            label = f"{verdict}: {reason}" if reason else verdict
+            rows[case.topic][verdict] += 1
+            reasons[label] += 1
+            if outcome and outcome.difference and show in label:
+                shown.append(f"# {label}: {call}\n{outcome.difference}\n")
+        if shown:
+            print(case, *shown, sep="", flush=True)
+    for label, count in sorted(reasons.items(), key=lambda item: item[0].lower()):
+        print(f"{count:>7,} {label}")
+    print()
+    print_table(rows)
+    return UNEXPLAINED not in reasons
+
+
+def plant(topics, seeds, session):
+    """Prints the verdicts on the calls that each fault changes, and says whether all faults are caught."""
+    rows = {topic: verdicts_on_fault(topic, seeds, session) for topic in topics}
+    print_table(rows)
+    missed = [topic for topic, counts in rows.items() if not is_caught(counts)]
+    for topic in missed:
+        print(f"Not caught in {topic}: {FAULTS[topic].description}")
+    return not missed
 
 
 def main():
@@ -33,22 +55,17 @@ def main():
     parser.add_argument("topics", nargs="*", metavar="TOPIC", help=f"default: {', '.join(GENERATORS)}")
     parser.add_argument("--seed", type=int, default=0, help="the seed of each topic's first case")
     parser.add_argument("--cases", type=int, default=150, help="how many cases of each topic")
-    parser.add_argument("--show", default=UNEXPLAINED, help="print the cases of kinds with these words")
+    parser.add_argument("--show", default=UNEXPLAINED, help="print the calls whose verdict has these words")
+    parser.add_argument("--cache", metavar="FOLDER", help="keep R's answers here, for the next run")
+    parser.add_argument("--faults", action="store_true", help="plant a fault in each topic")
     options = parser.parse_args()
     if unknown := set(options.topics) - set(GENERATORS):
         parser.error(f"no such topic: {', '.join(unknown)}")
-    seeds = range(options.seed, options.seed + options.cases)
-    cases = [draw_case(topic, seed) for topic in options.topics or GENERATORS for seed in seeds]
-    counts = Counter()
-    for start in range(0, len(cases), BATCH):
-        for outcome, kind in judged(cases[start : start + BATCH]):
-            counts[kind or ("agree: both refuse" if outcome.error else "agree")] += 1
-            if kind and options.show in kind:
-                print(f"{outcome.case}# {kind}: {outcome.step['r']}\n{outcome.difference}\n", flush=True)
-    print(f"{counts.total():>7,} calls in {len(cases):,} cases")
-    for kind, count in sorted(counts.items(), key=lambda item: item[0].lower()):
-        print(f"{count:>7,} {kind}")
-    sys.exit(UNEXPLAINED in counts)
+    topics, seeds = options.topics or list(GENERATORS), range(options.seed, options.seed + options.cases)
+    with Session(options.cache) as session:
+        if options.faults:
+            sys.exit(not plant(topics, seeds, session))
+        sys.exit(not compare(topics, seeds, session, options.show))
 
 
 if __name__ == "__main__":

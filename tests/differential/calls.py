@@ -1,5 +1,7 @@
 """Random calls. Each generator gives a frame and the statements whose answers are compared."""
 
+import ast
+import re
 from typing import NamedTuple
 
 from tests.differential.frames import Dice, draw_frame, quoted, vector
@@ -15,7 +17,7 @@ FAMILIES = {
 
 def regression(dice, fitter="lm"):
     kind = dice.pick(*FAMILIES, "binary", "count") if fitter == "glm" else "real"
-    frame = draw_frame(dice, kind)
+    frame = draw_frame(dice, kind, may_round=True)
     formula = f"{frame.y} ~ {frame.right_side()}"
     options = f", family = {dice.choice(FAMILIES[kind])}" * (fitter == "glm")
     options += frame.row_arguments("weights", "subset", "offset")
@@ -59,6 +61,8 @@ def new_rows(frame):
 def predict(dice):
     frame, fit = regression(dice)
     frame.setup.append(new_rows(frame))
+    # Rows that the fit has not seen may fall in an empty cell, or break the tie of an aliased column.
+    frame.setup += [f"new${name} <- rev(new${name})" for name in frame.predictors if dice.chance(0.3)]
     interval = (
         f"interval = {dice.choice(quoted('confidence', 'prediction'))}{dice.options(level=(0.5, 0.99))}"
     )
@@ -137,6 +141,7 @@ def glmnet(dice):
     # R gives the classes a third axis, for the penalties.
     flat = "as.numeric({})" if kind == "classes" else "{}"
     reports = ["print(fit)", slopes, flat.format("predict(fit, x[1:3, ], s = 0.7 * fit$lambda[2])")]
+    reports += ["coef(fit, s = 1e-05 * fit$lambda[1])"] * (kind != "classes" and dice.chance(0.4))
     return frame, [f"fit <- glmnet(x, y{options})", "fit$lambda", *reports]
 
 
@@ -209,11 +214,28 @@ class Case(NamedTuple):
     setup: list[str]
     calls: list[str]
 
+    @property
+    def tolerance(self):
+        return TOLERANCES.get(self.topic, 1e-8)
+
     def __str__(self):
-        heading = f"## {self.topic} {self.seed} tol={TOLERANCES.get(self.topic, 1e-8):g}"
+        heading = f"## {self.topic} {self.seed} tol={self.tolerance:g}"
         return "\n".join([heading, *self.setup, *self.calls, ""])
 
 
 def draw_case(topic, seed):
     frame, calls = GENERATORS[topic](Dice(f"{topic} {seed}"))
     return Case(topic, seed, frame.setup, calls)
+
+
+def verb(call):
+    """The name by which a kind knows a call: its function, or the part of the fit that it takes."""
+    inner = re.sub(r"^(\w+ <- )?((print|printed|head|c|as\.numeric)\()*(fit\$)?", "", call)
+    name = re.match(r"[\w.]+", inner)[0]
+    return "print" if name in ("fit", "larger", "chosen") else name
+
+
+def option(call, name, default):
+    """The number, text or vector of numbers that a call gives to an argument."""
+    found = re.search(rf"[( ]{re.escape(name)} = c?(\(.*?\)|[^,)]+)", call)
+    return ast.literal_eval(found[1]) if found else default

@@ -1,5 +1,6 @@
 """Random data frames and formulas, as statements in the language of tests/parity."""
 
+import math
 import random
 import string
 from dataclasses import dataclass, field
@@ -68,15 +69,18 @@ class Frame:
         self.assign(name, f"{centre:g} + {spread:g} * {draws}")
         self.numbers[name] = (centre, spread)
 
-    def add_alias(self):
+    def add_alias(self, may_round):
         dice, name = self.dice, self.name("twin")
         first, second = dice.choices(list(self.numbers), k=2)
         centre, spread = self.numbers[first]
         ratio = spread / self.numbers[second][1]
         combination = f"d${first} + {ratio:g} * d${second}"
-        self.assign(
-            name, dice.pick(f"d${first}", f"-3 * d${first}", combination, f"rep({spread:g}, {self.n})")
-        )
+        twin = dice.pick(f"d${first}", f"-3 * d${first}", combination, f"rep({spread:g}, {self.n})")
+        if may_round and twin == combination and dice.chance(0.5):
+            # A total that was stored to eight digits.
+            unit = 1e-7 * 10 ** math.floor(math.log10(max(centre, spread)))
+            twin = f"{unit:g} * round(({twin}) / {unit:g})"
+        self.assign(name, twin)
         self.numbers[name] = (centre, spread)
 
     def add_factor(self, gaps):
@@ -157,7 +161,9 @@ class Frame:
         return len(names)
 
 
-def draw_frame(dice, response="real", numbers=(1, 4), factors=(0, 2), gaps=True, least_rows=3):
+def draw_frame(
+    dice, response="real", numbers=(1, 4), factors=(0, 2), gaps=True, least_rows=3, may_round=False
+):
     (counts,) = dice.choices(list(ROW_COUNTS), ROW_COUNTS.values())
     frame = Frame(dice, max(dice.randint(*counts), least_rows))
     frame.setup += [f"set.seed({dice.randrange(10**6)})", f"d <- data.frame(row = 1:{frame.n})"]
@@ -165,7 +171,7 @@ def draw_frame(dice, response="real", numbers=(1, 4), factors=(0, 2), gaps=True,
     for _ in range(dice.randint(*numbers)):
         frame.add_number(10.0 ** dice.randint(-reach, reach))
     if dice.chance(0.15):
-        frame.add_alias()
+        frame.add_alias(may_round)
     for _ in range(dice.randint(*factors)):
         frame.add_factor(gaps)
     frame.add_response(response, 10.0 ** dice.randint(-reach, reach))

@@ -1,111 +1,120 @@
-"""Runs cases in R and in rlike, and finds the calls on which they disagree."""
+"""Runs a case in R and in rlike, and finds the calls on which they disagree."""
 
-import json
-import os
-import subprocess
-import tempfile
 import warnings
-from dataclasses import dataclass, field
-from pathlib import Path
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
 
 from rlike.errors import RlikeError, RlikeWarning
-from tests.differential.calls import Case
-from tests.notebook import assert_same_lines, run_cell
-from tests.parity import base_r
-from tests.parity.replay import HERE, assert_same_value, fresh_namespace
+from tests.differential.calls import verb
+from tests.differential.comparing import difference
+from tests.notebook import run_cell
+from tests.parity.replay import fresh_namespace
 
 # leaps prints this while it fits dependent columns. rlike warns instead.
 LEAPS_REMARK = "Reordering variables and trying again:"
 
 
-def ask_r(cases):
-    """R's recording of each case. One R process answers them all."""
-    if not cases:
-        return []
-    shimmed = ",".join(name for name, value in vars(base_r).items() if callable(value))
-    with tempfile.TemporaryDirectory() as folder:
-        questions, answers = Path(folder, "cases.R"), Path(folder, "answers.jsonl")
-        questions.write_text("".join(map(str, cases)), encoding="utf-8")
-        settings = {"CASES": str(questions), "ANSWERS": str(answers)}
-        command = [os.environ.get("RSCRIPT", "Rscript"), str(Path(__file__).with_name("answer.R")), shimmed]
-        subprocess.run(command, cwd=HERE, env=os.environ | settings, check=True)
-        return [json.loads(line) for line in answers.read_text(encoding="utf-8").splitlines()]
-
-
-@dataclass
+@dataclass(frozen=True, eq=False)
 class Outcome:
-    """One call: R's `step`, and rlike's value, text or error. `difference` is empty if they agree."""
+    """One call: R's recorded `step`, and rlike's value, text or error."""
 
-    case: Case
-    position: int
+    trial: "Trial"
+    call: str
     step: dict
-    tolerance: float
-    namespace: dict
     value: object = None
     text: str = ""
     error: Exception | None = None
-    difference: str = ""
-    # R's recordings of the case under each remedy, by name.
-    opinions: dict = field(default_factory=dict)
-
-    def under(self, remedy):
-        """R's answer to this call under a remedy, if that was tried."""
-        return self.opinions[remedy]["steps"][self.position] if remedy in self.opinions else None
-
-    def answer_to(self, call):
-        """R's answer to another call of the case."""
-        return self.opinions["plain"]["steps"][len(self.case.setup) + self.case.calls.index(call)]
 
     @property
-    def call(self):
-        return self.case.calls[self.position - len(self.case.setup)]
+    def verb(self):
+        return verb(self.call)
+
+    @property
+    def r_refuses(self):
+        return self.step["kind"] == "error"
+
+    @cached_property
+    def difference(self):
+        """How the two sides differ, or "" if they agree or both refuse."""
+        if self.error:
+            both_refuse = self.r_refuses and isinstance(self.error, RlikeError)
+            return "" if both_refuse else f"rlike raises {type(self.error).__name__}: {self.error}"
+        if self.r_refuses:
+            return f"only R refuses: {self.step['message']}"
+        return difference(self, self.step, self.trial.case.tolerance)
 
 
-def _run(outcome):
-    with warnings.catch_warnings():
-        warnings.simplefilter("error")
-        warnings.simplefilter("ignore", RlikeWarning)
-        try:
-            # A user writes a named list as a plain dict, and the Call line shows what was written.
-            source = outcome.step["python"].replace("r.list({", "({")
-            outcome.value, outcome.text = run_cell(source, outcome.namespace)
-            if outcome.step["kind"] == "shown":
-                outcome.text += f"{outcome.value!r}\n"
-        except Exception as error:
-            outcome.error = error
+class Trial:
+    """A case with both sides' answers, and the means to ask R for second opinions on it."""
 
+    def __init__(self, case, session):
+        self.case, self._session, self._known = case, session, {}
+        self.namespace, self.outcomes = fresh_namespace(), {}
+        self._steps = self._ask(case)
+        for position, (call, step) in enumerate(zip([*case.setup, *case.calls], self._steps, strict=True)):
+            outcome = self._run(call, step)
+            if position >= len(case.setup) or outcome.difference:
+                self.outcomes[call] = outcome
+            if " <- " in call and outcome.error:
+                break
 
-def difference(step, value, text, tolerance):
-    try:
-        if step["kind"] == "value":
-            assert_same_value(step, value, tolerance)
-        else:
-            assert_same_lines(step["text"], text)
-    except AssertionError as error:
-        return str(error).strip()
-    return ""
+    def _ask(self, case):
+        steps = self._session.ask(str(case))
+        for step in steps:
+            if "text" in step:
+                step["text"] = [line for line in step["text"] if line != LEAPS_REMARK]
+        return steps
 
+    def _run(self, call, step):
+        with warnings.catch_warnings():
+            warnings.simplefilter("error")
+            warnings.simplefilter("ignore", RlikeWarning)
+            try:
+                # A user writes a named list as a plain dict, and the Call line shows what was written.
+                value, text = run_cell(step["python"].replace("r.list({", "({"), self.namespace)
+                text += f"{value!r}\n" * call.startswith("printed(")
+            except Exception as error:
+                return Outcome(self, call, step, error=error)
+        return Outcome(self, call, step, value, text)
 
-def _compare(outcome):
-    step, error = outcome.step, outcome.error
-    if step["kind"] == "error" and not error:
-        return f"only R refuses: {step['message']}"
-    if error:
-        both_refuse = step["kind"] == "error" and isinstance(error, RlikeError)
-        return "" if both_refuse else f"rlike raises {type(error).__name__}: {error}"
-    return difference(step, outcome.value, outcome.text, outcome.tolerance)
+    @property
+    def fit(self):
+        """The statement that fits the model."""
+        return self.case.calls[0]
 
+    def once(self, function, *arguments):
+        """The result of `function(self, *arguments)`, worked out once."""
+        if (function, arguments) not in self._known:
+            self._known[function, arguments] = function(self, *arguments)
+        return self._known[function, arguments]
 
-def outcomes(case, recording):
-    """An outcome for each call, up to an assignment that is refused or goes two ways."""
-    namespace = fresh_namespace()
-    for position, step in enumerate(recording["steps"]):
-        if "text" in step:
-            step["text"] = [line for line in step["text"] if line != LEAPS_REMARK]
-        outcome = Outcome(case, position, step, recording["tol"], namespace)
-        _run(outcome)
-        outcome.difference = _compare(outcome)
-        if position >= len(case.setup) or outcome.difference:
-            yield outcome
-        if " <- " in step["r"] and (outcome.error or outcome.difference or step["kind"] == "error"):
-            return
+    def opinion(self, calls, *remedies):
+        """R's answers to some calls, by call, once the remedies have been run on the case's data."""
+        return self.once(Trial._opinion, tuple(calls), remedies)
+
+    def _opinion(self, calls, remedies):
+        setup = [f"r_only({line})" for line in (*self.case.setup, *remedies)]
+        return dict(zip(calls, self._ask(self.case._replace(setup=setup, calls=calls)), strict=True))
+
+    def under(self, *remedies):
+        """R's answers to the case's own calls, given the remedies."""
+        return self.opinion(self.case.calls, *remedies)
+
+    def numbers(self, expression, *remedies):
+        """The value of an R expression after the fit, as an array; None if R refuses."""
+        step = self.opinion([self.fit, expression], *remedies)[expression]
+        return np.array(step["values"], dtype=float).reshape(step["shape"]) if "values" in step else None
+
+    def holds(self, condition, *remedies):
+        """Whether R finds a condition true after the fit."""
+        found = self.numbers(condition, *remedies)
+        return found is not None and bool((found == 1).all())
+
+    def refitted(self, fit):
+        """The case with another fitting statement, on both sides."""
+        return self.once(Trial._refitted, fit)
+
+    def _refitted(self, fit):
+        return Trial(self.case._replace(calls=[fit, *self.case.calls[1:]]), self._session)
