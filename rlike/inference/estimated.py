@@ -14,6 +14,7 @@ from rlike.fits.estimates import Estimates
 from rlike.fits.fit import Fit
 from rlike.fits.forwarding import applies, method_of
 from rlike.fits.likelihood import LogLik
+from rlike.fits.table_parts import TableParts
 from rlike.inference import coefficient_tests, collinearity
 from rlike.inference.hypotheses import (
     Covariance,
@@ -37,6 +38,13 @@ class Estimated(Fit):
 
     A method `logLik() -> LogLik` adds `AIC`, `BIC`, `extractAIC`, `drop1`, `add1` and `step`. A method
     `_scores() -> Scores` adds the sandwich covariances. A model with an exact route overrides the verb.
+
+    The regression table (`modelsummary`, `stargazer`) knows no model by name. It reads `_estimates` and two
+    hooks, both of which have defaults:
+
+    - `_fit_statistics() -> dict[str, float]` gives the rows at the foot. Add to those of `super()`.
+    - `_table_parts() -> TableParts` gives the model's label, the kind of its standard errors, its fixed
+      effects, the SDs of its random effects and its equations. See `rlike.fits.table_parts`.
     """
 
     _large_sample: ClassVar[bool] = False
@@ -172,11 +180,21 @@ class Estimated(Fit):
         return {"logLik": float(self._likelihood()), "AIC": self.AIC(), "BIC": self.BIC()}
 
     def _fit_statistics(self) -> dict[str, float]:
-        """The rows under the coefficients in a regression table."""
-        found = {"Num.Obs.": float(self.nobs())}
+        """The rows at the foot of a regression table, under the names that R's modelsummary gives them.
+
+        Each layout translates and orders these: "Num.Obs.", "R2", "R2 Adj.", "R2 Within", "R2 Within Adj.",
+        "R2 Pseudo", "R2 Marg.", "R2 Cond.", "AIC", "BIC", "ICC", "Log.Lik.", "F", "RMSE" and "Sigma". Any
+        other name, such as "Num.Events", is shown as it is. An `int` prints as a count, NaN is left out, and
+        a `FitStatistic` carries degrees of freedom and a p-value.
+        """
+        found: dict[str, float] = {"Num.Obs.": self.nobs()}
         if hasattr(type(self), "logLik"):
             found |= {"AIC": self.AIC(), "BIC": self.BIC(), "Log.Lik.": float(self._likelihood())}
         return found
+
+    def _table_parts(self) -> TableParts:
+        """The model's own headings and rows in a regression table."""
+        return TableParts()
 
     @needs("logLik")
     @public

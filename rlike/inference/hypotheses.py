@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from itertools import compress
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, cast
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ from rlike.arrays import Floats, is_text
 from rlike.design.samples import ALTERNATIVES, tail_for
 from rlike.errors import InputError, listing
 from rlike.fits.estimates import Estimates
+from rlike.fits.forwarding import method_of
 from rlike.inference.comparison import f_tail
 from rlike.inference.equations import equation_text, read_hypotheses, side_text
 from rlike.inference.wald import estimates_of
@@ -26,7 +27,10 @@ if TYPE_CHECKING:
     from rlike.inference.estimated import Estimated
 
 Hypotheses: TypeAlias = "str | Sequence[str] | ArrayLike"
-Covariance: TypeAlias = "ArrayLike | Callable[..., ArrayLike] | None"
+Covariance: TypeAlias = "str | ArrayLike | Callable[..., ArrayLike] | None"
+_NAMED_COVARIANCES = {"classical": None, "iid": None, "robust": "HC3", "stata": "HC1"} | {
+    kind: kind for kind in ("HC0", "HC1", "HC2", "HC3", "HC4", "HC4m", "HC5")
+}
 
 
 def wald_statistic(estimates: Estimates, matrix: Floats, rhs: Floats) -> float:
@@ -85,11 +89,13 @@ def hypothesis_table(
 
 
 def estimates_under(fit: object, vcov: Covariance, verb: str) -> Estimates:
-    """The fit's estimates under `vcov`: a matrix, a function of the fit, or None for its own covariance.
+    """The fit's estimates under `vcov`: a name, a matrix, a function of the fit, or None for its own.
 
     Every verb that takes a covariance reads it here.
     """
     estimates = estimates_of(fit, verb)
+    if isinstance(vcov, str):
+        vcov = _named_covariance(fit, vcov)
     if vcov is None:
         return estimates
     given = call_supplied(vcov, "vcov", "the fit, such as vcovHC", fit) if callable(vcov) else vcov
@@ -100,6 +106,16 @@ def estimates_under(fit: object, vcov: Covariance, verb: str) -> Estimates:
     if matrix.shape != (rank := estimates.rank, rank):
         raise InputError(f"'vcov' must be {rank} by {rank}, but its shape is {matrix.shape}.")
     return estimates.under(matrix)
+
+
+def _named_covariance(fit: object, name: str) -> pd.DataFrame | None:
+    """The covariance under one of modelsummary's names, or None for the fit's own."""
+    known = {key.lower(): kind for key, kind in _NAMED_COVARIANCES.items()}
+    if name.lower() not in known:
+        names = ", ".join(f'"{key}"' for key in _NAMED_COVARIANCES)
+        raise InputError(f"'vcov' must be a matrix, a function of the fit or one of {names}, not {name!r}.")
+    kind = known[name.lower()]
+    return None if kind is None else cast(pd.DataFrame, method_of(fit, "vcovHC")(kind))
 
 
 def _places(labels: "pd.Index[str]", names: Sequence[str]) -> list[int] | slice:

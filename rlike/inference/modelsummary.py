@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from rlike.arguments import confidence_level, match_option, public, whole_number
-from rlike.errors import ArgumentError, InputError, suggestion
+from rlike.errors import InputError, suggestion
 from rlike.fits.estimates import Estimates
 from rlike.inference.estimated import Estimated
 from rlike.inference.hypotheses import Covariance, estimates_under
@@ -38,8 +38,6 @@ def _covariances(vcov: Any, fits: Sequence[Estimated]) -> list[Estimates]:
         raise InputError(
             f"A list for 'vcov' needs one item for each of the {len(fits)} models, not {len(given)}."
         )
-    if any(isinstance(item, str) for item in given):
-        raise ArgumentError("'vcov' takes a matrix or a function of the fit, such as vcov=vcovHC.")
     return [estimates_under(fit, item, "modelsummary") for fit, item in zip(fits, given, strict=True)]
 
 

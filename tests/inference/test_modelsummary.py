@@ -94,7 +94,7 @@ def test_title_notes_and_pickling(fits):
         ({"coef_map": ["w"]}, InputError, "Did you mean 'wt'"),
         ({"coef_omit": "("}, InputError, "coef_omit"),
         ({"vcov": [None]}, InputError, "2 models"),
-        ({"vcov": "HC3"}, ArgumentError, "vcovHC"),
+        ({"vcov": "HC9"}, InputError, "one of .*HC3"),
     ],
 )
 def test_bad_input(fits, options, error, words):

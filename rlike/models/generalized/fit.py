@@ -16,6 +16,7 @@ from rlike.expressions.values import Numeric
 from rlike.fits.fit import counted_rows
 from rlike.fits.likelihood import LogLik
 from rlike.fits.row_wise import predicts_row_wise, row_wise
+from rlike.fits.table_parts import TableParts
 from rlike.inference.single_terms import Scope
 from rlike.inference.wald import coefficient_positions, percent_labels, wald_intervals
 from rlike.models.generalized import deviance_tables
@@ -45,6 +46,12 @@ from rlike.row_results import row_vector
 from rlike.rtext import as_nan, format_number, numeric_vector, signif
 
 _RESIDUAL_TYPES = ("deviance", "pearson", "working", "response", "partial")
+_TABLE_LABELS = {
+    ("gaussian", "identity"): "normal",
+    ("binomial", "logit"): "logistic",
+    ("binomial", "probit"): "probit",
+    ("poisson", "log"): "Poisson",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +66,12 @@ class GeneralizedFit(Regression):
     @property
     def family(self) -> Family:
         return self.estimate.family
+
+    def _table_parts(self) -> TableParts:
+        family, link = self.family.family, self.family.link
+        return TableParts(
+            _TABLE_LABELS.get((family, link), f"glm: {family} link = {link}"), own_intervals=True
+        )
 
     @property
     def control(self) -> Control:

@@ -17,6 +17,7 @@ from rlike.design.specification import RowArgument
 from rlike.errors import InputError, warn
 from rlike.fits.likelihood import LogLik, log_or_minus_infinity, log_weights
 from rlike.fits.row_wise import predicts_row_wise, row_wise
+from rlike.fits.table_parts import FitStatistic, TableParts
 from rlike.inference.hypotheses import Covariance, Hypotheses, hypothesis_table
 from rlike.inference.single_terms import Scope
 from rlike.regression import sums_of_squares as linear_anova
@@ -259,7 +260,14 @@ class LinearFit(Regression):
     def _fit_statistics(self) -> dict[str, float]:
         summary = LinearSummary(self, self.dispersion, self.reference_df)
         found = super()._fit_statistics() | {"R2": summary.r_squared, "R2 Adj.": summary.adj_r_squared}
-        return found if summary.fstatistic is None else found | {"F": summary.fstatistic["value"]}
+        found["Sigma"] = FitStatistic(summary.sigma, [self.df_residual])
+        if summary.fstatistic is not None:
+            f, *df = summary.fstatistic
+            found["F"] = FitStatistic(f, df, special.fdtrc(*df, f))
+        return found
+
+    def _table_parts(self) -> TableParts:
+        return TableParts("OLS")
 
     def glance(self) -> pd.DataFrame:
         """The measures of fit, in one row."""
