@@ -15,7 +15,8 @@ import pandas as pd
 from pandas.api.extensions import ExtensionArray, ExtensionDtype, take
 from pandas.api.indexers import check_array_indexer
 
-from rlike.arrays import Floats, array_in
+from rlike.arrays import TEXT, Floats, array_in
+from rlike.errors import InputError
 from rlike.expressions.collation import collated
 
 
@@ -74,7 +75,13 @@ def _plain(value: Any) -> Any:
 
 
 def _floats(values: Any) -> Floats:
-    return pd.Series(_plain(values), copy=False).to_numpy(np.float64, na_value=np.nan)
+    try:
+        return pd.Series(_plain(values), copy=False).to_numpy(np.float64, na_value=np.nan)
+    except ValueError as error:
+        raise InputError(
+            f"A labelled column holds only numbers ({error}). Use as_factor() for its labels, "
+            "or astype(float) to drop them."
+        ) from None
 
 
 class LabelledArray(ExtensionArray):
@@ -120,7 +127,7 @@ class LabelledArray(ExtensionArray):
         return len(self.codes)
 
     def __iter__(self) -> Iterator[float]:
-        return iter(self.codes.tolist())
+        yield from self.codes.tolist()
 
     def __getitem__(self, item: Any) -> Any:
         found = self.codes[item if isinstance(item, tuple) else check_array_indexer(self.codes, item)]
@@ -149,7 +156,7 @@ class LabelledArray(ExtensionArray):
     def copy(self) -> Self:
         return self._like(self.codes.copy())
 
-    def take(self, indices: Any, *, allow_fill: bool = False, fill_value: Any = None) -> Self:  # type: ignore[override]
+    def take(self, indices: Any, *, allow_fill: bool = False, fill_value: Any = None) -> Self:
         filler = np.nan if pd.isna(fill_value) else fill_value
         return self._like(cast(Floats, take(self.codes, indices, allow_fill=allow_fill, fill_value=filler)))
 
@@ -159,6 +166,9 @@ class LabelledArray(ExtensionArray):
 
     def map(self, mapper: Any, na_action: Any = None) -> Any:
         return array_in(pd.Series(self.codes).map(mapper, na_action))
+
+    def interpolate(self, *, index: Any, copy: bool, **options: Any) -> Any:
+        return pd.Series(self.codes, index).interpolate(**options).to_numpy()
 
     def round(self, decimals: int = 0, *args: Any, **options: Any) -> Self:
         return self._like(self.codes.round(decimals))
@@ -211,8 +221,8 @@ def with_labels(values: Any, labels: ValueLabels) -> ExtensionArray:
     """A labelled column. Text becomes a Categorical, whose categories carry the labels as their name."""
     if values.dtype.kind in "fiu":
         return LabelledArray(np.array(values, np.float64), LabelledDtype(labels))
-    codes = {*pd.Series(values).dropna(), *(code for code, _ in labels.pairs if code is not None)}
-    return pd.Categorical(values, pd.Index(list(collated(list(codes))), name=labels))
+    codes = {*pd.Series(values).dropna(), *(code for code, _ in labels.pairs if isinstance(code, str))}
+    return pd.Categorical(values, pd.Index(np.array(collated(codes), object), dtype=TEXT, name=labels))
 
 
 def labels_of(column: object) -> ValueLabels | None:

@@ -39,9 +39,10 @@ def sheet_column(name: str, cells: Cells, kind: str, rows: Sequence[int]) -> Col
     column = convert(np.where(wrong, "", cells))
     if column is None:
         raise InputError(f"Column '{name}' holds times both with and without an offset from UTC.")
+    row = rows[int(wrong.argmax())]
     warn(
         f"Column '{name}' has cells that are not {kind}, which are now missing: "
-        f"{listing(texts(pd.unique(cells[wrong])).tolist())}. The first is in row {rows[int(wrong.argmax())]}."
+        f"{listing(texts(pd.unique(cells[wrong])).tolist())}. The first is in row {row}."
     )
     return column
 
@@ -90,7 +91,7 @@ def _guessed(name: str, cells: Cells) -> Column:
     if not words:
         types.discard(str)
     if types & {datetime.date, datetime.datetime}:
-        return _only_dates(name, cells, types)
+        return _with_dates(name, cells, types)
     if types and types <= {datetime.time, datetime.timedelta}:
         return _durations(cells)
     column = _logicals(cells) if types == {bool} else _spelled(cells, words, bool in types)
@@ -110,16 +111,21 @@ def _spelled(cells: Cells, words: list[str], has_logicals: bool) -> "Column | No
     return _dates(texts(cells)) if all(_ISO_DATE.match(word) or word == "NA" for word in words) else None
 
 
-def _only_dates(name: str, cells: Cells, types: set[type]) -> Column:
+def _with_dates(name: str, cells: Cells, types: set[type]) -> Column:
+    """As text, a column that is mostly dates would enter a model as a factor."""
     column = None if types & {float, int} else _dates(cells)
-    if column is None:
-        others = [cell_text(one) for one in pd.unique(cells) if not isinstance(one, datetime.date)]
-        wrong = [text for text in others if text and not _ISO_DATE.match(text)]
-        raise InputError(
-            f"Column '{name}' holds dates, but also {listing(wrong or others)}. Correct those cells, list "
-            f"them in na if they mark missing values, or pass col_types={{'{name}': 'text'}}."
-        )
-    return column
+    if column is not None:
+        return column
+    dates = [cell for cell in cells if isinstance(cell, datetime.date)]
+    others = [cell_text(cell) for cell in cells if cell != "" and not isinstance(cell, datetime.date)]
+    if len(dates) < len(others):
+        warn(f"Column '{name}' was read as text, but has dates such as {cell_text(dates[0])} in it.")
+        return _SPELLING.text(texts(cells))
+    wrong = [text for text in others if not _ISO_DATE.match(text)] or others
+    raise InputError(
+        f"Column '{name}' holds dates, but also {listing(list(dict.fromkeys(wrong)))}. Correct those cells, "
+        f"list them in na if they mark missing values, or pass col_types={{'{name}': 'text'}}."
+    )
 
 
 def _warn_of_suspect_text(name: str, levels: list[str]) -> None:

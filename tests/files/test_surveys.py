@@ -116,6 +116,7 @@ def test_labels_survive_wrangling(survey, change):
         lambda x: x.describe().astype(float),
         lambda x: x.cumsum(),
         lambda x: x.diff(),
+        lambda x: x.interpolate(),
         lambda x: x.rank(),
         lambda x: x.astype(float),
         lambda x: x.groupby([0, 1] * 5).mean(),
@@ -129,6 +130,11 @@ def test_labels_survive_wrangling(survey, change):
 def test_computing_gives_plain_numbers(survey, compute):
     plain = pd.Series([3, 1, 1, 2, np.nan, 10, 3, np.nan, 1, 11], survey.index, name="answer")
     pd.testing.assert_series_equal(compute(survey["answer"]), compute(plain))
+
+
+def test_text_cannot_be_stored_among_codes(survey):
+    with pytest.raises(InputError, match="as_factor"):
+        survey["answer"].replace({1: "never"})
 
 
 def test_new_rows_may_hold_plain_codes(survey):

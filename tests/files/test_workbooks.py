@@ -121,6 +121,8 @@ def test_cells_of_several_types():
     assert column_of([datetime.time(0), datetime.time(1, 30)]).dt.total_seconds().tolist() == [0, 5400]
     with pytest.warns(RlikeWarning, match=r"'x' looks like numbers.* na=\['\?'"):
         assert column_of([1, 2, "?"]).tolist() == ["1", "2", "?"]
+    with pytest.warns(RlikeWarning, match="has dates such as 2024-02-29"):
+        assert column_of(["MYC", "TP53", DAY]).tolist() == ["MYC", "TP53", "2024-02-29"]
     with pytest.raises(InputError, match="'x' holds dates, but also '01/02/2024'"):
         column_of([DAY, "01/02/2024"])
 
