@@ -1,5 +1,6 @@
 """Checks on arguments, with the help that an R user needs."""
 
+import copy
 import functools
 import inspect
 import math
@@ -36,6 +37,15 @@ _ANNOTATED: dict[object, tuple[Any, str]] = {
 }
 
 
+class Setting:
+    """A value that a public function makes to be a fitter's argument, as `binomial()` does.
+
+    It remembers that call, which is how `saveRDS` stores it.
+    """
+
+    _made_by: tuple[str, tuple[Any, ...], dict[str, Any]] | None = None
+
+
 def running_call() -> object | None:
     """A token of the user's call that is running on this thread, for work that is needed once in each."""
     return _RUNNING.get()
@@ -70,7 +80,10 @@ def public(function: Callable[P, R]) -> Callable[P, R]:
                 check_type(value, name, bool)
         outermost = None if _RUNNING.get() else _RUNNING.set(object())
         try:
-            return sharing_blas(function, *args, **kwargs)
+            result = sharing_blas(function, *args, **kwargs)
+            if isinstance(result, Setting) and result._made_by is None:
+                vars(result)["_made_by"] = copy.deepcopy((function.__name__, args, kwargs))
+            return result
         except (TypeError, ValueError, AttributeError) as error:
             if not isinstance(error, RlikeError):
                 for name, value in (*zip(positional, args, strict=False), *kwargs.items()):
