@@ -182,6 +182,7 @@ from .generics.tidying import augment as augment, glance as glance, tidy as tidy
 from .inference.coefficient_tests import coefci as coefci, coeftest as coeftest
 from .inference.collinearity import vif as vif
 from .inference.modelsummary import modelsummary as modelsummary
+from .inference.multiplicity import p_adjust as p_adjust
 from .models.components.entry import pcr as pcr, plsr as plsr
 from .models.components.plots import (
     coefplot as coefplot,
