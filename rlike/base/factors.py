@@ -38,7 +38,22 @@ def factor(
 ) -> Column:
     """A categorical Series with `x`'s index, or a Categorical if `x` has no index.
 
-    The levels are text, by default the sorted distinct values. `exclude=None` makes NA a level.
+    Parameters
+    ----------
+    x
+        A vector.
+    levels
+        The values to take as levels, in order; by default the sorted distinct values.
+    labels
+        The names of the levels; by default the values as text.
+    exclude
+        The values that are no level, and so become missing. None makes NA a level.
+    ordered
+        Whether the levels are ordered.
+
+    Returns
+    -------
+    A categorical Series with the index of `x`, or a Categorical if `x` has no index.
 
     >>> factor([8, 4, 8], labels=["small", "large"]).tolist()
     ['large', 'small', 'large']
@@ -89,6 +104,15 @@ def as_factor(x: object, levels: str = "default", ordered: bool | None = None) -
 def levels(x: object) -> list[str]:
     """The levels of a factor, or of text as a model would order them.
 
+    Parameters
+    ----------
+    x
+        A factor, or a vector to make one of.
+
+    Returns
+    -------
+    A list of strings.
+
     >>> levels(["b", "B", "a"])
     ['a', 'b', 'B']
     """
@@ -98,6 +122,21 @@ def levels(x: object) -> list[str]:
 @public
 def ordered(x: object, levels: object = None, labels: object = None, exclude: object = np.nan) -> Column:
     """An ordered factor, which a model codes by polynomial contrasts.
+
+    Parameters
+    ----------
+    x
+        A vector.
+    levels
+        The values to take as levels, in order; by default the sorted distinct values.
+    labels
+        The names of the levels; by default the values as text.
+    exclude
+        The values that are no level, and so become missing. None makes NA a level.
+
+    Returns
+    -------
+    A categorical Series with the index of `x`, or a Categorical if `x` has no index.
 
     >>> ordered(["low", "high"], levels=["low", "high"]).max()
     'high'
@@ -109,6 +148,17 @@ def ordered(x: object, levels: object = None, labels: object = None, exclude: ob
 def relevel(x: object, ref: str | int) -> Column:
     """The factor with `ref`, a label or a position from 1, as its first level: the baseline of a model.
 
+    Parameters
+    ----------
+    x
+        An unordered factor.
+    ref
+        The level to put first: its label, or its position from 1.
+
+    Returns
+    -------
+    A new factor with the same values.
+
     >>> relevel(["a", "b", "c"], ref="b").categories.tolist()
     ['b', 'a', 'c']
     """
@@ -118,6 +168,15 @@ def relevel(x: object, ref: str | int) -> Column:
 @public
 def droplevels(x: object) -> Column:
     """The factor, or a data frame's factors, without the levels that do not occur.
+
+    Parameters
+    ----------
+    x
+        A factor or a pandas DataFrame.
+
+    Returns
+    -------
+    A new factor or frame.
 
     >>> droplevels(factor(["b"], levels=["a", "b"])).categories.tolist()
     ['b']
@@ -143,7 +202,28 @@ def cut(
     dig_lab: int = 3,
     ordered_result: bool = False,
 ) -> Column:
-    """The interval that each number falls in. `breaks` is a count of equal intervals, or their limits.
+    """Finds the interval that each number falls in.
+
+    Parameters
+    ----------
+    x
+        The numbers.
+    breaks
+        The count of equal intervals, or their limits.
+    labels
+        The names of the intervals; by default such as "(0,5]". False gives their numbers instead.
+    include_lowest
+        Whether the outermost open end is closed too.
+    right
+        Whether intervals are closed on the right rather than on the left.
+    dig_lab
+        The significant digits of the limits in the default labels.
+    ordered_result
+        Whether the factor is ordered.
+
+    Returns
+    -------
+    A factor, which is missing for numbers outside all the intervals.
 
     >>> cut([1, 5, 10], [0, 5, 10]).tolist()
     ['(0,5]', '(0,5]', '(5,10]']
@@ -154,7 +234,18 @@ def cut(
 
 @public
 def contrasts(x: object, contrasts: bool = True) -> pd.DataFrame:
-    """How a model codes the factor by default: a row for each level, a column for each coefficient.
+    """Shows how a model codes a factor by default.
+
+    Parameters
+    ----------
+    x
+        A factor, text or a logical vector.
+    contrasts
+        Whether to give contrasts. False gives an indicator column for every level.
+
+    Returns
+    -------
+    A DataFrame with a row for each level and a column for each coefficient.
 
     >>> contrasts(["no", "yes"])
          yes
@@ -188,7 +279,20 @@ def _named_coding(function: str, n: object, contrasts: bool, **options: object) 
 
 @public
 def contr_treatment(n: object, base: int = 1, contrasts: bool = True) -> pd.DataFrame:
-    """Each level against level number `base`. `n` is the levels, or how many there are.
+    """Contrasts of each level with a baseline level.
+
+    Parameters
+    ----------
+    n
+        The levels, or how many there are.
+    base
+        The position of the baseline, from 1.
+    contrasts
+        Whether to give contrasts. False gives an indicator column for every level.
+
+    Returns
+    -------
+    A DataFrame with a row for each level and a column for each contrast.
 
     >>> contr_treatment(["a", "b", "c"], base=2).columns.tolist()
     ['a', 'c']
@@ -200,6 +304,17 @@ def contr_treatment(n: object, base: int = 1, contrasts: bool = True) -> pd.Data
 def contr_SAS(n: object, contrasts: bool = True) -> pd.DataFrame:
     """Each level against the last.
 
+    Parameters
+    ----------
+    n
+        The levels, or how many there are.
+    contrasts
+        Whether to give contrasts. False gives an indicator column for every level.
+
+    Returns
+    -------
+    A DataFrame with a row for each level and a column for each contrast.
+
     >>> contr_SAS(["a", "b", "c"]).columns.tolist()
     ['a', 'b']
     """
@@ -209,6 +324,17 @@ def contr_SAS(n: object, contrasts: bool = True) -> pd.DataFrame:
 @public
 def contr_sum(n: object, contrasts: bool = True) -> pd.DataFrame:
     """Effects that sum to zero: each level but the last against the mean of all.
+
+    Parameters
+    ----------
+    n
+        The levels, or how many there are.
+    contrasts
+        Whether to give contrasts. False gives an indicator column for every level.
+
+    Returns
+    -------
+    A DataFrame with a row for each level and a column for each contrast.
 
     >>> contr_sum(3).to_numpy().tolist()
     [[1.0, 0.0], [0.0, 1.0], [-1.0, -1.0]]
@@ -220,6 +346,17 @@ def contr_sum(n: object, contrasts: bool = True) -> pd.DataFrame:
 def contr_helmert(n: object, contrasts: bool = True) -> pd.DataFrame:
     """Each level against the mean of those before it.
 
+    Parameters
+    ----------
+    n
+        The levels, or how many there are.
+    contrasts
+        Whether to give contrasts. False gives an indicator column for every level.
+
+    Returns
+    -------
+    A DataFrame with a row for each level and a column for each contrast.
+
     >>> contr_helmert(3).to_numpy().tolist()
     [[-1.0, -1.0], [1.0, -1.0], [0.0, 2.0]]
     """
@@ -229,6 +366,19 @@ def contr_helmert(n: object, contrasts: bool = True) -> pd.DataFrame:
 @public
 def contr_poly(n: object, scores: object = None, contrasts: bool = True) -> pd.DataFrame:
     """Orthogonal polynomials in the levels' `scores`, by default equally spaced.
+
+    Parameters
+    ----------
+    n
+        The levels, or how many there are.
+    scores
+        The position of each level on a numeric scale.
+    contrasts
+        Whether to give contrasts. False adds a constant column in front.
+
+    Returns
+    -------
+    A DataFrame with a row for each level and a column for each degree.
 
     >>> contr_poly(4).columns.tolist()
     ['.L', '.Q', '.C']

@@ -139,7 +139,16 @@ class Fit(Report):
     def update(self, formula_: "FormulaLike | None" = None, **changes: Any) -> Self:
         """Fits again with a changed formula, in which a dot is the old side, or other arguments.
 
-        Any argument of the fitter can be changed, and None takes one away.
+        Parameters
+        ----------
+        formula_
+            The new formula, such as ". ~ . + x". By default the old one is kept.
+        **changes
+            New values for any arguments of the fitter. None takes an argument away.
+
+        Returns
+        -------
+        A new fit of the same kind.
         """
         given = record_call(Fit.update, locals(), code=("subset", "weights", "offset"))
         call, formula = self.call, changes.pop("formula", formula_)
@@ -188,13 +197,33 @@ class Fit(Report):
     @needs("_rule")
     @public
     def fitted(self, *point: Any, **named: Any) -> Labelled:
-        """The fitted values. A path takes the point on it, as in `predict`."""
+        """The fitted values, on the scale of the response.
+
+        Parameters
+        ----------
+        *point, **named
+            For a path, the point on it, by position or by name, as in the fit's `predict`.
+
+        Returns
+        -------
+        A Series labelled by row, or a DataFrame for several models or responses.
+        """
         return self._predicted(None, self._rule_at("fitted", point, named), as_means=True)
 
     @needs("_rule")
     @public
     def resid(self, *point: Any, **named: Any) -> Labelled:
-        """The response less the fitted values. A path takes the point on it, as in `predict`."""
+        """The response less the fitted values.
+
+        Parameters
+        ----------
+        *point, **named
+            For a path, the point on it, by position or by name, as in the fit's `predict`.
+
+        Returns
+        -------
+        A Series labelled by row, or a DataFrame for several models or responses.
+        """
         rule = self._rule_at("residuals", point, named)
         if rule.residuals is None:
             raise InputError("This model's response is not on the scale of its predictions. See fitted().")
@@ -203,9 +232,21 @@ class Fit(Report):
     @needs("_rule")
     @public
     def augment(self, data: object = None, newdata: object = None, *point: Any, **named: Any) -> RowTable:
-        """The fit's rows or `data`, or else `newdata`, with one model's `.fitted` and `.resid`.
+        """Sets one model's fitted values and residuals beside the rows.
 
-        A path takes the point on it, as in `predict`.
+        Parameters
+        ----------
+        data
+            The frame that was fitted, to keep all of its columns. By default the model's variables are
+            shown.
+        newdata
+            A frame of new rows, to use in place of the fit's own.
+        *point, **named
+            For a path, the point on it, by position or by name, as in the fit's `predict`.
+
+        Returns
+        -------
+        A DataFrame of the rows, with `.fitted` and, where the response is known, `.resid`.
         """
         return augmented(self.model_data, self._rule_at("augment", point, named), data, newdata)
 

@@ -13,6 +13,19 @@ def reformulate(
 ) -> Formula:
     """The formula that adds up `termlabels`. Each is R code, so an unusual name needs its backticks.
 
+    Parameters
+    ----------
+    termlabels
+        The terms of the right side: a string, or several.
+    response
+        The left side, or None for a one-sided formula.
+    intercept
+        Whether the model has an intercept.
+
+    Returns
+    -------
+    A formula, which any fitter takes.
+
     >>> reformulate(["wt", "log(hp)"], response="mpg", intercept=False)
     mpg ~ wt + log(hp) - 1
     """

@@ -127,6 +127,15 @@ class Terms:
 def as_formula(formula: object) -> Formula:
     """The formula that a text spells.
 
+    Parameters
+    ----------
+    formula
+        Text such as "y ~ x", a formula, or the result of `terms`.
+
+    Returns
+    -------
+    A formula, which prints as R would print it.
+
     >>> as_formula("log(y)~a*b")
     log(y) ~ a * b
     """

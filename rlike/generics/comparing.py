@@ -25,7 +25,24 @@ from rlike.reports.htest import HTest
 def anova(object: HasAnova[P, R], *args: P.args, **options: P.kwargs) -> R:
     """The analysis of variance or deviance of one fit, or a comparison of nested fits.
 
-    Options: `test` ("F", "Chisq", "LRT", "Rao" or "Cp"), and `scale` for lm or `dispersion` for glm.
+    Parameters
+    ----------
+    object
+        A fitted model.
+    *others
+        More fits to the same rows. Each is tested against the one before it.
+    scale
+        For lm, a known error variance. With 0 it comes from the largest model.
+    test
+        "F", "Chisq" or "Cp"; for glm also "LRT" or "Rao".
+    dispersion
+        For glm, a known dispersion.
+    **options
+        Further arguments of the fit's own method.
+
+    Returns
+    -------
+    An analysis-of-variance table, which is a DataFrame that prints as R's.
 
     >>> from rlike import anova, data, lm
     >>> cars = data("cars")
@@ -43,6 +60,24 @@ def drop1(
 ) -> AnovaTable:
     """The effect of dropping each term that marginality allows, or each term of `scope`.
 
+    Parameters
+    ----------
+    object
+        A fitted model.
+    scope
+        The terms to drop, as a formula or labels. By default, all that no other term contains.
+    scale
+        For lm, a known error variance, which makes the criterion Mallows' Cp. For glm, the dispersion. With
+        0 it is estimated.
+    test
+        "none", "F" or "Chisq"; for glm also "LRT" or "Rao".
+    k
+        The penalty for each parameter: 2 for AIC, log(n) for BIC.
+
+    Returns
+    -------
+    A table with a row for the fit as it is, and one for each term dropped.
+
     >>> from rlike import data, drop1, lm
     >>> list(drop1(lm("mpg ~ wt * hp + qsec", data("mtcars")), test="F").index)
     ['<none>', 'qsec', 'wt:hp']
@@ -57,6 +92,24 @@ def add1(
 ) -> AnovaTable:
     """The effect of adding each term of `scope`, a formula or labels.
 
+    Parameters
+    ----------
+    object
+        A fitted model.
+    scope
+        The terms to add, as a formula such as "~ . + x" or as labels.
+    scale
+        For lm, a known error variance, which makes the criterion Mallows' Cp. For glm, the dispersion. With
+        0 it is estimated.
+    test
+        "none", "F" or "Chisq"; for glm also "LRT" or "Rao".
+    k
+        The penalty for each parameter: 2 for AIC, log(n) for BIC.
+
+    Returns
+    -------
+    A table with a row for the fit as it is, and one for each term added.
+
     >>> from rlike import add1, data, lm
     >>> print(round(add1(lm("mpg ~ wt", data("mtcars")), "~ . + hp").loc["hp", "AIC"], 2))
     63.84
@@ -69,8 +122,30 @@ def add1(
 def linearHypothesis(model: HasLinearHypothesis[P, R], *args: P.args, **options: P.kwargs) -> AnovaTable:
     """Tests equations in the coefficients, or a matrix of them against `rhs`, as in R's car.
 
-    Options: `test` ("F" or "Chisq"), `vcov` (a matrix, or a function of the fit), `singular_ok`,
-    and for lm `white_adjust` (True, or a type such as "hc1").
+    Parameters
+    ----------
+    model
+        A fitted model.
+    hypothesis_matrix
+        Equations such as ["wt = 0", "2 * hp = qsec"], or a matrix with a row for each equation and a column
+        for each coefficient.
+    rhs
+        The right sides that go with a matrix; by default zeros.
+    test
+        "F" or "Chisq". The default is "F" for lm.
+    vcov_, vcov
+        A covariance matrix of the coefficients, or a function of the fit that gives one, such as `vcovHC`.
+    singular_ok
+        Whether to accept a fit with aliased coefficients.
+    white_adjust
+        For lm, True or a type from "hc0" to "hc4", to test under a heteroskedasticity-consistent
+        covariance.
+    **options
+        Further arguments of the fit's own method.
+
+    Returns
+    -------
+    A table that compares the restricted model with the fit.
 
     >>> from rlike import data, linearHypothesis, lm
     >>> print(round(linearHypothesis(lm("mpg ~ wt + hp", data("mtcars")), "wt = 0").loc["2", "F"], 2))
@@ -93,9 +168,28 @@ def Anova(
 ) -> AnovaTable:
     """Type II or type III tests of the terms of a fit.
 
-    `test_statistic` is "LR", "Wald" or "F", for a glm. `white_adjust` (True, or "hc0" to "hc4") or a
-    covariance in `vcov` gives Wald tests under it. Type III gives sum-to-zero contrasts to the factors
-    in interactions, and its heading names those that had others.
+    Type III gives sum-to-zero contrasts to the factors in interactions, and its heading names those that
+    had others.
+
+    Parameters
+    ----------
+    mod
+        A fitted model.
+    type
+        "II" tests each term after all that do not contain it, and "III" after all others.
+    test_statistic
+        For glm: "LR", "Wald" or "F".
+    white_adjust
+        For lm, True or a type from "hc0" to "hc4", to test under a heteroskedasticity-consistent
+        covariance.
+    vcov_, vcov
+        A covariance matrix of the coefficients, or a function of the fit that gives one, such as `vcovHC`.
+    singular_ok
+        Whether to accept a fit with aliased coefficients.
+
+    Returns
+    -------
+    A table with a row for each term.
 
     >>> from rlike import data, lm
     >>> Anova(lm("mpg ~ wt + hp", data=data("mtcars")))["Sum Sq"].round(1).tolist()
@@ -117,6 +211,25 @@ def contrast_test(
 ) -> HTest:
     """The t test and interval of one combination of coefficients, given as text or as a vector.
 
+    Parameters
+    ----------
+    fit
+        A fitted model.
+    c
+        The combination: text such as "wt - hp", or a multiplier for each coefficient.
+    rhs
+        The value of the combination under the null hypothesis.
+    alternative
+        "two.sided", "less" or "greater".
+    conf_level
+        The confidence level.
+    vcov
+        A covariance matrix of the coefficients, or a function of the fit that gives one, such as `vcovHC`.
+
+    Returns
+    -------
+    A test result, with the estimate, the statistic, the p-value and the interval.
+
     >>> from rlike import contrast_test, data, lm
     >>> round(contrast_test(lm("mpg ~ wt + hp", data("mtcars")), "wt").statistic, 3)
     -6.129
@@ -127,7 +240,20 @@ def contrast_test(
 
 @showing(LinearFit.logLik)
 def logLik(object: HasLogLik[P, R], *args: P.args, **options: P.kwargs) -> LogLik:
-    """The log-likelihood: a float with `df` and `nobs`. For lm, `REML=True` gives the restricted one.
+    """The log-likelihood of a fit.
+
+    Parameters
+    ----------
+    object
+        A fitted model.
+    REML
+        For lm, whether to give the restricted likelihood.
+    **options
+        Further arguments of the fit's own method.
+
+    Returns
+    -------
+    A float that also has `df`, the number of parameters, and `nobs`.
 
     >>> from rlike import data, lm, logLik
     >>> logLik(lm("dist ~ speed", data("cars")))
@@ -145,6 +271,19 @@ def AIC(object: object, other: object, /, *others: object, k: float = ...) -> pd
 def AIC(object: object, *others: object, k: float = 2) -> float | pd.DataFrame:
     """Akaike's criterion of one fit, or a table of it for several.
 
+    Parameters
+    ----------
+    object
+        A fitted model.
+    *others
+        More fits to compare it with.
+    k
+        The penalty for each parameter: 2 for AIC, log(n) for BIC.
+
+    Returns
+    -------
+    A float for one fit. For several, a DataFrame with the `df` and the criterion of each.
+
     >>> from rlike import AIC, data, lm
     >>> round(AIC(lm("dist ~ speed", data("cars"))), 2)
     419.16
@@ -160,6 +299,17 @@ def BIC(object: object, other: object, /, *others: object) -> pd.DataFrame: ...
 def BIC(object: object, *others: object) -> float | pd.DataFrame:
     """Schwarz's criterion of one fit, or a table of it for several.
 
+    Parameters
+    ----------
+    object
+        A fitted model.
+    *others
+        More fits to compare it with.
+
+    Returns
+    -------
+    A float for one fit. For several, a DataFrame with the `df` and the criterion of each.
+
     >>> from rlike import BIC, data, lm
     >>> round(BIC(lm("dist ~ speed", data("cars"))), 2)
     424.89
@@ -170,6 +320,19 @@ def BIC(object: object, *others: object) -> float | pd.DataFrame:
 @public
 def extractAIC(fit: object, scale: float = 0, k: float = 2) -> Floats:
     """The number of coefficients, and the criterion that `step` uses.
+
+    Parameters
+    ----------
+    fit
+        A fitted model.
+    scale
+        For lm, a known error variance, which makes the criterion Mallows' Cp.
+    k
+        The penalty for each parameter: 2 for AIC, log(n) for BIC.
+
+    Returns
+    -------
+    An array of those two numbers.
 
     >>> from rlike import data, extractAIC, lm
     >>> extractAIC(lm("dist ~ speed", data("cars"))).round(2).tolist()

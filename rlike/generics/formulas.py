@@ -32,6 +32,15 @@ _FORMULAS = (str, Formula, Terms)
 def formula(x: object) -> Formula:
     """The formula of a fit, with its dot expanded, or the formula that a text spells.
 
+    Parameters
+    ----------
+    x
+        A fit, its terms, or text such as "y ~ x".
+
+    Returns
+    -------
+    A formula, which prints as R would print it.
+
     >>> from rlike import data, formula, lm
     >>> formula(lm("Volume ~ .", data("trees")))
     Volume ~ Girth + Height
@@ -41,7 +50,18 @@ def formula(x: object) -> Formula:
 
 @public
 def terms(x: object, data: object = None) -> Terms:
-    """The terms of a fit or a formula. A dot needs `data`.
+    """The terms of a fit or a formula.
+
+    Parameters
+    ----------
+    x
+        A fit or a formula.
+    data
+        The frame whose columns a dot in the formula stands for.
+
+    Returns
+    -------
+    The terms, with their `term_labels` and the `order` of each.
 
     >>> from rlike import terms
     >>> terms("y ~ a * b").term_labels
@@ -62,7 +82,18 @@ def update(object: Fit, formula_: "FormulaLike | None" = None, **changes: Any) -
 def update(object: object, formula_: "FormulaLike | None" = None, **changes: Any) -> object:
     """Fits a model again with a changed formula or other arguments, or changes a formula.
 
-    In the new formula a dot stands for the old side. None takes an argument away.
+    Parameters
+    ----------
+    object
+        A fit or a formula.
+    formula_
+        The new formula, in which a dot stands for the old side. By default a fit keeps its own.
+    **changes
+        New values for any arguments of the fitter. None takes an argument away.
+
+    Returns
+    -------
+    A new fit, or a new formula.
 
     >>> from rlike import data, lm, update
     >>> cars = data("cars")
@@ -87,7 +118,20 @@ def model_matrix(
 ) -> pd.DataFrame:
     """The design matrix of a formula or a fit, with R's columns. A fit's design is applied to new `data`.
 
-    So is that of `terms(fit)`, which also takes `contrasts_arg` and `na_action`.
+    Parameters
+    ----------
+    object
+        A formula, a fit, or `terms(fit)`.
+    data
+        The frame to evaluate. A fit and its terms apply the levels, knots and centres that they learned.
+    contrasts_arg
+        A dict from a factor's name to its coding, for a formula or terms.
+    na_action, env
+        As in `lm`.
+
+    Returns
+    -------
+    A DataFrame with a row for each complete row and a column for each coefficient.
 
     >>> from rlike import data, model_matrix
     >>> list(model_matrix("breaks ~ wool + tension", data("warpbreaks")))
@@ -143,7 +187,18 @@ def model_frame(
 ) -> pd.DataFrame:
     """The evaluated variables of a formula or a fit, in the complete rows.
 
-    For a fit or its terms, new `data` is evaluated with the knots and centres that the fit learned.
+    Parameters
+    ----------
+    formula
+        A formula, a fit, or `terms(fit)`.
+    data
+        The frame to evaluate. A fit and its terms apply the knots and centres that they learned.
+    subset, na_action, weights, offset, env
+        As in `lm`.
+
+    Returns
+    -------
+    A DataFrame with a column for each variable, the response first.
 
     >>> from rlike import data, model_frame
     >>> model_frame("log(Ozone) ~ Wind", data("airquality")).shape

@@ -22,7 +22,16 @@ _COLUMNS = ("GVIF", "Df", "GVIF^(1/(2*Df))")
 def vif(mod: Fit, type: str = "terms") -> "pd.Series[float] | pd.DataFrame":
     """Variance inflation factors; if a term has several columns, Fox and Monette's (1992) generalized ones.
 
-    With `type="predictor"`, each variable counts together with the terms that it interacts in.
+    Parameters
+    ----------
+    mod
+        A fitted model with at least two terms.
+    type
+        "terms", or "predictor" to count each variable together with the terms that it interacts in.
+
+    Returns
+    -------
+    A Series by term. Generalized factors come as a DataFrame, with their degrees of freedom.
 
     >>> from rlike import data, lm
     >>> vif(lm("mpg ~ wt + hp + qsec", data=data("mtcars"))).round(2).to_dict()

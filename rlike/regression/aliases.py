@@ -51,6 +51,15 @@ def _fraction(value: float) -> str:
 def alias(object: "Regression") -> Aliases:
     """The columns that are exact combinations of earlier ones.
 
+    Parameters
+    ----------
+    object
+        A fit by `lm` or `glm`.
+
+    Returns
+    -------
+    A report of the multiples of the other columns that make up each aliased one.
+
     >>> from rlike import data, lm
     >>> alias(lm("mpg ~ wt + I(wt / 2)", data=data("mtcars"))).Complete.round(6).to_dict("list")
     {'(Intercept)': [0.0], 'wt': [0.5]}

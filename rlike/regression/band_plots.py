@@ -41,9 +41,27 @@ def plot_bands(
 ) -> "Figure":
     """Draws the data, the fitted curve along one numeric variable, and its bands.
 
-    `interval` is "confidence", "prediction", "both" or "none"; a glm or a weighted fit has no prediction
-    band. Other variables are held at their median or commonest level, and an lm's points are moved to
-    where they would lie there.
+    Other variables are held at their median or commonest level, and an lm's points are moved to where they
+    would lie there.
+
+    Parameters
+    ----------
+    fit
+        A fit by `lm` or `glm`.
+    variable
+        The name of the variable on the horizontal axis.
+    interval
+        "confidence", "prediction", "both" or "none". A glm or a weighted fit has no prediction band.
+    level
+        The confidence level.
+    main
+        Text in place of the plot's own title or axis label.
+    ax
+        The matplotlib axes to draw on, one for each panel. By default a new figure is made.
+
+    Returns
+    -------
+    The matplotlib Figure.
 
     >>> from rlike import data, lm
     >>> plot_bands(lm("dist ~ poly(speed, 2)", data=data("cars"))).axes[0].get_xlabel()

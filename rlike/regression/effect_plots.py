@@ -77,9 +77,34 @@ def termplot(
     plot: bool = True,
     ax: Target = None,
 ) -> Any:
-    """Draws each term's share of the fit against its variable; `se` adds two standard errors either side.
+    """Draws each main effect's share of the fit against its variable.
 
-    `ylim` is "common", "free" or two numbers. `plot=False` gives a dict of DataFrames instead of a Figure.
+    Parameters
+    ----------
+    model
+        A fit by `lm` or `glm`.
+    partial_resid
+        Whether to draw the partial residuals.
+    rug
+        Whether to mark the data's values along the axis.
+    terms
+        The labels of the terms to draw; by default, all.
+    se
+        Whether to add two standard errors on either side.
+    main
+        Text in place of the plot's own title or axis label.
+    smooth
+        Whether to add a lowess curve through the partial residuals.
+    ylim
+        "common" for one scale in all panels, "free", or two limits.
+    plot
+        Whether to draw the plot.
+    ax
+        The matplotlib axes to draw on, one for each panel. By default a new figure is made.
+
+    Returns
+    -------
+    The matplotlib Figure, or without a plot a dict of DataFrames.
 
     >>> from rlike import data, lm
     >>> figure = termplot(lm("mpg ~ log(hp) + factor(cyl)", data=data("mtcars")), partial_resid=True, se=True)
@@ -180,8 +205,24 @@ def avPlots(
 ) -> "Figure":
     """For each coefficient, the response against its column, both adjusted for all other columns.
 
-    The line's slope is the coefficient. `terms` is a one-sided formula or labels. With `id`, the two rows
-    furthest from the line and the two furthest along it are named.
+    The slope of the line in each panel is the coefficient.
+
+    Parameters
+    ----------
+    model
+        A fit by `lm` or `glm`.
+    terms
+        The terms to draw, as a one-sided formula or labels.
+    main
+        Text in place of the plot's own title or axis label.
+    id
+        Whether to name the two rows furthest from the line, and the two furthest along it.
+    ax
+        The matplotlib axes to draw on, one for each panel. By default a new figure is made.
+
+    Returns
+    -------
+    The matplotlib Figure.
 
     >>> from rlike import data, lm
     >>> [axes.get_xlabel() for axes in avPlots(lm("mpg ~ wt + hp", data=data("mtcars"))).axes]
@@ -205,6 +246,21 @@ def avPlots(
 @public
 def avPlot(model: Regression, variable: str, *, id: bool = True, ax: Target = None) -> "Figure":
     """The added-variable plot of one coefficient.
+
+    Parameters
+    ----------
+    model
+        A fit by `lm` or `glm`.
+    variable
+        The name of the coefficient.
+    id
+        Whether to name the two rows furthest from the line, and the two furthest along it.
+    ax
+        The matplotlib axes to draw on, one for each panel. By default a new figure is made.
+
+    Returns
+    -------
+    The matplotlib Figure.
 
     >>> from rlike import data, lm
     >>> avPlot(lm("mpg ~ wt + hp", data=data("mtcars")), "wt").axes[0].get_title()

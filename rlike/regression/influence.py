@@ -42,6 +42,15 @@ if TYPE_CHECKING:
 def hatvalues(model: "Regression") -> "pd.Series[float]":
     """The leverage of each row.
 
+    Parameters
+    ----------
+    model
+        A fit by `lm` or `glm`.
+
+    Returns
+    -------
+    A Series labelled by row.
+
     >>> from rlike import data, lm
     >>> hatvalues(lm("mpg ~ wt + hp", data=data("mtcars"))).idxmax()
     'Maserati Bora'
@@ -55,7 +64,17 @@ def hatvalues(model: "Regression") -> "pd.Series[float]":
 def rstandard(model: "Regression", type: str | None = None) -> "pd.Series[float]":
     """Residuals over their standard errors.
 
-    `type` is "sd.1" or "predictive" (leave-one-out errors) for an lm, and "deviance" or "pearson" for a glm.
+    Parameters
+    ----------
+    model
+        A fit by `lm` or `glm`.
+    type
+        For an lm, "sd.1" or "predictive" (the leave-one-out errors). For a glm, "deviance" or "pearson".
+        The first is the default.
+
+    Returns
+    -------
+    A Series labelled by row.
 
     >>> from rlike import data, lm
     >>> rstandard(lm("dist ~ speed", data=data("cars"))).round(3).head(2).tolist()
@@ -74,6 +93,15 @@ def rstandard(model: "Regression", type: str | None = None) -> "pd.Series[float]
 def rstudent(model: "Regression") -> "pd.Series[float]":
     """Residuals over the standard errors that the other rows give them.
 
+    Parameters
+    ----------
+    model
+        A fit by `lm` or `glm`.
+
+    Returns
+    -------
+    A Series labelled by row.
+
     >>> from rlike import data, lm
     >>> rstudent(lm("dist ~ speed", data=data("cars"))).round(3).head(2).tolist()
     [0.263, 0.816]
@@ -86,6 +114,15 @@ def rstudent(model: "Regression") -> "pd.Series[float]":
 @row_wise
 def cooks_distance(model: "Regression") -> "pd.Series[float]":
     """How far leaving out each row moves all the coefficients.
+
+    Parameters
+    ----------
+    model
+        A fit by `lm` or `glm`.
+
+    Returns
+    -------
+    A Series labelled by row.
 
     >>> from rlike import data, lm
     >>> cooks_distance(lm("mpg ~ wt + hp", data=data("mtcars"))).idxmax()
@@ -100,6 +137,15 @@ def cooks_distance(model: "Regression") -> "pd.Series[float]":
 def dffits(model: "Regression") -> "pd.Series[float]":
     """How far each row moves its own fitted value, in standard errors.
 
+    Parameters
+    ----------
+    model
+        A fit by `lm` or `glm`.
+
+    Returns
+    -------
+    A Series labelled by row.
+
     >>> from rlike import data, lm
     >>> dffits(lm("mpg ~ wt + hp", data=data("mtcars"))).idxmax()
     'Chrysler Imperial'
@@ -112,6 +158,15 @@ def dffits(model: "Regression") -> "pd.Series[float]":
 @row_wise
 def covratio(model: "Regression") -> "pd.Series[float]":
     """The determinant of the coefficients' covariance without each row, over that with it.
+
+    Parameters
+    ----------
+    model
+        A fit by `lm` or `glm`.
+
+    Returns
+    -------
+    A Series labelled by row.
 
     >>> from rlike import data, lm
     >>> covratio(lm("mpg ~ wt + hp + qsec", data=data("mtcars"))).idxmax()
@@ -126,6 +181,15 @@ def covratio(model: "Regression") -> "pd.Series[float]":
 def dfbeta(model: "Regression") -> pd.DataFrame:
     """Each coefficient, less its value without each row.
 
+    Parameters
+    ----------
+    model
+        A fit by `lm` or `glm`.
+
+    Returns
+    -------
+    A DataFrame with a row for each row of the fit and a column for each coefficient.
+
     >>> from rlike import data, lm
     >>> dfbeta(lm("dist ~ speed", data=data("cars"))).shape
     (50, 2)
@@ -139,6 +203,15 @@ def dfbeta(model: "Regression") -> pd.DataFrame:
 def dfbetas(model: "Regression") -> pd.DataFrame:
     """`dfbeta` in standard errors.
 
+    Parameters
+    ----------
+    model
+        A fit by `lm` or `glm`.
+
+    Returns
+    -------
+    A DataFrame with a row for each row of the fit and a column for each coefficient.
+
     >>> from rlike import data, lm
     >>> dfbetas(lm("mpg ~ wt + hp", data=data("mtcars"))).hp.idxmax()
     'Maserati Bora'
@@ -149,9 +222,19 @@ def dfbetas(model: "Regression") -> pd.DataFrame:
 
 @public
 def lm_influence(model: "Regression", do_coef: bool = True) -> SimpleNamespace:
-    """What the other measures are made of: `hat`, `coefficients` (dfbeta), `sigma` and `wt_res`.
+    """Computes the leave-one-out quantities that the other measures of influence are made of.
 
-    A glm also has its deviance and Pearson residuals as `dev_res` and `pear_res`.
+    Parameters
+    ----------
+    model
+        A fit by `lm` or `glm`.
+    do_coef
+        Whether to compute `coefficients`.
+
+    Returns
+    -------
+    An object with `hat`, `coefficients` (dfbeta), `sigma` and `wt_res`. A glm's also has its deviance and
+    Pearson residuals, as `dev_res` and `pear_res`.
 
     >>> from rlike import data, lm
     >>> lm_influence(lm("dist ~ speed", data=data("cars"))).sigma.round(2).head(2).tolist()
@@ -233,6 +316,15 @@ class InfluentialRows(Report):
 def influence_measures(model: "Regression") -> InfluenceMeasures:
     """dfbetas, dffits, covratio, Cook's distance and leverage together, with R's flags.
 
+    Parameters
+    ----------
+    model
+        A fit by `lm` or `glm`.
+
+    Returns
+    -------
+    A report with the measures in `infmat` and the flags in `is_inf`.
+
     >>> from rlike import data, lm
     >>> influence_measures(lm("dist ~ speed", data=data("cars"))).summary().infmat.index.astype(int).tolist()
     [1, 2, 23, 49, 50]
@@ -276,6 +368,21 @@ def outlierTest(
     model: "Regression", cutoff: float = 0.05, n_max: float = 10, order: bool = True
 ) -> OutlierTest:
     """car's Bonferroni test of the largest studentized residuals.
+
+    Parameters
+    ----------
+    model
+        A fit by `lm` or `glm`.
+    cutoff
+        Rows are shown if their adjusted p-value is below this. If none is, the most extreme row is shown.
+    n_max
+        The most rows to show.
+    order
+        Whether the most extreme rows come first.
+
+    Returns
+    -------
+    A report of the rows' studentized residuals, with plain and adjusted p-values.
 
     >>> from rlike import data, lm
     >>> outlierTest(lm("mpg ~ wt + hp + qsec", data=data("mtcars"))).bonf_p.round(3).to_dict()

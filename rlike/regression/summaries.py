@@ -61,7 +61,17 @@ class RegressionSummary(Report):
 
     @public
     def vcov(self, complete: bool = True) -> pd.DataFrame:
-        """The covariance of the coefficients. Aliased ones are NaN, or left out with `complete=False`."""
+        """The covariance matrix of the coefficients.
+
+        Parameters
+        ----------
+        complete
+            Whether to keep aliased coefficients, as NaN.
+
+        Returns
+        -------
+        A square DataFrame, labelled by coefficient.
+        """
         return self._estimates().covariance_table(complete)
 
     @property

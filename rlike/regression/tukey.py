@@ -66,7 +66,17 @@ class TukeyIntervals(Report):
 
     @public
     def plot(self, ax: "Target" = None) -> "Figure":
-        """The intervals, in a panel for each term."""
+        """The intervals, in a panel for each term.
+
+        Parameters
+        ----------
+        ax
+            The matplotlib axes to draw on, one for each panel. By default a new figure is made.
+
+        Returns
+        -------
+        The matplotlib Figure.
+        """
         from rlike.regression.interval_plots import plot_differences
 
         return plot_differences(self.tables, self.conf_level, ax)
@@ -93,6 +103,21 @@ def TukeyHSD(
     """Simultaneous intervals for all differences between the levels of each factor term of an aov or lm.
 
     Where a design is so unbalanced that R's means would mislead, they are adjusted for the other terms.
+
+    Parameters
+    ----------
+    x
+        A fit by `aov` or `lm`.
+    which
+        The labels of the terms to compare; by default all that are made of factors.
+    ordered
+        Whether to sort the levels by their means, so that every difference is positive.
+    conf_level
+        The confidence level of each term's intervals, taken together.
+
+    Returns
+    -------
+    A report with a table for each term: the differences, their limits and adjusted p-values.
 
     >>> from rlike import aov, data
     >>> TukeyHSD(aov("breaks ~ wool + tension", data=data("warpbreaks"))).tension["p adj"].round(3).to_dict()

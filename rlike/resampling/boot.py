@@ -37,12 +37,36 @@ def boot(
     simple: bool = False,
     **arguments: object,
 ) -> Boot:
-    """`R` replicates of `statistic(data, i)`, where `i` holds a resample's row numbers, from 1.
+    """Computes a statistic on `R` resamples of the data.
 
-    `sim` is "ordinary", "balanced", "permutation" or "parametric", which calls
-    `statistic(ran_gen(data, mle))`. With `stype` "f" or "w" the statistic is given each row's frequency or
-    share instead of `i`. Resamples keep the size of each of the `strata`. Other named arguments are passed
-    on to `statistic`.
+    Parameters
+    ----------
+    data
+        A vector, a matrix or a frame, whose rows are resampled.
+    statistic
+        A function `statistic(data, i)` that returns one or more numbers. `i` holds a resample's row
+        numbers, from 1.
+    R
+        The number of replicates.
+    sim
+        "ordinary", "balanced", "permutation" or "parametric".
+    stype
+        What the statistic gets as `i`: "i" for row numbers, "f" for each row's frequency, or "w" for its
+        share.
+    strata
+        A group for each row. Resamples keep the size of each group.
+    weights
+        A weight for each row's chance of being drawn.
+    ran_gen, mle
+        For "parametric", each replicate is `statistic(ran_gen(data, mle))`.
+    simple
+        Whether to draw each resample on its own, in the order of R's `simple = TRUE`.
+    **arguments
+        Passed on to `statistic`.
+
+    Returns
+    -------
+    A result with the statistic of the data as `t0`, and a row of `t` for each replicate.
 
     >>> from rlike import data, set_seed, slice_rows
     >>> set_seed(1)

@@ -120,11 +120,31 @@ def boot_ci(
     hdot: Transform | None = None,
     hinv: Transform | None = None,
 ) -> BootCI:
-    """Intervals of each `type`: "norm", "basic", "stud", "perc", "bca", or "all".
+    """Computes bootstrap confidence intervals for one statistic.
 
-    `index` is the statistic's number in the printout, or its name; a second one names its variance, which
-    "stud" needs. `t0` and `t` give a derived statistic instead, and `L` the influence values for "bca".
-    Intervals are computed for `h(t)`, whose derivative is `hdot`, and passed through `hinv`.
+    Parameters
+    ----------
+    boot_out
+        A result of `boot`.
+    conf
+        The confidence level, or several.
+    type
+        "norm", "basic", "stud", "perc", "bca" or "all", or several of them.
+    index
+        The statistic's number in the printout, or its name. A second one names its variance, which "stud"
+        needs.
+    var_t0, var_t
+        The statistic's variance in the data and in each replicate, in place of a second `index`.
+    t0, t
+        A derived statistic's value in the data and in each replicate, in place of `index`.
+    L
+        The empirical influence values for "bca"; by default they are estimated.
+    h, hdot, hinv
+        Intervals are computed for `h(t)`, whose derivative is `hdot`, and then passed through `hinv`.
+
+    Returns
+    -------
+    A report with a part for each type of interval.
 
     >>> from rlike import boot, data, set_seed, slice_rows
     >>> set_seed(1)

@@ -137,17 +137,39 @@ class Bootstrap(Report):
 
     @public
     def coef(self) -> "pd.Series[float]":
-        """The coefficients of the fit to all rows."""
+        """The coefficients of the fit to all rows.
+
+        Returns
+        -------
+        A Series by coefficient.
+        """
         return self.t0
 
     @public
     def vcov(self) -> pd.DataFrame:
-        """The covariance of the replicates."""
+        """The covariance of the replicates.
+
+        Returns
+        -------
+        A square DataFrame, labelled by coefficient.
+        """
         return self.t.cov()
 
     @public
     def confint(self, parm: str | Sequence[str] | None = None, level: float = 0.95) -> pd.DataFrame:
-        """Percentile intervals, as `boot_ci` computes them."""
+        """Percentile intervals, as `boot_ci` computes them.
+
+        Parameters
+        ----------
+        parm
+            The names of the coefficients wanted; by default, all.
+        level
+            The confidence level.
+
+        Returns
+        -------
+        A DataFrame with a row for each coefficient, and its lower and upper limits.
+        """
         from rlike.resampling.boot_limits import order_statistics, tails
 
         probabilities = tails(np.array([confidence_level(level)]))[0]
@@ -162,7 +184,21 @@ class Bootstrap(Report):
     def plot(
         self, parm: str | Sequence[str] | None = None, main: str | None = None, ax: "Target" = None
     ) -> "Figure":
-        """A box plot of each slope's replicates, with its estimate marked."""
+        """A box plot of each slope's replicates, with its estimate marked.
+
+        Parameters
+        ----------
+        parm
+            The names of the coefficients to draw; by default all but the intercept.
+        main
+            Text in place of the plot's own title or axis label.
+        ax
+            The matplotlib axes to draw on, one for each panel. By default a new figure is made.
+
+        Returns
+        -------
+        The matplotlib Figure.
+        """
         from rlike.resampling.replicate_plots import plot_replicate_boxes
 
         chosen = coefficient_positions(self._names, parm)

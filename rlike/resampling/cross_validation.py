@@ -172,7 +172,19 @@ class CrossValidation(Fit):
 
     @public
     def update(self, formula_: "FormulaLike | None" = None, **changes: Any) -> Self:
-        """Cross-validates again, with a changed formula or other arguments of the fit or of this call."""
+        """Cross-validates again, with a changed formula or other arguments of the fit or of this call.
+
+        Parameters
+        ----------
+        formula_
+            The new formula, in which a dot stands for the old side.
+        **changes
+            New values for `nfolds`, `foldid`, `grid` or any arguments of the fitter.
+
+        Returns
+        -------
+        A new cross-validation.
+        """
         options = dict(self.call.options)
         if (fit := options.pop("fit", None)) is None:
             return super().update(formula_, **changes)
@@ -192,14 +204,38 @@ class CrossValidation(Fit):
 
     @public
     def coef(self, s: float | str = "1se") -> "pd.Series[float]":
-        """The coefficients of the fit to all rows."""
+        """The coefficients of the fit to all rows.
+
+        Parameters
+        ----------
+        s
+            "1se" or "min" for one of the two choices, or a value of the tuning parameter.
+
+        Returns
+        -------
+        A Series by coefficient.
+        """
         tuning = self._tuning_at(s)
         first = not tuning.data.intercept
         return series(tuning.coefficients_at(tuning.value(None))[first:], tuning.coefficient_names[first:])
 
     @public
     def predict(self, newdata: object = None, s: float | str = "1se", type: str = "link") -> Labelled:
-        """Predictions of the fit to all rows, on the scale of the "link" or of the "response"."""
+        """Predictions of the fit to all rows, on the scale of the "link" or of the "response".
+
+        Parameters
+        ----------
+        newdata
+            A frame of new rows. By default the fit's own rows are used.
+        s
+            "1se" or "min" for one of the two choices, or a value of the tuning parameter.
+        type
+            "link" or "response".
+
+        Returns
+        -------
+        A Series labelled by row.
+        """
         return self._predicted(
             newdata, self._rule(s), match_option(type, "type", ["link", "response"]) != "link"
         )
@@ -223,14 +259,40 @@ class CrossValidation(Fit):
 
     @public
     def bootstrap(self, R: int = 1000, s: float | str | None = None, level: float = 0.95) -> Bootstrap:
-        """Standard errors and intervals, with the tuning value held at the chosen one."""
+        """Standard errors and intervals, with the tuning value held at the chosen one.
+
+        Parameters
+        ----------
+        R
+            The number of resamples.
+        s
+            "1se" or "min" for one of the two choices, or a value of the tuning parameter.
+        level
+            The confidence level.
+
+        Returns
+        -------
+        A report of the coefficients' standard errors and percentile intervals.
+        """
         return bootstrap_of(self._tuning_at(s), R, level)
 
     @public
     def plot(
         self, main: str | None = None, xlab: str | None = None, ylab: str | None = None, ax: "Target" = None
     ) -> "Figure":
-        """Error against complexity, with one-standard-error bars and both choices."""
+        """Error against complexity, with one-standard-error bars and both choices.
+
+        Parameters
+        ----------
+        main, xlab, ylab
+            Text in place of the plot's own title or axis label.
+        ax
+            The matplotlib axes to draw on, one for each panel. By default a new figure is made.
+
+        Returns
+        -------
+        The matplotlib Figure.
+        """
         from rlike.resampling.error_plots import plot_cross_validation
 
         choices = self._least, self._simplest

@@ -139,7 +139,23 @@ class Boot(Report):
         df: float | None = None,
         ax: "Target" = None,
     ) -> "Figure":
-        """A histogram and a quantile plot of one statistic's replicates."""
+        """A histogram and a quantile plot of one statistic's replicates.
+
+        Parameters
+        ----------
+        index
+            The statistic's number in the printout, or its name.
+        qdist, df
+            The distribution of the quantile plot: "norm", or "chisq" with its degrees of freedom.
+        nclass
+            The number of bars in the histogram.
+        ax
+            The matplotlib axes to draw on, one for each panel. By default a new figure is made.
+
+        Returns
+        -------
+        The matplotlib Figure.
+        """
         from rlike.resampling.replicate_plots import plot_replicates
 
         if (match_option(qdist, "qdist", ["norm", "chisq"]) == "chisq") != (df is not None):

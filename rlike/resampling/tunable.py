@@ -27,12 +27,32 @@ class Tunable(Fit):
     def cross_validate(
         self: Any, nfolds: int = 10, foldid: ArrayLike | None = None, grid: ArrayLike | None = None
     ) -> CrossValidation:
-        """The cross-validated error along the fit's tuning parameter, or at its values in `grid`."""
+        """The cross-validated error along the fit's tuning parameter, or at its values in `grid`.
+
+        Parameters
+        ----------
+        nfolds, foldid, grid
+            As in the function `cross_validate`.
+
+        Returns
+        -------
+        A result with the error `cvm` and its standard error `cvsd` at each tuning value.
+        """
         return cross_validate(self, nfolds, foldid, grid)
 
     @public
     def bootstrap(self: Any, R: int = 1000, s: float | str | None = None, level: float = 0.95) -> Bootstrap:
-        """Standard errors and intervals from `R` resamples of the rows, at the tuning value `s`."""
+        """Standard errors and intervals from `R` resamples of the rows, at the tuning value `s`.
+
+        Parameters
+        ----------
+        R, s, level
+            As in the function `bootstrap`.
+
+        Returns
+        -------
+        A report of the coefficients' standard errors and percentile intervals.
+        """
         return bootstrap_of(tuning_at(self, s, "s=value"), R, level)
 
 
@@ -42,8 +62,23 @@ def cross_validate(
 ) -> CrossValidation:
     """The cross-validated error of a fit, and its standard error, along the fit's own tuning parameter.
 
-    Each fold repeats all of the fitting, scaling and selection included. Folds are drawn as `cv_glmnet`
-    draws them, unless `foldid` gives each row's. `grid` holds other tuning values than the fit's own.
+    Each fold repeats all of the fitting, scaling and selection included.
+
+    Parameters
+    ----------
+    fit
+        A fitted model.
+    nfolds
+        The number of random folds, which are drawn as `cv_glmnet` draws them.
+    foldid
+        Each row's fold, in place of random ones.
+    grid
+        The tuning values to try; by default the fit's own.
+
+    Returns
+    -------
+    A result with the error `cvm` and its standard error `cvsd` at each tuning value. Its `coef` and
+    `predict` use the one-standard-error choice.
 
     >>> from rlike import data, lm
     >>> fit = lm("mpg ~ wt + hp", data=data("mtcars"))
@@ -62,7 +97,20 @@ def cross_validate(
 def bootstrap(fit: object, R: int = 1000, s: float | str | None = None, level: float = 0.95) -> Bootstrap:
     """Standard errors and percentile intervals for a fit's coefficients, from `R` resamples of its rows.
 
-    For a path, `s` is the value of its tuning parameter, which is held fixed.
+    Parameters
+    ----------
+    fit
+        A fitted model.
+    R
+        The number of resamples.
+    s
+        For a path, the value of its tuning parameter, which is held fixed.
+    level
+        The confidence level.
+
+    Returns
+    -------
+    A report with the coefficients as `t0`, and a row of `t` for each resample.
 
     >>> from rlike import data, lm, set_seed
     >>> set_seed(1)

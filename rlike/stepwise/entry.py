@@ -45,13 +45,33 @@ def step(
     k: float = 2,
     test: str = "none",
 ) -> Fit:
-    """Adds and drops whole terms, one at a time, while that lowers the AIC. Returns the last fit.
+    """Adds and drops whole terms, one at a time, while that lowers the AIC.
 
-    `scope` is the largest model, or {"lower": ..., "upper": ...}, as formulas in which a dot is the starting
-    model, or as fits. `direction` is "both", "backward" or "forward"; without it and without a scope the
-    search goes backward. `k` is the penalty for a coefficient, log(n) for BIC, and a known error variance
-    `scale` makes the criterion Cp. The result's `anova` lists the steps, and its `keep` holds
-    `keep(fit, aic)` of each model on the way.
+    Parameters
+    ----------
+    object
+        The fit to start from.
+    scope
+        The largest model, or {"lower": ..., "upper": ...}, as fits or as formulas in which a dot is the
+        starting model.
+    scale
+        For lm, a known error variance, which makes the criterion Mallows' Cp.
+    direction
+        "both", "backward" or "forward". The default is "both", or "backward" without a scope.
+    trace
+        Whether to print each step. 0 prints nothing.
+    keep
+        A function `keep(fit, aic)`, which is called for each model on the way.
+    steps
+        The most steps to take.
+    k
+        The penalty for each coefficient: 2 for AIC, log(n) for BIC.
+    test
+        A test to add to the printed tables, as in `drop1`.
+
+    Returns
+    -------
+    The last fit. Its `anova` lists the steps, and its `keep` holds what `keep` returned.
 
     >>> from rlike import data, lm
     >>> step(lm("mpg ~ .", data=data("mtcars")), trace=0).terms.formula
@@ -73,7 +93,18 @@ def stepAIC(
     k: float = 2,
     test: str = "none",
 ) -> Fit:
-    """The search of `step`, as MASS prints it. `use_start` only speeds up MASS, and changes nothing here.
+    """Runs the search of `step`, and prints it as MASS does.
+
+    Parameters
+    ----------
+    object, scope, scale, direction, trace, keep, steps, k, test
+        As in `step`.
+    use_start
+        This only speeds up MASS, and changes nothing here.
+
+    Returns
+    -------
+    The last fit, as from `step`.
 
     >>> from rlike import data, lm
     >>> stepAIC(lm("mpg ~ 1", data=data("mtcars")), "~ wt + hp + drat", trace=False).anova.Step.tolist()

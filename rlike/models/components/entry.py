@@ -34,9 +34,32 @@ def pcr(
 ) -> ComponentsFit:
     """Regresses on the first 1, 2, ... `ncomp` principal components of the predictors; by default, all.
 
-    `scale` divides each predictor by its standard deviation, or by the numbers given. `validation` is
-    "none", "CV" or "LOO". "CV" uses `segments` (a count, or lists of row numbers), which are "random",
-    "consecutive" or "interleaved". The scaling is learned again for each. Components stop at the rank.
+    Cross-validation learns the scaling again for each segment.
+
+    Parameters
+    ----------
+    formula, data, subset, na_action, env
+        As in `lm`.
+    ncomp
+        The most components; by default, all. They stop at the rank of the predictors.
+    method
+        "svdpc", the only one.
+    scale
+        Whether to divide each predictor by its standard deviation, or the numbers to divide by.
+    center
+        Whether to centre the predictors and the responses.
+    validation
+        "none", "CV" for cross-validation, or "LOO" to leave out each row in turn.
+    segments
+        The number of segments for "CV", or a list of each segment's row numbers.
+    segment_type
+        "random", "consecutive" or "interleaved".
+    length_seg
+        The number of rows in a segment, in place of `segments`.
+
+    Returns
+    -------
+    A fit that holds every model up to `ncomp` components.
 
     >>> from rlike import RMSEP, data, pcr
     >>> RMSEP(pcr("mpg ~ wt + hp + qsec", data=data("mtcars"), validation="LOO"))
@@ -69,10 +92,21 @@ def plsr(
     length_seg: int | None = None,
     env: Environment | None = None,
 ) -> ComponentsFit:
-    """Partial least squares with 1, 2, ... `ncomp` components. The arguments are those of `pcr`.
+    """Fits partial least squares with 1, 2, ... `ncomp` components.
 
-    The methods "kernelpls", "widekernelpls" and "oscorespls" define the same fit. "simpls" has scores of
-    length one, and other coefficients if there are several responses.
+    Parameters
+    ----------
+    formula, ncomp, data, subset, na_action, scale, center, validation, segments, segment_type, length_seg
+        As in `pcr`.
+    env
+        As in `pcr`.
+    method
+        "kernelpls", "widekernelpls" and "oscorespls" define the same fit. "simpls" has scores of length
+        one, and other coefficients if there are several responses.
+
+    Returns
+    -------
+    A fit that holds every model up to `ncomp` components.
 
     >>> from rlike import data, explvar, plsr
     >>> explvar(plsr("mpg ~ .", 2, data=data("mtcars"), scale=True)).round().tolist()

@@ -173,9 +173,20 @@ class ComponentsFit(Tunable):
     def coef(
         self, ncomp: ArrayLike | None = None, comps: ArrayLike | None = None, intercept: bool = False
     ) -> Labelled:
-        """The coefficients with `ncomp` components (all by default), or what each of `comps` adds to them.
+        """The coefficients. As in R, they are of the scaled predictors if the fit has `scale`.
 
-        As in R, they are of the scaled predictors if the fit has `scale`.
+        Parameters
+        ----------
+        ncomp
+            The number of components, or several numbers; by default the largest model.
+        comps
+            Components whose separate contributions to give, in place of `ncomp`.
+        intercept
+            Whether to include the intercept. It does not apply to `comps`.
+
+        Returns
+        -------
+        A Series by predictor, or a DataFrame for several models or responses.
         """
         names, responses = self.recipe.names, self.model_data.response_names
         if comps is not None:
@@ -194,7 +205,23 @@ class ComponentsFit(Tunable):
         comps: ArrayLike | None = None,
         type: str = "response",
     ) -> Labelled:
-        """Predictions for each `ncomp` (all by default), or by one model of just `comps`; or the "scores"."""
+        """Predictions or scores for new rows, or for the fit's own.
+
+        Parameters
+        ----------
+        newdata
+            A frame of new rows. By default the fit's own rows are used.
+        ncomp
+            The number of components, or several numbers; by default every model.
+        comps
+            The components of one model, in place of `ncomp`.
+        type
+            "response" or "scores".
+
+        Returns
+        -------
+        A DataFrame with a column for each model or component, or a Series for one model.
+        """
         if match_option(type, "type", ("response", "scores")) == "response":
             return self._predicted(newdata, self._rule(ncomp, comps))
         asked = next(numbers for numbers in (comps, ncomp, self._sizes) if numbers is not None)
@@ -223,7 +250,19 @@ class ComponentsFit(Tunable):
 
     @public
     def augment(self, data: object = None, newdata: object = None, ncomp: int | None = None) -> pd.DataFrame:
-        """The fit's rows, or `newdata`, with `.fitted` and `.resid` at one `ncomp`; all by default."""
+        """Sets one model's fitted values and residuals beside the rows.
+
+        Parameters
+        ----------
+        data, newdata
+            As in the function `augment`.
+        ncomp
+            The number of components; by default the largest model.
+
+        Returns
+        -------
+        A DataFrame of the rows, with `.fitted` and, where the response is known, `.resid`.
+        """
         errors.check_one_response(self, "augment()")
         return super().augment(data, newdata, self.ncomp if ncomp is None else self._one_size(ncomp))
 
@@ -240,7 +279,17 @@ class ComponentsFit(Tunable):
         comps: ArrayLike | None = None,
         intercept: bool | None = None,
     ) -> ErrorTable:
-        """The mean squared error of prediction. `estimate` is "train", "CV", "adjCV", "test" or "all"."""
+        """The mean squared error of prediction. `estimate` is "train", "CV", "adjCV", "test" or "all".
+
+        Parameters
+        ----------
+        estimate, newdata, ncomp, comps, intercept
+            As in the function `MSEP`.
+
+        Returns
+        -------
+        A table by estimate, response and model, with the numbers in `val`.
+        """
         return errors.error_table(self, "MSEP", estimate, newdata, ncomp, comps, intercept)
 
     @public
@@ -252,7 +301,17 @@ class ComponentsFit(Tunable):
         comps: ArrayLike | None = None,
         intercept: bool | None = None,
     ) -> ErrorTable:
-        """The square root of `MSEP`."""
+        """The square root of `MSEP`.
+
+        Parameters
+        ----------
+        estimate, newdata, ncomp, comps, intercept
+            As in the function `MSEP`.
+
+        Returns
+        -------
+        A table by estimate, response and model, with the numbers in `val`.
+        """
         return errors.error_table(self, "RMSEP", estimate, newdata, ncomp, comps, intercept)
 
     @public
@@ -264,7 +323,17 @@ class ComponentsFit(Tunable):
         comps: ArrayLike | None = None,
         intercept: bool | None = None,
     ) -> ErrorTable:
-        """One minus `MSEP` over the variance of the response."""
+        """One minus `MSEP` over the variance of the response.
+
+        Parameters
+        ----------
+        estimate, newdata, ncomp, comps, intercept
+            As in the function `MSEP`.
+
+        Returns
+        -------
+        A table by estimate, response and model, with the numbers in `val`.
+        """
         return errors.error_table(self, "R2", estimate, newdata, ncomp, comps, intercept)
 
     @public
@@ -277,7 +346,17 @@ class ComponentsFit(Tunable):
         plot: bool = False,
         ax: "Target" = None,
     ) -> int:
-        """The fewest components, up to `ncomp`, that cross-validate about as well as the best number."""
+        """The fewest components, up to `ncomp`, that cross-validate about as well as the best number.
+
+        Parameters
+        ----------
+        method, nperm, alpha, ncomp, plot, ax
+            As in the function `selectNcomp`.
+
+        Returns
+        -------
+        The number of components, which may be 0.
+        """
         rule = match_option(method, "method", ("randomization", "onesigma"))
         most = self.ncomp if ncomp is None else self._one_size(ncomp)
         rmsep, se = (values[: most + 1] for values in residual_errors(self))
@@ -295,7 +374,19 @@ class ComponentsFit(Tunable):
 
     @public
     def summary(self, what: str = "all", digits: int = 4) -> ComponentsSummary:
-        """The cross-validated RMSEP and the variance explained. `what` can be "validation" or "training"."""
+        """The cross-validated RMSEP and the variance explained.
+
+        Parameters
+        ----------
+        what
+            "all", "validation" or "training".
+        digits
+            The significant digits to print.
+
+        Returns
+        -------
+        A report that prints as R's.
+        """
         shown = match_option(what, "what", ("all", "validation", "training"))
         responses = self.model_data.response_names
         explained = [np.cumsum(self.explvar()), *100 * self.R2("train", intercept=False).values[:, 0]]
@@ -344,7 +435,17 @@ class ComponentsFit(Tunable):
 
     @public
     def tidy(self, ncomp: ArrayLike | None = None) -> pd.DataFrame:
-        """A row for each coefficient of `coef`, the intercept included, and each `ncomp`; all by default."""
+        """A row for each coefficient of each model, the intercept included.
+
+        Parameters
+        ----------
+        ncomp
+            The number of components, or several numbers; by default every model.
+
+        Returns
+        -------
+        A DataFrame with `term`, `ncomp` and `estimate`, and `response` if there are several.
+        """
         sizes, responses = self._asked(ncomp), self.model_data.response_names
         keys = [responses, sizes.tolist(), (INTERCEPT, *self.recipe.names)]
         frame = pd.MultiIndex.from_product(keys, names=["response", "ncomp", "term"]).to_frame(index=False)

@@ -92,6 +92,23 @@ def validationplot(
 ) -> "Figure":
     """Plots "RMSEP", "MSEP" or "R2" against the number of components.
 
+    Parameters
+    ----------
+    object
+        A fit by `pcr` or `plsr`.
+    val_type
+        "RMSEP", "MSEP" or "R2".
+    estimate, newdata, ncomp, comps, intercept
+        As in `MSEP`.
+    main, xlab, ylab
+        Text in place of the plot's own title or axis label.
+    ax
+        The matplotlib axes to draw on, one for each panel. By default a new figure is made.
+
+    Returns
+    -------
+    The matplotlib Figure.
+
     >>> from rlike import data, pcr
     >>> validationplot(pcr("mpg ~ .", data=data("mtcars"), validation="LOO"), "MSEP").axes[0].get_ylabel()
     'MSEP'
@@ -120,7 +137,29 @@ def predplot(
 ) -> "Figure":
     """Plots predictions against the response, with a panel for each response and `ncomp`.
 
-    `which` is "test" given `newdata`, else "validation" if the fit has it, else "train".
+    Parameters
+    ----------
+    object
+        A fit by `pcr` or `plsr`.
+    ncomp
+        The number of components, or several numbers; by default the largest model.
+    which
+        "train", "validation" or "test". The default is "test" given `newdata`, else "validation" if the fit
+        has it, else "train".
+    newdata
+        The test rows, with their response.
+    line
+        Whether to draw the line where predictions equal the response.
+    main, xlab, ylab
+        Text in place of the plot's own title or axis label.
+    col, pch
+        R's graphical parameters, as in `plot`.
+    ax
+        The matplotlib axes to draw on, one for each panel. By default a new figure is made.
+
+    Returns
+    -------
+    The matplotlib Figure.
 
     >>> from rlike import data, plsr
     >>> predplot(plsr("mpg ~ .", 3, data=data("mtcars")), line=True).axes[0].get_title()
@@ -161,6 +200,23 @@ def coefplot(
     ax: Target = None,
 ) -> "Figure":
     """Plots `coef` against the predictors, with a curve for each `ncomp` and a panel for each response.
+
+    Parameters
+    ----------
+    object
+        A fit by `pcr` or `plsr`.
+    ncomp
+        The number of components, or several numbers; by default the largest model.
+    comps
+        Components whose separate contributions to draw, in place of `ncomp`.
+    main, xlab, ylab
+        Text in place of the plot's own title or axis label.
+    ax
+        The matplotlib axes to draw on, one for each panel. By default a new figure is made.
+
+    Returns
+    -------
+    The matplotlib Figure.
 
     >>> from rlike import data, plsr
     >>> coefplot(plsr("mpg ~ .", data=data("mtcars"), scale=True), ncomp=[1, 2]).axes[0].get_title()

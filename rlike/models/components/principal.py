@@ -64,8 +64,28 @@ def prcomp(
 ) -> "PrincipalComponents":
     """The principal components of a matrix, a frame of numbers, or a formula without a response.
 
-    `scale_` (or `scale`) gives each column unit variance. At most `rank_` components are kept, and only
-    those whose standard deviation is above `tol` times the first's. The largest loading of each is positive.
+    The largest loading of each component is positive.
+
+    Parameters
+    ----------
+    x
+        A matrix, a frame of numbers, or a formula such as "~ a + b".
+    retx
+        Whether to keep the scores. After a formula, this place can hold the data.
+    center
+        Whether to subtract each column's mean, or the numbers to subtract.
+    scale_, scale
+        Whether to give each column unit variance, or the numbers to divide by.
+    tol
+        Components are dropped unless their standard deviation is above `tol` times the first's.
+    rank_, rank
+        The most components to keep.
+    data, subset, na_action, env
+        With a formula, as in `lm`.
+
+    Returns
+    -------
+    A result with `sdev`, `rotation`, `center`, `scale` and the scores `x`.
 
     >>> from rlike import data, prcomp
     >>> prcomp(data("USArrests"), scale=True).sdev.round(3).tolist()
@@ -181,7 +201,17 @@ class PrincipalComponents(Fit):
 
     @public
     def predict(self, newdata: object = None) -> pd.DataFrame:
-        """The scores of new rows, whose columns are matched by name, or of the fit's own."""
+        """The scores of new rows, whose columns are matched by name, or of the fit's own.
+
+        Parameters
+        ----------
+        newdata
+            A frame of new rows. By default the fit's own rows are used.
+
+        Returns
+        -------
+        A DataFrame with a column for each component.
+        """
         return cast(pd.DataFrame, self._predicted(newdata, self._score_rule))
 
     def summary(self) -> "Importance":
@@ -194,7 +224,17 @@ class PrincipalComponents(Fit):
     def screeplot(
         self, npcs: int | None = None, type: str = "barplot", main: str | None = None, ax: "Target" = None
     ) -> "Figure":
-        """The variances of the first `npcs` components, ten by default, as a "barplot" or "lines"."""
+        """The variances of the first `npcs` components, ten by default, as a "barplot" or "lines".
+
+        Parameters
+        ----------
+        npcs, type, main, ax
+            As in the function `screeplot`.
+
+        Returns
+        -------
+        The matplotlib Figure.
+        """
         from rlike.models.components.biplots import plot_scree
 
         variances = self._sdev[: 10 if npcs is None else whole_number(npcs, "npcs")] ** 2
@@ -214,14 +254,46 @@ class PrincipalComponents(Fit):
         cex: float = 1,
         ax: "Target" = None,
     ) -> "Figure":
-        """Rows and variables on two components. `scale`, from 0 to 1, moves the variance to the arrows."""
+        """Plots the rows as points and the variables as arrows, on two components.
+
+        Parameters
+        ----------
+        choices
+            The numbers of the two components.
+        scale
+            From 0 to 1: how much of the variance goes to the arrows rather than the points.
+        pc_biplot
+            Whether to use Gabriel's scaling, in which the points have unit variance.
+        main
+            Text in place of the plot's own title or axis label.
+        xlabs
+            A label for each row; by default the row's own.
+        cex
+            The relative size of the labels.
+        ax
+            The matplotlib axes to draw on, one for each panel. By default a new figure is made.
+
+        Returns
+        -------
+        The matplotlib Figure.
+        """
         from rlike.models.components.biplots import plot_principal_biplot
 
         return plot_principal_biplot(self, choices, scale, pc_biplot, main, xlabs, cex, ax)
 
     @public
     def tidy(self, matrix: str = "u") -> pd.DataFrame:
-        """As broom's: the "scores" (or "u"), the "rotation" ("v"), or the "eigenvalues" ("d")."""
+        """One of the result's matrices, under broom's names.
+
+        Parameters
+        ----------
+        matrix
+            "scores" or "u", "rotation" or "v", or "eigenvalues" or "d".
+
+        Returns
+        -------
+        A DataFrame in long form.
+        """
         kind = _MATRICES[match_option(matrix, "matrix", list(_MATRICES))]
         if kind == "d":
             numbers = {"PC": np.arange(1, len(self._sdev) + 1)}
@@ -243,7 +315,17 @@ class PrincipalComponents(Fit):
 
     @public
     def augment(self, data: object = None, newdata: object = None) -> pd.DataFrame:
-        """The scores, as `.fittedPC1` and so on, beside `data` or `newdata`."""
+        """The scores, as `.fittedPC1` and so on, beside `data` or `newdata`.
+
+        Parameters
+        ----------
+        data, newdata
+            As in the function `augment`.
+
+        Returns
+        -------
+        A DataFrame with a row for each row, and a column of scores for each component.
+        """
         rows = self.model_data
         newdata, predictors = rows_to_augment(rows, self._score_rule, newdata)
         scores = self._score_rule.compute(predictors)

@@ -48,7 +48,19 @@ class ErrorTable(Report):
     def plot(
         self, main: str | None = None, xlab: str | None = None, ylab: str | None = None, ax: "Target" = None
     ) -> "Figure":
-        """A curve for each estimate, and a panel for each response."""
+        """A curve for each estimate, and a panel for each response.
+
+        Parameters
+        ----------
+        main, xlab, ylab
+            Text in place of the plot's own title or axis label.
+        ax
+            The matplotlib axes to draw on, one for each panel. By default a new figure is made.
+
+        Returns
+        -------
+        The matplotlib Figure.
+        """
         from rlike.models.components.plots import plot_errors
 
         return plot_errors(self, main, xlab, ylab, ax)

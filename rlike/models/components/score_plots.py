@@ -90,7 +90,26 @@ def scoreplot(
     pch: ArrayLike = 1,
     ax: Target = None,
 ) -> "Figure":
-    """Plots the scores of `comps` against each other. `labels` is "names", "numbers" or one for each row.
+    """Plots the scores of some components against each other.
+
+    Parameters
+    ----------
+    object
+        A fit by `pcr`, `plsr` or `prcomp`.
+    comps
+        The numbers of the components, from 1.
+    labels
+        "names", "numbers", or a label for each point. None draws plain points.
+    main
+        Text in place of the plot's own title or axis label.
+    col, pch
+        R's graphical parameters, as in `plot`.
+    ax
+        The matplotlib axes to draw on, one for each panel. By default a new figure is made.
+
+    Returns
+    -------
+    The matplotlib Figure.
 
     >>> from rlike import data, plsr
     >>> scoreplot(plsr("mpg ~ .", data=data("mtcars"), scale=True)).axes[0].get_xlabel()
@@ -113,6 +132,25 @@ def loadingplot(
     ax: Target = None,
 ) -> "Figure":
     """Plots the loadings of `comps` against the predictors or, with `scatter`, against each other.
+
+    Parameters
+    ----------
+    object
+        A fit by `pcr`, `plsr` or `prcomp`.
+    comps
+        The numbers of the components, from 1.
+    scatter
+        Whether to plot the components against each other.
+    labels
+        "names", "numbers", or a label for each point. None draws plain points.
+    main
+        Text in place of the plot's own title or axis label.
+    ax
+        The matplotlib axes to draw on, one for each panel. By default a new figure is made.
+
+    Returns
+    -------
+    The matplotlib Figure.
 
     >>> from rlike import data, pcr
     >>> loadingplot(pcr("mpg ~ .", data=data("mtcars"), scale=True)).axes[0].get_ylabel()
@@ -138,6 +176,23 @@ def corrplot(
     ax: Target = None,
 ) -> "Figure":
     """Plots each predictor's correlations with two components. The circles mark half and all its variance.
+
+    Parameters
+    ----------
+    object
+        A fit by `pcr` or `plsr`.
+    comps
+        The numbers of the two components, from 1.
+    labels
+        "names", "numbers", or a label for each point. None draws plain points.
+    main
+        Text in place of the plot's own title or axis label.
+    ax
+        The matplotlib axes to draw on, one for each panel. By default a new figure is made.
+
+    Returns
+    -------
+    The matplotlib Figure, with the correlations as `.x`.
 
     >>> from rlike import data, plsr
     >>> corrplot(plsr("mpg ~ .", data=data("mtcars"), scale=True)).x.shape

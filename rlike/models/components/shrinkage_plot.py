@@ -24,7 +24,21 @@ def shrinkageplot(
 ) -> "Figure":
     """Plots how much of each principal component a ridge fit keeps, beside pcr with `ncomp` components.
 
-    `ncomp` defaults to the ridge fit's effective degrees of freedom, rounded.
+    Parameters
+    ----------
+    object
+        A fit by `lm_ridge`.
+    ncomp
+        The number of components that pcr keeps; by default the ridge fit's effective degrees of freedom,
+        rounded.
+    main
+        Text in place of the plot's own title or axis label.
+    ax
+        The matplotlib axes to draw on, one for each panel. By default a new figure is made.
+
+    Returns
+    -------
+    The matplotlib Figure, with the component numbers as `.x` and the shrinkage factors as `.y`.
 
     >>> from rlike import data, lm_ridge
     >>> shrinkageplot(lm_ridge("mpg ~ wt + hp + qsec", data("mtcars"), df=2)).y["pcr"].tolist()

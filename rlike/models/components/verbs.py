@@ -19,6 +19,15 @@ if TYPE_CHECKING:
 def scores(object: object) -> pd.DataFrame:
     """The rows' coordinates on the components.
 
+    Parameters
+    ----------
+    object
+        A fit by `pcr`, `plsr` or `prcomp`.
+
+    Returns
+    -------
+    A DataFrame with a row for each row of the fit and a column for each component.
+
     >>> from rlike import data, plsr
     >>> fit = plsr("mpg ~ wt + hp + qsec", data=data("mtcars"), validation="LOO")
     >>> scores(fit).shape
@@ -31,6 +40,15 @@ def scores(object: object) -> pd.DataFrame:
 @public
 def loadings(object: object) -> pd.DataFrame:
     """The regression of each predictor on the scores. It prints with blanks for small entries.
+
+    Parameters
+    ----------
+    object
+        A fit by `pcr`, `plsr` or `prcomp`.
+
+    Returns
+    -------
+    A DataFrame with a row for each predictor and a column for each component.
 
     >>> from rlike import data, plsr
     >>> fit = plsr("mpg ~ wt + hp + qsec", data=data("mtcars"), validation="LOO")
@@ -45,6 +63,16 @@ def loadings(object: object) -> pd.DataFrame:
 def loading_weights(object: object) -> pd.DataFrame | None:
     """The direction that each component of plsr takes in what is left of the predictors.
 
+    Parameters
+    ----------
+    object
+        A fit by `pcr` or `plsr`.
+
+    Returns
+    -------
+    A DataFrame with a row for each predictor and a column for each component, or None if the method has
+    none.
+
     >>> from rlike import data, plsr
     >>> fit = plsr("mpg ~ wt + hp + qsec", data=data("mtcars"), validation="LOO")
     >>> loading_weights(fit).shape
@@ -57,6 +85,15 @@ def loading_weights(object: object) -> pd.DataFrame | None:
 @public
 def Yscores(object: object) -> pd.DataFrame | None:
     """The responses' coordinates along `Yloadings`, less what the earlier scores explain.
+
+    Parameters
+    ----------
+    object
+        A fit by `pcr` or `plsr`.
+
+    Returns
+    -------
+    A DataFrame with a row for each row of the fit and a column for each component, or None for `pcr`.
 
     >>> from rlike import data, plsr
     >>> fit = plsr("mpg ~ wt + hp + qsec", data=data("mtcars"), validation="LOO")
@@ -71,6 +108,15 @@ def Yscores(object: object) -> pd.DataFrame | None:
 def Yloadings(object: object) -> pd.DataFrame:
     """The regression of each response on the scores.
 
+    Parameters
+    ----------
+    object
+        A fit by `pcr` or `plsr`.
+
+    Returns
+    -------
+    A DataFrame with a row for each response and a column for each component.
+
     >>> from rlike import data, plsr
     >>> fit = plsr("mpg ~ wt + hp + qsec", data=data("mtcars"), validation="LOO")
     >>> Yloadings(fit).to_numpy().round(3).tolist()
@@ -83,6 +129,15 @@ def Yloadings(object: object) -> pd.DataFrame:
 @public
 def explvar(object: object) -> "pd.Series[float]":
     """The percent of the predictors' variance that each component explains.
+
+    Parameters
+    ----------
+    object
+        A fit by `pcr`, `plsr` or `prcomp`.
+
+    Returns
+    -------
+    A Series by component.
 
     >>> from rlike import data, plsr
     >>> fit = plsr("mpg ~ wt + hp + qsec", data=data("mtcars"), validation="LOO")
@@ -104,8 +159,25 @@ def MSEP(
 ) -> ErrorTable:
     """The mean squared error of prediction, for each `ncomp` or for one model of just `comps`.
 
-    `estimate` is "train", "CV", "adjCV", "test" or "all". By default it is "test" given `newdata`, else
-    both kinds of cross-validation if the fit has them, else "train". The numbers are in `val`.
+    Parameters
+    ----------
+    object
+        A fit by `pcr` or `plsr`.
+    estimate
+        "train", "CV", "adjCV", "test" or "all", or several of them. The default is "test" given `newdata`,
+        else both kinds of cross-validation if the fit has them, else "train".
+    newdata
+        The test rows, with their response.
+    ncomp
+        The numbers of components; by default every model.
+    comps
+        The components of one model, in place of `ncomp`.
+    intercept
+        Whether to include the model with no components. By default it is, unless `comps` is given.
+
+    Returns
+    -------
+    A table by estimate, response and model, with the numbers in `val`.
 
     >>> from rlike import data, plsr
     >>> fit = plsr("mpg ~ wt + hp + qsec", data=data("mtcars"), validation="LOO")
@@ -127,6 +199,17 @@ def RMSEP(
 ) -> ErrorTable:
     """The square root of `MSEP`.
 
+    Parameters
+    ----------
+    object
+        A fit by `pcr` or `plsr`.
+    estimate, newdata, ncomp, comps, intercept
+        As in `MSEP`.
+
+    Returns
+    -------
+    A table by estimate, response and model, with the numbers in `val`.
+
     >>> from rlike import data, plsr
     >>> fit = plsr("mpg ~ wt + hp + qsec", data=data("mtcars"), validation="LOO")
     >>> print(round(RMSEP(fit, "CV").val["3 comps"], 2))
@@ -146,6 +229,17 @@ def R2(
     intercept: bool | None = None,
 ) -> ErrorTable:
     """One minus `MSEP` over the variance of the response.
+
+    Parameters
+    ----------
+    object
+        A fit by `pcr` or `plsr`.
+    estimate, newdata, ncomp, comps, intercept
+        As in `MSEP`.
+
+    Returns
+    -------
+    A table by estimate, response and model, with the numbers in `val`.
 
     >>> from rlike import data, plsr
     >>> fit = plsr("mpg ~ wt + hp + qsec", data=data("mtcars"), validation="LOO")
@@ -168,8 +262,25 @@ def selectNcomp(
 ) -> int:
     """The fewest components that cross-validate about as well as the best number, up to `ncomp`.
 
-    "randomization" tests the squared errors against the best model's, with `nperm` draws of random signs.
-    "onesigma" allows one standard error of the residuals.
+    Parameters
+    ----------
+    object
+        A cross-validated fit by `pcr` or `plsr`, with one response.
+    method
+        "randomization" tests the squared errors against the best model's. "onesigma" allows one standard
+        error of the residuals.
+    nperm, alpha
+        The number of draws of random signs, and the significance level, of the randomization test.
+    ncomp
+        The most components to consider; by default, all.
+    plot
+        Whether to draw the errors and the choice.
+    ax
+        The matplotlib axes to draw on, one for each panel. By default a new figure is made.
+
+    Returns
+    -------
+    The number of components, which may be 0.
 
     >>> from rlike import data, plsr
     >>> fit = plsr("mpg ~ wt + hp + qsec", data=data("mtcars"), validation="LOO")
@@ -186,6 +297,23 @@ def screeplot(
 ) -> "Figure":
     """Plots the variances of the first `npcs` principal components, as a "barplot" or as "lines".
 
+    Parameters
+    ----------
+    x
+        A result of `prcomp`.
+    npcs
+        The number of components to show; by default at most ten.
+    type
+        "barplot" or "lines".
+    main
+        Text in place of the plot's own title or axis label.
+    ax
+        The matplotlib axes to draw on, one for each panel. By default a new figure is made.
+
+    Returns
+    -------
+    The matplotlib Figure.
+
     >>> from rlike import data, prcomp
     >>> len(screeplot(prcomp(data("USArrests"), scale=True)).axes[0].patches)
     4
@@ -199,6 +327,17 @@ def biplot(x: object, *args: Any, **options: Any) -> "Figure":
 
     For prcomp: biplot(x, choices=(1, 2), scale=1, pc_biplot=False). For pcr and plsr:
     biplot(x, comps=(1, 2), which="x", var_axes=False). Both take `main`, `xlabs`, `cex` and `ax`.
+
+    Parameters
+    ----------
+    x
+        A fit by `prcomp`, `pcr` or `plsr`.
+    *args, **options
+        The arguments named above, which `help(x.biplot)` explains.
+
+    Returns
+    -------
+    The matplotlib Figure.
 
     >>> from rlike import data, prcomp
     >>> biplot(prcomp(data("USArrests"), scale=True), scale=0).axes[0].get_xlabel()

@@ -68,10 +68,38 @@ def cv_glmnet(
     contrasts: Mapping[str, object] | None = None,
     env: Environment | None = None,
 ) -> CvGlmnet:
-    """Cross-validates a glmnet path on R's folds. The arguments from `family` on are those of `glmnet`.
+    """Chooses the penalty of a glmnet path by cross-validation, on R's folds.
 
-    `type_measure` is "mse", "deviance", "mae", "class" or "auc". Large folds are fitted on several threads
-    unless `parallel` says otherwise; the result is the same.
+    Parameters
+    ----------
+    x, y, weights, offset, lambda_, relax, trace_it, control, family, alpha, nlambda, lambda_min_ratio
+        As in `glmnet`.
+    standardize, intercept, thresh, dfmax, pmax, exclude, penalty_factor, lower_limits, upper_limits, maxit
+        As in `glmnet`.
+    type_gaussian, type_logistic, type_multinomial, maxp, formula, data, subset, na_action, contrasts, env
+        As in `glmnet`.
+    type_measure
+        The loss: "mse", "deviance", "mae", "class" or "auc". The default is the family's deviance.
+    nfolds
+        The number of random folds.
+    foldid
+        Each row's fold, in place of random ones.
+    alignment
+        Whether the folds' paths are lined up by "lambda", or by the "fraction" of the way along each.
+    grouped
+        Whether standard errors come from the folds' mean losses rather than from the rows' own.
+    keep
+        Whether to keep each row's held-out linear predictor, as `fit_preval`.
+    parallel
+        Whether to fit the folds on several threads; by default, when they are large. The result is the
+        same.
+    gamma
+        With `relax`, the blends to try, from the unpenalized refit (0) to the penalized fit (1).
+
+    Returns
+    -------
+    A result with the errors `cvm` and `cvsd` at each `lambda_`, the choices `lambda_min` and `lambda_1se`,
+    and the path on all rows as `glmnet_fit`.
 
     >>> from rlike import cv_glmnet, data, set_seed
     >>> set_seed(1)

@@ -209,7 +209,22 @@ class CvGlmnet(Tunable):
         x: object = None,
         y: object = None,
     ) -> Labelled:
-        """The coefficients at "lambda.1se", "lambda.min" or any penalties. See `Glmnet.coef`."""
+        """The coefficients of the path on all rows, at a chosen penalty.
+
+        Parameters
+        ----------
+        s
+            "lambda.1se", "lambda.min", or any penalties.
+        exact, x, y
+            As in the same method of `glmnet_fit`.
+        gamma
+            For a relaxed fit, "gamma.1se", "gamma.min" or a blend from 0 to 1. By default it is the one
+            chosen with `s`.
+
+        Returns
+        -------
+        A Series by coefficient, or a DataFrame with a column for each penalty.
+        """
         penalty, share = self._at(s, gamma)
         return self.glmnet_fit.coef(penalty, exact, gamma=share, x=x, y=y)
 
@@ -227,7 +242,22 @@ class CvGlmnet(Tunable):
         x: object = None,
         y: object = None,
     ) -> "Labelled | dict[str, Any]":
-        """Predictions at "lambda.1se", "lambda.min" or any penalties. See `Glmnet.predict`."""
+        """Predictions of the path on all rows, at a chosen penalty.
+
+        Parameters
+        ----------
+        newx, type, exact, newoffset, newdata, x, y
+            As in the same method of `glmnet_fit`.
+        s
+            "lambda.1se", "lambda.min", or any penalties.
+        gamma
+            For a relaxed fit, "gamma.1se", "gamma.min" or a blend from 0 to 1. By default it is the one
+            chosen with `s`.
+
+        Returns
+        -------
+        A Series labelled by row, or a DataFrame with a column for each penalty.
+        """
         penalty, share = self._at(s, gamma)
         return self.glmnet_fit.predict(
             newx, penalty, type, exact, newoffset, gamma=share, newdata=newdata, x=x, y=y
@@ -268,7 +298,22 @@ class CvGlmnet(Tunable):
         *,
         data: object = None,
     ) -> pd.DataFrame:
-        """The fit's own rows, or `newdata`, with the prediction at `s` as `.fitted`."""
+        """The fit's own rows, or `newdata`, with the prediction at `s` as `.fitted`.
+
+        Parameters
+        ----------
+        newdata, type_predict, newoffset, data
+            As in the same method of `glmnet_fit`.
+        s
+            "lambda.1se", "lambda.min", or one penalty.
+        gamma
+            For a relaxed fit, "gamma.1se", "gamma.min" or a blend from 0 to 1. By default it is the one
+            chosen with `s`.
+
+        Returns
+        -------
+        A DataFrame of the rows, with `.fitted`.
+        """
         penalty, share = self._at(s, gamma)
         return self.glmnet_fit.augment(newdata, penalty, type_predict, newoffset, share, data=data)
 
@@ -283,7 +328,23 @@ class CvGlmnet(Tunable):
         ylab: str | None = None,
         ax: "Target" = None,
     ) -> "Figure":
-        """The error against log λ, with error bars, both choices, and the number of slopes along the top."""
+        """The error against log λ, with error bars, both choices, and the number of slopes along the top.
+
+        Parameters
+        ----------
+        sign_lambda
+            -1 plots against -log λ, and 1 against log λ.
+        se_bands
+            Whether a relaxed fit's curves have bands of one standard error.
+        main, xlab, ylab
+            Text in place of the plot's own title or axis label.
+        ax
+            The matplotlib axes to draw on, one for each panel. By default a new figure is made.
+
+        Returns
+        -------
+        The matplotlib Figure.
+        """
         from rlike.models.elastic_net.plots import plot_errors
 
         curves = {gamma: self._curves[gamma] for gamma in self._gammas}

@@ -57,8 +57,65 @@ def glmnet(
 ) -> Glmnet:
     """The lasso, ridge or elastic-net path of a gaussian, binomial, poisson or multinomial model.
 
-    Call it as `glmnet(x, y)`, with an array, a data frame or a scipy sparse matrix, or as
-    `glmnet(formula, data)`. It minimizes deviance / 2n + λ Σ (alpha |β| + (1 - alpha) β² / 2).
+    Call it as `glmnet(x, y)` or as `glmnet(formula, data)`. It minimizes deviance / 2n + λ Σ (alpha |β| +
+    (1 - alpha) β² / 2).
+
+    Parameters
+    ----------
+    x
+        The predictors: an array, a frame of numbers or a scipy sparse matrix. A formula can stand here
+        instead.
+    y
+        The response, or the data if `x` is a formula. For classes it is a vector, or a column of counts for
+        each.
+    family
+        "gaussian", "binomial", "poisson" or "multinomial".
+    weights
+        A weight for each row.
+    offset
+        A known part of each row's linear predictor.
+    alpha
+        The lasso's share of the penalty: 1 is the lasso, and 0 is ridge.
+    nlambda
+        The most penalties on the path, which stops early once the fit stops improving.
+    lambda_min_ratio
+        The last penalty as a share of the first: by default 1e-4, or 0.01 with fewer rows than columns.
+    lambda_
+        Your own penalties, all of which are fitted.
+    standardize
+        Whether the penalty applies to predictors scaled to unit variance. Coefficients are always reported
+        on the data's own scale.
+    intercept
+        Whether the model has an intercept.
+    thresh, maxit
+        The convergence threshold (1e-7) and the most passes over the data (100,000).
+    dfmax, pmax
+        The path stops once more variables than this are in the model, or have ever been.
+    exclude
+        Columns to leave out: names or a mask, or a function of `x`, `y` and `weights` that gives them.
+    penalty_factor
+        A multiplier for each slope's penalty, as a vector or a dict by name. 0 keeps a slope in, and
+        infinity keeps it out.
+    lower_limits, upper_limits
+        Bounds on the slopes, on either side of zero: a number, a vector or a dict by name.
+    type_gaussian
+        "covariance" forces that algorithm. Otherwise it is chosen from the data.
+    type_logistic, trace_it
+        Accepted for R's sake. They change nothing.
+    type_multinomial
+        "ungrouped", the only one.
+    relax
+        Whether to refit each active set without a penalty too.
+    control
+        A dict of `thresh`, `maxit`, `dfmax`, `pmax`, `fdev`, `devmax`, `mnlam` and `eps`, as in R.
+    maxp
+        The largest active set that `relax` refits.
+    formula, data, subset, na_action, contrasts, env
+        As in `lm`.
+
+    Returns
+    -------
+    A path with R's parts, such as `lambda_`, `a0`, `beta`, `df` and `dev_ratio`.
 
     >>> from rlike import data, glmnet
     >>> fit = glmnet("mpg ~ wt + hp + qsec", data=data("mtcars"))

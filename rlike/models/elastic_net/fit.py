@@ -176,9 +176,21 @@ class Glmnet(Tunable):
     ) -> Labelled:
         """The coefficients at the penalties `s`, or along the whole path.
 
-        Between two steps they are interpolated unless `exact`, and beyond the path's ends they are solved.
-        The fit knows its data, so the arguments from `x` on, which R needs for `exact`, may be left out.
-        `gamma` blends a relaxed fit: 0 is unpenalized.
+        Parameters
+        ----------
+        s
+            The penalties; by default the whole path. Beyond the path's ends the model is solved again.
+        exact
+            Whether to refit at `s` rather than interpolate between two steps.
+        gamma
+            For a relaxed fit, the blend from the unpenalized refit (0) to the penalized fit (1).
+        x, y, weights, offset, penalty_factor, lower_limits, upper_limits
+            The fit's own arguments, which R needs again for `exact`. The fit holds them, so they may be
+            left out.
+
+        Returns
+        -------
+        A Series for one penalty, or a DataFrame with a column for each.
         """
         again = inputs.Resupplied(x, y, weights, offset, penalty_factor, lower_limits, upper_limits)
         return self._coefficients(self._models(s, exact, gamma, again))
@@ -202,9 +214,29 @@ class Glmnet(Tunable):
         lower_limits: object = None,
         upper_limits: object = None,
     ) -> "Labelled | dict[str, Any]":
-        """Predictions for `newx` (or `newdata`), whose columns are matched by name. The rest is as in `coef`.
+        """Predictions at the penalties `s`, or along the whole path.
 
-        `type` is "link", "response", "class", "coefficients", or "nonzero" for R's column numbers.
+        Parameters
+        ----------
+        newx, newdata
+            The new rows, whose columns are matched by name. A fit to a formula uses its own by default.
+        s
+            The penalties; by default the whole path. Beyond the path's ends the model is solved again.
+        type
+            "link", "response", "class", "coefficients" or "nonzero".
+        exact
+            Whether to refit at `s` rather than interpolate between two steps.
+        newoffset
+            The offset of the new rows, if the fit has one outside its formula.
+        gamma
+            For a relaxed fit, the blend from the unpenalized refit (0) to the penalized fit (1).
+        x, y, weights, offset, penalty_factor, lower_limits, upper_limits
+            The fit's own arguments, which R needs again for `exact`. The fit holds them, so they may be
+            left out.
+
+        Returns
+        -------
+        A Series for one penalty, or a DataFrame with a column for each. "nonzero" gives R's column numbers.
         """
         kind, family = match_option(type, "type", PREDICTION_TYPES), self._recipe.family
         again = inputs.Resupplied(x, y, weights, offset, penalty_factor, lower_limits, upper_limits)
@@ -274,7 +306,17 @@ class Glmnet(Tunable):
 
     @public
     def tidy(self, return_zeros: bool = False) -> pd.DataFrame:
-        """broom's table: a row for each term and step at which its coefficient is not zero."""
+        """broom's table: a row for each term and step at which its coefficient is not zero.
+
+        Parameters
+        ----------
+        return_zeros
+            Whether to keep the coefficients that are zero.
+
+        Returns
+        -------
+        A DataFrame with `term`, `step`, `estimate`, `lambda` and `dev.ratio`.
+        """
         return results.tidy(self._paths.path, self.model_data.names, self._recipe.family, return_zeros)
 
     def glance(self) -> pd.DataFrame:
@@ -292,7 +334,25 @@ class Glmnet(Tunable):
         *,
         data: object = None,
     ) -> pd.DataFrame:
-        """The fit's rows or `data`, or else `newdata`, with the prediction at one `s` as `.fitted`."""
+        """The fit's rows or `data`, or else `newdata`, with the prediction at one `s` as `.fitted`.
+
+        Parameters
+        ----------
+        newdata, data
+            As in the function `augment`.
+        s
+            One penalty.
+        type_predict
+            "link" or "response".
+        newoffset
+            The offset of the new rows, if the fit has one outside its formula.
+        gamma
+            For a relaxed fit, the blend from the unpenalized refit (0) to the penalized fit (1).
+
+        Returns
+        -------
+        A DataFrame of the rows, with `.fitted`.
+        """
         models = self._models(s, gamma=gamma)
         if len(models.labels) > 1:
             raise InputError("augment() needs one penalty 's'. Name one, or let cv_glmnet() choose.")
@@ -313,7 +373,30 @@ class Glmnet(Tunable):
         ylab: str | None = None,
         ax: "Target" = None,
     ) -> "Figure":
-        """The coefficient paths against `xvar`: "lambda", "norm", "dev", "fraction" or "df"."""
+        """Plots the path of each coefficient.
+
+        Parameters
+        ----------
+        xvar
+            The horizontal axis: "lambda", "norm", "dev", "fraction" or "df".
+        label
+            Whether to name the largest curves.
+        sign_lambda
+            -1 plots against -log λ, and 1 against log λ.
+        type_coef
+            For a multinomial fit, "coef" draws a panel for each class, and "2norm" the norm over the
+            classes.
+        gamma
+            For a relaxed fit, the blend from the unpenalized refit (0) to the penalized fit (1).
+        main, xlab, ylab
+            Text in place of the plot's own title or axis label.
+        ax
+            The matplotlib axes to draw on, one for each panel. By default a new figure is made.
+
+        Returns
+        -------
+        The matplotlib Figure.
+        """
         from rlike.models.elastic_net.plots import plot_path
 
         path = self._models(None, gamma=gamma).path

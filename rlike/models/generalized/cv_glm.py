@@ -51,8 +51,21 @@ def cv_glm(
 ) -> CrossValidatedGlm:
     """The prediction error of a glm over `K` random folds, or with each row left out in turn.
 
-    `data` is the data of the fit. `cost(y, yhat)` takes arrays of responses and fitted means and returns
-    a number; the default is the mean squared error.
+    Parameters
+    ----------
+    data
+        The data of the fit.
+    glmfit
+        A fit by `glm`.
+    cost
+        A function of arrays of responses and fitted means that returns a number; by default the mean
+        squared error.
+    K
+        The number of folds; by default the number of rows.
+
+    Returns
+    -------
+    A result whose `delta` holds the estimate of the error, and that estimate adjusted for bias.
 
     >>> from rlike import cv_glm, data, glm
     >>> cars = data("cars")

@@ -37,10 +37,25 @@ def glm(
 ) -> GeneralizedFit:
     """Fits a generalized linear model.
 
-    `family` is a function such as `binomial`, its name, or a call such as `binomial(link="probit")`. A
-    binomial response is 0 or 1, a logical, a factor whose first level is failure, proportions with the
-    trials as `weights`, or `cbind(successes, failures)`. `start` gives first values of the coefficients.
-    `epsilon`, `maxit` and `trace` are those of `glm_control`. The other arguments are as for `lm`.
+    A binomial response is 0 or 1, a logical, a factor whose first level is failure, proportions with the
+    trials as `weights`, or `cbind(successes, failures)`.
+
+    Parameters
+    ----------
+    formula, data, weights, subset, na_action, offset, singular_ok, contrasts, env
+        As in `lm`.
+    family
+        A function such as `binomial`, its name, or a call such as `binomial(link="probit")`.
+    start
+        The coefficients to start from.
+    control
+        The result of `glm_control`, or a dict of its arguments.
+    epsilon, maxit, trace
+        As in `glm_control`.
+
+    Returns
+    -------
+    A fit with R's parts, such as `coefficients`, `deviance` and `aic`.
 
     >>> from rlike import binomial, data, glm
     >>> glm("am ~ wt", family=binomial, data=data("mtcars")).coefficients.round(3)

@@ -43,7 +43,20 @@ class Control:
 
 @public
 def glm_control(epsilon: float = 1e-8, maxit: int = 25, trace: bool = False) -> Control:
-    """The `control` of glm: the relative change in deviance that ends the fit, and the most iterations.
+    """Sets when the iterations of `glm` stop.
+
+    Parameters
+    ----------
+    epsilon
+        The relative change in deviance below which the fit has converged.
+    maxit
+        The most iterations.
+    trace
+        Whether to print the deviance at each iteration.
+
+    Returns
+    -------
+    A value for the `control` argument of `glm`.
 
     >>> glm_control(maxit=50).maxit
     50

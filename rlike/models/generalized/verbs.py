@@ -16,6 +16,15 @@ from rlike.models.generalized.families import Family, as_family, gaussian
 def family(object: object) -> Family:
     """The distribution and link of a fit.
 
+    Parameters
+    ----------
+    object
+        A fitted model.
+
+    Returns
+    -------
+    The family, which prints as R's. That of an lm is `gaussian()`.
+
     >>> from rlike import data, family, glm
     >>> family(glm("breaks ~ wool", "poisson", data("warpbreaks"))).link
     'log'
@@ -32,6 +41,19 @@ def confint_default(
     object: object, parm: str | Iterable[str] | None = None, level: float = 0.95
 ) -> pd.DataFrame:
     """Wald intervals: each estimate, plus and minus a normal quantile times its standard error.
+
+    Parameters
+    ----------
+    object
+        A fitted model.
+    parm
+        The names of the coefficients wanted; by default, all.
+    level
+        The confidence level.
+
+    Returns
+    -------
+    A DataFrame with a row for each coefficient, and its lower and upper limits.
 
     >>> from rlike import binomial, confint_default, data, glm
     >>> confint_default(glm("am ~ wt", binomial, data("mtcars")), "wt").round(3)

@@ -36,11 +36,38 @@ def lm(
 ) -> LinearFit:
     """Fits a linear model by least squares.
 
-    `subset`, `weights` and `offset` are R expressions in strings, or arrays. Names are looked up in
-    `data`, then among the caller's variables or in `env`. `contrasts` maps a factor to its coding, such
-    as "contr.sum". A column is aliased, with an NA coefficient, when the columns before it leave less
-    than `tol` of its spread. A `cbind` response gives a fit with a column of results for each.
-    `model`, `x` and `y` are not needed: a fit always has those parts.
+    Parameters
+    ----------
+    formula
+        The model in R's notation, such as "y ~ x + log(z) * g".
+    data
+        The frame that holds the variables: pandas, Polars, Arrow, Dask or a dict. Names that it lacks are
+        looked up among the caller's variables.
+    subset
+        The rows to use: an R expression in a string, such as "cyl > 4", or an array.
+    weights
+        A weight for each row, in inverse proportion to its variance: an R expression in a string, or an
+        array.
+    na_action
+        What to do with rows that have missing values. "na.omit" drops them, "na.exclude" also pads
+        residuals and fitted values with NaN for them, and "na.fail" raises an error.
+    model, x, y
+        Accepted for R's sake. A fit always has those parts.
+    singular_ok
+        Whether aliased columns get NA coefficients rather than raise an error.
+    contrasts
+        A dict from a factor's name to its coding, such as "contr.sum" or a matrix.
+    offset
+        A known part of each row's linear predictor: an R expression in a string, or an array.
+    tol
+        A column is aliased when the columns before it leave less than this share of its spread.
+    env
+        A dict of variables to use in place of the caller's.
+
+    Returns
+    -------
+    A fit with R's parts, such as `coefficients` and `residuals`. A `cbind` response gives a fit with a
+    column of results for each.
 
     >>> from rlike import data, lm
     >>> lm("dist ~ speed", data=data("cars"), subset="speed > 4").coefficients.round(3)

@@ -82,7 +82,17 @@ class MultivariateFit(Fit):
 
     @public
     def predict(self, newdata: object = None) -> Labelled:
-        """A column for each response. For intervals, predict from one of `by_response`."""
+        """Predicts every response. For intervals, predict from one of `by_response`.
+
+        Parameters
+        ----------
+        newdata
+            A frame of new rows. By default the fit's own rows are used.
+
+        Returns
+        -------
+        A DataFrame labelled by row and response.
+        """
         return self._predicted(newdata, self._rule())
 
     def _rule(self) -> PredictionRule:
@@ -141,12 +151,35 @@ class MultivariateFit(Fit):
 
     @public
     def confint(self, parm: str | Iterable[str] | None = None, level: float = 0.95) -> pd.DataFrame:
-        """t intervals for the coefficients named in `parm`, in every response."""
+        """t intervals for the coefficients named in `parm`, in every response.
+
+        Parameters
+        ----------
+        parm
+            The names of the coefficients wanted; by default, all.
+        level
+            The confidence level.
+
+        Returns
+        -------
+        A DataFrame with a row for each response and coefficient, and its lower and upper limits.
+        """
         parts = zip(self._names, self.by_response.values(), strict=True)
         return pd.concat(fit.confint(parm, level).add_prefix(f"{name}:", axis=0) for name, fit in parts)
 
     @public
     def summary(self, correlation: bool = False) -> Summaries:
+        """The summary of each response's own regression.
+
+        Parameters
+        ----------
+        correlation
+            Whether to show the correlations of the coefficients too.
+
+        Returns
+        -------
+        The summaries, each under the name "Response" and that of its response.
+        """
         return Summaries(
             {f"Response {name}": fit.summary(correlation) for name, fit in self.by_response.items()}
         )
@@ -155,7 +188,16 @@ class MultivariateFit(Fit):
     def anova(self, *others: "MultivariateFit", test: str = "Pillai") -> AnovaTable:
         """Multivariate tests of the terms in sequence, or of nested fits.
 
-        `test` is "Pillai", "Wilks", "Hotelling-Lawley" or "Roy".
+        Parameters
+        ----------
+        *others
+            More fits to the same rows. Each is tested against the one before it.
+        test
+            "Pillai", "Wilks", "Hotelling-Lawley" or "Roy".
+
+        Returns
+        -------
+        A table with a row for each term or fit.
         """
         return multivariate_table([self, *others], test)
 

@@ -49,9 +49,27 @@ def knn_reg(
 ) -> "NeighboursFit":
     """Predicts each row of `test` by the mean of `y` over the `k` nearest rows of `train`.
 
-    Without `test`, each training row is predicted from the others. `train` can be a formula, with `data`.
-    Distances are Euclidean, on the columns as they are. Of rows equally far, the earlier is the nearer, so
-    every `algorithm` gives the same answer; "brute" never builds a tree.
+    Distances are Euclidean, on the columns as they are. Of rows equally far, the earlier is the nearer.
+
+    Parameters
+    ----------
+    train
+        A matrix or frame of predictors, or a formula.
+    test
+        The rows to predict. Without it, each training row is predicted from the others. After a formula,
+        this place can hold the data.
+    y
+        The response that goes with a matrix.
+    k
+        The number of neighbours.
+    algorithm
+        R's name for the search. All give the same answer, and "brute" never builds a tree.
+    data, subset, na_action, contrasts, env
+        With a formula, as in `lm`.
+
+    Returns
+    -------
+    A fit with the predictions in `pred`.
 
     >>> from rlike import data, knn_reg
     >>> knn_reg([1, 2, 4, 8], [[3.5], [7]], y=[10, 20, 40, 80], k=2)
@@ -167,7 +185,19 @@ class NeighboursFit(Tunable):
 
     @public
     def predict(self, newdata: object = None, k: int | None = None) -> Labelled:
-        """Predictions for new rows. Without any, for the training rows, each of them its own neighbour."""
+        """Predictions for new rows. Without any, for the training rows, each of them its own neighbour.
+
+        Parameters
+        ----------
+        newdata
+            A frame of new rows. By default the fit's own rows are used.
+        k
+            The number of neighbours; by default the fit's.
+
+        Returns
+        -------
+        A Series labelled by row.
+        """
         return self._predicted(newdata, self._rule(k))
 
     def tuning(self) -> Tuning:

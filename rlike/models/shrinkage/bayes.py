@@ -54,9 +54,25 @@ def bayes_lm(
 ) -> "BayesLm":
     """The posterior under independent priors of sd `tau` on the slopes of predictors scaled to unit variance.
 
-    The prior is proportional to exp(-|β / a|^q): normal for q = 2, Laplace for q = 1. The intercept's is
-    flat. The error's sd is `sigma`, by default that of least squares. For q = 2 the posterior is exact.
-    Otherwise each of `chains` chains gives `draws` draws after `warmup`, from the stream of `set_seed`.
+    The prior is proportional to exp(-|β / a|^q), and the intercept's is flat. For q = 2 the posterior is
+    exact. Otherwise it is sampled, from the stream of `set_seed`.
+
+    Parameters
+    ----------
+    formula, data, subset, weights, na_action, contrasts, offset, env
+        As in `lm`.
+    q
+        The power in the prior: 2 is normal, and 1 is Laplace.
+    tau
+        The prior standard deviation of each scaled slope.
+    sigma
+        The standard deviation of the errors; by default that of least squares.
+    chains, draws, warmup
+        The number of chains, the draws kept from each, and the draws discarded before those.
+
+    Returns
+    -------
+    A fit whose `coef` is the posterior mean, and whose `confint` gives credible intervals.
 
     >>> from rlike import bayes_lm, data
     >>> bayes_lm("mpg ~ wt + hp", data("mtcars"), tau=1, sigma=2).coef().round(3).to_dict()
@@ -153,7 +169,17 @@ class BayesLm(ShrunkFit):
 
     @public
     def coef(self, type: str = "mean") -> "pd.Series[float]":
-        """The posterior "mean" or "mode"."""
+        """The posterior "mean" or "mode".
+
+        Parameters
+        ----------
+        type
+            "mean" or "mode".
+
+        Returns
+        -------
+        A Series by coefficient.
+        """
         return self.coefficients if match_option(type, "type", ("mean", "mode")) == "mean" else self.mode
 
     def vcov(self) -> pd.DataFrame:
@@ -162,7 +188,19 @@ class BayesLm(ShrunkFit):
 
     @public
     def confint(self, parm: str | Iterable[str] | None = None, level: float = 0.95) -> pd.DataFrame:
-        """Credible intervals with equal tails."""
+        """Credible intervals with equal tails.
+
+        Parameters
+        ----------
+        parm
+            The names of the coefficients wanted; by default, all.
+        level
+            The posterior probability of each interval.
+
+        Returns
+        -------
+        A DataFrame with a row for each coefficient, and its lower and upper limits.
+        """
         picks = self._shown(np.eye(self._problem.width + 1))
         limits = self._posterior.interval(picks, confidence_level(level), with_noise=False)
         return table(limits, self._terms, percent_labels(level)).iloc[
@@ -171,7 +209,17 @@ class BayesLm(ShrunkFit):
 
     @public
     def summary(self, level: float = 0.95) -> BayesSummary:
-        """Posterior modes, means, sds and credible intervals, with R-hat and ESS if they were sampled."""
+        """Posterior modes, means, sds and credible intervals, with R-hat and ESS if they were sampled.
+
+        Parameters
+        ----------
+        level
+            The posterior probability of each interval.
+
+        Returns
+        -------
+        A report with a row for each coefficient.
+        """
         values = pd.DataFrame({"Mode": self.mode, "Mean": self.coefficients, "SD": self.sd})
         values[percent_labels(confidence_level(level))] = self.confint(level=level).to_numpy()
         if self.rhat is not None:
@@ -180,7 +228,21 @@ class BayesLm(ShrunkFit):
 
     @public
     def predict(self, newdata: object = None, interval: str = "none", level: float = 0.95) -> Labelled:
-        """Posterior means, with an interval for the mean ("credible") or a new response ("prediction")."""
+        """Posterior means, with an interval for the mean ("credible") or a new response ("prediction").
+
+        Parameters
+        ----------
+        newdata
+            A frame of new rows. By default the fit's own rows are used.
+        interval
+            "none", "credible" (or "confidence") for the mean, or "prediction" for a new response.
+        level
+            The posterior probability of each interval.
+
+        Returns
+        -------
+        A Series labelled by row, or with an interval a DataFrame of `fit`, `lwr` and `upr`.
+        """
         kind = match_option(interval, "interval", ("none", "credible", "confidence", "prediction"))
         if kind == "none":
             return self._predicted(newdata, self._rule())
@@ -207,7 +269,19 @@ class BayesLm(ShrunkFit):
 
     @public
     def tidy(self, conf_int: bool = False, conf_level: float = 0.95) -> pd.DataFrame:
-        """Posterior means and sds, and credible intervals if `conf_int`."""
+        """Posterior means and sds, and credible intervals if `conf_int`.
+
+        Parameters
+        ----------
+        conf_int
+            Whether to add the interval's limits, as `conf.low` and `conf.high`.
+        conf_level
+            The posterior probability of each interval.
+
+        Returns
+        -------
+        A DataFrame with a row for each coefficient.
+        """
         columns = {"estimate": self.coefficients.to_numpy(), "std.error": self.sd.to_numpy()}
         if conf_int:
             columns["conf.low"], columns["conf.high"] = self.confint(level=conf_level).to_numpy().T
@@ -228,7 +302,21 @@ class BayesLm(ShrunkFit):
         ylab: str | None = None,
         ax: "Target" = None,
     ) -> "Figure":
-        """The mean, mode and credible interval of each standardized slope."""
+        """The mean, mode and credible interval of each standardized slope.
+
+        Parameters
+        ----------
+        level
+            The posterior probability of each interval.
+        main, xlab, ylab
+            Text in place of the plot's own title or axis label.
+        ax
+            The matplotlib axes to draw on, one for each panel. By default a new figure is made.
+
+        Returns
+        -------
+        The matplotlib Figure.
+        """
         from rlike.models.shrinkage.plots import plot_posterior
 
         values = np.column_stack([self.coefficients, self.mode, self.confint(level=level)])

@@ -54,8 +54,20 @@ def bridge(
 ) -> "Bridge":
     """Minimizes RSS + λ Σ|β|^q over predictors scaled to unit variance, with a free intercept.
 
-    q = 2 is ridge, 1 the lasso and 0 the best subset. Without `lambda_` it fits a path of 50 penalties.
     For 0 < q < 1 there are many local minima, and it returns the best that a search from many starts finds.
+
+    Parameters
+    ----------
+    formula, data, subset, weights, na_action, contrasts, offset, env
+        As in `lm`.
+    q
+        The power in the penalty: 2 is ridge, 1 the lasso and 0 the best subset.
+    lambda_
+        The penalties; by default a path of 50.
+
+    Returns
+    -------
+    A fit with a model for each penalty.
 
     >>> from rlike import bridge, data
     >>> bridge("mpg ~ wt + hp + qsec", data("mtcars"), q=0, lambda_=20).coef().round(3).to_dict()
@@ -105,13 +117,35 @@ class Bridge(ShrunkFit):
 
     @public
     def coef(self, lambda_: ArrayLike | None = None) -> Labelled:
-        """The coefficients on the predictors' own scale, with a column for each penalty."""
+        """The coefficients on the predictors' own scale, with a column for each penalty.
+
+        Parameters
+        ----------
+        lambda_
+            The penalties; by default the fit's own.
+
+        Returns
+        -------
+        A Series for one penalty, or a DataFrame with a column for each.
+        """
         coefficients, models = self._at(lambda_)
         return by_model(self._shown(coefficients), self._terms, models)
 
     @public
     def predict(self, newdata: object = None, lambda_: ArrayLike | None = None) -> Labelled:
-        """Predictions for new rows, or for the fit's own, with a column for each penalty."""
+        """Predictions for new rows, or for the fit's own, with a column for each penalty.
+
+        Parameters
+        ----------
+        newdata
+            A frame of new rows. By default the fit's own rows are used.
+        lambda_
+            The penalties; by default the fit's own.
+
+        Returns
+        -------
+        A Series for one penalty, or a DataFrame with a column for each.
+        """
         return self._predicted(newdata, self._rule(lambda_))
 
     def _rule(self, lambda_: ArrayLike | None = None) -> PredictionRule:
@@ -150,7 +184,24 @@ class Bridge(ShrunkFit):
         ylab: str | None = None,
         ax: "Target" = None,
     ) -> "Figure":
-        """The standardized slopes against "log.lambda", "lambda", "df", "norm" (L1) or "fraction"."""
+        """Plots the path of each standardized slope.
+
+        Parameters
+        ----------
+        xvar
+            The horizontal axis: "log.lambda", "lambda", "df", "norm" (L1) or "fraction" (of the largest
+            norm).
+        label
+            Whether to name the largest curves.
+        main, xlab, ylab
+            Text in place of the plot's own title or axis label.
+        ax
+            The matplotlib axes to draw on, one for each panel. By default a new figure is made.
+
+        Returns
+        -------
+        The matplotlib Figure.
+        """
         from rlike.models.shrinkage.plots import plot_penalized
 
         texts = (f"q = {self.q:g}" if main is None else main, xlab, ylab)

@@ -35,8 +35,24 @@ def convert_lambda(
     """The penalty that gives the same fit in "textbook", "glmnet", "sklearn", "lm.ridge" or "lars" units.
 
     The textbook form is RSS + λ Σ(alpha |β| + (1 - alpha) β²), on predictors of unit variance. "sklearn" is
-    its Lasso and ElasticNet; its Ridge has the units of "lm.ridge". `alpha` is 1, or 0 if either side is
-    "lm.ridge". Give the response `y`, or just its length `n` unless glmnet has a ridge term.
+    its Lasso and ElasticNet; its Ridge has the units of "lm.ridge".
+
+    Parameters
+    ----------
+    lambda_
+        The penalty, or several.
+    from_, to
+        The units that it has, and the units wanted.
+    alpha
+        The lasso's share of the penalty: by default 1, or 0 if either side is "lm.ridge".
+    y
+        The response, whose length and standard deviation enter the units.
+    n
+        The number of rows, which can replace `y` unless glmnet has a ridge term.
+
+    Returns
+    -------
+    The penalty and the lasso's share of it, in the new units.
 
     >>> from rlike import convert_lambda
     >>> convert_lambda(40, "textbook", "glmnet", n=32)

@@ -56,10 +56,33 @@ def cv_lars(
     contrasts: Mapping[str, object] | None = None,
     env: Environment | None = None,
 ) -> "CvLars":
-    """The K-fold error of `lars` at each `index`: a "fraction" of the full L1 norm, or a "step".
+    """Cross-validates a `lars` path, on R's folds.
 
-    The mode is by default "step" for the types "lar" and "stepwise". The folds are R's after `set_seed`,
-    or those of `foldid`. As in R, it draws the curve unless `plot_it=False`.
+    Parameters
+    ----------
+    x, y, type, normalize, intercept, eps, max_steps, use_Gram, formula, data, subset, weights, na_action
+        As in `lars`.
+    contrasts, env
+        As in `lars`.
+    K
+        The number of random folds.
+    index
+        The points on the path at which to measure the error, in the units of `mode`.
+    trace
+        Whether to print each fold's steps.
+    plot_it
+        Whether to draw the curve, as R does by default.
+    se
+        Whether the plot has bars of one standard error.
+    mode
+        "fraction" of the full L1 norm, or "step". The default is "step" for the types "lar" and "stepwise".
+    foldid
+        Each row's fold, in place of random ones.
+
+    Returns
+    -------
+    A result with the error `cv` and its standard error `cv_error` at each `index`, and the choices
+    `index_min` and `index_1se`.
 
     >>> from rlike import cv_lars, data, set_seed
     >>> set_seed(1)
@@ -151,7 +174,21 @@ class CvLars(CrossValidation):
         ax: "Target" = None,
         se: bool = True,
     ) -> "Figure":
-        """The error against the index, with one-standard-error bars if `se`, and both choices."""
+        """The error against the index, with one-standard-error bars if `se`, and both choices.
+
+        Parameters
+        ----------
+        main, xlab, ylab
+            Text in place of the plot's own title or axis label.
+        ax
+            The matplotlib axes to draw on, one for each panel. By default a new figure is made.
+        se
+            Whether the plot has bars of one standard error.
+
+        Returns
+        -------
+        The matplotlib Figure.
+        """
         from rlike.models.shrinkage.plots import plot_lars_errors
 
         marks = [self.index_min, self.index_1se]
@@ -161,6 +198,19 @@ class CvLars(CrossValidation):
 @public
 def plotCVLars(cv_lars_object: CvLars, se: bool = True, *, ax: "Target" = None) -> "Figure":
     """R's name for `plot` of a `cv_lars` result.
+
+    Parameters
+    ----------
+    cv_lars_object
+        A result of `cv_lars`.
+    se
+        Whether the plot has bars of one standard error.
+    ax
+        The matplotlib axes to draw on, one for each panel. By default a new figure is made.
+
+    Returns
+    -------
+    The matplotlib Figure.
 
     >>> from rlike import cv_lars, data, plotCVLars
     >>> plotCVLars(cv_lars("mpg ~ .", data("mtcars"), plot_it=False)).axes[0].get_ylabel()

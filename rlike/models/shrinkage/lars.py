@@ -39,9 +39,34 @@ def lars(
 ) -> Lars:
     """The whole "lasso", "lar", "forward.stagewise" or "stepwise" path, from zero to least squares.
 
-    Call it as `lars(x, y)` or as `lars(formula, data)`. `normalize` scales the columns to length one. A
-    column is collinear when the active ones leave less than `eps` of its sum of squares. `Gram` and
-    `use_Gram` only save time in R, and here the path needs neither.
+    Call it as `lars(x, y)` or as `lars(formula, data)`.
+
+    Parameters
+    ----------
+    x
+        A matrix or frame of predictors, or a formula.
+    y
+        The response, or the data if `x` is a formula.
+    type
+        "lasso", "lar", "forward.stagewise" or "stepwise".
+    trace
+        Whether to print each step.
+    normalize
+        Whether to scale the columns to length one.
+    intercept
+        Whether the model has an intercept.
+    Gram, use_Gram
+        These only save time in R. The path is the same without them.
+    eps
+        A column is collinear when the active ones leave less than this share of its sum of squares.
+    max_steps
+        The most steps to take.
+    formula, data, subset, weights, na_action, contrasts, env
+        As in `lm`.
+
+    Returns
+    -------
+    A path with R's parts, such as `beta`, `lambda_`, `RSS` and `Cp`.
 
     >>> from rlike import data, lars
     >>> fit = lars("mpg ~ wt + hp + qsec", data("mtcars"))

@@ -120,16 +120,37 @@ class Lars(ShrunkFit):
 
     @public
     def summary(self, sigma2: float | None = None) -> AnovaTable:
-        """Df, RSS and Cp by step. Give the error variance `sigma2` if the path ends in a perfect fit."""
+        """The degrees of freedom, RSS and Cp at each step.
+
+        Parameters
+        ----------
+        sigma2
+            The error variance for Cp, which is needed if the path ends in a perfect fit.
+
+        Returns
+        -------
+        A table with a row for each step.
+        """
         columns = {"Df": self.df.to_numpy(), "Rss": self._knots.rss, "Cp": self._cp(sigma2)}
         heading = [f"LARS/{self.type}", *(f"Call: {line}" for line in self.call.lines())]
         return AnovaTable.of(columns, self._steps, heading)
 
     @public
     def coef(self, s: ArrayLike | None = None, mode: str = "step", *, intercept: bool = False) -> Labelled:
-        """The slopes at each `s`: a "step" (1 is the empty model), "fraction", "norm" or "lambda".
+        """The slopes at points on the path.
 
-        Without `s` they are those of every step. As in R the intercept is left out, unless asked for.
+        Parameters
+        ----------
+        s
+            The points on the path, in the units of `mode`; by default every step.
+        mode
+            "step" (1 is the empty model), "fraction" (of the last L1 norm), "norm" or "lambda".
+        intercept
+            Whether to include the intercept, which R leaves out.
+
+        Returns
+        -------
+        A Series for one point, or a DataFrame with a row for each.
         """
         coefficients, models = self._at(s, mode)
         names = self._terms if intercept else self.model_data.names
@@ -145,9 +166,22 @@ class Lars(ShrunkFit):
         *,
         newdata: object = None,
     ) -> "LarsPrediction | Labelled":
-        """The "fit" for new rows, or the "coefficients", at each `s` as in `coef`.
+        """Predictions or coefficients at points on the path.
 
-        A formula fit gives the values. A matrix fit gives R's list, with them in `.fit` or `.coefficients`.
+        Parameters
+        ----------
+        newx, newdata
+            The new rows. A fit to a formula uses its own by default.
+        s
+            The points on the path, in the units of `mode`; by default every step.
+        type
+            "fit" or "coefficients".
+        mode
+            "step" (1 is the empty model), "fraction" (of the last L1 norm), "norm" or "lambda".
+
+        Returns
+        -------
+        For a formula fit, the values. For a matrix fit, R's list, with them in `fit` or `coefficients`.
         """
         kind, new = match_option(type, "type", ("fit", "coefficients")), newdata if newx is None else newx
         from_formula = isinstance(self.model_data.design, FormulaDesign)
@@ -201,10 +235,27 @@ class Lars(ShrunkFit):
         ylab: str | None = None,
         ax: "Target" = None,
     ) -> "Figure":
-        """The standardized "coefficients", or "Cp", with a dotted line at each step if `breaks`.
+        """Plots the standardized coefficients, or Cp, along the path.
 
-        `xvar` is "norm" or "fraction" (the L1 norm as a share of its largest), "l1" (the norm itself),
-        "lambda" (its log), "df", "arc.length" or "step".
+        Parameters
+        ----------
+        xvar
+            The horizontal axis: "norm" or "fraction" (the L1 norm as a share of its largest), "l1" (the
+            norm itself), "lambda" (its log), "df", "arc.length" or "step".
+        breaks
+            Whether to draw a dotted line at each step.
+        plottype
+            "coefficients" or "Cp".
+        label
+            Whether to name the largest curves.
+        main, xlab, ylab
+            Text in place of the plot's own title or axis label.
+        ax
+            The matplotlib axes to draw on, one for each panel. By default a new figure is made.
+
+        Returns
+        -------
+        The matplotlib Figure.
         """
         from rlike.models.shrinkage.plots import plot_lars
 

@@ -57,8 +57,22 @@ def lm_ridge(
 ) -> "Ridge":
     """Minimizes RSS + λ Σβ² over predictors scaled to unit variance, at each `lambda_` (0 by default).
 
-    `df` chooses the penalties by their effective degrees of freedom instead. `standardize=False` penalizes
-    the slopes on the predictors' own scale. `model`, `x` and `y` change nothing, as in R.
+    Parameters
+    ----------
+    formula, data, subset, na_action, contrasts, weights, offset, env
+        As in `lm`.
+    lambda_
+        The penalty, or several.
+    model, x, y
+        These change nothing, as in R.
+    df
+        Effective degrees of freedom, which choose the penalties in place of `lambda_`.
+    standardize
+        Whether the penalty applies to scaled predictors, rather than to the slopes on their own scale.
+
+    Returns
+    -------
+    A fit with a model for each penalty, and R's parts, such as `GCV`, `kHKB` and `kLW`.
 
     >>> from rlike import data, lm_ridge
     >>> lm_ridge("mpg ~ wt + hp", data("mtcars"), lambda_=[0, 0.5, 10])
@@ -176,7 +190,19 @@ class Ridge(ShrunkFit):
 
     @public
     def unscaled_coef(self, lambda_: ArrayLike | None = None, df: ArrayLike | None = None) -> Labelled:
-        """What `coef(fit)` gives: a row for each penalty. As in R, the intercept's name is empty."""
+        """What `coef(fit)` gives: a row for each penalty. As in R, the intercept's name is empty.
+
+        Parameters
+        ----------
+        lambda_
+            The penalties; by default the fit's own.
+        df
+            Effective degrees of freedom, which choose the penalties in place of `lambda_`.
+
+        Returns
+        -------
+        A Series for one penalty, or a DataFrame with a row for each.
+        """
         coefficients, models = self._at(lambda_, df)
         values, names = self._shown(coefficients), ("",) * self.Inter + self.model_data.names
         return model_rows(values, names, models)
@@ -185,7 +211,21 @@ class Ridge(ShrunkFit):
     def predict(
         self, newdata: object = None, lambda_: ArrayLike | None = None, df: ArrayLike | None = None
     ) -> Labelled:
-        """Predictions for new rows, or for the fit's own, with a column for each penalty."""
+        """Predictions for new rows, or for the fit's own, with a column for each penalty.
+
+        Parameters
+        ----------
+        newdata
+            A frame of new rows. By default the fit's own rows are used.
+        lambda_
+            The penalties; by default the fit's own.
+        df
+            Effective degrees of freedom, which choose the penalties in place of `lambda_`.
+
+        Returns
+        -------
+        A Series for one penalty, or a DataFrame with a column for each.
+        """
         return self._predicted(newdata, self._rule(lambda_, df))
 
     def _rule(self, lambda_: ArrayLike | None = None, df: ArrayLike | None = None) -> PredictionRule:
@@ -229,9 +269,23 @@ class Ridge(ShrunkFit):
         ylab: str | None = None,
         ax: "Target" = None,
     ) -> "Figure":
-        """The ridge trace against "lambda", "log.lambda", "df", "norm" (L1) or "fraction" (of the largest).
+        """Plots the ridge trace: the path of each slope.
 
-        By default it is against whichever of lambda and df the fit was given.
+        Parameters
+        ----------
+        xvar
+            The horizontal axis: "lambda", "log.lambda", "df", "norm" (L1) or "fraction" (of the largest
+            norm). By default it is whichever of lambda and df the fit was given.
+        label
+            Whether to name the largest curves.
+        main, xlab, ylab
+            Text in place of the plot's own title or axis label.
+        ax
+            The matplotlib axes to draw on, one for each panel. By default a new figure is made.
+
+        Returns
+        -------
+        The matplotlib Figure.
         """
         from rlike.models.shrinkage.plots import plot_penalized
 
@@ -269,6 +323,15 @@ class Ridge(ShrunkFit):
 @public
 def select(obj: Ridge) -> RidgeChoices:
     """The HKB and L-W estimates of a ridge penalty, and the fitted penalty with the least GCV.
+
+    Parameters
+    ----------
+    obj
+        A fit by `lm_ridge`.
+
+    Returns
+    -------
+    A report of the three penalties.
 
     >>> from rlike import data, lm_ridge, select
     >>> select(lm_ridge("mpg ~ wt + hp + qsec", data("mtcars"), lambda_=range(10))).lambda_

@@ -75,12 +75,34 @@ class StagewiseFit(Tunable):
 
     @public
     def coef(self, s: int | None = None) -> "pd.Series[float]":
-        """The coefficients after `s` steps, on the predictors' own scale."""
+        """The coefficients after `s` steps, on the predictors' own scale.
+
+        Parameters
+        ----------
+        s
+            The number of steps; by default, all.
+
+        Returns
+        -------
+        A Series by coefficient.
+        """
         return series(self._at(s)[self._first :, 0], self.coefficient_names)
 
     @public
     def predict(self, newdata: object = None, s: int | None = None) -> Labelled:
-        """Predictions for `newdata`, or for the fit's own rows, after `s` steps."""
+        """Predictions for `newdata`, or for the fit's own rows, after `s` steps.
+
+        Parameters
+        ----------
+        newdata
+            A frame of new rows. By default the fit's own rows are used.
+        s
+            The number of steps; by default, all.
+
+        Returns
+        -------
+        A Series labelled by row.
+        """
         return self._predicted(newdata, self._rule(s))
 
     def _rule(self, s: int | None = None) -> PredictionRule:
@@ -88,7 +110,17 @@ class StagewiseFit(Tunable):
 
     @public
     def deviance(self, s: int | None = None) -> float:
-        """The residual sum of squares after `s` steps."""
+        """The residual sum of squares after `s` steps.
+
+        Parameters
+        ----------
+        s
+            The number of steps; by default, all.
+
+        Returns
+        -------
+        A float.
+        """
         return float(residual_squares(self._path.triangle, self._at(s))[0])
 
     def nobs(self) -> int:
@@ -97,7 +129,17 @@ class StagewiseFit(Tunable):
 
     @public
     def tidy(self, s: int | None = None) -> pd.DataFrame:
-        """A row for each coefficient after `s` steps."""
+        """A row for each coefficient after `s` steps.
+
+        Parameters
+        ----------
+        s
+            The number of steps; by default, all.
+
+        Returns
+        -------
+        A DataFrame with `term` and `estimate`.
+        """
         return pd.DataFrame({"term": self.coefficient_names, "estimate": self.coef(s).to_numpy()})
 
     def glance(self) -> pd.DataFrame:
@@ -109,7 +151,23 @@ class StagewiseFit(Tunable):
     def plot(
         self, xvar: str = "step", label: bool = True, main: str | None = None, ax: "Target" = None
     ) -> "Figure":
-        """The slopes of the scaled predictors against the "step", or against their L1 "norm"."""
+        """The slopes of the scaled predictors against the "step", or against their L1 "norm".
+
+        Parameters
+        ----------
+        xvar
+            The horizontal axis: "step" or "norm".
+        label
+            Whether to name the largest curves.
+        main
+            Text in place of the plot's own title or axis label.
+        ax
+            The matplotlib axes to draw on, one for each panel. By default a new figure is made.
+
+        Returns
+        -------
+        The matplotlib Figure.
+        """
         from rlike.models.shrinkage.stagewise_plot import plot_stagewise
 
         by_norm = match_option(xvar, "xvar", ("step", "norm")) == "norm"
@@ -172,9 +230,22 @@ def stagewise(
 ) -> StagewiseFit:
     """Forward-stagewise regression: from the mean, in many small steps, to least squares.
 
-    Each step takes the predictor most correlated with the residual, and adds to its coefficient its simple
-    slope on that residual, or `eps` with that sign. `eps` is for predictors scaled to unit variance. It ends
-    when no correlation is left, when a step of `eps` would not lower the RSS, or after `steps` steps.
+    Each step changes the coefficient of the predictor most correlated with the residual. The path ends when
+    no correlation is left, or when a step of `eps` would not lower the RSS.
+
+    Parameters
+    ----------
+    formula, data, subset, weights, na_action, contrasts, offset, env
+        As in `lm`.
+    eps
+        The size of a step, for predictors scaled to unit variance. By default a step is the predictor's
+        whole simple slope on the residual.
+    steps
+        The most steps to take.
+
+    Returns
+    -------
+    A fit that holds the model after each step.
 
     >>> from rlike import data, stagewise
     >>> stagewise("mpg ~ wt + hp", data("mtcars")).path.head(3).round(3)

@@ -17,12 +17,22 @@ def criteria(
     convention: str = "R",
     full: LinearFit | None = None,
 ) -> pd.DataFrame:
-    """One row for each model of a regsubsets, for an lm, or for each lm in a list or dict.
+    """Computes the criteria for choosing among linear models.
 
-    The columns are size, rss, rsq, adjr2, cp, aic, bic, deviance, gcv and loocv. With `convention="R"`
-    they are as R and leaps give them. With "isl", cp, aic and bic are those of An Introduction to
-    Statistical Learning. The error variance in them comes from the full model: for lm that is `full`,
-    by default the largest fit given.
+    Parameters
+    ----------
+    fit
+        A result of `regsubsets`, a fit by `lm`, or a list or dict of fits by `lm`.
+    convention
+        "R" defines cp, aic and bic as R and leaps do, and "isl" as An Introduction to Statistical Learning
+        does.
+    full
+        For lm, the model that supplies the error variance; by default the largest fit given.
+
+    Returns
+    -------
+    A DataFrame with a row for each model, and the columns size, rss, rsq, adjr2, cp, aic, bic, deviance,
+    gcv and loocv.
 
     >>> from rlike import criteria, data, regsubsets
     >>> criteria(regsubsets("mpg ~ .", data("mtcars"), nvmax=3))[["size", "cp", "loocv"]].round(2)

@@ -86,14 +86,40 @@ class SubsetsFit(Tunable):
     def summary(
         self, all_best: bool = True, matrix: bool = True, matrix_logical: bool = False, df: int | None = None
     ) -> SubsetsSummary:
-        """The table of subsets, with their criteria. `df` stands in for the rows less the intercept."""
+        """The table of subsets, with their criteria.
+
+        Parameters
+        ----------
+        all_best
+            Whether to show all the subsets kept, rather than the best of each size.
+        matrix
+            Whether to make the printed table, `outmat`.
+        matrix_logical
+            Whether that table holds True and False rather than stars.
+        df
+            The total degrees of freedom; by default the rows less the intercept.
+
+        Returns
+        -------
+        A report with R's parts, such as `which`, `rss`, `cp` and `bic`.
+        """
         scores = self._scores(df)
         rows = np.arange(len(scores.rss)) if all_best else np.unique(scores.sizes, return_index=True)[1]
         return SubsetsSummary(self, rows, scores, bool(matrix), bool(matrix_logical))
 
     @public
     def criteria(self, convention: str = "R") -> pd.DataFrame:
-        """A row of criteria for each model. With the convention "R", `bic` is the summary's."""
+        """A row of criteria for each model. With the convention "R", `bic` is the summary's.
+
+        Parameters
+        ----------
+        convention
+            As in the function `criteria`.
+
+        Returns
+        -------
+        A DataFrame with a row for each model.
+        """
         scores = self._scores()
         fits = [self._model(id + 1) for id in range(len(scores.rss))]
         rows = criteria_table(scores, self.model_data, fits, convention)
@@ -105,7 +131,19 @@ class SubsetsFit(Tunable):
     def coef(self, id: Iterable[int], vcov: bool = ...) -> "list[pd.Series[float]]": ...
     @public
     def coef(self, id: Ids = None, vcov: bool = False) -> "pd.Series[float] | list[pd.Series[float]]":
-        """One model's coefficients, or a list for several. `vcov` puts their covariance in `attrs`."""
+        """The least-squares coefficients of some of the models.
+
+        Parameters
+        ----------
+        id
+            The number of a model in the summary, from 1, or several numbers.
+        vcov
+            Whether to put their covariance in `attrs["vcov"]`.
+
+        Returns
+        -------
+        A Series by coefficient, or a list of them for several models.
+        """
         if isinstance(id, Iterable) and not isinstance(id, str):
             return [self.coef(one, vcov) for one in id]
         columns, solution = self._model(id)
@@ -120,7 +158,17 @@ class SubsetsFit(Tunable):
     def vcov(self, id: Iterable[int]) -> list[pd.DataFrame]: ...
     @public
     def vcov(self, id: Ids = None) -> pd.DataFrame | list[pd.DataFrame]:
-        """The covariance of one model's coefficients, or a list. It takes no account of the search."""
+        """The covariance of one model's coefficients, or a list. It takes no account of the search.
+
+        Parameters
+        ----------
+        id
+            The number of a model in the summary, from 1, or several numbers.
+
+        Returns
+        -------
+        A square DataFrame, or a list of them for several models.
+        """
         if isinstance(id, Iterable) and not isinstance(id, str):
             return [self.vcov(one) for one in id]
         return self._covariance(*self._model(id))
@@ -131,7 +179,19 @@ class SubsetsFit(Tunable):
     def predict(self, newdata: object = ..., id: Iterable[int] = ...) -> pd.DataFrame: ...
     @public
     def predict(self, newdata: object = None, id: Ids = None) -> "pd.Series[float] | pd.DataFrame":
-        """One model's predictions for `newdata` or the fit's own rows; for several, a column for each."""
+        """One model's predictions for `newdata` or the fit's own rows; for several, a column for each.
+
+        Parameters
+        ----------
+        newdata
+            A frame of new rows. By default the fit's own rows are used.
+        id
+            The number of a model in the summary, from 1, or several numbers.
+
+        Returns
+        -------
+        A Series labelled by row, or a DataFrame for several models.
+        """
         return self._predicted(newdata, self._rule(id))
 
     def _rule(self, id: Ids = None) -> PredictionRule:
@@ -177,9 +237,27 @@ class SubsetsFit(Tunable):
         type: str = "table",
         ax: "Target" = None,
     ) -> "Figure":
-        """R's "table" of the models from worst to best, the "criteria" by size, or the RSS of all "subsets".
+        """Plots the models that the search found.
 
-        `scale` is "bic" (the table's default), "Cp", "adjr2", "r2" or "rss". `col` runs from best to worst.
+        Parameters
+        ----------
+        labels
+            The names of the table's columns; by default the coefficients'.
+        main
+            Text in place of the plot's own title or axis label.
+        scale
+            The criterion: "bic" (the table's default), "Cp", "adjr2", "r2" or "rss".
+        col
+            The table's colours, from the best model to the worst.
+        type
+            R's "table" of the models from worst to best, the "criteria" by size, or the RSS of all
+            "subsets".
+        ax
+            The matplotlib axes to draw on, one for each panel. By default a new figure is made.
+
+        Returns
+        -------
+        The matplotlib Figure.
         """
         from rlike.models.subsets import plots as subsets
 

@@ -66,7 +66,21 @@ class SubsetsSummary(Report):
 
     @public
     def plot(self, scale: str | None = None, main: str | None = None, ax: "Target" = None) -> "Figure":
-        """Each criterion against size, or only the one that `scale` names."""
+        """Each criterion against size, or only the one that `scale` names.
+
+        Parameters
+        ----------
+        scale
+            "bic", "Cp", "adjr2", "r2" or "rss".
+        main
+            Text in place of the plot's own title or axis label.
+        ax
+            The matplotlib axes to draw on, one for each panel. By default a new figure is made.
+
+        Returns
+        -------
+        The matplotlib Figure.
+        """
         return self.obj.plot(main=main, scale=scale, type="criteria", ax=ax)
 
     def _by_id(self, values: Floats) -> "pd.Series[float]":
