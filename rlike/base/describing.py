@@ -201,7 +201,7 @@ def cbind(*parts: object, **named: object) -> Any:
     >>> cbind(a=[1, 2], b=0).to_dict("list")
     {'a': [1, 2], 'b': [0, 0]}
     """
-    titles = [*variable_arguments("cbind", len(parts)), *named]
+    titles = [*variable_arguments("cbind", parts), *named]
     given = {
         title if title and titles.count(title) == 1 else f"argument {at}": (title, part)
         for at, (title, part) in enumerate(zip(titles, [*parts, *named.values()], strict=True), 1)

@@ -86,7 +86,7 @@ def table(
             raise ArgumentError(f"table() has no option '{name}'. It has 'exclude', 'useNA' and 'dnn'.")
     columns = columns_in(vectors[0], "vectors") if len(vectors) == 1 and not named else None
     if columns is None:
-        titles = [*variable_arguments("table", len(vectors)), *named]
+        titles = [*variable_arguments("table", vectors), *named]
         keys = [
             title if titles.count(title) == 1 and title else f"vector {at}"
             for at, title in enumerate(titles, 1)

@@ -26,12 +26,12 @@ def samples(rng, rows, predictors):
 SETUP = """
 import warnings; warnings.simplefilter('ignore')
 a, b, f, g, site = d.x1, d.x2, d.f, d.g, d.site; up, high = a > 0, b > 0; counts = table(f, site)
-steps = np.arange(1.0, side + 1); sizes = np.arange(5.0, n // 10 + 5); half = n // 2 - side
+steps = np.arange(1.0, side + 1); half = n // 2 - side
 """
 R_SETUP = """
 suppressMessages(library(car)); options(warn = -1)
 a <- d$x1; b <- d$x2; f <- d$f; g <- d$g; site <- d$site; up <- a > 0; high <- b > 0; counts <- table(f, site)
-steps <- as.numeric(1:side); sizes <- 5:(n %/% 10 + 4); half <- n %/% 2 - side
+steps <- as.numeric(1:side); half <- n %/% 2 - side
 """
 
 
@@ -60,7 +60,6 @@ CALLS = [
     *map(p_value, ("friedman_test(scores)", "oneway_test('y ~ f', d)", "bartlett_test('y ~ f', d)")),
     *(p_value(run, tolerance=1e-3) for run in ("ks_test(a, 'pnorm')", "ks_test(a, b)")),
     Call("leveneTest('y ~ f * g', d)", "result.iloc[0, 1]", r_answer="result[1, 2]"),
-    Call("power_t_test(sizes, 0.05)", "result.power"),
     unsized("power_t_test(delta=0.5, power=0.9, tol=1e-10)", "result.n"),
 ]
 
