@@ -27,11 +27,18 @@ from rlike.formulas.terms import Formula
 from rlike.formulas.trees import bracketed, sum_of, variable_names
 from rlike.row_results import index_of, row_frame
 
+
+def _range(x: Any, na_rm: bool = False) -> tuple[Any, Any]:
+    kept = x[~pd.isna(x)] if na_rm else x
+    return (kept.min(), kept.max()) if len(kept) else (np.nan, np.nan)
+
+
 _BY_NAME: dict[str, Callable[..., Any]] = {
     **{one.__name__: one for one in (mean, median, sd, var, length, quantile)},
     "sum": builtins.sum,
     "min": builtins.min,
     "max": builtins.max,
+    "range": _range,
 }
 # The summaries that pandas makes for all groups at once.
 _IN_PANDAS: dict[object, str] = {
@@ -63,13 +70,18 @@ def _summaries(
     elif method and is_plain and not isinstance(value, Factor) and options.keys() <= {"na_rm"}:
         values = as_floats(value)
         groups = pd.Categorical.from_codes(codes, pd.RangeIndex(count), validate=False)
-        found = pd.Series(values, copy=False).groupby(groups, observed=False).agg(method).to_numpy(copy=True)
+        found = (
+            pd.Series(values, copy=False)
+            .groupby(pd.CategoricalIndex(groups), observed=False)
+            .agg(method)
+            .to_numpy(copy=True)
+        )
         if not options.get("na_rm"):
             found[codes[np.isnan(values)]] = np.nan
         yield name, found
     else:
-        values = as_floats(value) if isinstance(value, Numeric) and is_plain else as_pandas(value)
-        results = [function(part, **options) for part in split(values, codes, count)]
+        array = as_floats(value) if isinstance(value, Numeric) and is_plain else as_pandas(value)
+        results = [function(part, **options) for part in split(array, codes, count)]
         if not pd.api.types.is_list_like(first := results[0]) or getattr(first, "ndim", 1) == 0:
             yield name, pd.Series(results).to_numpy()
             return
@@ -108,11 +120,11 @@ def _from_formula(
     return {name: values.pop(name) for name in others}, values
 
 
-def _from_vectors(x: object, by: object) -> tuple[dict[str, Value], dict[str, Value]]:
+def _from_vectors(x: object, by: Any) -> tuple[dict[str, Value], dict[str, Value]]:
     groups = columns_in(by, "by")
     if groups is None:
         is_list = isinstance(by, list | tuple) and all(map(pd.api.types.is_list_like, by))
-        groups = {f"Group.{at}": one for at, one in enumerate(by if is_list else [by], 1)}  # type: ignore[arg-type]
+        groups = {f"Group.{at}": one for at, one in enumerate(by if is_list else [by], 1)}
     columns = columns_in(x, "x") or {"x": x}
     # The keys keep a variable apart from a group of the same name.
     values = list(paired_values(columns | {f"by${name}": one for name, one in groups.items()}).values())
@@ -143,7 +155,8 @@ def aggregate(
         a dict or a frame of the vectors to group by.
     FUN
         A function of a group's values, which it gets as an array. It may give several values, as a dict, a
-        Series or a list. The names "mean", "median", "sd", "var", "sum", "min", "max" and "length" also do.
+        Series or a list. The names "mean", "median", "sd", "var", "sum", "min", "max", "range" and "length"
+        also do.
     formula, data, subset, env
         As in `lm`.
     na_action
@@ -163,6 +176,8 @@ def aggregate(
         by, FUN = None, by
     if FUN is None:
         raise ArgumentError("aggregate() needs 'FUN', the function to apply to each group, such as mean.")
+    # Python's range has R's name, and no use here.
+    FUN = "range" if FUN is range else FUN
     function = FUN if callable(FUN) else _BY_NAME[match_option(FUN, "FUN", tuple(_BY_NAME))]
     if isinstance(by, str | Formula):
         x, by = by, x

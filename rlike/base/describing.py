@@ -24,6 +24,8 @@ def _numbers(x: object) -> tuple[Value, Floats]:
     value = paired_values({"x": x})["x"]
     if isinstance(value, Factor):
         raise InputError("'x' must be numbers or dates, but it is text or a factor.")
+    if isinstance(value, Matrix) and len(value.names or ()) > 1:
+        raise InputError("'x' is a frame of several columns. Pass one of them.")
     return value, coerce.as_floats(value).ravel()
 
 
@@ -152,7 +154,7 @@ def expand_grid(*vectors: object, stringsAsFactors: bool = True, **named: object
     given = columns_in(vectors[0], "vectors") if len(vectors) == 1 else None
     given = ({f"Var{at}": one for at, one in enumerate(vectors, 1)} if given is None else given) | named
     arrays = [_column(values, name) for name, values in given.items()]
-    count, run_length, columns = math.prod(map(len, arrays)) if arrays else 0, 1, []
+    count, run_length, columns = math.prod(map(len, arrays)) if arrays else 0, 1, list[Any]()
     check_size(count * len(arrays), MAX_CELLS, "expand_grid()", "cells")
     for array in arrays:
         if stringsAsFactors and pd.api.types.infer_dtype(array) == "string":

@@ -18,6 +18,15 @@ Rows = TypeVar("Rows")
 def na_omit(object: Rows) -> Rows:
     """The rows that have no missing value, with their labels.
 
+    Parameters
+    ----------
+    object
+        A frame of any library, a vector or a matrix.
+
+    Returns
+    -------
+    The complete rows, in an object of the same kind.
+
     >>> na_omit(pd.DataFrame({"x": [1, None, 3], "y": ["a", "b", None]})).index.tolist()
     [0]
     """
@@ -43,6 +52,15 @@ def na_omit(object: Rows) -> Rows:
 def na_exclude(object: Rows) -> Rows:
     """As `na_omit`. As an `na_action`, it pads residuals and predictions with NaN in the dropped rows.
 
+    Parameters
+    ----------
+    object
+        A frame of any library, a vector or a matrix.
+
+    Returns
+    -------
+    The complete rows, in an object of the same kind.
+
     >>> from rlike import data, lm, residuals
     >>> len(residuals(lm("Ozone ~ Wind", data("airquality"), na_action=na_exclude)))
     153
@@ -53,6 +71,15 @@ def na_exclude(object: Rows) -> Rows:
 @public
 def na_fail(object: Rows) -> Rows:
     """Its argument, if that has no missing value.
+
+    Parameters
+    ----------
+    object
+        A frame of any library, a vector or a matrix.
+
+    Returns
+    -------
+    The same object.
 
     >>> na_fail([1, 2])
     [1, 2]
@@ -65,6 +92,15 @@ def na_fail(object: Rows) -> Rows:
 @public
 def na_pass(object: Rows) -> Rows:
     """Its argument. As the `na_action` of `model_frame` or `model_matrix`, it keeps every row.
+
+    Parameters
+    ----------
+    object
+        Anything.
+
+    Returns
+    -------
+    The same object.
 
     >>> from rlike import data, model_frame
     >>> len(model_frame("Ozone ~ Wind", data("airquality"), na_action=na_pass))

@@ -15,7 +15,7 @@ from rlike.calls.recording import Call, record_call
 from rlike.classical.counts import crossed_counts, whole_counts, without_empty
 from rlike.classical.exact_tables import FirstCells, network_p_value
 from rlike.design import samples
-from rlike.errors import ArgumentError, InputError, warn
+from rlike.errors import ArgumentError, InputError, LimitError, warn
 from rlike.numerics.random.positions import draw_positions
 from rlike.numerics.random.tables import draw_tables
 from rlike.pairing import paired_together
@@ -23,6 +23,7 @@ from rlike.reports.count_tables import Cells
 from rlike.reports.htest import HTest, chi_squared_test
 from rlike.rtext import as_character, as_nan
 
+MOST_SIMULATED = 20_000_000
 _DRAWS_AT_ONCE = 1 << 18
 
 
@@ -39,8 +40,8 @@ class ChisqTest(HTest):
 def _cross(call: Call, vectors: Mapping[str, object], whole: bool = False) -> tuple[Cells, str]:
     """The table to test, and the name of the data."""
     texts = [call.text(name) or name for name, vector in vectors.items() if vector is not None]
-    # As in R, a long expression is no title.
-    titles = [text if len(text) <= 30 else "" for text in texts]
+    # As in R, a long expression is no title. Nor is the stand-in for an unknown one.
+    titles = [text if len(text) <= 30 and text[0] != "<" else "" for text in texts]
     return crossed_counts(vectors, titles, whole), " and ".join(texts)
 
 
@@ -73,6 +74,14 @@ def _multinomial(size: int, shares: Floats, count: int) -> Iterator[Ints]:
         drawn = draw_positions(len(shares), rows * size, True, shares).reshape(rows, size)
         drawn += len(shares) * np.arange(rows)[:, None]
         yield np.bincount(drawn.ravel(), minlength=rows * len(shares)).reshape(rows, -1)
+
+
+def _replicates(B: int, counts: Floats) -> int:
+    if counts.sum() > MOST_SIMULATED:
+        raise LimitError(
+            f"simulate_p_value takes at most {MOST_SIMULATED:,} observations. Use chisq_test alone."
+        )
+    return whole_number(B, "B")
 
 
 def _simulation_note(count: int) -> str:
@@ -132,6 +141,7 @@ def chisq_test(
     0.0283
     """
     call = record_call(chisq_test, locals())
+    x, p = (pd.Series(one) if isinstance(one, Mapping) else one for one in (x, p))
     x, p = paired_together(x, p, ("x", "p")) if y is None else (x, p)
     cells, name = _cross(call, {"x": x, "y": y})
     if y is None and cells.values.ndim == 2 and 1 in cells.values.shape:
@@ -139,7 +149,7 @@ def chisq_test(
     if cells.values.ndim == 1:
         counts, method = cells.values, "Chi-squared test for given probabilities"
         shares = _given_shares(p, counts, rescale_p)
-        expected, df = counts.sum() * shares, np.count_nonzero(shares) - 1
+        expected, df = counts.sum() * shares, int(np.count_nonzero(shares)) - 1
         variances = expected * (1 - shares)
     elif p is not None:
         raise ArgumentError("'p' goes with one vector of counts, and not with a table or with 'y'.")
@@ -159,7 +169,7 @@ def chisq_test(
         residuals, standardized = gaps / np.sqrt(expected), gaps / np.sqrt(variances)
     test = chi_squared_test(method, name, "X-squared", statistic, df)
     if simulate_p_value:
-        count, whole = whole_number(B, "B"), whole_counts(counts, "x")
+        count, whole = _replicates(B, counts), whole_counts(counts, "x")
         draws = _like(whole, count) if counts.ndim == 2 else _multinomial(int(whole.sum()), shares, count)
         weights = 1 / np.maximum(expected.ravel(), 1e-100)
         p_value = _simulated(
@@ -170,12 +180,14 @@ def chisq_test(
         )
     else:
         warn_of_small_counts(expected, "Try simulate_p_value=True.")
-    is_labelled = y is not None or isinstance(x, pd.Series | pd.DataFrame | Mapping)
+    is_labelled = y is not None or isinstance(x, pd.Series | pd.DataFrame)
     observed = (
         counts.astype(np.int64) if (counts == np.rint(counts)).all() and counts.max() < 2**53 else counts
     )
     tables = {"observed": observed, "expected": expected, "residuals": residuals, "stdres": standardized}
-    parts = {part: Cells(one, cells.axes).labelled() if is_labelled else one for part, one in tables.items()}
+    parts: dict[str, Any] = {
+        part: Cells(one, cells.axes).labelled() if is_labelled else one for part, one in tables.items()
+    }
     return ChisqTest(**vars(test), **parts)
 
 
@@ -224,9 +236,10 @@ def fisher_test(
         raise InputError(f"'or_' must be positive, not {or_}.")
     test = HTest(method="Fisher's Exact Test for Count Data", data_name=name, alternative=alternative)
     counts = _two_way(cells).values
+    has_direction = counts.shape == (2, 2) or alternative != "two.sided" or or_ != 1
     if counts.shape != (2, 2):
         counts = without_empty(cells, name).values
-    if counts.shape == (2, 2):
+    if has_direction and counts.shape == (2, 2):
         exact = FirstCells(counts[:, :, None])
         estimate, interval = exact.estimate(*samples.interval_tails(alternative, conf_level))
         return replace(
@@ -237,11 +250,11 @@ def fisher_test(
             conf_int=interval if conf_int else None,
             conf_level=conf_level,
         )
-    if alternative != "two.sided" or or_ != 1:
+    if has_direction:
         raise InputError("'alternative' and 'or_' are for a 2 by 2 table. A larger one has no odds ratio.")
     if not simulate_p_value:
         return replace(test, p_value=network_p_value(counts.astype(np.int64)))
-    count, logs = whole_number(B, "B"), special.gammaln(np.arange(1, counts.sum(axis=0).max() + 2))
+    count, logs = _replicates(B, counts), special.gammaln(np.arange(1, counts.sum(axis=0).max() + 2))
     p_value = _simulated(lambda some: logs[some].sum(axis=(1, 2)), counts, _like(counts, count))
     return replace(test, method=test.method + _simulation_note(count), p_value=p_value)
 

@@ -69,6 +69,13 @@ def counts_in(x: object, name: str, whole: bool = False) -> Cells:
     values = cells.values.astype(float)
     if not (np.isfinite(values) & (values >= 0)).all():
         raise InputError(f"'{name}' must hold counts, but it has a negative, missing or infinite entry.")
+    for axis, labels in enumerate(cells.axes):
+        if len(labels) > 2 and labels[-1] in ("Sum", "All", "Total"):
+            slices = np.moveaxis(values, axis, 0)
+            if np.allclose(slices[-1], slices[:-1].sum(axis=0)):
+                raise InputError(
+                    f"'{name}' holds its own totals, as '{labels[-1]}'. Test it without margins."
+                )
     return replace(cells, values=whole_counts(values, name) if whole else values)
 
 

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from rlike.arrays import Floats, Ints
 from rlike.errors import LimitError
 
 MOST_ARCS, MOST_PATHS, MOST_OBSERVATIONS = 500_000_000, 20_000_000, 5_000_000
+_MOST_PRODUCTS = 10**10
 _ARCS_AT_ONCE = 1 << 16
 # With a mean count below this, listing the cells of a row is quicker than bounding them.
 _BOUNDS_PAY_FROM = 8
@@ -22,6 +24,26 @@ _NEGLIGIBLE = 1e-300
 _UNIT = 2.0**-30
 # Room in a bound for the rounding of those logarithms.
 _SLACK = 1 << 20
+
+
+def _too_many_counts() -> LimitError:
+    return LimitError(
+        "These counts are too large for an exact test. The chi-squared one is accurate for them."
+    )
+
+
+def _likely_steps(a: float, b: float, c: float, d: float, log_odds: float) -> tuple[float, float]:
+    """The range of changes to a first cell `a` outside which the chance underflows."""
+    least, most = low, high = -min(a, d), min(b, c)
+    while low < high:
+        step = (low + high) // 2
+        rises = math.log((b - step) * (c - step) / ((a + step + 1) * (d + step + 1))) + log_odds > 0
+        low, high = (step + 1, high) if rises else (low, step)
+    # The variance is at most about the smallest cell at the mode.
+    reach = math.ceil(40 * math.sqrt(min(low - least, most - low) + 1)) + 500
+    if reach > MOST_OBSERVATIONS:
+        raise _too_many_counts()
+    return max(low - reach, least), min(low + reach, most)
 
 
 @dataclass(frozen=True)
@@ -35,16 +57,21 @@ class FirstCells:
         """The sum's excess over the observed one, and the chance of each, less the tails that underflow."""
         first, chances = 0.0, np.ones(1)
         for a, b, c, d in self.strata.reshape(4, -1).T.tolist():
-            steps = np.arange(-min(a, d), min(b, c))
+            steps = np.arange(*_likely_steps(a, b, c, d, log_odds))
             ratios = np.log((b - steps) * (c - steps) / ((a + steps + 1) * (d + steps + 1))) + log_odds
             # Summed outward from the mode, where the digits matter.
             mode = np.count_nonzero(ratios > 0)
             logs = np.concatenate([-np.cumsum(ratios[:mode][::-1])[::-1], [0], np.cumsum(ratios[mode:])])
             kept = np.flatnonzero(logs > math.log(_NEGLIGIBLE))
+            if len(chances) * len(kept) > _MOST_PRODUCTS:
+                raise _too_many_counts()
             chances = np.convolve(chances, special.softmax(logs[kept]))
             left = np.flatnonzero(chances > _NEGLIGIBLE)
-            first, chances = first - min(a, d) + kept[0] + left[0], chances[left[0] : left[-1] + 1]
-        return first + np.arange(len(chances)), chances
+            first, chances = (
+                first + (steps[0] if len(steps) else 0) + kept[0] + left[0],
+                chances[left[0] : left[-1] + 1],
+            )
+        return np.arange(len(chances), dtype=np.float64) + first, chances
 
     def p_value(self, odds_ratio: float, alternative: str) -> float:
         excess, chances = self.distribution(math.log(odds_ratio))
@@ -78,8 +105,8 @@ class FirstCells:
             return math.exp(start + brentq(gap, -reach, reach, xtol=1e-13))
 
         is_least, is_most = not np.minimum(a, d).any(), not np.minimum(b, c).any()
-        low = 0.0 if is_least or not below else solve(1.0 * (excess >= 0), below)
-        high = math.inf if is_most or not above else solve(1.0 * (excess <= 0), above)
+        low = 0.0 if is_least or not below else solve((excess >= 0).astype(float), below)
+        high = math.inf if is_most or not above else solve((excess <= 0).astype(float), above)
         if is_least or is_most:
             return (math.nan if is_least and is_most else 0.0 if is_least else math.inf), (low, high)
         return solve(excess, 0), (low, high)
@@ -149,7 +176,9 @@ class _Paths:
     def _reached(self) -> Floats:
         # Summed within each node, since a difference of running totals would lose the small ones.
         groups = pd.Categorical.from_codes(self.node, pd.RangeIndex(len(self.nodes)), validate=False)
-        return np.append(0, pd.Series(self.chances).groupby(groups, observed=False).cumsum())
+        return np.append(
+            0, pd.Series(self.chances).groupby(pd.CategoricalIndex(groups), observed=False).cumsum()
+        )
 
     def chance_before(self, node: Ints, places: Ints) -> Floats:
         """The chance of the paths to each node that come before a place."""
@@ -221,7 +250,7 @@ class _Network:
                 node, left, cells = node[owner], left[owner] - cell, [*(one[owner] for one in cells), cell]
             cells.append(left)
             remainders = [totals[node] - cell for totals, cell in zip(paths.by_row, cells, strict=True)]
-            score = -sum(self.whole[cell] for cell in cells)
+            score: Any = -sum(self.whole[cell] for cell in cells)
             ways = sum(
                 self._log_choose(one + cell, cell) for one, cell in zip(remainders, cells, strict=True)
             )

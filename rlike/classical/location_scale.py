@@ -1,6 +1,7 @@
 """Tests on the mean, the variance and the normality of samples."""
 
 import math
+from typing import Any
 
 import numpy as np
 from scipy import special
@@ -13,12 +14,11 @@ from rlike.classical.shapiro_wilk import shapiro_wilk
 from rlike.design import samples
 from rlike.design.scope import Environment
 from rlike.design.specification import FormulaLike, RowArgument
-from rlike.errors import InputError
+from rlike.errors import ArgumentError, InputError
+from rlike.fits.fit import Fit
 from rlike.formulas.nodes import Number
 from rlike.numerics.laws import FISHER, STUDENT
 from rlike.pairing import paired_together
-from rlike.regression.checks import as_regression, require_residual_variation
-from rlike.regression.fit import Regression
 from rlike.reports.htest import HTest
 
 MOST_FOR_SHAPIRO = 5000
@@ -217,9 +217,12 @@ def var_test(
 
 def _deviation(sample: object, name: str) -> tuple[float, int]:
     """The standard deviation of a sample or of a fit's errors, and its degrees of freedom."""
-    if isinstance(sample, Regression):
-        fit = as_regression(sample, "var_test", linear=True)
-        require_residual_variation(fit, "var_test")
+    if isinstance(sample, Fit):
+        fit: Any = sample
+        if getattr(type(fit), "generalized", True):
+            raise ArgumentError(f"var_test() needs a fit of one response by lm(), not {type(fit).__name__}.")
+        if not fit.df_residual or fit.is_perfect:
+            raise InputError(f"'{name}' is a perfect fit, so var_test() has no residual variance to look at.")
         return fit.dispersion**0.5, fit.df_residual
     values = samples.observed(samples.vector(sample, name), name, 2)
     return _spread(values) / (len(values) - 1) ** 0.5, len(values) - 1

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from scipy import special
@@ -52,6 +53,7 @@ def binom_test(
         raise InputError("'x' must be the number of successes beside 'n', or the successes and the failures.")
     if len(sizes) != 1 or sizes[0] < max(counts[0], 1):
         raise InputError("'n' must be one positive number of trials, no less than the successes in 'x'.")
+    side: Any = alternative.replace(".", "-")
     successes, trials = float(counts[0]), float(sizes[0])
     below, above = samples.interval_tails(alternative, conf_level)
     low = special.betaincinv(successes, trials - successes + 1, below) if successes else 0
@@ -59,7 +61,7 @@ def binom_test(
     return HTest(
         method="Exact binomial test",
         data_name=name,
-        p_value=float(stats.binomtest(int(successes), int(trials), p, alternative.replace(".", "-")).pvalue),
+        p_value=float(stats.binomtest(int(successes), int(trials), p, side).pvalue),
         statistics={"number of successes": successes},
         parameters={"number of trials": trials},
         estimates={"probability of success": successes / trials},
@@ -139,7 +141,7 @@ def prop_test(
     conf_level = confidence_level(conf_level, "conf_level")
     successes, trials, null = _trials(x, n, p)
     shares, count = successes / trials, len(trials)
-    name = " out of ".join(filter(None, (call.text("x"), n is not None and call.text("n"))))
+    name = " out of ".join(filter(None, (call.text("x"), None if n is None else call.text("n"))))
     null = np.array([0.5]) if null is None and count == 1 else null
     if null is not None:
         noun = "probability" if count == 1 else "probabilities"

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -257,6 +258,20 @@ def _crossed_factors(formula: Formula, values: dict[str, Value]) -> Groups:
     return _split_by(values)
 
 
+def _centre(center: Callable[..., Any] | str | None, trim: float | None) -> tuple[Callable[..., Any], str]:
+    """The function that finds a group's centre, and its name in the heading."""
+    function: Callable[..., Any] = center if callable(center) else median
+    label = getattr(function, "__name__", "function")
+    if center is not None and not callable(center):
+        function = mean if match_option(center, "center", ("median", "mean")) == "mean" else median
+        label = f'"{center}"'
+    if trim is None:
+        return function, label
+    if getattr(function, "__name__", "") != "mean":
+        raise ArgumentError("'trim' goes with center=mean.")
+    return partial(mean, trim=trim), f"{label}: {as_character(trim)}"
+
+
 @public
 def leveneTest(
     y: object,
@@ -296,25 +311,18 @@ def leveneTest(
         groups = _crossed_factors(rows.design.terms.formula, samples.variables(rows))
     else:
         groups = _split_by(paired_values({"y": y, "group": group}))
-    if isinstance(center, str):
-        label, center = (
-            f'"{center}"',
-            {"mean": mean, "median": median}[match_option(center, "center", ("median", "mean"))],
-        )
-    else:
-        center = center or median
-        label = getattr(center, "__name__", "function")
-    if trim is not None:
-        if getattr(center, "__name__", "") != "mean":
-            raise ArgumentError("'trim' goes with center=mean.")
-        label, center = f"{label}: {as_character(trim)}", lambda sample: mean(sample, trim)
+    function, label = _centre(center, trim)
     samples.observed(groups.y, groups.response_name, 0)
-    centres = np.array([center(sample) for sample in groups.samples()], float)
+    centres = np.array([function(sample) for sample in groups.samples()], np.float64)
     if centres.ndim != 1 or not np.isfinite(centres).all():
         raise InputError("'center' must give one finite number for each group.")
     distances = replace(groups, y=np.abs(groups.y - centres[groups.codes]))
     f, top, bottom = _f_ratio(distances, "The distances from the centre do not vary")
-    columns = {"Df": [top, bottom], "F value": [f, np.nan], "Pr(>F)": [special.fdtrc(top, bottom, f), np.nan]}
+    columns: dict[str, Any] = {
+        "Df": [top, bottom],
+        "F value": [f, np.nan],
+        "Pr(>F)": [special.fdtrc(top, bottom, f), np.nan],
+    }
     heading = f"Levene's Test for Homogeneity of Variance (center = {label})"
     return LeveneTable.of(columns, ["group", " "], [heading])
 

@@ -15,7 +15,9 @@ from rlike.design import samples
 from rlike.design.scope import Environment
 from rlike.design.specification import FormulaLike, RowArgument
 from rlike.errors import InputError, LimitError, warn
+from rlike.expressions.convert import as_value
 from rlike.expressions.row_order import ranks
+from rlike.expressions.values import array_of
 from rlike.pairing import paired_together
 from rlike.reports.htest import HTest
 from rlike.rtext import signif
@@ -24,9 +26,13 @@ MOST_FOR_EXACT = 1000
 _EXACT_BELOW = 50
 
 
-def _rounding(values: Floats) -> Floats:
-    """How far each value may be from the decimal that it stands for. Whole numbers are exact."""
-    return np.where(values == np.rint(values), 0, np.abs(values) * 2.0**-52)
+def _rounding(values: Floats, stored: object = None) -> Floats:
+    """How far each value may be from the decimal that it stands for, given the vector that it came from.
+
+    Whole numbers are exact.
+    """
+    is_single = stored is not None and array_of(as_value(stored, "x")).dtype == np.float32
+    return np.where(values == np.rint(values), 0, np.abs(values) * (2.0**-24 if is_single else 2.0**-52))
 
 
 def _with_true_ties(values: Floats, errors: Floats) -> Floats:
@@ -224,11 +230,11 @@ def wilcox_test(
     else:
         by_level, name = two_samples(model, data, subset, env)
         groups = list(by_level.values())
-    errors = np.zeros(len(groups[0]))
+    errors = _rounding(groups[0], x) if mu and model is None else np.zeros(len(groups[0]))
     if paired:
         samples.check_lengths(*groups)
         with np.errstate(invalid="ignore"):
-            groups, errors = [groups[0] - groups[1]], _rounding(groups[0]) + _rounding(groups[1])
+            groups, errors = [groups[0] - groups[1]], _rounding(groups[0], x) + _rounding(groups[1], y)
     errors = errors[~np.isnan(groups[0])]
     groups = [samples.present(group, label) for group, label in zip(groups, "xy", strict=False)]
     is_single = len(groups) == 1

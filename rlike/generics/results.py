@@ -29,6 +29,7 @@ from rlike.models.linear.fit import LinearFit
 from rlike.regression.fit import Regression
 from rlike.regression.prediction import Prediction
 from rlike.reports.base import Report
+from rlike.reports.count_tables import CountTable
 
 
 @overload
@@ -53,6 +54,8 @@ def summary(object: object, *args: Any, **options: Any) -> Any:
     >>> round(summary(lm("dist ~ speed", data("cars"))).r_squared, 4)
     0.6511
     """
+    if isinstance(object, CountTable):
+        return object.summary(*args, **options)
     if library_of(object) in ("polars", "pyarrow"):
         is_table = column_names(object) is not None
         object = as_source(object).to_pandas() if is_table else as_pandas(as_value(object, "object"))

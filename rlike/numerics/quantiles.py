@@ -19,8 +19,8 @@ def sorted_quantiles(ordered: Floats, probabilities: Floats, rule: int) -> Float
     rank = np.floor(place if rule == 7 else place * (1 + 2.0**-50))
     share = np.maximum(place - rank, 0)
     if rule <= 3:
-        share = np.where(share > 0, 1, {1: 0, 2: 0.5, 3: rank % 2}[rule])
+        share = np.where(share > 0, 1, rank % 2 if rule == 3 else (rule - 1) / 2)
     below, above = (ordered[np.clip(rank + step, 0, count - 1).astype(np.intp)] for step in (-1, 0))
     with np.errstate(invalid="ignore"):
         between = np.where(share == 1, above, (1 - share) * below + share * above)
-    return np.where((share == 0) | (below == above), below, between)
+    return np.asarray(np.where((share == 0) | (below == above), below, between), float)

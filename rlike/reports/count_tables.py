@@ -1,18 +1,20 @@
 """R's tables: a Series or a DataFrame that prints as one, and the array behind it."""
 
+import functools
 import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy import special
 
 from rlike.arrays import as_index, frame_of
-from rlike.reports.base import Printable, Section
-from rlike.rtext import Table, Vector, as_nan, format_numbers, frame_table
+from rlike.reports.base import Printable, Report, Section
+from rlike.rtext import Table, Vector, as_nan, format_number, format_numbers, format_pval, frame_table
 
 # R's max.print.
 _MOST_PRINTED = 99_999
@@ -56,7 +58,9 @@ class Cells:
             yield f"< table of extent {' x '.join(map(str, self.values.shape))} >"
             return
         is_float = self.values.dtype.kind == "f"
-        texts = np.array(format_numbers(as_nan(self.values) if is_float else self.values, digits), object)
+        texts: Any = np.array(
+            format_numbers(as_nan(self.values) if is_float else self.values, digits), object
+        )
         texts = np.where(np.isnan(self.values), "", texts.reshape(self.values.shape))
         labels, titles = [[str(label) for label in axis] for axis in self.axes], self.titles()
         if texts.ndim == 1:
@@ -73,7 +77,48 @@ class Cells:
                 yield ""
 
 
+@dataclass(frozen=True, eq=False)
+class TableSummary(Report):
+    """A table's `n_cases` and `n_vars`, and for several variables Pearson's test that all are independent.
+
+    That has the parts `statistic`, `parameter`, `p_value` and `approx_ok`.
+    """
+
+    n_cases: float
+    n_vars: int
+    statistic: float | None = None
+    parameter: int | None = None
+    p_value: float | None = None
+    approx_ok: bool | None = None
+    _default_digits: ClassVar[int] = 4
+
+    def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
+        yield f"Number of cases in table: {format_number(self.n_cases)} "
+        yield f"Number of factors: {self.n_vars} "
+        if self.statistic is not None and self.p_value is not None:
+            yield "Test for independence of all factors:"
+            statistic = format_number(self.statistic, digits)
+            p_value = format_pval(self.p_value, digits, 0)
+            yield f"\tChisq = {statistic}, df = {self.parameter}, p-value = {p_value}"
+            if not self.approx_ok:
+                yield "\tChi-squared approximation may be incorrect"
+
+
 class _AsTable(Printable):
+    def summary(self: Any) -> TableSummary:
+        """The number of cases, and the test that the variables are independent. Empty levels are left out."""
+        counts = Cells.of(self).values
+        total, axes = counts.sum().item(), range(counts.ndim)
+        if counts.ndim == 1 or not total > 0:
+            return TableSummary(total, counts.ndim)
+        shares = [counts.sum(axis=tuple(set(axes) - {axis})) / total for axis in axes]
+        counts, shares = counts[np.ix_(*(one > 0 for one in shares))], [one[one > 0] for one in shares]
+        expected = total * functools.reduce(np.multiply.outer, shares)
+        statistic = float(np.sum((counts - expected) ** 2 / expected))
+        df = counts.size - 1 - sum(size - 1 for size in counts.shape)
+        p_value = float(special.chdtrc(df, statistic))
+        return TableSummary(total, counts.ndim, statistic, df, p_value, bool(expected.min() >= 5))
+
     def tidy(self: Any) -> pd.DataFrame:
         """A row for each cell, with its count in `n`. The first variable varies fastest."""
         cells = Cells.of(self)
@@ -99,7 +144,7 @@ def _is_grid(index: "pd.MultiIndex") -> bool:
     return index.is_unique and len(index) == math.prod(sizes)
 
 
-class TableSeries(_AsTable, pd.Series):  # type: ignore[misc,type-arg]  # The exports replace those of pandas.
+class TableSeries(_AsTable, pd.Series):  # type: ignore[misc]  # The exports replace those of pandas.
     """A table of one variable, or of three or more. It still prints as R's after arithmetic or rounding."""
 
     @property

@@ -17,6 +17,7 @@ from rlike.formulas.trees import children
 from rlike.inference.comparison import f_tail
 from rlike.models.linear.entry import fit_linear
 from rlike.models.linear.fit import LinearFit
+from rlike.models.linear.multivariate import MultivariateFit, Summaries
 from rlike.numerics.least_squares import DEFAULT_TOLERANCE
 from rlike.regression.checks import as_regression
 from rlike.regression.summaries import LinearSummary
@@ -114,6 +115,9 @@ class AovFit(LinearFit):
         yield from (Table(cells, ["Sum of Squares", "Deg. of Freedom"], list(rows)), "")
         if self.df_residual:
             yield f"Residual standard error: {format_number(self.sigma(), digits)}"
+        yield from self._design_notes()
+
+    def _design_notes(self) -> Iterator[str]:
         if aliased := len(self.coefficient_names) - self.rank:
             yield f"{aliased} out of {len(self.coefficient_names)} effects not estimable"
         if self.terms.term_labels:
@@ -123,6 +127,27 @@ class AovFit(LinearFit):
     def _is_orthogonal(self) -> bool:
         root = np.abs(np.linalg.inv(self.solution.covariance_root()))
         return bool(np.triu(root, 1).sum() <= np.sqrt(np.finfo(float).eps) * np.trace(root))
+
+
+def by_term(fit: LinearFit) -> AovFit:
+    return AovFit(fit.call, fit.model_data, fit.solution, fit.tol)
+
+
+def response_labels(fit: MultivariateFit, prefix: str = "") -> list[str]:
+    """A response without a name goes by its number, after `prefix`."""
+    return [name or f"{prefix}{at}" for at, name in enumerate(fit.model_data.response_names, 1)]
+
+
+class AovSummaries(Summaries):
+    """The table of each response, under keys such as "Response mpg"."""
+
+    _default_digits: ClassVar[int] = 5
+
+    def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
+        parts: Mapping[str, Any] = self.parts
+        for key, part in parts.items():
+            yield from (f" {key} :", *part._body(digits, signif_stars), "")
+        yield from next(iter(parts.values())).heading
 
 
 @public
@@ -155,18 +180,21 @@ def aov(
     specification = specify(formula, data, subset, weights, offset, na_action, contrasts, env)
     fit = fit_linear(AovFit, call, specification, DEFAULT_TOLERANCE)
     if not isinstance(fit, AovFit):
-        raise InputError("aov() takes one response. For several, use lm() and anova().")
+        raise InputError("aov() takes one response. For several, use manova().")
     return fit
 
 
 @public
-def summary_aov(object: LinearFit, intercept: bool = False) -> Any:
-    """The summary by term, of a fit by `lm` too.
+def summary_aov(object: LinearFit | MultivariateFit, intercept: bool = False) -> Any:
+    """The summary by term, of a fit by `lm` too. Several responses get a table each.
 
     >>> from rlike import data, lm
     >>> summary_aov(lm("breaks ~ tension", data=data("warpbreaks")))["Df"].tolist()
     [2.0, 51.0]
     """
+    if isinstance(object, MultivariateFit):
+        fits = zip(response_labels(object), object.by_response.values(), strict=True)
+        return AovSummaries({f"Response {name}": by_term(fit).summary(intercept) for name, fit in fits})
     as_regression(object, "summary_aov", linear=True)
     return aov(object).summary(intercept)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy import special
@@ -33,7 +33,7 @@ def multivariate_table(fits: "Sequence[MultivariateFit]", test: str) -> AnovaTab
         raise InputError("The responses' residuals are linearly dependent, so there is no multivariate test.")
     names = (test, "approx F", "num Df", "den Df", "Pr(>F)")
     if len(fits) == 1:
-        effects = _with_intercept(largest)
+        effects = effects_with_intercept(largest)
         rows = [_test(test, part.T @ part, len(part), largest) for part in effects.values()]
         columns = {"Df": [*map(len, effects.values()), largest.df_residual]}
         tests = dict(zip(names, np.array([*rows, _BLANK]).T, strict=True))
@@ -48,7 +48,7 @@ def multivariate_table(fits: "Sequence[MultivariateFit]", test: str) -> AnovaTab
     return table_of_fits(fits, TITLE, sizes | tests)
 
 
-def _with_intercept(fit: "MultivariateFit") -> dict[str, Floats]:
+def effects_with_intercept(fit: "MultivariateFit") -> dict[str, Floats]:
     triangle, width = fit.solution.triangle, len(fit.solution.slopes)
     first = (
         {"(Intercept)": triangle.weight**0.5 * triangle.means[None, width:]} if fit.solution.intercept else {}
@@ -56,14 +56,20 @@ def _with_intercept(fit: "MultivariateFit") -> dict[str, Floats]:
     return first | effects_by_term(fit)
 
 
+def roots_of(hypothesis: Floats, fit: "MultivariateFit") -> Floats:
+    """The eigenvalues of a hypothesis's sums of products against the residuals', from least to greatest."""
+    inverse = np.linalg.inv(fit.solution.residual_factor)
+    return np.asarray(np.linalg.eigvalsh(inverse.T @ hypothesis @ inverse), float)
+
+
 def _test(test: str, hypothesis: Floats, q: float, fit: "MultivariateFit") -> tuple[float, ...]:
     """The statistic, its F, their degrees of freedom and the p-value, for a hypothesis of rank q."""
     if not q:
         return _BLANK
-    inverse = np.linalg.inv(fit.solution.residual_factor)
-    roots = np.linalg.eigvalsh(inverse.T @ hypothesis @ inverse)
+    roots = roots_of(hypothesis, fit)
     p, df = len(roots), fit.df_residual
     s, m, n = min(p, q), (abs(p - q) - 1) / 2, (df - p - 1) / 2
+    statistic: Any
     if test == "Pillai":
         statistic = np.sum(roots / (1 + roots))
         top, bottom, ratio = s * (2 * m + s + 1), s * (2 * n + s + 1), statistic / (s - statistic)

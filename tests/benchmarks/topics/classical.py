@@ -60,6 +60,11 @@ CALLS = [
     *map(p_value, ("friedman_test(scores)", "oneway_test('y ~ f', d)", "bartlett_test('y ~ f', d)")),
     *(p_value(run, tolerance=1e-3) for run in ("ks_test(a, 'pnorm')", "ks_test(a, b)")),
     Call("leveneTest('y ~ f * g', d)", "result.iloc[0, 1]", r_answer="result[1, 2]"),
+    Call(
+        "summary(manova('cbind(y, x1, x2) ~ f * g', d))",
+        "result.stats.iloc[0, 1]",
+        r_answer="result$stats[1, 2]",
+    ),
     unsized("power_t_test(delta=0.5, power=0.9, tol=1e-10)", "result.n"),
 ]
 

@@ -36,6 +36,9 @@ print(prop.table(table(chickwts$feed)))
 layers <- xtabs(~ cyl + am + vs, data = mtcars)
 print(addmargins(layers))
 print(prop.table(layers, c(1, 3)))
+print(summary(table(mtcars$cyl, mtcars$am, mtcars$vs)))
+print(summary(table(penguins$species, penguins$island)))
+print(summary(table(mtcars$cyl)))
 fails(prop.table(counts, 0), c("margin"))
 
 ## aggregate: forms and functions
@@ -51,6 +54,8 @@ aggregate(mtcars$mpg, list(mtcars$cyl, mtcars$vs), median)
 aggregate(mtcars[, 1:3], by = list(gears = mtcars$gear), FUN = max)
 aggregate(mpg ~ am, data = mtcars, FUN = quantile, probs = 0.9)
 same(aggregate(mpg ~ am, data = mtcars, FUN = quantile), do.call(data.frame, c(aggregate(mpg ~ am, mtcars, quantile), check.names = FALSE)))
+same(aggregate(mpg ~ am, mtcars, range), do.call(data.frame, aggregate(mpg ~ am, mtcars, range)))
+fails(median(mtcars), c("frame"))
 fails(aggregate(Species ~ Petal.Width, data = iris, FUN = median), c("Species"))
 fails(aggregate(mpg ~ am, data = mtcars), c("FUN"))
 
@@ -82,6 +87,7 @@ print(chisq.test(matrix(c(10, 20, 10, 20), 2, 2)))
 print(chisq.test(matrix(c(10, 20, 30), 1, 3)))
 print(mcnemar.test(matrix(c(3, 4, 4, 5), 2, 2)))
 print(mcnemar.test(matrix(c(20, 3, 0, 10, 30, 5, 5, 15, 40), 3, 3)))
+fails(chisq.test(addmargins(table(low, race))), c("totals"))
 fails(chisq.test(iris$Species), c("table"))
 
 ## simulated p-values on R's stream
@@ -112,6 +118,8 @@ fisher.test(matrix(c(1, 2, 1, 0, 3, 3, 6, 1, 10, 10, 14, 9, 6, 7, 12, 11), 4, 4)
 fisher.test(matrix(c(5000, 4800, 4700, 5100), 2, 2))$p.value
 fisher.test(matrix(c(300, 2, 5, 400), 2, 2))$p.value
 fisher.test(matrix(c(12, 5, 7, 16), 2, 2), or = 2, alternative = "less")$p.value
+counts <- table(iris$Species[51:150], iris$Sepal.Width[51:150] > 2.8)
+print(fisher.test(counts))
 fails(fisher.test(matrix(c(1.5, 2, 3, 4), 2, 2)), c("whole"))
 
 ## exact odds ratios tol=1e-3 near
@@ -229,3 +237,23 @@ names(tidy(fisher.test(birthwt$low, birthwt$smoke)))
 names(tidy(wilcox.test(Portfolio$X, conf.int = TRUE)))
 names(tidy(ks.test(Portfolio$X, Portfolio$Y)))
 names(tidy(kruskal.test(mpg ~ cyl, data = mtcars)))
+
+## manova: printing, parts and unnamed responses
+fit <- manova(cbind(mpg, hp) ~ wt + factor(cyl), mtcars)
+print(fit)
+print(summary(fit, intercept = TRUE, test = "Hotelling"))
+summary(fit)$SS$Residuals
+as.numeric(summary(fit)$Eigenvalues[2, ])
+names(tidy(fit, test = "Wilks"))
+tidy(fit)$statistic
+print(anova(fit))
+same(coef(update(fit, . ~ . - wt)), coef(manova(cbind(mpg, hp) ~ factor(cyl), mtcars)))
+predict(fit, mtcars[1:3, ])
+fit <- manova(cbind(log(Ozone), Temp * 100) ~ Wind + factor(Month) + I(2 * Wind), data = airquality)
+print(fit)
+print(summary(fit, "Roy"))
+print(summary.aov(fit))
+print(manova(cbind(log(mpg), -hp) ~ 1, mtcars))
+print(summary(manova(cbind(mpg, hp, qsec) ~ factor(gear), data = mtcars, weights = wt, subset = cyl > 4)))
+print(summary.aov(lm(cbind(mpg, hp) ~ wt, data = mtcars)))
+fails(manova(mpg ~ wt, data = mtcars), c("responses"))
