@@ -1,7 +1,9 @@
 """Tests of proportions."""
 
 import math
-from dataclasses import replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -70,6 +72,27 @@ def binom_test(
         conf_int=(float(low), float(high)),
         conf_level=conf_level,
     )
+
+
+@dataclass(frozen=True, eq=False)
+class _ByGroup(Mapping[str, float]):
+    """Proportions under R's labels, which take longer to write than the test takes."""
+
+    shares: Floats
+
+    @cached_property
+    def _labelled(self) -> dict[str, float]:
+        labels = ["p"] if len(self) == 1 else [f"prop {at}" for at in range(1, len(self) + 1)]
+        return dict(zip(labels, self.shares.tolist(), strict=True))
+
+    def __getitem__(self, label: str) -> float:
+        return self._labelled[label]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._labelled)
+
+    def __len__(self) -> int:
+        return len(self.shares)
 
 
 def _trials(x: object, n: object, p: object) -> tuple[Floats, Floats, Floats | None]:
@@ -174,11 +197,10 @@ def prop_test(
     if alternative != "two.sided":
         z = math.copysign(math.sqrt(statistic), direction)
         test = replace(test, p_value=samples.tail_for(alternative, special.ndtr(z), special.ndtr(-z)))
-    labels = ["p"] if count == 1 else [f"prop {at}" for at in range(1, count + 1)]
     return replace(
         test,
-        estimates=dict(zip(labels, shares.tolist(), strict=True)),
-        null_values={} if null is None else dict(zip(labels, null.tolist(), strict=True)),
+        estimates=_ByGroup(shares),
+        null_values={} if null is None else _ByGroup(null),
         alternative=alternative,
         conf_int=interval,
         conf_level=conf_level,

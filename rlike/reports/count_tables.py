@@ -97,7 +97,8 @@ class TableSummary(Report):
         yield f"Number of factors: {self.n_vars} "
         if self.statistic is not None and self.p_value is not None:
             yield "Test for independence of all factors:"
-            statistic = format_number(self.statistic, digits)
+            places = max(0, round(digits - math.log10(self.statistic or 1)))
+            statistic = format_number(round(self.statistic, places))
             p_value = format_pval(self.p_value, digits, 0)
             yield f"\tChisq = {statistic}, df = {self.parameter}, p-value = {p_value}"
             if not self.approx_ok:

@@ -21,6 +21,7 @@ from rlike.models.linear.multivariate_anova import effects_with_intercept, multi
 from rlike.numerics.least_squares import DEFAULT_TOLERANCE
 from rlike.reports.anova_table import anova_sections
 from rlike.reports.base import Report, Section
+from rlike.reports.tables import Tables
 from rlike.rtext import Table, format_columns, format_number, zapsmall
 
 _TIDY_NAMES = {"Pillai": "pillai", "Wilks": "wilks", "Hotelling-Lawley": "hl", "Roy": "roy"}
@@ -35,7 +36,7 @@ class ManovaSummary(Report):
     """
 
     stats: pd.DataFrame
-    SS: dict[str, pd.DataFrame]
+    SS: Tables
     Eigenvalues: pd.DataFrame
     row_names: list[str]
     _default_digits: ClassVar[int] = 5
@@ -73,7 +74,7 @@ class ManovaFit(MultivariateFit):
         roots = np.array([roots_of(products[term], self)[::-1] for term in effects])
         return ManovaSummary(
             stats,
-            {term: table(one, self._columns, self._columns) for term, one in products.items()},
+            Tables({term: table(one, self._columns, self._columns) for term, one in products.items()}),
             table(roots.reshape(-1, len(self._columns)), list(effects), pd.RangeIndex(len(self._columns))),
             list(factors),
         )

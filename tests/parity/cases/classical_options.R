@@ -214,6 +214,9 @@ ks.test(Portfolio$X, Portfolio$Y + 0.5)$p.value
 ks.test(Portfolio$X, Portfolio$Y, exact = TRUE)$p.value
 ks.test(X ~ 1, data = Portfolio, y = "pnorm", sd = 2)$statistic
 warns(ks.test(mtcars$mpg, "pnorm", 20, 6), c("ties"))
+ks.test(abs(x), "pexp", rate = 1.2)$p.value
+ks.test(abs(x), "pgamma", 2, 2)$p.value
+ks.test(x, "punif", -3, 3)$p.value
 fails(ks.test(x, "pnrm"), c("pnorm"))
 fails(ks.test(x, "dnorm"), c("distribution"))
 
