@@ -229,6 +229,7 @@ from .models.generalized.verbs import confint_default as confint_default, family
 from .models.linear.aov import aov as aov, summary_aov as summary_aov, summary_lm as summary_lm
 from .models.linear.assumptions import boxcox as boxcox, bptest as bptest, dwtest as dwtest
 from .models.linear.entry import lm as lm
+from .models.linear.manova import manova as manova
 from .models.neighbours.fit import knn_reg as knn_reg
 from .models.shrinkage.bayes import bayes_lm as bayes_lm
 from .models.shrinkage.bridge import bridge as bridge
