@@ -23,5 +23,9 @@ def __getattr__(name: str) -> object:
     if name == "__all__":
         held = _sys._getframe(1).f_globals
         return [public for public in _PUBLIC if not _is_taken(public, held)]
+    if name not in _PUBLIC and not name.startswith("_"):
+        from rlike.signposts import refuse
+
+        refuse(name, _sys._getframe(1))
     globals()[name] = _load(name)
     return globals()[name]

@@ -32,6 +32,7 @@ from rlike.expressions.operands import Operand
 from rlike.expressions.values import NULL, Factor, Logical, Numeric, Value, number, string
 from rlike.formulas.nodes import Apply, Keyword, Name, Node, Number, String, Sum
 from rlike.formulas.trees import children
+from rlike.signposts import signpost
 
 __all__ = ["FUNCTIONS", "Memory", "Scope", "evaluate", "learns_labels"]
 
@@ -179,6 +180,8 @@ class _Evaluation:
         if function is None:
             if bare == "~":
                 raise FormulaError("A formula cannot hold another. Fit the inner model first, under a name.")
+            if advice := signpost(bare):
+                raise FormulaError(f"Could not find the function '{name}': {advice}")
             hint = suggestion(bare, [known for known in FUNCTIONS if known[0].isalpha()])
             if bare in ("s", "te", "ti", "lo"):
                 hint = " Smooth terms are not supported; for a regression spline write ns(x, df = 4)."
