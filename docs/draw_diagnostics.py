@@ -1,4 +1,4 @@
-"""Draws the pictures of diagnostics.md. Run it from the project's root: python -m docs.draw_diagnostics"""
+"""Draws the pictures of diagnostics.md and plots.md. From the root: python -m docs.draw_diagnostics"""
 
 from pathlib import Path
 
@@ -37,3 +37,13 @@ rl.plot_bands(rl.lm("dist ~ poly(speed, 2)", data=cars), ax=middle)
 rl.qqnorm(fit.residuals, ax=right)
 rl.qqline(fit.residuals, ax=right)
 save(figure, "lines")
+
+figure, (left, middle, right) = row(3)
+rl.hist(cars.dist, freq=False, ylim=(0, 0.02), col="lightsteelblue2", ax=left)
+rl.lines(rl.density(cars.dist), col="red")
+rl.rug(cars.dist)
+rl.boxplot("mpg ~ am * cyl", data=mtcars, col=["gold", "green3"], ax=middle)
+rl.legend("topright", ["automatic", "manual"], fill=["gold", "green3"])
+counts = rl.table(mtcars.am, mtcars.cyl)
+rl.text(rl.barplot(counts, beside=True, ylim=(0, 14), ax=right).mids, counts, counts, pos=3)
+save(rl.title("Cars", xlab="Cylinders"), "everyday")

@@ -14,7 +14,9 @@ from rlike.numerics.shape_laws import BETA, EXPONENTIAL, GAMMA, LOGISTIC, UNIFOR
 
 def _beta(shape1: ArrayLike, shape2: ArrayLike, ncp: ArrayLike | None) -> Family:
     shapes = {"shape1": shape1, "shape2": shape2}
-    return (noncentral_beta(), {**shapes, "ncp": ncp}) if np.any(ncp) else (BETA, shapes)
+    if ncp is None or not np.any(ncp):
+        return BETA, shapes
+    return noncentral_beta(), {**shapes, "ncp": ncp}
 
 
 @public

@@ -36,7 +36,7 @@ def _numbers(values: ArrayLike, argument: str) -> Floats:
     return as_numbers(values, argument).ravel(order="F")
 
 
-def _recycled(n: ArrayLike, **parameters: ArrayLike) -> tuple[int, list[Floats]]:
+def recycled(n: ArrayLike, **parameters: ArrayLike) -> tuple[int, list[Floats]]:
     """The number of draws, and each parameter once or once for each draw."""
     count = _count(sizes.item(), "n") if (sizes := np.asarray(n)).size == 1 else sizes.size
     recycled = []
@@ -48,7 +48,7 @@ def _recycled(n: ArrayLike, **parameters: ArrayLike) -> tuple[int, list[Floats]]
     return count, recycled
 
 
-def _draw_where(
+def draw_where(
     count: int, valid: Bools, random: Bools, certain: Floats, draw: Callable[..., Floats], *parameters: Floats
 ) -> Floats:
     """Draws only where the outcome is `random`: as in R, the others leave the stream alone."""
@@ -63,7 +63,7 @@ def _draw_where(
     return values
 
 
-def _both(first: Bools, second: Bools) -> Bools:
+def both(first: Bools, second: Bools) -> Bools:
     """NumPy is slow to combine one flag with many."""
     return second if len(first) == 1 and first[0] else first & second
 
@@ -101,45 +101,84 @@ def _binomial(count: int, size: Floats, prob: Floats) -> Floats:
 def runif(n: ArrayLike, min: ArrayLike = 0, max: ArrayLike = 1) -> Floats:
     """`n` uniform draws between `min` and `max`, which are recycled.
 
+    Parameters
+    ----------
+    n
+        The number of draws, or a vector as long as that.
+    min, max
+        The ends of the range.
+
+    Returns
+    -------
+    An array of draws, with NaN and a warning where a parameter is out of range.
+
+    Examples
+    --------
     >>> from rlike import set_seed
     >>> set_seed(1)
     >>> runif(3, max=10)
     array([2.65508663, 3.721239  , 5.72853363])
     """
-    count, (low, high) = _recycled(n, min=min, max=max)
+    count, (low, high) = recycled(n, min=min, max=max)
     valid = np.isfinite(low) & np.isfinite(high) & (low <= high)
-    return _draw_where(count, valid, low < high, low, _uniform, low, high)
+    return draw_where(count, valid, low < high, low, _uniform, low, high)
 
 
 @public
 def rnorm(n: ArrayLike, mean: ArrayLike = 0, sd: ArrayLike = 1) -> Floats:
     """`n` normal draws. `mean` and `sd` are recycled.
 
+    Parameters
+    ----------
+    n
+        As in `runif`.
+    mean, sd
+        The mean and the standard deviation.
+
+    Returns
+    -------
+    An array of draws.
+
+    Examples
+    --------
     >>> from rlike import set_seed
     >>> set_seed(1)
     >>> rnorm(3)
     array([-0.62645381,  0.18364332, -0.83562861])
     """
-    count, (centre, spread) = _recycled(n, mean=mean, sd=sd)
+    count, (centre, spread) = recycled(n, mean=mean, sd=sd)
     valid = ~np.isnan(centre) & np.isfinite(spread) & (spread >= 0)
-    return _draw_where(count, valid, (spread > 0) & np.isfinite(centre), centre, _normal, centre, spread)
+    return draw_where(count, valid, (spread > 0) & np.isfinite(centre), centre, _normal, centre, spread)
 
 
 @public
 def rbinom(n: ArrayLike, size: ArrayLike, prob: ArrayLike) -> Ints | Floats:
     """`n` counts of successes in `size` trials. They are integers unless one is NaN.
 
+    Parameters
+    ----------
+    n
+        As in `runif`.
+    size, prob
+        The number of trials, and the chance of success in each, both recycled.
+
+    Returns
+    -------
+    An array of counts.
+
+    Examples
+    --------
     >>> from rlike import set_seed
     >>> set_seed(1)
     >>> rbinom(5, 10, 0.3)
     array([2, 2, 3, 5, 2])
     """
-    count, (trials, p) = _recycled(n, size=size, prob=prob)
-    valid = _both((trials >= 0) & (trials <= 2**53) & (trials == np.floor(trials)), (p >= 0) & (p <= 1))
-    random = _both(trials > 0, (p > 0) & (p < 1))
+    count, (trials, p) = recycled(n, size=size, prob=prob)
+    valid = both((trials >= 0) & (trials <= 2**53) & (trials == np.floor(trials)), (p >= 0) & (p <= 1))
+    random = both(trials > 0, (p > 0) & (p < 1))
     # Where every draw is random no certain outcome is read, so none is worked out.
     certain = trials if random.all() else np.where(p == 1, trials, 0)
-    values = _draw_where(count, valid, random, certain, _binomial, trials, p)
+    values = draw_where(count, valid, random, certain, _binomial, trials, p)
     return values.astype(np.int64) if valid.all() else values
 
 
@@ -186,6 +225,23 @@ def sample(
     A Series loses its labels, since pandas would sort a shuffle back by them. As in R, the items of a
     data frame are its columns: for rows, use `slice_rows(frame, sample(len(frame), size))`.
 
+    Parameters
+    ----------
+    x
+        The items, or their number.
+    size
+        How many to draw.
+    replace
+        Whether an item may be drawn again.
+    prob
+        A weight for each item.
+
+    Returns
+    -------
+    The items drawn: an array, or for a factor or a frame another of its kind.
+
+    Examples
+    --------
     >>> from rlike import set_seed
     >>> set_seed(1)
     >>> sample(10, 4)
@@ -214,6 +270,19 @@ def sample_int(
 ) -> NDArray[Any]:
     """`sample` of 1, ..., n.
 
+    Parameters
+    ----------
+    n
+        The largest number.
+    size, replace, prob
+        As in `sample`.
+
+    Returns
+    -------
+    An array of numbers from 1.
+
+    Examples
+    --------
     >>> from rlike import set_seed
     >>> set_seed(1)
     >>> sample_int(10, 4)

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from rlike.arguments import as_numbers, number, public, whole_number
 from rlike.arrays import Bools, Floats, Ints, frame_over, series
-from rlike.base.draws import _both, _draw_where, _recycled, rnorm, runif
+from rlike.base.draws import both, draw_where, recycled, rnorm, runif
 from rlike.base.law_calls import rate_or_scale
 from rlike.errors import ArgumentError, InputError, listing
 
@@ -20,7 +20,7 @@ _ALWAYS = np.ones(1, bool)
 def _draw(name: str, count: int, valid: Bools, random: Bools, certain: Floats, *parameters: Floats) -> Floats:
     from rlike.numerics.random import variates
 
-    return _draw_where(count, valid, random, certain, getattr(variates, f"draw_{name}"), *parameters)
+    return draw_where(count, valid, random, certain, getattr(variates, f"draw_{name}"), *parameters)
 
 
 def _is_size(values: Floats) -> Bools:
@@ -53,7 +53,7 @@ def rexp(n: ArrayLike, rate: ArrayLike = 1) -> Floats:
     >>> rexp(3)
     array([0.75518183, 1.18164278, 0.14570673])
     """
-    count, (rates,) = _recycled(n, rate=rate)
+    count, (rates,) = recycled(n, rate=rate)
     with np.errstate(all="ignore"):
         scale = 1 / rates
     return _draw("exponential", count, _is_size(scale), scale > 0, _ZERO, scale)
@@ -81,7 +81,7 @@ def rpois(n: ArrayLike, lambda_: ArrayLike) -> Ints | Floats:
     >>> rpois(5, 3)
     array([2, 2, 3, 5, 2])
     """
-    count, (mu,) = _recycled(n, lambda_=lambda_)
+    count, (mu,) = recycled(n, lambda_=lambda_)
     return _as_counts(_draw("poisson", count, _is_size(mu), _ALWAYS, _ZERO, mu))
 
 
@@ -109,13 +109,13 @@ def rgamma(
     >>> rgamma(3, shape=2).round(4)
     array([0.8309, 3.5708, 3.4632])
     """
-    count, (a, s) = _recycled(n, shape=shape, **rate_or_scale(rate, scale))
+    count, (a, s) = recycled(n, shape=shape, **rate_or_scale(rate, scale))
     with np.errstate(all="ignore"):
         s = s if rate is None else 1 / s
-    positive = _both(s > 0, a > 0)
-    random = positive & _both(s < np.inf, a < np.inf)
+    positive = both(s > 0, a > 0)
+    random = positive & both(s < np.inf, a < np.inf)
     certain = _ZERO if random.all() else np.where(positive, np.inf, 0)
-    return _draw("gamma", count, _both(s >= 0, a >= 0), random, certain, a, s)
+    return _draw("gamma", count, both(s >= 0, a >= 0), random, certain, a, s)
 
 
 @public
@@ -140,7 +140,7 @@ def rchisq(n: ArrayLike, df: ArrayLike, ncp: ArrayLike | None = None) -> Floats:
     >>> rchisq(3, df=4).round(4)
     array([1.6617, 7.1415, 6.9263])
     """
-    count, (freedom, shift) = _recycled(n, df=df, ncp=0 if ncp is None else ncp)
+    count, (freedom, shift) = recycled(n, df=df, ncp=0 if ncp is None else ncp)
     if ncp is None:
         return _draw("gamma", count, _is_size(freedom), _ALWAYS, _ZERO, freedom / 2, np.full(1, 2.0))
     valid = _is_size(freedom) & _is_size(shift)
@@ -167,12 +167,12 @@ def rt(n: ArrayLike, df: ArrayLike, ncp: ArrayLike | None = None) -> Floats:
     >>> rt(3, df=5).round(4)
     array([-0.6577, -0.5973,  0.5189])
     """
-    count, (freedom,) = _recycled(n, df=df)
+    count, (freedom,) = recycled(n, df=df)
     if ncp is None:
         return _draw("student", count, freedom > 0, _ALWAYS, _ZERO, freedom)
-    _, (shift,) = _recycled(count, ncp=ncp)
+    _, (shift,) = recycled(count, ncp=ncp)
     with np.errstate(all="ignore"):
-        return rnorm(count, shift) / np.sqrt(rchisq(count, freedom) / freedom)
+        return np.asarray(rnorm(count, shift) / np.sqrt(rchisq(count, freedom) / freedom))
 
 
 @public
@@ -197,11 +197,11 @@ def rbeta(n: ArrayLike, shape1: ArrayLike, shape2: ArrayLike, ncp: ArrayLike | N
     >>> rbeta(3, 2, 5).round(4)
     array([0.1755, 0.3243, 0.1456])
     """
-    count, (a, b) = _recycled(n, shape1=shape1, shape2=shape2)
+    count, (a, b) = recycled(n, shape1=shape1, shape2=shape2)
     with np.errstate(all="ignore"):
         if ncp is not None:
             part = rchisq(count, 2 * a, ncp)
-            return part / (part + rchisq(count, 2 * b))
+            return np.asarray(part / (part + rchisq(count, 2 * b)))
         random = ((a > 0) == (b > 0)) & (a < np.inf) & (b < np.inf)
         certain = _ZERO if random.all() else (1 + (a > b) - (a < b)) / 2
     return _draw("beta", count, (a >= 0) & (b >= 0), random, certain, a, b)
@@ -234,10 +234,10 @@ def rnbinom(
     array([5, 2, 4, 3, 4])
     """
     if prob is not None and mu is None:
-        count, (shape, given) = _recycled(n, size=size, prob=prob)
+        count, (shape, given) = recycled(n, size=size, prob=prob)
         valid, random = (given > 0) & (given <= 1), given < 1
     elif mu is not None and prob is None:
-        count, (shape, given) = _recycled(n, size=size, mu=mu)
+        count, (shape, given) = recycled(n, size=size, mu=mu)
         valid, random = _is_size(given), given > 0
     else:
         raise ArgumentError("rnbinom() needs either 'prob' or 'mu', and not both.")
@@ -245,7 +245,7 @@ def rnbinom(
     shape = np.minimum(shape, sys.float_info.max / 2)
     with np.errstate(all="ignore"):
         scale = (1 - given) / given if mu is None else given / shape
-    valid = _both(shape > 0, valid)
+    valid = both(shape > 0, valid)
     return _as_counts(_draw("negative_binomial", count, valid, random, _ZERO, shape, scale))
 
 

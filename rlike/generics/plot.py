@@ -2,13 +2,16 @@
 
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from rlike.design.sources import as_source
 from rlike.fits.forwarding import method_of, showing
 from rlike.formulas.terms import Formula
 from rlike.plots import xy
+from rlike.plots.bars import barplot
 from rlike.plots.pairs import pairs
+from rlike.reports.count_tables import TableFrame, TableSeries
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -19,8 +22,8 @@ def plot(x: object, *args: Any, **options: Any) -> "Figure":
     """Draws a fit or a result, and returns the Figure. Every plot takes `ax=`.
 
     For lm and glm: plot(fit, which=(1, 2, 3, 5)). Data is drawn by plot(x, y) or plot("y ~ x", data=d).
-    A factor x gives box plots, a factor response a spine plot, a factor alone a bar plot, and a frame of
-    three or more columns `pairs`.
+    A factor x gives box plots, a factor response a spine plot, a factor alone or a table a bar plot, and
+    a frame of three or more columns `pairs`.
 
     Parameters
     ----------
@@ -55,8 +58,10 @@ def plot(x: object, *args: Any, **options: Any) -> "Figure":
     >>> [axes.get_title() for axes in plot(lm("dist ~ speed", data("cars")), which=[1, 4]).axes]
     ['Residuals vs Fitted', "Cook's distance"]
     """
+    if isinstance(x, TableSeries | TableFrame):
+        return barplot(x, *args, **options)
     # A table of rlike's may have a plot of its own in place of the accessor of pandas.
-    is_data = isinstance(x, Formula) or getattr(type(x), "plot", None) is pd.DataFrame.plot
+    is_data = isinstance(x, Formula | np.ndarray) or getattr(type(x), "plot", None) is pd.DataFrame.plot
     if type(x).__module__.startswith("rlike.") and not is_data:
         figure: Figure = method_of(x, "plot")(*args, **options)
         return figure

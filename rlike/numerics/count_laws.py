@@ -8,8 +8,9 @@ import numpy as np
 from scipy import special
 
 from rlike.arrays import Bools, Floats, Ints
+from rlike.numerics.gamma_functions import gamma_tail, log_binomial, log_poisson
 from rlike.numerics.laws import Law
-from rlike.numerics.shape_laws import BETA, GAMMA, beta_tail, gamma_tail, log_binomial, log_poisson
+from rlike.numerics.shape_laws import BETA, GAMMA, beta_tail
 
 # A count this near to a whole number is that number, as in R.
 FUZZ = 1e-7
@@ -27,7 +28,8 @@ def _tabled(function: Callable[..., Floats], k: Floats, *parameters: Floats) -> 
     if len(k) > 64 and all(len(one) == 1 for one in parameters):
         low, high = k.min(), k.max()
         if high - low < len(k) / 2 and high < 2**53:
-            return function(np.arange(low, high + 1), *parameters).take((k - low).astype(np.intp))
+            table: Floats = function(np.arange(low, high + 1), *parameters)
+            return np.asarray(table.take((k - low).astype(np.intp)))
     return function(k, *parameters)
 
 

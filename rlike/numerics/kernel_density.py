@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -84,7 +85,7 @@ def _cross_validated(x: Floats, is_biased: bool) -> float:
             return (0.5 + total(h, lambda d: np.exp(-d / 4) * (d * d - 12 * d + 12)) / (64 * n)) / h
         return (0.5 + total(h, lambda d: np.exp(-d / 4) - math.sqrt(8) * np.exp(-d / 2)) / n) / h
 
-    options = {"xatol": largest / 100}
+    options: Any = {"xatol": largest / 100}
     return float(minimize_scalar(error, bounds=(largest / 10, largest), method="bounded", options=options).x)
 
 

@@ -9,6 +9,7 @@ import scipy
 from scipy import special
 
 from rlike.arrays import Bools, Floats
+from rlike.numerics.gamma_functions import gamma_inverse, gamma_tail
 
 # Below this a probability has lost digits to underflow.
 _TINY = 1e-290
@@ -168,8 +169,8 @@ FISHER = Law(
 )
 CHI_SQUARED = Law(
     log_density=_chisq_log_density,
-    tail=lambda x, df, upper: (special.chdtrc if upper else special.chdtr)(df, np.maximum(x, 0)),
-    inverse=lambda p, df, upper: 2 * (special.gammainccinv if upper else special.gammaincinv)(df / 2, p),
+    tail=lambda x, df, upper: gamma_tail(x / 2, df / 2, upper),
+    inverse=lambda p, df, upper: 2 * gamma_inverse(p, df / 2, upper),
     far_log_tail=_chisq_far_log_tail,
 )
 

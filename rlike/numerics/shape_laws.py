@@ -5,42 +5,19 @@ import itertools
 import numpy as np
 from scipy import special
 
-from rlike.arrays import Bools, Floats
+from rlike.arrays import Floats
+from rlike.numerics.gamma_functions import (
+    LARGE_COUNT,
+    gamma_inverse,
+    gamma_tail,
+    log_binomial,
+    log_poisson,
+    times_log,
+)
 from rlike.numerics.laws import CHI_SQUARED, FISHER, Law, noncentral
 
-# From here on, the terms of the textbook densities cancel and Stirling's series is exact.
-_LARGE = 100
-# Past this shape, SciPy's series for the lower tail of the gamma law stops before it has converged.
-_HUGE_SHAPE = 1e5
 # Many points of one beta law, with shapes in this range, are quicker in NumPy than one by one in SciPy.
 _MANY, _PLAIN_SHAPES = 2000, (0.05, 200)
-
-
-def _half_deviance(k: Floats, mu: Floats) -> Floats:
-    gap = k - mu
-    return np.asarray(k * np.copysign(np.log1p(np.abs(gap) / np.minimum(k, mu)), gap) - gap)
-
-
-def log_poisson(k: Floats, mu: Floats) -> Floats:
-    """The log of mu^k exp(-mu) / k! for k > -1, in the saddle point form of Loader (2000) if k is large."""
-    direct: Floats = _times_log(k, mu) - mu - special.gammaln(k + 1)
-    if not (k >= _LARGE).any():
-        return direct
-    square = 1 / (k * k)
-    stirling = (1 / 12 - (1 / 360 - square / 1260) * square) / k
-    saddle = -_half_deviance(k, mu) - stirling - 0.5 * np.log(2 * np.pi * k)
-    return np.where((k >= _LARGE) & np.isfinite(saddle), saddle, direct)
-
-
-def log_binomial(k: Floats, n: Floats, p: Floats) -> Floats:
-    """The log of the binomial mass, as a Poisson count given the sum of two."""
-    return log_poisson(k, n * p) + log_poisson(n - k, n * (1 - p)) - log_poisson(n, n)
-
-
-def _times_log(factor: Floats, x: Floats) -> Floats:
-    """SciPy's xlogy, which is several times slower."""
-    product: Floats = factor * np.log(x)
-    return product if factor.all() else np.where((factor == 0) & ~np.isnan(x), 0, product)
 
 
 def _gamma_log_density(x: Floats, shape: Floats, scale: Floats) -> Floats:
@@ -53,41 +30,13 @@ def _gamma_log_density(x: Floats, shape: Floats, scale: Floats) -> Floats:
     return np.where((z < 0) | (z == np.inf), -np.inf, inside)
 
 
-def _is_past_scipy(z: Floats, shape: Floats) -> Bools:
-    return np.asarray((shape > _HUGE_SHAPE) & (z > shape / 2) & (z < shape - 4 * np.sqrt(shape)))
-
-
-def gamma_tail(z: Floats, shape: Floats, upper: bool) -> Floats:
-    p: Floats = (special.gammaincc if upper else special.gammainc)(shape, np.maximum(z, 0))
-    if (shape > _HUGE_SHAPE).any():
-        # Temme's uniform expansion, DLMF 8.12.3.
-        exponent = _half_deviance(shape, z)
-        eta = -np.sqrt(2 * exponent / shape)
-        series = shape / (z - shape) - 1 / eta - (1 / 540 + eta / 288) / shape
-        lower = special.ndtr(eta * np.sqrt(shape)) - np.exp(-exponent) / np.sqrt(2 * np.pi * shape) * series
-        p = np.where(_is_past_scipy(z, shape), 1 - lower if upper else lower, p)
-    return p if shape.all() else np.where((shape == 0) & (z <= 0), float(upper), p)
-
-
 def _gamma_far_log_tail(x: Floats, shape: Floats, scale: Floats, upper: bool) -> Floats:
     return np.where(shape == 0, -np.inf, CHI_SQUARED.far_log_tail(2 * x / scale, 2 * shape, upper))
 
 
-def _gamma_inverse(p: Floats, shape: Floats, scale: Floats, upper: bool) -> Floats:
-    z = (special.gammainccinv if upper else special.gammaincinv)(shape, p)
-    if (shape > _HUGE_SHAPE).any() and (is_rough := _is_past_scipy(z, shape)).any():
-        # Newton's method on the log of the lower tail.
-        for _ in range(4):
-            lower = gamma_tail(z, shape, False)
-            step = np.log(lower / (1 - p if upper else p)) * lower / np.exp(log_poisson(shape - 1, z))
-            z = np.where(is_rough, z - step, z)
-    x: Floats = z * scale
-    return x if shape.all() else np.where(shape == 0, np.where(p == (not upper), np.inf, 0 * p), x)
-
-
 def _beta_log_density(x: Floats, a: Floats, b: Floats) -> Floats:
-    inside = _times_log(a - 1, x) + special.xlog1py(b - 1, -x) - special.betaln(a, b)
-    if (is_large := np.minimum(a, b) > _LARGE).any():
+    inside = times_log(a - 1, x) + special.xlog1py(b - 1, -x) - special.betaln(a, b)
+    if (is_large := np.minimum(a, b) > LARGE_COUNT).any():
         inside = np.where(is_large, np.log(a + b - 1) + log_binomial(a - 1, a + b - 2, x), inside)
     return np.where((x < 0) | (x > 1), -np.inf, inside)
 
@@ -132,7 +81,7 @@ def _beta_inverse(p: Floats, a: Floats, b: Floats, upper: bool) -> Floats:
         return np.asarray(exact(a, b, p))
     # Interpolates between a few quantiles on the logit scale, and takes one step of Halley's method.
     reach, cells = 9, 768
-    known = special.logit(exact(a, b, special.expit(np.linspace(-reach, reach, cells + 1))))
+    known = np.asarray(special.logit(exact(a, b, special.expit(np.linspace(-reach, reach, cells + 1)))))
     x = 1 / (1 + np.exp(-_between(known, (np.log(p / (1 - p)) + reach) * (cells / reach / 2))))
     step = (beta_tail(x, a, b, upper) - p) * np.exp(-_beta_log_density(x, a, b)) * (-1 if upper else 1)
     bend = step * ((a - 1) / x - (b - 1) / (1 - x))
@@ -156,7 +105,7 @@ def beta_tail(x: Floats, a: Floats, b: Floats, upper: bool) -> Floats:
     if not upper:
         return np.asarray(special.betainc(a, b, x))
     # SciPy's own upper tail is much slower, and is needed only where 1 - x loses digits that matter.
-    p: Floats = special.betainc(b, a, 1 - x)
+    p = np.asarray(special.betainc(b, a, 1 - x), float)
     if (rough := np.broadcast_to((x < 1e-2) | (a + b > 1e3), p.shape)).any():
         p[rough] = special.betaincc(*(np.broadcast_to(one, p.shape)[rough] for one in (a, b, x)))
     return p
@@ -221,7 +170,7 @@ EXPONENTIAL = Law(
 GAMMA = Law(
     log_density=_gamma_log_density,
     tail=lambda x, shape, scale, upper: gamma_tail(x / scale, shape, upper),
-    inverse=_gamma_inverse,
+    inverse=lambda p, shape, scale, upper: gamma_inverse(p, shape, upper) * scale,
     far_log_tail=_gamma_far_log_tail,
 )
 BETA = Law(

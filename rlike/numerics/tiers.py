@@ -12,6 +12,13 @@ T = TypeVar("T")
 _STEPS_TO_COMPILE = 1_000_000
 
 
+def _viewed(value: object) -> object:
+    """Python indexes a memoryview several times faster than an array."""
+    if isinstance(value, tuple):
+        return tuple(map(_viewed, value))
+    return value.data if isinstance(value, np.ndarray) else value
+
+
 class Tiered(Generic[T]):
     """Both tiers run the same `loop`, so a result does not depend on which one gave it.
 
@@ -27,8 +34,7 @@ class Tiered(Generic[T]):
         return self.compiled if self._steps >= _STEPS_TO_COMPILE else self.interpreted
 
     def interpreted(self, *arguments: Any) -> T:
-        # Python indexes a memoryview several times faster than an array.
-        return self.loop(*(one.data if isinstance(one, np.ndarray) else one for one in arguments))
+        return self.loop(*map(_viewed, arguments))
 
     @cached_property
     def compiled(self) -> Callable[..., T]:

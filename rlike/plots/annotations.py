@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from rlike.arguments import as_numbers, match_option, number, one_number, public, whole_number
+from rlike.arrays import Floats
 from rlike.design import samples
 from rlike.design.scope import Environment
 from rlike.design.specification import RowArgument
@@ -20,7 +21,7 @@ from rlike.rtext import as_character
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_CORNERS = {
+_CORNERS: dict[str, Any] = {
     "bottomright": "lower right",
     "bottom": "lower center",
     "bottomleft": "lower left",
@@ -352,6 +353,7 @@ def matlines(
     type = match_option(type, "type", [kind for kind in TYPES if kind not in "hn"])
     x, y = paired_together(x, y)
     up = np.atleast_1d(as_numbers(x, "x") if y is None else as_numbers(y, "y"))
+    across: Floats
     if y is None:
         across = np.arange(1.0, len(up) + 1)
     else:

@@ -21,7 +21,7 @@ from rlike.plots.colours import colour
 from rlike.plots.frames import Frame
 from rlike.plots.style import Style
 from rlike.reports.base import Report, Section
-from rlike.rtext import Table, format_numbers, numeric_vector, round_to, signif
+from rlike.rtext import Table, format_numbers, numeric_vector, round_to
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -55,13 +55,12 @@ class Autocorrelations(Report):
 
     def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
         yield f"\n{_TYPES[self.type][0]} of series ‘{self.series}’, by lag\n"
-        values = signif(self.acf, digits) if self.type == "covariance" else round_to(self.acf, digits)
+        values = self.acf if self.type == "covariance" else round_to(self.acf, digits)
         if values.ndim == 1:
-            yield numeric_vector(values, (f"{lag:.0f}" for lag in self.lag))
+            yield numeric_vector(values, (f"{lag:.0f}" for lag in self.lag), digits)
             return
         lags, count, _ = values.shape
-        shown = self.acf if self.type == "covariance" else values
-        texts = zip(format_numbers(shown.ravel("F"), 7), format_numbers(self.lag.ravel("F"), 3), strict=True)
+        texts = zip(format_numbers(values.ravel("F"), 7), format_numbers(self.lag.ravel("F"), 3), strict=True)
         cells = np.reshape([f"{value} ({lag})" for value, lag in texts], (count, count, lags)).tolist()
         for place, columns in enumerate(cells):
             yield f", , {self.snames[place] if self.snames else place + 1}\n"
@@ -290,10 +289,8 @@ def pacf(
 
 
 def _shown(result: Autocorrelations, plot: bool, options: dict[str, Any]) -> "Autocorrelations | Figure":
-    if plot:
-        return result.plot(**options)
     known = list(inspect.signature(result.plot).parameters)
     if unknown := [name for name in options if name not in known]:
-        hint = suggestion(unknown[0], [*known, "lag_max", "na_action"])
+        hint = suggestion(unknown[0], [*known, "lag_max", "na_action", "demean", "type"])
         raise ArgumentError(f"There is no argument '{unknown[0]}'.{hint}")
-    return result
+    return result.plot(**options) if plot else result

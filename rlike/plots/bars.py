@@ -1,7 +1,7 @@
 """Plots of tables: bar plots, spine plots, and the means of a two-way layout."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 import pandas as pd
@@ -284,7 +284,7 @@ def interaction_plot(
     frame, type = Frame(main, xlab, ylab, None, ylim, las), match_option(type, "type", ("l", "p", "b", "o"))
     given = {"x_factor": x_factor, "trace_factor": trace_factor, "response": response}
     if owner := next((name for name, one in given.items() if labels_of(one) is not None), None):
-        pairing = Pairing(pd.Index(labels_of(given[owner])), f"'{owner}'")
+        pairing = Pairing(cast(Any, given[owner]).index, f"'{owner}'")
         given = {name: pairing.take(one, name) for name, one in given.items()}
     across, traces = (as_groups(as_value(given[name], name), name) for name in ("x_factor", "trace_factor"))
     y = samples.vector(given["response"], "response")

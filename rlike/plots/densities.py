@@ -13,7 +13,6 @@ from rlike.calls.recording import Call, record_call
 from rlike.design import samples
 from rlike.errors import InputError, LimitError, warn
 from rlike.expressions.summaries import quantiles
-from rlike.numerics import kernel_density
 from rlike.pairing import paired_together
 from rlike.plots.canvas import Target, panel
 from rlike.plots.frames import Frame
@@ -46,7 +45,7 @@ class Density(Report):
 
     def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
         yield f"\nCall:\n\t{' '.join(self.call.lines())}\n"
-        yield f"Data: {self.data_name} ({self.n} obs.);\tBandwidth 'bw' = {format_c(self.bw, digits)}\n"
+        yield f"Data: {self.data_name} ({self.n} obs.);\tBandwidth 'bw' = {format_c(self.bw, digits, 0)}\n"
         yield from summarize({"x": self.x, "y": self.y})._sections(digits, signif_stars)
 
     @public
@@ -90,6 +89,8 @@ class Density(Report):
 
 
 def _bandwidth(x: Floats, bw: object) -> float:
+    from rlike.numerics import kernel_density
+
     if not isinstance(bw, str):
         return one_number(bw, "bw")
     rule = match_option(bw.lower(), "bw", kernel_density.RULES)
@@ -141,6 +142,8 @@ def density(
     >>> round(density(data("cars").dist).bw, 4)
     9.2144
     """
+    from rlike.numerics import kernel_density
+
     call = replace(record_call(density, locals()), function="density.default")
     kernel = match_option(kernel, "kernel", list(kernel_density.KERNELS))
     if whole_number(n, "n") > MOST_POINTS:

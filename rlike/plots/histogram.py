@@ -11,9 +11,11 @@ from rlike.arrays import Floats, Ints
 from rlike.calls.recording import record_call
 from rlike.design import samples
 from rlike.errors import ArgumentError, InputError, LimitError
+from rlike.expressions.convert import as_value
+from rlike.expressions.values import Numeric
 from rlike.numerics.breaks import RULES, class_count, pretty
 from rlike.plots import marks
-from rlike.plots.canvas import Target, current_panel, panel, with_parts
+from rlike.plots.canvas import Target, current_panel, date_ticks, panel, with_parts
 from rlike.plots.frames import Frame
 from rlike.plots.style import recycled_colours
 from rlike.reports.base import Report, Section
@@ -199,10 +201,11 @@ def hist(
     name = record_call(hist, locals()).text("x") or "x"
     if freq is not None and freq == probability:
         raise ArgumentError("'probability' is the opposite of 'freq'. Give one of them.")
-    classes = histogram(samples.vector(x, "x"), nclass or breaks, name, right, include_lowest)
+    value = as_value(x, "x")
+    classes = histogram(samples.vector_of(value, "x"), nclass or breaks, name, right, include_lowest)
     if not plot:
         return classes
-    return classes.plot(
+    figure = classes.plot(
         freq if probability is None else not probability,
         col=col,
         border=border,
@@ -216,3 +219,6 @@ def hist(
         add=add,
         ax=ax,
     )
+    if isinstance(value, Numeric) and value.unit:
+        date_ticks(current_panel(ax, "hist")[1].xaxis, classes.breaks, value.unit)
+    return figure

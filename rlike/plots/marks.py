@@ -86,7 +86,7 @@ def thinned(axis: "Axis", values: Floats, cells: int) -> Floats:
         return values
     kept = np.full(cells, np.nan)
     kept[_bins(axis, values, cells)] = values
-    return kept[~np.isnan(kept)]
+    return np.asarray(kept[~np.isnan(kept)])
 
 
 def rectangles(

@@ -8,6 +8,7 @@ in one file so that numba's cache notices every change.
 import math
 import sys
 from collections.abc import Callable
+from dataclasses import dataclass
 from inspect import isfunction
 from typing import Any, NamedTuple
 
@@ -15,6 +16,7 @@ import numpy as np
 
 from rlike.arrays import Floats
 from rlike.numerics.random.stream import PIECE, STREAM, Words, as_uniform
+from rlike.numerics.threads import parallel_map
 from rlike.numerics.tiers import Tiered
 
 _Draw = tuple[float, int]
@@ -30,7 +32,8 @@ _FEWEST_WORDS = 512
 # Python takes as long over a draw as over this many steps of a plain loop.
 _STEPS_PER_DRAW = 10
 _LARGEST_LISTED = 35
-_UNUSED = np.zeros(1)
+_FEWEST_TO_SPLIT, _LONGEST_HALF = 50_000, 1 << 19
+_UNUSED, _NOT_KNOWN = np.zeros(1), np.full(1, np.nan)
 
 _LOG_2 = math.log(2)
 _LOG_2_MULTIPLES = np.cumsum([0.0] + [_LOG_2] * 40)
@@ -91,6 +94,7 @@ def _central_normals(words: Words, normals: Floats) -> None:
         q = ((words[at] >> 5) + max(words[at + 1] * 2.0**-32, _SMALLEST_UNIFORM)) * 2.0**-27 - 0.5
         x = _central_quantile(q)
         normals[at] = x if abs(q) <= 0.425 else math.nan
+    normals[len(words) - 1] = math.nan
 
 
 def _normal(source: _Source, at: int) -> _Draw:
@@ -352,38 +356,87 @@ class _Sampler:
     def __init__(
         self, draw: Callable[..., _Draw], normal_from: float, set_up: Callable[..., Any] = _as_given
     ) -> None:
-        def fill(
-            words: Words, normals: Floats, first: Floats, second: Floats, drawn: Floats, done: int
-        ) -> tuple[int, int]:
+        def fill(source: _Source, end: int, first: Floats, second: Floats, drawn: Floats) -> tuple[int, int]:
+            """Makes the draws that need no word from `end` on. Gives their number and the words used."""
             used, first_step, second_step = 0, int(len(first) > 1), int(len(second) > 1)
-            constants = set_up(first[done * first_step], second[done * second_step])
-            while done < len(drawn):
+            constants = set_up(first[0], second[0])
+            for done in range(len(drawn)):
                 if first_step or second_step:
                     constants = set_up(first[done * first_step], second[done * second_step])
-                drawn[done], at = draw((words, normals), used, constants)
-                if at > len(words):
-                    break
-                done, used = done + 1, at
-            return done, used
+                drawn[done], at = draw(source, used, constants)
+                if at > end:
+                    return done, used
+                used = at
+            return len(drawn), used
 
         fill.__name__ = draw.__name__
         self._fill, self._normal_from = Tiered(fill, _STEPS), normal_from
 
     def __call__(self, count: int, first: Floats, second: Floats = _UNUSED) -> Floats:
         # numba would compile anew for an array that is read-only or has gaps.
-        first, second = (np.require(values, requirements="CW") for values in (first, second))
+        first, second = (np.require(values, requirements=["C", "W"]) for values in (first, second))
         drawn, done, fill = np.empty(count), 0, self._fill.expect(_STEPS_PER_DRAW * count)
         size = min(max(1 << (4 * count).bit_length(), _FEWEST_WORDS), PIECE)
-        looks_ahead = fill != self._fill.interpreted and first.max() >= self._normal_from
-        normals = np.full(size if looks_ahead else 1, np.nan)
+        is_compiled = fill != self._fill.interpreted
+        walk = _Walk(fill, is_compiled and first.max() >= self._normal_from, first, second)
+        # Halves are sized for draws of two words or more, and an exponential one is quick anyway.
+        may_split = (
+            is_compiled and len(first) == len(second) == 1 and first[0] > 0 and self._normal_from < math.inf
+        )
         with STREAM as stream, np.errstate(all="ignore"):
             while done < count:
-                words = stream.peek(size)
-                if looks_ahead:
-                    _CENTRAL_NORMALS.compiled(words, normals)
-                done, used = fill(words, normals, first, second, drawn, done)
+                if may_split and count - done >= _FEWEST_TO_SPLIT:
+                    half = min(count - done, _LONGEST_HALF) // 2 * 2
+                    made, used = walk.in_halves(stream.peek(2 * half + PIECE), half, drawn[done:])
+                else:
+                    made, used = walk.piece(stream.peek(size), size, drawn, done)
                 stream.skip(used)
+                done += made
         return drawn
+
+
+@dataclass(frozen=True)
+class _Walk:
+    """A sampler's loop with its parameters. Each method gives the number of draws made and of words used."""
+
+    fill: Callable[..., tuple[int, int]]
+    looks_ahead: bool
+    first: Floats
+    second: Floats
+
+    def piece(self, words: Words, end: int, drawn: Floats, done: int) -> tuple[int, int]:
+        normals = _NOT_KNOWN
+        if self.looks_ahead:
+            _CENTRAL_NORMALS.compiled(words, normals := np.empty(len(words)))
+        first, second = (one[done:] if len(one) > 1 else one for one in (self.first, self.second))
+        return self.fill((words, normals), end, first, second, drawn[done:])
+
+    def span(self, words: Words, end: int, drawn: Floats) -> tuple[int, int]:
+        done = at = 0
+        while True:
+            made, used = self.piece(words[at : at + PIECE], min(end - at, PIECE), drawn, done)
+            done, at = done + made, at + used
+            if not made:
+                return done, at
+
+    def in_halves(self, words: Words, half: int, drawn: Floats) -> tuple[int, int]:
+        """A second thread guesses that a draw starts half way. Its draws count from where the walks meet."""
+        guessed = np.empty(half)
+        (done, at), (made, used) = parallel_map(
+            lambda job: self.span(job[0], half, job[1]), [(words, drawn), (words[half:], guessed)]
+        )
+        wasted, other = 0, half
+        while at != other and max(at, other) < half + _FEWEST_WORDS and done < len(drawn):
+            if at < other:
+                at += self.piece(words[at : at + _FEWEST_WORDS], _FEWEST_WORDS, drawn[: done + 1], done)[1]
+                done += 1
+            else:
+                other += self.piece(words[other : other + _FEWEST_WORDS], _FEWEST_WORDS, guessed[:1], 0)[1]
+                wasted += 1
+        if at != other or done + made - wasted > len(drawn):
+            return done, at
+        drawn[done : done + made - wasted] = guessed[wasted:made]
+        return done + made - wasted, half + used
 
 
 draw_exponential = _Sampler(_scaled_exponential, math.inf)

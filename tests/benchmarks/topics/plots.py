@@ -4,7 +4,7 @@ from tests.benchmarks.catalogue import NO_COUNTERPART, NO_NUMBERS, Call, at_both
 from tests.benchmarks.workload import regression_frame
 
 SMALL, LARGE = (150, 4), (30_000, 4)
-SETUP = """
+SAVING = """
 import io, tempfile, matplotlib
 matplotlib.use('agg')
 from matplotlib import pyplot
@@ -14,7 +14,8 @@ def saved(_):
     figure.set_size_inches(7, 7)
     figure.savefig(io.BytesIO(), dpi=100)
     pyplot.close('all')
-
+"""
+SETUP = """
 x, y, a = d.iloc[:, 1:], d.y, d.x1; fit = lm('y ~ .', d); line = lm('y ~ x1', d); pca = prcomp(x)
 pls = plsr('y ~ .', 3, data=d, validation='CV'); net = glmnet(x, y); cv = cv_glmnet(x, y)
 path = lars(x, y); curve = cv_lars(x, y, plot_it=False); best = regsubsets(x, y); smooth = lowess(a, y)
@@ -61,5 +62,7 @@ CALLS = [
     ),
 ]
 
-SETUPS = setups(SETUP, R_SETUP, run="saved({})", r_run="png(file, 700, 700, res = 100); {}; dev.off()")
+SETUPS = setups(
+    SAVING + SETUP, R_SETUP, run="saved({})", r_run="png(file, 700, 700, res = 100); {}; dev.off()"
+)
 WORKLOADS = list(at_both_sizes(regression_frame, SMALL, LARGE, *SETUPS, CALLS))
