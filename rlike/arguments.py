@@ -93,9 +93,14 @@ def public(function: Callable[P, R]) -> Callable[P, R]:
             if outermost:
                 _RUNNING.reset(outermost)
 
-    # help() shows the inner function's signature, and ArrayLike alone would fill a screen of it.
-    inner.__annotations__ = {}
+    readable(inner)
     return checked
+
+
+def readable(function: Callable[P, R]) -> Callable[P, R]:
+    """Leaves the annotations out of the signature in help(), where ArrayLike alone would fill a screen."""
+    function.__annotations__ = {}
+    return function
 
 
 def refuse_argument(function: str, name: str, known: Iterable[str]) -> NoReturn:

@@ -9,6 +9,7 @@ from functools import cached_property, lru_cache, reduce
 import numpy as np
 import pandas as pd
 
+from rlike.arguments import readable
 from rlike.arrays import table
 from rlike.errors import ArgumentError, FormulaError, LimitError, listing, warn
 from rlike.formulas.algebra import DOT, MODEL_OPERATORS, Expansion, Term, contrasted, excerpt, is_bar
@@ -124,6 +125,7 @@ class Terms:
         return "\n".join([str(self.formula), *lines, f"intercept: {self.intercept}"])
 
 
+@readable
 def as_formula(formula: object) -> Formula:
     """The formula that a text spells.
 

@@ -8,7 +8,7 @@ from typing import Any, TypeVar, overload
 import numpy as np
 import pandas as pd
 
-from rlike.arguments import public
+from rlike.arguments import public, readable
 from rlike.design.evaluated import evaluated
 from rlike.design.frame import FormulaData, formula_data, learned_design, model_rows
 from rlike.design.layout import lay_out
@@ -79,6 +79,7 @@ def terms(x: object, data: object = None) -> Terms:
 def update(object: FormulaLike, formula_: FormulaLike) -> Formula: ...
 @overload
 def update(object: Fit, formula_: "FormulaLike | None" = None, **changes: Any) -> Fit: ...
+@readable
 def update(object: object, formula_: "FormulaLike | None" = None, **changes: Any) -> object:
     """Fits a model again with a changed formula or other arguments, or changes a formula.
 

@@ -50,6 +50,25 @@ def summary(object: object, *args: Any, **options: Any) -> Any:
 
     Data takes `maxsum`, the most lines for a factor, and `digits`.
 
+    Parameters
+    ----------
+    object
+        A fit, a vector or a frame.
+    correlation
+        Whether to show the correlations of the coefficients too.
+    dispersion
+        For glm, a known dispersion.
+    maxsum
+        For data, the most lines for a factor.
+    digits
+        For data, the significant digits to print.
+    **options
+        Further arguments of the fit's own method, which `help` on that method explains.
+
+    Returns
+    -------
+    A report that prints as R's and holds its numbers as parts.
+
     >>> from rlike import data, lm, summary
     >>> round(summary(lm("dist ~ speed", data("cars"))).r_squared, 4)
     0.6511
@@ -90,6 +109,31 @@ def coef(object: object, *args: Any, **options: Any) -> Any:
     lars               coef(fit, s, mode)
     pcr, plsr          coef(fit, ncomp, comps, intercept)
 
+    Parameters
+    ----------
+    object
+        A fit, or the summary of one.
+    complete
+        Whether to keep aliased coefficients, as NaN.
+    s
+        The point on a path: for glmnet the penalty, for lars the position.
+    id
+        For regsubsets, the number of the model, from 1.
+    ncomp
+        For pcr and plsr, the number of components.
+    mode
+        For lars, what `s` measures: "step", "fraction", "norm" or "lambda".
+    exact
+        For glmnet, whether to refit at `s` rather than interpolate.
+    intercept
+        For lars, pcr and plsr, whether to include the intercept.
+    **options
+        Further arguments of the fit's own method, which `help` on that method explains.
+
+    Returns
+    -------
+    A Series by coefficient, or a DataFrame for several models or responses.
+
     >>> from rlike import coef, data, lm
     >>> print(round(coef(lm("dist ~ speed", data("cars")))["speed"], 3))
     3.932
@@ -101,7 +145,20 @@ def coef(object: object, *args: Any, **options: Any) -> Any:
 
 @showing(LinearFit.vcov)
 def vcov(object: HasVcov[P, R], *args: P.args, **options: P.kwargs) -> pd.DataFrame:
-    """The covariance matrix of the coefficients. With `complete=False` aliased ones are left out.
+    """The covariance matrix of the coefficients.
+
+    Parameters
+    ----------
+    object
+        A fitted model.
+    complete
+        Whether to keep aliased coefficients, as NaN.
+    **options
+        Further arguments of the fit's own method, which `help` on that method explains.
+
+    Returns
+    -------
+    A square DataFrame, labelled by coefficient.
 
     >>> from rlike import data, lm, vcov
     >>> print(round(vcov(lm("dist ~ speed", data("cars"))).loc["speed", "speed"], 4))
@@ -115,6 +172,21 @@ def vcov(object: HasVcov[P, R], *args: P.args, **options: P.kwargs) -> pd.DataFr
 def confint(object: object, parm: str | Iterable[str] | None = None, level: float = 0.95) -> pd.DataFrame:
     """Confidence intervals for the coefficients named in `parm`, or for all.
 
+    They are t intervals for lm, and profile-likelihood intervals for glm.
+
+    Parameters
+    ----------
+    object
+        A fitted model.
+    parm
+        The names of the coefficients wanted; by default, all.
+    level
+        The confidence level.
+
+    Returns
+    -------
+    A DataFrame with a row for each coefficient, and its lower and upper limits.
+
     >>> from rlike import confint, data, lm
     >>> confint(lm("dist ~ speed", data("cars")), "speed").round(3)
            2.5 %  97.5 %
@@ -127,6 +199,23 @@ def confint(object: object, parm: str | Iterable[str] | None = None, level: floa
 @showing(LinearFit.fitted, "s", "id", "ncomp")
 def fitted(object: HasFitted[P, R], *args: P.args, **options: P.kwargs) -> R:
     """The fitted values, labelled by row. A path takes the point on it, as in `coef`.
+
+    Parameters
+    ----------
+    object
+        A fitted model.
+    s
+        The point on a path: for glmnet the penalty, for lars the position.
+    id
+        For regsubsets, the number of the model, from 1.
+    ncomp
+        For pcr and plsr, the number of components.
+    **options
+        For a path, the point on it, as in `coef`.
+
+    Returns
+    -------
+    A Series labelled by row, or a DataFrame for several models or responses.
 
     >>> from rlike import data, fitted, lm
     >>> print(round(fitted(lm("dist ~ speed", data("cars")))[1], 3))
@@ -144,8 +233,25 @@ def residuals(object: Report, type: str) -> Labelled: ...
 def residuals(object: object, *args: Any, **options: Any) -> Any:
     """The residuals, labelled by row. A path takes the point on it, as in `coef`.
 
-    For lm, `type` is "working", "response", "deviance", "pearson" or "partial". For glm the default is
-    "deviance".
+    Parameters
+    ----------
+    object
+        A fitted model.
+    type
+        "working", "response", "deviance", "pearson" or "partial". The default is "working" for lm and
+        "deviance" for glm.
+    s
+        The point on a path: for glmnet the penalty, for lars the position.
+    id
+        For regsubsets, the number of the model, from 1.
+    ncomp
+        For pcr and plsr, the number of components.
+    **options
+        Further arguments of the fit's own method, which `help` on that method explains.
+
+    Returns
+    -------
+    A Series labelled by row, or a DataFrame for several models, responses or terms.
 
     >>> from rlike import data, lm, residuals
     >>> print(round(residuals(lm("dist ~ speed", data("cars")))[1], 3))
@@ -201,6 +307,52 @@ def predict(object: object, *args: Any, **options: Any) -> Any:
     `interval` is "none", "confidence" or "prediction". For glm and glmnet, `type="response"` gives means,
     such as probabilities, in place of the link. `help(fit.predict)` has the rest.
 
+    Parameters
+    ----------
+    object
+        A fitted model.
+    newdata
+        A frame of new rows. By default the fit's own rows are used.
+    se_fit
+        Whether to give standard errors too.
+    scale, df
+        For lm, a residual standard error and its degrees of freedom, in place of the fit's.
+    interval
+        For lm, "none", "confidence" or "prediction".
+    level
+        The confidence level.
+    type
+        What to predict, such as "response", "link" or "terms".
+    terms
+        The terms wanted with `type="terms"`; by default, all.
+    pred_var, weights
+        For lm's prediction intervals, each new row's variance, or the weight that divides the residual
+        variance.
+    rankdeficient
+        A prediction that is not estimable is NaN. "NA" drops the warning, and "warnif" gives R's arbitrary
+        number.
+    dispersion
+        For glm, a known dispersion.
+    newx
+        For glmnet and lars, the new rows.
+    s
+        The point on a path: for glmnet the penalty, for lars the position.
+    exact
+        For glmnet, whether to refit at `s` rather than interpolate.
+    id
+        For regsubsets, the number of the model, from 1.
+    mode
+        For lars, what `s` measures: "step", "fraction", "norm" or "lambda".
+    ncomp
+        For pcr and plsr, the number of components.
+    **options
+        Further arguments of the fit's own method, which `help` on that method explains.
+
+    Returns
+    -------
+    A Series labelled by row. Intervals, terms and several models give a DataFrame, and `se_fit` gives a
+    report with `fit` and `se_fit`.
+
     >>> from rlike import data, lm, predict
     >>> predict(lm("dist ~ speed", data("cars")), {"speed": [21]}, interval="prediction").round(2)
         fit    lwr    upr
@@ -217,6 +369,15 @@ def sigma(object: object) -> Any: ...
 def sigma(object: object) -> Any:
     """The residual standard error.
 
+    Parameters
+    ----------
+    object
+        A fitted model.
+
+    Returns
+    -------
+    A float, or one for each response.
+
     >>> from rlike import data, lm, sigma
     >>> round(sigma(lm("dist ~ speed", data("cars"))), 2)
     15.38
@@ -232,6 +393,15 @@ def deviance(object: object) -> Any: ...
 def deviance(object: object) -> Any:
     """The deviance, which for lm is the residual sum of squares.
 
+    Parameters
+    ----------
+    object
+        A fitted model.
+
+    Returns
+    -------
+    A float, or one for each response or each model of a path.
+
     >>> from rlike import data, deviance, lm
     >>> round(deviance(lm("dist ~ speed", data("cars"))), 2)
     11353.52
@@ -242,6 +412,15 @@ def deviance(object: object) -> Any:
 @public
 def nobs(object: object) -> int:
     """The number of rows that the fit counts.
+
+    Parameters
+    ----------
+    object
+        A fitted model.
+
+    Returns
+    -------
+    An integer, which leaves out the rows that were dropped.
 
     >>> from rlike import data, lm, nobs
     >>> nobs(lm("Ozone ~ Wind", data("airquality")))
@@ -254,6 +433,15 @@ def nobs(object: object) -> int:
 def df_residual(object: object) -> int:
     """The residual degrees of freedom.
 
+    Parameters
+    ----------
+    object
+        A fitted model.
+
+    Returns
+    -------
+    An integer.
+
     >>> from rlike import data, df_residual, lm
     >>> df_residual(lm("dist ~ speed", data("cars")))
     48
@@ -263,7 +451,18 @@ def df_residual(object: object) -> int:
 
 @public
 def weights(object: object, type: str = "prior") -> "pd.Series[float] | None":
-    """The weights that the fit was given, or None. For glm: the prior weights, or the "working" ones.
+    """The weights of a fit's rows.
+
+    Parameters
+    ----------
+    object
+        A fitted model.
+    type
+        For glm, "prior" or the "working" weights of the last iteration.
+
+    Returns
+    -------
+    A Series labelled by row, or None for an unweighted fit other than a glm.
 
     >>> from rlike import data, lm, weights
     >>> print(weights(lm("dist ~ speed", data("cars"), weights="1 / speed"))[1])
@@ -288,6 +487,15 @@ resid = residuals
 @public
 def effects(object: object) -> "pd.Series[float]":
     """The orthogonal effects of an lm or a glm. An lm's, squared, add up to its sequential sums of squares.
+
+    Parameters
+    ----------
+    object
+        A fitted model.
+
+    Returns
+    -------
+    A Series with as many values as the fit has rows. The first are named by coefficient.
 
     >>> from rlike import data, lm
     >>> effects(lm("dist ~ speed", data=data("cars"))).round(1).head(2).tolist()

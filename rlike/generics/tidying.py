@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from rlike.arguments import readable
 from rlike.fits.forwarding import method_of, showing
 from rlike.generics.protocols import HasAugment, HasTidy, P, R
 from rlike.models.linear.fit import LinearFit
@@ -40,6 +41,7 @@ def tidy(x: HasTidy[P, R], *args: P.args, **options: P.kwargs) -> pd.DataFrame:
     return frame
 
 
+@readable
 def glance(x: object, *args: Any, **options: Any) -> pd.DataFrame:
     """One row that sums up a fit or a test.
 

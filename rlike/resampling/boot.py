@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from rlike.arguments import match_option, whole_number
+from rlike.arguments import match_option, readable, whole_number
 from rlike.arrays import Floats, Ints
 from rlike.calls.recording import Call, record_call
 from rlike.errors import ArgumentError, InputError, suggestion
@@ -23,6 +23,7 @@ from rlike.resampling.resamples import draw_resamples
 _ROWS_FROM_ONE = "boot() passes R's row numbers, which count from 1: take the rows with slice_rows(data, i)."
 
 
+@readable
 def boot(
     data: Any,
     statistic: Callable[..., Any],

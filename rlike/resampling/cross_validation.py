@@ -93,8 +93,11 @@ def _given_grid(tuning: "Tuning", grid: ArrayLike) -> Floats:
 class CrossValidation(Fit):
     """Cross-validated error by tuning value, with the least and the one-standard-error choice.
 
-    The choices also go by the parameter's name, as in `lambda_min` or `ncomp_1se`. Methods use the
-    one-standard-error choice unless `s` is "min" or a number.
+    At each value of `parameter` in `grid`, `cvm` is the mean of the loss called `name`, and `cvsd` its
+    standard error. `cvlo` and `cvup` lie one standard error either side. `foldid` is each row's fold.
+
+    The choices are `value_min` and `value_1se`, which also go by the parameter's name, as in `lambda_min`
+    or `ncomp_1se`. Methods use the one-standard-error choice unless `s` is "min" or a number.
     """
 
     _source: "Callable[[], Tuning]"

@@ -42,9 +42,16 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class ComponentsFit(Tunable):
-    """One `ncomp` of one response gives a Series; otherwise there is a column for each.
+    """A fit by pcr or plsr, with a model for each number of components up to `ncomp`.
+
+    Its parts are R's. `coefficients` has the slopes of every model. `scores`, `loadings`,
+    `loading_weights`, `Yscores` and `Yloadings` describe the components, and `projection` turns predictors
+    into scores. `Xmeans` and `Ymeans` are the centres. `Xvar` is the sum of squares of the predictors that
+    each component explains, out of `Xtotvar`. `validation` holds any cross-validation, and `method`,
+    `center` and `scale` are as fitted.
 
     With `scale`, the coefficients, loadings and `Xmeans` are those of the scaled predictors, as in R.
+    Results for one model of one response are a Series; otherwise there is a column for each.
     """
 
     model_data: FormulaData
@@ -167,6 +174,7 @@ class ComponentsFit(Tunable):
         return Loadings(values.copy(), index=as_index(rows), columns=as_index(self._component_names))
 
     def nobs(self) -> int:
+        """The number of rows used."""
         return self.cloud.count
 
     @public
@@ -367,7 +375,7 @@ class ComponentsFit(Tunable):
             level = confidence_level(alpha, "alpha")
             chosen = by_randomization(self, best, whole_number(nperm, "nperm"), level)
         if plot:
-            from rlike.models.components.plots import plot_choice
+            from rlike.models.components.curves import plot_choice
 
             plot_choice(rmsep, se if rule == "onesigma" else None, best, chosen, ax)
         return chosen
@@ -402,17 +410,41 @@ class ComponentsFit(Tunable):
             whole_number(digits, "digits"),
         )
 
+    @public
     def plot(self, plottype: str = "prediction", *args: Any, **options: Any) -> "Figure":
-        """Draws "prediction", "validation", "coefficients", "scores", "loadings", "biplot" or "correlation".
+        """Draws one of the plots of the fit.
 
-        The other arguments are those of predplot, validationplot, coefplot, scoreplot, loadingplot, biplot
-        and corrplot.
+        Parameters
+        ----------
+        plottype
+            "prediction", "validation", "coefficients", "scores", "loadings", "biplot" or "correlation".
+        *args, **options
+            As in `predplot`, `validationplot`, `coefplot`, `scoreplot`, `loadingplot`, `biplot` and
+            `corrplot`, in that order.
+
+        Returns
+        -------
+        The matplotlib Figure.
         """
         from rlike.models.components.score_plots import PLOTS
 
         return PLOTS[match_option(plottype, "plottype", list(PLOTS))](self, *args, **options)
 
+    @public
     def biplot(self, *args: Any, **options: Any) -> "Figure":
+        """Plots scores and loadings together, on two components.
+
+        Parameters
+        ----------
+        *args, **options
+            `comps`, the numbers of the two components; `which`, the scores and loadings of "x" or "y", or
+            both kinds of "scores" or of "loadings"; `var_axes`, whether to draw arrows; then `main`,
+            `xlabs` (the rows' labels), `cex` and `ax`.
+
+        Returns
+        -------
+        The matplotlib Figure.
+        """
         return self.plot("biplot", *args, **options)
 
     def tuning(self) -> Tuning:

@@ -61,7 +61,7 @@ class ErrorTable(Report):
         -------
         The matplotlib Figure.
         """
-        from rlike.models.components.plots import plot_errors
+        from rlike.models.components.curves import plot_errors
 
         return plot_errors(self, main, xlab, ylab, ax)
 

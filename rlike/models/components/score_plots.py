@@ -12,8 +12,8 @@ from rlike.errors import InputError
 from rlike.fits.row_wise import with_row_numbers
 from rlike.models.components.biplots import draw_biplot, in_memory, named_points, two_components
 from rlike.models.components.columns import component_numbers
-from rlike.models.components.fit import ComponentsFit
-from rlike.models.components.plots import coefplot, draw_by_variable, predplot, regression_fit, validationplot
+from rlike.models.components.curves import draw_by_variable
+from rlike.models.components.plots import coefplot, predplot, regression_fit, validationplot
 from rlike.models.components.principal import PrincipalComponents
 from rlike.pairing import paired
 from rlike.plots.canvas import Target, panel, titles, with_parts
@@ -25,6 +25,8 @@ from rlike.plots.style import Style
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from rlike.models.components.fit import ComponentsFit
+
 _BIPLOTS = {
     "x": ("scores", "loadings", "X scores and X loadings"),
     "y": ("Yscores", "Yloadings", "Y scores and Y loadings"),
@@ -33,11 +35,11 @@ _BIPLOTS = {
 }
 
 
-def _with_components(fit: object, caller: str) -> ComponentsFit | PrincipalComponents:
+def _with_components(fit: object, caller: str) -> "ComponentsFit | PrincipalComponents":
     return fit if isinstance(fit, PrincipalComponents) else regression_fit(fit, caller)
 
 
-def _with_shares(fit: ComponentsFit | PrincipalComponents, positions: ArrayLike) -> list[str]:
+def _with_shares(fit: "ComponentsFit | PrincipalComponents", positions: ArrayLike) -> list[str]:
     shares = fit.explvar().iloc[np.asarray(positions)]
     return [f"{name} ({float(f'{share:.2g}'):g} %)" for name, share in shares.items()]
 
@@ -73,7 +75,7 @@ def _components_against_each_other(
     return figure
 
 
-def _chosen(fit: ComponentsFit | PrincipalComponents, values: object, comps: ArrayLike) -> pd.DataFrame:
+def _chosen(fit: "ComponentsFit | PrincipalComponents", values: object, comps: ArrayLike) -> pd.DataFrame:
     frame = in_memory(values)
     positions = component_numbers(comps, "comps", frame.shape[1]) - 1
     return frame.iloc[:, positions].set_axis(_with_shares(fit, positions), axis=1)
@@ -216,7 +218,7 @@ def corrplot(
 
 @public
 def biplot(
-    object: ComponentsFit,
+    object: "ComponentsFit",
     comps: ArrayLike = (1, 2),
     which: str = "x",
     var_axes: bool = False,

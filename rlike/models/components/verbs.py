@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from rlike.arguments import public
+from rlike.arguments import public, readable
 from rlike.fits.forwarding import method_of, part_of
 from rlike.models.components.reports import ErrorTable
 from rlike.plots.canvas import Target
@@ -322,6 +322,7 @@ def screeplot(
     return figure
 
 
+@readable
 def biplot(x: object, *args: Any, **options: Any) -> "Figure":
     """Plots the rows and the variables on two components.
 

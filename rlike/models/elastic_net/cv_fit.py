@@ -54,7 +54,15 @@ class RelaxedChoices:
 
 @dataclass(frozen=True, eq=False)
 class CvGlmnet(Tunable):
-    """As in R, the parts describe the penalized path; those of a relaxed fit are under `relaxed`."""
+    """A cross-validated elastic-net path.
+
+    At each penalty in `lambda_`, `cvm` is the mean of the loss called `name`, `cvsd` its standard error,
+    `cvlo` and `cvup` lie one standard error either side, and `nzero` counts the slopes. `lambda_min` and
+    `lambda_1se` are the two choices, at the steps in `index`. `glmnet_fit` is the path on all rows,
+    `foldid` each row's fold, and `fit_preval` any held-out predictions kept.
+
+    As in R, these describe the penalized path; the choices of a relaxed fit are under `relaxed`.
+    """
 
     glmnet_fit: Glmnet
     name: str

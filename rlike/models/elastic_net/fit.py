@@ -56,7 +56,16 @@ def fit_path(recipe: Recipe, data: AnyData, call: Call, source: "Source | None" 
 
 @dataclass(frozen=True, eq=False)
 class Glmnet(Tunable):
-    """What `glmnet` returns. For a multinomial model, tables by λ have a block of columns for each class."""
+    """An elastic-net path.
+
+    Its parts are R's. At each penalty in `lambda_` it has the intercept `a0`, the slopes `beta` (of size
+    `dim`), their count `df`, and `dev_ratio`, the share of `nulldev` explained. `nobs` counts the rows and
+    `npasses` the passes over them, and `jerr` is R's code for a path that ended early. `relaxed` is the
+    path of unpenalized refits, if asked for. `classnames` lists the classes of the response.
+
+    For a multinomial model, tables by λ have a block of columns for each class, and `dfmat` counts the
+    slopes by class.
+    """
 
     _paths: Paths
     _recipe: Recipe

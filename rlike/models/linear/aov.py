@@ -64,7 +64,17 @@ class AovFit(LinearFit):
 
     @public
     def summary(self, intercept: bool = False) -> Any:
-        """The sequential analysis of variance."""
+        """The sequential analysis of variance.
+
+        Parameters
+        ----------
+        intercept
+            Whether the table has a row for the intercept.
+
+        Returns
+        -------
+        An analysis-of-variance table, with a row for each term.
+        """
         rows = self._by_term(intercept)
         df, squares = np.array(list(rows.values())).reshape(-1, 2).T
         columns = {"Df": df, "Sum Sq": squares, "Mean Sq": squares / df}
@@ -83,23 +93,60 @@ class AovFit(LinearFit):
 
     @public
     def coef(self, complete: bool = False) -> "pd.Series[float]":
-        """The coefficients; as in R, without the aliased ones unless `complete`."""
+        """The coefficients; as in R, without the aliased ones unless `complete`.
+
+        Parameters
+        ----------
+        complete
+            Whether to keep aliased coefficients, as NaN.
+
+        Returns
+        -------
+        A Series by coefficient.
+        """
         return super().coef(complete)
 
     @public
     def vcov(self, complete: bool = False) -> pd.DataFrame:
-        """Their covariance; as in R, without the aliased ones unless `complete`."""
+        """The covariance of the coefficients; as in R, without the aliased ones unless `complete`.
+
+        Parameters
+        ----------
+        complete
+            Whether to keep aliased coefficients, as NaN.
+
+        Returns
+        -------
+        A square DataFrame, labelled by coefficient.
+        """
         return super().vcov(complete)
 
     @public
     def confint(self, parm: str | Iterable[str] | None = None, level: float = 0.95) -> pd.DataFrame:
-        """t intervals for the coefficients named in `parm`, or for all that are not aliased."""
+        """t intervals for the coefficients named in `parm`, or for all that are not aliased.
+
+        Parameters
+        ----------
+        parm
+            The names of the coefficients wanted; by default, all.
+        level
+            The confidence level.
+
+        Returns
+        -------
+        A DataFrame with a row for each coefficient, and its lower and upper limits.
+        """
         intervals = super().confint(parm, level)
         return intervals.iloc[self.solution.estimable] if parm is None else intervals
 
     @public
     def tidy(self) -> pd.DataFrame:  # type: ignore[override]  # Terms have no intervals.
-        """A row for each term."""
+        """A row for each term.
+
+        Returns
+        -------
+        A DataFrame of the analysis of variance, under broom's names.
+        """
         return tidy_anova(self.summary())
 
     def glance(self) -> pd.DataFrame:
@@ -164,7 +211,16 @@ def aov(
 ) -> AovFit:
     """Fits an analysis of variance with one error term. The fit has every verb of an lm.
 
-    In place of a formula it takes a fit by `lm`.
+    Parameters
+    ----------
+    formula
+        A formula as in `lm`, or a fit by `lm`.
+    data, contrasts, subset, weights, na_action, offset, env
+        As in `lm`.
+
+    Returns
+    -------
+    A fit whose `summary` is the analysis of variance.
 
     >>> from rlike import data
     >>> aov("breaks ~ wool + tension", data=data("warpbreaks")).summary()["F value"].round(3).tolist()
@@ -188,6 +244,17 @@ def aov(
 def summary_aov(object: LinearFit | MultivariateFit, intercept: bool = False) -> Any:
     """The summary by term, of a fit by `lm` too. Several responses get a table each.
 
+    Parameters
+    ----------
+    object
+        A fit by `lm` or `aov`.
+    intercept
+        Whether the table has a row for the intercept.
+
+    Returns
+    -------
+    An analysis-of-variance table, with a row for each term.
+
     >>> from rlike import data, lm
     >>> summary_aov(lm("breaks ~ tension", data=data("warpbreaks")))["Df"].tolist()
     [2.0, 51.0]
@@ -202,6 +269,17 @@ def summary_aov(object: LinearFit | MultivariateFit, intercept: bool = False) ->
 @public
 def summary_lm(object: LinearFit, correlation: bool = False) -> LinearSummary:
     """The summary by coefficient, of a fit by `aov` too.
+
+    Parameters
+    ----------
+    object
+        A fit by `lm` or `aov`.
+    correlation
+        Whether to show the correlations of the coefficients too.
+
+    Returns
+    -------
+    A report that prints as R's, with the table in `coefficients`.
 
     >>> from rlike import data
     >>> round(summary_lm(aov("breaks ~ tension", data=data("warpbreaks"))).r_squared, 4)

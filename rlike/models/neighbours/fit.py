@@ -145,7 +145,12 @@ def _means(brute: bool, train: AnyData, queries: Predictors | None, ks: Floats) 
 
 @dataclass(frozen=True, eq=False)
 class NeighboursFit(Tunable):
-    """`pred` is for the test rows if there are any, and then `residuals`, `PRESS` and `R2Pred` are None."""
+    """A regression on the `k` nearest neighbours.
+
+    `pred` holds the `n` predictions. If they are of the training rows, each from the others, then
+    `residuals` are their errors, `PRESS` is the sum of their squares, and `R2Pred` the R-squared from that.
+    With test rows those three are None.
+    """
 
     k: int
     _brute: bool
@@ -177,6 +182,7 @@ class NeighboursFit(Tunable):
             return float(1 - self.PRESS / (self.model_data.y.var() * self.n))
 
     def nobs(self) -> int:
+        """The number of training rows."""
         return self.model_data.n
 
     def resid(self) -> "pd.Series[float] | None":  # type: ignore[override]
@@ -224,6 +230,7 @@ class NeighboursFit(Tunable):
         return frame if self._test else frame.assign(residual=self.model_data.y - self._predictions)
 
     def glance(self) -> pd.DataFrame:
+        """One row with `k`, the leave-one-out `PRESS` and `R2Pred`, and the number of rows."""
         press, r_squared = (np.nan if value is None else value for value in (self.PRESS, self.R2Pred))
         return one_row({"k": self.k, "PRESS": press, "R2Pred": r_squared, "nobs": self.nobs()})
 

@@ -109,7 +109,12 @@ class BayesSummary(Report):
 
 @dataclass(frozen=True, eq=False)
 class BayesLm(ShrunkFit):
-    """A posterior. Every coefficient is on its predictor's own scale."""
+    """The posterior of a linear model, under the prior that `q`, `tau` and `sigma` describe.
+
+    `coefficients`, `mode` and `sd` are the posterior means, modes and standard deviations, each on its
+    predictor's own scale. `lambda_` is the bridge penalty that gives the mode. A sampled posterior also has
+    its `draws`, their split R-hat `rhat` and their effective sample size `ess`.
+    """
 
     _recipe: Recipe
     _posterior: Posterior

@@ -83,7 +83,11 @@ def bridge(
 
 @dataclass(frozen=True, eq=False)
 class Bridge(ShrunkFit):
-    """Bridge fits at some penalties. Methods take any other `lambda_`, and solve the problem there."""
+    """Bridge fits of power `q` at the penalties `lambda_`. Methods solve the problem at any other.
+
+    Each penalty has its `coefficients`, degrees of freedom `df`, residual sum of squares `deviance`, and
+    `objective`, which adds the penalty to that. `scales` are what the predictors were divided by.
+    """
 
     q: float
     _lambdas: Floats

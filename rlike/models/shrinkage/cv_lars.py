@@ -137,7 +137,12 @@ def _error_curve(
 
 @dataclass(frozen=True, eq=False)
 class CvLars(CrossValidation):
-    """R's `index`, `cv`, `cv_error` and `mode`, with the choices and methods of any cross-validation."""
+    """A cross-validated lars path, with the parts and methods of any cross-validation.
+
+    At each `index`, in the units of `mode`, the error is `cv` (or `cvm`) with the standard error `cv_error`
+    (or `cvsd`). `cvlo` and `cvup` lie one standard error either side. `index_min` and `index_1se` are the
+    two choices.
+    """
 
     @property
     def index(self) -> Floats:

@@ -17,7 +17,8 @@ from rlike.fits.rules import PredictionRule
 from rlike.models.shrinkage.base import ShrunkFit, model_rows, one_or_all
 from rlike.models.shrinkage.lars_prediction import LarsPrediction
 from rlike.models.shrinkage.lars_recipe import Recipe, positions_of, slopes_at
-from rlike.models.shrinkage.solver.least_angle import Knots, Move
+from rlike.models.shrinkage.solver.least_angle import Knots
+from rlike.models.shrinkage.solver.steps import Move
 from rlike.pairing import labels_of
 from rlike.reports.anova_table import AnovaTable
 from rlike.reports.base import Section
@@ -37,7 +38,14 @@ _PERFECT = 1e-20
 
 @dataclass(frozen=True, eq=False)
 class Lars(ShrunkFit):
-    """A piecewise linear path. Its parts have R's names, and count steps and variables as R does."""
+    """A piecewise linear path of the given `type`. Steps and variables are counted as in R.
+
+    At each step it has the slopes `beta`, with their `df`, `RSS`, `R2` and `Cp`. `lambda_` is the largest
+    correlation at the start of a step, `actions` the variables that it adds or drops, `Gamrat` its share of
+    the way to least squares, and `arc_length` how far it moves the fit. `entry` is the step at which each
+    variable enters. The predictors were centred by `meanx` and divided by `normx` (or `scales`), and then
+    have the cross-products `Gram`. `mu` is the centre of the response.
+    """
 
     _recipe: Recipe
     _knots: Knots

@@ -120,7 +120,13 @@ class RidgeChoices(Report):
 
 @dataclass(frozen=True, eq=False)
 class Ridge(ShrunkFit):
-    """Ridge fits at some penalties. Methods take any other `lambda_` or `df`, and are exact there too."""
+    """Ridge fits at the penalties `lambda_`. Methods take any other `lambda_` or `df`, exactly.
+
+    `coef` holds the slopes of the predictors once centred by `xm` and divided by `scales`. `ym` is the
+    centre of the response, and `Inter` says whether there is an intercept. `df` and `GCV` are by penalty,
+    and `kHKB` and `kLW` are two estimates of it. `d` holds the singular values, and `shrinkage` the share
+    of each principal component that is kept.
+    """
 
     _spectrum: Spectrum
     _lambdas: Floats

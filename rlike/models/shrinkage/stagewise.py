@@ -51,7 +51,10 @@ def _checked(steps: Floats) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class StagewiseFit(Tunable):
-    """A stagewise path. Methods take the number of steps as `s`, by default the last."""
+    """A stagewise path of so many `steps`, of size `eps`, with the coefficients after each in `path`.
+
+    Methods take the number of steps as `s`, by default the last.
+    """
 
     eps: float | None
     _path: Path

@@ -38,7 +38,11 @@ _ALGORITHMS = {"seqrep": "'sequential replacement'"}
 
 @dataclass(frozen=True, eq=False)
 class SubsetsFit(Tunable):
-    """The subsets that a search found. A model's `id` is its row in the summary, from 1."""
+    """The subsets that a search found. A model's `id` is its row in the summary, from 1.
+
+    `method`, `nbest`, `nvmax` and `intercept` describe the search. `xnames` lists the columns, `nn` counts
+    the rows, and `nullrss` is the RSS with no predictors.
+    """
 
     outcome: Outcome
     _internal = ("outcome", "plan")

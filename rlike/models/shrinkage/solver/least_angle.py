@@ -1,37 +1,17 @@
 """The path of least angle regression or one of its variants, and points along it."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from rlike.arrays import Floats, Ints
 from rlike.models.shrinkage.solver.problem import Problem
+from rlike.models.shrinkage.solver.steps import Move, Step
 from rlike.numerics.triangle import column_norms
 from rlike.progress import progress
 
 KINDS = ("lasso", "lar", "forward.stagewise", "stepwise")
 DEFAULT_EPS = 1e-12
-
-
-class Move(NamedTuple):
-    """A change to the active set at a knot.
-
-    `event` is "added", "collinear", "zero" (the lasso's drop) or "stalled" (that of stagewise).
-    """
-
-    column: int
-    event: str
-
-
-class Step(NamedTuple):
-    moves: tuple[Move, ...]
-    slopes: Floats
-    level: float
-    rss: float
-    size: int
-    share: float
-    length: float
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ import numpy as np
 
 from rlike.arrays import Floats
 from rlike.models.shrinkage.solver.active_set import ActiveSet
-from rlike.models.shrinkage.solver.least_angle import Move, Step
 from rlike.models.shrinkage.solver.problem import Problem
+from rlike.models.shrinkage.solver.steps import Move, Step
 from rlike.numerics.compiled import kernel
 
 # Events this close, as a share of the step, happen together.
