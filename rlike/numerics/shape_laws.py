@@ -81,7 +81,9 @@ def _beta_inverse(p: Floats, a: Floats, b: Floats, upper: bool) -> Floats:
         return np.asarray(exact(a, b, p))
     # Interpolates between a few quantiles on the logit scale, and takes one step of Halley's method.
     reach, cells = 9, 768
-    known = np.asarray(special.logit(exact(a, b, special.expit(np.linspace(-reach, reach, cells + 1)))))
+    known = np.asarray(
+        special.logit(exact(a, b, special.expit(np.linspace(-reach, reach, cells + 1)))), float
+    )
     x = 1 / (1 + np.exp(-_between(known, (np.log(p / (1 - p)) + reach) * (cells / reach / 2))))
     step = (beta_tail(x, a, b, upper) - p) * np.exp(-_beta_log_density(x, a, b)) * (-1 if upper else 1)
     bend = step * ((a - 1) / x - (b - 1) / (1 - x))

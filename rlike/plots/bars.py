@@ -20,7 +20,7 @@ from rlike.pairing import Pairing, labels_of
 from rlike.plots import legends, marks
 from rlike.plots.canvas import MOST_LEVELS, Target, current_panel, level_ticks, panel, with_parts
 from rlike.plots.frames import Frame
-from rlike.plots.groups import as_groups, combinations, split
+from rlike.plots.groups import as_groups, combinations, summaries, totals
 from rlike.plots.histogram import histogram
 from rlike.plots.style import Style, recycled, recycled_colours
 from rlike.rtext import as_character
@@ -42,13 +42,6 @@ def _names(labels: "pd.Index[Any]") -> list[str]:
     if isinstance(labels, pd.RangeIndex) and labels.name is None and labels.start == 0:
         return []
     return [as_character(label) if isinstance(label, float) else str(label) for label in labels]
-
-
-def _cells(first: Factor, second: Factor, weights: Floats | None = None) -> Floats:
-    """The count, or the sum of the weights, with a row for each level of the first factor."""
-    shape = len(first.levels), len(second.levels)
-    sums = np.bincount(combinations([first, second]).codes + 1, weights, shape[0] * shape[1] + 1)
-    return sums[1:].reshape(shape, order="F").astype(float)
 
 
 def _heights_by_formula(
@@ -209,9 +202,10 @@ def draw_spines(axes: "Axes", x: Value, y: Factor, xlab: str, col: object) -> No
         codes: Ints = np.searchsorted(breaks[1:-1] + 1e-7 * (breaks[1] - breaks[0]), numbers)
         classes, gap = Factor(np.where(np.isfinite(numbers), codes, -1), ("",) * (len(breaks) - 1)), 0.0
     # As in R, the first level is at the top.
-    counts, levels = _cells(as_groups(y, "y"), classes)[::-1], y.levels[::-1]
-    totals = counts.sum(axis=0)
-    widths, shares = totals / max(totals.sum(), 1), counts / np.maximum(totals, 1)
+    levels = y.levels[::-1]
+    counts = totals(combinations([as_groups(y, "y"), classes])).reshape(-1, len(levels)).T[::-1]
+    sizes = counts.sum(axis=0)
+    widths, shares = sizes / max(sizes.sum(), 1), counts / np.maximum(sizes, 1)
     right, top = np.cumsum(widths + gap) - gap, shares.cumsum(axis=0)
     fills = recycled_colours(_greys(len(levels)) if col is None else col, len(levels))
     along = np.repeat(right - widths, len(levels)), np.repeat(right, len(levels))
@@ -290,9 +284,8 @@ def interaction_plot(
     y = samples.vector(given["response"], "response")
     if not len(across.codes) == len(traces.codes) == len(y):
         raise InputError("'x_factor', 'trace_factor' and 'response' must have the same length.")
-    known = (cell[~np.isnan(cell)] for cell in split(y, combinations([across, traces])))
     count = len(traces.levels)
-    cells = np.array([fun(cell) if len(cell) else np.nan for cell in known], float).reshape(count, -1)
+    cells = summaries(y, combinations([across, traces]), fun).reshape(count, -1)
     lty = [1 + kind % 6 for kind in reversed(range(count))] if lty is None else lty
     pch = list("1234567890abcdefghijklmnopqrstuvwxyz") if pch is None else pch
     figure, axes = panel(ax)

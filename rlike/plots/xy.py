@@ -177,7 +177,10 @@ def plot(
     style = Style(col, pch, cex, lty, lwd)
     type = match_option(type, "type", TYPES)
     log = match_option(log, "log", ("", "x", "y", "xy", "yx"))
-    across, up = given.numbers()
+    if not (isinstance(given.x, Factor) and isinstance(given.y, Factor)):
+        across, up = given.numbers()
+    elif len(given.x.codes) != len(given.y.codes):
+        raise InputError("'x' and 'y' must have the same length.")
     frame, is_formula = Frame(main, xlab, ylab, xlim, ylim, las), isinstance(x, str | Formula)
     figure, axes = panel(ax)
     if isinstance(given.y, Factor) and (is_formula or isinstance(given.x, Factor)):

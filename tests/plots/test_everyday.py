@@ -67,9 +67,12 @@ def test_plot_of_a_factor_draws_hinges():
     assert (box.y0, box.y1) == (1.5, 6)
 
 
-def test_interaction_plot_draws_the_cell_means():
-    lines = rl.interaction_plot(CARS.cyl, CARS.gear, CARS.mpg).axes[0].lines
-    np.testing.assert_allclose([one.get_ydata() for one in lines], CARS.pivot_table("mpg", "gear", "cyl"))
+@pytest.mark.parametrize("summary", ["mean", "median"])
+def test_interaction_plot_draws_the_summaries_of_the_cells(summary):
+    d = CARS.assign(cyl=CARS.cyl.where(CARS.hp != 110), gear=CARS.gear.where(CARS.hp != 180))
+    lines = rl.interaction_plot(d.cyl, d.gear, d.mpg, getattr(rl, summary)).axes[0].lines
+    expected = d.pivot_table("mpg", "gear", "cyl", summary)
+    np.testing.assert_allclose([one.get_ydata() for one in lines], expected)
 
 
 def test_labels_follow_the_rows_of_a_subset():
