@@ -35,7 +35,7 @@ def table_of_fits(fits: Sequence[Fit], title: str, columns: Mapping[str, Floats]
 
 
 def changes(values: Sequence[float]) -> Floats:
-    """What each model takes off the one before it."""
+    """The fall in a quantity from each model to the next."""
     return np.concatenate([[np.nan], -np.diff(values)])
 
 

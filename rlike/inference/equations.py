@@ -40,7 +40,7 @@ def read_hypotheses(
 
 
 def equation_text(weights: Floats, target: float, names: Sequence[str]) -> str:
-    """As car spaces it."""
+    """The equation as text, spaced as car prints it."""
     return f"{side_text(weights, names, plus='  + ')} = {_spaced(as_character(float(target)))}".strip()
 
 

@@ -23,7 +23,7 @@ Scope: TypeAlias = "str | Formula | Iterable[str] | None"
 
 @dataclass(frozen=True)
 class Candidates:
-    """`base` and each of `groups` are positions among the predictors of `data`.
+    """The terms to drop or add. `base` and each of `groups` are positions among the columns of `data`.
 
     Where a candidate recodes a term or another candidate, no one design holds every model. Then `apart` has
     the model itself, and that with each candidate.
@@ -64,7 +64,7 @@ def terms_to_drop(fit: Fit, scope: Scope) -> tuple[str, ...]:
 
 
 def deletions(fit: Fit, scope: Scope) -> Candidates:
-    """By default, the terms that lie in no other."""
+    """The terms to drop: by default, those that no other term contains."""
     terms, labels = fit.terms, terms_to_drop(fit, scope)
     term_of = fit.model_data.predictors.layout.term_of
     position = {label: at for at, label in enumerate(terms.term_labels)}
@@ -85,7 +85,7 @@ def terms_to_add(fit: Fit, scope: Scope) -> tuple[str, ...]:
 
 
 def additions(fit: Fit, scope: Scope) -> Candidates:
-    """The columns come from one model with every candidate in it, on the rows complete for them all."""
+    """The terms to add. Their columns come from one model with them all, on the rows complete for it."""
     labels = terms_to_add(fit, scope)
     data = _data_with(fit, labels)
     if data.n < fit.model_data.n:

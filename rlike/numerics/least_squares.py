@@ -209,7 +209,7 @@ def solve(
 
 
 def _inverse(factor: Floats) -> Floats:
-    """Inverting the transpose makes R times the result nearest to I, which is what whitened rows need.
+    """The inverse of R, found from its transpose so that R times the result is nearest to I.
 
     On hard designs the other order costs leverages and the standard errors of fits two digits.
     """

@@ -25,7 +25,7 @@ _NARROW = 1e-3
 
 
 def corrections_needed(solution: LeastSquares) -> int:
-    """Judged by how little of a predictor, or of a response, the other predictors leave unexplained."""
+    """The number of refinement steps, judged by how nearly the predictors explain each column."""
     if not len(solution.kept):
         return 0
     inflation = (column_norms(solution.inverse.T) * column_norms(solution.factor)).max()

@@ -23,7 +23,7 @@ _UNCHANGED = nullcontext()
 
 
 def scipy_threads(width: int, rows: int = 0) -> AbstractContextManager[object]:
-    """For a LAPACK call through SciPy on a matrix of this size.
+    """Sets the BLAS threads for a LAPACK call through SciPy on a matrix of this size.
 
     NumPy and SciPy each have a pool of BLAS threads. While one pool spins idle, the other's calls take
     several times longer on threads than without, unless the matrix is large.
@@ -35,7 +35,7 @@ def scipy_threads(width: int, rows: int = 0) -> AbstractContextManager[object]:
 
 
 def parallel_map(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
-    """In order, on as many threads as BLAS is allowed, under the caller's floating-point settings."""
+    """Maps in order, on as many threads as BLAS is allowed, under the caller's floating-point settings."""
     if len(items) < 2:
         return [sharing_blas(function, item) for item in items]
     with single_threaded_blas() as allowed:

@@ -112,7 +112,7 @@ def condition(factor: Floats) -> float:
 
 
 def triangle_of(rows: Rows) -> Triangle:
-    """One pass by cross-products where they prove safe, otherwise by Householder reflections."""
+    """The triangle of the rows, by cross-products where they prove safe and otherwise by Householder."""
     if rows.count > rows.width and rows.count * rows.width**2 > _SMALL_WORK:
         with _for_cross_products():
             sums = reduce(_Products.plus, parallel_map(partial(_cross_products, rows), rows.segments()))
@@ -158,7 +158,7 @@ def untriangulated(rows: Rows) -> Triangle:
 
 
 def triangles_of_runs(rows: Rows, sizes: Ints) -> list[Triangle] | None:
-    """One for each run of unweighted rows, from one read; or None unless the runs are short."""
+    """A triangle for each run of unweighted rows, from one read; or None unless the runs are short."""
     if not sizes.all() or rows.count > rows.block_rows or sizes.max() * rows.width**2 > _SMALL_WORK:
         return None
     ((_, block, _),) = rows.blocks(spare=1)
@@ -174,7 +174,7 @@ def triangles_of_runs(rows: Rows, sizes: Ints) -> list[Triangle] | None:
 
 
 def triangles_by_fold(rows: Rows, folds: Ints, count: int) -> list[Triangle | None]:
-    """Reads the rows once, in their own order. A fold is None where its cross-products are unsafe."""
+    """Each fold's triangle, from one read of the rows, or None where its cross-products are unsafe."""
     with _for_cross_products():
         parts = parallel_map(partial(_cross_products_by_fold, rows, folds, count), rows.segments())
         sums = [reduce(_Products.plus, of_fold) for of_fold in zip(*parts, strict=True)]
@@ -190,7 +190,7 @@ def _for_cross_products() -> Iterator[None]:
 
 
 def _centred(factor: Floats, origin: Floats, count: int, examples: Floats) -> Triangle:
-    """From the R of [1, X - origin]. The column of ones centres the rest, wherever the origin is."""
+    """The centred triangle from the R of [1, X - origin], whose column of ones centres the others."""
     root_weight = factor[0, 0]
     drift = factor[0, 1:] / (root_weight or 1.0)
     return Triangle(factor[1:, 1:], origin, drift, float(root_weight) ** 2, count, examples)

@@ -22,7 +22,7 @@ _MOST_SHIFT, _MOST_WIDENING = 0.25, 1.02
 
 @dataclass(frozen=True)
 class GroupMeans:
-    """An entry or a row for each group, with NaN for an empty one.
+    """The adjusted means of groups. Each array has an entry or a row for each, NaN if it is empty.
 
     `places` are the groups' means of the other columns, in coordinates where those columns are orthonormal
     within groups. `confounded` holds the directions that do not vary within groups.
@@ -34,7 +34,7 @@ class GroupMeans:
     confounded: Floats
 
     def differences(self, first: Ints, second: Ints) -> tuple[Floats, Floats]:
-        """Second less first, and its variance over the dispersion; NaN where it cannot be estimated."""
+        """Each second mean less the first, and its unscaled variance. NaN where it is not estimable."""
         differences = self.means[second] - self.means[first]
         variances = 1 / self.sizes[first] + 1 / self.sizes[second] + _distances(self.places, first, second)
         differences[_distances(self.confounded, first, second) > _NO_GAP] = np.nan
@@ -42,7 +42,7 @@ class GroupMeans:
 
 
 def sequential_means(fit: "Regression", groups: Ints, sizes: Floats, own: Sequence[int]) -> GroupMeans:
-    """R's means: of the sequential projections on the term of these variables and those within it."""
+    """The means as R computes them, from the sequential projections on this term and those in it."""
     solution, data, weights = fit.solution, fit.model_data, fit.working_weights
     within = [at for at, members in enumerate(fit.terms.members) if set(own).issuperset(members)]
     is_within = np.isin(data.predictors.layout.term_of[solution.kept], within)
@@ -119,6 +119,6 @@ def _less(rows: Rows, centres: Floats, groups: Ints) -> Rows:
 
 
 def _distances(points: Floats, first: Ints, second: Ints) -> Floats:
-    """Squared, between pairs of rows."""
+    """The squared distances between pairs of rows."""
     products = points @ points.T
     return np.asarray(products[first, first] + products[second, second] - 2 * products[first, second])

@@ -1,4 +1,4 @@
-"""What a diagnostic asks of the fit that it is given."""
+"""Checks that a fit is one that a diagnostic can use."""
 
 from typing import TYPE_CHECKING, Protocol, cast
 

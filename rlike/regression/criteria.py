@@ -59,7 +59,7 @@ class Scores:
 
 
 def _ratio(top: Floats, bottom: Floats | Ints | float) -> Floats:
-    """NaN where there is nothing to divide by."""
+    """The quotient, or NaN where there is nothing to divide by."""
     return np.asarray(top / np.where(np.asarray(bottom) > 0, bottom, np.nan))
 
 
@@ -80,8 +80,8 @@ def criteria_table(
     convention = match_option(convention, "convention", ("R", "isl"))
     weights_part, *press = data.reduce(partial(_row_sums, fits), operator.add)
     if convention == "R":
-        misfit = n * (_log(2 * math.pi * rss / n) + 1) - weights_part
-        cp, aic, bic = scores.cp(), *(misfit + k * (scores.ranks + 1) for k in (2, math.log(n)))
+        minus_two_loglik = n * (_log(2 * math.pi * rss / n) + 1) - weights_part
+        cp, aic, bic = scores.cp(), *(minus_two_loglik + k * (scores.ranks + 1) for k in (2, math.log(n)))
     else:
         cp, bic = ((rss + k * scores.sizes * scores.variance) / n for k in (2, math.log(n)))
         aic, bic = _ratio(cp, scores.variance), _ratio(bic, scores.variance)

@@ -344,7 +344,7 @@ def influence_measures(model: "Regression") -> InfluenceMeasures:
 
 @dataclass(frozen=True, eq=False)
 class OutlierTest(Report):
-    """`bonf_p` is NaN where it would pass 1, and `signif` says whether any row is past the cutoff."""
+    """The result of outlierTest. `bonf_p` is NaN above 1, and `signif` says if a row passes the cutoff."""
 
     rstudent: "pd.Series[float]"
     p: "pd.Series[float]"

@@ -40,7 +40,7 @@ def predict_regression(
     pred_var: object = None,
     weights: object = None,
 ) -> "Labelled | Prediction":
-    """`kind` is "link", "response" or "terms". An interval needs `df`, and is on the scale of the link."""
+    """Predicts the "link", "response" or "terms". An interval needs `df`, and is on the link's scale."""
     # The weights of a prediction interval are read from the rows a second time.
     newdata = run_once(newdata) if interval == "prediction" else newdata
     target = Target.of(fit, newdata)

@@ -24,7 +24,7 @@ F = TypeVar("F", bound=Fit)
 
 
 def fit_least_squares(data: AnyData, tol: float) -> LeastSquares:
-    """One pass over the rows, and one or two more if the problem is ill-conditioned."""
+    """Solves least squares in one pass over the rows, and one or two more if it is ill-conditioned."""
     if not isinstance(tol, numbers.Real) or not 0 <= tol < 1:
         raise InputError(f"'tol' must be a small number such as 1e-7, not {tol!r}.")
     solution = solve(data.triangle(), data.intercept, len(data.response_names), tol)
@@ -35,7 +35,7 @@ def fit_least_squares(data: AnyData, tol: float) -> LeastSquares:
 
 
 def _check_squares_fit(triangle: Triangle, data: AnyData) -> None:
-    """Sums of squares of the response would come out as Inf or zero, and every test with them."""
+    """Refuses a response whose sums of squares would overflow or underflow, and spoil every test."""
     for at in range(len(data.names), len(triangle.factor)):
         size = math.hypot(*triangle.factor[:, at].tolist(), triangle.weight**0.5 * float(triangle.origin[at]))
         if size and not 1 / _LARGEST_RESPONSE < size < _LARGEST_RESPONSE:
@@ -47,7 +47,7 @@ def _gradient(solution: LeastSquares, data: AnyData) -> Floats:
 
 
 def residuals_of(solution: LeastSquares, data: AnyData) -> Floats:
-    """A column for each response."""
+    """The residuals, with a column for each response."""
     residuals = data.predictors.map(solution.predict, data.responses.shape[1])
     if data.offset is not None:
         residuals += data.offset[:, None]

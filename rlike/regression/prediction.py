@@ -78,7 +78,7 @@ class Target:
         return row_table(*padded(self.fit.model_data, self.predictors, values), columns)
 
     def predict(self, with_variances: bool = False, rankdeficient: str = "NAwarn") -> Floats:
-        """A column for each response, offset included, then if asked one of x'(X'WX)^-1 x."""
+        """The predictions with the offset, a column for each response, then if asked x'(X'WX)^-1 x."""
         solution = self.fit.solution
         responses = len(solution.intercepts)
         compute = solution.predict_with_variances if with_variances else solution.predict
@@ -163,7 +163,7 @@ def term_effects(
 
 
 def labelled_residuals(fit: "Regression", kind: str) -> Labelled:
-    """A value for each row or, for "partial", a column for each term."""
+    """The residuals of each row or, for "partial", a column of them for each term."""
     if kind != "partial":
         return fit.per_row(fit.residual_values(kind))
     target = Target.of(fit, None)

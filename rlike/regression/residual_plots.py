@@ -94,7 +94,7 @@ def _quantiles(axes: "Axes", rows: _Rows) -> None:
         y = np.abs(y)
 
     def normal(chances: Floats) -> Floats:
-        """A glm's plot is half-normal."""
+        """The quantiles to plot against: normal, or for a glm half-normal."""
         return np.asarray(special.ndtri((1 + chances) / 2 if rows.fit.generalized else chances))
 
     theoretical, quartiles = normal(plotting_positions(y)), np.array([0.25, 0.75])

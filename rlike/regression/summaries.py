@@ -130,7 +130,7 @@ class LinearSummary(RegressionSummary):
 
     @property
     def residuals(self) -> "pd.Series[float]":
-        """Weighted, if the fit is."""
+        """The residuals, weighted if the fit is."""
         return row_vector(self.fit.residual_values("pearson"), self.fit.model_data.index)
 
     @property
@@ -140,7 +140,7 @@ class LinearSummary(RegressionSummary):
 
     @property
     def r_squared(self) -> float:
-        """NaN for a constant response."""
+        """The share of the variance explained, or NaN for a constant response."""
         if not self._model_df:
             return 0.0
         total = self._explained + float(self.fit.solution.rss[0])

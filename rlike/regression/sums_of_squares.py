@@ -76,8 +76,8 @@ def nested_table(fits: Sequence[Regression], scale: float, test: str | None) -> 
 def criterion(rss: Floats | float, rank: Floats | int, n: int, scale: float, k: float) -> Floats:
     """extractAIC's criterion: AIC up to a constant or, with a known `scale`, Mallows' Cp."""
     with np.errstate(divide="ignore"):
-        misfit = np.divide(rss, scale) - n if scale > 0 else n * np.log(np.divide(rss, n))
-    return np.asarray(misfit + k * np.asarray(rank))
+        lack_of_fit = np.divide(rss, scale) - n if scale > 0 else n * np.log(np.divide(rss, n))
+    return np.asarray(lack_of_fit + k * np.asarray(rank))
 
 
 def deletion_table(fit: Regression, scope: Scope, scale: float, test: str, k: float) -> AnovaTable:
@@ -139,9 +139,11 @@ def single_term_columns(
     if test == "F":
         columns |= single_term_f_test(scores, n)
     elif test == "Chisq":
-        misfit = criterion(rss, 0, n, scale, 0)
+        lack_of_fit = criterion(rss, 0, n, scale, 0)
         with np.errstate(invalid="ignore"):
-            columns["Pr(>Chi)"] = blank_unless(df > 0, special.chdtrc(df, np.abs(misfit - misfit[0])))
+            columns["Pr(>Chi)"] = blank_unless(
+                df > 0, special.chdtrc(df, np.abs(lack_of_fit - lack_of_fit[0]))
+            )
     return columns
 
 

@@ -11,13 +11,13 @@ from rlike.numerics.random.positions import draw_positions
 
 
 def shuffled_folds(n: int, nfolds: object, argument: str = "nfolds") -> Ints:
-    """As cv.glmnet: shuffles the labels 1, ..., K, 1, ... More folds than rows leave one row out."""
+    """Shuffles the labels 1, ..., K, 1, ... as cv.glmnet does. More folds than rows leave one row out."""
     count = min(whole_number(nfolds, argument, minimum=2), n)
     return draw_positions(n, n) % count
 
 
 def dealt_folds(n: int, nfolds: object, argument: str = "K") -> Ints:
-    """As cv.lars and pls's random segments: shuffles the rows, then deals them out like cards."""
+    """Shuffles the rows and deals them out in turn, as cv.lars and pls's random segments do."""
     count = _at_most_rows(n, nfolds, argument)
     folds = np.empty(n, np.int64)
     folds[draw_positions(n, n)] = np.arange(n) % count

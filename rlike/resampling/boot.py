@@ -142,7 +142,7 @@ def _labels(result: object) -> "pd.Index[Any] | None":
 
 
 def _aligned(result: object, labels: "pd.Index[Any] | None") -> object:
-    """A resample that lacks a factor's level lacks its coefficient, and the others must keep their places."""
+    """A replicate's values in the estimate's order, since a resample may lack a factor's level."""
     if labels is None or not isinstance(result, pd.Series) or len(result) >= len(labels):
         return result
     named = labels.is_unique and result.index.is_unique and result.index.isin(labels).all()

@@ -288,7 +288,7 @@ def _usable(estimate: float, values: Floats, derived: list[Floats]) -> Bools:
 
 
 def _influence(boot_out: Boot, values: Floats, column: int | None) -> Floats:
-    """By regression on the resamples; for shares, or with too few resamples, by changing each row."""
+    """The empirical influence values: by regression on the resamples, or else by perturbing each row."""
     from rlike.resampling.boot_limits import influence_by_regression
 
     statistic, finite = boot_out._statistic, np.isfinite(values)

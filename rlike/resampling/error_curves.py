@@ -43,14 +43,14 @@ def total_loss(rows: AnyData, losses: Floats) -> Floats:
     return np.asarray(rows.weights[counted] @ losses[counted])
 
 
-def curve_by_fold(folds: Folds, totals: ArrayLike, say: Floats | None = None) -> ErrorCurve:
-    """From each fold's `total_loss`. A fold's `say` in the mean is by default the weight of its rows."""
+def curve_by_fold(folds: Folds, totals: ArrayLike, fold_weights: Floats | None = None) -> ErrorCurve:
+    """From each fold's `total_loss`. By default a fold weighs as much as its rows."""
     means = np.divide(totals, np.where(folds.weights > 0, folds.weights, 1.0)[:, None])
-    return ErrorCurve.of(means, folds.weights if say is None else say)
+    return ErrorCurve.of(means, folds.weights if fold_weights is None else fold_weights)
 
 
 def curve_by_row(rows: AnyData, losses: Floats) -> ErrorCurve:
-    """From each row's loss, with the standard error taken over the rows."""
+    """The error curve from each row's loss, with the standard error taken over the rows."""
     return ErrorCurve.of(losses, np.ones(rows.n) if rows.weights is None else rows.weights)
 
 

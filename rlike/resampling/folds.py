@@ -1,4 +1,4 @@
-"""The one loop over folds, and the two sides of each: as triangles from one pass, or as rows."""
+"""Splits rows into folds, and runs work on each training and test set, as triangles or as rows."""
 
 import threading
 from collections import deque
@@ -91,7 +91,7 @@ class Folds:
         self._abandoned = False
 
     def triangles(self) -> list[Triangle]:
-        """One for each fold, from one pass; past `_MOST_STORED` folds, one for each group of them."""
+        """The triangle of each fold, from one pass; past `_MOST_STORED` folds, of each group of them."""
         self._parts = self._parts or self.data.fold_triangles(_grouped(self.codes))
         return self._parts
 
@@ -106,7 +106,7 @@ class Folds:
         reselect: Callable[[Ints], AnyData] | None = None,
         threads: int = 1,
     ) -> Iterator[T]:
-        """`work(fold, train, test)` for each fold in order. Its errors come to name the fold.
+        """Calls `work(fold, train, test)` for each fold in order. An error is made to name its fold.
 
         `reselect` chooses the terms from the training rows. Long work on `threads` should call `carry_on`.
         """

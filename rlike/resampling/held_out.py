@@ -52,7 +52,7 @@ class ErrorCurve:
 
     @staticmethod
     def of(errors: Floats, weights: Floats) -> "ErrorCurve":
-        """From the mean error of each fold (or row) by model, and the folds' total weights."""
+        """The curve from the mean error of each fold (or row) by model, and the folds' weights."""
         counted = weights > 0
         errors, shares = errors[counted], weights[counted] / weights.sum()
         with np.errstate(over="ignore", invalid="ignore"):

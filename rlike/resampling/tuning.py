@@ -63,7 +63,7 @@ class Tuning:
         return (INTERCEPT, *self.data.names)
 
     def value(self, s: object) -> Floats:
-        """The one tuning value that the user named, or that goes without saying."""
+        """The tuning value that the user named, or else the only one that the fit has."""
         if s is not None and not self.parameter:
             raise ArgumentError(f"This fit has no tuning parameter, so it cannot be taken at {s!r}.")
         if s is None:
@@ -82,7 +82,7 @@ class Tuning:
         return found[:, 0]
 
     def rule(self, value: Floats) -> PredictionRule:
-        """That of the fit to all rows, at one tuning value."""
+        """The prediction rule of the fit to all rows, at one tuning value."""
         compute: Callable[[Predictors], Floats]
         if self.predict:
             compute = partial(_by_refit, self.predict, self.data, value)
@@ -118,7 +118,7 @@ def _with_offset(has_offset: bool, compute: Callable[[Predictors], Floats], rows
 
 
 def least_squares_tuning(data: AnyData, tol: float, solution: LeastSquares | None = None) -> Tuning:
-    """That of lm, which has nothing to tune."""
+    """The `Tuning` of a least-squares fit, which has no parameter to tune."""
     return Tuning(
         data, partial(_least_squares, tol), left_out=partial(_left_out_squares, data, tol), solution=solution
     )
@@ -130,7 +130,7 @@ def _least_squares(tol: float, sample: Sample, values: Floats) -> Floats:
 
 
 def _left_out_squares(data: AnyData, tol: float, values: Floats) -> Floats | None:
-    """A row's error when it is left out is its residual over 1 - leverage."""
+    """The squared leave-one-out errors. Each error is the residual over 1 - leverage."""
     fit = solve(data.triangle(), data.intercept, tol=tol)
     leverage = data.predictors.map(fit.unscaled_variances) * (1 if data.weights is None else data.weights)
     if leverage.max() > MOST_LEVERAGE:

@@ -32,19 +32,23 @@ Coding: TypeAlias = frozenset[tuple[str, int]]
 
 @dataclass(frozen=True)
 class Criterion:
+    """The arguments of `step` that define its criterion and its printed tests."""
+
     scale: float
     k: float
     test: str
 
 
-class Standing(NamedTuple):
+class FitStatistics(NamedTuple):
+    """What the table of steps shows of each model."""
+
     df_residual: float
     deviance: float
     aic: float
 
 
 class Model(Protocol):
-    """`without` and `plus` give the columns of the tables of drop1 and add1."""
+    """A model on the search's path. `without` and `plus` give the columns of drop1's and add1's tables."""
 
     @property
     def terms(self) -> Terms: ...
@@ -53,7 +57,7 @@ class Model(Protocol):
     @property
     def formula(self) -> Formula: ...
     @property
-    def standing(self) -> Standing: ...
+    def statistics(self) -> FitStatistics: ...
 
     def without(self, labels: Sequence[str]) -> Columns: ...
     def plus(self, labels: Sequence[str]) -> Columns: ...
@@ -82,9 +86,9 @@ class RefittedModel:
         return cast(Formula, self.fit.formula())
 
     @cached_property
-    def standing(self) -> Standing:
+    def statistics(self) -> FitStatistics:
         count, aic = self.fit.extractAIC(scale=self.rule.scale, k=self.rule.k).tolist()
-        return Standing(
+        return FitStatistics(
             self.fit.nobs() - count if self.fit._error_df is None else self.fit._error_df,
             self._deviance(aic - self.rule.k * count),
             aic,
@@ -168,7 +172,7 @@ class PooledModel:
         self.solution = solve_on(pool.triangle, _joined(self.groups), terms.intercept, start.tol)
         rank, rss = score_of(self.solution)
         aic = float(criterion(rss, rank, start.nobs(), rule.scale, rule.k))
-        self.standing = Standing(self.solution.df_residual, rss, aic)
+        self.statistics = FitStatistics(self.solution.df_residual, rss, aic)
 
     @staticmethod
     def of(fit: Regression, rule: Criterion) -> "PooledModel":

@@ -134,17 +134,15 @@ def _searched(
     search = Search(
         lower, None if direction == "backward" else upper, direction != "forward", bool(trace), as_mass
     )
-    changes, standings, kept, model = [], [], [], start
+    changes, history, kept, model = [], [], [], start
     for change, model in search.path(start, steps):
         changes.append(change)
-        standings.append(model.standing)
+        history.append(model.statistics)
         if keep:
-            kept.append(keep(cast(Fit, model.fit), model.standing.aic))
-    if standings[-1].deviance <= _PERFECT * standings[0].deviance:
+            kept.append(keep(cast(Fit, model.fit), model.statistics.aic))
+    if history[-1].deviance <= _PERFECT * history[0].deviance:
         warn("The search ended at an essentially perfect fit, so its choice of terms is unreliable.")
-    path = path_table(
-        changes, standings, "Cp" if rule.scale and isinstance(fit, LinearFit) else "AIC", as_mass
-    )
+    path = path_table(changes, history, "Cp" if rule.scale and isinstance(fit, LinearFit) else "AIC", as_mass)
     if as_mass:
         path.heading = (
             "Stepwise Model Path \nAnalysis of Deviance Table",
@@ -169,7 +167,7 @@ def _starting_model(fit: object, rule: Criterion) -> Model:
         if not isinstance(value, numbers.Real) or not 0 <= float(value) < math.inf:
             raise InputError(f"'{name}' must be a number of at least 0, not {value!r}.")
     model: Model = PooledModel.of(fit, rule) if isinstance(fit, LinearFit) else RefittedModel(fit, rule)
-    if math.isnan(aic := model.standing.aic):
+    if math.isnan(aic := model.statistics.aic):
         raise InputError("AIC is not defined for this model, so the search cannot proceed.")
     if aic == math.inf:
         raise InputError(

@@ -19,8 +19,8 @@ from rlike.reports.export import as_text
 from rlike.rtext import Table, format_number, frame_table, round_to
 from rlike.stepwise.candidates import (
     Columns,
+    FitStatistics,
     Model,
-    Standing,
     terms_without,
 )
 
@@ -59,7 +59,7 @@ class Search:
                 terms_without(model.terms, label) if change[0] == "-" else terms_plus(model.terms, [label])
             )
             moved = model.moved_to(terms)
-            if moved.standing.aic <= model.standing.aic + _WORSE:
+            if moved.statistics.aic <= model.statistics.aic + _WORSE:
                 return change, moved
             if self.trace:
                 _show([f"\nPassing over {change}: once fitted it has AIC={_aic_text(moved)}"])
@@ -102,7 +102,7 @@ class Search:
 
 
 def _aic_text(model: Model) -> str:
-    return format_number(round_to(model.standing.aic, 2))
+    return format_number(round_to(model.statistics.aic, 2))
 
 
 def _stacked(tables: Sequence[Columns]) -> Floats:
@@ -135,8 +135,8 @@ class StepPath(Printable, pd.DataFrame):  # type: ignore[misc]  # The exports re
         yield table
 
 
-def path_table(changes: list[str], standings: list[Standing], criterion: str, as_mass: bool) -> StepPath:
-    df, deviance, aic = np.array(standings).T
+def path_table(changes: list[str], history: list[FitStatistics], criterion: str, as_mass: bool) -> StepPath:
+    df, deviance, aic = np.array(history).T
     gained = np.diff(df, prepend=np.nan)
     columns = {
         "Step": changes,

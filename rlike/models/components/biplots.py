@@ -40,7 +40,7 @@ def plot_scree(variances: Floats, kind: str, main: str | None, ax: Target) -> "F
 
 
 def two_components(value: object, argument: str, most: int) -> Ints:
-    """Their positions, from 0."""
+    """The positions, from 0, of the two components that the user asked for."""
     numbers = component_numbers(value, argument, most)
     if len(numbers) != 2:
         raise InputError(f"'{argument}' must name two components, not {len(numbers)}.")
@@ -55,7 +55,7 @@ def named_points(
     cex: float = 1,
     total: int = 0,
 ) -> None:
-    """Each point as its name, or as a mark if there are too many, here or among the `total` in the panel."""
+    """Draws each point as its name, or as a mark if the panel's `total` of points is too large."""
     if len(names) != len(points):
         raise InputError(f"There are {len(points):,} points, but {len(names):,} labels.")
     if max(len(points), total) > MOST_NAMES:
@@ -74,7 +74,7 @@ def named_points(
 def draw_biplot(
     axes: "Axes", first: pd.DataFrame, second: pd.DataFrame, arrows: bool, xlabs: ArrayLike | None, cex: float
 ) -> None:
-    """`first` on the bottom and left axes, and `second` in red on the top and right ones (Gabriel 1971)."""
+    """Draws `first` on the bottom and left axes, and `second` in red on the others (Gabriel 1971)."""
     rows, columns = first.to_numpy(), second.to_numpy()
     reach = float(np.nanmax(np.abs(rows))) or 1.0
     ratio = (float(np.nanmax(np.abs(columns))) or 1.0) / reach

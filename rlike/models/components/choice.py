@@ -17,8 +17,8 @@ _SIGNS_AT_ONCE = 1_000_000
 
 
 def residual_errors(fit: "ComponentsFit") -> tuple[Floats, Floats]:
-    """From no components on: the cross-validated RMSEP, and the standard error of the mean residual."""
-    held_out, n = held_out_of(fit, "selectNcomp()"), fit.cloud.count
+    """The cross-validated RMSEP and the standard error of the mean residual, from 0 components on."""
+    held_out, n = held_out_of(fit, "selectNcomp()"), fit.crossprod.count
     check_one_response(fit, "selectNcomp()")
     squares = error_table(fit, "MSEP", "CV", None, None, None, True).values[0, 0]
     means = np.append(0.0, held_out.total[0] / n)

@@ -1,4 +1,4 @@
-"""What prcomp, pcr and plsr share: the cloud of rows, its scaling, and lists of component numbers."""
+"""What prcomp, pcr and plsr share: cross-products, scaling, and lists of component numbers."""
 
 from collections.abc import Sequence
 
@@ -10,11 +10,11 @@ from rlike.arrays import Floats, Ints
 from rlike.design.model_data import AnyData
 from rlike.design.samples import vector
 from rlike.errors import InputError, listing
-from rlike.models.components.solver import Cloud
+from rlike.models.components.solver import CrossProducts
 
 
-def cloud_of(data: AnyData) -> Cloud:
-    return Cloud.of_rows(data.rows()) if data.is_wide else Cloud.of_triangle(data.triangle())
+def crossprod_of(data: AnyData) -> CrossProducts:
+    return CrossProducts.of_rows(data.rows()) if data.is_wide else CrossProducts.of_triangle(data.triangle())
 
 
 def flag_or_numbers(value: object, argument: str, names: Sequence[str]) -> bool | Floats:
@@ -29,7 +29,7 @@ def flag_or_numbers(value: object, argument: str, names: Sequence[str]) -> bool 
     return numbers
 
 
-def divisors(x: Cloud, scale: bool | Floats, names: Sequence[str]) -> Floats:
+def divisors(x: CrossProducts, scale: bool | Floats, names: Sequence[str]) -> Floats:
     """What each column is divided by: its standard deviation if `scale` is True."""
     if scale is False:
         return np.ones(len(names))

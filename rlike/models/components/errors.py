@@ -13,7 +13,7 @@ from rlike.expressions.operands import Operand
 from rlike.expressions.values import Matrix
 from rlike.formulas.nodes import Name
 from rlike.models.components.columns import component_numbers, model_names
-from rlike.models.components.recipe import predictions
+from rlike.models.components.estimator import predictions
 from rlike.models.components.reports import ErrorTable
 from rlike.models.components.validation import HeldOut
 from rlike.resampling.error_curves import scorable_rows
@@ -42,7 +42,7 @@ def error_table(
     comps: object,
     intercept: bool | None,
 ) -> ErrorTable:
-    """`kind` is "MSEP", "RMSEP" or "R2"."""
+    """The table of one `kind` of error, "MSEP", "RMSEP" or "R2", for the models asked for."""
     if comps is None:
         asked = range(1, fit.ncomp + 1) if ncomp is None else ncomp
         sizes = component_numbers(asked, "ncomp", fit.ncomp)
@@ -88,17 +88,17 @@ def _estimates(
 def _mean_squares(
     fit: "ComponentsFit", estimate: str, coefficients: Floats, sizes: Ints, newdata: object
 ) -> tuple[Floats, Floats]:
-    """Responses by models, led by the mean's, and the variance of each response."""
+    """The mean squared errors by response and model, the null model first, and the responses' variances."""
     if estimate == "test":
         return _test_squares(fit, coefficients, newdata)
-    n = fit.cloud.count
-    spread = fit.cloud.norms[len(fit.recipe.names) :] ** 2 / n
+    n = fit.crossprod.count
+    spread = fit.crossprod.norms[len(fit.estimator.names) :] ** 2 / n
     if estimate == "train":
-        return np.column_stack([spread, fit.cloud.residual_squares(coefficients) / n]), spread
+        return np.column_stack([spread, fit.crossprod.residual_squares(coefficients) / n]), spread
     held_out = held_out_of(fit, f'estimate="{estimate}"')
     errors = held_out.press[:, sizes - 1] / n
     if estimate == "adjCV":
-        errors += fit.cloud.residual_squares(coefficients) / n - held_out.adjustment[:, sizes - 1]
+        errors += fit.crossprod.residual_squares(coefficients) / n - held_out.adjustment[:, sizes - 1]
     # As in R, the mean is judged by leaving out one row, whatever the segments.
     return np.column_stack([spread * (n / (n - 1)) ** 2, errors]), spread
 

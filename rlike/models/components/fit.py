@@ -22,11 +22,11 @@ from rlike.fits.rules import PredictionRule
 from rlike.models.components import errors
 from rlike.models.components.choice import by_randomization, residual_errors
 from rlike.models.components.columns import component_names, component_numbers, model_names
+from rlike.models.components.estimator import ComponentsEstimator, Solution, predictions
 from rlike.models.components.options import ALGORITHMS, Options
 from rlike.models.components.parts import Validation
-from rlike.models.components.recipe import Recipe, Solution, predictions
 from rlike.models.components.reports import ComponentsSummary, ErrorTable, Loadings, by_response_and_model
-from rlike.models.components.solver import Cloud
+from rlike.models.components.solver import CrossProducts
 from rlike.models.components.validation import HeldOut, Splitter
 from rlike.reports.base import Section
 from rlike.reports.tidy import one_row
@@ -55,12 +55,12 @@ class ComponentsFit(Tunable):
     """
 
     model_data: FormulaData
-    recipe: Recipe
-    cloud: Cloud
+    estimator: ComponentsEstimator
+    crossprod: CrossProducts
     solution: Solution
     held_out: HeldOut | None
     options: Options
-    _internal = ("recipe", "cloud", "solution", "held_out", "options", "held_out_predictions")
+    _internal = ("estimator", "crossprod", "solution", "held_out", "options", "held_out_predictions")
 
     @property
     def ncomp(self) -> int:
@@ -68,19 +68,19 @@ class ComponentsFit(Tunable):
 
     @property
     def method(self) -> str:
-        return self.recipe.method
+        return self.estimator.method
 
     @property
     def center(self) -> bool:
-        return self.recipe.center
+        return self.estimator.center
 
     @property
     def scale(self) -> "pd.Series[float] | None":
-        return None if self.recipe.scale is False else series(self.solution.scale, self.recipe.names)
+        return None if self.estimator.scale is False else series(self.solution.scale, self.estimator.names)
 
     @property
     def Xmeans(self) -> "pd.Series[float]":
-        return series(self.solution.x_centre, self.recipe.names)
+        return series(self.solution.x_centre, self.estimator.names)
 
     @property
     def Ymeans(self) -> "pd.Series[float]":
@@ -99,11 +99,11 @@ class ComponentsFit(Tunable):
     @property
     def coefficients(self) -> Labelled:
         """The slopes for every number of components."""
-        return self._by_model(self.solution.scaled_coefficients(self._sizes)[1:], self.recipe.names)
+        return self._by_model(self.solution.scaled_coefficients(self._sizes)[1:], self.estimator.names)
 
     @property
     def loadings(self) -> Loadings:
-        return self._loadings(self.solution.directions.loadings, self.recipe.names)
+        return self._loadings(self.solution.directions.loadings, self.estimator.names)
 
     @property
     def Yloadings(self) -> Loadings:
@@ -111,14 +111,14 @@ class ComponentsFit(Tunable):
 
     @property
     def loading_weights(self) -> Loadings | None:
-        """None for pcr and for SIMPLS, which have none."""
+        """The weights of the predictors in each component. pcr and SIMPLS have none."""
         weights = self.solution.directions.weights
-        return None if weights is None else self._loadings(weights, self.recipe.names)
+        return None if weights is None else self._loadings(weights, self.estimator.names)
 
     @property
     def projection(self) -> pd.DataFrame:
-        """What turns the centred and scaled predictors into scores."""
-        return table(self.solution.directions.projection, self.recipe.names, self._component_names)
+        """The matrix that turns the centred and scaled predictors into scores."""
+        return table(self.solution.directions.projection, self.estimator.names, self._component_names)
 
     @property
     @row_wise
@@ -149,11 +149,11 @@ class ComponentsFit(Tunable):
 
     @cached_property
     def held_out_predictions(self) -> Floats:
-        """Rows by responses by models. Only their sums are kept, so this fits the segments again."""
+        """The cross-validated predictions by row, response and model. It fits the segments again."""
         assert self.held_out
         if self.model_data.is_partitioned:
             needs_all_rows("Each row's cross-validated prediction")
-        return Splitter(self.model_data, self.held_out.segments).predictions(self.recipe, self.ncomp)
+        return Splitter(self.model_data, self.held_out.segments).predictions(self.estimator, self.ncomp)
 
     @property
     def _sizes(self) -> Ints:
@@ -175,7 +175,7 @@ class ComponentsFit(Tunable):
 
     def nobs(self) -> int:
         """The number of rows used."""
-        return self.cloud.count
+        return self.crossprod.count
 
     @public
     def coef(
@@ -196,7 +196,7 @@ class ComponentsFit(Tunable):
         -------
         A Series by predictor, or a DataFrame for several models or responses.
         """
-        names, responses = self.recipe.names, self.model_data.response_names
+        names, responses = self.estimator.names, self.model_data.response_names
         if comps is not None:
             numbers = component_numbers(comps, "comps", self.ncomp)
             terms = self.solution.terms()[:, :, numbers - 1]
@@ -404,7 +404,7 @@ class ComponentsFit(Tunable):
             self.ncomp,
             self.RMSEP() if self.held_out and shown != "training" else None,
             None if shown == "validation" else training,
-            (self.nobs(), len(self.recipe.names), len(responses)),
+            (self.nobs(), len(self.estimator.names), len(responses)),
             str(self.held_out.segments) if self.held_out else "",
             self.model_data.omitted_count,
             whole_number(digits, "digits"),
@@ -456,7 +456,7 @@ class ComponentsFit(Tunable):
             data = replace(data, predictors=replace(data.predictors, layout=layout))
         return Tuning(
             data,
-            partial(self.recipe.refit, data.is_wide),
+            partial(self.estimator.refit, data.is_wide),
             "ncomp",
             np.arange(self.ncomp + 1),
             # With validation, 'ncomp' is only the most to try.
@@ -479,7 +479,7 @@ class ComponentsFit(Tunable):
         A DataFrame with `term`, `ncomp` and `estimate`, and `response` if there are several.
         """
         sizes, responses = self._asked(ncomp), self.model_data.response_names
-        keys = [responses, sizes.tolist(), (INTERCEPT, *self.recipe.names)]
+        keys = [responses, sizes.tolist(), (INTERCEPT, *self.estimator.names)]
         frame = pd.MultiIndex.from_product(keys, names=["response", "ncomp", "term"]).to_frame(index=False)
         frame["estimate"] = self.solution.scaled_coefficients(sizes).transpose(1, 2, 0).ravel()
         return frame[["response", "term", "ncomp", "estimate"][len(responses) == 1 :]]

@@ -8,9 +8,9 @@ from rlike.arguments import flag, match_option, whole_number
 from rlike.design.frame import FormulaData, formula_data
 from rlike.design.specification import Specification
 from rlike.errors import ArgumentError, InputError, warn
-from rlike.models.components.columns import cloud_of, flag_or_numbers
-from rlike.models.components.recipe import Recipe, Solution
-from rlike.models.components.solver import Cloud
+from rlike.models.components.columns import crossprod_of, flag_or_numbers
+from rlike.models.components.estimator import ComponentsEstimator, Solution
+from rlike.models.components.solver import CrossProducts
 from rlike.models.components.validation import LEAVE_ONE_OUT, HeldOut, Segments, Splitter, draw_segments
 
 ALGORITHMS = {
@@ -26,7 +26,7 @@ _LENGTHS = (1e-150, 1e150)
 
 @dataclass(frozen=True)
 class Options:
-    """As the user gave them. `methods` are those that the function offers, its default first."""
+    """The arguments of pcr or plsr, unchecked. `methods` are those on offer, the default first."""
 
     methods: tuple[str, ...]
     ncomp: object = None
@@ -41,12 +41,12 @@ class Options:
 
 def estimate(
     specification: Specification, options: Options
-) -> tuple[FormulaData, Recipe, Cloud, Solution, HeldOut | None]:
+) -> tuple[FormulaData, ComponentsEstimator, CrossProducts, Solution, HeldOut | None]:
     if np.asarray(options.ncomp, dtype=object).ndim == 2:
         raise ArgumentError("The second argument is 'ncomp', as in R. Pass the data as data=.")
     data = _complete_data(specification)
     method = match_option(options.method or options.methods[0], "method", options.methods)
-    recipe = Recipe(
+    estimator = ComponentsEstimator(
         method,
         flag_or_numbers(options.scale, "scale", data.names),
         flag(options.center, "center"),
@@ -55,21 +55,27 @@ def estimate(
     ncomp = _most_components(data, options.ncomp)
     segments = _segments(data.n, options)
     splitter = segments and Splitter(data, segments)
-    cloud = splitter.whole if splitter else cloud_of(data)
-    _check_range(cloud, data)
+    crossprod = splitter.whole if splitter else crossprod_of(data)
+    _check_range(crossprod, data)
     reason = "the rank of the predictors"
     if segments and (room := data.n - int(np.bincount(segments.codes).max()) - 1) < ncomp:
         if room < 1:
             raise InputError("Each of the 'segments' must leave at least two rows to fit.")
         ncomp, reason = room, "the most that each segment's fit can have"
-    _check_responses_vary(cloud, data)
-    solution = recipe.solve(cloud, ncomp)
+    _check_responses_vary(crossprod, data)
+    solution = estimator.solve(crossprod, ncomp)
     if not solution.ncomp:
         raise InputError("Every predictor is constant, so there are no components.")
     if options.ncomp not in (None, solution.ncomp):
         reason = reason if solution.ncomp == ncomp else "the rank of the predictors"
         warn(f"'ncomp' is reduced to {solution.ncomp}, {reason}.")
-    return data, recipe, cloud, solution, splitter.held_out(recipe, solution.ncomp) if splitter else None
+    return (
+        data,
+        estimator,
+        crossprod,
+        solution,
+        splitter.held_out(estimator, solution.ncomp) if splitter else None,
+    )
 
 
 def _complete_data(specification: Specification) -> FormulaData:
@@ -112,15 +118,15 @@ def _segments(n: int, options: Options) -> Segments | None:
     return Segments(np.arange(n), LEAVE_ONE_OUT) if validation == "LOO" else None
 
 
-def _check_responses_vary(cloud: Cloud, data: FormulaData) -> None:
-    constant = (cloud.norms <= cloud.rounding)[len(data.names) :]
+def _check_responses_vary(crossprod: CrossProducts, data: FormulaData) -> None:
+    constant = (crossprod.norms <= crossprod.rounding)[len(data.names) :]
     if constant.any():
         name = data.response_names[int(constant.argmax())] or data.response_name
         raise InputError(f"The response '{name}' is constant, so there is nothing to fit.")
 
 
-def _check_range(cloud: Cloud, data: FormulaData) -> None:
-    extreme = ~(cloud.norms < _LENGTHS[1]) | ((cloud.norms > 0) & (cloud.norms < _LENGTHS[0]))
+def _check_range(crossprod: CrossProducts, data: FormulaData) -> None:
+    extreme = ~(crossprod.norms < _LENGTHS[1]) | ((crossprod.norms > 0) & (crossprod.norms < _LENGTHS[0]))
     if extreme.any():
         name = (*data.names, *data.response_names)[int(extreme.argmax())]
         raise InputError(f"The values of '{name}' are too large or small for floating point. Rescale it.")

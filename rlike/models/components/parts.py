@@ -42,8 +42,8 @@ class Validation:
     @property
     def PRESS0(self) -> "pd.Series[float]":
         """The PRESS of the mean, leaving out one row at a time."""
-        cloud, names = self._fit.cloud, self._fit.model_data.response_names
-        return series((cloud.norms[-len(names) :] * cloud.count / (cloud.count - 1)) ** 2, names)
+        crossprod, names = self._fit.crossprod, self._fit.model_data.response_names
+        return series((crossprod.norms[-len(names) :] * crossprod.count / (crossprod.count - 1)) ** 2, names)
 
     @property
     def adj(self) -> pd.DataFrame:

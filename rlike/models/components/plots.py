@@ -12,7 +12,7 @@ from rlike.fits.forwarding import applies
 from rlike.models.components import errors
 from rlike.models.components.columns import component_names, component_numbers, model_names
 from rlike.models.components.curves import draw_by_variable
-from rlike.models.components.recipe import predictions
+from rlike.models.components.estimator import predictions
 from rlike.pairing import labels_of
 from rlike.plots.canvas import Target, panels, titles
 from rlike.plots.marks import GREY
@@ -136,7 +136,7 @@ def predplot(
     for axes, (response, model) in zip(grid, np.ndindex(predicted.shape[1:]), strict=True):
         style.points_with_legend(axes, measured[:, response], predicted[:, response, model])
         if line:
-            middle = float(fit.cloud.means[len(fit.recipe.names) + response])
+            middle = float(fit.crossprod.means[len(fit.estimator.names) + response])
             axes.axline((middle, middle), slope=1, color=GREY, linewidth=1)
         title = f"{fit.model_data.response_names[response]}, {sizes[model]} comps, {kind}"
         titles(axes, main or title, xlab, ylab)
@@ -178,7 +178,7 @@ def coefplot(
     'mpg'
     """
     fit = regression_fit(object, "coefplot")
-    names, responses = fit.recipe.names, fit.model_data.response_names
+    names, responses = fit.estimator.names, fit.model_data.response_names
     values = np.asarray(fit.coef(ncomp, comps), dtype=float).reshape(len(names), len(responses), -1)
     if comps is None:
         labels = model_names(component_numbers(fit.ncomp if ncomp is None else ncomp, "ncomp", fit.ncomp, 0))

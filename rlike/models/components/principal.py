@@ -27,7 +27,7 @@ from rlike.fits.row_wise import with_row_numbers
 from rlike.fits.rules import PredictionRule
 from rlike.formulas.terms import Formula
 from rlike.models.components.columns import divisors, flag_or_numbers
-from rlike.models.components.solver import Cloud, principal_axes, with_null_axis
+from rlike.models.components.solver import CrossProducts, principal_axes, with_null_axis
 from rlike.numerics.triangle import Triangle
 from rlike.reports.base import Section
 from rlike.reports.tidy import one_row
@@ -105,11 +105,11 @@ def prcomp(
         raise ArgumentError("""'data' and 'subset' go with a formula, such as "~ a + b".""")
     centring = flag_or_numbers(center, "center", rows.names)
     scaling = flag_or_numbers(scale_ if scale is None else scale, "scale", rows.names)
-    cloud = _cloud(rows)
+    crossprod = _crossprod(rows)
     if centring is not True:
-        cloud = cloud.about(np.zeros(len(rows.names)) if centring is False else centring)
-    sizes = divisors(cloud, scaling, rows.names)
-    values, axes = _all_axes(cloud.root / sizes, cloud.count, centring is True)
+        crossprod = crossprod.about(np.zeros(len(rows.names)) if centring is False else centring)
+    sizes = divisors(crossprod, scaling, rows.names)
+    values, axes = _all_axes(crossprod.root / sizes, crossprod.count, centring is True)
     most = rank_ if rank is None else rank
     count = len(values) if most is None else min(len(values), whole_number(most, "rank"))
     if tol is not None:
@@ -117,9 +117,9 @@ def prcomp(
     return PrincipalComponents(
         call,
         rows,
-        values / np.sqrt(max(cloud.count - 1, 1)),
+        values / np.sqrt(max(crossprod.count - 1, 1)),
         axes[:, :count].copy(),
-        None if centring is False else cloud.means,
+        None if centring is False else crossprod.means,
         None if scaling is False else sizes,
         flag(retx, "retx"),
     )
@@ -136,15 +136,15 @@ def _numeric_variables(
     return rows
 
 
-def _cloud(rows: AnyData) -> Cloud:
+def _crossprod(rows: AnyData) -> CrossProducts:
     if not rows.is_wide:
-        return Cloud.of_triangle(
+        return CrossProducts.of_triangle(
             rows.reduce(lambda part: part.triangle_of(part.predictors.rows()), Triangle.merge)
         )
-    cloud = Cloud.of_rows(rows.predictors.rows())
-    if not np.isfinite(cloud.norms).all():
+    crossprod = CrossProducts.of_rows(rows.predictors.rows())
+    if not np.isfinite(crossprod.norms).all():
         raise InputError("The values of 'x' are too large for floating point. Rescale them.")
-    return cloud
+    return crossprod
 
 
 def _all_axes(root: Floats, rows: int, centred: bool) -> tuple[Floats, Floats]:

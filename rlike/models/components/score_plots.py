@@ -201,8 +201,8 @@ def corrplot(
     (10, 2)
     """
     fit = regression_fit(object, "corrplot")
-    positions, names = two_components(comps, "comps", fit.ncomp), fit.recipe.names
-    x = fit.cloud.columns(slice(len(names))).divided(fit.solution.scale)
+    positions, names = two_components(comps, "comps", fit.ncomp), fit.estimator.names
+    x = fit.crossprod.columns(slice(len(names))).divided(fit.solution.scale)
     scores = x.root @ fit.solution.directions.projection[:, positions]
     with np.errstate(invalid="ignore"):
         correlations = (x.root / x.norms).T @ (scores / np.linalg.norm(scores, axis=0))

@@ -29,20 +29,20 @@ _FEW_OF = 5
 
 
 @dataclass(frozen=True)
-class Cloud:
-    """`count` rows, as a `root` whose cross-products are those of the rows about `means`."""
+class CrossProducts:
+    """The cross-products of `count` rows about `means`, held as a `root` R with R'R equal to them."""
 
     root: Floats
     means: Floats
     count: int
 
     @staticmethod
-    def of_triangle(triangle: Triangle) -> "Cloud":
-        return Cloud(triangle.factor, triangle.means, triangle.count)
+    def of_triangle(triangle: Triangle) -> "CrossProducts":
+        return CrossProducts(triangle.factor, triangle.means, triangle.count)
 
     @staticmethod
-    def of_rows(rows: Rows) -> "Cloud":
-        return Cloud.of_triangle(untriangulated(rows))
+    def of_rows(rows: Rows) -> "CrossProducts":
+        return CrossProducts.of_triangle(untriangulated(rows))
 
     @cached_property
     def norms(self) -> Floats:
@@ -53,18 +53,20 @@ class Cloud:
         """The length that each column's rounding errors may have had before it was centred."""
         return np.asarray(4 * _EPSILON * np.sqrt(self.count) * np.abs(self.means))
 
-    def columns(self, span: slice) -> "Cloud":
-        return Cloud(self.root[:, span], self.means[span], self.count)
+    def columns(self, span: slice) -> "CrossProducts":
+        return CrossProducts(self.root[:, span], self.means[span], self.count)
 
-    def about(self, centre: Floats) -> "Cloud":
-        """With cross-products about `centre`."""
-        return Cloud(np.vstack([self.root, np.sqrt(self.count) * (self.means - centre)]), centre, self.count)
+    def about(self, centre: Floats) -> "CrossProducts":
+        """The cross-products of the same rows about `centre`."""
+        return CrossProducts(
+            np.vstack([self.root, np.sqrt(self.count) * (self.means - centre)]), centre, self.count
+        )
 
-    def divided(self, scale: Floats | float) -> "Cloud":
-        return Cloud(self.root / scale, self.means / scale, self.count)
+    def divided(self, scale: Floats | float) -> "CrossProducts":
+        return CrossProducts(self.root / scale, self.means / scale, self.count)
 
     def residual_squares(self, coefficients: Floats) -> Floats:
-        """Responses by models, for coefficients of shape (intercept and slopes, responses, models)."""
+        """The RSS by response and model, for coefficients indexed by term, response and model."""
         width, shape = len(coefficients) - 1, coefficients.shape[1:]
         fitted = (self.root[:, :width] @ coefficients[1:].reshape(width, -1)).reshape(len(self.root), *shape)
         spread = ((self.root[:, width:, None] - fitted) ** 2).sum(axis=0)
@@ -78,7 +80,7 @@ class Cloud:
 
 @dataclass(frozen=True)
 class Directions:
-    """A column for each component. The scores, X `projection`, are orthogonal and have these `lengths`."""
+    """The components, a column each. The scores are X times `projection`, and have these `lengths`."""
 
     projection: Floats
     loadings: Floats
@@ -156,15 +158,15 @@ def _signs(vectors: Floats) -> Floats:
     return np.asarray(np.copysign(1.0, vectors[largest, np.arange(len(largest))]))
 
 
-def _noise(x: Cloud) -> Floats:
-    """A score X r is rounding error if it is no longer than r times these."""
+def _noise(x: CrossProducts) -> Floats:
+    """The rounding error of each column. A score X r that is no longer than r times these is zero."""
     varies = x.norms > 0
     # Unless each column keeps its own digits, all carry the rounding error of the longest.
     shared = 4 * _EPSILON * x.norms.max() * (~varies if _is_graded(x.root) else 1.0)
     return np.asarray(_CANCELLED * x.norms + x.rounding * varies + shared)
 
 
-def swamped_columns(x: Cloud, found: int) -> Bools:
+def swamped_columns(x: CrossProducts, found: int) -> Bools:
     """The columns in far smaller units than the rest, if x in equal units has over `found` components."""
     varies = x.norms > x.rounding
     small: Bools = varies & (x.norms < _GRADED * x.norms.max())
@@ -175,7 +177,7 @@ def swamped_columns(x: Cloud, found: int) -> Bools:
     return small if rank > found else np.zeros_like(small)
 
 
-def principal_directions(x: Cloud, y: Floats, count: int) -> Directions:
+def principal_directions(x: CrossProducts, y: Floats, count: int) -> Directions:
     """Up to `count` components of principal components regression, stopping at the rank."""
     lengths, axes = principal_axes(x.root, count)
     real = lengths > column_norms(_noise(x)[:, None] * axes)
@@ -183,7 +185,7 @@ def principal_directions(x: Cloud, y: Floats, count: int) -> Directions:
     return Directions(axes, axes, y.T @ (x.root @ axes / lengths) / lengths, lengths)
 
 
-def partial_directions(x: Cloud, y: Floats, count: int, simpls: bool = False) -> Directions:
+def partial_directions(x: CrossProducts, y: Floats, count: int, simpls: bool = False) -> Directions:
     """Up to `count` components of partial least squares, stopping at the rank.
 
     X is never deflated (Dayal and MacGregor 1997), and weights and scores are both orthogonalized again

@@ -9,8 +9,8 @@ from rlike.arguments import match_option, whole_number
 from rlike.arrays import Floats, Ints
 from rlike.design.model_data import AnyData
 from rlike.errors import InputError, warn
-from rlike.models.components.recipe import Recipe, predictions
-from rlike.models.components.solver import Cloud
+from rlike.models.components.estimator import ComponentsEstimator, predictions
+from rlike.models.components.solver import CrossProducts
 from rlike.numerics.blocks import Rows
 from rlike.resampling.assignment import dealt_folds
 from rlike.resampling.folds import Folds, Sample
@@ -63,7 +63,7 @@ def _listed_codes(n: int, segments: Sequence[object]) -> Ints:
 
 @dataclass(frozen=True)
 class HeldOut:
-    """Responses by models, from one component on.
+    """The cross-validated sums of squares, by response and model, from one component on.
 
     `press` and `total` sum the held-out errors, squared and as they are. `adjustment` is the mean squared
     error of the segments' fits on all rows, which adjCV needs (Mevik and Cederkvist 2004).
@@ -76,37 +76,41 @@ class HeldOut:
 
 
 class Splitter:
-    """The clouds of all rows and of each side of each segment: from triangles, or from wide rows."""
+    """Gives the cross-products of all rows, and of both sides of each segment."""
 
     def __init__(self, data: AnyData, segments: Segments) -> None:
         # As in R, terms such as spline knots are learned once, from all rows.
         self._folds, self._segments = Folds(data, segments.codes, relearn=False), segments
         self._rows = np.hstack([data.predictors.dense(), data.responses]) if data.is_wide else None
-        self.whole = Cloud.of_rows(data.rows()) if data.is_wide else Cloud.of_triangle(self._folds.whole)
+        self.whole = (
+            CrossProducts.of_rows(data.rows())
+            if data.is_wide
+            else CrossProducts.of_triangle(self._folds.whole)
+        )
 
-    def held_out(self, recipe: Recipe, ncomp: int) -> HeldOut:
-        sums = np.zeros((3, len(self.whole.means) - len(recipe.names), ncomp))
-        for sample, coefficients in self._fits(recipe, ncomp):
-            test = self._cloud(sample)
+    def held_out(self, estimator: ComponentsEstimator, ncomp: int) -> HeldOut:
+        sums = np.zeros((3, len(self.whole.means) - len(estimator.names), ncomp))
+        for sample, coefficients in self._fits(estimator, ncomp):
+            test = self._crossprod(sample)
             sums[0] += test.residual_squares(coefficients)
             sums[1] += test.count * test.mean_residuals(coefficients)
             sums[2] += test.count * self.whole.residual_squares(coefficients)
         return HeldOut(self._segments, sums[0], sums[1], sums[2] / self.whole.count**2)
 
-    def predictions(self, recipe: Recipe, ncomp: int) -> Floats:
-        """Rows by responses by models, each row from the fit that left out its segment."""
-        predicted = np.empty((self.whole.count, len(self.whole.means) - len(recipe.names), ncomp))
-        for test, coefficients in self._fits(recipe, ncomp):
+    def predictions(self, estimator: ComponentsEstimator, ncomp: int) -> Floats:
+        """Each row's prediction by the fit that left out its segment, by row, response and model."""
+        predicted = np.empty((self.whole.count, len(self.whole.means) - len(estimator.names), ncomp))
+        for test, coefficients in self._fits(estimator, ncomp):
             predicted[test.rows] = predictions(test.data.predictors, coefficients)
         return predicted
 
-    def _fits(self, recipe: Recipe, ncomp: int) -> Iterator[tuple[Sample, Floats]]:
+    def _fits(self, estimator: ComponentsEstimator, ncomp: int) -> Iterator[tuple[Sample, Floats]]:
         def fitted(fold: int, train: Sample, test: Sample) -> tuple[Sample, Floats]:
-            return test, recipe.solve(self._cloud(train), ncomp).coefficients(np.arange(1, ncomp + 1))
+            return test, estimator.solve(self._crossprod(train), ncomp).coefficients(np.arange(1, ncomp + 1))
 
         return self._folds.map(fitted)
 
-    def _cloud(self, sample: Sample) -> Cloud:
+    def _crossprod(self, sample: Sample) -> CrossProducts:
         if self._rows is None:
-            return Cloud.of_triangle(sample.triangle)
-        return Cloud.of_rows(Rows.of(self._rows[sample.rows]))
+            return CrossProducts.of_triangle(sample.triangle)
+        return CrossProducts.of_rows(Rows.of(self._rows[sample.rows]))

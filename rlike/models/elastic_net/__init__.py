@@ -1,1 +1,1 @@
-"""glmnet: from its arguments to a fitted path. The solvers are in rlike.numerics.elastic_net."""
+"""glmnet and cv_glmnet: elastic-net paths and their cross-validation."""

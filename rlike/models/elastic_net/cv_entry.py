@@ -15,7 +15,7 @@ from rlike.fits.formula_or_matrix import record_fit_call
 from rlike.models.elastic_net.cv_fit import CvGlmnet
 from rlike.models.elastic_net.cv_refits import Refits
 from rlike.models.elastic_net.cv_scoring import Scoring
-from rlike.models.elastic_net.entry import glmnet, read_rows, recipe_of
+from rlike.models.elastic_net.entry import estimator_of, glmnet, read_rows
 from rlike.models.elastic_net.fit import fit_path
 from rlike.resampling.folds import Folds, fold_codes
 
@@ -110,27 +110,27 @@ def cv_glmnet(
     given = locals()
     call = record_fit_call(cv_glmnet, given, _DOTS)
     model, rows = read_rows(given)
-    recipe = recipe_of(given, model, rows)
-    if recipe.settings.nlambda < 2 if lambda_ is None else np.size(lambda_) < 2:
+    estimator = estimator_of(given, model, rows)
+    if estimator.settings.nlambda < 2 if lambda_ is None else np.size(lambda_) < 2:
         raise InputError("Cross-validation needs more than one value of lambda.")
     by_step = match_option(alignment, "alignment", ("lambda", "fraction")) == "fraction"
     if by_step and lambda_ is not None:
         warn("alignment='fraction' has no effect when 'lambda_' is given.")
-    gammas = _gammas(gamma) if recipe.relax else (1.0,)
-    measure = recipe.family.measure(type_measure)
+    gammas = _gammas(gamma) if estimator.relax else (1.0,)
+    measure = estimator.family.measure(type_measure)
     folds = Folds(rows, fold_codes(rows, nfolds, foldid), relearn=False)
     grouped = _is_grouped(measure, grouped, rows.n, folds.count)
 
-    refits = Refits(recipe, folds, parallel)
+    refits = Refits(estimator, folds, parallel)
     options = {name: value for name, value in call.options.items() if name not in _OWN}
     path_call = replace(call.changed(drop=_OWN), function="glmnet", fitter=glmnet, options=options)
-    fit = fit_path(recipe, rows, path_call, refits.whole)
+    fit = fit_path(estimator, rows, path_call, refits.whole)
     scored = gammas if 1 in gammas else (*gammas, 1.0)
     scoring = Scoring(refits, fit.lambda_, scored, measure, by_step, grouped, keep)
     with np.errstate(over="ignore"):
         curves, kept = scoring.run()
     by_gamma = dict(zip(scored, curves, strict=True))
-    return CvGlmnet(call, rows, fit, recipe.family.title(measure), by_gamma, gammas, kept, folds.codes)
+    return CvGlmnet(call, rows, fit, estimator.family.title(measure), by_gamma, gammas, kept, folds.codes)
 
 
 _DOTS = tuple(

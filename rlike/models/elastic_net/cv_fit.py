@@ -127,18 +127,18 @@ class CvGlmnet(Tunable):
         if self._kept is None:
             return None
         fit = self.glmnet_fit
-        steps, family = step_labels(fit.dim[1]), fit._recipe.family
+        steps, family = step_labels(fit.dim[1]), fit._estimator.family
         rows = fit.model_data.index
         tables = [as_rows(by_model(eta.copy(), rows, steps, family, False), rows) for eta in self._kept]
         return (
             dict(zip(map(_gamma_label, self._curves), tables, strict=True))
-            if fit._recipe.relax
+            if fit._estimator.relax
             else tables[0]
         )
 
     @property
     def relaxed(self) -> RelaxedChoices | None:
-        if not self.glmnet_fit._recipe.relax:
+        if not self.glmnet_fit._estimator.relax:
             return None
         best, simple = self._chosen
         places = [(step + 1, self._gammas.index(gamma) + 1) for gamma, step in self._chosen]
@@ -190,11 +190,11 @@ class CvGlmnet(Tunable):
                 ]
             )
         columns = ("Gamma", "Index", "Lambda", "Index", "Measure", "SE", "Nonzero")
-        first = 0 if self.glmnet_fit._recipe.relax else 2
+        first = 0 if self.glmnet_fit._estimator.relax else 2
         yield from anova_sections(np.array(rows)[:, first:], _RULES, columns[first:], digits)
 
     def _at(self, s: object, gamma: object) -> tuple[Any, Any]:
-        """Names become numbers. As in R, a named λ brings the gamma that was chosen with it."""
+        """The penalty and gamma that `s` and `gamma` name. As in R, a named λ brings its own gamma."""
         by_lambda = None
         if isinstance(s, str):
             s = match_option(s.replace("_", "."), "s", ("lambda.1se", "lambda.min"))

@@ -7,8 +7,15 @@ from typing import TypeAlias
 import numpy as np
 
 from rlike.errors import warn
-from rlike.models.elastic_net.recipe import R_COVARIANCE_COLUMNS, Arrays, Paths, Recipe, Source, shortfall
-from rlike.models.elastic_net.solver.problem import Ending
+from rlike.models.elastic_net.estimator import (
+    R_COVARIANCE_COLUMNS,
+    Arrays,
+    GlmnetEstimator,
+    Paths,
+    Source,
+    shortfall,
+)
+from rlike.models.elastic_net.solver.problem import StopReason
 from rlike.resampling.folds import Folds, Sample
 
 Refit: TypeAlias = tuple[int, Sample, Paths]
@@ -24,20 +31,20 @@ _MOST_THREADS = 4
 class Refits:
     """Yields each fold's number, held-out rows and paths. `whole` is the source for the fit to all rows."""
 
-    def __init__(self, recipe: Recipe, folds: Folds, parallel: bool | None) -> None:
+    def __init__(self, estimator: GlmnetEstimator, folds: Folds, parallel: bool | None) -> None:
         from rlike.models.elastic_net.solver.covariance import Moments
 
-        self.recipe, self.folds, self._threads = recipe, folds, 1
+        self.estimator, self.folds, self._threads = estimator, folds, 1
         self._moments: list[Moments] = []
         self._arrays: Arrays | None = None
         self.whole: Source
         data = folds.data
-        if not recipe.uses_triangle(data):
-            self._arrays = Arrays.of(recipe.family, data)
-            self.whole = recipe.source(Sample(data), data, self._arrays)
+        if not estimator.uses_triangle(data):
+            self._arrays = Arrays.of(estimator.family, data)
+            self.whole = estimator.source(Sample(data), data, self._arrays)
             # The user's own filter may not be safe on threads.
             if parallel or (
-                parallel is None and self._arrays.matrix.size > _CELLS_FOR_THREADS and not recipe.exclude
+                parallel is None and self._arrays.matrix.size > _CELLS_FOR_THREADS and not estimator.exclude
             ):
                 self._threads = min(os.cpu_count() or 1, _MOST_THREADS)
         elif folds.count <= _MOST_TOGETHER and len(data.names) < R_COVARIANCE_COLUMNS:
@@ -49,8 +56,8 @@ class Refits:
     def __iter__(self) -> Iterator[Refit]:
         warned = False
         for fold, test, paths in self.folds.map(self._refit, threads=self._threads):
-            if paths.path.ending is not Ending.COMPLETE and not warned:
-                reason = shortfall(paths.path, self.recipe.settings)
+            if paths.path.stop_reason is not StopReason.COMPLETE and not warned:
+                reason = shortfall(paths.path, self.estimator.settings)
                 warn(
                     f"Without fold {fold + 1} the path ends early, so the errors past there are NaN: {reason}"
                 )
@@ -58,7 +65,7 @@ class Refits:
             yield fold, test, paths
 
     def _refit(self, fold: int, train: Sample, test: Sample) -> Refit:
-        recipe, folds = self.recipe, self.folds
+        estimator, folds = self.estimator, self.folds
         arrays = self._arrays and self._arrays.only(train.rows)
-        source = self._moments[fold] if self._moments else recipe.source(train, folds.data, arrays)
-        return fold, test, recipe.fit(source, train, folds.data.n - folds.sizes.item(fold), folds.carry_on)
+        source = self._moments[fold] if self._moments else estimator.source(train, folds.data, arrays)
+        return fold, test, estimator.fit(source, train, folds.data.n - folds.sizes.item(fold), folds.carry_on)

@@ -10,10 +10,10 @@ from rlike.arrays import Bools, Floats
 from rlike.design.model_data import AnyData
 from rlike.errors import InputError
 from rlike.models.elastic_net.cv_refits import Refits
+from rlike.models.elastic_net.estimator import Paths
 from rlike.models.elastic_net.families import area_under_curve
-from rlike.models.elastic_net.recipe import Paths
 from rlike.models.elastic_net.results import Models, linear_predictor, widened
-from rlike.models.elastic_net.solver.problem import Ending, Path
+from rlike.models.elastic_net.solver.problem import Path, StopReason
 from rlike.resampling.error_curves import curve_by_fold, curve_by_row, total_loss
 from rlike.resampling.held_out import ErrorCurve
 
@@ -27,7 +27,7 @@ class Scores(NamedTuple):
 
 @dataclass(frozen=True)
 class Scoring:
-    """As in R, each fold follows its own λ sequence, and is read off at `lambdas` or at the same steps."""
+    """Scores the folds. As in R, each has its own λ sequence, read off at `lambdas` or by step."""
 
     refits: Refits
     lambdas: Floats
@@ -38,13 +38,15 @@ class Scoring:
     keep: bool
 
     def run(self) -> Scores:
-        folds, recipe = self.refits.folds, self.refits.recipe
-        data, family = folds.data, recipe.family
+        folds, estimator = self.refits.folds, self.refits.estimator
+        data, family = folds.data, estimator.family
         units = folds.count if self.grouped else data.n
         losses = np.zeros((len(self.gammas), units, len(self.lambdas)))
         classes = len(family.classes) if family.is_multinomial else 1
         kept = np.empty((len(self.gammas), data.n, len(self.lambdas), classes)) if self.keep else None
-        by_triangle = recipe.uses_triangle(data) and self.measure != "mae" and self.grouped and not self.keep
+        by_triangle = (
+            estimator.uses_triangle(data) and self.measure != "mae" and self.grouped and not self.keep
+        )
         unknown = np.zeros((len(self.gammas), len(self.lambdas)), bool)
         for fold, test, paths in self.refits:
             for at, gamma in enumerate(self.gammas):
@@ -67,7 +69,7 @@ class Scoring:
         """The penalties at which a fold has no model, because it passed `pmax` or did not converge."""
         own, steps = paths.path.lambdas, np.arange(len(self.lambdas))
         lacking = paths.lacks_refit(own.take(steps, mode="clip") if self.by_step else self.lambdas, gamma)
-        if paths.path.ending is Ending.COMPLETE:
+        if paths.path.stop_reason is StopReason.COMPLETE:
             return lacking
         return lacking | (steps >= len(own) if self.by_step else self.lambdas < own[-1])
 
@@ -78,11 +80,11 @@ class Scoring:
         return Models(path, path.intercepts[steps], path.slopes[steps])
 
     def _losses(self, test: AnyData, eta: Floats) -> Floats:
-        """The fold's total, or each row's."""
+        """The losses of a fold's held-out rows: their total, or one for each row."""
         if self.measure == "auc":
             weights = np.ones(test.n) if test.weights is None else test.weights
             return area_under_curve(test.y, weights, eta[..., 0]) * float(weights.sum())
-        losses = self.refits.recipe.family.losses(self.measure, test.responses, eta)
+        losses = self.refits.estimator.family.losses(self.measure, test.responses, eta)
         return total_loss(test, losses) if self.grouped else losses
 
     def _curve(self, losses: Floats) -> ErrorCurve:
@@ -97,4 +99,4 @@ class Scoring:
                 "'auc' needs at least two folds that hold both classes. Lower 'nfolds', or spread each class "
                 "over the folds with 'foldid'."
             )
-        return curve_by_fold(folds, losses, say=folds.weights * has_area)
+        return curve_by_fold(folds, losses, fold_weights=folds.weights * has_area)

@@ -13,9 +13,9 @@ from rlike.design.scope import Environment
 from rlike.design.specification import FormulaLike, RowArgument
 from rlike.fits.formula_or_matrix import record_fit_call, specification_of
 from rlike.models.elastic_net import inputs, options
+from rlike.models.elastic_net.estimator import GlmnetEstimator
 from rlike.models.elastic_net.families import Family, family_name
 from rlike.models.elastic_net.fit import Glmnet, fit_path
-from rlike.models.elastic_net.recipe import Recipe
 from rlike.models.elastic_net.solver.problem import Penalty
 
 
@@ -125,7 +125,7 @@ def glmnet(
     given = locals()
     call = record_fit_call(glmnet, given)
     model, rows = read_rows(given)
-    return fit_path(recipe_of(given, model, rows), rows, call)
+    return fit_path(estimator_of(given, model, rows), rows, call)
 
 
 def read_rows(given: Mapping[str, Any]) -> tuple[Family, AnyData]:
@@ -135,7 +135,7 @@ def read_rows(given: Mapping[str, Any]) -> tuple[Family, AnyData]:
     return inputs.from_matrix(family, given["x"], given["y"], given["weights"], given["offset"], True)
 
 
-def recipe_of(given: Mapping[str, Any], family: Family, data: AnyData) -> Recipe:
+def estimator_of(given: Mapping[str, Any], family: Family, data: AnyData) -> GlmnetEstimator:
     """Checks the arguments of glmnet, which `given` holds by name."""
     names = data.names
     penalty = Penalty(
@@ -166,6 +166,6 @@ def recipe_of(given: Mapping[str, Any], family: Family, data: AnyData) -> Recipe
     updates = match_option(given["type_gaussian"] or "naive", "type_gaussian", ("covariance", "naive"))
     maxp = None if given["maxp"] is None else whole_number(given["maxp"], "maxp", 0)
     relax = flag(given["relax"], "relax")
-    return Recipe(
+    return GlmnetEstimator(
         family, settings, exclude if callable(exclude) else None, updates == "covariance", relax, maxp
     )

@@ -35,7 +35,7 @@ _FEW_IN_CLASS = 8
 
 @dataclass(frozen=True, slots=True)
 class Family:
-    """Linear predictors are rows by models by classes, with one class for all but the multinomial."""
+    """A glmnet family. Linear predictors are by row, model and class; only the multinomial has classes."""
 
     name: str
     classes: tuple[str, ...] = ()
@@ -82,7 +82,7 @@ class Family:
         return _with_shares(self.name, test, np.eye(len(self.classes))[codes], test.weights)
 
     def losses(self, measure: str, y: Floats, eta: Floats) -> Floats:
-        """Rows by models, for a coded response `y` of rows by classes."""
+        """The loss by row and model, for a coded response `y` of rows by classes."""
         observed, means = y[:, None], self.mean(eta)
         if self.name == "binomial":
             observed, means = (np.concatenate([1 - share, share], axis=-1) for share in (observed, means))

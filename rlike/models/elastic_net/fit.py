@@ -19,9 +19,9 @@ from rlike.design.sources import is_partitioned
 from rlike.errors import ArgumentError, InputError, warn
 from rlike.fits.rules import PredictionRule
 from rlike.models.elastic_net import inputs, results
-from rlike.models.elastic_net.recipe import Paths, Recipe, Source, shortfall
+from rlike.models.elastic_net.estimator import GlmnetEstimator, Paths, Source, shortfall
 from rlike.models.elastic_net.solutions import SEPARATED, Solutions
-from rlike.models.elastic_net.solver.problem import Ending
+from rlike.models.elastic_net.solver.problem import StopReason
 from rlike.models.elastic_net.tuning import path_tuning
 from rlike.progress import progress
 from rlike.reports.anova_table import anova_sections
@@ -40,18 +40,20 @@ if TYPE_CHECKING:
 PREDICTION_TYPES = ("link", "response", "coefficients", "nonzero", "class")
 
 
-def fit_path(recipe: Recipe, data: AnyData, call: Call, source: "Source | None" = None) -> "Glmnet":
-    with progress("glmnet", 1 + recipe.relax) as advance:
+def fit_path(
+    estimator: GlmnetEstimator, data: AnyData, call: Call, source: "Source | None" = None
+) -> "Glmnet":
+    with progress("glmnet", 1 + estimator.relax) as advance:
         rows = Sample(data)
-        paths = recipe.fit(source or recipe.source(rows, data), rows, data.n, advance)
+        paths = estimator.fit(source or estimator.source(rows, data), rows, data.n, advance)
     path, relaxed = paths
-    if path.ending is not Ending.COMPLETE:
-        warn(f"Only the solutions for larger lambdas are returned: {shortfall(path, recipe.settings)}")
-    if relaxed and relaxed.ending is not Ending.COMPLETE:
+    if path.stop_reason is not StopReason.COMPLETE:
+        warn(f"Only the solutions for larger lambdas are returned: {shortfall(path, estimator.settings)}")
+    if relaxed and relaxed.stop_reason is not StopReason.COMPLETE:
         warn("Some unpenalized refits did not converge, and are left out of the relaxed path. Lower maxp.")
-    if recipe.family.classes and path.lambdas[-1] == 0 and path.dev_ratio[-1] > SEPARATED:
+    if estimator.family.classes and path.lambdas[-1] == 0 and path.dev_ratio[-1] > SEPARATED:
         warn("The classes are completely separated, so the slopes at lambda = 0 do not converge.")
-    return Glmnet(call, data, paths, recipe)
+    return Glmnet(call, data, paths, estimator)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +70,7 @@ class Glmnet(Tunable):
     """
 
     _paths: Paths
-    _recipe: Recipe
+    _estimator: GlmnetEstimator
 
     _default_digits: ClassVar[int] = 4
 
@@ -81,7 +83,7 @@ class Glmnet(Tunable):
     def a0(self) -> Labelled:
         """The intercepts."""
         intercepts, steps = self._paths.path.intercepts, results.step_labels(len(self._paths.path.lambdas))
-        if self._recipe.family.is_multinomial:
+        if self._estimator.family.is_multinomial:
             return pd.DataFrame(intercepts.T, self.classnames, steps)
         return series(intercepts[:, 0], steps)
 
@@ -91,7 +93,11 @@ class Glmnet(Tunable):
         path = self._paths.path
         slopes = results.widened(path, path.intercepts, path.slopes, len(self.model_data.names))[1:]
         return results.by_model(
-            slopes, self.model_data.names, results.step_labels(len(path.lambdas)), self._recipe.family, False
+            slopes,
+            self.model_data.names,
+            results.step_labels(len(path.lambdas)),
+            self._estimator.family,
+            False,
         )
 
     @property
@@ -102,7 +108,7 @@ class Glmnet(Tunable):
     @property
     def dfmat(self) -> pd.DataFrame | None:
         """A multinomial model's number of variables in each class."""
-        if not self._recipe.family.is_multinomial:
+        if not self._estimator.family.is_multinomial:
             return None
         counts = np.count_nonzero(self._paths.path.slopes, axis=2)
         return pd.DataFrame(counts.T, self.classnames, results.step_labels(len(counts)))
@@ -128,9 +134,9 @@ class Glmnet(Tunable):
     def jerr(self) -> int:
         """0, or as in R -k if λ number k did not converge and -10000 - k if it passed `pmax`."""
         path = self._paths.path
-        if path.ending is Ending.COMPLETE:
+        if path.stop_reason is StopReason.COMPLETE:
             return 0
-        return -len(path.lambdas) - (10_001 if path.ending is Ending.PAST_PMAX else 1)
+        return -len(path.lambdas) - (10_001 if path.stop_reason is StopReason.PAST_PMAX else 1)
 
     @property
     def offset(self) -> bool:  # type: ignore[override]
@@ -143,7 +149,7 @@ class Glmnet(Tunable):
 
     @property
     def classnames(self) -> list[str] | None:
-        return list(self._recipe.family.classes) or None
+        return list(self._estimator.family.classes) or None
 
     @property
     def relaxed(self) -> "Glmnet | None":
@@ -247,7 +253,7 @@ class Glmnet(Tunable):
         -------
         A Series for one penalty, or a DataFrame with a column for each. "nonzero" gives R's column numbers.
         """
-        kind, family = match_option(type, "type", PREDICTION_TYPES), self._recipe.family
+        kind, family = match_option(type, "type", PREDICTION_TYPES), self._estimator.family
         again = inputs.Resupplied(x, y, weights, offset, penalty_factor, lower_limits, upper_limits)
         models = self._models(s, exact, gamma, again)
         if kind == "coefficients":
@@ -272,12 +278,12 @@ class Glmnet(Tunable):
     def _rule(
         self, s: ArrayLike | Mapping[str, float] | None = None, exact: bool = False, *, gamma: float = 1.0
     ) -> PredictionRule:
-        return results.rule_of(self._models(s, exact, gamma), self._recipe.family)
+        return results.rule_of(self._models(s, exact, gamma), self._estimator.family)
 
     def _coefficients(self, models: results.Models) -> Labelled:
         values = results.widened(models.path, models.intercepts, models.slopes, len(self.model_data.names))
         return results.by_model(
-            values, (INTERCEPT, *self.model_data.names), models.labels, self._recipe.family
+            values, (INTERCEPT, *self.model_data.names), models.labels, self._estimator.family
         )
 
     def _models(
@@ -290,7 +296,7 @@ class Glmnet(Tunable):
             raise ArgumentError(
                 "The original arguments are for a refit. Pass exact=True, or 'newx' for new rows."
             )
-        paths, recipe, data = self._paths, self._recipe, self.model_data
+        paths, estimator, data = self._paths, self._estimator, self.model_data
         if s is None:
             path = paths.blended(share)
             intercepts, slopes = path.intercepts, path.slopes
@@ -299,11 +305,11 @@ class Glmnet(Tunable):
             return results.Models(path, intercepts, slopes, results.step_labels(len(path.lambdas)))
         wanted, labels = results.named_penalties(s)
         if exact and not np.isin(wanted, paths.path.lambdas).all():
-            recipe, data = again.applied(recipe, data) if again else (recipe, data)
-            recipe = recipe.with_lambdas(np.union1d(wanted, paths.path.lambdas)[::-1].copy())
-            refit = fit_path(recipe, data, self.call)
+            estimator, data = again.applied(estimator, data) if again else (estimator, data)
+            estimator = estimator.with_lambdas(np.union1d(wanted, paths.path.lambdas)[::-1].copy())
+            refit = fit_path(estimator, data, self.call)
             paths = (refit.relaxed or refit)._paths if paths.relaxed is None else refit._paths
-        path = Solutions(paths, recipe, data, share).covering(wanted)
+        path = Solutions(paths, estimator, data, share).covering(wanted)
         return results.Models(path, *path.at(wanted), labels)
 
     def tuning(self) -> Tuning:
@@ -311,7 +317,7 @@ class Glmnet(Tunable):
         return self._tuning(1.0)
 
     def _tuning(self, gamma: float, chosen: float | None = None) -> Tuning:
-        return path_tuning(self._paths, self._recipe, self.model_data, gamma, chosen)
+        return path_tuning(self._paths, self._estimator, self.model_data, gamma, chosen)
 
     @public
     def tidy(self, return_zeros: bool = False) -> pd.DataFrame:
@@ -326,7 +332,7 @@ class Glmnet(Tunable):
         -------
         A DataFrame with `term`, `step`, `estimate`, `lambda` and `dev.ratio`.
         """
-        return results.tidy(self._paths.path, self.model_data.names, self._recipe.family, return_zeros)
+        return results.tidy(self._paths.path, self.model_data.names, self._estimator.family, return_zeros)
 
     def glance(self) -> pd.DataFrame:
         """broom's one-row summary."""
@@ -366,7 +372,9 @@ class Glmnet(Tunable):
         if len(models.labels) > 1:
             raise InputError("augment() needs one penalty 's'. Name one, or let cv_glmnet() choose.")
         kind = match_option(type_predict, "type_predict", ("link", "response"))
-        return results.augmented(self.model_data, self._recipe.family, models, data, newdata, newoffset, kind)
+        return results.augmented(
+            self.model_data, self._estimator.family, models, data, newdata, newoffset, kind
+        )
 
     @public
     def plot(
@@ -410,4 +418,6 @@ class Glmnet(Tunable):
 
         path = self._models(None, gamma=gamma).path
         texts = (main, xlab, ylab)
-        return plot_path(path, self._recipe, self.model_data, xvar, label, sign_lambda, type_coef, texts, ax)
+        return plot_path(
+            path, self._estimator, self.model_data, xvar, label, sign_lambda, type_coef, texts, ax
+        )

@@ -1,4 +1,4 @@
-"""glmnet's rows: from a matrix, a sparse matrix or a formula; new ones; and ones given again for a refit."""
+"""Reads glmnet's rows from a matrix, a sparse matrix or a formula, for a fit, a prediction or a refit."""
 
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple, cast
@@ -18,8 +18,8 @@ from rlike.design.sparse import is_sparse, read_any, sparse_data
 from rlike.design.specification import Specification
 from rlike.errors import ArgumentError, InputError, listing
 from rlike.models.elastic_net import options
+from rlike.models.elastic_net.estimator import GlmnetEstimator
 from rlike.models.elastic_net.families import Family, coded
-from rlike.models.elastic_net.recipe import Recipe
 from rlike.pairing import paired
 
 if TYPE_CHECKING:
@@ -114,10 +114,10 @@ class Resupplied(NamedTuple):
     def is_given(self) -> bool:
         return any(part is not None for part in self)
 
-    def applied(self, recipe: Recipe, data: AnyData) -> tuple[Recipe, AnyData]:
-        names, penalty = data.names, recipe.settings.penalty
+    def applied(self, estimator: GlmnetEstimator, data: AnyData) -> tuple[GlmnetEstimator, AnyData]:
+        names, penalty = data.names, estimator.settings.penalty
         if any(part is not None for part in self[:4]):
-            data = self._rows(recipe, data)
+            data = self._rows(estimator, data)
         if self.penalty_factor is not None:
             penalty = penalty._replace(factor=options.factors(self.penalty_factor, names))
         if self.lower_limits is not None:
@@ -126,17 +126,21 @@ class Resupplied(NamedTuple):
             )
         if self.upper_limits is not None:
             penalty = penalty._replace(upper=options.limits(self.upper_limits, names, "upper_limits", np.inf))
-        return replace(recipe, settings=replace(recipe.settings, penalty=penalty)), data
+        return replace(estimator, settings=replace(estimator.settings, penalty=penalty)), data
 
-    def _rows(self, recipe: Recipe, old: AnyData) -> AnyData:
-        family, new = from_matrix(recipe.family.name, *self[:4], recipe.settings.intercept)
+    def _rows(self, estimator: GlmnetEstimator, old: AnyData) -> AnyData:
+        family, new = from_matrix(estimator.family.name, *self[:4], estimator.settings.intercept)
         parts = {"weights": (old.weights, new.weights), "offset": (old.offset, new.offset)}
         if lacking := [name for name, (had, has) in parts.items() if had is not None and has is None]:
             raise ArgumentError(
                 f"The fit had {listing(lacking)}. Pass that again with x and y, or pass none of them."
             )
         named = getattr(new.design, "named", True) and getattr(old.design, "named", True)
-        if family != recipe.family or len(new.names) != len(old.names) or (named and new.names != old.names):
+        if (
+            family != estimator.family
+            or len(new.names) != len(old.names)
+            or (named and new.names != old.names)
+        ):
             raise InputError(
                 "The 'x' and 'y' of a refit must have the fit's own columns, in order, and classes."
             )

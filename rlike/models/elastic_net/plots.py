@@ -18,14 +18,14 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from rlike.design.model_data import AnyData
-    from rlike.models.elastic_net.recipe import Recipe
+    from rlike.models.elastic_net.estimator import GlmnetEstimator
     from rlike.models.elastic_net.solver.problem import Path
     from rlike.resampling.held_out import ErrorCurve
 
 
 def plot_path(
     path: "Path",
-    recipe: "Recipe",
+    estimator: "GlmnetEstimator",
     data: "AnyData",
     xvar: str,
     label: bool,
@@ -36,14 +36,14 @@ def plot_path(
 ) -> "Figure":
     xvar = match_option(xvar, "xvar", ("lambda", "norm", "dev", "fraction", "df"))
     joined = match_option(type_coef, "type_coef", ("coef", "2norm")) == "2norm"
-    across, xlab = _path_axis(path, recipe, data, xvar, sign_lambda)
+    across, xlab = _path_axis(path, estimator, data, xvar, sign_lambda)
     curves = {"Coefficients": path.slopes[:, 0]}
     if joined:
         curves = {"Coefficient 2Norms": np.linalg.norm(path.slopes, axis=1)}
-    elif recipe.family.is_multinomial:
+    elif estimator.family.is_multinomial:
         curves = {
             f"Coefficients: Response {name}": path.slopes[:, k]
-            for k, name in enumerate(recipe.family.classes)
+            for k, name in enumerate(estimator.family.classes)
         }
     names = [data.names[column] for column in path.columns]
     figure, all_axes = panels(ax, len(curves))
@@ -53,7 +53,9 @@ def plot_path(
     return figure
 
 
-def _path_axis(path: "Path", recipe: "Recipe", data: "AnyData", xvar: str, sign: int) -> tuple[Floats, str]:
+def _path_axis(
+    path: "Path", estimator: "GlmnetEstimator", data: "AnyData", xvar: str, sign: int
+) -> tuple[Floats, str]:
     norms = np.abs(path.slopes).sum(axis=(1, 2))
     if xvar == "lambda":
         return _log_lambda(path.lambdas, sign)
@@ -63,7 +65,7 @@ def _path_axis(path: "Path", recipe: "Recipe", data: "AnyData", xvar: str, sign:
         return norms / (norms.max() or 1.0), "Shrinkage Fraction"
     if xvar == "dev":
         return path.dev_ratio, "Fraction Deviance Explained"
-    return recipe.degrees_of_freedom(path, data), "Degrees of Freedom"
+    return estimator.degrees_of_freedom(path, data), "Degrees of Freedom"
 
 
 def _log_lambda(lambdas: Floats, sign: int) -> tuple[Floats, str]:
@@ -83,7 +85,7 @@ def plot_errors(
     texts: Texts,
     ax: Target,
 ) -> "Figure":
-    """One curve has error bars. Several, by gamma, are lines with bands."""
+    """Plots one error curve with bars or, for several values of gamma, a line with a band for each."""
     across, xlab = _log_lambda(lambdas, sign_lambda)
     figure, axes = panel(ax)
     if len(curves) == 1:

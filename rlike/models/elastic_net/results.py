@@ -58,7 +58,7 @@ def widened(path: Path, intercepts: Floats, slopes: Floats, width: int) -> Float
 
 
 def linear_predictor(predictors: Predictors, models: Models) -> Floats:
-    """Rows by models by classes, with the offset."""
+    """The linear predictor, offset included, by row, model and class."""
     columns = models.path.columns
     flat = times_slopes(
         predictors, models.slopes.reshape(models.intercepts.size, len(columns)).T, None, columns
@@ -136,7 +136,7 @@ def classes(eta: Floats, rows: Labels, models: Sequence[str], family: Family) ->
 def augmented(
     rows: AnyData, family: Family, model: Models, data: object, newdata: object, newoffset: object, kind: str
 ) -> pd.DataFrame:
-    """With a `.fitted` for each class of a multinomial model. A sparse or unnamed matrix is not repeated."""
+    """The table of `augment`, with a `.fitted` for each class. A sparse or unnamed matrix is left out."""
     rule = rule_of(model, family, newoffset)
     newdata, predictors = rows_to_augment(rows, rule, newdata)
     eta = rule.compute(predictors)

@@ -7,8 +7,8 @@ import numpy as np
 from rlike.arrays import Floats
 from rlike.design.model_data import AnyData
 from rlike.errors import InputError
-from rlike.models.elastic_net.recipe import Paths, Recipe
-from rlike.models.elastic_net.solver.problem import Ending, Path
+from rlike.models.elastic_net.estimator import GlmnetEstimator, Paths
+from rlike.models.elastic_net.solver.problem import Path, StopReason
 from rlike.progress import progress
 from rlike.resampling.folds import Sample
 
@@ -27,7 +27,7 @@ class Solutions:
     """The models of a fit at the blend `gamma`."""
 
     paths: Paths
-    recipe: Recipe
+    estimator: GlmnetEstimator
     data: AnyData
     gamma: float = 1.0
 
@@ -35,7 +35,7 @@ class Solutions:
         """The path, with a step of its own for each wanted penalty that is beyond its ends."""
         path = self.paths.blended(self.gamma)
         beyond = wanted < path.lambdas[-1] * (1 - _END_SLACK)
-        if not self.recipe.settings.is_settled_above(path):
+        if not self.estimator.settings.is_settled_above(path):
             beyond |= wanted > path.lambdas[0] * (1 + _END_SLACK)
         if (lacking := self.paths.lacks_refit(wanted, self.gamma) & ~beyond).any():
             raise _no_refit(wanted[lacking][0], "did not converge")
@@ -48,16 +48,16 @@ class Solutions:
         """A new path that has these penalties, which are in increasing order, among its steps."""
         warm = self.paths.path.lambdas[0] * _WARM_RATIO ** np.arange(_MOST_WARM_STARTS)
         lambdas = np.union1d(wanted, warm[warm > wanted[0]])[::-1].copy()
-        # A relaxed recipe without refits beside its path is `fit.relaxed`, whose path is the refits.
-        is_refits = self.recipe.relax and self.paths.relaxed is None
-        recipe = replace(self.recipe, relax=is_refits or self.gamma != 1).with_lambdas(lambdas)
-        paths = _fit_to_the_end(recipe, self.data)
+        # A relaxed estimator without refits beside its path is `fit.relaxed`, whose path is the refits.
+        is_refits = self.estimator.relax and self.paths.relaxed is None
+        estimator = replace(self.estimator, relax=is_refits or self.gamma != 1).with_lambdas(lambdas)
+        paths = _fit_to_the_end(estimator, self.data)
         if paths is None:
             raise InputError(
                 f"s = {wanted[0]:g} is beyond the path, and the fit there did not converge within "
-                f"maxit={recipe.settings.maxit:,} passes. Raise maxit, or use a larger 's'."
+                f"maxit={estimator.settings.maxit:,} passes. Raise maxit, or use a larger 's'."
             )
-        if recipe.family.classes and wanted[0] == 0 and paths.path.dev_ratio[-1] > SEPARATED:
+        if estimator.family.classes and wanted[0] == 0 and paths.path.dev_ratio[-1] > SEPARATED:
             raise InputError("The classes are completely separated, so there is no finite fit at s = 0.")
         if paths.relaxed is None:
             return paths.path
@@ -66,17 +66,17 @@ class Solutions:
         return paths.relaxed if is_refits else paths.blended(self.gamma)
 
 
-def _fit_to_the_end(recipe: Recipe, data: AnyData) -> Paths | None:
-    """As near the optimum as `maxit` allows, and at least as near as the fit's own `thresh`; or else None."""
-    settings, rows = recipe.settings, Sample(data)
-    assert settings.given is not None
+def _fit_to_the_end(estimator: GlmnetEstimator, data: AnyData) -> Paths | None:
+    """Solves as near the optimum as `maxit` allows. None if that is short of the fit's own `thresh`."""
+    settings, rows = estimator.settings, Sample(data)
+    assert settings.user_lambdas is not None
     width = len(settings.allowed)
     # These only say where a path may stop.
     stopping = settings.stopping._replace(dfmax=width + 1, pmax=width)
-    source = recipe.source(rows, data)
+    source = estimator.source(rows, data)
     for thresh in [*(tight for tight in _TIGHT_THRESHOLDS if tight < settings.thresh), settings.thresh]:
-        attempt = replace(recipe, settings=replace(settings, stopping=stopping, thresh=thresh))
-        with progress("glmnet", 1 + recipe.relax) as advance:
+        attempt = replace(estimator, settings=replace(settings, stopping=stopping, thresh=thresh))
+        with progress("glmnet", 1 + estimator.relax) as advance:
             try:
                 paths = attempt.fit(source, rows, data.n, advance)
             except InputError:
@@ -84,8 +84,10 @@ def _fit_to_the_end(recipe: Recipe, data: AnyData) -> Paths | None:
                 if thresh == settings.thresh:
                     raise
                 continue
-        is_refitted = paths.relaxed is None or paths.relaxed.ending is Ending.COMPLETE
-        if len(paths.path.lambdas) == len(settings.given) and (is_refitted or thresh == settings.thresh):
+        is_refitted = paths.relaxed is None or paths.relaxed.stop_reason is StopReason.COMPLETE
+        if len(paths.path.lambdas) == len(settings.user_lambdas) and (
+            is_refitted or thresh == settings.thresh
+        ):
             return paths
     return None
 

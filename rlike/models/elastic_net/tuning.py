@@ -7,7 +7,7 @@ import numpy as np
 from rlike.arrays import Floats
 from rlike.design.model_data import AnyData
 from rlike.errors import InputError
-from rlike.models.elastic_net.recipe import Paths, Recipe, unwatched
+from rlike.models.elastic_net.estimator import GlmnetEstimator, Paths, unwatched
 from rlike.models.elastic_net.results import widened
 from rlike.models.elastic_net.solutions import Solutions
 from rlike.models.elastic_net.solver.problem import Path
@@ -15,9 +15,15 @@ from rlike.resampling.folds import Sample
 from rlike.resampling.tuning import Tuning
 
 
-def path_tuning(paths: Paths, recipe: Recipe, data: AnyData, gamma: float, chosen: float | None) -> Tuning:
-    solutions = Solutions(paths, recipe, data, gamma)
-    recipe, family, lambdas = replace(recipe, relax=gamma != 1), recipe.family, paths.path.lambdas.copy()
+def path_tuning(
+    paths: Paths, estimator: GlmnetEstimator, data: AnyData, gamma: float, chosen: float | None
+) -> Tuning:
+    solutions = Solutions(paths, estimator, data, gamma)
+    estimator, family, lambdas = (
+        replace(estimator, relax=gamma != 1),
+        estimator.family,
+        paths.path.lambdas.copy(),
+    )
     if family.is_multinomial:
         raise InputError("A multinomial model has coefficients for each class. Use cv_glmnet() and coef().")
 
@@ -27,7 +33,7 @@ def path_tuning(paths: Paths, recipe: Recipe, data: AnyData, gamma: float, chose
     def refit(sample: Sample, values: Floats) -> Floats:
         # Warm starts from the top of the path make a small penalty both fast and accurate.
         above = lambdas[lambdas > values.max()][::10]
-        again = recipe.with_lambdas(np.union1d(values, above)[::-1].copy())
+        again = estimator.with_lambdas(np.union1d(values, above)[::-1].copy())
         path = again.fit(again.source(sample, data), sample, data.n, unwatched).blended(gamma)
         return np.where(values < path.lambdas[-1], np.nan, flat(path, values))
 

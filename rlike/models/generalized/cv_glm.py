@@ -31,7 +31,7 @@ Cost: TypeAlias = Callable[[Floats, Floats], float]
 
 @dataclass(frozen=True, eq=False)
 class CrossValidatedGlm(Report):
-    """`delta` is the cross-validated cost, and then the same adjusted for the rows left out of each fit."""
+    """The result of cv_glm. `delta` is the cross-validated cost, then that cost adjusted for bias."""
 
     call: Call
     K: int
@@ -91,7 +91,7 @@ def cv_glm(
 
 
 def _check_data(data: object, fit: GeneralizedFit) -> None:
-    """The fit holds its rows, so `data` only has to agree."""
+    """Refuses `data` that is not the fit's. Nothing is read from it, since the fit holds its rows."""
     source, predictors = as_source(run_once(data)), fit.model_data.predictors
     index, sizes = source.index, {len(rows): rows for rows in (predictors.labels, predictors.index)}
     rows = sizes.get(len(index))

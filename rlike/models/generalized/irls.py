@@ -67,7 +67,7 @@ def glm_control(epsilon: float = 1e-8, maxit: int = 25, trace: bool = False) -> 
 
 
 def as_control(control: object, settings: Mapping[str, Any]) -> Control:
-    """`settings` that are not None replace those of `control`."""
+    """The checked `control`, in which any `settings` that are not None replace its own."""
     given = vars(control) if isinstance(control, Control) else {} if control is None else control
     if not isinstance(given, Mapping):
         raise ArgumentError("""'control' must be glm_control(maxit=50) or a dict such as {"maxit": 50}.""")
@@ -76,7 +76,7 @@ def as_control(control: object, settings: Mapping[str, Any]) -> Control:
 
 @dataclass(frozen=True)
 class Iterate:
-    """`solution` is the regression with the weights at `before`, None for R's start, which led to `plane`.
+    """The state after an iteration. `solution` is the regression weighted at `before`, or at R's start.
 
     `change` is that of the deviance in this step, which was halved if it is at a `boundary`.
     """
@@ -103,7 +103,7 @@ class Scoring:
     constrain: Callable[[LeastSquares], Plane] = Plane.of
 
     def fit(self, start: Plane | None = None) -> Iterate:
-        """R's iterations. If they go astray, again with steps that must descend, from ever safer starts."""
+        """Runs R's iterations. If they diverge, it tries steps that must descend, from ever safer starts."""
         best = None
         for first, descend in self._attempts(start):
             last, deviances = None, []
@@ -120,7 +120,7 @@ class Scoring:
         return best
 
     def refit(self, near: Plane) -> Iterate:
-        """A fit without `totals` from coefficients near it; if they prove not to be, from R's start."""
+        """Fits from nearby coefficients, or from R's start if that fails. It computes no `totals`."""
         for step in self._steps(near, forecast=True):
             if step.converged and not step.boundary:
                 return step

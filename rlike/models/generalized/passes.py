@@ -82,7 +82,7 @@ Regressand: TypeAlias = Callable[[Block], tuple[Floats, Floats]]
 
 
 class Means(NamedTuple):
-    """Some rows at some coefficients. `slope` is that of the mean in the linear predictor."""
+    """The fitted means of some rows. `slope` is their derivative in the linear predictor."""
 
     family: Family
     rows: Observed
@@ -92,7 +92,7 @@ class Means(NamedTuple):
 
     @staticmethod
     def of(family: Family, block: Block, plane: Plane | None) -> "Means":
-        """With no plane, at R's starting values, which come from the response."""
+        """The means at these coefficients or, given None, at R's starting values from the response."""
         _, rows, x, offset = block
         if plane is None:
             return Means.first(family, rows)
@@ -110,7 +110,7 @@ class Means(NamedTuple):
         return self.rows.weighted(self.family.distribution.deviances(self.rows, self.mu))
 
     def deviance(self) -> float:
-        """Infinite if any mean is impossible."""
+        """The deviance of these rows, which is infinite if any mean is impossible."""
         link, bounds = self.family.link_functions, self.family.distribution.bounds
         if link.limits != bounds and not (bounds[0] < self.mu.min() and self.mu.max() < bounds[1]):
             return math.inf
@@ -127,7 +127,7 @@ class Means(NamedTuple):
 
 
 class Totals(NamedTuple):
-    """`drift` is the most that the last step moved a row toward an infinite limit, in working residuals."""
+    """Sums over the rows. `drift` is the last step's largest move toward an infinite limit."""
 
     deviance: float = 0.0
     pearson: float = 0.0
@@ -147,7 +147,7 @@ class Model:
     layout: Layout
 
     def on(self, columns: Ints) -> "Model":
-        """With only these predictors, which are whole terms in order."""
+        """The same model with only these predictors, which are whole terms in order."""
         layout = self.layout
         terms = np.unique(layout.term_of[columns]).tolist()
         names = tuple(layout.names[at] for at in columns)
@@ -172,7 +172,7 @@ class Model:
         return [walk(within) for within in predictors.segments()]
 
     def triangle(self, part: AnyData, regress: Regressand) -> Triangle:
-        """That of the predictors and a column. `regress` gives the column and the weights of each block."""
+        """The weighted triangle of the predictors and a column. `regress` gives that and the weights."""
         x, rows, offset = self.predictors(part), observed(self.family, part), part.offset
 
         def fill(out: Floats, span: slice) -> Floats:

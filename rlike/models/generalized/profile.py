@@ -29,7 +29,7 @@ _BISECTIONS = 30
 
 
 def profile_intervals(fit: "GeneralizedFit", chosen: list[int], level: float) -> Floats:
-    """Where the signed root of the rise in deviance is a normal quantile, for these coefficients."""
+    """The limits at which the signed root of the rise in deviance is a normal quantile."""
     if not (fit.converged or fit.separation):
         raise InputError(
             "The fit did not converge, so it cannot be profiled. Raise 'maxit', or pass 'start'."

@@ -74,7 +74,7 @@ class _Suspects:
 def find_separation(
     scoring: Scoring, last: Iterate, drift: float, term_labels: tuple[str, ...]
 ) -> Separation | None:
-    """It takes no pass where the last step was small, as it is in a fit without separation."""
+    """The separation in a fit, or None. No rows are read if the last step was small."""
     if drift < _LEAST_DRIFT or last.before is None or np.isnan(scoring.model.family.link_functions.limits[0]):
         return None
     model, data, step = scoring.model, scoring.data, last.plane.minus(last.before)

@@ -19,7 +19,7 @@ from rlike.progress import progress
 
 @dataclass(frozen=True)
 class Submodels:
-    """`working` is a triangle of all the predictors, weighted near the submodels; each starts from it.
+    """Fits models made of some of the terms. Each starts from `working`, a weighted triangle of all.
 
     With None they start as in R, as they must where the estimates are infinite.
     """
@@ -29,7 +29,7 @@ class Submodels:
 
     @staticmethod
     def around(scoring: Scoring, columns: Ints, near: Plane | None) -> "Submodels":
-        """For models that add to these columns, whose coefficients are about `near`."""
+        """Prepares to fit models that add to these columns, whose coefficients are about `near`."""
         if scoring.model.family.is_least_squares:
             return Submodels(scoring, scoring.data.triangle())
         if near is None or len(near.slopes) != len(columns):

@@ -1,4 +1,4 @@
-"""The generics that R users meet with glm."""
+"""The generics `family` and `confint_default`."""
 
 import math
 from collections.abc import Iterable

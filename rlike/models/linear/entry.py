@@ -81,7 +81,7 @@ def lm(
 
 
 def fit_linear(kind: type[F], call: Call, specification: Specification, tol: float) -> F:
-    """Typed as the usual case of one response, so that users' code needs no narrowing."""
+    """Fits one response or several. It is typed for one, so that users' code needs no narrowing."""
     data = formula_data(specification)
     solution = fit_least_squares(data, tol)
     fit = (kind if len(data.response_names) == 1 else MultivariateFit)(call, data, solution, tol)

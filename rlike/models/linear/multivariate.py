@@ -58,7 +58,7 @@ class Summaries(Report, Mapping[str, LinearSummary]):
 
 @dataclass(frozen=True, eq=False)
 class MultivariateFit(Fit):
-    """For a `cbind` response. What is a Series for one response is a DataFrame with a column for each."""
+    """A linear model of a `cbind` response. Its parts are an lm's, with a column for each response."""
 
     model_data: FormulaData
     solution: LeastSquares
@@ -100,7 +100,7 @@ class MultivariateFit(Fit):
         return PredictionRule(compute, layout, residuals=lambda data, means: data.responses - means)
 
     def vcov(self) -> pd.DataFrame:
-        """Of all the coefficients, named as "response:coefficient"."""
+        """The covariance of all the coefficients, which are named "response:coefficient"."""
         residual, first = self.solution.residual_factor, next(iter(self.by_response.values()))
         unscaled = replace(first._estimates(), scale=1.0).covariance_table()
         names = [f"{response}:{name}" for response in self._names for name in self.coefficient_names]

@@ -25,7 +25,7 @@ _FARTHEST = 1e150
 
 
 def neighbour_means(x: Floats, y: Floats, queries: Floats | None, ks: Ints, brute: bool = False) -> Floats:
-    """Queries by `ks`: the mean of `y` over the k nearest rows of `x`. NaN for a query that is not finite.
+    """The mean of `y` over the k nearest rows of `x`, by query and k. NaN for a query that is not finite.
 
     Without queries each row is one, and is not its own neighbour.
     """

@@ -1,4 +1,4 @@
-"""What the shrinkage fits share: their way from rows to a problem, and from coefficients to results."""
+"""What the shrinkage fits share: reducing rows to a `Problem`, and labelling coefficients."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ _LARGEST = 1e140
 
 
 def problem_of(data: AnyData, sample: Sample, intercept: bool = True) -> Problem:
-    """Of a sample of `data`: from its triangle, or from its rows if `data` is wide."""
+    """The problem of a sample of `data`, from its triangle or, if `data` is wide, from its rows."""
     intercept = intercept and data.intercept
     if not data.is_wide:
         return Problem.of_triangle(sample.triangle, intercept)
@@ -29,7 +29,7 @@ def problem_of(data: AnyData, sample: Sample, intercept: bool = True) -> Problem
 def checked_problem(
     data: AnyData, intercept: bool = True, scaled: bool = True, sample: Sample | None = None
 ) -> Problem:
-    """Of all the rows, which must leave something to fit. `sample` may hold their triangle already."""
+    """The problem of all rows, or an error if there is nothing to fit. `sample` may have their triangle."""
     if not data.names:
         raise InputError("The formula has no predictors, so there is nothing to shrink.")
     if len(data.response_names) > 1:
@@ -47,7 +47,7 @@ def checked_problem(
 
 
 def _check_unscaled(problem: Problem, data: AnyData) -> None:
-    """For a penalty on the predictors' own scale, which squares them as they are."""
+    """Refuses unscaled predictors whose squares would leave the range of floating point."""
     sizes = np.abs(problem.x).max(axis=0)
     extreme = (sizes > _LARGEST) | ((sizes > 0) & (sizes < 1 / _LARGEST))
     if extreme.any():
@@ -65,7 +65,7 @@ def one_or_all(values: Floats) -> Floats | float:
 
 @dataclass(frozen=True, eq=False)
 class ShrunkFit(Tunable):
-    """`_problem` is scaled as the penalty sees it. Coefficients have a row for the intercept."""
+    """The base of the shrinkage fits. `_problem` has the predictors as the penalty sees them."""
 
     _problem: Problem
 

@@ -19,8 +19,8 @@ from rlike.fits.refitting import record_fit
 from rlike.fits.rules import PredictionRule, by_model, linear_predictor
 from rlike.inference.wald import coefficient_positions, percent_labels
 from rlike.models.shrinkage.base import ShrunkFit, checked_problem, problem_of
-from rlike.models.shrinkage.bayes_checks import check_size, positive, recipe_of, warn_unless_mixed
-from rlike.models.shrinkage.posteriors import Posterior, Recipe, Sampled
+from rlike.models.shrinkage.bayes_checks import check_size, estimator_of, positive, warn_unless_mixed
+from rlike.models.shrinkage.posteriors import BayesEstimator, Posterior, Sampled
 from rlike.models.shrinkage.solver.posterior import Prior
 from rlike.reports.base import Report, Section
 from rlike.reports.tidy import one_row
@@ -81,12 +81,12 @@ def bayes_lm(
     call = record_fit(bayes_lm, locals(), name="bayes_lm")
     specification = specify(formula, data, subset, weights, offset, na_action, contrasts, env)
     options = {"q": q, "tau": tau, "sigma": sigma, "chains": chains, "draws": draws, "warmup": warmup}
-    recipe, rows = recipe_of(options), formula_data(specification)
-    check_size(len(rows.names), recipe)
+    estimator, rows = estimator_of(options), formula_data(specification)
+    check_size(len(rows.names), estimator)
     problem = checked_problem(rows).standardized()
-    fit = BayesLm(call, rows, problem, recipe, recipe.posterior(problem))
+    fit = BayesLm(call, rows, problem, estimator, estimator.posterior(problem))
     if isinstance(fit._posterior, Sampled):
-        warn_unless_mixed(*fit._posterior.mixing, fit._terms)
+        warn_unless_mixed(*fit._posterior.rhat_and_ess, fit._terms)
     return fit
 
 
@@ -116,17 +116,17 @@ class BayesLm(ShrunkFit):
     its `draws`, their split R-hat `rhat` and their effective sample size `ess`.
     """
 
-    _recipe: Recipe
+    _estimator: BayesEstimator
     _posterior: Posterior
     _default_digits: ClassVar[int] = 4
 
     @property
     def q(self) -> float:
-        return self._recipe.prior.q
+        return self._estimator.prior.q
 
     @property
     def tau(self) -> float:
-        return self._recipe.prior.tau
+        return self._estimator.prior.tau
 
     @property
     def sigma(self) -> float:
@@ -135,7 +135,7 @@ class BayesLm(ShrunkFit):
     @property
     def lambda_(self) -> float:
         """The penalty at which the bridge fit is the posterior mode."""
-        return math.exp(self._recipe.prior.log_penalty(self.sigma))
+        return math.exp(self._estimator.prior.log_penalty(self.sigma))
 
     @property
     def coefficients(self) -> "pd.Series[float]":
@@ -162,14 +162,18 @@ class BayesLm(ShrunkFit):
     def rhat(self) -> "pd.Series[float] | None":
         """The split R-hat, which is near 1 if the chains agree."""
         return (
-            series(self._posterior.mixing[0], self._terms) if isinstance(self._posterior, Sampled) else None
+            series(self._posterior.rhat_and_ess[0], self._terms)
+            if isinstance(self._posterior, Sampled)
+            else None
         )
 
     @property
     def ess(self) -> "pd.Series[float] | None":
         """The effective sample size."""
         return (
-            series(self._posterior.mixing[1], self._terms) if isinstance(self._posterior, Sampled) else None
+            series(self._posterior.rhat_and_ess[1], self._terms)
+            if isinstance(self._posterior, Sampled)
+            else None
         )
 
     @public
@@ -260,7 +264,7 @@ class BayesLm(ShrunkFit):
         return PredictionRule.linear(self._posterior.mean[:, None])
 
     def tuning(self) -> Tuning:
-        """The posterior mean, along tau."""
+        """Tunes the posterior mean over the prior's standard deviation, tau."""
 
         def coefficients(taus: Floats) -> Floats:
             is_own = taus.tolist() == [self.tau]
@@ -293,7 +297,7 @@ class BayesLm(ShrunkFit):
         return pd.DataFrame({"term": list(self._terms), **columns})
 
     def glance(self) -> pd.DataFrame:
-        """One row on the prior."""
+        """One row that describes the prior and the fit."""
         row = {"q": self.q, "tau": self.tau, "sigma": self.sigma, "lambda": self.lambda_}
         return one_row(row | {"nobs": self.nobs()})
 
@@ -333,13 +337,13 @@ class BayesLm(ShrunkFit):
 
     def _refit(self, sample: Sample, taus: Floats) -> Floats:
         problem = problem_of(self.model_data, sample).standardized()
-        recipes = (replace(self._recipe, prior=Prior(self.q, positive(tau, "tau"))) for tau in taus)
-        return np.column_stack([recipe.posterior(problem).mean for recipe in recipes])
+        estimators = (replace(self._estimator, prior=Prior(self.q, positive(tau, "tau"))) for tau in taus)
+        return np.column_stack([estimator.posterior(problem).mean for estimator in estimators])
 
     def _heading(self, digits: int) -> str:
         q, tau, sigma = (format_number(value, digits) for value in (self.q, self.tau, self.sigma))
-        source = "least squares" if self._recipe.sigma is None else "given"
-        how = "exact" if self.q == 2 else f"{self._recipe.chains} chains of {self._recipe.draws} draws"
+        source = "least squares" if self._estimator.sigma is None else "given"
+        how = "exact" if self.q == 2 else f"{self._estimator.chains} chains of {self._estimator.draws} draws"
         prior = f"Prior: q = {q}, tau = {tau}\nError sd: {sigma} ({source})"
         return f"\nCall:\n{self.call}\n\n{prior}\nPosterior: {how}"
 

@@ -15,7 +15,7 @@ from rlike.design.specification import FormulaLike, RowArgument
 from rlike.errors import InputError
 from rlike.fits.formula_or_matrix import record_fit_call
 from rlike.models.shrinkage.base import checked_problem, problem_of
-from rlike.models.shrinkage.lars_recipe import Recipe, rows_of, slopes_at
+from rlike.models.shrinkage.lars_estimator import LarsEstimator, rows_of, slopes_at
 from rlike.models.shrinkage.solver.least_angle import DEFAULT_EPS
 from rlike.models.shrinkage.solver.problem import Problem
 from rlike.resampling.assignment import dealt_folds
@@ -90,27 +90,29 @@ def cv_lars(
     0.36
     """
     given = locals()
-    call, recipe = record_fit_call(cv_lars, given), Recipe.of(given)
-    mode = recipe.mode if mode is None else match_option(mode, "mode", ("fraction", "step"))
-    rows = rows_of(given, recipe.intercept)
+    call, estimator = record_fit_call(cv_lars, given), LarsEstimator.of(given)
+    mode = estimator.mode if mode is None else match_option(mode, "mode", ("fraction", "step"))
+    rows = rows_of(given, estimator.intercept)
     folds = Folds(rows, dealt_folds(rows.n, K) if foldid is None else fold_codes(rows, K, foldid))
     whole = checked_problem(
-        rows, recipe.intercept, recipe.normalize, Sample(rows, merged=lambda _: folds.whole)
+        rows, estimator.intercept, estimator.normalize, Sample(rows, merged=lambda _: folds.whole)
     )
-    grid = _default_index(recipe, whole, folds, mode) if index is None else _checked_index(index, mode)
-    curve = _error_curve(recipe, folds, grid, mode, trace, use_Gram)
+    grid = _default_index(estimator, whole, folds, mode) if index is None else _checked_index(index, mode)
+    curve = _error_curve(estimator, folds, grid, mode, trace, use_Gram)
     choices = best_and_simplest(curve, np.argsort(grid, kind="stable"))
-    result = CvLars(call, rows, partial(recipe.tuning, rows, mode, grid), grid, folds.codes, curve, *choices)
+    result = CvLars(
+        call, rows, partial(estimator.tuning, rows, mode, grid), grid, folds.codes, curve, *choices
+    )
     if plot_it:
         result.plot(se=se)
     return result
 
 
-def _default_index(recipe: Recipe, whole: Problem, folds: Folds, mode: str) -> Floats:
+def _default_index(estimator: LarsEstimator, whole: Problem, folds: Folds, mode: str) -> Floats:
     """The steps are those of the path on all rows, as far as the smallest training side is sure to go."""
     most = max(int(folds.sizes.sum() - folds.sizes.max()) - 1, 1)
-    shortened = replace(recipe, max_steps=min(most, recipe.max_steps or most))
-    return recipe.grid(mode, len(shortened.path(whole)[1].moves) if mode == "step" else 0)
+    shortened = replace(estimator, max_steps=min(most, estimator.max_steps or most))
+    return estimator.grid(mode, len(shortened.path(whole)[1].moves) if mode == "step" else 0)
 
 
 def _checked_index(index: ArrayLike, mode: str) -> Floats:
@@ -123,16 +125,16 @@ def _checked_index(index: ArrayLike, mode: str) -> Floats:
 
 
 def _error_curve(
-    recipe: Recipe, folds: Folds, grid: Floats, mode: str, trace: bool, gram: bool
+    estimator: LarsEstimator, folds: Folds, grid: Floats, mode: str, trace: bool, gram: bool
 ) -> ErrorCurve:
     def squares(fold: int, train: Sample, test: Sample) -> Floats:
-        problem, knots = recipe.path(problem_of(folds.data, train, recipe.intercept))
+        problem, knots = estimator.path(problem_of(folds.data, train, estimator.intercept))
         if trace:
-            print(*recipe.trace(problem, knots, gram), f"\n CV Fold {fold + 1} \n", sep="\n")
+            print(*estimator.trace(problem, knots, gram), f"\n CV Fold {fold + 1} \n", sep="\n")
         return test.rss(problem.coefficients(slopes_at(knots, grid, mode, clip=True)))
 
-    # Unlike cv.glmnet, R's cv.lars gives every fold the same say.
-    return curve_by_fold(folds, list(folds.map(squares)), say=np.sign(folds.weights))
+    # Unlike cv.glmnet, R's cv.lars gives every fold the same weight.
+    return curve_by_fold(folds, list(folds.map(squares)), fold_weights=np.sign(folds.weights))
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,8 +11,8 @@ from rlike.design.specification import FormulaLike, RowArgument
 from rlike.errors import InputError
 from rlike.fits.formula_or_matrix import record_fit_call
 from rlike.models.shrinkage.base import checked_problem
+from rlike.models.shrinkage.lars_estimator import LarsEstimator, rows_of
 from rlike.models.shrinkage.lars_fit import Lars
-from rlike.models.shrinkage.lars_recipe import Recipe, rows_of
 from rlike.models.shrinkage.solver.least_angle import DEFAULT_EPS
 
 
@@ -75,13 +75,13 @@ def lars(
     """
     given = locals()
     call = record_fit_call(lars, given)
-    recipe = Recipe.of(given)
-    rows = rows_of(given, recipe.intercept)
+    estimator = LarsEstimator.of(given)
+    rows = rows_of(given, estimator.intercept)
     if Gram is not None and np.shape(Gram) != (len(rows.names),) * 2:
         raise InputError(
             f"'Gram' must have a row and a column for each of the {len(rows.names):,} predictors."
         )
-    problem, knots = recipe.path(checked_problem(rows, recipe.intercept, recipe.normalize))
+    problem, knots = estimator.path(checked_problem(rows, estimator.intercept, estimator.normalize))
     if trace:
-        print(*recipe.trace(problem, knots, use_Gram), sep="\n")
-    return Lars(call, rows, problem, recipe, knots)
+        print(*estimator.trace(problem, knots, use_Gram), sep="\n")
+    return Lars(call, rows, problem, estimator, knots)

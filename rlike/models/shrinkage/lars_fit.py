@@ -15,8 +15,8 @@ from rlike.design.sources import is_partitioned
 from rlike.errors import InputError, warn
 from rlike.fits.rules import PredictionRule
 from rlike.models.shrinkage.base import ShrunkFit, model_rows, one_or_all
+from rlike.models.shrinkage.lars_estimator import LarsEstimator, positions_of, slopes_at
 from rlike.models.shrinkage.lars_prediction import LarsPrediction
-from rlike.models.shrinkage.lars_recipe import Recipe, positions_of, slopes_at
 from rlike.models.shrinkage.solver.least_angle import Knots
 from rlike.models.shrinkage.solver.steps import Move
 from rlike.pairing import labels_of
@@ -47,12 +47,12 @@ class Lars(ShrunkFit):
     have the cross-products `Gram`. `mu` is the centre of the response.
     """
 
-    _recipe: Recipe
+    _estimator: LarsEstimator
     _knots: Knots
 
     @property
     def type(self) -> str:
-        return self._recipe.title
+        return self._estimator.title
 
     @property
     def beta(self) -> pd.DataFrame:
@@ -62,11 +62,11 @@ class Lars(ShrunkFit):
     @property
     def lambda_(self) -> Floats:
         """The largest absolute correlation at the start of each step."""
-        return self._knots.levels[:-1].copy()
+        return self._knots.max_correlations[:-1].copy()
 
     @property
     def df(self) -> "pd.Series[int]":
-        """The active variables, and the intercept."""
+        """The number of active variables at each step, plus one for an intercept."""
         first = "Intercept" if self._problem.intercept else "Null"
         return series(self._knots.sizes + self._problem.intercept, [first] + [""] * len(self._knots.moves))
 
@@ -215,9 +215,9 @@ class Lars(ShrunkFit):
         return PredictionRule.linear(*self._at(s, mode))
 
     def tuning(self) -> Tuning:
-        """Along the fraction for the lasso and stagewise, and otherwise along the step."""
-        recipe, mode = self._recipe, self._recipe.mode
-        tuning = recipe.tuning(self.model_data, mode, recipe.grid(mode, len(self._knots.moves)))
+        """Tunes over the fraction of the L1 norm for the lasso and stagewise, and otherwise over the step."""
+        estimator, mode = self._estimator, self._estimator.mode
+        tuning = estimator.tuning(self.model_data, mode, estimator.grid(mode, len(self._knots.moves)))
         return replace(tuning, coefficients=lambda s: self._at(s, mode)[0])
 
     def tidy(self) -> pd.DataFrame:
@@ -226,7 +226,7 @@ class Lars(ShrunkFit):
         return self._tidy_path(self._at(None, "step")[0], along).astype({"step": int})
 
     def glance(self) -> pd.DataFrame:
-        """One row on the end of the path."""
+        """One row that describes the last model of the path."""
         row = {"type": self.type, "steps": len(self._knots.moves), "r.squared": self.R2.iloc[-1]}
         return one_row(row | {"nobs": self.nobs()})
 

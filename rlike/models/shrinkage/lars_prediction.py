@@ -14,7 +14,7 @@ from rlike.rtext import numeric_table, numeric_vector
 
 @dataclass(frozen=True, eq=False)
 class LarsPrediction(Report):
-    """R's list: where on the path, and the `fit` or the `coefficients` there."""
+    """The points `s` on a lars path, with the `fit` or the `coefficients` there, as in R's list."""
 
     s: Floats | float
     fraction: Floats | float

@@ -36,8 +36,8 @@ def plot_lars(
     texts: Texts,
     ax: Target,
 ) -> "Figure":
-    """The slopes, or `cp` if it is given."""
-    steps, norms = np.arange(len(knots.levels)), knots.norms
+    """Plots the path of the slopes, or that of `cp` if it is given."""
+    steps, norms = np.arange(len(knots.max_correlations)), knots.norms
     fraction = (norms / (norms.max() or 1.0), "|beta|/max|beta|")
     choices = {
         "norm": fraction,
@@ -46,7 +46,7 @@ def plot_lars(
         "step": (steps, "Step"),
         "fraction": fraction,
         "l1": (norms, "L1 Norm"),
-        "lambda": (log_penalties(knots.levels), "Log(λ)"),
+        "lambda": (log_penalties(knots.max_correlations), "Log(λ)"),
     }
     across, xlab = choices[match_option(xvar, "xvar", list(choices))]
     if cp is not None and np.isnan(cp).all():
@@ -70,7 +70,7 @@ def plot_penalized(
     texts: Texts,
     ax: Target,
 ) -> "Figure":
-    """`slopes` has a column for each penalty, in any order."""
+    """Plots the path of `slopes`, which has a column for each penalty, in any order."""
     norms = np.abs(slopes).sum(axis=0)
     choices = {
         "lambda": (lambdas, "λ"),
@@ -98,7 +98,7 @@ def plot_lars_errors(
 
 
 def plot_posterior(names: Sequence[str], values: Floats, level: float, texts: Texts, ax: Target) -> "Figure":
-    """`values` has each slope's mean, mode, and lower and upper limit."""
+    """Plots each slope's mean, mode, and lower and upper limit, which are the columns of `values`."""
     figure, axes = panel(ax, size=(6.0, min(max(3.0, 1.2 + 0.25 * len(names)), 30.0)))
     level_ticks(axes.yaxis, names)
     rows, (mean, mode, low, high) = np.arange(len(names)), values.T

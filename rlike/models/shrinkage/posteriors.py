@@ -12,10 +12,10 @@ from rlike.arrays import Floats
 from rlike.base.draws import rnorm
 from rlike.errors import InputError
 from rlike.models.shrinkage.solver.bridge import bridge_slopes
-from rlike.models.shrinkage.solver.chains import mixing
+from rlike.models.shrinkage.solver.chains import rhat_and_ess
 from rlike.models.shrinkage.solver.posterior import Prior, normal_posterior, sample_slopes
 from rlike.models.shrinkage.solver.problem import Problem
-from rlike.models.shrinkage.solver.ridge import Spectrum
+from rlike.models.shrinkage.solver.ridge import RidgeSVD
 
 _VALUES_AT_ONCE = 4_000_000
 _PERFECT = 1e-24
@@ -23,7 +23,7 @@ _PERFECT = 1e-24
 
 @dataclass(frozen=True)
 class Exact:
-    """A normal law with covariance `root @ root.T`."""
+    """A normal posterior, with covariance `root @ root.T`."""
 
     sigma: float
     mean: Floats
@@ -45,13 +45,13 @@ class Exact:
 
 @dataclass(frozen=True)
 class Sampled:
-    """`draws` has a row for each coefficient. `noise` holds new errors, and `mixing` R-hat and ESS."""
+    """A sampled posterior. `draws` has a row for each coefficient, and `noise` holds new errors."""
 
     sigma: float
     mode: Floats
     draws: Floats
     noise: Floats
-    mixing: tuple[Floats, Floats]
+    rhat_and_ess: tuple[Floats, Floats]
 
     @cached_property
     def mean(self) -> Floats:
@@ -73,8 +73,8 @@ Posterior: TypeAlias = Exact | Sampled
 
 
 @dataclass(frozen=True)
-class Recipe:
-    """How a posterior is found, so that it can be found again on other rows."""
+class BayesEstimator:
+    """The checked settings of bayes_lm, which can be fitted to any rows."""
 
     prior: Prior
     sigma: float | None
@@ -97,7 +97,7 @@ class Recipe:
         draws[0] += intercept_sd * rnorm(draws.shape[1])
         by_chain = draws[not problem.intercept :].T.reshape(self.chains, self.draws, -1)
         noise = sigma * rnorm(draws.shape[1])
-        return Sampled(sigma, problem.coefficients(mode)[:, 0], draws, noise, mixing(by_chain))
+        return Sampled(sigma, problem.coefficients(mode)[:, 0], draws, noise, rhat_and_ess(by_chain))
 
     def _exact(self, problem: Problem, sigma: float, intercept_sd: float) -> Exact:
         sds = np.full(problem.width, self.prior.tau)
@@ -113,8 +113,8 @@ def _tails(level: float) -> Floats:
 
 
 def _least_squares_sigma(problem: Problem) -> float:
-    spectrum = Spectrum.of(problem)
-    left = problem.count - spectrum.rank - problem.intercept
-    if left < 1 or spectrum.least_rss <= _PERFECT * (problem.y @ problem.y):
+    svd = RidgeSVD.of(problem)
+    left = problem.count - svd.rank - problem.intercept
+    if left < 1 or svd.least_rss <= _PERFECT * (problem.y @ problem.y):
         raise InputError("Least squares fits these rows exactly, so it cannot estimate 'sigma'. Give one.")
-    return math.sqrt(spectrum.least_rss / left)
+    return math.sqrt(svd.least_rss / left)

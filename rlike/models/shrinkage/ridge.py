@@ -24,7 +24,7 @@ from rlike.models.shrinkage.base import (
     one_or_all,
     problem_of,
 )
-from rlike.models.shrinkage.solver.ridge import Spectrum
+from rlike.models.shrinkage.solver.ridge import RidgeSVD
 from rlike.reports.base import Report, Section
 from rlike.reports.tidy import one_row
 from rlike.resampling.folds import Sample
@@ -86,22 +86,20 @@ def lm_ridge(
     rows = formula_data(specification)
     problem = checked_problem(rows, scaled=standardize)
     problem = problem.standardized() if standardize else problem
-    spectrum = Spectrum.of(problem)
-    lambdas = _lambdas(spectrum, lambda_, df, np.zeros(1))
-    return Ridge(
-        call, rows, problem, spectrum, lambdas, None if df is None else numbers_in(df, "df"), standardize
-    )
+    svd = RidgeSVD.of(problem)
+    lambdas = _lambdas(svd, lambda_, df, np.zeros(1))
+    return Ridge(call, rows, problem, svd, lambdas, None if df is None else numbers_in(df, "df"), standardize)
 
 
-def _lambdas(spectrum: Spectrum, lambda_: ArrayLike | None, df: ArrayLike | None, default: Floats) -> Floats:
+def _lambdas(svd: RidgeSVD, lambda_: ArrayLike | None, df: ArrayLike | None, default: Floats) -> Floats:
     if df is None:
         return default if lambda_ is None else penalties(lambda_, "lambda_")
     if lambda_ is not None:
         raise ArgumentError("Give 'lambda_' or 'df', and not both.")
     wanted = numbers_in(df, "df")
-    if wanted.min() < 0 or wanted.max() > spectrum.rank:
-        raise InputError(f"'df' must lie between 0 and {spectrum.rank:,}, the rank of the predictors.")
-    return spectrum.lambdas_for(wanted)
+    if wanted.min() < 0 or wanted.max() > svd.rank:
+        raise InputError(f"'df' must lie between 0 and {svd.rank:,}, the rank of the predictors.")
+    return svd.lambdas_for(wanted)
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,7 +126,7 @@ class Ridge(ShrunkFit):
     of each principal component that is kept.
     """
 
-    _spectrum: Spectrum
+    _svd: RidgeSVD
     _lambdas: Floats
     _given_df: Floats | None
     _standardize: bool
@@ -141,41 +139,41 @@ class Ridge(ShrunkFit):
     @property
     def df(self) -> Floats | float:
         """The effective degrees of freedom Σ d² / (d² + λ), without the intercept."""
-        return one_or_all(self._spectrum.df(self._lambdas))
+        return one_or_all(self._svd.df(self._lambdas))
 
     @property
     def d(self) -> Floats:
         """The singular values of the scaled predictors."""
-        return self._spectrum.d.copy()
+        return self._svd.d.copy()
 
     @property
     def shrinkage(self) -> Labelled:
         """The factors d² / (d² + λ), by principal component and penalty."""
-        components = [f"PC{number + 1}" for number in range(self._spectrum.rank)]
-        return by_model(self._spectrum.shrinkage(self._lambdas), components, format_numbers(self._lambdas))
+        components = [f"PC{number + 1}" for number in range(self._svd.rank)]
+        return by_model(self._svd.shrinkage(self._lambdas), components, format_numbers(self._lambdas))
 
     @property
     def coef(self) -> Labelled:
         """R's part of this name: the slopes of the scaled predictors. `coef(fit)` undoes the scaling."""
-        slopes = self._spectrum.slopes(self._lambdas)
+        slopes = self._svd.slopes(self._lambdas)
         return by_model(slopes, self.model_data.names, format_numbers(self._lambdas))
 
     @property
     def GCV(self) -> "pd.Series[float]":
         """RSS / (n - df)², by penalty."""
-        left = self._problem.count - self._spectrum.df(self._lambdas)
-        gcv = self._spectrum.rss(self._lambdas) / np.where(left > 0, left, np.nan) ** 2
+        left = self._problem.count - self._svd.df(self._lambdas)
+        gcv = self._svd.rss(self._lambdas) / np.where(left > 0, left, np.nan) ** 2
         return series(gcv, format_numbers(self._lambdas))
 
     @property
     def kHKB(self) -> float:
         """Hoerl, Kennard and Baldwin's penalty, with p - 2 for p."""
-        return self._noise_over(self._spectrum.effects / self._spectrum.d)
+        return self._noise_over(self._svd.effects / self._svd.d)
 
     @property
     def kLW(self) -> float:
         """Lawless and Wang's penalty, with p - 2 for p."""
-        return self._problem.weight * self._noise_over(self._spectrum.effects)
+        return self._problem.weight * self._noise_over(self._svd.effects)
 
     @property
     def Inter(self) -> int:
@@ -238,7 +236,7 @@ class Ridge(ShrunkFit):
         return PredictionRule.linear(*self._at(lambda_, df))
 
     def tuning(self) -> Tuning:
-        """Along the degrees of freedom if the fit was given those, and otherwise along lambda."""
+        """Tunes over the degrees of freedom if the fit was given those, and otherwise over lambda."""
         if self._given_df is not None:
             grid = np.unique(self._given_df)
             return Tuning(
@@ -254,7 +252,7 @@ class Ridge(ShrunkFit):
             "lambda": self._lambdas.repeat(len(names)),
             "GCV": self.GCV.to_numpy().repeat(len(names)),
             "term": list(names) * count,
-            "estimate": self._spectrum.slopes(self._lambdas).T.ravel(),
+            "estimate": self._svd.slopes(self._lambdas).T.ravel(),
             "scale": np.tile(self._problem.scales, count),
         }
         return pd.DataFrame(columns)
@@ -297,26 +295,26 @@ class Ridge(ShrunkFit):
 
         xvar = xvar or ("lambda" if self._given_df is None else "df")
         lambdas, names, texts = self._lambdas, self.model_data.names, (main, xlab, ylab)
-        slopes, df = self._spectrum.slopes(lambdas), self._spectrum.df(lambdas)
+        slopes, df = self._svd.slopes(lambdas), self._svd.df(lambdas)
         return plot_penalized(lambdas, slopes, df, names, xvar, label, texts, ax)
 
     def _at(self, lambda_: ArrayLike | None, df: ArrayLike | None) -> tuple[Floats, list[str]]:
-        lambdas = _lambdas(self._spectrum, lambda_, df, self._lambdas)
-        return self._problem.coefficients(self._spectrum.slopes(lambdas)), format_numbers(lambdas)
+        lambdas = _lambdas(self._svd, lambda_, df, self._lambdas)
+        return self._problem.coefficients(self._svd.slopes(lambdas)), format_numbers(lambdas)
 
     def _refit(self, sample: Sample, values: Floats) -> Floats:
         problem = problem_of(self.model_data, sample)
         problem = problem.standardized() if self._standardize else problem
-        spectrum = Spectrum.of(problem)
-        lambdas = values if self._given_df is None else spectrum.lambdas_for(values)
-        return problem.coefficients(spectrum.slopes(lambdas))
+        svd = RidgeSVD.of(problem)
+        lambdas = values if self._given_df is None else svd.lambdas_for(values)
+        return problem.coefficients(svd.slopes(lambdas))
 
     def _noise_over(self, signal: Floats) -> float:
-        rank = self._spectrum.rank
+        rank = self._svd.rank
         left = self._problem.count - rank - self.Inter
         if left < 1 or not signal.any():
             return np.nan
-        return (rank - 2) * self._spectrum.least_rss / left / float(signal @ signal)
+        return (rank - 2) * self._svd.least_rss / left / float(signal @ signal)
 
     def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
         values = self.unscaled_coef()

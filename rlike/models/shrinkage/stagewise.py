@@ -18,7 +18,7 @@ from rlike.design.specification import FormulaLike, RowArgument, specify
 from rlike.errors import InputError, LimitError
 from rlike.fits.refitting import record_fit
 from rlike.fits.rules import PredictionRule
-from rlike.models.shrinkage.solver.stagewise import Path, walk
+from rlike.models.shrinkage.solver.stagewise import Path, stagewise_path
 from rlike.reports.base import Section
 from rlike.reports.regression import call_sections
 from rlike.reports.tidy import one_row
@@ -40,7 +40,9 @@ _MOST_TUNED, _MOST_DRAWN = 100, 1000
 
 
 def _refit(eps: float | None, sample: Sample, steps: Floats) -> Floats:
-    return walk(sample.triangle, sample.intercept, eps, int(_checked(steps).max())).coefficients(steps)
+    return stagewise_path(sample.triangle, sample.intercept, eps, int(_checked(steps).max())).coefficients(
+        steps
+    )
 
 
 def _checked(steps: Floats) -> Floats:
@@ -181,7 +183,7 @@ class StagewiseFit(Tunable):
         )
 
     def tuning(self) -> Tuning:
-        """The number of steps, for stopping early."""
+        """Tunes over the number of steps, for early stopping."""
         return Tuning(
             self.model_data,
             partial(_refit, self.eps),
@@ -267,7 +269,7 @@ def stagewise(
     if not rows.names:
         raise InputError("The model has no predictors, so there is no step to take.")
     size = None if eps is None else float(eps)
-    path = walk(rows.triangle(), rows.intercept, size, most)
+    path = stagewise_path(rows.triangle(), rows.intercept, size, most)
     if len(path.columns) > MAX_STEPS:
         cause = "the predictors are nearly collinear" if eps is None else "'eps' is small"
         raise LimitError(f"The path is longer than {MAX_STEPS:,} steps, since {cause}. Stop it with 'steps'.")

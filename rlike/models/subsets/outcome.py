@@ -1,4 +1,4 @@
-"""Runs a plan on some rows: from their triangle to the subsets, and from a subset to its fit."""
+"""Runs a subset search on some rows, and fits the subsets that it finds."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ import numpy as np
 from rlike.arrays import Bools, Floats, Ints
 from rlike.errors import InputError
 from rlike.models.subsets.plan import Plan
-from rlike.models.subsets.solver.preparation import column_units, projected
+from rlike.models.subsets.solver.preparation import aliasing_scales, projected
 from rlike.numerics.least_squares import DEFAULT_TOLERANCE, LeastSquares, solve
 from rlike.numerics.triangle import Triangle, untriangulated
 from rlike.resampling.folds import Sample
@@ -16,7 +16,7 @@ from rlike.resampling.folds import Sample
 
 @dataclass(frozen=True)
 class Problem:
-    """Some rows, ready for a plan. For wide data the factor of `triangle` is the centred data itself.
+    """A search with the rows to run it on. For wide data, `triangle` holds the centred rows themselves.
 
     `full` is the fit on all the plan's candidates, or None if they outnumber the rows.
     """
@@ -45,14 +45,14 @@ class Problem:
     def reduced(self, free: Sequence[int]) -> tuple[Floats, Floats]:
         """The `free` columns and the response, given the forced columns; and the free columns' units."""
         matrix = projected(self.triangle, self.intercept, self.independent_forced(), free)
-        return matrix, column_units(self.triangle, self.intercept, self.plan.candidates, self.full)[
+        return matrix, aliasing_scales(self.triangle, self.intercept, self.plan.candidates, self.full)[
             list(free)
         ]
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """A row of `which`, over all the predictors, and an RSS for each subset, by size and then by merit."""
+    """The subsets found, by size and then by RSS. Each has a row of `which` over all the predictors."""
 
     problem: Problem
     which: Bools

@@ -25,7 +25,7 @@ _COLUMN_NUMBERS = re.compile(r"[-c(),:\s]*\d[-c(),:\s\d]*")
 
 @dataclass(frozen=True, slots=True)
 class Plan:
-    """Columns count from 0, the intercept aside. `nvmax` counts the forced ones too."""
+    """The checked settings of a search. Columns count from 0, and `nvmax` includes the forced ones."""
 
     method: str
     nbest: int

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class SubsetsSummary(Report):
-    """`rsq`, `rss`, `adjr2`, `cp` and `bic` are labelled by model id, so `bic.idxmin()` suits `coef`."""
+    """The table of subsets. `rsq`, `rss`, `adjr2`, `cp` and `bic` are Series labelled by model id."""
 
     obj: "SubsetsFit"
     _rows: Ints

@@ -11,7 +11,7 @@ from rlike.models.elastic_net.solver import descent
 from rlike.models.elastic_net.solver.covariance import Moments, covariance_path
 from rlike.models.elastic_net.solver.likelihoods import Binomial, Multinomial, Poisson
 from rlike.models.elastic_net.solver.predictors import sparse_moments
-from rlike.models.elastic_net.solver.problem import Ending, Penalty, Settings, Stopping
+from rlike.models.elastic_net.solver.problem import Penalty, Settings, Stopping, StopReason
 from rlike.models.elastic_net.solver.screening import gaussian_path, likelihood_path
 from rlike.numerics.blocks import Rows
 from rlike.numerics.triangle import triangle_of
@@ -61,12 +61,12 @@ def all_slopes(path, width):
 
 def assert_optimal(path, x, y, weights, settings, mean_of=lambda eta: eta, offset=0.0, unit=1.0):
     """A proximal gradient step leaves a minimum where it is."""
-    assert path.ending is Ending.COMPLETE
+    assert path.stop_reason is StopReason.COMPLETE
     assert len(path.lambdas) >= 5
     shares = weights / weights.sum()
-    spreads = np.sqrt(shares @ (x - shares @ x) ** 2)
-    usable = settings.allowed & (spreads > 1e-12)
-    scale = np.where(usable, spreads, 1.0) if settings.standardize else np.ones(x.shape[1])
+    sds = np.sqrt(shares @ (x - shares @ x) ** 2)
+    usable = settings.allowed & (sds > 1e-12)
+    scale = np.where(usable, sds, 1.0) if settings.standardize else np.ones(x.shape[1])
     factor, lower, upper, alpha = settings.penalty
     for step, slopes in enumerate(all_slopes(path, x.shape[1])):
         lam = 1e30 if step == 0 and alpha == 0 else path.lambdas[step]
@@ -180,6 +180,6 @@ def test_only_converged_solutions_are_kept(solver):
     y = signal + rng.normal(size=60)
     whole = GAUSSIAN_SOLVERS[solver](x, y, weights, plain(8))
     cut = GAUSSIAN_SOLVERS[solver](x, y, weights, plain(8, maxit=whole.passes // 2))
-    assert cut.ending is Ending.PAST_MAXIT
+    assert cut.stop_reason is StopReason.PAST_MAXIT
     assert 0 < len(cut.lambdas) < len(whole.lambdas)
     np.testing.assert_allclose(all_slopes(cut, 8), all_slopes(whole, 8)[: len(cut.lambdas)], atol=1e-8)

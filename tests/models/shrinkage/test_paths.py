@@ -121,7 +121,7 @@ def test_a_bridge_fit_that_does_not_converge_is_an_error(monkeypatch):
 
 
 def test_a_path_that_runs_out_of_steps_warns(monkeypatch):
-    monkeypatch.setattr("rlike.models.shrinkage.lars_recipe._STEPS_PER_COLUMN", 1)
+    monkeypatch.setattr("rlike.models.shrinkage.lars_estimator._STEPS_PER_COLUMN", 1)
     with pytest.warns(RlikeWarning, match="max_steps"):
         lars(X, Y, type="forward.stagewise")
 

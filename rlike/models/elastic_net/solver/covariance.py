@@ -8,7 +8,7 @@ import numpy as np
 
 from rlike.arrays import Bools, Floats
 from rlike.models.elastic_net.solver.descent import ACTIVE, PASSES, Gram, State, follow_path, passes_per_call
-from rlike.models.elastic_net.solver.problem import HUGE_LAMBDA, Ending, Path, Settings, response_scale
+from rlike.models.elastic_net.solver.problem import HUGE_LAMBDA, Path, Settings, StopReason, response_scale
 from rlike.numerics.triangle import Triangle, column_norms
 
 
@@ -18,7 +18,7 @@ class Moments:
 
     correlations: Floats
     means: Floats
-    spreads: Floats
+    sds: Floats
     weight: float
 
     @staticmethod
@@ -52,23 +52,23 @@ class Moments:
         divisors = np.where(norms > 0, norms, 1.0)
         products /= divisors[:, None] * divisors[..., None]
         means = origins[anchors] + (drifts[anchors] + shifts[:, 0])
-        spreads = norms * units / np.sqrt(totals)[:, None]
-        return list(map(Moments, products, means, spreads, totals.tolist()))
+        sds = norms * units / np.sqrt(totals)[:, None]
+        return list(map(Moments, products, means, sds, totals.tolist()))
 
 
 def covariance_path(moments: Moments, settings: Settings, advance: Callable[[float], None]) -> Path:
     """The Gaussian path by covariance updates. It reports its progress, as a share, to `advance`."""
-    columns = settings.usable(moments.spreads[:-1])
+    columns = settings.usable(moments.sds[:-1])
     y_mean = moments.means.item(-1)
-    y_scale = response_scale(y_mean, moments.spreads.item(-1), settings.intercept)
-    means, spreads = moments.means[columns], moments.spreads[columns]
-    scales = spreads if settings.standardize else np.ones(len(columns))
+    y_scale = response_scale(y_mean, moments.sds.item(-1), settings.intercept)
+    means, sds = moments.means[columns], moments.sds[columns]
+    scales = sds if settings.standardize else np.ones(len(columns))
 
     matrix = moments.correlations.take(columns, 0).take(columns, 1)
-    gradient = moments.correlations[-1].take(columns) * (moments.spreads.item(-1) / y_scale)
+    gradient = moments.correlations[-1].take(columns) * (moments.sds.item(-1) / y_scale)
     if not settings.standardize:
-        matrix *= np.outer(spreads, spreads)
-        gradient *= spreads
+        matrix *= np.outer(sds, sds)
+        gradient *= sds
     if not settings.intercept:
         matrix += np.outer(means / scales, means / scales)
         gradient += means / scales * (y_mean / y_scale)
@@ -76,7 +76,7 @@ def covariance_path(moments: Moments, settings: Settings, advance: Callable[[flo
     gram = Gram(matrix, gradient, np.empty(len(columns)))
     penalty = settings.penalty.of(columns).rescaled(scales / y_scale)
     state = State.at(np.zeros(len(columns)), matrix.diagonal().copy())
-    count = settings.nlambda if settings.given is None else len(settings.given)
+    count = settings.nlambda if settings.user_lambdas is None else len(settings.user_lambdas)
     betas, explained = np.empty((count, len(columns))), np.zeros(count)
 
     def follow(lambdas: Floats, solved: int) -> tuple[int, bool]:
@@ -98,7 +98,7 @@ def covariance_path(moments: Moments, settings: Settings, advance: Callable[[flo
             advance((solved - start) / count)
         return solved, over
 
-    if settings.given is None:
+    if settings.user_lambdas is None:
         solved, over = follow(np.array([HUGE_LAMBDA]), 0)
         lambdas = settings.sequence(gradient[state.slot], penalty.factor)
         if solved and count > 1:
@@ -106,14 +106,14 @@ def covariance_path(moments: Moments, settings: Settings, advance: Callable[[flo
             solved, over = follow(lambdas, 1)
         lambdas *= y_scale
     else:
-        lambdas = settings.given
+        lambdas = settings.user_lambdas
         solved, over = follow(lambdas / y_scale, 0)
 
     slopes = betas[:solved] * (y_scale / scales)
     intercepts = y_mean - slopes @ means if settings.intercept else np.zeros(solved)
-    ending = Ending.COMPLETE if over else Ending.PAST_MAXIT
+    stop_reason = StopReason.COMPLETE if over else StopReason.PAST_MAXIT
     if state.counts[ACTIVE] > settings.stopping.pmax:
-        ending = Ending.PAST_PMAX
+        stop_reason = StopReason.PAST_PMAX
     null_deviance = moments.weight * y_scale * y_scale
     return Path(
         lambdas[:solved],
@@ -123,5 +123,5 @@ def covariance_path(moments: Moments, settings: Settings, advance: Callable[[flo
         explained[:solved],
         null_deviance,
         state.counts.item(PASSES),
-        ending,
+        stop_reason,
     )

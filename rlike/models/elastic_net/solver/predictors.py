@@ -112,7 +112,7 @@ class ColumnMoments:
     matrix: Matrix
     shift: Floats
     means: Floats
-    spreads: Floats
+    sds: Floats
 
 
 def column_moments(matrix: Matrix, shares: Floats) -> ColumnMoments:
@@ -131,13 +131,13 @@ def _dense_moments(matrix: Floats, shares: Floats) -> ColumnMoments:
         drift[columns] += shares[rows] @ gaps
         gaps *= gaps
         squares[columns] += shares[rows] @ gaps
-    means, spreads = anchor + drift, np.sqrt(np.maximum(squares - drift * drift, 0.0))
-    extreme = ~(spreads < _SAFE_SPREADS[1]) | ((spreads < _SAFE_SPREADS[0]) & (drift != 0))
+    means, sds = anchor + drift, np.sqrt(np.maximum(squares - drift * drift, 0.0))
+    extreme = ~(sds < _SAFE_SPREADS[1]) | ((sds < _SAFE_SPREADS[0]) & (drift != 0))
     if extreme.any():
-        spreads[extreme] = column_norms(np.sqrt(shares)[:, None] * (matrix[:, extreme] - means[extreme]))
-    if ((np.abs(means) > _FAR_FROM_ZERO * spreads) & (spreads > 0)).any():
-        return ColumnMoments(matrix - anchor, anchor, drift, spreads)
-    return ColumnMoments(matrix, np.zeros(len(means)), means, spreads)
+        sds[extreme] = column_norms(np.sqrt(shares)[:, None] * (matrix[:, extreme] - means[extreme]))
+    if ((np.abs(means) > _FAR_FROM_ZERO * sds) & (sds > 0)).any():
+        return ColumnMoments(matrix - anchor, anchor, drift, sds)
+    return ColumnMoments(matrix, np.zeros(len(means)), means, sds)
 
 
 def _tiles(matrix: Floats) -> Iterator[tuple[slice, slice]]:
@@ -178,6 +178,6 @@ def sparse_moments(matrix: "sparse.csc_array[np.float64]", y: Floats, weights: F
     covariances = sparse.csr_array(rooted.T @ rooted).toarray() - np.outer(
         column_stats.means, column_stats.means
     )
-    scale = np.where(column_stats.spreads > 0, column_stats.spreads, 1.0)
+    scale = np.where(column_stats.sds > 0, column_stats.sds, 1.0)
     correlations = np.ascontiguousarray(covariances / np.outer(scale, scale))
-    return Moments(correlations, column_stats.means + column_stats.shift, column_stats.spreads, weight)
+    return Moments(correlations, column_stats.means + column_stats.shift, column_stats.sds, weight)

@@ -58,7 +58,7 @@ class Settings:
     penalty: Penalty
     allowed: Bools
     stopping: Stopping
-    given: Floats | None = None
+    user_lambdas: Floats | None = None
     nlambda: int = 100
     min_ratio: float = 1e-4
     standardize: bool = True
@@ -66,13 +66,13 @@ class Settings:
     thresh: float = 1e-7
     maxit: int = 100_000
 
-    def usable(self, spreads: Floats) -> Ints:
+    def usable(self, sds: Floats) -> Ints:
         """The columns that can enter: those that are allowed and vary."""
-        columns = (self.allowed & (spreads > 0)).nonzero()[0]
+        columns = (self.allowed & (sds > 0)).nonzero()[0]
         if not len(columns):
             raise InputError("Every predictor that is not excluded is constant, so there is nothing to fit.")
         if not self.standardize:
-            check_sizes(spreads[columns], columns, "with standardize=False")
+            check_sizes(sds[columns], columns, "with standardize=False")
         return columns
 
     def sequence(self, gradient: Floats, factor: Floats) -> Floats:
@@ -83,16 +83,16 @@ class Settings:
 
     def is_settled_above(self, path: "Path") -> bool:
         """Whether the path's first solution is also that of every larger penalty."""
-        if self.given is None:
+        if self.user_lambdas is None:
             return self.penalty.alpha >= _LEAST_ALPHA
         return self.penalty.alpha > 0 and not path.slopes[0].any()
 
     def with_lambdas(self, lambdas: Floats) -> "Settings":
-        """As in R, a sequence that was given is followed to its end."""
-        return replace(self, given=lambdas, stopping=self.stopping._replace(mnlam=len(lambdas) + 1))
+        """The settings with the user's penalties, which as in R are followed to their end."""
+        return replace(self, user_lambdas=lambdas, stopping=self.stopping._replace(mnlam=len(lambdas) + 1))
 
 
-class Ending(Enum):
+class StopReason(Enum):
     """Why a path has no more solutions."""
 
     COMPLETE = auto()
@@ -102,7 +102,7 @@ class Ending(Enum):
 
 @dataclass(frozen=True, slots=True)
 class Path:
-    """Solutions on the data's own scale. Only converged ones are kept; `ending` says why there are no more.
+    """Solutions on the data's own scale. Only converged ones are kept; `stop_reason` says why they end.
 
     `intercepts` is λ by class, and `slopes` is λ by class by `columns`: all other slopes are zero.
     A family with one linear predictor has one class.
@@ -115,7 +115,7 @@ class Path:
     dev_ratio: Floats
     null_deviance: float
     passes: int
-    ending: Ending
+    stop_reason: StopReason
 
     @property
     def support(self) -> Bools:
@@ -130,7 +130,7 @@ class Path:
         return _between(self.intercepts, left, share), _between(self.slopes, left, share[:, None])
 
     def joined(self, other: "Path", steps: Bools) -> "Path":
-        """With the solutions of `other` at these steps, each in its place."""
+        """The path with the solutions of `other` at these steps inserted in order."""
         columns = np.union1d(self.columns, other.columns)
         lambdas = np.append(self.lambdas, other.lambdas[steps])
         slopes = np.zeros((len(lambdas), self.slopes.shape[1], len(columns)))

@@ -15,7 +15,7 @@ from rlike.models.elastic_net.solver.least_squares import LeastSquares, Solution
 from rlike.models.elastic_net.solver.likelihoods import Likelihood, Poisson
 from rlike.models.elastic_net.solver.newton import Newton, suits_hessian
 from rlike.models.elastic_net.solver.predictors import Matrix, column_moments
-from rlike.models.elastic_net.solver.problem import HUGE_LAMBDA, Ending, Path, Settings, response_scale
+from rlike.models.elastic_net.solver.problem import HUGE_LAMBDA, Path, Settings, StopReason, response_scale
 from rlike.models.elastic_net.solver.working_set import WorkingSet
 
 # A batch has at most this many penalties, and its last is at least this share of the one before its first.
@@ -29,7 +29,7 @@ def gaussian_path(
     shares = weights / weight
     response = column_moments(y[:, None], shares)
     mean = (response.shift + response.means).item()
-    scale = response_scale(mean, response.spreads.item(), settings.intercept)
+    scale = response_scale(mean, response.sds.item(), settings.intercept)
     centre = mean if settings.intercept else 0.0
     working_set = WorkingSet(matrix, shares, settings, scale)
     path = _PathFollower(working_set, LeastSquares((y - centre) / scale, shares, settings), settings).follow(
@@ -72,7 +72,7 @@ class _PathFollower:
         self.started_with = -1
         self.solutions: list[Solution] = []
         self.ever_active = np.zeros(working_set.predictors.width, bool)
-        self.ending: Ending | None = None
+        self.stop_reason: StopReason | None = None
 
     def follow(self, advance: Callable[[float], None]) -> Path:
         settings, working_set = self.settings, self.set
@@ -86,18 +86,20 @@ class _PathFollower:
         lambdas = settings.sequence(self.gradient[:, usable], penalty.factor[usable])
         # `gradient` belongs to the penalty `level`, and `trend` is how it moves as that falls.
         self.level, self.trend = lambdas[0], np.zeros_like(self.gradient)
-        if settings.given is not None:
-            lambdas = settings.given / working_set.unit
+        if settings.user_lambdas is not None:
+            lambdas = settings.user_lambdas / working_set.unit
         self.explained = np.empty(len(lambdas))
-        if settings.given is None:
+        if settings.user_lambdas is None:
             self._accept(unpenalized, 1)
-        while self.ending is None and (done := len(self.solutions)) < len(lambdas):
+        while self.stop_reason is None and (done := len(self.solutions)) < len(lambdas):
             if working_set.is_complete:
                 self._accept(self._solve([lambdas.item(done)]), 1)
             else:
                 self._solve_and_check(lambdas[done : done + _LONGEST_BATCH])
             advance((len(self.solutions) - done) / len(lambdas))
-        return self._path(lambdas * working_set.unit if settings.given is None else settings.given)
+        return self._path(
+            lambdas * working_set.unit if settings.user_lambdas is None else settings.user_lambdas
+        )
 
     def _solve_and_check(self, batch: Floats) -> None:
         working_set = self.set
@@ -146,16 +148,16 @@ class _PathFollower:
             active = np.logical_or.reduce(solution.coefficients[:, 1:], axis=0, dtype=bool)
             self.ever_active[: len(active)] |= active
             if np.count_nonzero(self.ever_active) > stopping.pmax:
-                self.ending = Ending.PAST_PMAX
+                self.stop_reason = StopReason.PAST_PMAX
                 return
             step, self.latest = len(self.solutions), solution
             self.solutions.append(solution._replace(residual=None))
             self.explained[step] = 1 - solution.deviance / self.solver.null.deviance
             if path_is_finished(stopping, self.explained, step, int(np.count_nonzero(active))):
-                self.ending = Ending.COMPLETE
+                self.stop_reason = StopReason.COMPLETE
                 return
         if len(solutions) < expected:
-            self.ending = Ending.PAST_MAXIT
+            self.stop_reason = StopReason.PAST_MAXIT
 
     def _path(self, lambdas: Floats) -> Path:
         working_set, count = self.set, len(self.solutions)
@@ -171,5 +173,5 @@ class _PathFollower:
             self.explained[:count],
             self.solver.null.deviance,
             self.solver.passes,
-            self.ending or Ending.COMPLETE,
+            self.stop_reason or StopReason.COMPLETE,
         )

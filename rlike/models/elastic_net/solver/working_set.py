@@ -27,17 +27,17 @@ class WorkingSet:
 
     def __init__(self, matrix: Matrix, shares: Floats, settings: Settings, unit: float) -> None:
         column_stats = column_moments(matrix, shares)
-        spreads, width = column_stats.spreads, len(column_stats.spreads)
-        scale = np.where(spreads > 0, spreads, 1.0) if settings.standardize else np.ones(width)
+        sds, width = column_stats.sds, len(column_stats.sds)
+        scale = np.where(sds > 0, sds, 1.0) if settings.standardize else np.ones(width)
         if settings.intercept:
             self.means = column_stats.means + column_stats.shift
             self.predictors = Standardized(column_stats.matrix, column_stats.means, scale)
         else:
             self.means = np.zeros(width)
             self.predictors = Standardized(matrix, self.means, scale)
-        self.settings, self.shares, self.spreads, self.unit = settings, shares, spreads, unit
+        self.settings, self.shares, self.sds, self.unit = settings, shares, sds, unit
         self.penalty = settings.penalty.rescaled(scale / unit)
-        self.usable = settings.usable(spreads)
+        self.usable = settings.usable(sds)
         self.outside = np.zeros(width, bool)
         self.outside[self.usable] = True
         self.members: Ints = np.empty(0, np.intp)
@@ -53,8 +53,8 @@ class WorkingSet:
     def checked(self) -> Standardized:
         """The columns on which the optimality conditions are checked."""
         rows, width = self.predictors.matrix.shape
-        largest = (self.spreads + np.abs(self.means)).max()
-        moderate = self.spreads[self.usable].min() > 1 / _SINGLE_RANGE and largest < _SINGLE_RANGE
+        largest = (self.sds + np.abs(self.means)).max()
+        moderate = self.sds[self.usable].min() > 1 / _SINGLE_RANGE and largest < _SINGLE_RANGE
         if self.predictors.is_dense and width > rows and moderate and self.settings.thresh >= _SINGLE_THRESH:
             return self.predictors.in_single_precision()
         return self.predictors

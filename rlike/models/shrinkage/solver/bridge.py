@@ -9,7 +9,7 @@ from rlike.arrays import Floats
 from rlike.errors import InputError, LimitError
 from rlike.models.shrinkage.solver.least_angle import least_angle
 from rlike.models.shrinkage.solver.problem import Problem
-from rlike.models.shrinkage.solver.ridge import Spectrum
+from rlike.models.shrinkage.solver.ridge import RidgeSVD
 from rlike.progress import progress
 
 MOST_SEARCHED_COLUMNS = 100
@@ -26,7 +26,7 @@ def bridge_slopes(problem: Problem, q: float, lambdas: Floats) -> Floats:
         return slopes
     plain = (lambdas == 0) | (q == 2)
     if plain.any():
-        slopes[:, plain] = Spectrum.of(problem).slopes(lambdas[plain])
+        slopes[:, plain] = RidgeSVD.of(problem).slopes(lambdas[plain])
     if not plain.all():
         solvers: dict[float, Callable[[Problem, Floats], Floats]] = {0: _best_subsets, 1: _lasso}
         rest = lambdas[~plain]
@@ -59,7 +59,7 @@ def effective_df(problem: Problem, q: float, lambda_: float, slopes: Floats) -> 
     if q <= 1 or not used.any():
         return float(used.sum())
     if not lambda_:
-        return float(Spectrum.of(problem).rank)
+        return float(RidgeSVD.of(problem).rank)
     log_curvature = math.log(lambda_) + math.log(q * (q - 1) / 2) + (q - 2) * np.log(np.abs(slopes[used]))
     # Past these bounds a slope is as good as free, or as fixed.
     spread = np.exp(-np.clip(log_curvature - math.log(problem.weight), -40, 80) / 2) / problem.weight**0.5
@@ -70,9 +70,9 @@ def effective_df(problem: Problem, q: float, lambda_: float, slopes: Floats) -> 
 def _lasso(problem: Problem, lambdas: Floats) -> Floats:
     levels = lambdas / 2
     knots = least_angle(problem, "lasso", _LASSO_STEPS_PER_COLUMN * problem.most_slopes, lowest=levels.min())
-    if knots.levels[-1] > levels.min():
+    if knots.max_correlations[-1] > levels.min():
         raise InputError(f"The lasso path did not reach lambda = {lambdas.min():g}. Use a larger 'lambda_'.")
-    return knots.at(-knots.levels, -levels)
+    return knots.at(-knots.max_correlations, -levels)
 
 
 def _best_subsets(problem: Problem, lambdas: Floats) -> Floats:

@@ -5,7 +5,7 @@ import numpy as np
 from rlike.arrays import Floats
 
 
-def mixing(draws: Floats) -> tuple[Floats, Floats]:
+def rhat_and_ess(draws: Floats) -> tuple[Floats, Floats]:
     """The split R-hat and the effective sample size of each quantity, from draws by chain and iteration."""
     both = np.array([_mixing_of(draws[:, :, at]) for at in range(draws.shape[2])])
     return both[:, 0], both[:, 1]

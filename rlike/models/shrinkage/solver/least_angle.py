@@ -16,13 +16,13 @@ DEFAULT_EPS = 1e-12
 
 @dataclass(frozen=True)
 class Knots:
-    """The model before the first step and after each. `levels` are its largest absolute correlations.
+    """The model before the first step and after each.
 
     `moves`, `shares` (of the way to least squares) and `lengths` (of the change in fit) are by step.
     """
 
     slopes: Floats
-    levels: Floats
+    max_correlations: Floats
     rss: Floats
     sizes: Ints
     moves: tuple[tuple[Move, ...], ...]
@@ -72,15 +72,15 @@ def _brackets(positions: Floats, wanted: Floats) -> tuple[Ints, Ints]:
 def least_angle(
     problem: Problem, kind: str, most_steps: int, eps: float = DEFAULT_EPS, lowest: float = 0.0
 ) -> Knots:
-    """The path until least squares, `most_steps`, or a level of `lowest`. It is complete at level zero."""
-    from rlike.models.shrinkage.solver.walk import Walk
+    """Follows the path to least squares, for `most_steps`, or until no correlation is above `lowest`."""
+    from rlike.models.shrinkage.solver.lars_state import LarsState
 
     unit = float(column_norms(problem.y[:, None])[0]) or 1.0
-    walk = Walk(problem, unit, kind, eps)
-    steps = [Step((), walk.slopes, walk.level, float(problem.y.any()), 0, 0.0, 0.0)]
+    state = LarsState(problem, unit, kind, eps)
+    steps = [Step((), state.slopes, state.level, float(problem.y.any()), 0, 0.0, 0.0)]
     with progress("Following the path", problem.most_slopes) as advance:
-        while walk.level * unit > lowest and len(steps) <= most_steps:
-            steps.append(walk.step())
+        while state.level * unit > lowest and len(steps) <= most_steps:
+            steps.append(state.step())
             advance(steps[-1].size - steps[-2].size)
     moves, *parts = zip(*steps, strict=True)
     slopes, levels, rss, sizes, shares, lengths = map(np.array, parts)

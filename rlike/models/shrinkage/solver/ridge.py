@@ -17,7 +17,7 @@ _BISECTIONS = 70
 
 
 @dataclass(frozen=True)
-class Spectrum:
+class RidgeSVD:
     """X = U diag(d) V' without its null directions, `effects` = U'y, and the RSS of least squares."""
 
     d: Floats
@@ -26,7 +26,7 @@ class Spectrum:
     least_rss: float
 
     @staticmethod
-    def of(problem: Problem) -> "Spectrum":
+    def of(problem: Problem) -> "RidgeSVD":
         lengths = column_norms(problem.x)
         if lengths.max() > _GRADED * lengths.min(where=lengths > 0, initial=np.inf):
             u, d, v = _graded_svd(problem.x)
@@ -37,7 +37,7 @@ class Spectrum:
         rank = min(int((even > _NEGLIGIBLE * even[0]).sum()), problem.most_slopes)
         effects = problem.y @ u[:, :rank]
         rest = problem.y - u[:, :rank] @ effects
-        return Spectrum(d[:rank], v[:, :rank] * (lengths > 0)[:, None], effects, float(rest @ rest))
+        return RidgeSVD(d[:rank], v[:, :rank] * (lengths > 0)[:, None], effects, float(rest @ rest))
 
     @property
     def rank(self) -> int:

@@ -31,7 +31,7 @@ class Path:
         return np.vstack([means[-1] - means[:-1] @ slopes, slopes])
 
 
-def walk(triangle: Triangle, intercept: bool, eps: float | None, most: int) -> Path:
+def stagewise_path(triangle: Triangle, intercept: bool, eps: float | None, most: int) -> Path:
     """Takes up to `most` forward-stagewise steps on the data that `triangle` summarizes."""
     from rlike.models.shrinkage.solver.stagewise_steps import stagewise_steps
 

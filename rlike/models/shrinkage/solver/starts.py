@@ -70,7 +70,7 @@ def _roughly(objective: Objective, start: Floats) -> Floats:
 
 
 def _best_below(objective: Objective, starts: Iterable[Floats]) -> Floats:
-    """Sweeps from every start, and finishes the best few that differ in their signs."""
+    """The best local minimum. It sweeps from every start, and finishes the best few sign patterns."""
     by_signs: dict[bytes, Floats] = {}
     for slopes in sorted((_roughly(objective, start) for start in starts), key=objective):
         by_signs.setdefault(np.sign(slopes).astype(np.int8).tobytes(), slopes)

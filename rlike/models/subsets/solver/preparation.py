@@ -24,7 +24,7 @@ def varying(triangle: Triangle, intercept: bool) -> Bools:
     return (spreads if intercept else sizes) > ROUNDING * sizes
 
 
-def column_units(
+def aliasing_scales(
     triangle: Triangle, intercept: bool, candidates: Sequence[int], full: LeastSquares | None
 ) -> Floats:
     """For each column, the length against which a search judges dependence, so that it agrees with lm.

@@ -11,8 +11,8 @@ def correlations(x, y, slopes):
 
 
 def assert_lasso_is_optimal(x, y, knots):
-    levels = np.append(knots.levels, (knots.levels[1:] + knots.levels[:-1]) / 2)
-    slopes = knots.at(-knots.levels, -levels).T
+    levels = np.append(knots.max_correlations, (knots.max_correlations[1:] + knots.max_correlations[:-1]) / 2)
+    slopes = knots.at(-knots.max_correlations, -levels).T
     found, slack = correlations(x, y, slopes), 1e-8 * levels[0] + 1e-12
     assert (np.abs(found) <= levels[:, None] + slack).all()
     assert (np.abs(found - np.sign(slopes) * levels[:, None])[np.abs(slopes) > 1e-9] <= slack).all()
@@ -34,7 +34,7 @@ def test_the_lasso_is_optimal_among_ties_and_copies(seed, shape):
     x, y = rng.integers(0, 2, shape).astype(float), rng.integers(0, 3, shape[0]).astype(float)
     x = np.column_stack([x, 1 - x[:, 0]])
     knots = least_angle(problem_of(x, y), "lasso", 1000)
-    assert knots.levels[-1] == 0
+    assert knots.max_correlations[-1] == 0
     assert_lasso_is_optimal(x - x.mean(axis=0), y - y.mean(), knots)
 
 
@@ -45,7 +45,9 @@ def test_every_path_ends_at_least_squares(kind, seed, shape):
     knots = least_angle(problem, kind, 1000)
     np.testing.assert_allclose(x @ knots.slopes[-1], x @ np.linalg.lstsq(x, y, 1e-10)[0], atol=1e-8)
     np.testing.assert_allclose(knots.rss, ((y - knots.slopes @ x.T) ** 2).sum(axis=1), atol=1e-8)
-    np.testing.assert_allclose(knots.levels, np.abs(correlations(x, y, knots.slopes)).max(axis=1), atol=1e-7)
+    np.testing.assert_allclose(
+        knots.max_correlations, np.abs(correlations(x, y, knots.slopes)).max(axis=1), atol=1e-7
+    )
 
 
 @given(seeds, shapes)
@@ -62,8 +64,10 @@ def test_stagewise_moves_only_the_most_correlated_and_only_with_their_signs(seed
 def test_orthogonal_columns_are_soft_thresholded(kind):
     slopes = np.array([3, -2, 2, 0.5, 0])
     knots = least_angle(orthogonal(slopes), kind, 100)
-    np.testing.assert_allclose(knots.levels, [48, 32, 8, 0])
-    np.testing.assert_allclose(knots.at(-knots.levels, np.array([-16.0]))[:, 0], [2, -1, 1, 0, 0], atol=1e-12)
+    np.testing.assert_allclose(knots.max_correlations, [48, 32, 8, 0])
+    np.testing.assert_allclose(
+        knots.at(-knots.max_correlations, np.array([-16.0]))[:, 0], [2, -1, 1, 0, 0], atol=1e-12
+    )
 
 
 @pytest.mark.parametrize("kind", KINDS)

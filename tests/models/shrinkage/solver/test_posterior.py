@@ -4,7 +4,7 @@ from scipy import signal, stats
 
 from rlike import set_seed
 from rlike.models.shrinkage.solver.bridge import bridge_slopes
-from rlike.models.shrinkage.solver.chains import mixing
+from rlike.models.shrinkage.solver.chains import rhat_and_ess
 from rlike.models.shrinkage.solver.posterior import Prior, sample_slopes
 from tests.models.shrinkage.solver.problems import correlated, problem_of
 
@@ -42,12 +42,12 @@ def test_the_sampler_agrees_with_quadrature_for_one_predictor(q, tau):
 
 def test_the_effective_size_of_an_autoregression():
     noise = np.random.default_rng(1).normal(size=(4, 20_000, 1))
-    rhat, ess = mixing(signal.lfilter([1], [1, -0.8], noise, axis=1))
+    rhat, ess = rhat_and_ess(signal.lfilter([1], [1, -0.8], noise, axis=1))
     assert rhat[0] == pytest.approx(1, abs=0.005)
     assert ess[0] == pytest.approx(80_000 * 0.2 / 1.8, rel=0.1)
 
 
 def test_rhat_notices_chains_that_differ_or_drift():
     noise = np.random.default_rng(1).normal(size=(4, 500, 1))
-    assert mixing(noise + np.arange(4)[:, None, None])[0] > 1.3
-    assert mixing(noise + np.linspace(0, 4, 500)[:, None])[0] > 1.2
+    assert rhat_and_ess(noise + np.arange(4)[:, None, None])[0] > 1.3
+    assert rhat_and_ess(noise + np.linspace(0, 4, 500)[:, None])[0] > 1.2

@@ -1,4 +1,4 @@
-"""How a glmnet fit is made from rows, so that folds and resamples can make it again."""
+"""Fits a glmnet path with given settings to any rows: all of them, a fold or a resample."""
 
 import inspect
 from collections.abc import Callable
@@ -14,7 +14,7 @@ from rlike.design.sparse import SparsePredictors, matrix_of
 from rlike.errors import InputError
 from rlike.models.elastic_net.families import Family
 from rlike.models.elastic_net.options import excluded
-from rlike.models.elastic_net.solver.problem import Ending, Path, Settings
+from rlike.models.elastic_net.solver.problem import Path, Settings, StopReason
 from rlike.resampling.folds import Sample
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ _NEARLY_FREE = 1e-6
 
 
 def unwatched(share: float) -> None:
-    """The `advance` of work whose progress is shown elsewhere."""
+    """Ignores progress, for work whose progress is shown elsewhere."""
 
 
 class Paths(NamedTuple):
@@ -58,7 +58,7 @@ class Paths(NamedTuple):
 
     def lacks_refit(self, lambdas: Floats, gamma: float) -> Bools:
         """Where a blend would rest on a step whose unpenalized refit did not converge."""
-        if self.relaxed is None or gamma == 1 or self.relaxed.ending is Ending.COMPLETE:
+        if self.relaxed is None or gamma == 1 or self.relaxed.stop_reason is StopReason.COMPLETE:
             return np.zeros(len(lambdas), bool)
         return np.interp(-lambdas, -self.path.lambdas, ~np.isin(self.path.lambdas, self.relaxed.lambdas)) > 0
 
@@ -82,7 +82,7 @@ class Arrays:
         )
 
     def only(self, rows: Ints) -> "Arrays":
-        """The other rows get weight zero, which spares a copy of X."""
+        """The same arrays with weight zero in all other rows, which spares a copy of X."""
         weights = np.zeros(len(self.weights))
         weights[rows] = self.weights[rows]
         return replace(self, weights=weights)
@@ -115,8 +115,8 @@ class Arrays:
 
 
 @dataclass(frozen=True)
-class Recipe:
-    """`settings` holds the user's own penalty factors, which are rescaled once exclusions are known."""
+class GlmnetEstimator:
+    """The checked settings of glmnet. Its penalty factors are rescaled once exclusions are known."""
 
     family: Family
     settings: Settings
@@ -138,7 +138,7 @@ class Recipe:
     def uses_triangle(self, data: AnyData) -> bool:
         return self.uses_covariance(data) and not isinstance(data.predictors, SparsePredictors)
 
-    def with_lambdas(self, lambdas: Floats) -> "Recipe":
+    def with_lambdas(self, lambdas: Floats) -> "GlmnetEstimator":
         return replace(self, settings=self.settings.with_lambdas(lambdas))
 
     def source(self, sample: Sample, whole: AnyData, arrays: Arrays | None = None) -> Source:
@@ -210,7 +210,7 @@ class Recipe:
 
 
 def _for_solver(settings: Settings, allowed: Bools, wide: bool) -> Settings:
-    """With the path's length decided, and the penalty factors rescaled to a mean of one."""
+    """The settings, with the path's length decided and the penalty factors rescaled to a mean of one."""
     factor, ratio = settings.penalty.factor, settings.min_ratio
     if isnan(ratio):
         ratio = 0.01 if wide else 1e-4
@@ -245,7 +245,7 @@ def _solve_on(source: Source, columns: Ints, settings: Settings) -> Path:
 def shortfall(path: Path, settings: Settings) -> str:
     """Why a path that is not complete ends where it does."""
     place = f"at lambda number {len(path.lambdas) + 1}"
-    if path.ending is Ending.PAST_PMAX:
+    if path.stop_reason is StopReason.PAST_PMAX:
         return f"the number of variables ever in the model exceeds pmax={settings.stopping.pmax} {place}."
     return f"the fit did not converge {place} within maxit={settings.maxit:,} passes. Raise maxit or thresh."
 
@@ -267,7 +267,7 @@ def _relaxed(path: Path, refit: Callable[[Ints], Path], most: int, advance: Adva
     """Refits each distinct set of at most `most` variables. One that does not converge is left out."""
     intercepts, slopes, explained = path.intercepts.copy(), np.zeros_like(path.slopes), path.dev_ratio.copy()
     refits: dict[bytes, Path] = {}
-    kept, ending = [], Ending.COMPLETE
+    kept, stop_reason = [], StopReason.COMPLETE
     for step, support in enumerate(path.support):
         advance(1 / len(path.lambdas))
         if support.any():
@@ -277,7 +277,7 @@ def _relaxed(path: Path, refit: Callable[[Ints], Path], most: int, advance: Adva
                 refits[key] = refit(path.columns[support])
             found = refits[key]
             if not len(found.lambdas):
-                ending = found.ending
+                stop_reason = found.stop_reason
                 continue
             intercepts[step], explained[step] = found.intercepts[0], found.dev_ratio[0]
             slopes[step][:, np.searchsorted(path.columns, found.columns)] = found.slopes[0]
@@ -292,5 +292,5 @@ def _relaxed(path: Path, refit: Callable[[Ints], Path], most: int, advance: Adva
         intercepts=intercepts[kept],
         slopes=slopes[kept],
         dev_ratio=explained[kept],
-        ending=ending,
+        stop_reason=stop_reason,
     )

@@ -33,8 +33,8 @@ _FRACTIONS = 100
 
 
 @dataclass(frozen=True)
-class Recipe:
-    """How a path is made, so that it can be made again on other rows."""
+class LarsEstimator:
+    """The checked settings of lars, which can be fitted to any rows."""
 
     kind: str
     normalize: bool
@@ -43,9 +43,9 @@ class Recipe:
     max_steps: int | None
 
     @staticmethod
-    def of(given: Mapping[str, Any]) -> "Recipe":
+    def of(given: Mapping[str, Any]) -> "LarsEstimator":
         """Checks the arguments of lars, which `given` holds by name."""
-        return Recipe(
+        return LarsEstimator(
             match_option(given["type"], "type", KINDS),
             flag(given["normalize"], "normalize"),
             flag(given["intercept"], "intercept"),
@@ -60,7 +60,7 @@ class Recipe:
 
     @property
     def mode(self) -> str:
-        """What cross-validation goes along by default."""
+        """The default tuning parameter for cross-validation."""
         return "step" if self.kind in ("lar", "stepwise") else "fraction"
 
     def path(self, problem: Problem) -> tuple[Problem, Knots]:
@@ -68,7 +68,7 @@ class Recipe:
         scaled = problem.normalized() if self.normalize else problem
         most = self.max_steps or _STEPS_PER_COLUMN * problem.most_slopes
         knots = least_angle(scaled, self.kind, most, self.eps)
-        if knots.levels[-1] and self.max_steps is None:
+        if knots.max_correlations[-1] and self.max_steps is None:
             warn(f"The path had not reached least squares after {most:,} steps. Raise 'max_steps'.")
         return scaled, knots
 
@@ -83,7 +83,7 @@ class Recipe:
         return problem.coefficients(slopes_at(knots, values, mode, clip=mode == "step"))
 
     def trace(self, problem: Problem, knots: Knots, use_gram: bool) -> Iterator[str]:
-        """R's account of the steps."""
+        """The lines that R prints for `trace=TRUE`."""
         yield f"{self.title} sequence"
         constant = int((~problem.x.any(axis=0)).sum())
         if constant:
@@ -95,7 +95,7 @@ class Recipe:
                 yield _TRACE_LINES[event].format(step=step, column=column + 1)
         collinear = sum(move.event == "collinear" for moves in knots.moves for move in moves)
         possible = min(problem.most_slopes, problem.width - constant - collinear)
-        if not knots.levels[-1] and knots.sizes[-1] < possible:
+        if not knots.max_correlations[-1] and knots.sizes[-1] < possible:
             yield "Max |corr| = 0; exiting..."
         yield "Computing residuals, RSS etc ....."
 
@@ -103,15 +103,15 @@ class Recipe:
 def positions_of(knots: Knots, mode: str) -> Floats:
     """Each knot's step (from 1), fraction, norm or lambda."""
     if mode == "step":
-        return np.arange(1.0, len(knots.levels) + 1)
+        return np.arange(1.0, len(knots.max_correlations) + 1)
     if mode == "lambda":
-        return knots.levels
+        return knots.max_correlations
     norms = knots.norms
     return norms / (norms[-1] or 1.0) if mode == "fraction" else norms
 
 
 def slopes_at(knots: Knots, s: Floats, mode: str, clip: bool = False) -> Floats:
-    """By column and value of `s`. With `clip`, the end of the path stands for all beyond it."""
+    """The slopes by column and value of `s`. With `clip`, the end of the path serves for all beyond it."""
     positions = positions_of(knots, mode)
     if mode == "lambda":
         if (np.diff(positions) > 1e-9 * positions[0]).any():

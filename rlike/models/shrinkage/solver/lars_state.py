@@ -19,7 +19,7 @@ from rlike.numerics.compiled import kernel
 _TIE = 1 - 1e-11
 
 
-class Walk:
+class LarsState:
     """The state between steps: the slopes, and the columns that are about to enter or leave."""
 
     def __init__(self, problem: Problem, unit: float, kind: str, eps: float) -> None:

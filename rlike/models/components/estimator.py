@@ -1,4 +1,4 @@
-"""One fit of pcr or plsr to a cloud of rows: the same steps for all rows, a fold or a resample."""
+"""One fit of pcr or plsr to some rows: the same steps for all rows, a fold or a resample."""
 
 from dataclasses import dataclass
 
@@ -8,9 +8,9 @@ from rlike.arrays import Floats, Ints
 from rlike.design.predictors import Predictors
 from rlike.errors import InputError, listing
 from rlike.fits.rules import linear_predictor
-from rlike.models.components.columns import cloud_of, divisors
+from rlike.models.components.columns import crossprod_of, divisors
 from rlike.models.components.solver import (
-    Cloud,
+    CrossProducts,
     Directions,
     partial_directions,
     principal_directions,
@@ -20,14 +20,14 @@ from rlike.resampling.folds import Sample
 
 
 def predictions(predictors: Predictors, coefficients: Floats) -> Floats:
-    """Rows by responses by models."""
+    """The predictions, indexed by row, response and model."""
     values = linear_predictor(predictors, coefficients.reshape(len(coefficients), -1))
     return values.reshape(len(values), *coefficients.shape[1:])
 
 
 @dataclass(frozen=True)
 class Solution:
-    """`directions`, `x_centre` and `x_squares` are of the predictors once divided by `scale`."""
+    """The fitted components. `directions`, `x_centre` and `x_squares` are of X divided by `scale`."""
 
     directions: Directions
     scale: Floats
@@ -58,11 +58,11 @@ class Solution:
         return np.asarray(coefficients / np.append(1.0, self.scale)[:, None, None])
 
     def coefficients(self, counts: Ints) -> Floats:
-        """The same for predictors on their own scale."""
+        """The intercept and slopes by response and model, for predictors on their own scale."""
         return self.unscaled(self.scaled_coefficients(counts))
 
     def coefficients_of(self, comps: Ints) -> Floats:
-        """Those of the one model that has just these components."""
+        """The intercept and slopes of the one model that has just these components."""
         return self.unscaled(self.with_intercepts(self.terms()[:, :, comps - 1].sum(axis=2, keepdims=True)))
 
     def scores(self, block: Floats) -> Floats:
@@ -70,22 +70,24 @@ class Solution:
 
 
 @dataclass(frozen=True)
-class Recipe:
+class ComponentsEstimator:
+    """The checked settings of pcr or plsr, which can be fitted to any rows."""
+
     method: str
     scale: bool | Floats
     center: bool
     names: tuple[str, ...]
 
-    def solve(self, cloud: Cloud, ncomp: int) -> Solution:
-        """Up to `ncomp` components of the cloud of [X Y]."""
+    def solve(self, crossprod: CrossProducts, ncomp: int) -> Solution:
+        """Up to `ncomp` components of the cross-products of [X Y]."""
         width = len(self.names)
-        scale = divisors(cloud.columns(slice(width)), self.scale, self.names)
+        scale = divisors(crossprod.columns(slice(width)), self.scale, self.names)
         if not self.center:
-            cloud = cloud.about(np.zeros(len(cloud.means)))
-        x, y = cloud.columns(slice(width)), cloud.columns(slice(width, None))
+            crossprod = crossprod.about(np.zeros(len(crossprod.means)))
+        x, y = crossprod.columns(slice(width)), crossprod.columns(slice(width, None))
         if self.scale is not False:
             x = x.divided(scale)
-        count = max(1, min(ncomp, cloud.count - self.center))
+        count = max(1, min(ncomp, crossprod.count - self.center))
         if self.method == "svdpc":
             directions = principal_directions(x, y.root, count)
         elif self.method == "simpls":
@@ -103,5 +105,9 @@ class Recipe:
         """A column of coefficients for each number of components, as `Tuning` asks."""
         if not (np.isfinite(values) & (values == values.round())).all():
             raise InputError("A number of components must be a whole number.")
-        cloud = cloud_of(sample.data) if wide and sample.data.is_wide else Cloud.of_triangle(sample.triangle)
-        return self.solve(cloud, int(values.max())).coefficients(values.astype(int))[:, 0]
+        crossprod = (
+            crossprod_of(sample.data)
+            if wide and sample.data.is_wide
+            else CrossProducts.of_triangle(sample.triangle)
+        )
+        return self.solve(crossprod, int(values.max())).coefficients(values.astype(int))[:, 0]
