@@ -216,6 +216,7 @@ def fitted(object: HasFitted[P, R], *args: P.args, **options: P.kwargs) -> R:
     Returns
     -------
     A Series labelled by row, or a DataFrame for several models or responses.
+    As with every result by row, Polars rows give Polars, and rows without labels give a NumPy vector.
 
     >>> from rlike import data, fitted, lm
     >>> print(round(fitted(lm("dist ~ speed", data("cars")))[1], 3))
@@ -252,6 +253,7 @@ def residuals(object: object, *args: Any, **options: Any) -> Any:
     Returns
     -------
     A Series labelled by row, or a DataFrame for several models, responses or terms.
+    As with every result by row, Polars rows give Polars, and rows without labels give a NumPy vector.
 
     >>> from rlike import data, lm, residuals
     >>> print(round(residuals(lm("dist ~ speed", data("cars")))[1], 3))
@@ -352,6 +354,7 @@ def predict(object: object, *args: Any, **options: Any) -> Any:
     -------
     A Series labelled by row. Intervals, terms and several models give a DataFrame, and `se_fit` gives a
     report with `fit` and `se_fit`.
+    As with every result by row, Polars rows give Polars, and rows without labels give a NumPy vector.
 
     >>> from rlike import data, lm, predict
     >>> predict(lm("dist ~ speed", data("cars")), {"speed": [21]}, interval="prediction").round(2)

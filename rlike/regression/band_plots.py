@@ -49,7 +49,7 @@ def plot_bands(
     fit
         A fit by `lm` or `glm`.
     variable
-        The name of the variable on the horizontal axis.
+        The name of the variable on the horizontal axis, if there is more than one to choose from.
     interval
         "confidence", "prediction", "both" or "none". A glm or a weighted fit has no prediction band.
     level

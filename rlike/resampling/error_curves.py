@@ -64,8 +64,11 @@ def best_and_simplest(
     order = np.arange(len(curve.cvm)) if order is None else order
     # Counts and flat stretches tie exactly, and the rounding of their means must not break the tie.
     mantissas, exponents = np.frexp(curve.cvm[order])
-    tied = ErrorCurve(np.ldexp(mantissas.round(_TIED_DIGITS), exponents), curve.cvsd[order])
-    best, simplest = tied.choices(maximize)
+    loss = np.ldexp(mantissas.round(_TIED_DIGITS), exponents) * (-1 if maximize else 1)
+    if not np.isfinite(loss).any():
+        raise InputError("No model has a finite cross-validated error.")
+    best = int(np.nanargmin(loss))
+    simplest = int(np.argmax(loss <= loss[best] + np.nan_to_num(curve.cvsd[order[best]])))
     return order.item(best), order.item(simplest)
 
 

@@ -1,4 +1,4 @@
-"""The arithmetic of cross-validation: training triangles, held-out error, and the choice along a path."""
+"""The arithmetic of cross-validation: training triangles, held-out error and the error curve."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from rlike.arrays import Floats
-from rlike.errors import InputError
 from rlike.numerics.triangle import Triangle
 
 
@@ -58,11 +57,3 @@ class ErrorCurve:
         with np.errstate(over="ignore", invalid="ignore"):
             cvm = shares @ errors
             return ErrorCurve(cvm, np.sqrt(shares @ (errors - cvm) ** 2 / (len(errors) - 1)))
-
-    def choices(self, maximize: bool = False) -> tuple[int, int]:
-        """The positions of the best model, and of the simplest within one standard error of it."""
-        loss = -self.cvm if maximize else self.cvm
-        if not np.isfinite(loss).any():
-            raise InputError("No model has a finite cross-validated error.")
-        best = int(np.nanargmin(loss))
-        return best, int(np.argmax(loss <= loss[best] + np.nan_to_num(self.cvsd[best])))

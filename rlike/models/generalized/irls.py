@@ -155,7 +155,7 @@ class Scoring:
     def _steps(
         self, before: Plane | None, descend: bool = False, forecast: bool = False
     ) -> Iterator[Iterate]:
-        """A pass for each step; none from an impossible start. `forecast` trusts a negligible last step."""
+        """Yields each iteration; none from an impossible start. `forecast` trusts a tiny last step."""
         deviance, triangle = scoring_pass(self.model, self.data, before)
         if not math.isfinite(deviance):
             return

@@ -64,7 +64,7 @@ def bayes_lm(
     q
         The power in the prior: 2 is normal, and 1 is Laplace.
     tau
-        The prior standard deviation of each scaled slope.
+        The prior standard deviation of each scaled slope. It must be given.
     sigma
         The standard deviation of the errors; by default that of least squares.
     chains, draws, warmup
