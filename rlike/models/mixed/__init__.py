@@ -1,0 +1,1 @@
+"""Mixed models: lme4 with the tests of lmerTest."""

@@ -1,0 +1,114 @@
+"""lmer: linear mixed models."""
+
+from collections.abc import Mapping
+
+from rlike.arguments import public
+from rlike.calls.recording import Call
+from rlike.design.frame import FormulaData
+from rlike.design.scope import Environment
+from rlike.design.specification import FormulaLike, RowArgument, specify
+from rlike.errors import InputError, warn
+from rlike.fits.estimability import null_space_of
+from rlike.fits.refitting import record_fit
+from rlike.models.mixed.base import NOT_CONVERGED
+from rlike.models.mixed.control import Control, control_of
+from rlike.models.mixed.criterion import problem_of
+from rlike.models.mixed.linear import LinearMixedFit
+from rlike.models.mixed.search import optimum
+from rlike.models.mixed.solution import Solution
+from rlike.models.mixed.structure import RandomStructure, mixed_data, random_structure
+from rlike.models.mixed.terms import Bar
+from rlike.numerics.least_squares import DEFAULT_TOLERANCE
+from rlike.regression.least_squares import fit_least_squares
+
+
+@public
+def lmer(
+    formula: FormulaLike,
+    data: object = None,
+    REML: bool = True,
+    control: Control | Mapping[str, object] | None = None,
+    start: object = None,
+    verbose: int = 0,
+    subset: RowArgument = None,
+    weights: RowArgument = None,
+    na_action: object = "na.omit",
+    offset: RowArgument = None,
+    contrasts: Mapping[str, object] | None = None,
+    *,
+    env: Environment | None = None,
+) -> LinearMixedFit:
+    """Fits a linear mixed model, as R's lme4 does, with the tests of lmerTest.
+
+    Parameters
+    ----------
+    formula
+        The fixed terms, and random ones: `(1 | g)`, `(x | g)`, uncorrelated `(x || g)` or nested `(1 | a/b)`.
+    data, subset, weights, na_action, offset, contrasts, env
+        As in `lm`. The data may be a Dask DataFrame.
+    REML
+        Whether to maximize the restricted likelihood, or else the likelihood.
+    control
+        The result of `lmerControl`.
+    start, verbose
+        Not needed: they steer R's optimizer.
+
+    Returns
+    -------
+    The fit.
+
+    >>> from rlike import data
+    >>> fit = lmer("Reaction ~ Days + (Days | Subject)", data=data("sleepstudy"))
+    >>> fit.VarCorr().as_data_frame().sdcor.round(2).tolist()
+    [24.74, 5.92, 0.07, 25.59]
+    """
+    call = record_fit(lmer, locals())
+    specification = specify(formula, data, subset, weights, offset, na_action, contrasts, env)
+    return fit_linear_mixed(call, *mixed_data(specification, "lmer"), REML, control_of(control))
+
+
+def fit_linear_mixed(
+    call: Call, data: FormulaData, bars: tuple[Bar, ...], reml: bool, control: Control
+) -> LinearMixedFit:
+    if len(data.response_names) > 1:
+        raise InputError(f"The response '{data.response_name}' has several columns, and lmer() takes one.")
+    plain = fit_least_squares(data, DEFAULT_TOLERANCE)
+    structure = random_structure(data, bars, (plain.triangle.count / plain.triangle.weight) ** 0.5)
+    _check_counts(structure, plain.triangle.count, control)
+    problem = problem_of(data, structure, plain, bool(reml and plain.rank))
+    found = optimum(problem)
+    if not found.converged:
+        warn(NOT_CONVERGED)
+    point, coefficients = found.point, plain.coefficients[:, 0]
+    coefficients[plain.estimable] = problem.start + problem.scale * (problem.basis @ point.coefficients)
+    sigma = problem.scale * (point.squares / problem.df) ** 0.5
+    root, modes = sigma * (problem.basis @ point.root), problem.scale * point.modes
+    solution = Solution(
+        problem.system,
+        point.parameters,
+        modes,
+        coefficients,
+        root,
+        null_space_of(plain),
+        sigma,
+        point.value,
+        found.converged,
+    )
+    return LinearMixedFit(call, data, solution, problem)
+
+
+def _check_counts(structure: RandomStructure, rows: int, control: Control) -> None:
+    for term in structure.terms:
+        factor = structure.factors[term.factor]
+        if factor.count >= rows:
+            action, trouble = control.check_nobs_vs_nlev, f"'{factor.name}' has a level for each row"
+        elif factor.count * term.width >= rows:
+            action = control.check_nobs_vs_nRE
+            trouble = f"{term.bar} has {factor.count * term.width:,} random effects for {rows:,} rows"
+        else:
+            continue
+        message = f"{trouble}, so its variance cannot be told from the residual variance."
+        if action.startswith("stop"):
+            raise InputError(f"{message} Remove the term or simplify it.")
+        if action != "ignore":
+            warn(message)

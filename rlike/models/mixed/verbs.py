@@ -1,0 +1,117 @@
+"""lme4's functions of a fit."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+
+from rlike.arguments import public
+from rlike.fits.forwarding import method_of
+
+
+def ranef(object: object, *args: Any, **options: Any) -> Any:
+    """The conditional modes of a mixed model's random effects.
+
+    Parameters
+    ----------
+    object
+        A mixed model.
+    *args, **options
+        The arguments of the fit's own method: `condVar` and `whichel`.
+
+    Returns
+    -------
+    A table for each grouping factor. `plot` draws them as a caterpillar plot.
+
+    >>> from rlike import data, lmer
+    >>> fit = lmer("Reaction ~ Days + (Days | Subject)", data("sleepstudy"))
+    >>> ranef(fit).Subject.loc["308"].round(2).tolist()
+    [2.26, 9.2]
+    """
+    return method_of(object, "ranef")(*args, **options)
+
+
+@public
+def VarCorr(x: object) -> Any:
+    """The variances, standard deviations and correlations of a mixed model's random effects.
+
+    Parameters
+    ----------
+    x
+        A mixed model.
+
+    Returns
+    -------
+    A report that holds each term's covariance matrix. `as_data_frame()` makes one table of them.
+
+    >>> from rlike import data, lmer
+    >>> fit = lmer("Reaction ~ Days + (1 | Subject)", data("sleepstudy"))
+    >>> VarCorr(fit).as_data_frame().sdcor.round(2).tolist()
+    [37.12, 30.99]
+    """
+    return method_of(x, "VarCorr")()
+
+
+@public
+def isSingular(x: object, tol: float = 1e-4) -> bool:
+    """Whether a mixed model has a variance of zero, or perfectly correlated effects.
+
+    Parameters
+    ----------
+    x
+        A mixed model.
+    tol
+        The relative standard deviation that counts as zero, for standardized random slopes.
+
+    Returns
+    -------
+    True or False.
+
+    >>> from rlike import data, lmer
+    >>> isSingular(lmer("Yield ~ (1 | Batch)", data("Dyestuff2")))
+    True
+    """
+    return bool(method_of(x, "isSingular")(tol))
+
+
+@public
+def getME(object: object, name: str | Iterable[str]) -> Any:
+    """A part of a mixed model under lme4's name for it.
+
+    Parameters
+    ----------
+    object
+        A mixed model.
+    name
+        One name, such as "theta", "X", "Z", "Lambda", "b" or "flist", or several.
+
+    Returns
+    -------
+    The part, or a dict of them. Z and Λ are SciPy's sparse arrays.
+
+    >>> from rlike import data, lmer
+    >>> getME(lmer("Reaction ~ Days + (1 | Subject)", data("sleepstudy")), "theta").round(3).tolist()
+    [1.198]
+    """
+    return method_of(object, "getME")(name)
+
+
+@public
+def ngrps(object: object) -> "pd.Series[int]":
+    """The number of groups of each grouping factor.
+
+    Parameters
+    ----------
+    object
+        A mixed model.
+
+    Returns
+    -------
+    A Series.
+
+    >>> from rlike import data, lmer
+    >>> ngrps(lmer("strength ~ (1 | batch/cask)", data("Pastes"))).to_dict()
+    {'cask:batch': 30, 'batch': 10}
+    """
+    counts: pd.Series[int] = method_of(object, "ngrps")()
+    return counts
