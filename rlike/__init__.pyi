@@ -151,6 +151,7 @@ from .generics.comparing import (
     linearHypothesis as linearHypothesis,
     logLik as logLik,
 )
+from .generics.effects import fixef as fixef
 from .generics.formulas import (
     formula as formula,
     model_frame as model_frame,
@@ -230,6 +231,15 @@ from .models.linear.aov import aov as aov, summary_aov as summary_aov, summary_l
 from .models.linear.assumptions import boxcox as boxcox, bptest as bptest, dwtest as dwtest
 from .models.linear.entry import lm as lm
 from .models.linear.manova import manova as manova
+from .models.mixed.control import lmerControl as lmerControl
+from .models.mixed.entry import lmer as lmer
+from .models.mixed.verbs import (
+    VarCorr as VarCorr,
+    getME as getME,
+    isSingular as isSingular,
+    ngrps as ngrps,
+    ranef as ranef,
+)
 from .models.neighbours.fit import knn_reg as knn_reg
 from .models.shrinkage.bayes import bayes_lm as bayes_lm
 from .models.shrinkage.bridge import bridge as bridge
