@@ -11,7 +11,7 @@ class TableParts:
     """A model's own headings and rows. All are optional, and a layout shows those it has room for."""
 
     label: str = ""
-    """The kind of model, as stargazer heads a column: "OLS", "logistic", "Cox prop. hazards"."""
+    """The kind of model, as stargazer heads a column: "OLS", "logistic", "Cox". It may have two lines."""
     response: str | None = None
     """The dependent variable. None stands for the left side of the formula."""
     standard_errors: str = ""
@@ -26,7 +26,7 @@ class TableParts:
     The estimates of one equation stand together, and a term is renamed or omitted in all of them at once.
     """
     ancillary: Sequence[str] = ()
-    """The estimates that are not effects, such as "Low|Medium" or "Log(scale)". They stand last."""
+    """Estimates that are not effects, such as "Low|Medium" or "Log(scale)". They stand last, as they are."""
     own_intervals: bool = False
     """Whether to use `confint`, which then has a row for each estimate, in place of Wald intervals."""
 

@@ -1,133 +1,103 @@
 """modelsummary(): the coefficients and fit statistics of several regressions in one table."""
 
-import re
-from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
-from rlike.arguments import confidence_level, match_option, public, whole_number
+from rlike.arguments import confidence_level, flag, match_option, number, public, whole_number
 from rlike.errors import InputError, suggestion
-from rlike.fits.estimates import Estimates
+from rlike.inference import regression_table as content
 from rlike.inference.estimated import Estimated
-from rlike.inference.hypotheses import Covariance, estimates_under
-from rlike.inference.side_by_side import Estimate, ModelColumn, ModelSummary, Term
-from rlike.inference.wald import estimates_of, wald_intervals, wald_tests
+from rlike.inference.hypotheses import Covariance, term_key
+from rlike.inference.regression_table import ModelColumn, Patterns, Stars, TermRow
+from rlike.inference.side_by_side import BENEATH, ModelSummary
+from rlike.reports.file_names import FileName
+from rlike.reports.typeset import checked_label
 
-_BENEATH = ("std.error", "statistic", "p.value", "conf.int")
-_FIT_STATISTICS = ("Num.Obs.", "R2", "R2 Adj.", "AIC", "BIC", "Log.Lik.", "F", "RMSE")
-
-
-def _named(models: object) -> list[tuple[str, Estimated]]:
-    if isinstance(models, Mapping):
-        named = [(str(name), fit) for name, fit in models.items()]
-    else:
-        fits = models if isinstance(models, list | tuple) else [models]
-        named = [(f"({place})", fit) for place, fit in enumerate(fits, 1)]
-    if not named:
-        raise InputError("'models' is empty. Pass a list or a dict of fits.")
-    for _, fit in named:
-        estimates_of(fit, "modelsummary")
-    return named
-
-
-def _covariances(vcov: Any, fits: Sequence[Estimated]) -> list[Estimates]:
-    given = list(vcov) if isinstance(vcov, list | tuple) else [vcov] * len(fits)
-    if len(given) != len(fits):
-        raise InputError(
-            f"A list for 'vcov' needs one item for each of the {len(fits)} models, not {len(given)}."
-        )
-    return [estimates_under(fit, item, "modelsummary") for fit, item in zip(fits, given, strict=True)]
-
-
-def _estimates(
-    fit: Estimated, estimates: Estimates, statistic: str | None, level: float, exponentiate: bool
-) -> list[Estimate]:
-    values, errors, tests, p_values = wald_tests(estimates)[estimates.estimable].T
-    shown = np.exp(values) if exponentiate else values
-    if statistic == "conf.int":
-        is_own = estimates.supplied is None
-        ends = (
-            Estimated.tidy(fit, True, level).iloc[:, -2:]
-            if is_own and fit._large_sample
-            else wald_intervals(estimates, None, level)
-        )
-        beneath = ends.to_numpy()[estimates.estimable]
-        beneath = np.exp(beneath) if exponentiate else beneath
-    elif statistic is None:
-        beneath = np.empty((len(values), 0))
-    else:
-        # The delta method gives the standard error of exp(b).
-        choices = {
-            "std.error": errors * shown if exponentiate else errors,
-            "statistic": tests,
-            "p.value": p_values,
-        }
-        beneath = choices[statistic][:, None]
-    return list(map(Estimate, shown.tolist(), p_values.tolist(), map(tuple, beneath.tolist())))
-
-
-def _fit_statistics(fit: Estimated, is_classical: bool) -> dict[str, float]:
-    # This F assumes the covariance that `vcov` replaces.
-    found = {name: value for name, value in fit._fit_statistics().items() if is_classical or name != "F"}
-    return {name: value for name, value in found.items() if not np.isnan(value)}
-
-
-def _matcher(pattern: str | None, argument: str) -> Callable[[str], object]:
-    try:
-        return (lambda _: False) if pattern is None else re.compile(pattern).search
-    except (re.error, TypeError) as error:
-        raise InputError(f"'{argument}' must be a regular expression, not {pattern!r}: {error}.") from None
-
-
-def _renaming(
-    names: Mapping[str, str] | Iterable[str], known: Sequence[str], argument: str
-) -> dict[str, str]:
-    listed = [names] if isinstance(names, str) else list(names)
-    for name in listed:
-        if name not in known:
-            raise InputError(
-                f"No model has the coefficient '{name}' of '{argument}'.{suggestion(str(name), known)}"
-            )
-    return {name: str(names[name]) if isinstance(names, Mapping) else name for name in listed}
-
-
-def _by_term(
-    names: Sequence[str], estimates: Sequence[Estimate], labels: Mapping[str, str]
-) -> dict[Term, Estimate]:
-    seen: Counter[str] = Counter()
-    found = {}
-    for name, estimate in zip(names, estimates, strict=True):
-        if name in labels:
-            found[Term(labels[name], seen[labels[name]])] = estimate
-            seen[labels[name]] += 1
-    return found
+# A dot, R's usual code for 0.1, would read as part of the number before it.
+_STARS = {"+": 0.1, "*": 0.05, "**": 0.01, "***": 0.001}
+_FORMATS = {"default": "text", "text": "text", "markdown": "markdown", "latex": "latex", "html": "html"}
+# In the order shown, each under the name that broom gives it.
+_FIT_STATISTICS = {
+    "nobs": "Num.Obs.",
+    "r.squared": "R2",
+    "adj.r.squared": "R2 Adj.",
+    "r2.within": "R2 Within",
+    "r2.within.adjusted": "R2 Within Adj.",
+    "pseudo.r.squared": "R2 Pseudo",
+    "r2.marginal": "R2 Marg.",
+    "r2.conditional": "R2 Cond.",
+    "aic": "AIC",
+    "bic": "BIC",
+    "icc": "ICC",
+    "logLik": "Log.Lik.",
+    "F": "F",
+    "rmse": "RMSE",
+    "sigma": "Sigma",
+}
 
 
 @public
 def modelsummary(
     models: Estimated | Sequence[Estimated] | Mapping[str, Estimated],
+    output: FileName | None = None,
     *,
     fmt: int = 3,
-    statistic: str | None = "std.error",
+    statistic: str | Sequence[str] | None = "std.error",
     vcov: "Covariance | Sequence[Covariance]" = None,
+    cluster: Any = None,
     conf_level: float = 0.95,
-    exponentiate: bool = False,
-    stars: bool = True,
+    exponentiate: bool | Sequence[bool] = False,
+    stars: bool | Mapping[str, float] = True,
     coef_map: Mapping[str, str] | Sequence[str] | None = None,
-    coef_omit: str | None = None,
+    coef_omit: Patterns = None,
     coef_rename: Mapping[str, str] | None = None,
-    gof_omit: str | None = None,
+    gof_map: Mapping[str, str] | Sequence[str] | None = None,
+    gof_omit: Patterns = None,
+    add_rows: Any = None,
     title: str | None = None,
-    notes: str | Sequence[str] = (),
+    label: str | None = None,
+    notes: str | Sequence[str] | None = (),
 ) -> ModelSummary:
-    """Sets lm and glm fits side by side, with `fmt` decimals. The keys of a dict head the columns.
+    """Sets models side by side, in the layout of R's modelsummary.
 
-    `statistic` goes under each estimate: "std.error", "statistic", "p.value", "conf.int" or None.
-    `vcov` is a covariance matrix or a function of the fit, or a list of one for each model.
-    `coef_map` picks, orders and renames coefficients, and `coef_rename` only renames them.
-    `coef_omit` and `gof_omit` are regular expressions for the coefficients and fit statistics to drop.
+    Parameters
+    ----------
+    models
+        A fit, a list of fits, or a dict whose keys head the columns.
+    output
+        A .docx, .tex, .html, .md or .txt file to write, or "latex", "html" or "markdown" to print as that.
+    fmt
+        The number of decimals.
+    statistic
+        What stands under an estimate: "std.error", "statistic", "p.value", "conf.int", a list or None.
+    vcov, cluster
+        As in `coeftest`: one for all the models, or a list of one for each. One model may have many `vcov`.
+    conf_level
+        The level of the intervals.
+    exponentiate
+        Whether to show odds, rate or hazard ratios, for all the models or as a list for each.
+    stars
+        Whether to mark small p-values, or a dict from marks to levels, such as {"*": 0.05}.
+    coef_map
+        The terms to show, in order: a list of names, or a dict from names to labels.
+    coef_omit, gof_omit
+        Regular expressions for the terms and the fit statistics to drop.
+    coef_rename
+        A dict from names to labels.
+    gof_map
+        The fit statistics to show, in order: a list such as ["nobs", "r.squared"], or a dict to labels.
+    add_rows
+        Rows for the foot, each a label and a cell for each model: lists, a data frame, or a dict by label.
+    title, notes
+        Text above and below the table.
+    label
+        The key for LaTeX's cross-references, and the table's id in HTML.
+
+    Returns
+    -------
+    A report, which a notebook shows as a table.
 
     >>> from rlike import data, lm, modelsummary
     >>> fit = lm("dist ~ speed", data("cars"))
@@ -141,29 +111,94 @@ def modelsummary(
     R2             0.651
     + p < 0.1, * p < 0.05, ** p < 0.01, *** p < 0.001
     """
-    named, level = _named(models), confidence_level(conf_level, "conf_level")
-    statistic = None if statistic is None else match_option(statistic, "statistic", _BENEATH)
-    omits_term, omits_statistic = _matcher(coef_omit, "coef_omit"), _matcher(gof_omit, "gof_omit")
-    known = list(dict.fromkeys(name for _, fit in named for name in fit._estimates().names))
-    labels = _renaming(known if coef_map is None else coef_map, known, "coef_map")
-    renamed = _renaming(coef_rename or {}, known, "coef_rename")
-    labels = {name: renamed.get(name, label) for name, label in labels.items() if not omits_term(name)}
-
-    columns = []
-    for (name, fit), under in zip(named, _covariances(vcov, [fit for _, fit in named]), strict=True):
-        with np.errstate(all="ignore"):
-            estimates = _estimates(fit, under, statistic, level, exponentiate)
-            statistics = _fit_statistics(fit, under.supplied is None)
-        columns.append(ModelColumn(name, _by_term(under.estimable_names, estimates, labels), statistics))
-    order = {label: place for place, label in enumerate(dict.fromkeys(labels.values()))}
-    terms = {term for column in columns for term in column.estimates}
-    found = {name for column in columns for name in column.statistics if not omits_statistic(name)}
+    if isinstance(output, Estimated):
+        raise InputError("modelsummary() takes its models as one list: modelsummary([first, second]).")
+    if isinstance(models, Estimated) and isinstance(vcov, list | tuple):
+        models = [models] * len(vcov)
+    named, level = content.named_fits(models, "modelsummary"), confidence_level(conf_level, "conf_level")
+    beneath = [match_option(name, "statistic", list(BENEATH)) for name in content.texts(statistic)]
+    options = {"vcov": vcov, "cluster": cluster, "exponentiate": exponentiate}
+    each = zip(*(content.for_each(value, len(named), name) for name, value in options.items()), strict=True)
+    columns = [
+        content.model_column(
+            name,
+            fit,
+            "modelsummary",
+            vcov=covariance,
+            cluster=groups,
+            level=level if "conf.int" in beneath else None,
+            exponentiate=flag(as_ratios, "exponentiate"),
+        )
+        for (name, fit), (covariance, groups, as_ratios) in zip(named, each, strict=True)
+    ]
+    terms, omits = _terms(columns, coef_map, coef_omit, coef_rename), content.matcher(gof_omit, "gof_omit")
+    described = [row for row in content.descriptive_rows(columns, "Std.Errors") if not omits(row[0])]
+    prints_as = _FORMATS.get(output) if isinstance(output, str) else None
     return ModelSummary(
         columns,
-        sorted(terms, key=lambda term: (order[term.label], term.repeat)),
-        [name for name in _FIT_STATISTICS if name in found],
+        terms,
+        {name: shown for name, shown in _statistics(columns, gof_map).items() if not omits(name)},
+        [*described, *content.added_rows(add_rows, len(columns), "add_rows")],
+        beneath,
         whole_number(fmt, "fmt", 0),
-        stars,
-        title,
-        (notes,) if isinstance(notes, str) else tuple(notes),
+        _stars(stars),
+        None if title is None else str(title),
+        checked_label(label),
+        [*content.scale_notes(columns, terms), *content.texts(notes)],
+        _prints_as=prints_as or "text",
+    )._written(None if prints_as else output, "output")
+
+
+def _terms(
+    columns: Sequence[ModelColumn],
+    coef_map: Mapping[str, str] | Iterable[str] | None,
+    coef_omit: Patterns,
+    coef_rename: Mapping[str, str] | None,
+) -> list[TermRow]:
+    mapped, omits = (
+        content.renaming(coef_map or (), columns, "coef_map"),
+        content.matcher(coef_omit, "coef_omit"),
     )
+    places = {term_key(name): at for at, name in enumerate(mapped)}
+
+    def place(found: content.Estimate) -> int | None:
+        return places.get(term_key(found.name), places.get(term_key(found.term)))
+
+    def is_shown(found: content.Estimate) -> bool:
+        is_wanted = coef_map is None or place(found) is not None
+        return is_wanted and not (math.isnan(found.value) or omits(found.name) or omits(found.term))
+
+    labels = {name: label for name, label in mapped.items() if label != name}
+    labels |= content.renaming(coef_rename or {}, columns, "coef_rename")
+    shown = [replace(column, estimates=list(filter(is_shown, column.estimates))) for column in columns]
+    rows = content.term_rows(shown, labels)
+    if coef_map is None:
+        return rows
+    return content.in_blocks(
+        sorted(rows, key=lambda row: min(place(found) or 0 for found in row.estimates if found))
+    )
+
+
+def _statistics(
+    columns: Sequence[ModelColumn], gof_map: Mapping[str, str] | Iterable[str] | None
+) -> dict[str, str]:
+    """The label of each fit statistic to show."""
+    found = {name: None for column in columns for name in column.statistics}
+    known = dict.fromkeys(_FIT_STATISTICS.values()) | found
+    if gof_map is None:
+        return {name: name for name in known if name in found and name != "Sigma"}
+    labels = {}
+    for given in content.texts(gof_map):
+        name = _FIT_STATISTICS.get(given, given)
+        if name not in known:
+            hint = suggestion(given, [*_FIT_STATISTICS, *known])
+            raise InputError(f"'gof_map' names '{given}', which is not a fit statistic.{hint}")
+        if name in found:
+            labels[name] = str(gof_map[given]) if isinstance(gof_map, Mapping) else name
+    return labels
+
+
+def _stars(stars: bool | Mapping[str, float]) -> Stars:
+    marks = stars if isinstance(stars, Mapping) else _STARS if flag(stars, "stars") else {}
+    levels = [(str(mark), number(limit, "stars", 0, 1)) for mark, limit in marks.items()]
+    return sorted(levels, key=lambda level: -level[1])

@@ -1,93 +1,126 @@
-"""The table that sets models side by side."""
+"""modelsummary's layout of the regression table."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from numbers import Integral
 
-import numpy as np
+from rlike.inference.regression_table import (
+    PARAMETER,
+    Estimate,
+    ModelColumn,
+    Stars,
+    TermRow,
+    headed,
+    stars_for,
+)
+from rlike.reports.base import Section
+from rlike.reports.grid import Cell, Grid, Row
+from rlike.reports.typeset import Typeset
+from rlike.rtext import Table, as_nan
+from rlike.rtext.decimals import decimal_text
 
-from rlike.reports.base import Report, Section
-from rlike.rtext import Table, as_nan, format_c
-
-# A dot, R's usual code for 0.1, would read as part of the number before it.
-_STARS = (("***", 0.001), ("**", 0.01), ("*", 0.05), ("+", 0.1))
-_LEGEND = ", ".join(f"{code} p < {limit}" for code, limit in reversed(_STARS))
-_STAR_ROOM = 3
-_PLACES = {"Num.Obs.": 0, "AIC": 1, "BIC": 1, "RMSE": 2}
-
-
-class Term(NamedTuple):
-    """A row's label. `repeat` tells apart the coefficients of one model that share a label."""
-
-    label: str
-    repeat: int = 0
-
-
-class Estimate(NamedTuple):
-    """A coefficient, and what stands under it: one number, an interval or nothing."""
-
-    value: float
-    p_value: float
-    beneath: tuple[float, ...]
-
-
-@dataclass(frozen=True)
-class ModelColumn:
-    name: str
-    estimates: Mapping[Term, Estimate]
-    statistics: Mapping[str, float]
-
-
-def _decimal(x: float, places: int) -> str:
-    """So many decimals, unless they would hide the number or go on past a double's precision."""
-    if 0 < abs(x) < 10.0**-places or abs(x) >= 1e15:
-        return format_c(x, max(places - 1, 1), 0, "e")
-    return format_c(x, places, 0, "f")
-
-
-def _estimate_cells(estimate: Estimate | None, places: int, starred: bool) -> tuple[str, str]:
-    """Both end in the room for stars, so that decimal points line up."""
-    if estimate is None:
-        return "", ""
-    room = _STAR_ROOM if starred else 1
-    code = next((code for code, limit in _STARS if starred and estimate.p_value < limit), "")
-    beneath = ", ".join(_decimal(x, places) for x in as_nan(estimate.beneath))
-    brackets = "[{}]" if len(estimate.beneath) == 2 else "({})"
-    return _decimal(estimate.value, places) + code.ljust(room), brackets.format(beneath) + " " * (room - 1)
+BENEATH = {
+    "std.error": ("error",),
+    "statistic": ("statistic",),
+    "p.value": ("p_value",),
+    "conf.int": ("low", "high"),
+}
+_PLACES = {"Num.Obs.": 0, "AIC": 1, "BIC": 1, "ICC": 1, "RMSE": 2}
 
 
 @dataclass(frozen=True, eq=False)
-class ModelSummary(Report):
-    """Models side by side. In `format` and the exports, `digits` counts decimals."""
+class ModelSummary(Typeset):
+    """Models side by side. In `format` and the exports, `digits` counts decimals.
+
+    Its parts are the `models`, the rows of `terms`, the labels of the fit `statistics`, the `added` rows,
+    what stands `beneath` an estimate, and the options `digits`, `stars`, `title`, `label` and `notes`.
+    """
 
     models: Sequence[ModelColumn]
-    terms: Sequence[Term]
-    statistics: Sequence[str]
+    terms: Sequence[TermRow]
+    statistics: Mapping[str, str]
+    added: Sequence[Sequence[object]]
+    beneath: Sequence[str]
     digits: int
-    stars: bool
+    stars: Stars
     title: str | None
+    label: str | None
     notes: Sequence[str]
 
     def _digits(self) -> int:
         return self.digits
 
+    def _grid(self, digits: int, signif_stars: bool, as_text: bool = False) -> Grid:
+        stars = self.stars if signif_stars else ()
+        foot = [
+            [Cell(label), *(_statistic(name, model.statistics.get(name)) for model in self.models)]
+            for name, label in self.statistics.items()
+        ]
+        foot += [[Cell(_added(value, digits)) for value in row] for row in self.added]
+        legend = ", ".join(f"{mark} p < {limit:g}" for mark, limit in stars)
+        return Grid(
+            ["left", *["decimal"] * len(self.models)],  # type: ignore[list-item]
+            [Row([Cell(), *(Cell(model.name) for model in self.models)])],
+            [list(map(Row, self._body(digits, stars, as_text))), list(map(Row, foot))],
+            self.title,
+            self.label,
+            [legend, *self.notes] if stars else self.notes,
+            floating=bool(self.title or self.label),
+        )
+
+    def _body(self, digits: int, stars: Stars, as_text: bool) -> Iterator[list[Cell]]:
+        for heading, row in headed(self.terms):
+            if heading is not None:
+                yield [Cell(heading, italic=True), *[Cell()] * len(self.models)]
+            yield [
+                Cell(row.label if as_text else row.plain_label),
+                *(
+                    Cell(decimal_text(found.value, digits), stars_for(found.p_value, stars))
+                    if found
+                    else Cell()
+                    for found in row.estimates
+                ),
+            ]
+            for statistic in self.beneath if row.first.kind != PARAMETER else ():
+                yield [Cell(), *(_beneath(found, statistic, digits) for found in row.estimates)]
+
     def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
-        starred = self.stars and signif_stars
-        height = 1 + any(estimate.beneath for model in self.models for estimate in model.estimates.values())
-        margin = " " * (_STAR_ROOM if starred else 1)
-        labels = [label for term in self.terms for label in (term.label, "")[:height]]
-        columns = []
-        for model in self.models:
-            pairs = (_estimate_cells(model.estimates.get(term), digits, starred) for term in self.terms)
-            cells = [cell for pair in pairs for cell in pair[:height]]
-            for name in self.statistics:
-                value = model.statistics.get(name, np.nan)
-                cells.append("" if np.isnan(value) else _decimal(value, _PLACES.get(name, 3)) + margin)
-            columns.append(cells)
+        grid = self._grid(digits, signif_stars, as_text=True)
+        room = max([1, *(len(mark) for mark, _ in self.stars if signif_stars)])
+        header, *rows = (row.cells for row in grid.rows())
         if self.title:
             yield from (self.title, "")
-        names = [model.name + margin for model in self.models]
-        yield Table(columns, [*labels, *self.statistics], names, gap=2)
-        if starred:
-            yield _LEGEND
-        yield from self.notes
+        yield Table(
+            [[_padded(row[at], room) for row in rows] for at in range(1, len(header))],
+            [row[0].text for row in rows],
+            [cell.text + " " * room for cell in header[1:]],
+            gap=2,
+        )
+        yield from grid.notes
+
+
+def _padded(cell: Cell, room: int) -> str:
+    """Stars and closing brackets hang in `room`, so that the last digits line up."""
+    return cell.text and cell.text + cell.stars.ljust(room - cell.text.endswith((")", "]")))
+
+
+def _beneath(found: Estimate | None, statistic: str, digits: int) -> Cell:
+    if found is None:
+        return Cell()
+    text = ", ".join(
+        decimal_text(x, digits) for x in as_nan([getattr(found, part) for part in BENEATH[statistic]])
+    )
+    return Cell(f"[{text}]" if statistic == "conf.int" else f"({text})")
+
+
+def _statistic(name: str, value: float | None) -> Cell:
+    if value is None:
+        return Cell()
+    return Cell(decimal_text(value, 0 if isinstance(value, Integral) else _PLACES.get(name, 3)))
+
+
+def _added(value: object, digits: int) -> str:
+    if isinstance(value, float) and math.isfinite(value):
+        return decimal_text(value, 0 if value.is_integer() else digits)
+    return str(value)

@@ -3,13 +3,16 @@
 import html
 import sys
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from types import FunctionType
 from typing import TYPE_CHECKING, ClassVar
 
 from rlike.arguments import no_such_part, public, whole_number
 from rlike.errors import InputError
-from rlike.reports.export import Section, as_html, as_latex, as_markdown, as_text
+from rlike.reports.export import Block, Section, as_html, as_latex, as_markdown, as_text, as_word, blocks_of
+from rlike.reports.file_names import FileName, path_to_write
 from rlike.reports.methods import TYPED_AS_PARTS, Method
+from rlike.reports.writing import write_whole
 
 __all__ = ["Printable", "Report", "Section"]
 
@@ -72,11 +75,20 @@ class Report:
     def _digits(self) -> int:
         return self._default_digits
 
-    def _styled(self, digits: int | None, signif_stars: bool) -> Iterable[Section]:
+    def _checked_digits(self, digits: int | None) -> int:
         digits = self._digits() if digits is None else whole_number(digits, "digits")
         if digits > _MOST_DIGITS:
             raise InputError(f"'digits' must be at most {_MOST_DIGITS}, not {digits}.")
-        return self._sections(digits, signif_stars)
+        return digits
+
+    def _styled(self, digits: int | None, signif_stars: bool) -> Iterable[Section]:
+        return self._sections(self._checked_digits(digits), signif_stars)
+
+    def _blocks(self, digits: int | None = None, signif_stars: bool = True) -> Iterable[Block]:
+        return blocks_of(self._styled(digits, signif_stars))
+
+    def _word(self, digits: int | None = None, signif_stars: bool = True) -> bytes:
+        return as_word(self._blocks(digits, signif_stars))
 
     @public
     def format(self, digits: int | None = None, signif_stars: bool = True) -> str:
@@ -86,17 +98,36 @@ class Report:
     @public
     def to_markdown(self, digits: int | None = None, signif_stars: bool = True) -> str:
         """The report as Markdown, with pipe tables."""
-        return as_markdown(self._styled(digits, signif_stars))
+        return as_markdown(self._blocks(digits, signif_stars))
 
     @public
     def to_latex(self, digits: int | None = None, signif_stars: bool = True) -> str:
         """The report as a LaTeX fragment that needs no package."""
-        return as_latex(self._styled(digits, signif_stars))
+        return as_latex(self._blocks(digits, signif_stars))
 
     @public
     def to_html(self, digits: int | None = None, signif_stars: bool = True) -> str:
         """The report as an HTML fragment of paragraphs and tables."""
-        return as_html(self._styled(digits, signif_stars))
+        return as_html(self._blocks(digits, signif_stars))
+
+    @public
+    def to_docx(self, file: FileName, digits: int | None = None, signif_stars: bool = True) -> Path:
+        """Writes the report as a Word document of paragraphs and tables. It needs the `word` extra.
+
+        Parameters
+        ----------
+        file
+            A path that ends in .docx. An older file is replaced only once the new one is complete.
+        digits, signif_stars
+            As in `format`.
+
+        Returns
+        -------
+        The file's path.
+        """
+        path = path_to_write(file, "file", [".docx"])
+        write_whole(path, self._word(digits, signif_stars))
+        return path
 
     def __repr__(self) -> str:
         return for_console(self.format())

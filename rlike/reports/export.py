@@ -1,31 +1,20 @@
-"""A report's sections as plain text, Markdown, LaTeX and HTML."""
+"""A report's sections as plain text, Markdown, LaTeX, HTML and Word."""
 
-import html
 import itertools
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import TypeAlias
 
+from rlike.reports import html_tables, latex
+from rlike.reports.grid import Grid
 from rlike.rtext import SIGNIF_LEGEND, Table, Vector
 from rlike.rtext.strings import show_controls
 
 # A string is one or more whole lines; "" is a blank line.
 Section: TypeAlias = str | Table | Vector
+# What the exports are made of: a table, or the lines of a paragraph.
+Block: TypeAlias = Grid | list[str]
 
-_LATEX = str.maketrans(
-    {character: f"\\{character}" for character in "&%$#_{}"}
-    | {
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "`": r"\textasciigrave{}",
-        "‘": "{`}",
-        "’": "{'}",
-    }
-)
 _MARKDOWN_INLINE = re.compile(r"[\\`*_\[\]<>|$&~#@^]")
 _MARKDOWN_BLOCK = re.compile(r"^(\d*)([-+=:](?=[-=\s]|$)|[.)](?=\s|$))")
 
@@ -35,29 +24,8 @@ def as_text(sections: Iterable[Section]) -> str:
     return "\n".join(part if isinstance(part, str) else "\n".join(part.lines()) for part in sections)
 
 
-def _tabulate(part: Table | Vector, style: str, escape: Callable[[str], str]) -> str:
-    from tabulate import tabulate
-
-    if isinstance(part, Vector):
-        header = list(part.names or [""] * len(part.cells))
-        columns, alignment = [[cell] for cell in part.cells], ["right"] * len(header)
-    else:
-        header = [part.titles[0] if part.titles else "", *part.column_labels()]
-        columns = [list(part.row_labels()), *map(list, part.columns)]
-        # The column without a name holds the stars.
-        alignment = ["left", *("right" if part.right and label else "left" for label in header[1:])]
-        if part.columns and not any(columns[0]):
-            del header[0], columns[0], alignment[0]
-    header, *rows = (
-        [escape(show_controls(cell).strip()) for cell in row] for row in (header, *zip(*columns, strict=True))
-    )
-    return tabulate(rows, header, style, colalign=alignment if rows else None, disable_numparse=True)
-
-
-def _blocks(
-    sections: Iterable[Section], style: str, escape: Callable[[str], str]
-) -> Iterator[str | list[str]]:
-    """Each table in tabulate's `style`, and each paragraph between them as a list of escaped lines."""
+def blocks_of(sections: Iterable[Section]) -> Iterator[Block]:
+    """Each table, and each paragraph between them."""
     for is_text, run in itertools.groupby(sections, lambda part: isinstance(part, str)):
         if is_text:
             # R's rule above the legend of stars is the table's own edge here.
@@ -65,39 +33,62 @@ def _blocks(
             lines = [line.replace("\t", " ").strip() for line in text.split("\n")]
             for is_filled, paragraph in itertools.groupby(lines, bool):
                 if is_filled:
-                    yield [escape(show_controls(line)) for line in paragraph]
+                    yield [show_controls(line) for line in paragraph]
         else:
-            yield from (_tabulate(part, style, escape) for part in run if not isinstance(part, str))
+            grids = (Grid.of(part).on_single_lines() for part in run if not isinstance(part, str))
+            yield from (grid for grid in grids if grid.align)
 
 
 def _escape_markdown(text: str) -> str:
     return _MARKDOWN_INLINE.sub(r"\\\g<0>", text)
 
 
-def _escape_latex(text: str) -> str:
-    text = re.sub(r"(?<![\w)-])-(?=\d)", "$-$", text.translate(_LATEX))
-    # Two hyphens would fuse, and a line break would take a leading bracket or star as its argument.
-    return re.sub(r"(?<=-)(?=-)|^(?=[\[*])", "{}", text)
+def _markdown_paragraph(lines: Iterable[str]) -> str:
+    return "  \n".join(_MARKDOWN_BLOCK.sub(r"\1\\\2", _escape_markdown(line.strip())) for line in lines)
 
 
-def as_markdown(sections: Iterable[Section]) -> str:
+def _markdown_table(grid: Grid) -> str:
+    """A pipe table has one row of headings and no spans, so each column's headings are joined."""
+    from tabulate import tabulate
+
+    headings: list[list[str]] = [[] for _ in grid.align]
+    for placed in (placed for row in grid.header for placed in grid.placed(row)):
+        if placed.cell.text and not placed.cell.ruled:
+            for column in range(placed.column, placed.column + placed.cell.span):
+                headings[column].append(_escape_markdown(placed.cell.text))
+    rows = [
+        [text for cell in row.cells for text in (_escape_markdown(str(cell)), *[""] * (cell.span - 1))]
+        for block in grid.blocks
+        for row in block
+    ]
+    align = ["right" if align == "decimal" else align for align in grid.align] if rows else None
+    table = tabulate(rows, list(map(" ".join, headings)), "pipe", colalign=align, disable_numparse=True)
+    parts = _markdown_paragraph([grid.title or ""]), table, _markdown_paragraph(grid.notes)
+    return "\n\n".join(filter(None, parts))
+
+
+def as_markdown(blocks: Iterable[Block]) -> str:
     return "\n\n".join(
-        block
-        if isinstance(block, str)
-        else "  \n".join(_MARKDOWN_BLOCK.sub(r"\1\\\2", line) for line in block)
-        for block in _blocks(sections, "pipe", _escape_markdown)
+        _markdown_table(block) if isinstance(block, Grid) else _markdown_paragraph(block) for block in blocks
     )
 
 
-def as_latex(sections: Iterable[Section]) -> str:
-    return "\n\n".join(
-        "\\noindent " + (block if isinstance(block, str) else " \\\\\n".join(block))
-        for block in _blocks(sections, "latex_raw", _escape_latex)
+def as_latex(blocks: Iterable[Block]) -> str:
+    return "\n\n\\smallskip".join(
+        latex.table(block) if isinstance(block, Grid) else latex.paragraph(block) for block in blocks
     )
 
 
-def as_html(sections: Iterable[Section]) -> str:
+def as_html(blocks: Iterable[Block]) -> str:
     return "\n".join(
-        str(block) if isinstance(block, str) else "<p>" + "<br>\n".join(block) + "</p>"
-        for block in _blocks(sections, "unsafehtml", html.escape)
+        html_tables.table(block) if isinstance(block, Grid) else html_tables.paragraph(block)
+        for block in blocks
     )
+
+
+def as_word(blocks: Iterable[Block]) -> bytes:
+    from rlike.reports.word import Document
+
+    document = Document()
+    document.add(blocks)
+    return document.content()

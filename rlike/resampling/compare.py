@@ -1,5 +1,6 @@
 """Several fits side by side: their coefficients, and their errors on the same test rows."""
 
+import math
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, ClassVar
 
@@ -22,7 +23,8 @@ from rlike.reports.base import Printable, Section
 from rlike.resampling.error_curves import scorable_rows
 from rlike.resampling.tunable import tuning_at
 from rlike.resampling.tuning import Tuning
-from rlike.rtext import Table, format_numbers
+from rlike.rtext import Table
+from rlike.rtext.decimals import decimal_text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -49,18 +51,17 @@ class Comparison(Printable, pd.DataFrame):  # type: ignore[misc]  # The exports 
         return plot_test_errors(list(self.columns), errors, se, main, ax)
 
     def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
-        columns = [_cells(column, digits) for column in self.to_numpy(dtype=float).T]
+        columns = _cells(self.to_numpy(dtype=float).T, digits)
         yield Table(columns, list(map(str, self.index)), list(map(str, self.columns)))
 
 
-def _cells(column: Floats, digits: int) -> list[str]:
-    """R's format, except that tiny values do not put the rest in scientific notation."""
-    cells = np.array(format_numbers(column, digits, na=""), dtype=object)
-    if any("e" in cell for cell in cells):
-        tiny = (np.abs(column) < _TINY) & (column != 0)
-        for part in (tiny, ~tiny):
-            cells[part] = format_numbers(column[part], digits, na="")
-    return list(cells)
+def _cells(columns: Floats, digits: int) -> list[list[str]]:
+    """One count of decimals for the whole table, which tiny values do not get to set."""
+    sizes = np.abs(columns[np.isfinite(columns)])
+    smallest = sizes[sizes >= _TINY].min(initial=np.inf)
+    needed = digits - 1 - math.floor(math.log10(smallest)) if np.isfinite(smallest) else digits
+    places = max(0, min(needed, digits + 1))
+    return [["" if np.isnan(x) else decimal_text(x, places, digits) for x in column] for column in columns]
 
 
 @public
@@ -75,12 +76,12 @@ def compare(fits: Mapping[str, object], newdata: object = None, newy: object = N
     >>> cars = data("mtcars")
     >>> train, test = cars[:20], cars[20:]
     >>> compare({"one": lm("mpg ~ wt", train), "two": lm("mpg ~ wt + qsec", train)}, test)
-                  one    two
-    (Intercept) 38.52 20.554
-    wt          -5.41 -5.037
-    qsec               0.905
-    Test Error  11.89  5.720
-    Std Error    2.93  1.873
+                   one    two
+    (Intercept) 38.517 20.554
+    wt          -5.410 -5.037
+    qsec                0.905
+    Test Error  11.893  5.720
+    Std Error    2.935  1.873
     """
     if not isinstance(fits, Mapping) or not fits:
         raise ArgumentError("""'fits' must be a dict of fits by name, such as {"LS": a, "Lasso": b}.""")

@@ -1,7 +1,6 @@
 import base64
 import html
 import re
-from pathlib import Path
 
 import dask.dataframe as dd
 import pytest
@@ -54,12 +53,11 @@ def test_a_part_that_cannot_be_given_says_why(tmp_path):
 
 
 def test_a_failure_leaves_the_old_page_whole(tmp_path, monkeypatch):
-    def fill_the_disk(path, text, encoding):
-        path.write_bytes(b"half")
+    def fill_the_disk(descriptor):
         raise OSError("No space left on device")
 
     (tmp_path / "out.html").write_text("old")
-    monkeypatch.setattr(Path, "write_text", fill_the_disk)
+    monkeypatch.setattr("os.fsync", fill_the_disk)
     with pytest.raises(OSError, match="space"):
         page_of(anova(FIT), tmp_path)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
