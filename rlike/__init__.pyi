@@ -184,6 +184,7 @@ from .inference.coefficient_tests import coefci as coefci, coeftest as coeftest
 from .inference.collinearity import vif as vif
 from .inference.modelsummary import modelsummary as modelsummary
 from .inference.multiplicity import p_adjust as p_adjust
+from .inference.stargazer import stargazer as stargazer
 from .models.components.entry import pcr as pcr, plsr as plsr
 from .models.components.plots import (
     coefplot as coefplot,
@@ -286,6 +287,7 @@ from .regression.influence import (
 from .regression.residual_tests import ncvTest as ncvTest
 from .regression.sandwich import vcovHC as vcovHC
 from .regression.tukey import TukeyHSD as TukeyHSD
+from .reports.kable import kable as kable
 from .resampling.boot import boot as boot
 from .resampling.boot_ci import boot_ci as boot_ci
 from .resampling.compare import compare as compare
