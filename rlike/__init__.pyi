@@ -134,7 +134,7 @@ from .files.delimited import (
     read_delim as read_delim,
     read_table as read_table,
 )
-from .files.saved import load as load, readRDS as readRDS
+from .files.saved import load as load
 from .files.surveys import read_dta as read_dta, read_sav as read_sav
 from .files.workbooks import excel_sheets as excel_sheets, read_excel as read_excel
 from .formulas.from_labels import reformulate as reformulate
@@ -292,4 +292,5 @@ from .resampling.boot import boot as boot
 from .resampling.boot_ci import boot_ci as boot_ci
 from .resampling.compare import compare as compare
 from .resampling.tunable import bootstrap as bootstrap, cross_validate as cross_validate
+from .saving.entry import readRDS as readRDS, saveRDS as saveRDS
 from .stepwise.entry import step as step, stepAIC as stepAIC

@@ -15,6 +15,7 @@ from rlike.formulas.deparse import deparse, deparse_lines
 from rlike.formulas.grammar import parse
 from rlike.formulas.nodes import Apply, Keyword, Name, Node, String
 from rlike.formulas.trees import applied
+from rlike.numerics.random.stream import Bookmark
 
 _NULL = Keyword("NULL")
 
@@ -34,6 +35,8 @@ class Call:
     fitter: Callable[..., Any] | None = field(default=None, compare=False)
     options: Mapping[str, Any] = field(default_factory=dict, compare=False)
     """The values of the fitter's own arguments: all that were given but the formula and its data, or x."""
+    draws: Bookmark | None = field(default=None, compare=False)
+    """Where in the random stream the fitter began."""
 
     def node(self) -> Apply:
         arguments = list(self.arguments)

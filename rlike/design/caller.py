@@ -7,6 +7,8 @@ inside a formula string is not mentioned. So the enclosing functions are found o
 import gc
 import inspect
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from types import CodeType, FrameType, FunctionType
@@ -17,6 +19,7 @@ from rlike.errors import ArgumentError, FormulaError, caller_frame
 Environment: TypeAlias = Mapping[str, object]
 # Their `pipe` and `apply` call a fitter on the user's behalf.
 _GO_BETWEENS = ("pandas", "polars")
+_IS_HIDDEN = ContextVar("callers_variables_are_hidden", default=False)
 
 
 @dataclass(frozen=True)
@@ -34,9 +37,21 @@ class OutOfReach:
         )
 
 
+@contextmanager
+def without_callers_variables() -> Iterator[None]:
+    """For formulas that came from a file, which must not reach the user's functions."""
+    token = _IS_HIDDEN.set(True)
+    try:
+        yield
+    finally:
+        _IS_HIDDEN.reset(token)
+
+
 def caller_environment(env: Environment | None = None) -> Environment:
     """`env` if given, else the variables of the code that called rlike. Builtins are not among them."""
     if env is None:
+        if _IS_HIDDEN.get():
+            return {}
         frame = caller_frame()
         while frame.f_back and str(frame.f_globals.get("__name__")).partition(".")[0] in _GO_BETWEENS:
             frame = frame.f_back

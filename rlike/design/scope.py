@@ -84,7 +84,7 @@ class TrainingScope:
         held = self.environment[owner]
         if isinstance(held, OutOfReach):
             raise held.error()
-        if type(held).__module__.startswith("rlike.") and not isinstance(held, pd.DataFrame):
+        if type(held).__module__.startswith("rlike.") and not isinstance(held, pd.DataFrame | Source):
             parts = {part: getattr(held, part.replace(".", "_"), None) for part in _PER_ROW_PARTS}
             held = {part: values for part, values in parts.items() if _is_vector(values)}
             if column not in held:

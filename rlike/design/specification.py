@@ -131,7 +131,7 @@ def specify(
     changes the formula: `update_formula`, `update_parts` or `update_expression`.
     """
     if isinstance(formula, Respecified):
-        return formula.specification
+        return replace(formula.specification, update_rule=update_rule)
     return Specification(
         as_formula(formula),
         None if data is None else as_source(data),

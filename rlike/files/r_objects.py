@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -17,6 +18,7 @@ from rlike.expressions.value_labels import ValueLabels, with_labels
 from rlike.expressions.values import Contrast
 from rlike.files import r_times
 from rlike.files.descriptions import describe
+from rlike.files.marks import with_own_labels, with_own_type
 from rlike.files.r_nodes import Node
 
 _Type = RObjectType
@@ -81,14 +83,16 @@ def convert(node: Node, place: Place) -> Any:
         cells = list(node.cells())
         return _list([item for _, item in cells], [name for name, _ in cells], place)
     if node.type is _Type.VEC and "data.frame" in node.classes:
-        return _data_frame(node, place)
+        return with_own_labels(_data_frame(node, place), node, partial(_elements, place=place))
     if _has_slots(node):
         return {name: contained(slot, place.within(name)) for name, slot in _slots(node)} | (
             {} if node.type is _Type.S4 else {".Data": _shaped(_elements(node, place), node, place)}
         )
     if _is_list(node) and "dim" not in node.attributes:
         return _list(node.items(), node.texts("names"), place)
-    return _shaped(_elements(node, place), node, place)
+    return with_own_labels(
+        _shaped(_elements(node, place), node, place), node, partial(_elements, place=place)
+    )
 
 
 def contained(node: Node, place: Place) -> Any:
@@ -140,6 +144,10 @@ def _list(items: Sequence[Node], names: Sequence[str], place: Place) -> Any:
 
 def _elements(node: Node, place: Place) -> Any:
     """A vector as a flat array of the type that its class calls for."""
+    return with_own_type(_by_class(node, place), node, partial(_elements, place=place))
+
+
+def _by_class(node: Node, place: Place) -> Any:
     classes, zone = node.classes, "".join(node.texts("tzone")[:1])
     if _is_list(node):
         return _items(node.items(), node.texts("names"), place)

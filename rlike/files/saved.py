@@ -1,4 +1,4 @@
-"""readRDS and load: R's own data files, parsed by the rdata library."""
+"""Reads R's own data files, parsed by the rdata library."""
 
 import codecs
 from collections.abc import MutableMapping
@@ -14,26 +14,8 @@ if TYPE_CHECKING:
 _MOST_LOSSES_SHOWN = 10
 
 
-@public
-def readRDS(file: File, encoding: str | None = None) -> Any:
-    """Reads the object that R's saveRDS wrote.
-
-    Parameters
-    ----------
-    file
-        A path, a URL or an open binary file.
-    encoding
-        The encoding of the text that R did not mark with one. By default it is the one that the file
-        names, or else UTF-8.
-
-    Returns
-    -------
-    The object in Python's types. A data frame keeps its factors, contrasts, dates and row names.
-
-    >>> import rdata
-    >>> readRDS(rdata.TESTDATA_PATH / "test_dataframe.rds")["class"].cat.categories.tolist()
-    ['a', 'b']
-    """
+def read_object(file: File, encoding: str | None) -> Any:
+    """The object in a file from saveRDS."""
     return _read(file, encoding, is_workspace=False)
 
 

@@ -16,6 +16,7 @@ from rlike.design.sparse import is_sparse, matrix_of
 from rlike.design.specification import Respecified, Specification
 from rlike.fits.updating import ARGUMENTS
 from rlike.formulas.terms import Formula
+from rlike.numerics.random.stream import STREAM
 from rlike.row_results import row_table
 
 
@@ -42,18 +43,25 @@ def record_fit(
         if ((value := given[name]) is not default and name not in elsewhere) or name in own
     }
     call = model.call if isinstance(model, Respecified) else record_call(fitter, given, **how)
-    return replace(call, fitter=fitter, options=options)
+    return replace(call, fitter=fitter, options=options, draws=STREAM.bookmark())
 
 
-def call_again(call: Call, model: Specification | AnyData, changes: Mapping[str, Any]) -> Any:
-    """Fits `model`, a specification or the rows of a matrix call. None among `changes` restores a default."""
+def call_again(call: Call, model: Specification | AnyData | None, changes: Mapping[str, Any]) -> Any:
+    """Fits `model`, a specification or the rows of a matrix call. None among `changes` restores a default.
+
+    A call whose options hold its first argument needs no `model`.
+    """
     assert call.fitter
-    options = {name: value for name, value in {**call.options, **changes}.items() if value is not None}
+    options = {
+        name: value for name, value in {**call.options, **changes}.items() if changes.get(name, 0) is not None
+    }
     if isinstance(model, Specification):
         return call.fitter(Respecified(model.formula.response, model.formula.right, model, call), **options)
     first = next(iter(defaults_of(call.fitter)))
-    fit = call.fitter(options.pop(first) if first in options else given_matrix(model), **options)
-    return replace(fit, call=replace(call, options=fit.call.options))
+    fit = call.fitter(
+        options.pop(first) if first in options or model is None else given_matrix(model), **options
+    )
+    return replace(fit, call=replace(call, options=fit.call.options, draws=fit.call.draws))
 
 
 def given_matrix(data: AnyData) -> object:

@@ -60,7 +60,7 @@ def new_rows():
     return training_rows(count=7, seed=2)
 
 
-def _declared():
+def declared():
     modules = sorted(path.stem for path in Path(__file__).parent.glob("*.py") if path.stem != "registry")
     return [fitter for module in modules for fitter in import_module(f"tests.fitters.{module}").FITTERS]
 
@@ -71,4 +71,4 @@ def every_fitter(test):
         marks = [pytest.mark.skip(reason=reason)] if reason else []
         return pytest.param(fitter, id=fitter.label or fitter.function.__name__, marks=marks)
 
-    return pytest.mark.parametrize("fitter", list(map(case, _declared())))(test)
+    return pytest.mark.parametrize("fitter", list(map(case, declared())))(test)

@@ -119,10 +119,8 @@ def cv_regsubsets(
     """
     given = locals()
     arguments = {name: given[name] for name in (*_SEARCH_ARGUMENTS[1:], *_ROW_ARGUMENTS)}
-    fit = regsubsets(formula, data, **arguments)
-    return replace(
-        fit.cross_validate(nfolds, foldid), call=record_fit(cv_regsubsets, given, name="cv_regsubsets")
-    )
+    call = record_fit(cv_regsubsets, given, name="cv_regsubsets")
+    return replace(regsubsets(formula, data, **arguments).cross_validate(nfolds, foldid), call=call)
 
 
 def _matrix_rows(x: object, y: object, given: Mapping[str, Any]) -> AnyData:

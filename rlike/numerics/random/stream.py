@@ -4,6 +4,9 @@ import numbers
 import os
 import sys
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from types import TracebackType
 from typing import TypeAlias
 
@@ -39,6 +42,16 @@ def _current_process() -> object:
     return current and current()
 
 
+@dataclass
+class Bookmark:
+    """The state of the stream at a thread's next draw, filled in when that is made.
+
+    It has the generator's words, its position among them, the words drawn ahead, and whether samples round.
+    """
+
+    state: tuple[Words, int, Words, bool] | None = None
+
+
 class Stream:
     """32-bit words with look-ahead, so that a rejection sampler can try many and spend only those it used.
 
@@ -51,6 +64,7 @@ class Stream:
         self._lock = threading.RLock()
         self._generator: np.random.Generator | None = None
         self._ahead: Words = np.empty(0, np.uint32)
+        self._waiting = threading.local()
 
     def __enter__(self) -> "Stream":
         self._lock.acquire()
@@ -58,6 +72,8 @@ class Stream:
         # worker does. Only then does multiprocessing make it a process of its own.
         if self._seeded_in is not None and self._seeded_in is not _current_process():
             self.seed(None)
+        if bookmark := vars(self._waiting).pop("bookmark", None):
+            bookmark.state = self._state()
         return self
 
     def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
@@ -69,9 +85,42 @@ class Stream:
             self._generator = np.random.Generator(np.random.MT19937())
         if seed is not None:
             key = (_POWERS[1:] * np.uint32(seed % 2**32) + _INCREMENTS[:-1])[_SCRAMBLING_STEPS:]
-            state = {"key": key.tolist(), "pos": _STATE_WORDS}
-            self._generator.bit_generator.state = {"bit_generator": "MT19937", "state": state}
+            self._start(key, _STATE_WORDS)
         self._ahead, self._seeded_in = self._ahead[:0], None if seed is None else _current_process()
+
+    def bookmark(self) -> Bookmark:
+        bookmark: Bookmark = vars(self._waiting).setdefault("bookmark", Bookmark())
+        return bookmark
+
+    def _state(self) -> tuple[Words, int, Words, bool]:
+        self.peek(0)
+        assert self._generator
+        state = self._generator.bit_generator.state["state"]
+        return state["key"], state["pos"], self._ahead.copy(), self.rounding
+
+    @contextmanager
+    def replaying(self, state: tuple[Words, int, Words, bool] | None) -> Iterator[None]:
+        """Draws from a bookmark's state, or from seed 1, and then goes on as if nothing had been drawn."""
+        with self:
+            before = self._generator, self._ahead, self.rounding, self._seeded_in
+            try:
+                self._generator, self.rounding = None, False
+                self.seed(1)
+                if state is not None:
+                    key, position, ahead, self.rounding = state
+                    self._start(key, position)
+                    self._ahead = np.asarray(ahead, np.uint32)
+                yield
+            finally:
+                self._generator, self._ahead, self.rounding, self._seeded_in = before
+
+    def _start(self, key: Words, position: int) -> None:
+        assert self._generator
+        # NumPy does not check the position.
+        if len(key) != _STATE_WORDS or not 0 <= position <= _STATE_WORDS:
+            raise InputError("The stored state of the random stream is damaged.")
+        state = {"key": key.tolist(), "pos": position}
+        self._generator.bit_generator.state = {"bit_generator": "MT19937", "state": state}
 
     def after_fork(self) -> None:
         """A child process gets its own lock and its own draws, as in R's mclapply."""

@@ -108,6 +108,7 @@ FILES = [
         for run in ("read_csv(commas)", "read_csv2(semicolons)", "read_delim(tabs)", "readRDS(rds)")
     ),
     Call("read_table(spaces, header=True)", "result.y"),
+    Call("saveRDS(d, rdata + '.rds')", "d.y", "saveRDS(d, paste0(rdata, '.rds'))", "d$y"),
     Call("load(rdata)", "result['d'].y", "{load(rdata); d}", "result$y"),
 ]
 

@@ -1,0 +1,1 @@
+"""saveRDS and readRDS. The format of a saved fit is in docs/saving.md."""
