@@ -74,7 +74,7 @@ def nested_table(
 ) -> AnovaTable:
     check_comparable(fits)
     for number, fit in enumerate(fits, 1):
-        if type(fit.family.distribution) is not type(fits[0].family.distribution):
+        if (fit.family.parent, fit.family.theta) != (fits[0].family.parent, fits[0].family.theta):
             raise InputError(
                 f"Model 1 is {fits[0].family.family} and model {number} is {fit.family.family}, so their "
                 "deviances cannot be compared."
@@ -142,7 +142,7 @@ def _tests(
     scale, scale_df = largest.dispersion, largest.reference_df
     if dispersion is not None:
         scale, scale_df = checked_dispersion(dispersion), math.inf
-    if test is False:
+    if test is False or (test is None and largest.family.theta and not largest.family.has_known_dispersion):
         return {}
     default = "Chisq" if math.isinf(scale_df) else "F"
     kind = match_option(default if test is None else test, "test", ("Chisq", "LRT", "Rao", "F", "Cp"))
@@ -176,7 +176,7 @@ def _single_term_columns(
             criterion(deviances, 0, n, scale, 0) if family.family == "gaussian" else deviances / dispersion
         )
         gaps = misfits - misfits[0]
-        aic = fit.aic - 2 * fit.rank + k * (fit.rank + ranks - ranks[0]) + gaps
+        aic = fit.extractAIC(k=k)[1] + k * (ranks - ranks[0]) + gaps
     columns = {"Df": np.append(np.nan, df[1:]), "Deviance": deviances}
     if not family.is_quasi:
         columns["AIC"] = aic

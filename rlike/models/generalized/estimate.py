@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import cast
 
 import numpy as np
 
@@ -32,7 +33,6 @@ class Estimate:
 
     family: Family
     control: Control
-    start: Floats | None
     floor: float
     last: Iterate
     pearson: float
@@ -43,10 +43,18 @@ class Estimate:
 
 
 def estimate(data: FormulaData, family: Family, control: Control, start: object) -> Estimate:
+    scoring = Scoring(Model(family, data.predictors.layout), data, control)
+    return estimate_from(scoring, checked_survey(data, family), first_plane(start, data))
+
+
+def checked_survey(data: FormulaData, family: Family) -> Survey:
     survey, response = survey_of(family, data), data.design.values[0]
     check_response(family, data, survey, response.levels if isinstance(response, Factor) else ())
-    scoring = Scoring(Model(family, data.predictors.layout), data, control)
-    values = None if start is None else _starting_values(start, data)
+    return survey
+
+
+def estimate_from(scoring: Scoring, survey: Survey, start: Plane | None) -> Estimate:
+    family, control, data = scoring.model.family, scoring.control, cast(FormulaData, scoring.data)
     if family.is_least_squares:
         last, totals, null_deviance = _least_squares(scoring)
     else:
@@ -55,18 +63,16 @@ def estimate(data: FormulaData, family: Family, control: Control, start: object)
             scoring = replace(
                 scoring, floor=min(DEVIANCE_FLOOR, _MOST_FLOOR_PER_NULL_DEVIANCE * null_deviance)
             )
-        last = scoring.fit(_first_plane(values, data))
+        last = scoring.fit(start)
         totals = scoring.closed(last)
         # A row whose working weight has underflowed to zero still counts.
         counted = replace(last.solution, triangle=replace(last.solution.triangle, count=survey.count))
-        last = replace(last, solution=_at_plane(counted, last.plane))
+        last = replace(last, solution=at_plane(counted, last.plane))
     if not last.solution.rank:
         last = replace(last, count=0)
     separation = find_separation(scoring, last, totals.drift, data.design.terms.term_labels)
     misfit = _misfit(family, survey, totals)
-    result = Estimate(
-        family, control, values, scoring.floor, last, totals.pearson, null_deviance, misfit, separation
-    )
+    result = Estimate(family, control, scoring.floor, last, totals.pearson, null_deviance, misfit, separation)
     if separation:
         warn(f"{separation}{'' if last.converged else ' The fit did not converge.'}")
     elif trouble := convergence_trouble(last):
@@ -92,8 +98,9 @@ def _starting_values(start: object, data: AnyData) -> Floats:
     return values.astype(float)
 
 
-def _first_plane(start: Floats | None, data: AnyData) -> Plane | None:
+def first_plane(given: object, data: AnyData) -> Plane | None:
     """None is R's start from the response, which a model without coefficients does not need."""
+    start = None if given is None else _starting_values(given, data)
     if not data.names and not data.intercept:
         return Plane.through(0, np.empty(0))
     return None if start is None else Plane.through(start[0] * data.intercept, start[data.intercept :])
@@ -136,8 +143,8 @@ def _fixed_deviance(model: Model, mean: float | None, part: AnyData) -> float:
     return total
 
 
-def _at_plane(solution: LeastSquares, plane: Plane) -> LeastSquares:
-    """The regression with the coefficients of a step that was cut short."""
+def at_plane(solution: LeastSquares, plane: Plane) -> LeastSquares:
+    """The regression with other coefficients, such as those of a step that was cut short."""
     if np.array_equal(solution.slopes[:, 0], plane.slopes) and solution.intercepts[0] == plane.intercept:
         return solution
     triangle = solution.triangle

@@ -37,6 +37,16 @@ class Observed:
         successes, weight = self.total(self.y), len(self.y) if self.weights is None else self.weights.sum()
         return Observed(np.array([0.0, 1.0]), np.array([weight - successes, successes]), is_binary=True)
 
+    def tallied(self) -> "Observed":
+        """For costly sums over the response alone: small counts become one weighted row for each value."""
+        if not 0 <= self.y.min(initial=0) <= self.y.max(initial=0) < len(self.y):
+            return self
+        counts = self.y.astype(np.intp)
+        if not np.array_equal(counts, self.y):
+            return self
+        totals = np.bincount(counts, self.weights)
+        return Observed(np.flatnonzero(totals).astype(float), totals[totals > 0].astype(float))
+
     def weighted(self, values: Floats) -> Floats:
         return values if self.weights is None else values * self.weights
 
@@ -134,6 +144,34 @@ class Poisson(Distribution):
     def likelihood_sum(self, rows: Observed, mu: Floats) -> float:
         """The log-likelihood of a perfect fit."""
         return rows.total(special.xlogy(rows.y, rows.y) - rows.y - special.gammaln(rows.y + 1))
+
+    def misfit(self, deviance: float, likelihood_sum: float, count: int, weight: float) -> float:
+        return deviance - 2 * likelihood_sum
+
+
+@dataclass(frozen=True)
+class NegativeBinomial(Distribution):
+    """Poisson counts whose means vary as a gamma variable of shape `theta`, which is finite."""
+
+    theta: float
+    is_discrete = True
+
+    def variance(self, mu: Floats) -> Floats:
+        return mu + mu * mu / self.theta
+
+    def deviances(self, rows: Observed, mu: Floats) -> Floats:
+        y, theta = rows.y, self.theta
+        return np.asarray(2 * (_log_ratios(y, mu) - (y + theta) * np.log1p((y - mu) / (mu + theta))))
+
+    def first_means(self, rows: Observed) -> Floats:
+        return np.asarray(rows.y + (rows.y == 0) / 6)
+
+    def likelihood_sum(self, rows: Observed, mu: Floats) -> float:
+        """The log-likelihood of a perfect fit."""
+        rows, theta = rows.tallied(), self.theta
+        ways = -special.betaln(theta, rows.y + 1) - np.log(theta + rows.y)
+        chances = special.xlogy(rows.y, rows.y / (theta + rows.y)) - theta * np.log1p(rows.y / theta)
+        return rows.total(ways + chances)
 
     def misfit(self, deviance: float, likelihood_sum: float, count: int, weight: float) -> float:
         return deviance - 2 * likelihood_sum

@@ -1,5 +1,6 @@
 """R's family objects: a distribution with a link."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -8,12 +9,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from rlike.arguments import match_option, public
+from rlike.arguments import match_option, number, public
 from rlike.arrays import Floats
 from rlike.errors import ArgumentError, InputError, listing, suggestion
 from rlike.models.generalized import exponential_families as laws
 from rlike.models.generalized.links import LINKS, Link
 from rlike.reports.base import Report, Section
+from rlike.rtext import as_character
 
 # Each family's distribution and canonical link.
 _FAMILIES: dict[str, tuple[laws.Distribution, str]] = {
@@ -39,11 +41,16 @@ FamilyLike: TypeAlias = "Family | Callable[[], Family] | str"
 
 @dataclass(frozen=True)
 class Family(Report):
-    """The names of a distribution and of a link, with R's functions of them."""
+    """The names of a distribution and of a link, with R's functions of them.
+
+    `theta` is the shape of a negative binomial, and None for the other families.
+    """
 
     family: str
     link: str
     varfun: str | None = None
+    theta: float | None = None
+    _is_theta_estimated: bool = False
 
     def __post_init__(self) -> None:
         if not isinstance(self.link, str) or self.link not in LINKS:
@@ -52,10 +59,14 @@ class Family(Report):
     @property
     def parent(self) -> str:
         """The family with the same deviance that is not quasi."""
+        if self.theta is not None:
+            return "negative.binomial" if self.theta < math.inf else "poisson"
         return _VARIANCES[self.varfun] if self.varfun else self.family.removeprefix("quasi")
 
     @property
     def distribution(self) -> laws.Distribution:
+        if self.theta is not None and self.theta < math.inf:
+            return laws.NegativeBinomial(self.theta)
         return _FAMILIES[self.parent][0]
 
     def first_means(self, rows: laws.Observed) -> Floats:
@@ -70,7 +81,7 @@ class Family(Report):
 
     @property
     def is_canonical(self) -> bool:
-        return self.link == _FAMILIES[self.parent][1]
+        return self.theta is None and self.link == _FAMILIES[self.parent][1]
 
     @property
     def is_least_squares(self) -> bool:
@@ -87,6 +98,9 @@ class Family(Report):
 
     @property
     def has_known_dispersion(self) -> bool:
+        """As in R, a negative binomial whose theta was given has an estimated dispersion."""
+        if self.theta is not None:
+            return self._is_theta_estimated
         return self.distribution.is_discrete and not self.is_quasi
 
     def sides(self, y: Floats) -> Floats:
@@ -211,8 +225,40 @@ def quasi(link: str = "identity", variance: str = "constant") -> Family:
     return Family("quasi", link, match_option(variance, "variance", list(_VARIANCES)))
 
 
+@public
+def negative_binomial(theta: float, link: str = "log") -> Family:
+    """Counts whose variance is mu + mu^2 / theta, for a known theta. `glm_nb` estimates it.
+
+    Parameters
+    ----------
+    theta
+        The shape, a positive number. Infinity gives the Poisson distribution.
+    link
+        Usually "log", "sqrt" or "identity".
+
+    Returns
+    -------
+    A family for `glm`.
+
+    >>> negative_binomial(2).variance(4)
+    12.0
+    """
+    if not number(theta, "theta"):
+        raise InputError("'theta' must be positive, not 0.")
+    return negative_binomial_family(float(theta), link, is_estimated=False)
+
+
+def negative_binomial_family(theta: float, link: str = "log", is_estimated: bool = True) -> Family:
+    """The family under R's name for it. An estimated theta fixes the dispersion at one."""
+    return Family(f"Negative Binomial({as_character(round(theta, 4))})", link, None, theta, is_estimated)
+
+
 def as_family(family: object) -> Family:
     """Takes binomial(link="probit"), the function binomial, or its name."""
+    if family is negative_binomial or (
+        isinstance(family, str) and family.replace("_", ".") == "negative.binomial"
+    ):
+        raise InputError("This family needs its theta, as in negative_binomial(2). glm_nb() estimates it.")
     if isinstance(family, str):
         if family == "quasi":
             return quasi()

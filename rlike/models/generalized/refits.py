@@ -1,5 +1,6 @@
 """A glm on other rows, for cross-validation and the bootstrap."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -10,7 +11,8 @@ from rlike.design.model_data import AnyData
 from rlike.errors import warn
 from rlike.models.generalized.exponential_families import Observed
 from rlike.models.generalized.families import Family
-from rlike.models.generalized.passes import Model
+from rlike.models.generalized.irls import Iterate, Scoring
+from rlike.models.generalized.passes import Model, Plane
 from rlike.models.generalized.responses import observed
 from rlike.resampling.folds import Sample
 
@@ -18,12 +20,21 @@ if TYPE_CHECKING:
     from rlike.models.generalized.fit import GeneralizedFit
 
 
-def refitted(fit: "GeneralizedFit", sample: Sample, values: Floats) -> Floats:
+def _scored(scoring: Scoring, near: Plane | None) -> Iterate:
+    return scoring.refit(near) if near else scoring.fit()
+
+
+def refitted(
+    fit: "GeneralizedFit",
+    sample: Sample,
+    values: Floats,
+    solver: Callable[[Scoring, Plane | None], Iterate] = _scored,
+) -> Floats:
     """The intercept and slopes as a column, with NaN for an aliased slope."""
     layout = sample.data.predictors.layout
     scoring = replace(fit.scoring(), model=Model(fit.family, layout), data=sample.data)
     near = fit.warm_start if layout.names == fit.model_data.names else None
-    last = scoring.refit(near) if near else scoring.fit()
+    last = solver(scoring, near)
     if not last.converged:
         warn("A fit to some of the rows did not converge, perhaps because they are separated.")
     coefficients = np.full(1 + len(layout.names), np.nan)

@@ -92,7 +92,9 @@ def check_response(family: Family, data: AnyData, survey: Survey, levels: tuple[
             f"family takes two. Say which count as success, as in I({name} != {levels[0]!r}) ~ ..., or keep "
             "two of them with 'subset'."
         )
-    if family.has_known_dispersion and not survey.is_whole:
+    if family.theta is not None and not survey.is_whole:
+        warn(f"'{name}' has non-integer counts, which a negative binomial variable cannot have.")
+    elif family.has_known_dispersion and not survey.is_whole:
         warn(
             f"'{name}' gives a non-integer number of successes. Pass the numbers of trials as 'weights', or "
             "use family=quasibinomial."
@@ -134,7 +136,8 @@ def _check_range(family: Family, part: AnyData, values: Floats, has_upper_bound:
         needed = "values from 0 to 1, a factor, a logical, or cbind(successes, failures)"
     else:
         needed = "counts of 0 or more" if law.is_discrete else "positive values"
+    name = family.family if family.theta is None else "negative binomial"
     raise InputError(
-        f"The response '{part.response_name}' is {value} in row '{row}', and the {family.family} family "
+        f"The response '{part.response_name}' is {value} in row '{row}', and the {name} family "
         f"needs {needed}."
     )
