@@ -184,6 +184,7 @@ from .inference.coefficient_tests import coefci as coefci, coeftest as coeftest
 from .inference.collinearity import vif as vif
 from .inference.modelsummary import modelsummary as modelsummary
 from .inference.multiplicity import p_adjust as p_adjust
+from .inference.sandwich import vcovHC as vcovHC
 from .inference.stargazer import stargazer as stargazer
 from .models.components.entry import pcr as pcr, plsr as plsr
 from .models.components.plots import (
@@ -285,7 +286,6 @@ from .regression.influence import (
     rstudent as rstudent,
 )
 from .regression.residual_tests import ncvTest as ncvTest
-from .regression.sandwich import vcovHC as vcovHC
 from .regression.tukey import TukeyHSD as TukeyHSD
 from .reports.kable import kable as kable
 from .resampling.boot import boot as boot

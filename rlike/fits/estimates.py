@@ -10,6 +10,7 @@ import pandas as pd
 
 from rlike.arrays import Bools, Floats, Ints, table
 from rlike.errors import InputError, listing
+from rlike.numerics.blocks import Rows
 from rlike.numerics.triangle import column_norms
 
 _ESTIMABLE_TOLERANCE = 1e-8
@@ -132,9 +133,26 @@ class Estimates:
 
 @dataclass(frozen=True)
 class Scores:
-    """What a sandwich covariance is made of: `inverse_information` @ meat @ `inverse_information`."""
+    """What a sandwich covariance is made of: `inverse_information` @ meat @ `inverse_information`.
+
+    A fit by weighted least squares gives `rlike.fits.scores.LinearScores` instead, which also has leverages.
+    """
 
     values: Floats
     """The derivatives of each row's log-likelihood, with a column for each estimable parameter."""
     inverse_information: Floats
     """The inverse of minus the derivative of their sum."""
+    dispersion: float = 1.0
+    """A factor that both parts leave out, since it cancels. It divides `estfun` and multiplies `bread`."""
+
+    def rows(self) -> Rows:
+        """The scores in blocks. Times `whitening` they give a meat M, and the sandwich is root M root'."""
+        return Rows.of(self.values)
+
+    @property
+    def whitening(self) -> Floats:
+        return np.eye(len(self.inverse_information))
+
+    @property
+    def root(self) -> Floats:
+        return self.inverse_information

@@ -135,6 +135,8 @@ def linearHypothesis(model: HasLinearHypothesis[P, R], *args: P.args, **options:
         "F" or "Chisq". The default is "F" for lm.
     vcov_, vcov
         A covariance matrix of the coefficients, or a function of the fit that gives one, such as `vcovHC`.
+    cluster
+        Clusters for `vcovCL`, such as "~ firm".
     singular_ok
         Whether to accept a fit with aliased coefficients.
     white_adjust

@@ -26,6 +26,8 @@ def tidy(x: HasTidy[P, R], *args: P.args, **options: P.kwargs) -> pd.DataFrame:
         Whether to exponentiate the estimates and limits, as for odds ratios.
     vcov
         Another covariance matrix of the coefficients, or a function of the fit that gives one.
+    cluster
+        Clusters for `vcovCL`, such as "~ firm".
     **options
         Further arguments of the result's own method.
 

@@ -3,16 +3,14 @@
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
-from rlike.arguments import one_number, public
+from rlike.arguments import one_number, public, refuse_argument
 from rlike.arrays import Floats, as_index, column_array
-from rlike.errors import InputError
-from rlike.inference.hypotheses import Covariance, estimates_under
+from rlike.inference.hypotheses import Covariance, estimates_under, with_options
 from rlike.inference.wald import coefficient_headings, interval_table, t_intervals, wald_tests
 from rlike.reports.base import Section
 from rlike.reports.printed_frame import PrintedFrame
@@ -59,20 +57,36 @@ def coeftest(
     *,
     vcov: Covariance = None,
     type: str | None = None,
+    cluster: object = None,
+    **options: object,
 ) -> CoefficientTests:
-    """Tests each coefficient under a covariance: a matrix, or a function of the fit such as `vcovHC`.
+    """Tests each coefficient, under the fit's own covariance or another.
 
-    A glm, or a `df` of 0 or infinity, gets z tests. `type` is passed on to the function.
+    Parameters
+    ----------
+    x
+        A fit.
+    vcov_, vcov
+        A matrix, a function of the fit such as `vcovHC`, a type such as "HC1", or clusters such as "~ firm".
+    df
+        The degrees of freedom of t tests; 0 or infinity gives z tests, which are the default for a glm.
+    cluster
+        Clusters, as in `vcovCL`, which is then the default function.
+    type, options
+        More arguments for the function, such as `lag` for `NeweyWest`.
 
-    >>> from rlike import data, lm
+    Returns
+    -------
+    The table of tests, as a DataFrame that prints as R's.
+
+    >>> from rlike import data, lm, vcovHC
     >>> coeftest(lm("mpg ~ wt + hp", data=data("mtcars")), vcovHC).shape
     (3, 4)
     """
     vcov = vcov if vcov_ is None else vcov_
-    if type is not None:
-        if not callable(vcov):
-            raise InputError("'type' goes with a function as 'vcov', such as vcovHC.")
-        vcov = partial(vcov, type=type)
+    if options and vcov is None and cluster is None:
+        refuse_argument("coeftest", next(iter(options)), ("vcov", "df", "type", "cluster"))
+    vcov = with_options(vcov, cluster, **options, **({} if type is None else {"type": type}))
     estimates = estimates_under(x, vcov, "coeftest")
     if df is None:
         df = math.inf if x._large_sample or callable(estimates.df) else estimates.df
@@ -100,11 +114,28 @@ def coefci(
     df: float | None = None,
     *,
     vcov: Covariance = None,
+    cluster: object = None,
+    **options: Any,
 ) -> pd.DataFrame:
     """The confidence intervals that go with `coeftest`.
 
-    >>> from rlike import data, lm
+    Parameters
+    ----------
+    x, vcov_, vcov, df, cluster, options
+        As in `coeftest`.
+    parm
+        The names of the coefficients; by default all.
+    level
+        The confidence level.
+
+    Returns
+    -------
+    A row for each coefficient, with the two ends.
+
+    >>> from rlike import data, lm, vcovHC
     >>> coefci(lm("mpg ~ wt + hp", data=data("mtcars")), "wt", vcov=vcovHC).round(2).to_numpy().tolist()
     [[-5.45, -2.31]]
     """
-    return coeftest(x, vcov_, df, vcov=vcov).confint(parm, level)
+    if options and vcov is None and vcov_ is None and cluster is None:
+        refuse_argument("coefci", next(iter(options)), ("parm", "level", "vcov", "df", "cluster"))
+    return coeftest(x, vcov_, df, vcov=vcov, cluster=cluster, **options).confint(parm, level)

@@ -15,13 +15,14 @@ from rlike.fits.fit import Fit
 from rlike.fits.forwarding import applies, method_of
 from rlike.fits.likelihood import LogLik
 from rlike.fits.table_parts import TableParts
-from rlike.inference import coefficient_tests, collinearity
+from rlike.inference import clustered, coefficient_tests, collinearity, sandwich
 from rlike.inference.hypotheses import (
     Covariance,
     Hypotheses,
     contrast_t_test,
     estimates_under,
     hypothesis_table,
+    with_options,
 )
 from rlike.inference.marginal_tests import MarginalTests
 from rlike.inference.refitted_terms import refitted_table
@@ -50,6 +51,15 @@ class Estimated(Fit):
     _large_sample: ClassVar[bool] = False
     """Whether `coeftest` gives z tests even where the dispersion is estimated, as it does for a glm."""
 
+    _wald_test: ClassVar[str] = "Chisq"
+    """The default `test` of `linearHypothesis`."""
+    _tidy_has_p_values: ClassVar[bool] = True
+    """False where R's summary gives none."""
+    _cluster_type: ClassVar[str] = "HC0"
+    """The default `type` of `vcovCL`."""
+
+    vcovHC = needs("_scores")(sandwich.vcovHC)
+    vcovCL = needs("_scores")(clustered.vcovCL)
     coeftest = coefficient_tests.coeftest
     coefci = coefficient_tests.coefci
     vif = collinearity.vif
@@ -94,11 +104,13 @@ class Estimated(Fit):
         conf_level: float = 0.95,
         exponentiate: bool = False,
         vcov: Covariance = None,
+        cluster: object = None,
     ) -> pd.DataFrame:
         """A row for each coefficient. `exponentiate` applies to the estimates and intervals.
 
-        Under another covariance `vcov`, the intervals are Wald's.
+        Under another covariance `vcov`, or with `cluster`, the intervals are Wald's.
         """
+        vcov = with_options(vcov, cluster)
         level, estimates = confidence_level(conf_level, "conf_level"), estimates_under(self, vcov, "tidy")
         intervals = None
         if conf_int:
@@ -108,7 +120,7 @@ class Estimated(Fit):
             columns = frame.columns.intersection(["estimate", "conf.low", "conf.high"])
             with np.errstate(over="ignore"):
                 frame[columns] = np.exp(frame[columns])
-        return frame
+        return frame if self._tidy_has_p_values else frame.drop(columns="p.value")
 
     @public
     def contrast_test(
@@ -127,15 +139,17 @@ class Estimated(Fit):
         self,
         hypothesis_matrix: Hypotheses,
         rhs: ArrayLike | None = None,
-        test: str = "Chisq",
+        test: str | None = None,
         vcov_: Covariance = None,
         singular_ok: bool = False,
         *,
         vcov: Covariance = None,
+        cluster: object = None,
     ) -> AnovaTable:
         """The Wald test of equations in the coefficients, such as "wt = 0", or of a matrix and `rhs`."""
+        covariance = with_options(vcov if vcov_ is None else vcov_, cluster)
         return hypothesis_table(
-            self, hypothesis_matrix, rhs, test, vcov if vcov_ is None else vcov_, singular_ok
+            self, hypothesis_matrix, rhs, test or self._wald_test, covariance, singular_ok
         )
 
     @public

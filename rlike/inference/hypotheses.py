@@ -1,6 +1,7 @@
 """Tests of linear hypotheses about coefficients."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import compress
 from typing import TYPE_CHECKING, TypeAlias, cast
 
@@ -15,22 +16,35 @@ from rlike.design.samples import ALTERNATIVES, tail_for
 from rlike.errors import InputError, listing
 from rlike.fits.estimates import Estimates
 from rlike.fits.forwarding import method_of
+from rlike.formulas.terms import Formula
+from rlike.inference.autocorrelated import NeweyWest, vcovHAC
 from rlike.inference.comparison import f_tail
 from rlike.inference.equations import equation_text, read_hypotheses, side_text
 from rlike.inference.wald import estimates_of
 from rlike.numerics.triangle import column_norms, triangularize
 from rlike.reports.anova_table import AnovaTable
 from rlike.reports.htest import HTest
+from rlike.rtext import NAN
 from rlike.supplied import call_supplied
 
 if TYPE_CHECKING:
     from rlike.inference.estimated import Estimated
 
 Hypotheses: TypeAlias = "str | Sequence[str] | ArrayLike"
-Covariance: TypeAlias = "str | ArrayLike | Callable[..., ArrayLike] | None"
-_NAMED_COVARIANCES = {"classical": None, "iid": None, "robust": "HC3", "stata": "HC1"} | {
-    kind: kind for kind in ("HC0", "HC1", "HC2", "HC3", "HC4", "HC4m", "HC5")
+Covariance: TypeAlias = "str | Formula | ArrayLike | Callable[..., ArrayLike] | None"
+# The names of modelsummary and fixest, with the arguments of vcovHC or the function that each stands for.
+_NAMED: dict[str, str | Callable[..., ArrayLike] | None] = {
+    "classical": None,
+    "iid": None,
+    "robust": "HC3",
+    "stata": "HC1",
+    "hetero": "HC1",
+    **{kind: kind for kind in ("HC0", "HC1", "HC2", "HC3", "HC4", "HC4m", "HC5")},
+    "HAC": vcovHAC,
+    "NeweyWest": NeweyWest,
 }
+# A covariance whose least spread is below this share of its greatest, against the fit's own, is singular.
+_SINGULAR = 1e-12
 
 
 def wald_statistic(estimates: Estimates, matrix: Floats, rhs: Floats) -> float:
@@ -42,10 +56,18 @@ def wald_statistic(estimates: Estimates, matrix: Floats, rhs: Floats) -> float:
     if estimates.supplied is None:
         with np.errstate(divide="ignore", invalid="ignore"):
             return float(np.sum(np.linalg.solve(root.T, gaps) ** 2) / estimates.scale)
-    try:
-        return float(gaps @ np.linalg.solve(matrix @ estimates.supplied @ matrix.T, gaps))
-    except np.linalg.LinAlgError:
-        raise InputError("The covariance matrix is singular for these hypotheses.") from None
+    covariance = matrix @ estimates.supplied @ matrix.T
+    if not np.isfinite(covariance).all():
+        return NAN
+    # Rounding hides that G clusters give a covariance of rank G - 1 at most, so it is measured.
+    inverse = np.linalg.inv(root)
+    spreads = np.linalg.eigvalsh(inverse.T @ covariance @ inverse)
+    if spreads[0] <= _SINGULAR * spreads[-1]:
+        raise InputError(
+            "The covariance matrix is singular for these hypotheses, or has a negative variance. With "
+            "clustered errors, there must be more clusters than hypotheses."
+        )
+    return float(gaps @ np.linalg.solve(covariance, gaps))
 
 
 def hypothesis_table(
@@ -88,14 +110,58 @@ def hypothesis_table(
     return AnovaTable.of(columns, ["1", "2"], ["\nLinear hypothesis test:", *equations, "", models, *note])
 
 
-def estimates_under(fit: object, vcov: Covariance, verb: str) -> Estimates:
-    """The fit's estimates under `vcov`: a name, a matrix, a function of the fit, or None for its own.
+def with_options(vcov: Covariance, cluster: object = None, **options: object) -> Covariance:
+    """`vcov` with these arguments, as a function of the fit. Clusters alone mean `vcovCL`.
+
+    A formula such as "~ firm" names the clusters, and a name such as "HC1" stands for its function.
+    """
+    if isinstance(vcov, Formula) or (isinstance(vcov, str) and vcov.lstrip().startswith("~")):
+        if cluster is not None:
+            raise InputError("Both 'vcov' and 'cluster' name clusters. Give one of them.")
+        vcov, cluster = None, vcov
+    if isinstance(vcov, str):
+        vcov = _named_covariance(vcov, cluster is not None)
+    if cluster is not None:
+        vcov = partial(_by_method, "vcovCL") if vcov is None else vcov
+        options["cluster"] = cluster
+    if not options:
+        return vcov
+    if not callable(vcov):
+        name = next(iter(options))
+        example = "vcovCL" if name == "cluster" else "vcovHC"
+        raise InputError(f"'{name}' goes with a function as 'vcov', such as {example}.")
+    return partial(vcov, **options)
+
+
+def _named_covariance(name: str, is_clustered: bool) -> Callable[..., ArrayLike] | None:
+    known = {key.lower(): kind for key, kind in _NAMED.items()}
+    if name.lower() not in known:
+        names = ", ".join(f'"{key}"' for key in _NAMED)
+        raise InputError(
+            f"""'vcov' must be a matrix, a function of the fit, clusters such as "~ firm", or one of """
+            f"{names}, not {name!r}."
+        )
+    kind = known[name.lower()]
+    if is_clustered and not isinstance(kind, str):
+        raise InputError(f"vcov={name!r} takes no 'cluster'. Give one of them.")
+    return (
+        partial(_by_method, "vcovCL" if is_clustered else "vcovHC", type=kind)
+        if isinstance(kind, str)
+        else kind
+    )
+
+
+def _by_method(name: str, fit: object, **options: object) -> ArrayLike:
+    """A model with small-sample factors of its own overrides the method."""
+    return cast(ArrayLike, method_of(fit, name)(**options))
+
+
+def estimates_under(fit: object, vcov: Covariance, verb: str, cluster: object = None) -> Estimates:
+    """The fit's estimates under `vcov`: a name, clusters, a matrix or a function. None is its own.
 
     Every verb that takes a covariance reads it here.
     """
-    estimates = estimates_of(fit, verb)
-    if isinstance(vcov, str):
-        vcov = _named_covariance(fit, vcov)
+    estimates, vcov = estimates_of(fit, verb), with_options(vcov, cluster)
     if vcov is None:
         return estimates
     given = call_supplied(vcov, "vcov", "the fit, such as vcovHC", fit) if callable(vcov) else vcov
@@ -106,16 +172,6 @@ def estimates_under(fit: object, vcov: Covariance, verb: str) -> Estimates:
     if matrix.shape != (rank := estimates.rank, rank):
         raise InputError(f"'vcov' must be {rank} by {rank}, but its shape is {matrix.shape}.")
     return estimates.under(matrix)
-
-
-def _named_covariance(fit: object, name: str) -> pd.DataFrame | None:
-    """The covariance under one of modelsummary's names, or None for the fit's own."""
-    known = {key.lower(): kind for key, kind in _NAMED_COVARIANCES.items()}
-    if name.lower() not in known:
-        names = ", ".join(f'"{key}"' for key in _NAMED_COVARIANCES)
-        raise InputError(f"'vcov' must be a matrix, a function of the fit or one of {names}, not {name!r}.")
-    kind = known[name.lower()]
-    return None if kind is None else cast(pd.DataFrame, method_of(fit, "vcovHC")(kind))
 
 
 def _places(labels: "pd.Index[str]", names: Sequence[str]) -> list[int] | slice:

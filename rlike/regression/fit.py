@@ -12,16 +12,17 @@ import pandas as pd
 from rlike.arguments import public
 from rlike.arrays import Floats, Ints, series
 from rlike.design.frame import FormulaData
-from rlike.design.tables import with_intercept
 from rlike.expressions.population import InMemory, quantiles_of
 from rlike.fits.estimability import estimable_predictor, null_space_of
-from rlike.fits.estimates import Estimates, Scores
+from rlike.fits.estimates import Estimates
 from rlike.fits.row_wise import on_rows
 from rlike.fits.rules import PredictionRule
+from rlike.fits.scores import LinearScores
 from rlike.inference.estimated import Estimated
 from rlike.numerics.least_squares import LeastSquares
 from rlike.numerics.nested import Score, scores_without
-from rlike.regression import aliases, influence, residual_tests, sandwich, tukey
+from rlike.regression import aliases, influence, residual_tests, tukey
+from rlike.regression.deletion import deletion
 from rlike.regression.marginal_tests import marginal_table
 from rlike.resampling.tunable import Tunable
 from rlike.resampling.tuning import Tuning
@@ -77,7 +78,6 @@ class Regression(Estimated):
     ncvTest = residual_tests.ncvTest
     alias = aliases.alias
     TukeyHSD = tukey.TukeyHSD
-    vcovHC = sandwich.vcovHC
     cross_validate = Tunable.cross_validate
     bootstrap = Tunable.bootstrap
     _marginal_table = marginal_table
@@ -168,12 +168,15 @@ class Regression(Estimated):
             self.coefficient_names, values, root, self.assign, self.reference_df, self.dispersion, null_space
         )
 
-    def _scores(self) -> Scores:
-        """Both parts leave out the dispersion, which cancels in a sandwich."""
+    def _scores(self) -> LinearScores:
         residuals, weights = self.residual_values("working"), self.working_weights
-        x = with_intercept(self.model_data.predictors)[:, self.solution.estimable]
-        root = self.solution.covariance_root()
-        return Scores(x * (residuals if weights is None else residuals * weights)[:, None], root @ root.T)
+        return LinearScores(
+            self.solution, self.model_data.predictors, residuals, weights, exact_leverages=self._leverages
+        )
+
+    def _leverages(self) -> tuple[Floats, Floats]:
+        rows = deletion(self, "vcovHC")
+        return rows.hat, rows.rest
 
     def _rule(self) -> PredictionRule:
         return PredictionRule(

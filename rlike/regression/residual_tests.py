@@ -1,7 +1,7 @@
 """Tests of a linear fit's errors: for constant variance, and for autocorrelation."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,15 +10,11 @@ from scipy import special
 from rlike.arguments import match_option, public
 from rlike.arrays import Floats
 from rlike.design import samples
-from rlike.design.frame import formula_data
-from rlike.design.predictors import Predictors
-from rlike.design.reordering import require_fit_order
-from rlike.design.row_arguments import on_rows_used
-from rlike.design.sources import as_source, needs_all_rows, run_once
 from rlike.design.specification import FormulaLike
-from rlike.errors import InputError, listing
+from rlike.errors import InputError
 from rlike.formulas.deparse import deparse
 from rlike.formulas.terms import Formula, as_formula
+from rlike.inference.row_order import other_predictors, row_order
 from rlike.numerics.blocks import Rows
 from rlike.numerics.least_squares import solve
 from rlike.numerics.triangle import triangle_of
@@ -33,29 +29,6 @@ if TYPE_CHECKING:
     from rlike.regression.fit import Regression
 
 _AUTOCORRELATIONS = {"greater": "greater than", "two.sided": "not", "less": "less than"}
-
-
-def _other_predictors(fit: "Regression", formula: Formula, data: object) -> Predictors:
-    """The right side of another formula, on the fit's rows."""
-    if fit.model_data.is_partitioned:
-        needs_all_rows("A test of the residuals")
-    design = fit.model_data.design
-    asked = design.specification.with_formula(replace(formula, response=None))
-    asked = replace(asked, subset=None, weights=None, offset=None, contrasts=None, na_action="na.pass")
-    source = None if data is None else as_source(run_once(data))
-    whole = formula_data(replace(asked, source=source) if source else asked, for_fit=False)
-    if whole.n not in (design.row_count, fit.model_data.n):
-        raise InputError(f"'{formula}' has {whole.n:,} rows, but the fit's data has {design.row_count:,}.")
-    if source:
-        require_fit_order(fit.model_data, source)
-    positions = design.positions if whole.n == design.row_count else None
-    chosen = whole.predictors if positions is None else whole.predictors.take(positions)
-    gaps = ~np.isfinite(chosen.map(lambda x: np.asarray(x.sum(axis=1))))
-    if gaps.any():
-        raise InputError(
-            f"'{formula}' is missing or infinite in the fit's row {listing(chosen.index[gaps].tolist(), 3)}."
-        )
-    return chosen
 
 
 def _variance_score(
@@ -87,7 +60,7 @@ def breusch_pagan(
 ) -> HTest:
     predictors = fit.model_data.predictors
     if varformula is not None:
-        predictors = _other_predictors(fit, as_formula(varformula), data)
+        predictors = other_predictors(fit, as_formula(varformula), data)
     statistic, df, p_value = _variance_score(fit, predictors.rows(), studentize, "bptest")
     method = "studentized Breusch-Pagan test" if studentize else "Breusch-Pagan test"
     return HTest(
@@ -124,7 +97,7 @@ def ncvTest(
     rows = (
         Rows.of(fit.linear_predictor[:, None])
         if var_formula is None
-        else _other_predictors(fit, formula, data).rows()
+        else other_predictors(fit, formula, data).rows()
     )
     return VarianceTest(formula, *_variance_score(fit, rows, False, "ncvTest"))
 
@@ -140,7 +113,7 @@ def durbin_watson(
         raise InputError("dwtest() needs at least two more rows than coefficients.")
     residuals, basis = fit.residual_values("pearson"), whole_basis(fit)
     if order_by is not None:
-        order = np.argsort(_ordering(fit, order_by, data), kind="stable")
+        order = row_order(fit, order_by, data)
         residuals, basis = residuals[order], basis[order]
     d = float(np.sum(np.diff(residuals) ** 2) / (residuals @ residuals))
     low, high = (exact_tails if (len(basis) < 100 if exact is None else exact) else normal_tails)(d, basis)
@@ -152,15 +125,3 @@ def durbin_watson(
         statistics={"DW": d},
         alternative=f"true autocorrelation is {_AUTOCORRELATIONS[alternative]} 0",
     )
-
-
-def _ordering(fit: "Regression", order_by: object, data: object) -> Floats:
-    if isinstance(order_by, str | Formula):
-        columns = _other_predictors(fit, as_formula(order_by), data).dense()
-        if not columns.shape[1]:
-            raise InputError("""'order_by' must name a variable, as "~ year" does.""")
-        return columns[:, -1]
-    keys = samples.vector(on_rows_used(order_by, fit.model_data.predictors, "order_by"), "order_by")
-    if len(keys) != fit.model_data.n or np.isnan(keys).any():
-        raise InputError(f"'order_by' must have a value for each of the fit's {fit.model_data.n:,} rows.")
-    return keys

@@ -16,6 +16,7 @@ from rlike.expressions.values import Numeric
 from rlike.fits.fit import counted_rows
 from rlike.fits.likelihood import LogLik
 from rlike.fits.row_wise import predicts_row_wise, row_wise
+from rlike.fits.scores import LinearScores
 from rlike.fits.table_parts import TableParts
 from rlike.inference.single_terms import Scope
 from rlike.inference.wald import coefficient_positions, percent_labels, wald_intervals
@@ -102,7 +103,7 @@ class GeneralizedFit(Regression):
     @property
     def parameter_count(self) -> int:
         """The coefficients, and the dispersion if it is estimated."""
-        return self.rank + (not self.family.has_known_dispersion)
+        return self.rank + (self.family.theta is None and not self.family.has_known_dispersion)
 
     @property
     def iter(self) -> int:
@@ -193,6 +194,13 @@ class GeneralizedFit(Regression):
             if kind == "pearson":
                 return np.asarray(gaps * np.sqrt(means.rows.weighted(1 / self.family.variance(means.mu))))
             return gaps if kind == "response" else means.working_residuals()
+
+    def _scores(self) -> LinearScores:
+        """The dispersion is the sandwich package's: sum((w r)^2) / sum(w) for working weights w."""
+        scores, weights = super()._scores(), self.working_weights
+        if self.family.has_known_dispersion or self.family.theta is not None or not weights.any():
+            return scores
+        return replace(scores, dispersion=float(np.square(scores.residuals * weights).sum() / weights.sum()))
 
     def inverse_link(self, eta: Floats) -> Floats:
         return np.asarray(self.family.linkinv(eta))

@@ -19,6 +19,7 @@ from rlike.regression.checks import as_regression
 from rlike.regression.fit import Regression
 from rlike.regression.interval_plots import plot_profile
 from rlike.regression.residual_tests import breusch_pagan, durbin_watson
+from rlike.regression.specification_tests import breusch_godfrey, ramsey
 from rlike.reports.htest import HTest
 
 
@@ -62,6 +63,74 @@ def dwtest(
     """
     name = record_call(dwtest, locals()).text("formula") or "fit"
     return durbin_watson(_linear_fit(formula, data, "dwtest"), name, order_by, alternative, exact, data)
+
+
+@public
+def bgtest(
+    formula: "Regression | FormulaLike",
+    order: int = 1,
+    order_by: object = None,
+    type: str = "Chisq",
+    data: object = None,
+    fill: float | None = 0,
+) -> HTest:
+    """The Breusch-Godfrey test of serial correlation, which holds with lagged responses as predictors too.
+
+    Parameters
+    ----------
+    formula
+        A fit by `lm`, or a formula to fit to `data`.
+    order
+        The highest lag that is tested.
+    order_by
+        The time of each row, as an array or as in "~ year". By default the rows are in order.
+    type
+        "Chisq" or "F".
+    data
+        The frame of `formula` or of `order_by`.
+    fill
+        The residuals before the first row. NaN or None leaves out the rows that would need them.
+
+    Returns
+    -------
+    The test.
+
+    >>> from rlike import bgtest, data
+    >>> bgtest(lm("Temp ~ Wind", data=data("airquality")), order=2).parameter
+    2.0
+    """
+    name = record_call(bgtest, locals()).text("formula") or "fit"
+    return breusch_godfrey(_linear_fit(formula, data, "bgtest"), name, order, order_by, type, data, fill)
+
+
+@public
+def resettest(
+    formula: "Regression | FormulaLike", power: ArrayLike = (2, 3), type: str = "fitted", data: object = None
+) -> HTest:
+    """Ramsey's RESET: the F test that powers of the fitted values, or of the predictors, add nothing.
+
+    Parameters
+    ----------
+    formula
+        A fit by `lm`, or a formula to fit to `data`.
+    power
+        The powers to add, as whole numbers.
+    type
+        What is raised to them: the "fitted" values, each numeric "regressor", or the regressors' first
+        principal component, "princomp".
+    data
+        The frame of `formula`.
+
+    Returns
+    -------
+    The test.
+
+    >>> from rlike import data, resettest
+    >>> resettest(lm("dist ~ speed", data=data("cars"))).parameter.tolist()
+    [2.0, 46.0]
+    """
+    name = record_call(resettest, locals()).text("formula") or "fit"
+    return ramsey(_linear_fit(formula, data, "resettest"), name, power, type)
 
 
 @public

@@ -18,7 +18,7 @@ from rlike.errors import InputError, warn
 from rlike.fits.likelihood import LogLik, log_or_minus_infinity, log_weights
 from rlike.fits.row_wise import predicts_row_wise, row_wise
 from rlike.fits.table_parts import FitStatistic, TableParts
-from rlike.inference.hypotheses import Covariance, Hypotheses, hypothesis_table
+from rlike.inference.hypotheses import Covariance, Hypotheses, hypothesis_table, with_options
 from rlike.inference.single_terms import Scope
 from rlike.regression import sums_of_squares as linear_anova
 from rlike.regression.augmenting import with_diagnostics
@@ -41,6 +41,9 @@ _RESIDUAL_TYPES = ("working", "response", "deviance", "pearson", "partial")
 
 class LinearFit(Regression):
     """A linear model. Its parts have R's names: `coefficients`, `residuals`, `fitted_values`, `rank`, ..."""
+
+    _cluster_type = "HC1"
+    _wald_test = "F"
 
     def tuning(self) -> Tuning:
         return least_squares_tuning(self.model_data, self.tol, self.solution)
@@ -239,17 +242,19 @@ class LinearFit(Regression):
         self,
         hypothesis_matrix: Hypotheses,
         rhs: ArrayLike | None = None,
-        test: str = "F",
+        test: str | None = "F",
         vcov_: Covariance = None,
         singular_ok: bool = False,
         *,
         vcov: Covariance = None,
+        cluster: object = None,
         white_adjust: bool | str = False,
     ) -> AnovaTable:
         """Tests equations in the coefficients, such as ["wt = 0", "2 * hp = qsec"], or a matrix and `rhs`."""
         covariance = self._white_adjusted(white_adjust, vcov if vcov_ is None else vcov_)
+        covariance = with_options(covariance, cluster)
         return hypothesis_table(
-            self, hypothesis_matrix, rhs, test, covariance, singular_ok, self.total_deviance
+            self, hypothesis_matrix, rhs, test or "F", covariance, singular_ok, self.total_deviance
         )
 
     @public
@@ -263,7 +268,7 @@ class LinearFit(Regression):
         found["Sigma"] = FitStatistic(summary.sigma, [self.df_residual])
         if summary.fstatistic is not None:
             f, *df = summary.fstatistic
-            found["F"] = FitStatistic(f, df, special.fdtrc(*df, f))
+            found["F"] = FitStatistic(f, df, special.fdtrc(df[0], df[1], f))
         return found
 
     def _table_parts(self) -> TableParts:
