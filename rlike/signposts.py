@@ -67,7 +67,6 @@ SIGNPOSTS: dict[str, dict[str, str]] = {
         "arima auto.arima forecast HoltWinters stl": "`statsmodels.tsa`",
         "Box.test adf.test ccf": "statsmodels' `acorr_ljungbox`, `adfuller` and `ccf`",
         "geeglm": "statsmodels' `GEE`",
-        "rlm": "statsmodels' `RLM`",
         "mice": "statsmodels' `MICE`, or scikit-learn's `IterativeImputer`",
         "brm stan_glm": "the Bambi package, or `bayes_lm` for a linear model",
     },

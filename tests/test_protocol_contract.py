@@ -27,7 +27,8 @@ def test_fitted_values_are_the_predicted_means_of_the_fits_own_rows(fitter):
     rows = training_rows()
     fit = fitter.fit(rows)
     assert isinstance(fit, Fit)
-    takes_response = "family" in fitter.options or "response" in str(inspect.signature(fit.predict))
+    takes_response = "response" in str(inspect.signature(fit.predict))
+    takes_response |= "family" in fitter.options or hasattr(fit, "family")
     means = rlike.predict(fit, rows, **fitter.point, **({"type": "response"} if takes_response else {}))
     np.testing.assert_allclose(rlike.fitted(fit, **fitter.point), means, rtol=1e-9)
 

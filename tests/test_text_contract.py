@@ -42,6 +42,7 @@ def as_read(export, method):
     return export.replace("\\", "")
 
 
+@pytest.mark.filterwarnings("ignore:These tests keep theta")
 @every_fitter
 def test_names_stay_text_in_every_format(fitter):
     fit = awkward_fit(fitter)
