@@ -180,11 +180,14 @@ from .generics.results import (
     weights as weights,
 )
 from .generics.tidying import augment as augment, glance as glance, tidy as tidy
+from .inference.autocorrelated import NeweyWest as NeweyWest, vcovHAC as vcovHAC
+from .inference.clustered import vcovCL as vcovCL
 from .inference.coefficient_tests import coefci as coefci, coeftest as coeftest
 from .inference.collinearity import vif as vif
 from .inference.modelsummary import modelsummary as modelsummary
 from .inference.multiplicity import p_adjust as p_adjust
-from .inference.sandwich import vcovHC as vcovHC
+from .inference.nested_tests import lrtest as lrtest, waldtest as waldtest
+from .inference.sandwich import bread as bread, estfun as estfun, sandwich as sandwich, vcovHC as vcovHC
 from .inference.stargazer import stargazer as stargazer
 from .models.components.entry import pcr as pcr, plsr as plsr
 from .models.components.plots import (
@@ -216,12 +219,14 @@ from .models.components.verbs import (
 from .models.elastic_net.cv_entry import cv_glmnet as cv_glmnet
 from .models.elastic_net.entry import glmnet as glmnet
 from .models.generalized.cv_glm import cv_glm as cv_glm
+from .models.generalized.dispersion import dispersiontest as dispersiontest
 from .models.generalized.entry import glm as glm
 from .models.generalized.families import (
     Gamma as Gamma,
     binomial as binomial,
     gaussian as gaussian,
     inverse_gaussian as inverse_gaussian,
+    negative_binomial as negative_binomial,
     poisson as poisson,
     quasi as quasi,
     quasibinomial as quasibinomial,
@@ -230,7 +235,13 @@ from .models.generalized.families import (
 from .models.generalized.irls import glm_control as glm_control
 from .models.generalized.verbs import confint_default as confint_default, family as family
 from .models.linear.aov import aov as aov, summary_aov as summary_aov, summary_lm as summary_lm
-from .models.linear.assumptions import boxcox as boxcox, bptest as bptest, dwtest as dwtest
+from .models.linear.assumptions import (
+    bgtest as bgtest,
+    boxcox as boxcox,
+    bptest as bptest,
+    dwtest as dwtest,
+    resettest as resettest,
+)
 from .models.linear.entry import lm as lm
 from .models.linear.manova import manova as manova
 from .models.mixed.control import lmerControl as lmerControl
@@ -242,7 +253,10 @@ from .models.mixed.verbs import (
     ngrps as ngrps,
     ranef as ranef,
 )
+from .models.negative_binomial.entry import glm_nb as glm_nb
 from .models.neighbours.fit import knn_reg as knn_reg
+from .models.robust.entry import rlm as rlm
+from .models.robust.psi import psi_bisquare as psi_bisquare, psi_hampel as psi_hampel, psi_huber as psi_huber
 from .models.shrinkage.bayes import bayes_lm as bayes_lm
 from .models.shrinkage.bridge import bridge as bridge
 from .models.shrinkage.conversion import convert_lambda as convert_lambda
