@@ -14,10 +14,7 @@ SECTION = r"^{}\n-+\n(.*?)(?=^\w+\n-+\n|^>>>|\Z)"
 ENTRY = re.compile(r"^(\S.*)\n +\S", re.M)
 LONGEST_PARAMETER = 80
 # Modules whose docstrings do not have the sections yet.
-PENDING = """generics.page inference.coefficient_tests inference.estimated inference.modelsummary
-models.generalized.families models.generalized.fit models.linear.assumptions models.linear.fit
-models.subsets.entry regression.fit regression.residual_tests regression.sandwich reports.base
-resampling.compare"""
+PENDING = "models.subsets.entry reports.base resampling.compare"
 
 
 def section(text, title):

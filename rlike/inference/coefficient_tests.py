@@ -26,14 +26,38 @@ class CoefficientTests(PrintedFrame):
 
     @public
     def confint(self, parm: str | Iterable[str] | None = None, level: float = 0.95) -> pd.DataFrame:
-        """Intervals from the table's own standard errors."""
+        """Intervals from the table's own standard errors.
+
+        Parameters
+        ----------
+        parm
+            The names of the coefficients wanted; by default, all.
+        level
+            The confidence level.
+
+        Returns
+        -------
+        A DataFrame with a row for each coefficient, and its lower and upper limits.
+        """
         estimates, errors = (column_array(self, at) for at in range(2))
         ends = t_intervals(estimates, errors, level, self.reference_df)
         return interval_table(ends, self.index.tolist(), parm, level)
 
     @public
     def tidy(self, conf_int: bool = False, conf_level: float = 0.95) -> pd.DataFrame:
-        """The table under broom's names."""
+        """The table under broom's names.
+
+        Parameters
+        ----------
+        conf_int
+            Whether to add the interval's limits, as `conf.low` and `conf.high`.
+        conf_level
+            The confidence level.
+
+        Returns
+        -------
+        A DataFrame with a row for each coefficient.
+        """
         return coefficient_frame(
             self.index, self.iloc[:, :4].to_numpy(), self.confint(level=conf_level) if conf_int else None
         )

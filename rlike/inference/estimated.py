@@ -84,17 +84,49 @@ class Estimated(Fit):
 
     @public
     def coef(self, complete: bool = True) -> "pd.Series[float]":
-        """The coefficients. Aliased ones are NaN, or left out with `complete=False`."""
+        """The coefficients.
+
+        Parameters
+        ----------
+        complete
+            Whether to keep aliased coefficients, as NaN.
+
+        Returns
+        -------
+        A Series by coefficient.
+        """
         return self.coefficients if complete else self.coefficients.dropna()
 
     @public
     def vcov(self, complete: bool = True) -> pd.DataFrame:
-        """The covariance of the coefficients. Aliased ones are NaN, or left out with `complete=False`."""
+        """The covariance matrix of the coefficients.
+
+        Parameters
+        ----------
+        complete
+            Whether to keep aliased coefficients, as NaN.
+
+        Returns
+        -------
+        A square DataFrame, labelled by coefficient.
+        """
         return self._estimates().covariance_table(complete)
 
     @public
     def confint(self, parm: str | Iterable[str] | None = None, level: float = 0.95) -> pd.DataFrame:
-        """Wald intervals for the coefficients named in `parm`, or for all."""
+        """Wald intervals for the coefficients named in `parm`, or for all.
+
+        Parameters
+        ----------
+        parm
+            The names of the coefficients wanted; by default, all.
+        level
+            The confidence level.
+
+        Returns
+        -------
+        A DataFrame with a row for each coefficient, and its lower and upper limits.
+        """
         return wald_intervals(self._estimates(), parm, level)
 
     @public
@@ -106,9 +138,25 @@ class Estimated(Fit):
         vcov: Covariance = None,
         cluster: object = None,
     ) -> pd.DataFrame:
-        """A row for each coefficient. `exponentiate` applies to the estimates and intervals.
+        """A row for each coefficient, under broom's names.
 
-        Under another covariance `vcov`, or with `cluster`, the intervals are Wald's.
+        Parameters
+        ----------
+        conf_int
+            Whether to add the interval's limits, as `conf.low` and `conf.high`.
+        conf_level
+            The confidence level.
+        exponentiate
+            Whether to exponentiate the estimates and limits.
+        vcov
+            Another covariance matrix, or a function of the fit that gives one. The intervals are then
+            Wald's.
+        cluster
+            The groups for clustered standard errors, as in `vcovCL`.
+
+        Returns
+        -------
+        A DataFrame with `term`, `estimate`, `std.error`, `statistic` and `p.value`.
         """
         vcov = with_options(vcov, cluster)
         level, estimates = confidence_level(conf_level, "conf_level"), estimates_under(self, vcov, "tidy")
@@ -131,7 +179,17 @@ class Estimated(Fit):
         conf_level: float = 0.95,
         vcov: Covariance = None,
     ) -> HTest:
-        """The t or z test and interval of one combination of coefficients, such as "wt - hp"."""
+        """The t or z test and interval of one combination of coefficients, such as "wt - hp".
+
+        Parameters
+        ----------
+        c, rhs, alternative, conf_level, vcov
+            As in the function `contrast_test`.
+
+        Returns
+        -------
+        A test result, with the estimate, the statistic, the p-value and the interval.
+        """
         return contrast_t_test(self, c, rhs, alternative, conf_level, vcov)
 
     @public
@@ -146,7 +204,17 @@ class Estimated(Fit):
         vcov: Covariance = None,
         cluster: object = None,
     ) -> AnovaTable:
-        """The Wald test of equations in the coefficients, such as "wt = 0", or of a matrix and `rhs`."""
+        """The Wald test of equations in the coefficients, such as "wt = 0", or of a matrix and `rhs`.
+
+        Parameters
+        ----------
+        hypothesis_matrix, rhs, test, vcov_, singular_ok, vcov, cluster
+            As in the function `linearHypothesis`.
+
+        Returns
+        -------
+        A table that compares the restricted model with the fit.
+        """
         covariance = with_options(vcov if vcov_ is None else vcov_, cluster)
         return hypothesis_table(
             self, hypothesis_matrix, rhs, test or self._wald_test, covariance, singular_ok
@@ -163,7 +231,17 @@ class Estimated(Fit):
         singular_ok: bool | None = None,
         vcov: Covariance = None,
     ) -> AnovaTable:
-        """Type II or type III tests of the terms."""
+        """Type II or type III tests of the terms.
+
+        Parameters
+        ----------
+        type, test_statistic, white_adjust, vcov_, singular_ok, vcov
+            As in the function `Anova`.
+
+        Returns
+        -------
+        A table with a row for each term.
+        """
         covariance = self._white_adjusted(white_adjust, vcov_ if vcov is None else vcov)
         return self._marginal_table(type, test_statistic, covariance, singular_ok)
 
@@ -213,7 +291,17 @@ class Estimated(Fit):
     @needs("logLik")
     @public
     def AIC(self, k: float = 2) -> float:
-        """-2 logLik + k df."""
+        """Akaike's information criterion.
+
+        Parameters
+        ----------
+        k
+            The penalty for each parameter.
+
+        Returns
+        -------
+        A float: -2 logLik + k df.
+        """
         likelihood = self._likelihood()
         return -2 * likelihood + k * likelihood.df
 
@@ -225,17 +313,57 @@ class Estimated(Fit):
     @needs("logLik")
     @public
     def extractAIC(self, scale: float = 0, k: float = 2) -> Floats:
-        """The number of parameters, and the AIC with a penalty of `k` for each. `scale` is unused."""
+        """The number of parameters, and the criterion that `step` uses.
+
+        Parameters
+        ----------
+        scale
+            Unused, as in R.
+        k
+            The penalty for each parameter.
+
+        Returns
+        -------
+        An array of those two numbers.
+        """
         return np.array([self._likelihood().df, self.AIC(k)])
 
     @needs("logLik")
     @public
     def drop1(self, scope: Scope = None, scale: float = 0, test: str = "none", k: float = 2) -> AnovaTable:
-        """The effect of dropping each term that marginality allows. `test` is "none" or "Chisq"."""
+        """The effect of dropping each term that marginality allows.
+
+        Parameters
+        ----------
+        scope, k
+            As in the function `drop1`.
+        scale
+            Unused.
+        test
+            "none" or "Chisq".
+
+        Returns
+        -------
+        A table with a row for the fit as it is, and one for each term dropped.
+        """
         return refitted_table(self, "-", terms_to_drop(self, scope), test, k)
 
     @needs("logLik")
     @public
     def add1(self, scope: Scope = None, scale: float = 0, test: str = "none", k: float = 2) -> AnovaTable:
-        """The effect of adding each term of `scope`, a formula or labels."""
+        """The effect of adding each term of `scope`, a formula or labels.
+
+        Parameters
+        ----------
+        scope, k
+            As in the function `add1`.
+        scale
+            Unused.
+        test
+            "none" or "Chisq".
+
+        Returns
+        -------
+        A table with a row for the fit as it is, and one for each term added.
+        """
         return refitted_table(self, "+", terms_to_add(self, scope), test, k)

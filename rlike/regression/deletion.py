@@ -84,25 +84,25 @@ def undefined_as_nan(values: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Deletion:
-    """Arrays with an entry for each row used. `rest` is 1 - `hat`, and NaN at leverage one."""
+    """Arrays with an entry for each row used. `one_minus_hat` is NaN at leverage one."""
 
     fit: "Regression"
     hat: Floats
-    rest: Floats
+    one_minus_hat: Floats
 
     @classmethod
     def of(cls, fit: "Regression") -> "Deletion":
         hat = fit.model_data.predictors.map(fit.solution.unscaled_variances)
         if fit.working_weights is not None:
             hat *= fit.working_weights
-        rest = 1 - hat
+        one_minus_hat = 1 - hat
         if not _has_all_rows(fit):
-            rest[rest < _ROUNDING] = np.nan
-        elif len(high := (rest < _CANCELLED).nonzero()[0]):
+            one_minus_hat[one_minus_hat < _ROUNDING] = np.nan
+        elif len(high := (one_minus_hat < _CANCELLED).nonzero()[0]):
             # The hat matrix is idempotent, so h(1 - h) is the sum of the other squares in its column.
             small = sum(np.square(columns).sum(axis=0) for _, columns in _hat_columns(fit, high)) / hat[high]
-            hat[high], rest[high] = 1 - small, np.where(small < _LEVERAGE_ONE, np.nan, small)
-        return cls(fit, hat, rest)
+            hat[high], one_minus_hat[high] = 1 - small, np.where(small < _LEVERAGE_ONE, np.nan, small)
+        return cls(fit, hat, one_minus_hat)
 
     @cached_property
     def residuals(self) -> Floats:
@@ -115,7 +115,7 @@ class Deletion:
     @cached_property
     def _shifts(self) -> Floats:
         """Each row's residual from the fit without it, or zero at leverage one."""
-        shifts = self.residuals / self.rest
+        shifts = self.residuals / self.one_minus_hat
         shifts[np.isnan(shifts)] = 0.0
         return shifts
 
@@ -149,14 +149,14 @@ class Deletion:
 
     def standardized(self, residuals: Floats) -> Floats:
         with np.errstate(divide="ignore", invalid="ignore"):
-            return undefined_as_nan(residuals / np.sqrt(self.fit.dispersion * self.rest))
+            return undefined_as_nan(residuals / np.sqrt(self.fit.dispersion * self.one_minus_hat))
 
     def studentized(self) -> Floats:
         e = self.residuals
         with np.errstate(divide="ignore", invalid="ignore"):
             if not self.fit.generalized:
-                return undefined_as_nan(e / (self.sigma * np.sqrt(self.rest)))
-            likelihood = np.sign(e) * np.sqrt(e**2 + self.hat * self.pearson**2 / self.rest)
+                return undefined_as_nan(e / (self.sigma * np.sqrt(self.one_minus_hat)))
+            likelihood = np.sign(e) * np.sqrt(e**2 + self.hat * self.pearson**2 / self.one_minus_hat)
             return (
                 likelihood if math.isinf(self.fit.reference_df) else undefined_as_nan(likelihood / self.sigma)
             )
@@ -164,17 +164,17 @@ class Deletion:
     def cooks(self) -> Floats:
         with np.errstate(divide="ignore", invalid="ignore"):
             return undefined_as_nan(
-                (self.pearson / self.rest) ** 2 * self.hat / (self.fit.dispersion * self.fit.rank)
+                (self.pearson / self.one_minus_hat) ** 2 * self.hat / (self.fit.dispersion * self.fit.rank)
             )
 
     def dffits(self) -> Floats:
         with np.errstate(divide="ignore", invalid="ignore"):
-            return undefined_as_nan(self.residuals * np.sqrt(self.hat) / (self.sigma * self.rest))
+            return undefined_as_nan(self.residuals * np.sqrt(self.hat) / (self.sigma * self.one_minus_hat))
 
     def covratio(self) -> Floats:
         with np.errstate(divide="ignore", invalid="ignore"):
             variance = self.deviance / np.float64(self.fit.df_residual)
-            return np.asarray((self.sigma**2 / variance) ** self.fit.rank / self.rest)
+            return np.asarray((self.sigma**2 / variance) ** self.fit.rank / self.one_minus_hat)
 
     def dfbeta(self) -> Floats:
         """A row of leverage one moves nothing that can be estimated without it, and has zeros as in R."""

@@ -176,7 +176,7 @@ class Regression(Estimated):
 
     def _leverages(self) -> tuple[Floats, Floats]:
         rows = deletion(self, "vcovHC")
-        return rows.hat, rows.rest
+        return rows.hat, rows.one_minus_hat
 
     def _rule(self) -> PredictionRule:
         return PredictionRule(
@@ -214,8 +214,29 @@ class Regression(Estimated):
     ) -> "Figure":
         """R's diagnostic panels, with the `id_n` most extreme rows of each named.
 
-        1 is residuals against fitted values, 2 a Q-Q plot, 3 scale against location, 4 Cook's distances,
-        5 residuals against leverage, and 6 Cook's distances against leverage.
+        Parameters
+        ----------
+        which
+            The panels: 1 is residuals against fitted values, 2 a Q-Q plot, 3 scale against location, 4
+            Cook's distances, 5 residuals against leverage, and 6 Cook's distances against leverage.
+        sub_caption
+            The caption under the figure; by default the fitter and its formula.
+        main
+            The title of the whole figure.
+        id_n
+            The number of extreme rows to name in each panel.
+        labels_id
+            A label for each row; by default the row's own.
+        cook_levels
+            The Cook's distances at which to draw contours.
+        add_smooth
+            Whether to add lowess curves.
+        ax
+            The matplotlib axes to draw on, one for each panel. By default a new figure is made.
+
+        Returns
+        -------
+        The matplotlib Figure.
         """
         from rlike.regression.residual_plots import plot_residuals
 

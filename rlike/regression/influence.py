@@ -84,7 +84,7 @@ def rstandard(model: "Regression", type: str | None = None) -> "pd.Series[float]
     kinds = ("deviance", "pearson") if model.generalized else ("sd.1", "predictive")
     kind = match_option(type or kinds[0], "type", kinds)
     if kind == "predictive":
-        return rows.series(rows.residuals / rows.rest)
+        return rows.series(rows.residuals / rows.one_minus_hat)
     return rows.series(rows.standardized(rows.pearson if kind == "pearson" else rows.residuals))
 
 

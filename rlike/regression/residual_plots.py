@@ -60,7 +60,9 @@ class _Rows:
 
     @cached_property
     def leverage(self) -> Floats:
-        return np.where(np.isnan(self.measures.rest), np.nan, self.measures.hat)[self.measures.counted]
+        return np.where(np.isnan(self.measures.one_minus_hat), np.nan, self.measures.hat)[
+            self.measures.counted
+        ]
 
     def name(self, of_lm: str, of_glm: str) -> str:
         return of_glm if self.fit.generalized else of_lm
@@ -205,7 +207,7 @@ def _margin_note(axes: "Axes", text: str, x: float, y: float, above: bool = Fals
 def _cooks_against_leverage(axes: "Axes", rows: _Rows) -> None:
     from matplotlib.ticker import MaxNLocator
 
-    x = rows.leverage / rows.measures.rest[rows.measures.counted]
+    x = rows.leverage / rows.measures.one_minus_hat[rows.measures.counted]
     rows.cloud(axes, x, rows.cooks)
     right, top = (1.08 * np.nanmax(values, initial=0) or 1 for values in (x, rows.cooks))
     for size in MaxNLocator(5).tick_values(0, np.nanmax(np.abs(rows.standardized), initial=1))[1:]:
@@ -255,8 +257,9 @@ def plot_residuals(
         raise InputError("'cook_levels' must be positive.")
     labels = _labels(fit, labels_id)
     rows = _Rows(fit, measures, labels[measures.counted], whole_number(id_n, "id_n", 0), add_smooth, levels)
-    if set(numbers) != {1} and np.isnan(measures.rest).any():
-        warn(f"Not plotting rows of leverage one: {listing(labels[np.isnan(measures.rest)].tolist())}.")
+    if set(numbers) != {1} and np.isnan(measures.one_minus_hat).any():
+        left_out = labels[np.isnan(measures.one_minus_hat)].tolist()
+        warn(f"Not plotting rows of leverage one: {listing(left_out)}.")
     figure, grid = panels(ax, len(numbers))
     for axes, number in zip(grid, numbers, strict=True):
         axes.margins(y=0.09)

@@ -88,6 +88,19 @@ def ncvTest(
 ) -> VarianceTest:
     """car's score test that the error variance changes with the fitted values, or with `var_formula`.
 
+    Parameters
+    ----------
+    model
+        A fit by `lm`.
+    var_formula
+        A one-sided formula of what the variance may depend on.
+    data
+        The frame that holds its variables; by default the fit's.
+
+    Returns
+    -------
+    A report with the chi-squared statistic, its degrees of freedom and the p-value.
+
     >>> from rlike import data, lm
     >>> round(ncvTest(lm("mpg ~ wt + hp", data=data("mtcars"))).p, 5)
     0.40238

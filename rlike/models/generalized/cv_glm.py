@@ -147,11 +147,11 @@ def _by_refits(fit: GeneralizedFit, folds: Folds, cost: Cost | None) -> Floats:
 
 def _by_leverage(fit: GeneralizedFit) -> Floats | None:
     """Leaving out row i moves the fit at row j by -z_j'z_i w_i e_i / (1 - h_i), where Z'WZ = I."""
-    rest, residuals = deletion(fit, "cv_glm").rest, fit.residual_values("response")
-    if not rest.min() > 1 - MOST_LEVERAGE:
+    one_minus_hat, residuals = deletion(fit, "cv_glm").one_minus_hat, fit.residual_values("response")
+    if not one_minus_hat.min() > 1 - MOST_LEVERAGE:
         return None
-    solution, n = fit.solution, len(rest)
-    pulls = fit.working_weights * residuals / rest
+    solution, n = fit.solution, len(one_minus_hat)
+    pulls = fit.working_weights * residuals / one_minus_hat
     gram, pulled_gram = np.zeros((2, fit.rank + 1, fit.rank + 1))
     for span, x, _ in fit.model_data.predictors.rows().blocks():
         constant = np.full((len(x), int(solution.intercept)), solution.triangle.weight**-0.5)
@@ -160,6 +160,6 @@ def _by_leverage(fit: GeneralizedFit) -> Floats | None:
         z *= pulls[span, None]
         z[:, -1] = 1
         pulled_gram += z.T @ z
-    held_out = float(np.mean((residuals / rest) ** 2))
+    held_out = float(np.mean((residuals / one_minus_hat) ** 2))
     # The sum over i and j of (e_j + z_j'z_i pull_i)^2 is that of the two matrices' products.
     return np.array([held_out, held_out + gram[-1, -1] / n - np.sum(gram * pulled_gram) / n**2])

@@ -172,10 +172,10 @@ def _single_term_columns(
     df = np.abs(ranks - ranks[0])
     deviances[df == 0] = deviances[0]
     with np.errstate(divide="ignore", invalid="ignore"):
-        misfits = (
+        lack_of_fit = (
             criterion(deviances, 0, n, scale, 0) if family.family == "gaussian" else deviances / dispersion
         )
-        gaps = misfits - misfits[0]
+        gaps = lack_of_fit - lack_of_fit[0]
         aic = fit.extractAIC(k=k)[1] + k * (ranks - ranks[0]) + gaps
     columns = {"Df": np.append(np.nan, df[1:]), "Deviance": deviances}
     if not family.is_quasi:

@@ -1,4 +1,4 @@
-"""The whole of fitting a glm: the checks, the null model, the iterations and their warnings."""
+"""Fits a glm from start to end: the checks, the null model, the iterations and their warnings."""
 
 import math
 from dataclasses import dataclass, replace
@@ -37,7 +37,7 @@ class Estimate:
     last: Iterate
     pearson: float
     null_deviance: float
-    misfit: float
+    minus_two_loglik: float
     """-2 logLik."""
     separation: Separation | None
 
@@ -71,8 +71,10 @@ def estimate_from(scoring: Scoring, survey: Survey, start: Plane | None) -> Esti
     if not last.solution.rank:
         last = replace(last, count=0)
     separation = find_separation(scoring, last, totals.drift, data.design.terms.term_labels)
-    misfit = _misfit(family, survey, totals)
-    result = Estimate(family, control, scoring.floor, last, totals.pearson, null_deviance, misfit, separation)
+    minus_two_loglik = _minus_two_loglik(family, survey, totals)
+    result = Estimate(
+        family, control, scoring.floor, last, totals.pearson, null_deviance, minus_two_loglik, separation
+    )
     if separation:
         warn(f"{separation}{'' if last.converged else ' The fit did not converge.'}")
     elif trouble := convergence_trouble(last):
@@ -81,7 +83,7 @@ def estimate_from(scoring: Scoring, survey: Survey, start: Plane | None) -> Esti
 
 
 def convergence_trouble(last: Iterate) -> str:
-    """Empty if there was none."""
+    """The warning about a fit that did not converge, or an empty string."""
     if not last.converged:
         steps = f"{last.count} iteration{'s' * (last.count != 1)}"
         return f"The fit did not converge in {steps}. Raise 'maxit', or pass 'start'."
@@ -117,7 +119,7 @@ def _least_squares(scoring: Scoring) -> tuple[Iterate, Totals, float]:
 
 
 def _null_deviance(scoring: Scoring, survey: Survey) -> float:
-    """That of the intercept and the offset, whichever of them the model has."""
+    """The deviance with only the intercept and the offset, whichever of them the model has."""
     model, intercept = scoring.model.on(np.empty(0, np.intp)), scoring.model.layout.intercept
     if intercept and survey.has_offset:
         try:
@@ -130,7 +132,7 @@ def _null_deviance(scoring: Scoring, survey: Survey) -> float:
 
 
 def _fixed_deviance(model: Model, mean: float | None, part: AnyData) -> float:
-    """At one mean for all rows, or with None at the offset."""
+    """The deviance at one mean for all rows or, given None, at the offset."""
     family, total = model.family, 0.0
     with np.errstate(all="ignore"):
         if mean is not None:
@@ -159,10 +161,10 @@ def at_plane(solution: LeastSquares, plane: Plane) -> LeastSquares:
     )
 
 
-def _misfit(family: Family, survey: Survey, totals: Totals) -> float:
+def _minus_two_loglik(family: Family, survey: Survey, totals: Totals) -> float:
     law = family.distribution
     if family.is_quasi:
         return math.nan
     if isinstance(law, Poisson) and not survey.is_whole:
         return math.inf
-    return law.misfit(totals.deviance, totals.likelihood_sum, survey.count, survey.weight)
+    return law.minus_two_loglik(totals.deviance, totals.likelihood_sum, survey.count, survey.weight)

@@ -55,7 +55,7 @@ class Observed:
 
 
 class Distribution:
-    """Means lie strictly inside `bounds`. -2 logLik is `misfit` of the deviance and of `likelihood_sum`."""
+    """Means lie strictly inside `bounds`."""
 
     bounds: ClassVar[tuple[float, float]] = (0, math.inf)
     is_discrete: ClassVar[bool] = False
@@ -74,7 +74,7 @@ class Distribution:
     def likelihood_sum(self, rows: Observed, mu: Floats) -> float:
         return rows.total(np.log(rows.y))
 
-    def misfit(self, deviance: float, likelihood_sum: float, count: int, weight: float) -> float:
+    def minus_two_loglik(self, deviance: float, likelihood_sum: float, count: int, weight: float) -> float:
         raise NotImplementedError
 
 
@@ -91,8 +91,8 @@ class Gaussian(Distribution):
     def likelihood_sum(self, rows: Observed, mu: Floats) -> float:
         return 0.0 if rows.weights is None else float(np.log(rows.weights[rows.weights > 0]).sum())
 
-    def misfit(self, deviance: float, likelihood_sum: float, count: int, weight: float) -> float:
-        return _normal_misfit(deviance, count) - likelihood_sum
+    def minus_two_loglik(self, deviance: float, likelihood_sum: float, count: int, weight: float) -> float:
+        return _normal_minus_two_loglik(deviance, count) - likelihood_sum
 
 
 class Binomial(Distribution):
@@ -125,7 +125,7 @@ class Binomial(Distribution):
             self.deviances(rows, mu)
         )
 
-    def misfit(self, deviance: float, likelihood_sum: float, count: int, weight: float) -> float:
+    def minus_two_loglik(self, deviance: float, likelihood_sum: float, count: int, weight: float) -> float:
         return deviance + likelihood_sum
 
 
@@ -145,7 +145,7 @@ class Poisson(Distribution):
         """The log-likelihood of a perfect fit."""
         return rows.total(special.xlogy(rows.y, rows.y) - rows.y - special.gammaln(rows.y + 1))
 
-    def misfit(self, deviance: float, likelihood_sum: float, count: int, weight: float) -> float:
+    def minus_two_loglik(self, deviance: float, likelihood_sum: float, count: int, weight: float) -> float:
         return deviance - 2 * likelihood_sum
 
 
@@ -173,7 +173,7 @@ class NegativeBinomial(Distribution):
         chances = special.xlogy(rows.y, rows.y / (theta + rows.y)) - theta * np.log1p(rows.y / theta)
         return rows.total(ways + chances)
 
-    def misfit(self, deviance: float, likelihood_sum: float, count: int, weight: float) -> float:
+    def minus_two_loglik(self, deviance: float, likelihood_sum: float, count: int, weight: float) -> float:
         return deviance - 2 * likelihood_sum
 
 
@@ -184,7 +184,7 @@ class Gamma(Distribution):
     def deviances(self, rows: Observed, mu: Floats) -> Floats:
         return np.asarray(2 * ((rows.y - mu) / mu - np.log(rows.y / mu)))
 
-    def misfit(self, deviance: float, likelihood_sum: float, count: int, weight: float) -> float:
+    def minus_two_loglik(self, deviance: float, likelihood_sum: float, count: int, weight: float) -> float:
         if deviance <= 0:
             return -math.inf
         shape = weight / deviance
@@ -200,8 +200,8 @@ class InverseGaussian(Distribution):
     def deviances(self, rows: Observed, mu: Floats) -> Floats:
         return ((rows.y - mu) / mu) ** 2 / rows.y
 
-    def misfit(self, deviance: float, likelihood_sum: float, count: int, weight: float) -> float:
-        return _normal_misfit(deviance, weight) + 3 * likelihood_sum
+    def minus_two_loglik(self, deviance: float, likelihood_sum: float, count: int, weight: float) -> float:
+        return _normal_minus_two_loglik(deviance, weight) + 3 * likelihood_sum
 
 
 def _log_ratios(y: Floats, mu: Floats) -> Floats:
@@ -209,7 +209,7 @@ def _log_ratios(y: Floats, mu: Floats) -> Floats:
     return np.asarray(y * np.log(np.where(y > 0, y / mu, 1.0)))
 
 
-def _normal_misfit(deviance: float, n: float) -> float:
+def _normal_minus_two_loglik(deviance: float, n: float) -> float:
     return n * (1 + math.log(2 * math.pi * deviance / n)) if deviance > 0 else -math.inf
 
 

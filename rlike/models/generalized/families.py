@@ -147,7 +147,16 @@ def _elementwise(function: Callable[[Floats], Floats], values: ArrayLike) -> Any
 
 @public
 def gaussian(link: str = "identity") -> Family:
-    """Constant variance. The usual links are "identity", "log" and "inverse".
+    """The normal family, whose variance is constant.
+
+    Parameters
+    ----------
+    link
+        The link function: usually "identity", "log" or "inverse".
+
+    Returns
+    -------
+    A family for `glm`.
 
     >>> gaussian().link
     'identity'
@@ -157,7 +166,16 @@ def gaussian(link: str = "identity") -> Family:
 
 @public
 def binomial(link: str = "logit") -> Family:
-    """Two classes, or shares of successes. The links are "logit", "probit", "cauchit", "log" and "cloglog".
+    """The family for two classes, or for shares of successes.
+
+    Parameters
+    ----------
+    link
+        The link function: "logit", "probit", "cauchit", "log" or "cloglog".
+
+    Returns
+    -------
+    A family for `glm`.
 
     >>> binomial().linkinv(0)
     0.5
@@ -167,7 +185,16 @@ def binomial(link: str = "logit") -> Family:
 
 @public
 def poisson(link: str = "log") -> Family:
-    """Counts. The usual links are "log", "identity" and "sqrt".
+    """The family for counts whose variance equals their mean.
+
+    Parameters
+    ----------
+    link
+        The link function: usually "log", "identity" or "sqrt".
+
+    Returns
+    -------
+    A family for `glm`.
 
     >>> poisson(link="sqrt").linkinv(3)
     9.0
@@ -177,7 +204,16 @@ def poisson(link: str = "log") -> Family:
 
 @public
 def Gamma(link: str = "inverse") -> Family:
-    """Positive values whose spread grows with the mean. The usual links are "inverse", "identity" and "log".
+    """The family for positive values whose standard deviation is in proportion to their mean.
+
+    Parameters
+    ----------
+    link
+        The link function: usually "inverse", "identity" or "log".
+
+    Returns
+    -------
+    A family for `glm`.
 
     >>> Gamma().variance(3)
     9.0
@@ -187,7 +223,16 @@ def Gamma(link: str = "inverse") -> Family:
 
 @public
 def inverse_gaussian(link: str = "1/mu^2") -> Family:
-    """Positive values with a long tail. The usual links are "1/mu^2", "inverse", "identity" and "log".
+    """The family for positive values whose variance is in proportion to the cube of their mean.
+
+    Parameters
+    ----------
+    link
+        The link function: usually "1/mu^2", "inverse", "identity" or "log".
+
+    Returns
+    -------
+    A family for `glm`.
 
     >>> inverse_gaussian().variance(2)
     8.0
@@ -199,6 +244,15 @@ def inverse_gaussian(link: str = "1/mu^2") -> Family:
 def quasibinomial(link: str = "logit") -> Family:
     """`binomial` with an estimated dispersion.
 
+    Parameters
+    ----------
+    link
+        As in `binomial`.
+
+    Returns
+    -------
+    A family for `glm`.
+
     >>> quasibinomial().dispersion
     nan
     """
@@ -209,6 +263,15 @@ def quasibinomial(link: str = "logit") -> Family:
 def quasipoisson(link: str = "log") -> Family:
     """`poisson` with an estimated dispersion.
 
+    Parameters
+    ----------
+    link
+        As in `poisson`.
+
+    Returns
+    -------
+    A family for `glm`.
+
     >>> quasipoisson().link
     'log'
     """
@@ -217,7 +280,18 @@ def quasipoisson(link: str = "log") -> Family:
 
 @public
 def quasi(link: str = "identity", variance: str = "constant") -> Family:
-    """Any link, with a variance in proportion to "constant", "mu(1-mu)", "mu", "mu^2" or "mu^3".
+    """A family given by its link and its variance function alone, with an estimated dispersion.
+
+    Parameters
+    ----------
+    link
+        The name of the link function.
+    variance
+        "constant", "mu(1-mu)", "mu", "mu^2" or "mu^3".
+
+    Returns
+    -------
+    A family for `glm`.
 
     >>> quasi(link="log", variance="mu^2").variance(3)
     9.0

@@ -57,7 +57,15 @@ _TABLE_LABELS = {
 
 @dataclass(frozen=True, eq=False)
 class GeneralizedFit(Regression):
-    """A generalized linear model. Its parts have R's names: `coefficients`, `deviance`, `aic`, `iter`, ..."""
+    """A generalized linear model.
+
+    Its parts are R's. `coefficients`, `rank`, `effects`, `family` and `control` describe the model.
+    `deviance` and `null_deviance` have `df_residual` and `df_null` degrees of freedom, and `aic` is the
+    AIC. Each row has `y`, `prior_weights`, `linear_predictors`, `fitted_values`, and the working
+    `residuals` and `weights`. `iter` counts the iterations, `converged` says whether they ended in time,
+    and `boundary` whether the last step was cut short to keep the means possible. `separation` describes
+    any infinite estimates.
+    """
 
     estimate: Estimate
     generalized: ClassVar[bool] = True
@@ -98,7 +106,7 @@ class GeneralizedFit(Regression):
     @property
     def aic(self) -> float:
         """NaN for a quasi family."""
-        return self.estimate.misfit + 2 * self.parameter_count
+        return self.estimate.minus_two_loglik + 2 * self.parameter_count
 
     @property
     def parameter_count(self) -> int:
@@ -279,19 +287,53 @@ class GeneralizedFit(Regression):
     @public
     @row_wise
     def resid(self, type: str = "deviance") -> Labelled:
-        """Residuals: "deviance", "pearson", "working" or "response"; by term, "partial"."""
+        """The residuals.
+
+        Parameters
+        ----------
+        type
+            "deviance", "pearson", "working", "response" or "partial".
+
+        Returns
+        -------
+        A Series labelled by row, or for "partial" a DataFrame with a column for each term.
+        """
         return labelled_residuals(self, match_option(type, "type", _RESIDUAL_TYPES))
 
     @public
     def summary(self, dispersion: float | None = None, correlation: bool = False) -> GeneralizedSummary:
-        """The coefficients' tests: z where the family or `dispersion` fixes the dispersion, otherwise t."""
+        """The coefficients' tests: z where the family or `dispersion` fixes the dispersion, otherwise t.
+
+        Parameters
+        ----------
+        dispersion
+            A known dispersion, in place of the fit's.
+        correlation
+            Whether to show the correlations of the coefficients too.
+
+        Returns
+        -------
+        A report that prints as R's, with the table in `coefficients`.
+        """
         if dispersion is None:
             return GeneralizedSummary(self, self.dispersion, self.reference_df, correlation)
         return GeneralizedSummary(self, checked_dispersion(dispersion), math.inf, correlation)
 
     @public
     def confint(self, parm: str | Iterable[str] | None = None, level: float = 0.95) -> pd.DataFrame:
-        """Profile-likelihood intervals for the coefficients named in `parm`, or for all."""
+        """Profile-likelihood intervals for the coefficients named in `parm`, or for all.
+
+        Parameters
+        ----------
+        parm
+            The names of the coefficients wanted; by default, all.
+        level
+            The confidence level.
+
+        Returns
+        -------
+        A DataFrame with a row for each coefficient, and its lower and upper limits.
+        """
         level = confidence_level(level)
         if self.family.is_least_squares:
             return wald_intervals(replace(self._estimates(), df=math.inf), parm, level)
@@ -301,11 +343,23 @@ class GeneralizedFit(Regression):
 
     def logLik(self) -> LogLik:
         """The log-likelihood; NaN for a quasi family."""
-        return LogLik(-self.estimate.misfit / 2, self.parameter_count, self.nobs())
+        return LogLik(-self.estimate.minus_two_loglik / 2, self.parameter_count, self.nobs())
 
     @public
     def extractAIC(self, scale: float = 0, k: float = 2) -> Floats:
-        """The rank, and the AIC with a penalty of `k` for each coefficient. As in R, `scale` is unused."""
+        """The rank, and the criterion that `step` uses.
+
+        Parameters
+        ----------
+        scale
+            Unused, as in R.
+        k
+            The penalty for each coefficient.
+
+        Returns
+        -------
+        An array of those two numbers.
+        """
         return np.array([self.rank, self.aic + (k - 2) * self.rank])
 
     @overload
@@ -342,9 +396,26 @@ class GeneralizedFit(Regression):
     ) -> "Labelled | Prediction":
         """Predictions for `newdata`, or for the fit's own rows.
 
-        `type` is "link", "response" (means, such as probabilities) or "terms" (each term's share of the
-        link). `se_fit=True` returns a report with `fit` and `se_fit`. A prediction that is not estimable is
-        NaN: `rankdeficient="NA"` drops the warning, and "warnif" gives R's arbitrary number.
+        Parameters
+        ----------
+        newdata
+            A frame of new rows. By default the fit's own rows are used.
+        type
+            "link", "response" (means, such as probabilities) or "terms" (each term's share of the link).
+        se_fit
+            Whether to give standard errors too.
+        dispersion
+            A known dispersion for the standard errors, in place of the fit's.
+        terms
+            The terms wanted with `type="terms"`; by default, all.
+        rankdeficient
+            A prediction that is not estimable is NaN. "NA" drops the warning, and "warnif" gives R's
+            arbitrary number.
+
+        Returns
+        -------
+        A Series labelled by row, or a DataFrame for "terms". `se_fit` gives a report with `fit` and
+        `se_fit`.
         """
         return predict_regression(
             self,
@@ -360,10 +431,21 @@ class GeneralizedFit(Regression):
     def anova(
         self, *others: "GeneralizedFit", dispersion: float | None = None, test: str | bool | None = None
     ) -> AnovaTable:
-        """The terms' deviances in sequence or, given more fits, a test of each against the prior.
+        """The terms' deviances in sequence, or a comparison of nested fits.
 
-        `test` is "Chisq" or "LRT", "Rao", "F", "Cp", or False for none. The default is "F" where the
-        dispersion is estimated, and otherwise "Chisq".
+        Parameters
+        ----------
+        *others
+            More fits to the same rows. Each is tested against the one before it.
+        dispersion
+            A known dispersion.
+        test
+            "Chisq" or "LRT", "Rao", "F", "Cp", or False for none. The default is "F" where the dispersion
+            is estimated, and otherwise "Chisq".
+
+        Returns
+        -------
+        An analysis-of-deviance table.
         """
         if others:
             return deviance_tables.nested_table([self, *others], dispersion, test)
@@ -371,12 +453,32 @@ class GeneralizedFit(Regression):
 
     @public
     def drop1(self, scope: Scope = None, scale: float = 0, test: str = "none", k: float = 2) -> AnovaTable:
-        """The effect of dropping each term that marginality allows. `test`: "LRT", "Chisq", "Rao" or "F"."""
+        """The effect of dropping each term that marginality allows.
+
+        Parameters
+        ----------
+        scope, scale, test, k
+            As in the function `drop1`.
+
+        Returns
+        -------
+        A table with a row for the fit as it is, and one for each term dropped.
+        """
         return deviance_tables.deletion_table(self, scope, scale, test, k)
 
     @public
     def add1(self, scope: Scope = None, scale: float = 0, test: str = "none", k: float = 2) -> AnovaTable:
-        """The effect of adding each term of `scope`, a formula or labels."""
+        """The effect of adding each term of `scope`, a formula or labels.
+
+        Parameters
+        ----------
+        scope, scale, test, k
+            As in the function `add1`.
+
+        Returns
+        -------
+        A table with a row for the fit as it is, and one for each term added.
+        """
         return deviance_tables.addition_table(self, scope, scale, test, k)
 
     def glance(self) -> pd.DataFrame:
@@ -394,7 +496,21 @@ class GeneralizedFit(Regression):
         type_residuals: str = "deviance",
         se_fit: bool = False,
     ) -> pd.DataFrame:
-        """The model frame or `data`, with residuals and influence; or `newdata`, with predictions."""
+        """The model frame or `data`, with residuals and influence; or `newdata`, with predictions.
+
+        Parameters
+        ----------
+        data, newdata, se_fit
+            As in the function `augment`.
+        type_predict
+            The scale of `.fitted`: "link" or "response".
+        type_residuals
+            "deviance" or "pearson".
+
+        Returns
+        -------
+        A DataFrame of the rows, with added columns whose names start with a dot.
+        """
         as_means = match_option(type_predict, "type_predict", ("link", "response")) == "response"
         kind = match_option(type_residuals, "type_residuals", ("deviance", "pearson"))
         return with_diagnostics(self, data, newdata, se_fit, "none", 0.95, as_means, kind)

@@ -77,7 +77,7 @@ def survey_of(family: Family, data: AnyData) -> Survey:
 
 
 def check_response(family: Family, data: AnyData, survey: Survey, levels: tuple[str, ...]) -> None:
-    """`levels` are those of a categorical response."""
+    """Checks the response against the family. `levels` are those of a categorical response."""
     name, law = data.response_name, family.distribution
     if survey.lowest == survey.highest and survey.lowest in law.bounds:
         only = listing(levels[:1]) if levels and not survey.lowest else "success" if survey.lowest else "0"

@@ -36,6 +36,21 @@ def bptest(
 ) -> HTest:
     """The Breusch-Pagan test that the error variance depends on the predictors, or on those of `varformula`.
 
+    Parameters
+    ----------
+    formula
+        A fit by `lm`, or a formula.
+    varformula
+        A one-sided formula of what the variance may depend on; by default the model's predictors.
+    studentize
+        Whether to use Koenker's version, which does not assume normal errors.
+    data
+        The frame that holds the variables of the formulas.
+
+    Returns
+    -------
+    A test result, with the statistic, its degrees of freedom and the p-value.
+
     >>> from rlike import data
     >>> round(bptest(lm("mpg ~ wt + hp", data=data("mtcars"))).p_value, 4)
     0.6438
@@ -55,7 +70,22 @@ def dwtest(
 ) -> HTest:
     """The Durbin-Watson test of autocorrelated errors, in the rows' order or that of `order_by`.
 
-    The p-value is exact below 100 rows or with `exact=True`, and otherwise a normal approximation.
+    Parameters
+    ----------
+    formula
+        A fit by `lm`, or a formula.
+    order_by
+        A value for each row, or a one-sided formula, to sort the rows by.
+    alternative
+        The sign of the autocorrelation: "greater", "less" or "two.sided".
+    exact
+        Whether the p-value is exact rather than a normal approximation; by default, below 100 rows.
+    data
+        The frame that holds the variables of the formulas.
+
+    Returns
+    -------
+    A test result, with the statistic and the p-value.
 
     >>> from rlike import data
     >>> round(dwtest(lm("mpg ~ wt + hp", data=data("mtcars"))).p_value, 5)
@@ -145,10 +175,29 @@ def boxcox(
     data: object = None,
     ax: Target = None,
 ) -> Any:
-    """The profile log-likelihood of the power `lambda_` of the response, by default from -2 to 2.
+    """The profile log-likelihood of the Box-Cox power of the response.
 
-    The Figure holds the powers and likelihoods as `.x` and `.y`; with `plotit=False` they come as a
-    DataFrame. `interp`, the default for a plot of under 100 powers, takes 100 across their range.
+    Parameters
+    ----------
+    object
+        A fit by `lm`, or a formula.
+    lambda_
+        The powers; by default from -2 to 2 in steps of 0.1.
+    plotit
+        Whether to draw the curve.
+    interp
+        Whether to take 100 powers across the range of `lambda_`; by default, for a plot of fewer.
+    xlab, ylab
+        Text in place of the plot's own title or axis label.
+    data
+        The frame that holds the variables of the formulas.
+    ax
+        The matplotlib axes to draw on, one for each panel. By default a new figure is made.
+
+    Returns
+    -------
+    The matplotlib Figure, with the powers as `.x` and the log-likelihoods as `.y`. Without a plot, a
+    DataFrame of the two.
 
     >>> from rlike import data
     >>> curve = boxcox(lm("dist ~ speed", data=data("cars")), plotit=False)

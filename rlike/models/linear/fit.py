@@ -40,7 +40,11 @@ _RESIDUAL_TYPES = ("working", "response", "deviance", "pearson", "partial")
 
 
 class LinearFit(Regression):
-    """A linear model. Its parts have R's names: `coefficients`, `residuals`, `fitted_values`, `rank`, ..."""
+    """A linear model fitted by least squares.
+
+    Its parts are R's: `coefficients`, `residuals`, `fitted_values`, `weights`, the orthogonal `effects`,
+    `rank`, `df_residual`, the model matrix `x` and the response `y`.
+    """
 
     _cluster_type = "HC1"
     _wald_test = "F"
@@ -118,7 +122,18 @@ class LinearFit(Regression):
     @public
     @row_wise
     def resid(self, type: str = "working") -> Labelled:
-        """Residuals: "working" or "response"; weighted, "deviance" or "pearson"; by term, "partial"."""
+        """The residuals.
+
+        Parameters
+        ----------
+        type
+            "working" or "response" for the plain residuals, "deviance" or "pearson" for weighted ones, or
+            "partial".
+
+        Returns
+        -------
+        A Series labelled by row, or for "partial" a DataFrame with a column for each term.
+        """
         return labelled_residuals(self, match_option(type, "type", _RESIDUAL_TYPES))
 
     def deviance(self) -> float:
@@ -127,14 +142,34 @@ class LinearFit(Regression):
 
     @public
     def summary(self, correlation: bool = False) -> LinearSummary:
-        """The coefficients' t tests, R-squared and the overall F test."""
+        """The coefficients' t tests, R-squared and the overall F test.
+
+        Parameters
+        ----------
+        correlation
+            Whether to show the correlations of the coefficients too.
+
+        Returns
+        -------
+        A report that prints as R's, with parts such as `coefficients`, `sigma` and `r_squared`.
+        """
         if self.df_residual and self.is_perfect:
             warn("The fit is essentially perfect, so its summary may be unreliable.")
         return LinearSummary(self, self.dispersion, self.df_residual, correlation)
 
     @public
     def logLik(self, REML: bool = False) -> LogLik:
-        """The Gaussian log-likelihood, or the restricted one."""
+        """The Gaussian log-likelihood, or the restricted one.
+
+        Parameters
+        ----------
+        REML
+            Whether to give the restricted likelihood.
+
+        Returns
+        -------
+        A float that also has `df`, the number of parameters, and `nobs`.
+        """
         n = self.df_residual if REML else self.nobs()
         value = -n / 2 * (math.log(2 * math.pi) + 1 + log_or_minus_infinity(self.deviance() / max(n, 1)))
         if self.is_weighted:
@@ -145,7 +180,17 @@ class LinearFit(Regression):
 
     @public
     def extractAIC(self, scale: float = 0, k: float = 2) -> Floats:
-        """The rank, and the AIC that `step` uses; with a known error variance `scale`, Mallows' Cp."""
+        """The rank, and the AIC that `step` uses; with a known error variance `scale`, Mallows' Cp.
+
+        Parameters
+        ----------
+        scale, k
+            As in the function `extractAIC`.
+
+        Returns
+        -------
+        An array of those two numbers.
+        """
         return np.array(
             [self.rank, linear_anova.criterion(self.deviance(), self.rank, self.nobs(), scale, k)]
         )
@@ -195,11 +240,35 @@ class LinearFit(Regression):
     ) -> "Labelled | Prediction":
         """Predictions for `newdata`, or for the fit's own rows.
 
-        `interval` is "none", "confidence" or "prediction". `type="terms"` gives each term's share.
-        `se_fit=True` returns a report with `fit` and `se_fit`. `scale` and `df` replace the residual
-        standard error. A new row's variance is `pred_var`, or the residual variance over its `weights`,
-        which by default are the fit's own expression in the new rows. A prediction that is not estimable is
-        NaN: `rankdeficient="NA"` drops the warning, and "warnif" gives R's arbitrary number.
+        Parameters
+        ----------
+        newdata
+            A frame of new rows. By default the fit's own rows are used.
+        se_fit
+            Whether to give standard errors too.
+        scale, df
+            A residual standard error and its degrees of freedom, in place of the fit's.
+        interval
+            "none", "confidence" for the mean, or "prediction" for a new response.
+        level
+            The confidence level.
+        type
+            "response", or "terms" for each term's share.
+        terms
+            The terms wanted with `type="terms"`; by default, all.
+        pred_var
+            The variance of each new response, for prediction intervals.
+        weights
+            The weights of the new rows, which divide the residual variance. By default they are the fit's
+            own expression, evaluated in the new rows.
+        rankdeficient
+            A prediction that is not estimable is NaN. "NA" drops the warning, and "warnif" gives R's
+            arbitrary number.
+
+        Returns
+        -------
+        A Series labelled by row. An interval gives a DataFrame of `fit`, `lwr` and `upr`, and "terms" one
+        with a column for each term. `se_fit` gives a report with `fit` and `se_fit`.
         """
         if scale is None:
             scale, df = self.sigma(), self.df_residual
@@ -222,19 +291,53 @@ class LinearFit(Regression):
 
     @public
     def anova(self, *others: Regression, scale: float = 0, test: str | None = "F") -> AnovaTable:
-        """The terms' sums of squares in sequence or, given more fits, a test of each against the prior."""
+        """The terms' sums of squares in sequence, or a comparison of nested fits.
+
+        Parameters
+        ----------
+        *others
+            More fits to the same rows. Each is tested against the one before it.
+        scale
+            A known error variance for the comparison. With 0 it comes from the largest model.
+        test
+            The test of the comparison: "F", "Chisq" or "Cp".
+
+        Returns
+        -------
+        An analysis-of-variance table.
+        """
         if others:
             return linear_anova.nested_table([self, *others], scale, test)
         return linear_anova.sequential_table(self)
 
     @public
     def drop1(self, scope: Scope = None, scale: float = 0, test: str = "none", k: float = 2) -> AnovaTable:
-        """The effect of dropping each term that marginality allows. `test` is "none", "F" or "Chisq"."""
+        """The effect of dropping each term that marginality allows. `test` is "none", "F" or "Chisq".
+
+        Parameters
+        ----------
+        scope, scale, test, k
+            As in the function `drop1`.
+
+        Returns
+        -------
+        A table with a row for the fit as it is, and one for each term dropped.
+        """
         return linear_anova.deletion_table(self, scope, scale, test, k)
 
     @public
     def add1(self, scope: Scope = None, scale: float = 0, test: str = "none", k: float = 2) -> AnovaTable:
-        """The effect of adding each term of `scope`, a formula or labels."""
+        """The effect of adding each term of `scope`, a formula or labels.
+
+        Parameters
+        ----------
+        scope, scale, test, k
+            As in the function `add1`.
+
+        Returns
+        -------
+        A table with a row for the fit as it is, and one for each term added.
+        """
         return linear_anova.addition_table(self, scope, scale, test, k)
 
     @public
@@ -250,7 +353,17 @@ class LinearFit(Regression):
         cluster: object = None,
         white_adjust: bool | str = False,
     ) -> AnovaTable:
-        """Tests equations in the coefficients, such as ["wt = 0", "2 * hp = qsec"], or a matrix and `rhs`."""
+        """Tests equations in the coefficients, such as ["wt = 0", "2 * hp = qsec"], or a matrix and `rhs`.
+
+        Parameters
+        ----------
+        hypothesis_matrix, rhs, test, vcov_, singular_ok, vcov, cluster, white_adjust
+            As in the function `linearHypothesis`.
+
+        Returns
+        -------
+        A table that compares the restricted model with the fit.
+        """
         covariance = self._white_adjusted(white_adjust, vcov if vcov_ is None else vcov_)
         covariance = with_options(covariance, cluster)
         return hypothesis_table(
@@ -259,7 +372,17 @@ class LinearFit(Regression):
 
     @public
     def criteria(self, convention: str = "R", full: "LinearFit | None" = None) -> pd.DataFrame:
-        """RSS, Cp, AIC, BIC, GCV and more, in one row. `full` supplies the error variance."""
+        """The fit's RSS, Cp, AIC, BIC, GCV and other criteria.
+
+        Parameters
+        ----------
+        convention, full
+            As in the function `criteria`.
+
+        Returns
+        -------
+        A DataFrame of one row.
+        """
         return linear_criteria(self, convention, full)
 
     def _fit_statistics(self) -> dict[str, float]:
@@ -296,7 +419,17 @@ class LinearFit(Regression):
         interval: str = "none",
         conf_level: float = 0.95,
     ) -> pd.DataFrame:
-        """The model frame or `data`, with residuals and influence; or `newdata`, with predictions."""
+        """The model frame or `data`, with residuals and influence; or `newdata`, with predictions.
+
+        Parameters
+        ----------
+        data, newdata, se_fit, interval, conf_level
+            As in the function `augment`.
+
+        Returns
+        -------
+        A DataFrame of the rows, with added columns whose names start with a dot.
+        """
         interval = match_option(interval, "interval", ("none", "confidence", "prediction"))
         return with_diagnostics(self, data, newdata, se_fit, interval, conf_level)
 

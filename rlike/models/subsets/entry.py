@@ -21,7 +21,7 @@ from rlike.fits.refitting import record_fit
 from rlike.formulas.grammar import parse
 from rlike.formulas.terms import Formula
 from rlike.models.subsets.fit import SubsetsFit
-from rlike.models.subsets.outcome import Outcome, Problem, pose, search
+from rlike.models.subsets.outcome import Outcome, Problem, problem_of, search
 from rlike.models.subsets.plan import plan_for
 from rlike.resampling.cross_validation import CrossValidation, require_one_response
 from rlike.resampling.folds import Sample
@@ -53,12 +53,35 @@ def regsubsets(
     contrasts: Mapping[str, object] | None = None,
     env: Environment | None = None,
 ) -> SubsetsFit:
-    """Finds the `nbest` subsets of predictors with the least RSS, for each size up to `nvmax` (None: all).
+    """Finds the subsets of predictors with the least RSS, for each size.
 
-    Call it with a formula and data, or with a matrix `x` and a response `y`. `method` is "exhaustive",
-    which is exact, or "backward", "forward" or "seqrep". `force_in` and `force_out` take names of
-    columns or of terms, or a mask. Unless `nested`, the default for nbest=1, a stepwise search also
-    considers the first column, the first two, and so on. `really_big` is never needed.
+    Parameters
+    ----------
+    x
+        A formula, or a matrix or frame of predictors.
+    y
+        The response, or the data if `x` is a formula.
+    weights, data, subset, na_action, contrasts, env
+        As in `lm`.
+    nbest
+        The number of subsets to keep of each size.
+    nvmax
+        The largest size, or None for all.
+    force_in, force_out
+        The columns that every model has, or that none has: names of columns or of terms, or a mask.
+    intercept
+        Whether the models have an intercept.
+    method
+        "exhaustive", which is exact, or "backward", "forward" or "seqrep".
+    really_big
+        Accepted for R's sake, and never needed.
+    nested
+        Whether a stepwise search keeps only its own sequence, the default for `nbest=1`. Otherwise it also
+        considers the first column, the first two, and so on.
+
+    Returns
+    -------
+    The models found, which `summary` lists and `coef` and `predict` take by number.
 
     >>> from rlike import coef, data, regsubsets, summary
     >>> best = regsubsets("mpg ~ .", data=data("mtcars"))
@@ -109,8 +132,23 @@ def cv_regsubsets(
 ) -> CrossValidation:
     """Chooses a subset size by cross-validation, repeating the search inside each fold.
 
-    It takes the arguments of `regsubsets`, also a matrix and a response. The result has `cvm` and `cvsd`
-    by size from 0, `size_min` and `size_1se`; `coef` and `predict` use the search on all rows.
+    Parameters
+    ----------
+    formula, data
+        A formula and its data, or a matrix and a response.
+    nfolds
+        The number of random folds.
+    foldid
+        Each row's fold, in place of random ones.
+    weights, nvmax, force_in, force_out, intercept, method, really_big, nested, subset, na_action
+        As in `regsubsets`.
+    contrasts, env
+        As in `regsubsets`.
+
+    Returns
+    -------
+    A result with `cvm` and `cvsd` by size from 0, and the choices `size_min` and `size_1se`. Its `coef` and
+    `predict` use the search on all rows.
 
     >>> from rlike import cv_regsubsets, data
     >>> cv = cv_regsubsets("mpg ~ .", data("mtcars"), foldid=[1, 2, 3, 4] * 8, nvmax=4)
@@ -155,7 +193,7 @@ def _search(data: AnyData, options: Mapping[str, Any]) -> Outcome:
         nested,
     )
     require_one_response(data, "regsubsets")
-    problem = pose(plan, Sample(data), data.is_wide)
+    problem = problem_of(plan, Sample(data), data.is_wide)
     _check(problem, data)
     outcome = search(problem)
     if not len(outcome.rss):

@@ -14,7 +14,7 @@ from rlike.design.formula_design import FormulaDesign
 from rlike.design.layout import INTERCEPT
 from rlike.errors import InputError
 from rlike.fits.rules import PredictionRule
-from rlike.models.subsets.outcome import Outcome, pose, search
+from rlike.models.subsets.outcome import Outcome, problem_of, search
 from rlike.models.subsets.plan import Plan
 from rlike.models.subsets.summary import SubsetsSummary
 from rlike.numerics.least_squares import LeastSquares
@@ -340,4 +340,4 @@ def _checked_sizes(plan: Plan, sizes: Floats) -> Floats:
 
 def _refit(plan: Plan, wide: bool, sample: Sample, sizes: Floats) -> Floats:
     again = replace(plan, nbest=1, nvmax=int(_checked_sizes(plan, sizes).max()))
-    return search(pose(again, sample, wide)).best_coefficients(sizes)
+    return search(problem_of(again, sample, wide)).best_coefficients(sizes)

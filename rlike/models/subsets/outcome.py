@@ -74,7 +74,7 @@ class Outcome:
         return coefficients
 
 
-def pose(plan: Plan, sample: Sample, wide: bool) -> Problem:
+def problem_of(plan: Plan, sample: Sample, wide: bool) -> Problem:
     triangle = untriangulated(sample.data.rows()) if wide else sample.triangle
     full = None
     if len(plan.candidates) + sample.intercept <= triangle.count:
