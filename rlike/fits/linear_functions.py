@@ -1,14 +1,4 @@
-"""What marginal means and effect plots need of a fit: its predictions as functions of its estimates.
-
-A fit whose linear predictor is its model matrix times its coefficients needs no code. Any other defines:
-
-- `_linear_functions(self, rows: Predictors, ...) -> LinearFunctions`, for rows from `design.read`, which hold
-  no groups. Further parameters, such as `mode` or `lmer_df`, become options of `emmeans`. Start from
-  `model_matrix_functions`, which is the default. If a `mode` chooses the scale, `ggpredict` asks for "prob"
-  from a model whose response is a factor, and otherwise for the default.
-- `_grid_variables(self) -> tuple[Node, ...]`, if that hook reads extras: a smooth's variables, or the right
-  side of a zero model.
-"""
+"""What marginal means and effect plots need of a fit: its predictions as functions of its estimates."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field

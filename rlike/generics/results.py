@@ -169,7 +169,9 @@ def vcov(object: HasVcov[P, R], *args: P.args, **options: P.kwargs) -> pd.DataFr
 
 
 @public
-def confint(object: object, parm: str | Iterable[str] | None = None, level: float = 0.95) -> pd.DataFrame:
+def confint(
+    object: object, parm: str | Iterable[str] | None = None, level: float = 0.95, **options: Any
+) -> pd.DataFrame:
     """Confidence intervals for the coefficients named in `parm`, or for all.
 
     They are t intervals for lm, and profile-likelihood intervals for glm.
@@ -182,6 +184,8 @@ def confint(object: object, parm: str | Iterable[str] | None = None, level: floa
         The names of the coefficients wanted; by default, all.
     level
         The confidence level.
+    options
+        Those of the object's own `confint`, such as `adjust` for marginal means.
 
     Returns
     -------
@@ -192,7 +196,7 @@ def confint(object: object, parm: str | Iterable[str] | None = None, level: floa
            2.5 %  97.5 %
     speed  3.097   4.768
     """
-    intervals: pd.DataFrame = method_of(object, "confint")(parm, level)
+    intervals: pd.DataFrame = method_of(object, "confint")(parm, level, **options)
     return intervals
 
 

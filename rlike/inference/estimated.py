@@ -10,11 +10,14 @@ from numpy.typing import ArrayLike
 
 from rlike.arguments import confidence_level, match_option, public
 from rlike.arrays import Floats, series
+from rlike.design.predictors import Predictors
 from rlike.fits.estimates import Estimates
 from rlike.fits.fit import Fit
 from rlike.fits.forwarding import applies, method_of
 from rlike.fits.likelihood import LogLik
+from rlike.fits.linear_functions import LinearFunctions, model_matrix_functions
 from rlike.fits.table_parts import TableParts
+from rlike.formulas.nodes import Node
 from rlike.inference import clustered, coefficient_tests, collinearity, sandwich
 from rlike.inference.hypotheses import (
     Covariance,
@@ -46,6 +49,15 @@ class Estimated(Fit):
     - `_fit_statistics() -> dict[str, float]` gives the rows at the foot. Add to those of `super()`.
     - `_table_parts() -> TableParts` gives the model's label, the kind of its standard errors, its fixed
       effects, the SDs of its random effects and its equations. See `rlike.fits.table_parts`.
+
+    Marginal means and effect plots (`emmeans`, `ggpredict`) know no model by name either. Their hooks
+    have defaults, which serve a linear predictor that is the model matrix times the coefficients:
+
+    - `_linear_functions(rows, ...) -> LinearFunctions` gives the predictions for the rows of a grid, with the
+      offset, the link and any outcomes. Its further parameters, such as `mode` or `lmer_df`, become options
+      of `emmeans`. See `rlike.fits.linear_functions`.
+    - `_grid_variables() -> tuple[Node, ...]` names what those predictions read besides the terms.
+    - `_error_variance() -> float | None` allows prediction intervals.
     """
 
     _large_sample: ClassVar[bool] = False
@@ -66,6 +78,25 @@ class Estimated(Fit):
 
     def _estimates(self) -> Estimates:
         raise NotImplementedError
+
+    def _linear_functions(self, rows: Predictors) -> LinearFunctions:
+        """The predictions for `rows`, which come from `design.read` and hold no groups.
+
+        The default matches the model matrix to the estimates by name, and takes the link from the fit's
+        `family`, if it has one. The degrees of freedom are those of `_estimates`. To change a part, call
+        `dataclasses.replace` on the result of `super()`. If a `mode` chooses the scale, `ggpredict` asks
+        for "prob" from a model whose response is a factor, and otherwise for the default.
+        """
+        family = cast(Any, self).family if applies(self, "family") else None
+        return model_matrix_functions(rows, self._estimates().names, family)
+
+    def _grid_variables(self) -> tuple[Node, ...]:
+        """The extras that `_linear_functions` reads: a smooth's variables, or the right of a zero model."""
+        return ()
+
+    def _error_variance(self) -> float | None:
+        """The variance of a new response about its prediction, if it is normal and the same for all rows."""
+        return None
 
     @property
     def _error_df(self) -> float | None:

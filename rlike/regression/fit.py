@@ -178,6 +178,9 @@ class Regression(Estimated):
         rows = deletion(self, "vcovHC")
         return rows.hat, rows.one_minus_hat
 
+    def _error_variance(self) -> float | None:
+        return None if self.generalized or self.is_weighted else self.dispersion
+
     def _rule(self) -> PredictionRule:
         return PredictionRule(
             partial(estimable_predictor, self.solution), mean=self.inverse_link, residuals=None

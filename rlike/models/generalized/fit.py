@@ -12,9 +12,11 @@ import pandas as pd
 from rlike.arguments import confidence_level, match_option, public
 from rlike.arrays import Floats, Ints, Labelled, series, table
 from rlike.design.frame import FormulaData
+from rlike.design.predictors import Predictors
 from rlike.expressions.values import Numeric
 from rlike.fits.fit import counted_rows
 from rlike.fits.likelihood import LogLik
+from rlike.fits.linear_functions import LinearFunctions
 from rlike.fits.row_wise import predicts_row_wise, row_wise
 from rlike.fits.scores import LinearScores
 from rlike.fits.table_parts import TableParts
@@ -140,6 +142,13 @@ class GeneralizedFit(Regression):
     @property
     def reference_df(self) -> float:
         return math.inf if self.family.has_known_dispersion else self.df_residual
+
+    def _linear_functions(self, rows: Predictors) -> LinearFunctions:
+        """As in R, marginal means have t tests only for the gaussian and Gamma families."""
+        found = super()._linear_functions(rows)
+        if self.family.family in ("gaussian", "Gamma") or self.family.has_known_dispersion:
+            return found
+        return replace(found, estimates=replace(self._estimates(), df=math.inf))
 
     @property
     @row_wise
