@@ -94,6 +94,8 @@ def named_fits(models: object, verb: str) -> list[tuple[str, Estimated]]:
         raise InputError("'models' is empty. Pass a list or a dict of fits.")
     for _, fit in named:
         estimates_of(fit, verb)
+        if not isinstance(fit, Estimated):
+            raise ArgumentError(f"{verb}() takes the fit itself, not its summary.")
     return named
 
 

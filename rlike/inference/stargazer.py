@@ -161,8 +161,8 @@ def stargazer(
     digits, digits_extra, digit_separator
         The decimals, how many more a number may get that would round to zero, and the thousands' mark.
     summary
-        Whether to summarize a frame or to show its cells. Cells are the default for an array, and for a
-        frame whose rows have the names of its columns, such as a correlation matrix.
+        Whether to summarize a frame or to show its cells. Cells are the default for what R holds as a
+        matrix: an array, correlations, or a table of coefficients such as that of `confint`.
     summary_stat, omit_summary_stat, median, iqr
         The summaries to show or drop, of "n", "mean", "sd", "min", "p25", "median", "p75" and "max".
     flip, rownames
@@ -207,11 +207,9 @@ def stargazer(
         names = list(map(str, frame.columns))
         kept = [at for at, name in enumerate(names) if (keep is None or keeps(name)) and not omits(name)]
         kept.sort(key=lambda at: [*(first(names[at]) for first in firsts), True].index(True))
-        if summary is None:
-            summary = (
-                not isinstance(objects[0], np.ndarray | pd.Series) and list(map(str, frame.index)) != names
-            )
-        if summary:
+        if not kept:
+            raise InputError("'keep' and 'omit' leave no column of the frame.")
+        if not _is_matrix(objects[0], frame) if summary is None else summary:
             rows = summary_rows(frame.iloc[:, kept], _summaries(summary_stat, omit_summary_stat, median, iqr))
             for row, text in zip(
                 rows[1:], _labels([str(row[0]) for row in rows[1:]], covariate_labels), strict=True
@@ -322,6 +320,12 @@ def _frame_among(objects: Sequence[object]) -> pd.DataFrame | None:
     if not frame.shape[1]:
         raise InputError("The data frame has no columns.")
     return frame.set_axis(range(1, frame.shape[1] + 1), axis=1) if isinstance(first, np.ndarray) else frame
+
+
+def _is_matrix(given: object, frame: pd.DataFrame) -> bool:
+    """Whether it holds results, which it makes no sense to summarize, and not rows of data."""
+    is_square = frame.index.equals(frame.columns) and not isinstance(frame.index, pd.RangeIndex)
+    return isinstance(given, np.ndarray | pd.Series | Report) or is_square or INTERCEPT in frame.index
 
 
 def _matches(row: TermRow, test: Any) -> bool:

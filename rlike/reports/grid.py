@@ -139,10 +139,7 @@ class Grid:
         """Without empty blocks, and with newlines and other control characters spelled out."""
 
         def spelled(rows: Sequence[Row]) -> list[Row]:
-            return [
-                row._replace(cells=[replace(cell, text=show_controls(cell.text)) for cell in row.cells])
-                for row in rows
-            ]
+            return [row._replace(cells=list(map(_on_one_line, row.cells))) for row in rows]
 
         return replace(
             self,
@@ -151,6 +148,10 @@ class Grid:
             title=self.title and show_controls(" ".join(self.title.splitlines())),
             notes=[show_controls(line) for note in self.notes for line in note.splitlines()],
         )
+
+
+def _on_one_line(cell: Cell) -> Cell:
+    return cell if cell.text.isprintable() else replace(cell, text=show_controls(cell.text))
 
 
 def with_minus_signs(text: str) -> str:

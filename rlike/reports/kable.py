@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from rlike.arguments import match_option, public, refuse_argument, whole_number
 from rlike.design.sources import as_source
@@ -16,6 +17,9 @@ from rlike.reports.file_names import FileName
 from rlike.reports.grid import Alignment, Cell, Grid, Row
 from rlike.reports.typeset import Typeset, checked_label
 from rlike.rtext import display_width, format_numbers, frame_table, round_to
+
+# Numbers, or else text.
+_Column: TypeAlias = NDArray[Any] | Sequence[str]
 
 _ALIGNMENTS: dict[str, Alignment] = {"l": "left", "c": "center", "r": "right"}
 _FORMATS = {"pipe": "text", "markdown": "text", "latex": "latex", "html": "html"}
@@ -29,11 +33,11 @@ _MARKUP = re.compile(
 class Kable(Typeset):
     """A frame that prints as knitr's Markdown. In `format` and the exports, `digits` counts decimals.
 
-    Its parts are the `frame`, with any row names as columns, the `headings`, and the options `align`,
-    `digits`, `big_mark`, `scientific`, `caption`, `label` and `notes`.
+    Its parts are the `columns`, with any row names first, the `headings`, and the options `align`, `digits`,
+    `big_mark`, `scientific`, `caption`, `label` and `notes`.
     """
 
-    frame: pd.DataFrame
+    columns: Sequence[_Column]
     headings: Sequence[str]
     align: Sequence[Alignment]
     digits: Sequence[int]
@@ -49,27 +53,24 @@ class Kable(Typeset):
 
     def _grid(self, digits: int, signif_stars: bool) -> Grid:
         places = self.digits if digits < 0 else [digits] * len(self.digits)
-        columns = [
-            self._cells(column, count) for (_, column), count in zip(self.frame.items(), places, strict=True)
-        ]
+        columns = list(map(self._cells, self.columns, places))
         rows = [Row(list(map(Cell, row))) for row in zip(*columns, strict=True)]
         header = [Row(list(map(Cell, self.headings)))]
         is_float = bool(self.caption or self.label)
         return Grid(self.align, header, [rows], self.caption, self.label, self.notes, floating=is_float)
 
-    def _cells(self, column: "pd.Series[Any]", places: int) -> list[str]:
+    def _cells(self, column: _Column, places: int) -> Sequence[str]:
+        if not isinstance(column, np.ndarray):
+            return column
         if column.dtype.kind == "f":
-            cells = format_numbers(
-                round_to(np.asarray(column.astype(float)), places), scientific=self.scientific
-            )
-        else:
-            texts = frame_table(column.to_frame()).columns[0]
             cells = [
-                "NA" if is_missing else text for text, is_missing in zip(texts, column.isna(), strict=True)
+                cell.strip() for cell in format_numbers(round_to(column, places), scientific=self.scientific)
             ]
-        if self.big_mark and column.dtype.kind in "fiu":
-            cells = [re.sub(r"(?<![\d.])\d{4,}", self._grouped, cell) for cell in cells]
-        return [cell.strip() for cell in cells]
+        else:
+            cells = ["NA" if value is pd.NA else str(value) for value in column.tolist()]
+        return (
+            [re.sub(r"(?<![\d.])\d{4,}", self._grouped, cell) for cell in cells] if self.big_mark else cells
+        )
 
     def _grouped(self, digits: re.Match[str]) -> str:
         return f"{int(digits[0]):,}".replace(",", self.big_mark)
@@ -156,15 +157,15 @@ def kable(
     |speed       |   3.10|   4.77|
     """
     frame = _frame(x)
-    count, is_numbered = (
-        frame.shape[1],
-        frame.index.equals(pd.RangeIndex(len(frame))) and not frame.index.name,
-    )
+    index, count = frame.index, frame.shape[1]
     if not count:
         raise InputError("'x' has no columns.")
-    labels = (frame.index + 1 if is_numbered else frame.index).to_frame(index=False).astype(str)
-    labels = labels if (not is_numbered if row_names is None else row_names) else labels.iloc[:, :0]
-    headings = ["" if name is None else str(name) for name in frame.index.names][: labels.shape[1]]
+    columns, labels = [_column(column) for _, column in frame.items()], []
+    is_numbered = index.dtype.kind == "i" and not index.name and index.equals(pd.RangeIndex(len(index)))
+    if not is_numbered if row_names is None else row_names:
+        levels = [index + 1] if is_numbered else map(index.get_level_values, range(index.nlevels))
+        labels = [list(map(str, level.tolist())) for level in levels]
+    headings = ["" if name is None else str(name) for name in index.names][: len(labels)]
     headings += [
         " ".join(map(str, name)).strip() if isinstance(name, tuple) else str(name) for name in frame.columns
     ]
@@ -176,7 +177,9 @@ def kable(
             )
         headings[-len(given) :] = given
     letters = (
-        ["r" if dtype.kind in "fiu" else "l" for dtype in frame.dtypes] if align is None else list(align)
+        ["r" if isinstance(column, np.ndarray) else "l" for column in columns]
+        if align is None
+        else list(align)
     )
     sides = [_ALIGNMENTS[match_option(letter, "align", list(_ALIGNMENTS))] for letter in letters]
     places = [whole_number(each, "digits", 0) for each in np.atleast_1d(np.asarray(digits, dtype=object))]
@@ -184,10 +187,10 @@ def kable(
     for name in options.keys() - {"big_mark", "scientific"}:
         refuse_argument("format_args", name, ("big_mark", "scientific"))
     return Kable(
-        pd.concat([labels, frame.reset_index(drop=True).set_axis(range(count), axis=1)], axis=1).copy(),
+        [*labels, *columns],
         headings,
-        [_ALIGNMENTS["l"]] * labels.shape[1] + _for_each(sides, count, "align"),
-        [0] * labels.shape[1] + _for_each(places, count, "digits"),
+        [_ALIGNMENTS["l"]] * len(labels) + _for_each(sides, count, "align"),
+        [0] * len(labels) + _for_each(places, count, "digits"),
         str(options.get("big_mark", "")),
         options.get("scientific"),
         None if caption is None else str(caption),
@@ -198,15 +201,23 @@ def kable(
 
 
 def _frame(x: object) -> pd.DataFrame:
+    if isinstance(x, pd.DataFrame):
+        return x
     if isinstance(x, pd.Series):
-        frame = pd.Series(x).to_frame("x" if x.name is None else x.name)
-    elif isinstance(x, pd.DataFrame):
-        frame = pd.DataFrame(x)
-    elif isinstance(x, np.ndarray):
-        frame = pd.DataFrame(x).rename(columns=lambda _: "")
-    else:
-        frame = as_source(x, "x").to_pandas().reset_index(drop=True)
-    return frame.infer_objects()
+        return pd.Series(x).to_frame("x" if x.name is None else x.name)
+    if isinstance(x, np.ndarray):
+        return pd.DataFrame(x).rename(columns=lambda _: "")
+    return as_source(x, "x").to_pandas().reset_index(drop=True)
+
+
+def _column(column: "pd.Series[Any]") -> _Column:
+    column = column.infer_objects() if column.dtype == object else column
+    if column.dtype.kind == "f":
+        return column.to_numpy(float, copy=True, na_value=np.nan)
+    if column.dtype.kind in "iu":
+        return column.to_numpy(object, copy=True)
+    texts = frame_table(column.to_frame()).columns[0]
+    return ["NA" if is_missing else text for text, is_missing in zip(texts, column.isna(), strict=True)]
 
 
 def _for_each(values: list[Any], count: int, argument: str) -> list[Any]:
