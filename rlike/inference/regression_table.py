@@ -125,9 +125,8 @@ def model_column(
     """Intervals are found only if there is a `level`. With `wald` they are never the model's own."""
     if se is not None and (vcov is not None or cluster is not None):
         raise ArgumentError("Give a model 'se' or else 'vcov' or 'cluster', not both.")
-    clusters = {} if cluster is None else {"cluster": cluster}
     estimates = (
-        estimates_under(fit, vcov, verb, **clusters) if se is None else _with_errors(fit._estimates(), se)
+        estimates_under(fit, vcov, verb, cluster) if se is None else _with_errors(fit._estimates(), se)
     )
     parts, is_own = fit._table_parts(), estimates.supplied is None
     with np.errstate(all="ignore"):

@@ -176,7 +176,7 @@ class Stargazer(Typeset):
     def _body(self, numbers: Numbers, stars: Stars, as_text: bool) -> Iterator[Row]:
         letters = [(found[0], "*" in found) for found in _REPORTED.findall(self.report)]
         for heading, row in headed(self.terms):
-            if heading:
+            if heading is not None:
                 yield Row([Cell(heading, italic=True), *[Cell()] * len(self.models)])
             lines = [
                 [

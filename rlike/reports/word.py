@@ -24,7 +24,7 @@ _MARGIN, _PORTRAIT, _LANDSCAPE, _CELL_MARGIN = 72, 451, 648, 5.4
 _TABLE_SIZE, _SMALLEST_SIZE = 10, 7
 _CHARACTER = 0.53
 _NARROWEST_WITH_NOTES = 240
-_MOST_ROWS_ON_A_PAGE = 45
+_SPACE, _TITLE_AND_NOTES = 5, 90
 _ALIGNMENTS = {
     "left": WD_ALIGN_PARAGRAPH.LEFT,
     "center": WD_ALIGN_PARAGRAPH.CENTER,
@@ -41,17 +41,13 @@ class Document:
         about = document.core_properties
         about.author = about.comments = ""
         about.created = about.modified = datetime.now(UTC)
-        self._page = document.sections[0]
+        self._page: Any = document.sections[0]
         self._page.left_margin = self._page.right_margin = Pt(_MARGIN)
-        document.styles.add_style("Table Text", document.styles["Normal"].type).base_style = document.styles[
-            "Normal"
-        ]
         for name, size, before, after in (
             ("Normal", 11, 8, 4),
             ("Heading 1", 15, 0, 6),
             ("Heading 2", 12, 14, 4),
             ("Caption", 11, 10, 4),
-            ("Table Text", _TABLE_SIZE, 1, 1),
         ):
             style = document.styles[name]
             # The template's theme fonts would win over a named one.
@@ -87,6 +83,15 @@ class Document:
     def _paragraph(self, text: str = "", style: str | None = None) -> Any:
         self._ends_in_table = False
         return self._document.add_paragraph(text, style)
+
+    def _table_style(self, size: float) -> str:
+        """The id of the style for cells at this size, through which a user can restyle them all."""
+        styles, name = self._document.styles, f"Table Text {size:g}"
+        if name not in styles:
+            style = styles.add_style(name, styles["Normal"].type)
+            style.base_style, style.font.size = styles["Normal"], Pt(size)
+            style.paragraph_format.space_before = style.paragraph_format.space_after = Pt(1)
+        return str(styles[name].style_id)
 
     def _fitted(self, grid: Grid) -> tuple[float, list[float]]:
         """The size of the type and the width of each column."""
@@ -125,8 +130,10 @@ class Document:
         ]
         edge, rule = ("double", 4) if grid.double_rules else ("single", 8), ("single", 4)
         parts = [rows for rows in (grid.header, *grid.blocks) if rows]
-        is_short = sum(map(len, parts)) <= _MOST_ROWS_ON_A_PAGE
-        style = self._document.styles["Table Text"].style_id
+        height = sum(1.2 * size + 2 + _SPACE * row.spaced for row in grid.rows())
+        # Holding a longer table together would leave its title alone on a page.
+        is_short = height <= self._page.page_height.pt - 2 * _MARGIN - _TITLE_AND_NOTES
+        style = self._table_style(size)
         for rows in parts:
             for at, row in enumerate(rows):
                 added, is_last = table.add_row(), at == len(rows) - 1
@@ -141,11 +148,11 @@ class Document:
                         sides["bottom"] = edge if ends_table else rule
                     _draw(box, sides)
                     line = _line(box, style)
-                    _write(line, placed, size, points[placed.column])
+                    _write(line, placed, points[placed.column])
                     if is_short and (grid.notes or not ends_table):
                         line.paragraph_format.keep_with_next = True
                     if row.spaced:
-                        line.paragraph_format.space_after = Pt(5)
+                        line.paragraph_format.space_after = Pt(_SPACE)
         if grid.notes:
             line = _line(_merged(table.add_row().cells, 0, len(widths)), style)
             line.add_run("\n".join(grid.notes)).font.size = Pt(size - 1)
@@ -172,7 +179,7 @@ def _draw(box: Any, sides: dict[str, tuple[str, int]]) -> None:
         box._tc.get_or_add_tcPr().append(borders)
 
 
-def _write(line: Any, placed: Placed, size: float, point: float) -> None:
+def _write(line: Any, placed: Placed, point: float) -> None:
     cell, line.alignment = placed.cell, _ALIGNMENTS[placed.align]
     if placed.number:
         # In a cell, Word lines a number up at a decimal tab stop without a tab character.
@@ -180,8 +187,6 @@ def _write(line: Any, placed: Placed, size: float, point: float) -> None:
     for text, is_raised in ((cell.text, False), (cell.stars, True), (cell.tail, False)):
         if text:
             font = line.add_run(with_minus_signs(text)).font
-            if size != _TABLE_SIZE:
-                font.size = Pt(size)
             if is_raised:
                 font.superscript = True
             if cell.italic:

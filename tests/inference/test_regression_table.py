@@ -112,6 +112,13 @@ def test_each_model_has_its_own_covariance(layout):
     assert str(pickle.loads(pickle.dumps(table))) == str(table)
 
 
+@both
+def test_clusters_are_passed_through(layout):
+    table = layout([FIT] * 3, vcov=["~cyl", None, None], cluster=[None, "~cyl", CARS["cyl"]])
+    assert under(table, "wt") == ["(0.960)"] * 3
+    assert ["by: cyl"] * 3 in by_label(table).values()
+
+
 def test_every_verb_takes_a_name():
     assert coeftest(FIT, "HC3").loc["wt", "Std. Error"] == pytest.approx(0.738106, rel=1e-5)
 
