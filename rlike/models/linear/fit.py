@@ -391,7 +391,7 @@ class LinearFit(Regression):
         found["Sigma"] = FitStatistic(summary.sigma, [self.df_residual])
         if summary.fstatistic is not None:
             f, *df = summary.fstatistic
-            found["F"] = FitStatistic(f, df, special.fdtrc(df[0], df[1], f))
+            found["F"] = FitStatistic(f, df, float(special.fdtrc(df[0], df[1], f)))
         return found
 
     def _table_parts(self) -> TableParts:
