@@ -22,6 +22,9 @@ from rlike.models.mixed.products import Products, RandomRows
 from rlike.models.mixed.structure import RandomStructure
 from rlike.numerics.least_squares import ROUNDING, LeastSquares
 
+# Up to this many, Z'V⁻¹Z is laid out whole for the Hessian.
+_FEW_EFFECTS = 100
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -134,6 +137,9 @@ class Profiled:
     def modes(self) -> Floats:
         return np.asarray(self._solved @ self._inverse[:, -1] * self._length)
 
+    def estimates(self) -> tuple[Floats, Floats, Floats, float]:
+        return self.coefficients, self.root, self.modes, self.squares
+
     @cached_property
     def scores(self) -> Floats:
         """Z'V⁻¹X `root`, and then Z'Py over the root of `squares`."""
@@ -209,6 +215,10 @@ class Profiled:
             return np.asarray(
                 np.einsum("abcd,ibc,jda->ij", (flat.T @ flat).reshape(blocks.shape[1:] * 2), each, each)
             )
+
+        if structure.effect_count <= _FEW_EFFECTS:
+            moved = structure.directions(self.marginal_products(np.eye(structure.effect_count)))
+            return np.asarray(np.einsum("aib,bja->ij", moved, moved))
 
         def traces(parameters: Floats) -> Floats:
             known = self.factorization if parameters is self.parameters else Factorization(system, parameters)

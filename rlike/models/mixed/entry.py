@@ -80,9 +80,10 @@ def fit_linear_mixed(
     if not found.converged:
         warn(NOT_CONVERGED)
     point, coefficients = found.point, plain.coefficients[:, 0]
-    coefficients[plain.estimable] = problem.start + problem.scale * (problem.basis @ point.coefficients)
-    sigma = problem.scale * (point.squares / problem.df) ** 0.5
-    root, modes = sigma * (problem.basis @ point.root), problem.scale * point.modes
+    inner, root, modes, squares = point.estimates()
+    coefficients[plain.estimable] = problem.start + problem.scale * (problem.basis @ inner)
+    sigma = problem.scale * (squares / problem.df) ** 0.5
+    root, modes = sigma * (problem.basis @ root), problem.scale * modes
     solution = Solution(
         problem.system,
         point.parameters,

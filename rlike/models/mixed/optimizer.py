@@ -14,7 +14,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from rlike.arrays import Floats
-from rlike.models.mixed.structure import lower_triangle, spectrum, symmetric, units
+from rlike.models.mixed.structure import identity, lower_triangle, spectrum, symmetric, units
 from rlike.progress import progress
 
 # The fall in -2 log-likelihood that is still expected at convergence, and at a stop forced by rounding.
@@ -125,6 +125,11 @@ def _inner_step(point: Point, widths: Sequence[int], exact: bool) -> _Step | Non
     if failed or not _is_inside(point.parameters - move, widths):
         return None
     return _Step(lambda share: point.parameters - share * move, float(move @ point.gradient))
+
+
+def is_singular(parameters: Floats, widths: Sequence[int]) -> bool:
+    """Whether a covariance is singular, or is so but for rounding."""
+    return not _is_inside(parameters * (1 - 1e-9 * identity(tuple(widths))), widths)
 
 
 def _is_inside(parameters: Floats, widths: Sequence[int]) -> bool:

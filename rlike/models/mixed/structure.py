@@ -159,7 +159,7 @@ class RandomStructure:
 
     def identity(self) -> Floats:
         """The parameters of uncorrelated inner effects with the residual variance."""
-        return _identity(self.widths).copy()
+        return identity(self.widths).copy()
 
     def theta(self, parameters: Floats) -> Floats:
         """lme4's parameters: the lower triangles of the relative covariance factors."""
@@ -188,7 +188,7 @@ class RandomStructure:
 
 
 @cache
-def _identity(widths: tuple[int, ...]) -> Floats:
+def identity(widths: tuple[int, ...]) -> Floats:
     return np.concatenate([np.equal(*lower_triangle(width)) for width in widths]).astype(float)
 
 
