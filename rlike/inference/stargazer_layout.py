@@ -63,6 +63,8 @@ def _widen(widths: list[int], first: int, span: int, needed: int) -> None:
 
 def ruled_text(grid: Grid, last_rule: str, notes: Sequence[Row]) -> Iterator[str]:
     """The text of a table, with `notes` as rows below its last rule."""
+    # R closes a regression table that has no statistics with two rules.
+    closings = 1 + (last_rule == "=" and not grid.blocks[-1])
     grid = replace(grid, blocks=[*grid.blocks, notes]).on_single_lines()
     blocks, notes = (grid.blocks[:-1], grid.blocks[-1]) if notes else (grid.blocks, [])
     widths = [0] * len(grid.align)
@@ -89,7 +91,7 @@ def ruled_text(grid: Grid, last_rule: str, notes: Sequence[Row]) -> Iterator[str
     yield from ("", *([grid.title] if grid.title else []), "=" * total, *lines(grid.header))
     for block in blocks:
         yield from ("-" * total, *lines(block))
-    yield from (last_rule * total, *lines(notes))
+    yield from (*[last_rule * total] * closings, *lines(notes))
 
 
 class Heading(NamedTuple):

@@ -54,6 +54,7 @@ _TABLE_LABELS = {
     ("binomial", "logit"): "logistic",
     ("binomial", "probit"): "probit",
     ("poisson", "log"): "Poisson",
+    ("Gamma", "inverse"): "gamma",
 }
 
 
@@ -81,7 +82,7 @@ class GeneralizedFit(Regression):
     def _table_parts(self) -> TableParts:
         family, link = self.family.family, self.family.link
         return TableParts(
-            _TABLE_LABELS.get((family, link), f"glm: {family} link = {link}"), own_intervals=True
+            _TABLE_LABELS.get((family, link), f"glm: {family}\nlink = {link}"), own_intervals=True
         )
 
     @property

@@ -30,3 +30,10 @@ printed(stargazer(cars, type = "text", flip = TRUE, digits = 1, notes = "Ezekiel
 printed(stargazer(mtcars[1:4, 1:6], type = "text", summary = FALSE))
 printed(stargazer(mtcars[1:4, 1:6], type = "text", summary = FALSE, rownames = FALSE, digits = 1))
 printed(stargazer(cor(mtcars[, 1:3]), type = "text"))
+
+## stargazer: the rarer families, and no statistics
+a <- glm(am ~ wt, family = binomial(link = "cloglog"), data = mtcars)
+b <- glm(hp ~ wt, family = gaussian, data = mtcars)
+g <- glm(hp ~ wt, family = Gamma, data = mtcars)
+h <- glm(hp ~ wt, family = Gamma(link = "log"), data = mtcars)
+printed(stargazer(a, b, g, h, type = "text", omit.stat = "all"))
