@@ -227,7 +227,9 @@ class FormulaClassifier(ClassifierMixin, _FormulaEstimator):  # type: ignore[mis
         """The likeliest class of each row."""
         chances = self.predict_proba(X)
         if np.isnan(chances).any():
-            raise InputError("A row of 'X' has missing values or no estimable prediction, so it has no class.")
+            raise InputError(
+                "A row of 'X' has missing values or no estimable prediction, so it has no class."
+            )
         return np.asarray(self.classes_[chances.argmax(axis=1)])
 
     def __sklearn_tags__(self) -> Tags:

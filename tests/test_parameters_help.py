@@ -13,8 +13,6 @@ from tests.fitters.registry import every_fitter, training_rows
 SECTION = r"^{}\n-+\n(.*?)(?=^\w+\n-+\n|^>>>|\Z)"
 ENTRY = re.compile(r"^(\S.*)\n +\S", re.M)
 LONGEST_PARAMETER = 80
-# Modules whose docstrings do not have the sections yet.
-PENDING = "models.subsets.entry reports.base resampling.compare"
 
 
 def section(text, title):
@@ -23,8 +21,6 @@ def section(text, title):
 
 
 def faults_in_help(function, needs_returns=True):
-    if function.__module__.removeprefix("rlike.") in PENDING.split():
-        return []
     text, signature = inspect.getdoc(function) or "", inspect.signature(function)
     parameters = {name: one for name, one in signature.parameters.items() if name != "self"}
     explained = set(re.findall(r"\w+", " ".join(ENTRY.findall(section(text, "Parameters")))))

@@ -92,22 +92,70 @@ class Report:
 
     @public
     def format(self, digits: int | None = None, signif_stars: bool = True) -> str:
-        """R's printout, with the options of R's `print`."""
+        """R's printout, with the options of R's `print`.
+
+        Parameters
+        ----------
+        digits
+            The significant digits; by default those that R prints.
+        signif_stars
+            Whether to mark small p-values with stars.
+
+        Returns
+        -------
+        A string.
+        """
         return as_text(self._styled(digits, signif_stars))
 
     @public
     def to_markdown(self, digits: int | None = None, signif_stars: bool = True) -> str:
-        """The report as Markdown, with pipe tables."""
+        """The report as Markdown, with pipe tables.
+
+        Parameters
+        ----------
+        digits
+            The significant digits; by default those that R prints.
+        signif_stars
+            Whether to mark small p-values with stars.
+
+        Returns
+        -------
+        A string.
+        """
         return as_markdown(self._blocks(digits, signif_stars))
 
     @public
     def to_latex(self, digits: int | None = None, signif_stars: bool = True) -> str:
-        """The report as a LaTeX fragment that needs no package."""
+        """The report as a LaTeX fragment that needs no package.
+
+        Parameters
+        ----------
+        digits
+            The significant digits; by default those that R prints.
+        signif_stars
+            Whether to mark small p-values with stars.
+
+        Returns
+        -------
+        A string.
+        """
         return as_latex(self._blocks(digits, signif_stars))
 
     @public
     def to_html(self, digits: int | None = None, signif_stars: bool = True) -> str:
-        """The report as an HTML fragment of paragraphs and tables."""
+        """The report as an HTML fragment of paragraphs and tables.
+
+        Parameters
+        ----------
+        digits
+            The significant digits; by default those that R prints.
+        signif_stars
+            Whether to mark small p-values with stars.
+
+        Returns
+        -------
+        A string.
+        """
         return as_html(self._blocks(digits, signif_stars))
 
     @public

@@ -42,7 +42,19 @@ class Comparison(Printable, pd.DataFrame):  # type: ignore[misc]  # The exports 
 
     @public
     def plot(self, main: str | None = None, ax: "Target" = None) -> "Figure":  # type: ignore[override]
-        """The test errors, with one-standard-error bars."""
+        """The test errors, with one-standard-error bars.
+
+        Parameters
+        ----------
+        main
+            Text in place of the plot's own title or axis label.
+        ax
+            The matplotlib axes to draw on, one for each panel. By default a new figure is made.
+
+        Returns
+        -------
+        The matplotlib Figure.
+        """
         from rlike.resampling.error_plots import plot_test_errors
 
         if list(self.index[-2:]) != _ERROR_ROWS:
@@ -68,9 +80,19 @@ def _cells(columns: Floats, digits: int) -> list[list[str]]:
 def compare(fits: Mapping[str, object], newdata: object = None, newy: object = None) -> Comparison:
     """Coefficients side by side, with each fit's mean error on `newdata` and its standard error.
 
-    A path joins as `(fit, value)`, at that value of its tuning parameter, or as its cross-validation, at
-    the one-standard-error choice; `(cv, "min")` takes the other choice. `newy` is the test response, which
-    a fit from a formula finds in `newdata`.
+    Parameters
+    ----------
+    fits
+        A dict of fits by name. A path joins as `(fit, value)`, at that value of its tuning parameter, or as
+        its cross-validation, at the one-standard-error choice; `(cv, "min")` takes the other choice.
+    newdata
+        The test rows. Without them only the coefficients are shown.
+    newy
+        The test response, which a fit from a formula finds in `newdata`.
+
+    Returns
+    -------
+    A table with a column for each fit, and a row for each coefficient and for the test error.
 
     >>> from rlike import data, lm
     >>> cars = data("mtcars")
