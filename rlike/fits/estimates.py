@@ -122,13 +122,19 @@ class Estimates:
 
     def not_estimable(self, contrasts: Floats) -> Bools:
         """For rows of contrasts of all the parameters: which aliased parameters each one depends on."""
+        return np.asarray(self.aliasing(contrasts) != 0)
+
+    def aliasing(self, contrasts: Floats) -> Floats:
+        """How far each contrast moves with each aliased parameter. Rounding error is made zero."""
         if self.null_space is None:
-            return np.asarray(contrasts[:, np.isnan(self.values)] != 0)
-        sizes = np.abs(contrasts[:, self.estimable]).sum(axis=1)
-        largest = np.abs(self.null_space[self.estimable]).max(axis=0, initial=0)
-        return np.asarray(
-            np.abs(contrasts @ self.null_space) > _ESTIMABLE_TOLERANCE * np.outer(sizes, largest)
-        )
+            return contrasts[:, np.isnan(self.values)]
+        # In standard errors, so that a column in large units, such as a timestamp, hides nothing.
+        units = column_norms(self.root.T)
+        units = np.where(units > 0, units, 1)
+        largest = np.abs(self.null_space[self.estimable] / units[:, None]).max(axis=0, initial=0)
+        noise = _ESTIMABLE_TOLERANCE * np.outer(np.abs(contrasts[:, self.estimable]) @ units, largest)
+        moves = contrasts @ self.null_space
+        return np.where(np.abs(moves) > noise, moves, 0.0)
 
 
 @dataclass(frozen=True)

@@ -68,5 +68,6 @@ def plot(x: object, *args: Any, **options: Any) -> "Figure":
     if hasattr(x, "columns"):
         x = as_source(x, "x").to_pandas()
     if isinstance(x, pd.DataFrame) and x.shape[1] > 2:
-        return pairs(x, *args, **options)
+        figure = pairs(x, *args, **options)
+        return figure
     return xy.plot(x, *args, **options)

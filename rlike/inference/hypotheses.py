@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING, TypeAlias, cast
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import special
 
 from rlike.arguments import as_numbers, confidence_level, match_option, one_number
 from rlike.arrays import Floats, is_text
-from rlike.design.samples import ALTERNATIVES, tail_for
+from rlike.design.samples import ALTERNATIVES
 from rlike.errors import InputError, listing
 from rlike.fits.estimates import Estimates
 from rlike.fits.forwarding import method_of
 from rlike.formulas.terms import Formula
 from rlike.inference.autocorrelated import NeweyWest, vcovHAC
+from rlike.inference.combinations import Combinations, interval_ends, t_bound, t_tail
 from rlike.inference.comparison import f_tail
 from rlike.inference.equations import equation_text, read_hypotheses, side_text
 from rlike.inference.wald import estimates_of
@@ -207,29 +207,25 @@ def contrast_t_test(
         raise InputError(
             f"The contrast is not estimable, because {listing(names)} is aliased with its terms."
         )
-    weights, null = matrix[:, estimates.estimable], one_number(rhs, "rhs") + float(moved[0])
-    estimate = float(weights[0] @ estimates.values[estimates.estimable])
-    error, df = float(estimates.errors(weights)[0]), estimates.df_of(weights)
+    found, side = Combinations.of(estimates, matrix).evaluated, {"less": -1, "greater": 1}.get(alternative, 0)
+    estimate, error, df = (float(part[0]) for part in (found.values, found.errors, found.df))
     if not error > 0:
         raise InputError("The fit leaves no residual variation, so the contrast has no standard error.")
+    null = one_number(rhs, "rhs") + float(moved[0])
     statistic = (estimate - null) / error
-    below, above = special.stdtr(df, statistic), special.stdtr(df, -statistic)
-    margin = error * float(special.stdtrit(df, (1 + level) / 2 if alternative == "two.sided" else level))
+    lower, upper = interval_ends(found, t_bound(1 - level, found.df, side), side)
     label = side_text(matrix[0], estimates.names)
     name = "t" if np.isfinite(df) else "z"
     return HTest(
         method=f"Contrast {name}-test",
         data_name=str(fit.formula()),
-        p_value=tail_for(alternative, below, above),
+        p_value=float(t_tail(np.array([statistic]), found.df, side)[0]),
         statistics={name: statistic},
         parameters={"df": df} if np.isfinite(df) else {},
         estimates={label: estimate},
         null_values={label: null},
         alternative=alternative,
-        conf_int=(
-            -np.inf if alternative == "less" else estimate - margin,
-            np.inf if alternative == "greater" else estimate + margin,
-        ),
+        conf_int=(float(lower[0]), float(upper[0])),
         conf_level=level,
         stderr=error,
     )

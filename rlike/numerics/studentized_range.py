@@ -10,10 +10,12 @@ from rlike.arrays import Floats
 
 # A range of standard normals is wider than this with a chance below 1e-22.
 _WIDEST = 16.0
+# With more degrees of freedom, the standard error is as good as known.
+_MOST_DF = 1e12
 
 
 @lru_cache(maxsize=16)
-def _log_range_tail(means: int) -> Chebyshev:
+def _log_range_tail(means: float) -> Chebyshev:
     """log P(range > w) as a polynomial in w, so that each of many comparisons costs one short integral."""
     top, step = np.linspace(-9, 16, 400, retstep=True)
     below = special.ndtr(top)
@@ -27,8 +29,10 @@ def _log_range_tail(means: int) -> Chebyshev:
     return Chebyshev.interpolate(log_tail, 120, domain=(0, _WIDEST))
 
 
-def range_tail(q: Floats, means: int, df: float) -> Floats:
+def range_tail(q: Floats, means: float, df: float) -> Floats:
     """P(Q > q), by the trapezoid rule over the logarithm of the estimated standard error."""
+    if df > _MOST_DF:
+        return np.asarray(np.minimum(np.exp(_log_range_tail(means)(np.minimum(q, _WIDEST))), 1))
     ends = np.log([special.gammaincinv(df / 2, 1e-18), special.gammainccinv(df / 2, 1e-18)]) - np.log(df / 2)
     log_variance = np.arange(ends[0], ends[1], min(0.08, 0.7 / np.sqrt(df)))
     weights = np.exp(df / 2 * (log_variance - np.expm1(log_variance)))
@@ -40,7 +44,7 @@ def range_tail(q: Floats, means: int, df: float) -> Floats:
     return np.asarray(np.minimum(np.concatenate(tails) / weights.sum(), 1))
 
 
-def range_quantile(level: float, means: int, df: float) -> float:
+def range_quantile(level: float, means: float, df: float) -> float:
     """The q with P(Q <= q) = level, which lies between a single t interval's and Bonferroni's."""
     from scipy import optimize
 

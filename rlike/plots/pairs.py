@@ -1,14 +1,15 @@
 """The scatter plot matrix."""
 
+import inspect
 import itertools
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from rlike.arguments import public
+from rlike.arguments import public, refuse_argument
 from rlike.arrays import Floats
 from rlike.design import samples
 from rlike.design.scope import Environment
@@ -23,6 +24,7 @@ from rlike.plots.canvas import Target, literal, panels
 from rlike.plots.legends import legend
 from rlike.plots.style import Style
 from rlike.plots.xy import coordinate
+from rlike.reports.base import Report
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -43,15 +45,17 @@ def pairs(
     cex: ArrayLike = 1,
     env: Environment | None = None,
     ax: Target = None,
-) -> "Figure":
+    **options: Any,
+) -> Any:
     """Plots every pair of the columns of a frame or matrix, or of the variables of "~ a + b + c".
 
-    Factors are drawn as their codes. `smooth=True` is R's `panel = panel.smooth`.
+    Factors are drawn as their codes. `smooth=True` is R's `panel = panel.smooth`. Given marginal means, it
+    gives all their pairwise differences instead.
 
     Parameters
     ----------
     x
-        A frame, a matrix or a formula.
+        A frame, a matrix or a formula; or the result of `emmeans` or `emtrends`.
     labels
         The names of the variables.
     data, subset, env
@@ -60,10 +64,12 @@ def pairs(
         Whether to draw a lowess curve in each panel.
     main, col, pch, cex, ax
         As in `plot`.
+    options
+        For marginal means, those of `contrast`, such as `reverse`, `by` and `adjust`.
 
     Returns
     -------
-    The Figure.
+    The Figure, or the differences.
 
     Examples
     --------
@@ -71,6 +77,10 @@ def pairs(
     >>> len(pairs("~ mpg + wt + hp", data=data("mtcars")).axes)
     9
     """
+    if isinstance(x, Report) and hasattr(type(x), "pairs"):
+        return x.pairs(*(() if labels is None else (labels,)), **options)  # type: ignore[attr-defined]
+    for name in options:
+        refuse_argument("pairs", name, inspect.signature(pairs).parameters)
     formula, data = samples.formula_and_data(
         x, labels if isinstance(labels, pd.DataFrame) else None, None, data, subset
     )

@@ -1,12 +1,13 @@
 """Differences between the means of groups, adjusted for other columns as in the analysis of covariance."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rlike.arrays import Floats, Ints
+from rlike.arrays import Floats, Ints, numerals
+from rlike.fits.estimates import Estimates
+from rlike.inference.combinations import Combinations
 from rlike.numerics.blocks import Rows
 from rlike.numerics.least_squares import DEFAULT_TOLERANCE
 from rlike.numerics.triangle import column_norms, triangle_of
@@ -14,34 +15,42 @@ from rlike.numerics.triangle import column_norms, triangle_of
 if TYPE_CHECKING:
     from rlike.regression.fit import Regression
 
-# A squared gap between groups, in standard deviations of the columns, that is only rounding error.
-_NO_GAP = 1e-10
+# A gap between groups past so many decimals, in standard deviations of the columns, is rounding error.
+_GAP_DIGITS = 5
 # In standard errors, and as a ratio of them.
 _MOST_SHIFT, _MOST_WIDENING = 0.25, 1.02
 
 
-@dataclass(frozen=True)
-class GroupMeans:
-    """The adjusted means of groups. Each array has an entry or a row for each, NaN if it is empty.
+def _group_means(
+    fit: "Regression", means: Floats, sizes: Floats, places: Floats, confounded: Floats
+) -> Combinations:
+    """The means as estimates. Each array has an entry or a row for each group, NaN if it is empty.
 
     `places` are the groups' means of the other columns, in coordinates where those columns are orthonormal
-    within groups. `confounded` holds the directions that do not vary within groups.
+    within groups. `confounded` holds the directions that do not vary within groups, whose slopes are aliased.
     """
+    count, aliased = confounded.shape
+    estimates = Estimates(
+        numerals(count + aliased),
+        np.concatenate([np.nan_to_num(means), np.full(aliased, np.nan)]),
+        np.nan_to_num(np.column_stack([np.diag(sizes**-0.5), places])),
+        np.full(count + aliased, -1),
+        fit.df_residual,
+        fit.dispersion,
+        np.vstack([np.nan_to_num(confounded).round(_GAP_DIGITS), np.eye(aliased)]),
+    )
+    rows = np.eye(count, count + aliased)
+    rows[np.isnan(sizes)] = np.nan
+    return Combinations.of(estimates, rows)
 
-    means: Floats
-    sizes: Floats
-    places: Floats
-    confounded: Floats
 
-    def differences(self, first: Ints, second: Ints) -> tuple[Floats, Floats]:
-        """Each second mean less the first, and its unscaled variance. NaN where it is not estimable."""
-        differences = self.means[second] - self.means[first]
-        variances = 1 / self.sizes[first] + 1 / self.sizes[second] + _distances(self.places, first, second)
-        differences[_distances(self.confounded, first, second) > _NO_GAP] = np.nan
-        return differences, variances
+def group_sizes(fit: "Regression", groups: Ints, count: int) -> Floats:
+    """The weight of each group, or NaN for an empty one."""
+    sizes = np.bincount(groups, fit.working_weights, count).astype(float)
+    return np.where(sizes > 0, sizes, np.nan)
 
 
-def sequential_means(fit: "Regression", groups: Ints, sizes: Floats, own: Sequence[int]) -> GroupMeans:
+def sequential_means(fit: "Regression", groups: Ints, sizes: Floats, own: Sequence[int]) -> Combinations:
     """The means as R computes them, from the sequential projections on this term and those in it."""
     solution, data, weights = fit.solution, fit.model_data, fit.working_weights
     within = [at for at, members in enumerate(fit.terms.members) if set(own).issuperset(members)]
@@ -50,29 +59,27 @@ def sequential_means(fit: "Regression", groups: Ints, sizes: Floats, own: Sequen
     slopes[solution.kept] = solution.inverse @ (solution.effects[:, 0] * is_within)
     projection = data.predictors.map(lambda x: solution.centre(x) @ slopes)
     sums = np.bincount(groups, projection if weights is None else projection * weights, len(sizes))
-    return GroupMeans(sums / sizes, sizes, *np.empty((2, len(sizes), 0)))
+    return _group_means(fit, sums / sizes, sizes, *np.empty((2, len(sizes), 0)))
 
 
-def are_alike(rough: GroupMeans, exact: GroupMeans, dispersion: float) -> bool:
+def are_alike(rough: Combinations, exact: Combinations) -> bool:
     """Whether the rough differences and standard errors are too near the exact ones to mislead."""
-    pairs = np.triu_indices(len(exact.means), 1)
-    (differences, variances), (truth, true_variances) = rough.differences(*pairs), exact.differences(*pairs)
-    is_near = np.abs(differences - truth) <= _MOST_SHIFT * np.sqrt(dispersion * true_variances)
-    is_near &= true_variances <= _MOST_WIDENING**2 * variances
-    return bool((is_near | np.isnan(differences)).all())
+    pairs = np.triu_indices(len(exact), 1)
+    found, truth = rough.differences(*pairs).evaluated, exact.differences(*pairs).evaluated
+    is_near = np.abs(found.values - truth.values) <= _MOST_SHIFT * truth.errors
+    is_near &= truth.errors <= _MOST_WIDENING * found.errors
+    return bool((is_near | np.isnan(found.values)).all())
 
 
-def group_means(fit: "Regression", groups: Ints, count: int, terms: list[int]) -> GroupMeans:
-    """The least-squares means of `count` groups, in the model of the groups and these terms of the fit."""
-    data, weights = fit.model_data, fit.working_weights
-    sizes = np.bincount(groups, weights, count).astype(float)
-    sizes[sizes == 0] = np.nan
+def group_means(fit: "Regression", groups: Ints, sizes: Floats, terms: list[int]) -> Combinations:
+    """The least-squares means of the groups, in the model of the groups and these terms of the fit."""
+    data, weights, count = fit.model_data, fit.working_weights, len(sizes)
     y = (data.y if data.offset is None else data.y - data.offset) - fit.solution.triangle.means[-1]
     means = np.bincount(groups, y if weights is None else y * weights, count) / sizes
     term_of = data.predictors.layout.term_of
     columns = np.flatnonzero(np.isin(term_of, terms))
     if not len(columns):
-        return GroupMeans(means, sizes, *np.empty((2, count, 0)))
+        return _group_means(fit, means, sizes, *np.empty((2, count, 0)))
     rows = _standardized(fit, columns, y)
     centres = _sums_by_group(rows, groups, count) / sizes[:, None]
     within = triangle_of(_less(rows, np.nan_to_num(centres), groups)).factor
@@ -83,7 +90,7 @@ def group_means(fit: "Regression", groups: Ints, count: int, terms: list[int]) -
     kept, turned = spreads > DEFAULT_TOLERANCE, centres[:, used] @ directions.T
     places = turned[:, kept] / spreads[kept]
     adjusted = means - places @ (within[:, -1] @ left[:, kept])
-    return GroupMeans(adjusted, sizes, places, turned[:, ~kept] * fit.solution.triangle.weight**0.5)
+    return _group_means(fit, adjusted, sizes, places, turned[:, ~kept] * fit.solution.triangle.weight**0.5)
 
 
 def _standardized(fit: "Regression", columns: Ints, y: Floats) -> Rows:
@@ -116,9 +123,3 @@ def _less(rows: Rows, centres: Floats, groups: Ints) -> Rows:
         return weights
 
     return Rows(rows.count, rows.width, fill)
-
-
-def _distances(points: Floats, first: Ints, second: Ints) -> Floats:
-    """The squared distances between pairs of rows."""
-    products = points @ points.T
-    return np.asarray(products[first, first] + products[second, second] - 2 * products[first, second])

@@ -17,9 +17,10 @@ from rlike.errors import InputError, LimitError, listing, warn
 from rlike.expressions.coerce import as_factor
 from rlike.expressions.values import Factor, Logical
 from rlike.formulas.lexer import is_plain_name
+from rlike.inference.combinations import Combinations, interval_ends
 from rlike.inference.single_terms import chosen_terms
-from rlike.numerics.studentized_range import range_quantile, range_tail
-from rlike.regression.adjusted_means import GroupMeans, are_alike, group_means, sequential_means
+from rlike.means.adjustments import tukey_bound, tukey_tail
+from rlike.regression.adjusted_means import are_alike, group_means, group_sizes, sequential_means
 from rlike.regression.checks import as_regression, require_residual_variation
 from rlike.reports.base import Report, Section
 from rlike.reports.tables import Tables
@@ -141,11 +142,12 @@ def TukeyHSD(
     tables, is_adjusted = Tables(), False
     for label in terms:
         names, cells = _cells(label, [factors[at] for at in members[label]])
-        exact = group_means(fit, cells, len(names), _other_terms(fit, members[label], cells, factors))
-        means = sequential_means(fit, cells, exact.sizes, members[label])
-        if not are_alike(means, exact, fit.dispersion):
+        sizes = group_sizes(fit, cells, len(names))
+        exact = group_means(fit, cells, sizes, _other_terms(fit, members[label], cells, factors))
+        means = sequential_means(fit, cells, sizes, members[label])
+        if not are_alike(means, exact):
             means, is_adjusted = exact, True
-        tables[label] = _differences(fit, names, means, ordered, level)
+        tables[label] = _differences(names, means, ordered, level)
     return TukeyIntervals(tables, fit.call, level, ordered, is_adjusted)
 
 
@@ -174,18 +176,14 @@ def _is_nested(factor: Factor, cells: Ints) -> bool:
     return np.array_equal(cell_of_level[factor.codes], cells)
 
 
-def _differences(
-    fit: "Regression", names: list[str], groups: GroupMeans, ordered: bool, level: float
-) -> pd.DataFrame:
+def _differences(names: list[str], means: Combinations, ordered: bool, level: float) -> pd.DataFrame:
     count = len(names)
-    order = np.argsort(groups.means, kind="stable") if ordered else np.arange(count)
+    order = np.argsort(means.values(), kind="stable") if ordered else np.arange(count)
     first, second = order[np.array(np.triu_indices(count, 1))]
-    differences, variances = groups.differences(first, second)
-    errors = np.sqrt(fit.dispersion / 2 * variances)
-    margins = range_quantile(level, count, fit.df_residual) * errors
-    p_values = range_tail(np.abs(differences) / errors, count, fit.df_residual)
+    found = means.differences(second, first).evaluated
+    ends = interval_ends(found, tukey_bound(level, count, found.df), 0)
     return table(
-        np.column_stack([differences, differences - margins, differences + margins, p_values]),
+        np.column_stack([found.values, *ends, tukey_tail(found.values / found.errors, count, found.df)]),
         pd.Index([f"{names[j]}-{names[i]}" for i, j in zip(first, second, strict=True)]),
         ["diff", "lwr", "upr", "p adj"],
     )

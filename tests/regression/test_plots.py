@@ -97,7 +97,7 @@ def test_bands_are_the_intervals_of_predict():
 
 
 def test_bands_hold_other_variables_fixed():
-    x, y = rl.plot_bands(FIT, "hp").axes[0].lines[0].get_data()
+    x, y = rl.plot_bands(FIT, "hp", interval="confidence").axes[0].lines[1].get_data()
     np.testing.assert_allclose(y, FIT.predict({"hp": x, "wt": 3.215, "cyl": 6}))
     with pytest.raises(InputError, match="'wt', 'hp'"):
         rl.plot_bands(FIT)

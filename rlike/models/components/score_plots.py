@@ -49,7 +49,8 @@ def _components_against_each_other(
 ) -> "Figure":
     style, labels = style.paired(values.index), paired(labels, values.index, "labels")
     if values.shape[1] > 2:
-        return pairs(values, main=main, col=style.col, pch=style.pch, ax=ax)
+        matrix: Figure = pairs(values, main=main, col=style.col, pch=style.pch, ax=ax)
+        return matrix
     numbers = np.arange(1, len(values) + 1)
     if values.shape[1] == 1:
         values.insert(0, "observation", numbers)
