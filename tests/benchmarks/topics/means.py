@@ -28,7 +28,7 @@ fit <- lm({MODEL}, d); slopes <- lm(y ~ g * x1 + h, d); d$event <- as.numeric(d$
 logit <- glm(event ~ g + h + x1, binomial, d); pdf(NULL)
 """
 CALLS = [
-    Call("summary(ref_grid(fit))", "result.SE"),
+    Call("summary(ref_grid(fit))", "result.SE", "summary(ref_grid(fit))"),
     Call("confint(emmeans(logit, 'g', type='response'))", "result.prob"),
     Call("summary(emtrends(slopes, 'g', var='x1'))", "result.SE"),
     Call("test(contrast(emmeans(logit, 'g'), 'poly'))", "result.estimate"),
@@ -42,7 +42,7 @@ CALLS = [
 
 WORKLOADS = [
     Workload(
-        "emmeans, pairwise ~ g | h, 7 by 5, printed",
+        "emmeans, pairwise within groups, 7 by 5, printed",
         two_factors,
         size=(100_000, 5),
         quick=(700, 5),
