@@ -159,6 +159,7 @@ from .generics.formulas import (
     terms as terms,
     update as update,
 )
+from .generics.means import cld as cld, contrast as contrast, regrid as regrid, test as test
 from .generics.page import report as report
 from .generics.plot import plot as plot
 from .generics.results import (
@@ -189,6 +190,14 @@ from .inference.multiplicity import p_adjust as p_adjust
 from .inference.nested_tests import lrtest as lrtest, waldtest as waldtest
 from .inference.sandwich import bread as bread, estfun as estfun, sandwich as sandwich, vcovHC as vcovHC
 from .inference.stargazer import stargazer as stargazer
+from .means.effects import ggpredict as ggpredict
+from .means.entry import (
+    emmeans as emmeans,
+    emmip as emmip,
+    emtrends as emtrends,
+    joint_tests as joint_tests,
+    ref_grid as ref_grid,
+)
 from .models.components.entry import pcr as pcr, plsr as plsr
 from .models.components.plots import (
     coefplot as coefplot,
