@@ -34,8 +34,10 @@ class LinearScores:
 
     @property
     def values(self) -> Floats:
-        x = with_intercept(self.predictors)[:, self.solution.estimable]
-        return np.asarray(x * self._pulls(slice(None))[:, None])
+        x = with_intercept(self.predictors)
+        x = x if self.solution.rank == x.shape[1] else x[:, self.solution.estimable]
+        x *= self._pulls(slice(None))[:, None]
+        return x
 
     @property
     def inverse_information(self) -> Floats:

@@ -113,7 +113,8 @@ def estfun(x: Any) -> RowTable:
     [-2.28, -5.98]
     """
     names, scores = score_names(x, "estfun"), x._scores()
-    result: RowTable = x.per_row_table(scores.values / scores.dispersion, names)
+    values = scores.values if scores.dispersion == 1 else scores.values / scores.dispersion
+    result: RowTable = x.per_row_table(values, names)
     return result
 
 

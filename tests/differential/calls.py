@@ -197,15 +197,49 @@ def classical(dice):
     return frame, dice.sample(reports, 4)
 
 
+def sandwiches(dice):
+    frame = draw_frame(dice, numbers=(1, 3), factors=(0, 1), least_rows=40)
+    for name, count in (("firm", dice.pick(5, 12)), ("year", dice.pick(4, 9))):
+        frame.assign(name, f"sample({count}, {frame.n}, replace = TRUE)")
+    model = f"{frame.y} ~ {' + '.join(frame.predictors)}"
+    fit = f"fit <- lm({model}, data = d{frame.row_arguments('weights', 'subset')})"
+    # R decomposes a matrix as large as each cluster for HC2 and HC3.
+    kinds = quoted("HC0", "HC1", *("HC2", "HC3") * (frame.n < 300))
+    covariances = [
+        f"vcovCL(fit, cluster = ~ firm{dice.options(0.6, type=kinds, cadjust=BOTH)})",
+        f"vcovCL(fit, cluster = ~ firm + year{dice.options(0.4, type=kinds, multi0=BOTH)})",
+        f"NeweyWest(fit, prewhite = FALSE{dice.options(0.5, lag=(0, 3), adjust=BOTH)})",
+        "sandwich(fit)",
+    ]
+    return frame, [fit, *covariances]
+
+
+def glm_nb(dice):
+    frame = draw_frame(dice, "count", numbers=(1, 3), factors=(0, 1), least_rows=60)
+    frame.assign(frame.y, f"rnbinom({frame.n}, size = {dice.pick(0.5, 2)}, mu = 6 * exp(0.4 * signal))")
+    model = f"{frame.y} ~ {' + '.join(frame.predictors)}"
+    fit = f"fit <- glm.nb({model}, data = d{frame.row_arguments('subset')})"
+    return frame, [fit, "fit$theta", "fit$SE.theta", "coef(fit)", "AIC(fit)", "deviance(fit)"]
+
+
+def rlm(dice):
+    frame = draw_frame(dice, numbers=(1, 3), factors=(0, 1), least_rows=30)
+    options = frame.row_arguments("weights", "subset")
+    options += dice.options(0.4, psi=("psi.hampel", "psi.bisquare"), scale_est=quoted("Huber"))
+    fit = f"fit <- rlm({frame.y} ~ {' + '.join(frame.predictors)}, data = d{options})"
+    return frame, [fit, "coef(fit)", "vcov(fit)", "fit$s"]
+
+
 GENERATORS = {
     generator.__name__: generator
     for generator in (
         *(lm, anova, single_terms, predict, influence, step, glm),
         *(regsubsets, glmnet, lars, pls, diagnostics, classical),
+        *(sandwiches, glm_nb, rlm),
     )
 }
 # As in the recorded cases, iterative fits are compared more loosely than direct ones.
-TOLERANCES = {"glmnet": 1e-6, "lars": 1e-7}
+TOLERANCES = {"glmnet": 1e-6, "lars": 1e-7, "glm_nb": 1e-5, "rlm": 1e-6}
 
 
 class Case(NamedTuple):

@@ -66,6 +66,9 @@ FAULTS = {
     "pls": Fault("`predict` is multiplied by 1.0001", "predict", _times(1.0001)),
     "diagnostics": Fault("`Anova`'s first sum of squares is 1% too large", "Anova", _larger_cell(0)),
     "classical": Fault("`summary` skips a frame's first row", "summary", _without_a_row),
+    "sandwiches": Fault("`vcovCL` is multiplied by 1.0001", "vcovCL", _times(1.0001)),
+    "glm_nb": Fault("`coef` is multiplied by 1.001", "coef", _times(1.001)),
+    "rlm": Fault("`coef` is multiplied by 1.001", "coef", _times(1.001)),
 }
 
 

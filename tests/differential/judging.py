@@ -12,13 +12,24 @@ from tests.differential.kinds import (
     generalized,
     least_angle,
     linear,
+    protocol,
     rounding,
     subsets,
 )
 from tests.differential.kinds.kind import Gap, Remedy, cured
 from tests.differential.running import Outcome, Trial
 
-FAMILIES = (linear, generalized, diagnostics, subsets, elastic_net, least_angle, components, rounding)
+FAMILIES = (
+    linear,
+    generalized,
+    diagnostics,
+    subsets,
+    elastic_net,
+    least_angle,
+    components,
+    protocol,
+    rounding,
+)
 KINDS = [kind for family in FAMILIES for kind in family.KINDS]
 AGREE, BOTH_REFUSE, EXCUSED, NOT_COMPARED, UNEXPLAINED = VERDICTS = (
     *("agree", "both refuse", "excused", "not compared", "UNEXPLAINED"),

@@ -27,6 +27,9 @@ SEEDS = {
     "pls": [202],
     "diagnostics": [216],
     "classical": [358],
+    "sandwiches": [21],
+    "glm_nb": [4],
+    "rlm": [0],
 }
 
 

@@ -141,10 +141,14 @@ class Totals(NamedTuple):
 
 @dataclass(frozen=True)
 class Model:
-    """A family with some terms of a design. It holds no rows."""
+    """A family with some terms of a design. It holds no rows.
+
+    `information_ratio` gives each row's observed information over its expected, to take Newton's steps.
+    """
 
     family: Family
     layout: Layout
+    information_ratio: Callable[[Means], Floats] | None = None
 
     def on(self, columns: Ints) -> "Model":
         """The same model with only these predictors, which are whole terms in order."""
@@ -203,9 +207,11 @@ def _scoring(model: Model, plane: Plane | None, part: AnyData) -> tuple[float, T
     def regress(block: Block) -> tuple[Floats, Floats]:
         means = Means.of(model.family, block, plane)
         weights, deviance = means.working_weights(), means.deviance()
-        working = means.working_residuals() + (
-            means.eta if block.offset is None else means.eta - block.offset
-        )
+        residuals = means.working_residuals()
+        if model.information_ratio:
+            ratio = model.information_ratio(means)
+            weights, residuals = weights * ratio, residuals / ratio
+        working = residuals + (means.eta if block.offset is None else means.eta - block.offset)
         is_valid = math.isfinite(deviance + weights.dot(working))
         deviances[block.span.start] = deviance if is_valid else math.inf
         return working, weights if is_valid else np.zeros(len(weights))

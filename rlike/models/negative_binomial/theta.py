@@ -119,13 +119,21 @@ def fit_theta(scoring: Scoring, start: Plane | None, is_near: bool = False) -> T
         is_settled = gain < accuracy * _SETTLED or gain > gain_before * _STALLED
         if count > 1 and is_settled and (theta == before or abs(theta - before) < slack < math.inf):
             return ThetaFit(theta, error, last, True)
-        scoring = replace(scoring, model=with_theta(scoring.model, theta))
+        model = with_theta(scoring.model, theta)
+        if family.link == "log" and theta < math.inf:
+            # Fisher scoring crawls or swings at a small theta. Under this link the likelihood is concave.
+            model = replace(model, information_ratio=partial(_information_ratio, theta))
+        scoring = replace(scoring, model=model)
         last = scoring.refit(last.plane)
     return ThetaFit(theta, error, last, False)
 
 
 def with_theta(model: Model, theta: float) -> Model:
-    return replace(model, family=negative_binomial_family(theta, model.family.link))
+    return Model(negative_binomial_family(theta, model.family.link), model.layout)
+
+
+def _information_ratio(theta: float, means: Means) -> Floats:
+    return (theta + means.rows.y) / (theta + means.mu)
 
 
 def _sums_at(scoring: Scoring, plane: Plane) -> Callable[[float], ThetaSums]:

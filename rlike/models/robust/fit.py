@@ -98,7 +98,11 @@ class RobustFit(Estimated):
 
     @property
     def w(self) -> RowVector:
-        return row_vector(self._robustness, self.model_data.index)
+        """As in R, case weights are multiplied in."""
+        values = (
+            self._problem.weighted(self._robustness) if self._estimator.counts_cases else self._robustness
+        )
+        return row_vector(values, self.model_data.index)
 
     @property
     def wresid(self) -> RowVector:

@@ -9,7 +9,7 @@ from hypothesis import given, settings, strategies as st
 from numpy.testing import assert_allclose
 from scipy import optimize, stats
 
-from rlike import cross_validate, data, glm, glm_nb, negative_binomial, predict, summary, update
+from rlike import cross_validate, data, estfun, glm, glm_nb, negative_binomial, predict, summary, update, vcov
 from rlike.errors import InputError, RlikeWarning
 
 
@@ -37,6 +37,13 @@ def test_no_optimizer_finds_a_higher_likelihood(seed, theta, level):
     assert fit.converged
     assert -fit.twologlik / 2 <= best.fun + 1e-5
     assert -fit.twologlik / 2 == pytest.approx(loss([*fit.coefficients, np.log(fit.theta)]), abs=1e-3)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_scores_vanish_at_a_small_theta(seed):
+    fit = glm_nb("y ~ x + exp(x) + w", counts(seed, 0.15, 2, n=40))
+    scores = estfun(fit).sum().to_numpy()
+    assert scores @ vcov(fit).to_numpy() @ scores < 1e-11
 
 
 def test_weights_are_copies_of_rows():

@@ -148,6 +148,7 @@ same(rlm(mpg ~ wt, data = mtcars, scale.est = "Huber", k2 = 1.5)$s, rlm(mpg ~ wt
 cases <- rlm(mpg ~ wt, data = mtcars, weights = carb, wt.method = "case", acc = 1e-12, maxit = 500)
 coef(summary(cases))
 cases$s
+head(cases$w)
 weighted <- rlm(mpg ~ wt + offset(qsec), data = mtcars, weights = hp, acc = 1e-12, maxit = 500)
 coef(summary(weighted))
 head(residuals(weighted))
