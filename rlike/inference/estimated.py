@@ -64,7 +64,7 @@ class Estimated(Fit):
     """Whether `coeftest` gives z tests even where the dispersion is estimated, as it does for a glm."""
 
     _wald_test: ClassVar[str] = "Chisq"
-    """The default `test` of `linearHypothesis`."""
+    """The default `test` of `linearHypothesis`, `waldtest` and `Anova`."""
     _tidy_has_p_values: ClassVar[bool] = True
     """False where R's summary gives none."""
     _cluster_type: ClassVar[str] = "HC0"
@@ -281,7 +281,12 @@ class Estimated(Fit):
     ) -> AnovaTable:
         """Wald tests: "Chisq" or "Wald", or "F" for a model with residual degrees of freedom."""
         choices = ("Chisq", "Wald") if self._error_df is None else ("Chisq", "Wald", "F")
-        is_f = match_option(statistic or choices[0], "test_statistic", choices) == "F"
+        is_f = (
+            match_option(
+                statistic or (self._wald_test if "F" in choices else "Chisq"), "test_statistic", choices
+            )
+            == "F"
+        )
         marginal = MarginalTests.of(self, type, vcov, singular_ok, with_intercept=True)
         return marginal.table(
             "Analysis of Deviance Table", marginal.wald_columns(self._error_df if is_f else None)

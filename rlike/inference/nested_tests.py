@@ -38,7 +38,7 @@ def lrtest(object: Any, *others: Any) -> AnovaTable:
     Parameters
     ----------
     object
-        A fit with a likelihood. Alone, it is tested against the intercept.
+        A fit with a likelihood. Alone, it is tested against the model without its terms.
     others
         More fits, of any kind; or changes to the model before, as a formula such as ". ~ . - x" or as the
         labels of terms to drop. A changed model is fitted to the rows of the one before.
@@ -54,6 +54,7 @@ def lrtest(object: Any, *others: Any) -> AnovaTable:
     fits = _models("lrtest", "logLik", object, others)
     likelihoods = [method_of(fit, "logLik", "lrtest")() for fit in fits]
     check_same_observations("logLik", fits, [one.nobs for one in likelihoods])
+    _check_restricted_likelihoods(fits)
     df, values = np.array([(one.df, one) for one in likelihoods], dtype=float).T
     if not np.isfinite(values).all():
         raise InputError(
@@ -129,7 +130,8 @@ def _models(verb: str, hook: str, first: Any, others: Sequence[Any]) -> list[Any
     if not isinstance(first, Fit):
         raise ArgumentError(f"{verb}() compares fits, not objects of type {type(first).__name__}.")
     fits = [first]
-    for other in others or (". ~ 1",):
+    # Dropping each term, unlike ". ~ 1", keeps offsets and special terms.
+    for other in others or (first.terms.term_labels,):
         fits.append(other if isinstance(other, Fit) else _changed(fits[-1], other, verb))
     return fits
 
@@ -146,6 +148,19 @@ def _changed(fit: Fit, change: object, verb: str) -> Fit:
     is_used = np.zeros(data.design.row_count, bool)
     is_used[data.design.positions] = True
     return fit.refit(replace(specification, subset=is_used))
+
+
+def _check_restricted_likelihoods(fits: Sequence[Any]) -> None:
+    """A fit by REML has the likelihood of its residuals, which differ with the fixed effects."""
+    restricted = [getattr(fit, "_is_reml", False) for fit in fits]
+    if not any(restricted):
+        return
+    columns = {frozenset(map(term_key, fit.coefficient_names)) for fit in fits}
+    if not all(restricted) or len(columns) > 1:
+        raise InputError(
+            "Likelihoods by REML compare only with each other, and under the same fixed effects. Fit the "
+            "models by maximum likelihood, as with REML=False."
+        )
 
 
 def _check_alike(one: Any, two: Any, number: int) -> None:

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from rlike import anova, data, glm, lm, lrtest, rlm, waldtest
+from rlike import anova, data, glm, lm, lmer, lrtest, rlm, waldtest
 from rlike.errors import ArgumentError, InputError
 
 
@@ -17,6 +17,13 @@ def test_a_smaller_model_is_fitted_to_the_rows_of_the_larger(labels):
     assert waldtest(fit, "Solar.R").loc["2", "F"] == pytest.approx(expected.loc["2", "F"])
     ratio = len(complete) * np.log(expected.RSS["1"] / expected.RSS["2"])
     assert lrtest(fit, ". ~ . - Solar.R").loc["2", "Chisq"] == pytest.approx(ratio)
+
+
+def test_restricted_likelihoods_need_the_same_fixed_effects():
+    fit = lmer("Reaction ~ Days + (Days | Subject)", data("sleepstudy"))
+    with pytest.raises(InputError, match="REML"):
+        lrtest(fit)
+    assert lrtest(fit, ". ~ Days + (1 | Subject)").loc["2", "Df"] == -2
 
 
 def test_models_of_one_size_have_no_p_value():

@@ -52,6 +52,7 @@ class AovFit(LinearFit):
     """An lm whose printout, summary and tidy table have a row for each term."""
 
     _default_digits: ClassVar[int] = 7
+    _cluster_type: ClassVar[str] = "HC0"
 
     def _by_term(self, intercept: bool) -> dict[str, tuple[int, float]]:
         """The degrees of freedom and sequential sum of squares of each term, then of the residuals."""

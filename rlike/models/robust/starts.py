@@ -19,7 +19,9 @@ from rlike.models.robust.solver import MEstimate, Problem
 # The biweight constant that gives a breakdown point of one half.
 S_CONSTANT = 1.548
 _SUBSETS, _MOST_SEARCHED_ROWS, _REFINED = 1000, 1000, 5
-_ROUGH_STEPS, _MOST_STEPS = 8, 500
+# Few rows allow up to this many times as many subsets.
+_MOST_TIMES = 5
+_ROUGH_STEPS, _FIRST_SCALE_STEPS, _MOST_STEPS = 8, 30, 500
 
 
 def m_estimate(problem: Problem) -> MEstimate:
@@ -55,16 +57,17 @@ def _candidates(problem: Problem) -> list[Plane]:
     level = np.full((n, int(solution.intercept)), solution.triangle.weight**-0.5)
     x = np.hstack([level, solution.whiten(data.predictors.take(rows).copied())]) * roots[:, None]
     y = problem.residuals(base)[rows] * roots
-    if math.comb(n, rank) <= _SUBSETS:
+    count = _SUBSETS * min(max(_MOST_SEARCHED_ROWS // n, 1), _MOST_TIMES)
+    if math.comb(n, rank) <= count:
         subsets = np.array(list(combinations(range(n), rank)), dtype=np.intp)
     else:
-        subsets = np.array([rng.choice(n, rank, replace=False) for _ in range(_SUBSETS)])
+        subsets = np.array([rng.choice(n, rank, replace=False) for _ in range(count)])
     others = np.empty((0, rank))
     for kept in (_SUBSETS // 10, 4 * _REFINED, _REFINED):
         fits = (np.linalg.pinv(x[subsets]) @ y[subsets][..., None])[..., 0]
         squares = np.square(y - fits @ x.T)
         if problem.estimator.is_mm and not len(others):
-            others = fits[np.argsort(_rough_scales(squares, rank))[:_REFINED]]
+            others = _least_scales(x, y, fits[np.argsort(_rough_scales(squares, rank))[:kept]])
         subsets = np.argpartition(squares, (n + rank - 1) // 2, axis=1)[:, : (n + rank + 1) // 2]
         best = np.argsort(np.take_along_axis(squares, subsets, axis=1).sum(axis=1))[:kept]
         fits, subsets = fits[best], subsets[best]
@@ -76,12 +79,26 @@ def _candidates(problem: Problem) -> list[Plane]:
     return planes
 
 
+def _least_scales(x: Floats, y: Floats, fits: Floats) -> Floats:
+    """The best few of these fits by their M scale, after some reweighted steps from each."""
+    for _ in range(_ROUGH_STEPS):
+        residuals = y - fits @ x.T
+        scales = _rough_scales(np.square(residuals), x.shape[1])
+        weighted = x.T * psi_bisquare(residuals / np.sqrt(scales)[:, None], S_CONSTANT)[:, None]
+        fits = (
+            fits + (np.linalg.pinv(weighted @ x, hermitian=True) @ (weighted @ residuals[..., None]))[..., 0]
+        )
+    return fits[np.argsort(scales)[:_REFINED]]
+
+
 def _rough_scales(squares: Floats, rank: int) -> Floats:
-    """The squared M scale of each row of squared residuals, well enough to rank them."""
+    """The squared M scale of each row of squared residuals, by Newton's steps of at most 1 in its log."""
     scales = np.median(squares, axis=1, keepdims=True) + np.finfo(float).tiny
     for _ in range(_ROUGH_STEPS):
         rest = 1 - np.minimum(squares, limit := scales * S_CONSTANT**2) / limit
-        scales *= (1 - rest * rest * rest).sum(axis=1, keepdims=True) / ((squares.shape[1] - rank) / 2)
+        excess = (1 - rest * rest * rest).sum(axis=1, keepdims=True) - (squares.shape[1] - rank) / 2
+        slope = 3 * (rest * rest * (1 - rest)).sum(axis=1, keepdims=True)
+        scales *= np.exp(excess / np.maximum(slope, np.abs(excess) + np.finfo(float).tiny))
         scales += np.finfo(float).tiny
     return np.asarray(scales[:, 0])
 
@@ -94,11 +111,14 @@ def _s_estimate(problem: Problem) -> tuple[Plane, float]:
 def _refined(problem: Problem, plane: Plane) -> tuple[Plane, float]:
     residuals = problem.residuals(plane)
     scale, half = problem.mad(residuals), (problem.count - problem.least_squares.rank) / 2
-    for _ in range(_MOST_STEPS):
+    for count in range(_MOST_STEPS):
         if not scale:
             break
-        weights: Floats = psi_bisquare(problem.standardized(residuals) / scale, S_CONSTANT)
-        scale, before = scale * math.sqrt(problem.total(1 - weights * np.sqrt(weights)) / half), scale
+        before = scale
+        # Only at the residuals' own scale is a step sure to lower it, so the first step waits for that.
+        for _ in range(1 if count else _FIRST_SCALE_STEPS):
+            weights: Floats = psi_bisquare(problem.standardized(residuals) / scale, S_CONSTANT)
+            scale *= math.sqrt(problem.total(1 - weights * np.sqrt(weights)) / half)
         step = problem.regression(residuals, problem.weighted(weights))
         plane = plane.plus(Plane.of(step), 1)
         residuals = problem.residuals(plane)

@@ -107,7 +107,7 @@ class SubsetsFit(Tunable):
         -------
         A report with R's parts, such as `which`, `rss`, `cp` and `bic`.
         """
-        scores = self._scores(df)
+        scores = self._criteria(df)
         rows = np.arange(len(scores.rss)) if all_best else np.unique(scores.sizes, return_index=True)[1]
         return SubsetsSummary(self, rows, scores, bool(matrix), bool(matrix_logical))
 
@@ -124,7 +124,7 @@ class SubsetsFit(Tunable):
         -------
         A DataFrame with a row for each model.
         """
-        scores = self._scores()
+        scores = self._criteria()
         fits = [self._model(id + 1) for id in range(len(scores.rss))]
         rows = criteria_table(scores, self.model_data, fits, convention)
         return rows.assign(bic=scores.relative_bic()) if convention == "R" else rows
@@ -222,7 +222,7 @@ class SubsetsFit(Tunable):
 
     def glance(self) -> pd.DataFrame:
         """One row about the search, with the id of the model that each criterion chooses."""
-        scores = self._scores()
+        scores = self._criteria()
         losses = {"adj.r.squared": -scores.adjr2(), "BIC": scores.relative_bic(), "mallows_cp": scores.cp()}
         ids = {
             f"id.{name}": np.nan if np.isnan(loss).all() else np.nanargmin(loss) + 1
@@ -285,7 +285,7 @@ class SubsetsFit(Tunable):
             raise InputError(f"The largest subset has size {self.outcome.sizes.max()}, not {sizes.max():g}.")
         return self.outcome.best_coefficients(sizes)
 
-    def _scores(self, df: int | None = None) -> Scores:
+    def _criteria(self, df: int | None = None) -> Scores:
         outcome, full = self.outcome, self.outcome.problem.full
         n, variance = self.nobs(), error_variance(full)
         if df is not None:

@@ -6,7 +6,18 @@ import pytest
 from hypothesis import given, settings, strategies as st
 from numpy.testing import assert_allclose
 
-from rlike import cross_validate, predict, psi_bisquare, psi_hampel, psi_huber, rlm, summary, update, vcovHC
+from rlike import (
+    cross_validate,
+    data,
+    predict,
+    psi_bisquare,
+    psi_hampel,
+    psi_huber,
+    rlm,
+    summary,
+    update,
+    vcovHC,
+)
 from rlike.errors import ArgumentError, InputError, RlikeWarning
 
 
@@ -67,6 +78,11 @@ def test_a_resistant_start_survives_outliers_among_the_predictors(options):
     d.loc[:49, ["x", "y"]] += [12, -30]
     assert rlm("y ~ x + z", d).coefficients["x"] < 0
     assert rlm("y ~ x + z", d, **options).coefficients["x"] == pytest.approx(2, abs=0.3)
+
+
+def test_mm_finds_the_lesser_of_two_nearby_scales():
+    # MASS's random search ends at 1.912 or at 1.983.
+    assert rlm("stack.loss ~ .", data("stackloss"), method="MM").s == pytest.approx(1.912, abs=1e-3)
 
 
 def test_an_exact_fit_to_most_rows_is_found_and_reported():

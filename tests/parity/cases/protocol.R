@@ -161,6 +161,7 @@ psi.bisquare(c(-9, -3, 0, 3), deriv = 1)
 fit <- rlm(mpg ~ wt + hp, data = mtcars, acc = 1e-12, maxit = 500)
 predict(fit, mtcars[1:3, ], interval = "confidence")
 predict(fit, mtcars[1:3, ], se.fit = TRUE)$se.fit
+print(Anova(fit))
 c(sigma(fit), deviance(fit), BIC(fit))
 head(estfun(fit))
 bread(fit)
@@ -169,6 +170,8 @@ vcovCL(fit, cluster = ~ carb)
 sandwich(rlm(time ~ dist + climb, data = hills, psi = psi.bisquare, acc = 1e-12, maxit = 500))
 
 ## rlm: MM estimates tol=5e-3
+# R's search is random, and one run in five ends at a larger scale on these data.
+r_only(set.seed(1))
 coef(summary(rlm(stack.loss ~ ., data = stackloss, method = "MM")))[, 1:2]
 coef(rlm(time ~ dist + climb, data = hills, method = "MM"))
 rlm(prestige ~ income + education, data = Prestige, method = "MM")$s
@@ -180,6 +183,8 @@ print(waldtest(fit, c("hp", "qsec"), "wt", test = "Chisq", vcov = sandwich))
 counts <- glm(Days ~ Sex + Lrn, family = poisson, data = quine)
 print(waldtest(counts))
 print(lrtest(counts, "Sex", . ~ . + Eth + Age))
+# R: drops the offset too.
+same(lrtest(lm(mpg ~ wt + offset(qsec), data = mtcars))$Chisq[2], lrtest(lm(mpg ~ wt + offset(qsec), data = mtcars), . ~ . - wt)$Chisq[2])
 fails(lrtest(glm(Days ~ Sex, family = quasipoisson, data = quine)), c("likelihood"))
 # R: a p-value below 2e-16, on zero degrees of freedom.
 fails(waldtest(fit, fit), c("same"))
