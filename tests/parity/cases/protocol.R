@@ -172,7 +172,7 @@ sandwich(rlm(time ~ dist + climb, data = hills, psi = psi.bisquare, acc = 1e-12,
 ## rlm: MM estimates tol=5e-3
 # R's search is random, and one run in five ends at a larger scale on these data.
 r_only(set.seed(1))
-coef(summary(rlm(stack.loss ~ ., data = stackloss, method = "MM")))[, 1:2]
+same(coef(summary(rlm(stack.loss ~ ., data = stackloss, method = "MM")))[, 1:2], coef(summary(rlm(stack.loss ~ ., data = stackloss, method = "MM", lqs.control = list(nsamp = "exact"))))[, 1:2])
 coef(rlm(time ~ dist + climb, data = hills, method = "MM"))
 rlm(prestige ~ income + education, data = Prestige, method = "MM")$s
 
