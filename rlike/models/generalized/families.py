@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from rlike.arguments import match_option, number, public
+from rlike.arguments import Setting, match_option, number, public
 from rlike.arrays import Floats
 from rlike.errors import ArgumentError, InputError, listing, suggestion
 from rlike.models.generalized import exponential_families as laws
@@ -40,7 +40,7 @@ FamilyLike: TypeAlias = "Family | Callable[[], Family] | str"
 
 
 @dataclass(frozen=True)
-class Family(Report):
+class Family(Report, Setting):
     """The names of a distribution and of a link, with R's functions of them.
 
     `theta` is the shape of a negative binomial, and None for the other families.
