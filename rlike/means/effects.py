@@ -25,7 +25,7 @@ from rlike.means.terms import MOST_DISTINCT, focal_values, split_term
 from rlike.means.variables import Variable, column_of, names_read, population_of, variables_of
 from rlike.plots.canvas import Target
 from rlike.reports.base import Section
-from rlike.rtext import Table, display_width, format_strings
+from rlike.rtext import Table, display_width, format_strings, frame_table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -101,18 +101,24 @@ class AdjustedPredictions(DottedFrame):
     _default_digits: ClassVar[int] = 2
     _effect: _Effect
 
-    def _current(self) -> tuple[Cells, Floats, Floats, Floats]:
-        """The cells of the rows that the table now has, and its numbers."""
-        rows = self.index.to_numpy()
-        if rows.dtype.kind != "i" or not set(_NUMBER_COLUMNS) <= set(self.columns):
-            raise InputError(
-                "These predictions have lost their row numbers or their columns. Make them again."
-            )
+    def _current(self) -> tuple[Cells, Floats, Floats, Floats] | None:
+        """The cells of the rows that the table now has, and its numbers; None if its labels were changed."""
+        effect, rows = self._effect, self.index.to_numpy()
+        made = _label_columns(effect)
+        is_intact = rows.dtype.kind == "i" and {*made, *_NUMBER_COLUMNS} <= set(self.columns)
+        is_intact = is_intact and bool(np.isin(rows, np.arange(effect.grid.cells.count)).all())
+        if not is_intact or any(
+            (np.asarray(self[k]) != np.asarray(one)[rows]).any() for k, one in made.items()
+        ):
+            return None
         predicted, lower, upper = (self[name].to_numpy(float) for name in _NUMBER_COLUMNS)
-        return self._effect.grid.cells.take(rows), predicted, lower, upper
+        return effect.grid.cells.take(rows), predicted, lower, upper
 
     def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
-        effect, (cells, predicted, lower, upper) = self._effect, self._current()
+        if (current := self._current()) is None or self.empty:
+            yield frame_table(self)
+            return
+        effect, (cells, predicted, lower, upper) = self._effect, current
         (x, *others), is_cut = effect.focal, False
         yield "# Predicted {} of {}\n".format(*effect.subject)
         names = [name for name in (*others, *effect.outcomes) if cells.size(name) > 1]
@@ -182,7 +188,11 @@ class AdjustedPredictions(DottedFrame):
         -------
         The Figure.
         """
-        effect, (cells, predicted, lower, upper) = self._effect, self._current()
+        if (current := self._current()) is None:
+            raise InputError(
+                "The labels of these predictions were changed, so they cannot be drawn. Make them again."
+            )
+        effect, (cells, predicted, lower, upper) = self._effect, current
         x, *others = effect.focal
         coloured = [] if facets else others[:1] or list(effect.outcomes)
         panels = [name for name in (*others, *effect.outcomes) if name not in coloured]
@@ -346,25 +356,30 @@ def _held(
     return held
 
 
+def _label_columns(effect: _Effect) -> dict[str, Any]:
+    cells, (x, *others) = effect.grid.cells, effect.focal
+    columns = {"x": cells.column(x), "group": as_pandas(Factor(np.zeros(cells.count, np.intp), ("1",)))}
+    named = (
+        *zip(_GROUP_COLUMNS, others, strict=False),
+        *(("response.level", one) for one in effect.outcomes),
+    )
+    for heading, name in named:
+        columns[heading] = as_pandas(Factor(cells.codes[name], tuple(level_labels(cells.levels[name]))))
+    return columns
+
+
 def _table(effect: _Effect) -> AdjustedPredictions:
-    grid, (x, *others) = effect.grid, effect.focal
+    grid, labels = effect.grid, _label_columns(effect)
     values = grid.functions.evaluated.values
     errors, lower, upper = band(effect.model, grid, effect.level, effect.interval)
+    predicted = grid.scale(values)[0] if grid.scale else values.copy()
     columns = {
-        "x": grid.cells.column(x),
-        "predicted": grid.scale(values)[0] if grid.scale else values.copy(),
+        "x": labels.pop("x"),
+        "predicted": predicted,
         "std.error": errors.copy(),
         "conf.low": lower,
         "conf.high": upper,
-        "group": as_pandas(Factor(np.zeros(len(values), np.intp), ("1",))),
-    }
-    for heading, name in (
-        *zip(_GROUP_COLUMNS, others, strict=False),
-        *(("response.level", o) for o in effect.outcomes),
-    ):
-        columns[heading] = as_pandas(
-            Factor(grid.cells.codes[name], tuple(level_labels(grid.cells.levels[name])))
-        )
+    } | labels
     table = AdjustedPredictions(frame_of(list(columns.values()), pd.RangeIndex(len(values)), list(columns)))
     table._effect = effect
     return table

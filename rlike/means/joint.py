@@ -54,9 +54,11 @@ class _Hypothesis:
         if not count:
             return 0, np.nan, np.nan
         rows = self.functions.rows[:, estimates.estimable]
+        # As in R, the least of the degrees of freedom of the orthonormalized rows.
+        df = min(estimates.df_of(row[None]) for row in np.linalg.qr(rows.T)[0].T)
         return (
             count,
-            estimates.df_of(rows),
+            df,
             wald_statistic(estimates, rows, -self.functions.constants) / count,
         )
 

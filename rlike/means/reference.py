@@ -145,6 +145,11 @@ class Model:
         )
         return first, second
 
+    def spread(self, name: str) -> float:
+        """A variable's standard deviation, or one for a constant."""
+        found = moments(population_of(self.data, name))
+        return math.sqrt(found.squares / found.count) or 1.0
+
     def extent(self, name: str) -> Extent:
         return population_of(self.data, name).reduce(Extent.of, Extent.merge)
 
@@ -236,9 +241,8 @@ class Reference:
         variable = self.variables[name]
         if variable.is_factor or variable.is_binned or not isinstance(variable.mean, Numeric):
             raise InputError(f"'{name}' is a factor in this model, so it has no slope. See emmeans().")
-        x, population = array_of(cells.levels[name]), population_of(self.model.data, name)
-        spread = moments(population)
-        steps = np.full(len(x), _STEP * (math.sqrt(spread.squares / spread.count) or 1.0))
+        x = array_of(cells.levels[name])
+        steps = np.full(len(x), _STEP * self.model.spread(name))
         if self.model.extent(name).low >= 0:
             # A logarithm or a root bends ever faster towards zero.
             steps = np.where(x > 0, np.minimum(steps, _STEP * x), steps)
@@ -426,11 +430,12 @@ def _levels(model: Model, variable: Variable, options: GridOptions, spread: bool
 
 
 def _around(model: Model, variable: Variable) -> Floats:
-    """The mean less and plus one, as in R, unless that leaves the range of a positive variable."""
+    """The mean less and plus one, as in R, unless that is out of scale or crosses zero."""
     assert variable.mean is not None
-    mean = float(variable.mean.values[0])
-    is_positive = 0 < mean <= 1 and model.extent(variable.name).low >= 0
-    reach = mean / 2 if is_positive else 1.0
+    mean, spread = float(variable.mean.values[0]), model.spread(variable.name)
+    reach = float(np.clip(1, spread / 1e4, spread * 1e3))
+    if 0 < mean <= reach and model.extent(variable.name).low >= 0:
+        reach = mean / 2
     return np.array([mean - reach, mean + reach])
 
 

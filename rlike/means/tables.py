@@ -113,18 +113,17 @@ class MeansTable(DottedFrame):
                 na = "nonEst" if at == estimate else "NA"
                 cells.append(_numbers(name, column.to_numpy(float), digits, is_automatic, na))
         by = [names.index(name) for name in self.by if name in names]
-        groups = self._groups(by)
-        for rows in groups:
+        shown = [
+            [name, *own] if column.dtype.kind in "fiub" else format_strings([name, *own])
+            for at, (name, own, column) in enumerate(zip(names, cells, columns, strict=True))
+            if at not in by
+        ]
+        for rows in self._groups(by):
             if by:
                 yield ", ".join(f"{names[at]} = {cells[at][rows[0]]}" for at in by) + ":"
-            shown = [[names[at], *(cells[at][row] for row in rows)] for at in range(len(names))]
-            for at, column in enumerate(columns):
-                if column.dtype.kind not in "fiub":
-                    shown[at] = format_strings([names[at], *cells[at]])
-                    shown[at] = [shown[at][0], *(shown[at][row + 1] for row in rows)]
-            shown = [column for at, column in enumerate(shown) if at not in by]
-            yield from (Table([one[1:] for one in shown], [""] * len(rows), [one[0] for one in shown]), "")
-        yield from (note if note.endswith(("\n", ",", "using")) else f"{note} " for note in self.notes)
+            block = [[column[row + 1] for row in rows] for column in shown]
+            yield from (Table(block, [""] * len(rows), [column[0] for column in shown]), "")
+        yield from (note if note.endswith((",", "using")) else f"{note} " for note in self.notes)
 
     def _groups(self, by: Sequence[int]) -> list[list[int]]:
         """The rows of each block, in the order in which the blocks first appear."""

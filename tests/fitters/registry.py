@@ -1,5 +1,6 @@
 """The models that the contract tests run over: the FITTERS of every other file in this folder."""
 
+import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from importlib import import_module
@@ -33,6 +34,14 @@ class Fitter:
 
     def predict(self, fit, newdata):
         return rlike.predict(fit, newdata, **self.point)
+
+    def predict_on_grid(self, fit, grid):
+        """What marginal means average: the linear predictor without random effects.
+
+        A model with several outcomes returns a column for each, in the default `mode` of `emmeans`.
+        """
+        fixed = {"re_form": "~0"} if "re_form" in inspect.signature(fit.predict).parameters else {}
+        return rlike.predict(fit, grid, **fixed)
 
     def report(self, fit):
         return rlike.summary(fit) if hasattr(fit, "summary") else fit
