@@ -138,6 +138,7 @@ summary(emmeans(lm(strength ~ machine + diameter + radius, data = d), "machine")
 
 ## hard: the grid comes from the fit, and transformations keep their constants
 d <- mtcars
+python("d = d.copy()")
 fit <- lm(mpg ~ factor(cyl) + log(hp), data = d)
 python("d['hp'] *= 2")
 # R: reads the data again, so that a later change of hp moves every mean.
