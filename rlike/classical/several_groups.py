@@ -76,7 +76,7 @@ def _groups(call: Call, given: dict[str, Any], ordinal: bool = False) -> tuple[G
     return Groups.of(np.concatenate(parts), "x", {"x": labels}), call.text("x") or "x"
 
 
-def _moments(groups: Groups) -> tuple[Floats, Floats, Floats]:
+def group_moments(groups: Groups) -> tuple[Floats, Floats, Floats]:
     """Each group's size, its mean less a common constant, and its sum of squares about that mean."""
     y, sizes = samples.observed(groups.y, groups.response_name, 0), groups.sizes()
     # Measured from a member of the group, so that a constant group has no spread at all.
@@ -100,7 +100,7 @@ def _require_variances(groups: Groups, sizes: Floats, squares: Floats | None = N
 
 def _f_ratio(groups: Groups, what: str) -> tuple[float, float, float]:
     """The F statistic of a one-way analysis of variance, and its degrees of freedom."""
-    sizes, means, squares = _moments(groups)
+    sizes, means, squares = group_moments(groups)
     between, top, bottom = (
         sizes @ (means - sizes @ means / sizes.sum()) ** 2,
         len(sizes) - 1,
@@ -174,7 +174,7 @@ def bartlett_test(
     """
     given = dict(locals())
     groups, name = _groups(record_call(bartlett_test, given), given)
-    sizes, _, squares = _moments(groups)
+    sizes, _, squares = group_moments(groups)
     _require_variances(groups, sizes)
     if not squares.any():
         _require_variances(groups, sizes, squares)
@@ -220,7 +220,7 @@ def oneway_test(
     if var_equal:
         f, top, bottom = _f_ratio(groups, f"'{groups.response_name}' does not vary")
     else:
-        sizes, means, squares = _moments(groups)
+        sizes, means, squares = group_moments(groups)
         _require_variances(groups, sizes)
         _require_variances(groups, sizes, squares)
         weights, top = sizes * (sizes - 1) / squares, len(sizes) - 1.0

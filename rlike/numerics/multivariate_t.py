@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from rlike.arrays import Floats
-from rlike.errors import InputError
+from rlike.errors import InputError, LimitError
 
 MOST_STATISTICS = 1000
 _ANGLES = 2048
@@ -39,11 +39,7 @@ class LargestT:
     @staticmethod
     def of(covariance: Floats, two_sided: bool = True) -> "LargestT":
         """From the statistics' correlation or covariance, which may be singular."""
-        if len(covariance) > MOST_STATISTICS:
-            raise InputError(
-                f"The multivariate t adjustment takes at most {MOST_STATISTICS:,} comparisons, not"
-                f' {len(covariance):,}. Use another, such as "holm" or "bonferroni".'
-            )
+        check_count(len(covariance))
         rows = _distinct_unit_rows(covariance, two_sided)
         rank = rows.shape[1]
         if rank == 1:
@@ -79,6 +75,15 @@ class LargestT:
         else:
             beyond = special.fdtrc(self.rank, df, squares / self.rank)
         return float(np.minimum(np.where(self.cosines > 0, beyond, 1 - beyond) @ self.weights, 1))
+
+
+def check_count(count: int) -> None:
+    """Refuses too many statistics. Call it before making a covariance that may be large."""
+    if count > MOST_STATISTICS:
+        raise LimitError(
+            f"The multivariate t adjustment takes at most {MOST_STATISTICS:,} comparisons, not {count:,}. "
+            'Use another, such as "holm" or "bonferroni".'
+        )
 
 
 def _distinct_unit_rows(covariance: Floats, two_sided: bool) -> Floats:

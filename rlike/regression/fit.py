@@ -21,7 +21,7 @@ from rlike.fits.scores import LinearScores
 from rlike.inference.estimated import Estimated
 from rlike.numerics.least_squares import LeastSquares
 from rlike.numerics.nested import Score, scores_without
-from rlike.regression import aliases, influence, residual_tests, tukey
+from rlike.regression import aliases, influence, residual_tests, simulation, tukey
 from rlike.regression.deletion import deletion
 from rlike.regression.marginal_tests import marginal_table
 from rlike.resampling.tunable import Tunable
@@ -77,6 +77,7 @@ class Regression(Estimated):
     outlierTest = influence.outlierTest
     ncvTest = residual_tests.ncvTest
     alias = aliases.alias
+    simulate = simulation.simulate
     TukeyHSD = tukey.TukeyHSD
     cross_validate = Tunable.cross_validate
     bootstrap = Tunable.bootstrap

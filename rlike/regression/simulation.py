@@ -1,0 +1,100 @@
+"""New responses drawn from a fitted lm or glm, on R's random stream."""
+
+from typing import TYPE_CHECKING, Any, cast
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from rlike.arguments import public, whole_number
+from rlike.arrays import Floats, frame_of
+from rlike.base.draws import rbinom, rnorm, runif
+from rlike.base.variates import rgamma, rpois
+from rlike.design.sources import needs_all_rows
+from rlike.errors import InputError, LimitError, warn
+from rlike.expressions.values import Factor
+from rlike.fits.rules import padded
+from rlike.numerics.random.seeding import seeded
+from rlike.row_results import RowTable, row_frame
+
+if TYPE_CHECKING:
+    from rlike.regression.fit import Regression
+
+MOST_DRAWS = 500_000_000
+
+
+@public
+def simulate(object: "Regression", nsim: int = 1, seed: float | None = None) -> RowTable:
+    """`nsim` columns of new responses. A `seed` serves this call alone."""
+    data, nsim = object.model_data, whole_number(nsim, "nsim")
+    if data.is_partitioned:
+        needs_all_rows("simulate()")
+    if nsim * data.n > MOST_DRAWS:
+        raise LimitError(f"'nsim' asks for {nsim * data.n:,} draws, and the limit is {MOST_DRAWS:,}.")
+    family = getattr(object, "family", None)
+    law, names = family.family if family else "gaussian", [f"sim_{at}" for at in range(1, nsim + 1)]
+    weights: Any = np.asarray(cast(Any, object).prior_weights) if family else data.weights
+    with seeded(seed):
+        values = _draws(object, law, nsim * data.n, weights).reshape(nsim, data.n).T
+    if law == "binomial" and isinstance(data.response, Factor):
+        if (weights != 1).any():
+            raise InputError(
+                "A factor response with weights cannot be simulated. Fit cbind(successes, failures)."
+            )
+        codes, rows = padded(data, data.predictors, values)
+        kind = pd.CategoricalDtype(list(data.response.levels))
+        columns = [
+            pd.Categorical.from_codes(one, dtype=kind) for one in np.nan_to_num(codes.T, nan=-1).astype(int)
+        ]
+        return row_frame(frame_of(columns, rows, names), rows)
+    if law == "binomial" and len(data.response_names) == 2:
+        values = np.stack([values, weights[:, None] - values], axis=2).reshape(data.n, -1)
+        names = [f"{name}.{part or at}" for name in names for at, part in enumerate(data.response_names, 1)]
+    elif law == "binomial":
+        values = values / np.where(weights > 0, weights, np.nan)[:, None]
+    return object.per_row_table(values, names)
+
+
+def _draws(fit: Any, law: str, count: int, weights: Any) -> Any:
+    """For the binomial, counts of successes."""
+    mu = fit.inverse_link(fit.linear_predictor)
+    if law == "binomial":
+        if (np.abs(weights - np.rint(weights)) > 1e-7).any():
+            raise InputError("A binomial fit can be simulated only if its 'weights' are numbers of trials.")
+        return rbinom(count, np.rint(weights), mu)
+    if law == "poisson" or law.startswith("Negative Binomial"):
+        if (weights != 1).any():
+            warn("The simulated counts take no account of the fit's weights.")
+        if (theta := fit.family.theta) is not None and theta < np.inf:
+            mu = (mu * rgamma(count, theta).reshape(-1, len(mu)) / theta).ravel()
+        return rpois(count, mu)
+    if law not in ("gaussian", "Gamma", "inverse.gaussian"):
+        raise InputError(f"The family '{law}' has no distribution to simulate from.")
+    if not fit.df_residual:
+        raise InputError("simulate() needs more rows than coefficients, to estimate the dispersion.")
+    # A row of weight zero has an infinite variance.
+    known = np.ones(len(mu)) if weights is None else np.where(weights > 0, weights, np.nan)
+    if law == "Gamma":
+        shapes = _gamma_shape(known[weights > 0], fit.total_deviance) * np.nan_to_num(known, nan=1)
+        return rgamma(count, shapes, shapes / mu).reshape(-1, len(mu)) * (known / known)
+    # R also draws for the rows that na.exclude brings back.
+    is_used = ~np.isnan(padded(fit.model_data, fit.model_data.predictors, mu)[0])
+    z = rnorm(count // len(mu) * len(is_used)).reshape(-1, len(is_used))
+    z = z if is_used.all() else z[:, is_used]
+    if law == "gaussian":
+        return mu + z * np.sqrt(fit.total_deviance / fit.df_residual / known)
+    # Michael, Schucany and Haas (1976) choose between the two roots of a chi-squared draw.
+    half = z * z * (mu * fit.dispersion / known / 2)
+    ratio = 1 + half + np.sqrt(half * (half + 2))
+    return mu * np.where(runif(count).reshape(z.shape) * (1 + ratio) <= ratio, 1 / ratio, ratio)
+
+
+def _gamma_shape(weights: Floats, deviance: float) -> float:
+    """The maximum-likelihood shape, by Newton's method in its reciprocal."""
+    values, counts = np.unique(weights, return_counts=True)
+    dispersion = deviance / len(weights)
+    for _ in range(8):
+        shapes = values / dispersion
+        score = counts @ (values * (np.log(shapes) - special.digamma(shapes))) - deviance / 2
+        dispersion -= float(score / (counts @ (shapes * (shapes * special.polygamma(1, shapes) - 1))))
+    return 1 / dispersion
