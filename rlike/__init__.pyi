@@ -111,8 +111,13 @@ from .classical.contingency import (
 from .classical.correlation import cor_test as cor_test
 from .classical.kolmogorov_smirnov import ks_test as ks_test
 from .classical.location_scale import shapiro_test as shapiro_test, t_test as t_test, var_test as var_test
+from .classical.pairwise import (
+    pairwise_t_test as pairwise_t_test,
+    pairwise_wilcox_test as pairwise_wilcox_test,
+)
 from .classical.power import power_t_test as power_t_test
 from .classical.proportions import binom_test as binom_test, prop_test as prop_test
+from .classical.roc import auc as auc, ci_auc as ci_auc, coords as coords, roc as roc
 from .classical.several_groups import (
     bartlett_test as bartlett_test,
     friedman_test as friedman_test,
@@ -162,6 +167,7 @@ from .generics.formulas import (
 from .generics.means import cld as cld, contrast as contrast, regrid as regrid, test as test
 from .generics.page import report as report
 from .generics.plot import plot as plot
+from .generics.qq_plot import qqPlot as qqPlot
 from .generics.results import (
     coef as coef,
     coefficients as coefficients,
@@ -180,15 +186,20 @@ from .generics.results import (
     vcov as vcov,
     weights as weights,
 )
+from .generics.simulating import simulate as simulate
 from .generics.tidying import augment as augment, glance as glance, tidy as tidy
 from .inference.autocorrelated import NeweyWest as NeweyWest, vcovHAC as vcovHAC
 from .inference.clustered import vcovCL as vcovCL
 from .inference.coefficient_tests import coefci as coefci, coeftest as coeftest
 from .inference.collinearity import vif as vif
+from .inference.delta_method import deltaMethod as deltaMethod
+from .inference.glht import glht as glht
+from .inference.level_contrasts import mcp as mcp
 from .inference.modelsummary import modelsummary as modelsummary
 from .inference.multiplicity import p_adjust as p_adjust
 from .inference.nested_tests import lrtest as lrtest, waldtest as waldtest
 from .inference.sandwich import bread as bread, estfun as estfun, sandwich as sandwich, vcovHC as vcovHC
+from .inference.simultaneous import adjusted as adjusted
 from .inference.stargazer import stargazer as stargazer
 from .means.effects import ggpredict as ggpredict
 from .means.entry import (
@@ -253,6 +264,11 @@ from .models.linear.assumptions import (
 )
 from .models.linear.entry import lm as lm
 from .models.linear.manova import manova as manova
+from .models.linear.power_transform import (
+    bcPower as bcPower,
+    powerTransform as powerTransform,
+    yjPower as yjPower,
+)
 from .models.mixed.control import lmerControl as lmerControl
 from .models.mixed.entry import lmer as lmer
 from .models.mixed.verbs import (
@@ -293,6 +309,11 @@ from .plots.quantiles import qqline as qqline, qqnorm as qqnorm
 from .plots.xy import abline as abline, lines as lines, lowess as lowess, points as points
 from .regression.aliases import alias as alias
 from .regression.band_plots import plot_bands as plot_bands
+from .regression.check_plots import (
+    crPlots as crPlots,
+    influencePlot as influencePlot,
+    residualPlots as residualPlots,
+)
 from .regression.effect_plots import avPlot as avPlot, avPlots as avPlots, termplot as termplot
 from .regression.influence import (
     cooks_distance as cooks_distance,
@@ -309,6 +330,8 @@ from .regression.influence import (
     rstudent as rstudent,
 )
 from .regression.residual_tests import ncvTest as ncvTest
+from .regression.serial_correlation import durbinWatsonTest as durbinWatsonTest
+from .regression.studentized import stdres as stdres, studres as studres
 from .regression.tukey import TukeyHSD as TukeyHSD
 from .reports.kable import kable as kable
 from .resampling.boot import boot as boot
@@ -316,4 +339,8 @@ from .resampling.boot_ci import boot_ci as boot_ci
 from .resampling.compare import compare as compare
 from .resampling.tunable import bootstrap as bootstrap, cross_validate as cross_validate
 from .saving.entry import readRDS as readRDS, saveRDS as saveRDS
+from .stepwise.averaging import model_avg as model_avg
+from .stepwise.dredge import dredge as dredge
 from .stepwise.entry import step as step, stepAIC as stepAIC
+from .stepwise.model_sets import AICc as AICc
+from .stepwise.selection_table import get_models as get_models, model_sel as model_sel
