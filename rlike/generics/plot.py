@@ -68,6 +68,6 @@ def plot(x: object, *args: Any, **options: Any) -> "Figure":
     if hasattr(x, "columns"):
         x = as_source(x, "x").to_pandas()
     if isinstance(x, pd.DataFrame) and x.shape[1] > 2:
-        figure = pairs(x, *args, **options)
-        return figure
+        matrix: Figure = pairs(x, *args, **options)
+        return matrix
     return xy.plot(x, *args, **options)

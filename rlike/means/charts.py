@@ -57,6 +57,7 @@ class Chart:
     caption: Sequence[str] = field(default_factory=tuple)
     points: Points | None = None
     names_bands: bool = False
+    arrows: Band | None = None
 
 
 def _names(cells: Cells, names: Sequence[str], with_variable: bool = False) -> list[str]:
@@ -203,6 +204,16 @@ def _captioned(
     return figure
 
 
+def _draw_arrows(axes: "Axes", centres: Floats, ends: tuple[Floats, Floats], horizontal: bool) -> None:
+    style = {"arrowstyle": "->", "color": _COLOURS[1], "linewidth": 1.4, "shrinkA": 0, "shrinkB": 0}
+    turn = 1 if horizontal else -1
+    for side in ends:
+        for place in np.flatnonzero(np.isfinite(side) & ~np.isclose(side, centres, rtol=1e-9, atol=0)):
+            tip, base = ((float(one[place]), float(place))[::turn] for one in (side, centres))
+            axes.annotate("", (tip[0], tip[1]), (base[0], base[1]), arrowprops=style)
+            axes.update_datalim([tip])
+
+
 def draw_bars(chart: Chart, null: float | None, horizontal: bool, texts: Texts, ax: Target) -> "Figure":
     """An estimate and its interval for each level of `x`, in a panel for each facet."""
     members, facets = chart.cells.families(chart.facets)
@@ -211,12 +222,17 @@ def draw_bars(chart: Chart, null: float | None, horizontal: bool, texts: Texts, 
     columns = -(-len(members) // 6) if horizontal else None
     figure, grid = panels(ax, len(members), columns, size)
     labels, along = _names(chart.cells, chart.x), "x" if horizontal else "y"
+    thickness: dict[str, Any] = {"linewidth": 8, "alpha": 0.25} if chart.arrows else {"linewidth": 2}
     for axes, rows, title in zip(grid, members, _names(facets, chart.facets, True), strict=True):
         places = np.arange(len(rows))
         level_ticks(axes.yaxis if horizontal else axes.xaxis, [labels[row] for row in rows])
         for band in chart.bands:
             bars = axes.hlines if horizontal else axes.vlines
-            bars(places, band.lower[rows], band.upper[rows], color=_COLOURS[0], linewidth=2)
+            bars(places, band.lower[rows], band.upper[rows], color=_COLOURS[0], **thickness)
+        if chart.arrows:
+            _draw_arrows(
+                axes, chart.y[rows], (chart.arrows.lower[rows], chart.arrows.upper[rows]), horizontal
+            )
         axes.plot(*(chart.y[rows], places)[:: 1 if horizontal else -1], "o", color=_COLOURS[0], markersize=6)
         if null is not None:
             (axes.axvline if horizontal else axes.axhline)(null, color=marks.INK, linewidth=1, linestyle="--")

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from rlike.arguments import confidence_level, match_option, no_such_part, numbers_in, public
 from rlike.arrays import Floats, frame_of, table
 from rlike.errors import InputError, listing
+from rlike.means.arrows import comparison_arrows
 from rlike.means.cells import as_names, check_names
 from rlike.means.charts import Band, Chart, draw_bars
 from rlike.means.contrasts import Contrasted, check_family_options, contrasted, interaction_contrasts
@@ -376,6 +377,8 @@ class EmmGrid(Report):
         self,
         *,
         CIs: bool = True,
+        comparisons: bool = False,
+        alpha: float = 0.05,
         horizontal: bool = True,
         main: str | None = None,
         xlab: str | None = None,
@@ -389,8 +392,10 @@ class EmmGrid(Report):
         ----------
         CIs
             Whether to draw the intervals.
+        comparisons, alpha
+            Whether to add arrows, which overlap unless two means differ at the significance level `alpha`.
         horizontal
-            Whether they lie along the x axis.
+            Whether the intervals lie along the x axis.
         main, xlab, ylab, ax
             As in `plot`.
         options
@@ -403,6 +408,10 @@ class EmmGrid(Report):
         grid = self._grid.set("plot", options).labelled_as_shown()
         null = None if grid.compared is None else 1.0 if grid.shown_scale else 0.0
         chart = replace(chart_of(grid, grid.primary, CIs), facets=grid.settings.by)
+        if comparisons:
+            arrows = Band("", *comparison_arrows(grid, confidence_level(alpha, "alpha")))
+            note = f"Means whose arrows do not overlap differ at the {alpha:g} level."
+            chart = replace(chart, arrows=arrows, caption=[*chart.caption, note])
         return draw_bars(chart, null, horizontal, (main, xlab, ylab), ax)
 
 

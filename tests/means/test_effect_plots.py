@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from matplotlib import pyplot
+from scipy import stats
 
 import rlike as rl
 from rlike.errors import InputError, LimitError
@@ -68,6 +69,20 @@ def test_the_plot_of_means_has_their_intervals_in_a_panel_for_each_group():
     bars = np.array(figure.axes[1].collections[0].get_segments())
     np.testing.assert_allclose(bars[:, :, 0], ends[["lwr", "upr"]])
     assert figure.axes[1].get_title() == "wool = B"
+
+
+def test_comparison_arrows_overlap_unless_tukeys_test_tells_two_means_apart():
+    chicks = rl.data("chickwts")
+    (axes,) = rl.plot(rl.emmeans(rl.lm("weight ~ feed", chicks), "feed"), comparisons=True).axes
+    reach = [
+        [x for arrow in axes.texts if arrow.xy[1] == at for x in (arrow.xy[0], arrow.xyann[0])]
+        for at in range(6)
+    ]
+    expected = (
+        stats.tukey_hsd(*(one for _, one in chicks.groupby("feed", observed=True).weight)).pvalue < 0.05
+    )
+    apart = [[max(a) < min(b) or max(b) < min(a) for b in reach] for a in reach]
+    np.testing.assert_array_equal(apart, expected)
 
 
 def test_bands_give_each_group_its_own_curve_and_points():
