@@ -11,7 +11,7 @@ from rlike.arguments import match_option
 from rlike.arrays import Floats, Ints
 from rlike.inference.combinations import Combinations, t_bound, t_tail
 from rlike.inference.multiplicity import METHODS, adjusted_p
-from rlike.numerics.multivariate_t import MOST_STATISTICS, LargestT
+from rlike.numerics.multivariate_t import LargestT, check_count
 from rlike.numerics.studentized_range import range_quantile, range_tail
 
 ADJUSTMENTS = ("tukey", "scheffe", "sidak", "dunnettx", "mvt", *METHODS)
@@ -127,10 +127,8 @@ class Adjustment:
         laws: dict[bytes, LargestT] = {}
         found = []
         for rows in self._known:
-            # The law refuses a family that is too large, so its covariance need not be held whole.
-            covariance = np.eye(len(rows[: MOST_STATISTICS + 1]))
-            if len(rows) <= MOST_STATISTICS:
-                covariance = self.functions.take(rows).covariance()
+            check_count(len(rows))
+            covariance = self.functions.take(rows).covariance()
             sizes = np.sqrt(covariance.diagonal())
             key = ((covariance / np.outer(sizes, sizes)).round(9) + 0.0).tobytes()
             found.append(laws.get(key) or laws.setdefault(key, LargestT.of(covariance, not self.side)))
