@@ -1,5 +1,6 @@
 """Every formula fitter takes the same arguments about rows, and can be fitted again."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -23,7 +24,9 @@ def test_update_is_a_fresh_fit(fitter):
     fit, other = fitter.fit(training_rows()), training_rows(seed=3)
     rlike.set_seed(1)
     changed = rlike.update(fit, ". ~ . - x2", data=other)
-    assert_same_model(fitter, changed, replace(fitter, formula=f"{fitter.formula} - x2").fit(other))
+    # The change is to the first of the parts between bars.
+    smaller = re.sub(r"(?= \| (?![^(]*\)))|$", " - x2", fitter.formula, count=1)
+    assert_same_model(fitter, changed, replace(fitter, formula=smaller).fit(other))
     assert changed.call.text("data") == "other"
 
 

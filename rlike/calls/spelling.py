@@ -42,10 +42,13 @@ _OPERATORS: dict[type, str] = {
     ast.Not: "!",
 }
 _CONSTANTS = {"inf": Keyword("Inf"), "nan": Keyword("NA")}
+_WITH_UNDERSCORES = frozenset(("lm_robust", "iv_robust", "se_type", "fixed_effects", "try_cholesky"))
 
 
 def r_name(name: str) -> str:
     """R's name for one of rlike's functions, arguments or parts: `na.action` for `na_action`."""
+    if name in _WITH_UNDERSCORES:
+        return name
     return name[:-1] if keyword.iskeyword(name[:-1]) and name.endswith("_") else name.replace("_", ".")
 
 

@@ -295,12 +295,13 @@ def learned_extras(
     wanted = [*plan.asked, *(one for inputs in plan.inputs.values() for one in inputs.values())]
     constants = {one: evaluate(one.node, caller, {}) for one in wanted if isinstance(one, Constant)}
     extras = Extras(plan, layouts, constants)
+    # Clusters are often a fixed effect too, and are then numbered once.
+    found = {
+        one: grouping_of(one.names, [rows_of(cast(Value, values[at]), positions) for at in one.places])
+        for one in set().union(*plan.groupings.values())
+    }
     for extra, groupings in plan.groupings.items():
-        found = [
-            grouping_of(names, [rows_of(cast(Value, values[at]), positions) for at in places])
-            for names, places in groupings
-        ]
-        extras = extras.with_groups(extra, found)
+        extras = extras.with_groups(extra, [found[one] for one in groupings])
     return extras
 
 

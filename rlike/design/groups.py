@@ -67,8 +67,10 @@ class Grouping:
 
     def without_empty_groups(self) -> "Grouping":
         """Numbered afresh, for some of the fit's rows: a fold, say, or what is left without singletons."""
-        codes, count = _numbered([self.codes])
-        return Grouping(self.levels.take(self.codes[example_rows(codes, count)]), codes)
+        seen = np.zeros(self.levels.count, bool)
+        seen[self.codes] = True
+        codes = self.codes if seen.all() else (np.cumsum(seen, dtype=np.int32) - 1).take(self.codes)
+        return Grouping(self.levels.take(np.flatnonzero(seen)), codes)
 
 
 def grouping_of(names: tuple[str, ...], values: Sequence[Value]) -> Grouping:

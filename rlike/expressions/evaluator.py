@@ -13,6 +13,7 @@ from rlike.expressions import (
     comparisons,
     factors,
     indexing,
+    indicators,
     intervals,
     labelled,
     maths,
@@ -39,7 +40,7 @@ __all__ = ["FUNCTIONS", "Memory", "Scope", "evaluate", "learns_labels"]
 _MODULES = (casts, comparisons, factors, indexing, intervals, maths, operators, polynomials, row_order)
 FUNCTIONS: dict[str, Function] = {
     name: function
-    for module in (*_MODULES, labelled, scaling, splines, summaries, texts, vectors)
+    for module in (*_MODULES, indicators, labelled, scaling, splines, summaries, texts, vectors)
     for name, function in module.functions.items()
 }
 _LABEL_LEARNERS = {":", "levels", "nlevels", "as_factor"} | {

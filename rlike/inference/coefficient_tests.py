@@ -110,8 +110,10 @@ def coeftest(
     vcov = vcov if vcov_ is None else vcov_
     if options and vcov is None and cluster is None:
         refuse_argument("coeftest", next(iter(options)), ("vcov", "df", "type", "cluster"))
-    vcov = with_options(vcov, cluster, **options, **({} if type is None else {"type": type}))
-    estimates = estimates_under(x, vcov, "coeftest")
+    if options or type is not None:
+        vcov = with_options(vcov, cluster, **options, **({} if type is None else {"type": type}))
+        cluster = None
+    estimates = estimates_under(x, vcov, "coeftest", cluster)
     if df is None:
         df = math.inf if x._large_sample or callable(estimates.df) else estimates.df
     if df != math.inf and one_number(df, "df") <= 0:
@@ -120,7 +122,7 @@ def coeftest(
     # SciPy's tails do not keep NaN apart from NA.
     np.copyto(values[:, 3], values[:, 2], where=np.isnan(values[:, 2]))
     # Aliased rows show where `coef` has them, which for an aov it has not.
-    is_whole = estimates.rank == len(values) or (vcov is None and len(x.coef()) == len(values))
+    is_whole = estimates.rank == len(values) or (estimates.supplied is None and len(x.coef()) == len(values))
     shown = slice(None) if is_whole else estimates.estimable
     result = CoefficientTests(
         values[shown], as_index(estimates.names)[shown], as_index(coefficient_headings(df))

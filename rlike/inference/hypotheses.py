@@ -14,7 +14,7 @@ from rlike.arrays import Floats, is_text
 from rlike.design.samples import ALTERNATIVES
 from rlike.errors import InputError, listing
 from rlike.fits.estimates import Estimates
-from rlike.fits.forwarding import method_of
+from rlike.fits.forwarding import applies, method_of
 from rlike.formulas.terms import Formula
 from rlike.inference.autocorrelated import NeweyWest, vcovHAC
 from rlike.inference.combinations import Combinations, interval_ends, t_bound, t_tail
@@ -159,9 +159,13 @@ def _by_method(name: str, fit: object, **options: object) -> ArrayLike:
 def estimates_under(fit: object, vcov: Covariance, verb: str, cluster: object = None) -> Estimates:
     """The fit's estimates under `vcov`: a name, clusters, a matrix or a function. None is its own.
 
-    Every verb that takes a covariance reads it here.
+    Every verb that takes a covariance reads it here. A model with kinds of standard errors of its own defines
+    `_estimates_by(vcov, cluster)`, which gives None for the kinds that it leaves to the sandwiches.
     """
-    estimates, vcov = estimates_of(fit, verb), with_options(vcov, cluster)
+    estimates = estimates_of(fit, verb)
+    if own := method_of(fit, "_estimates_by")(vcov, cluster) if applies(fit, "_estimates_by") else None:
+        return own
+    vcov = with_options(vcov, cluster)
     if vcov is None:
         return estimates
     given = call_supplied(vcov, "vcov", "the fit, such as vcovHC", fit) if callable(vcov) else vcov

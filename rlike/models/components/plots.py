@@ -1,12 +1,12 @@
 """The plots of pcr and plsr as regressions: errors, predictions and coefficients."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rlike.arguments import match_option, public
+from rlike.arguments import match_option, public, refuse_argument
 from rlike.errors import ArgumentError
 from rlike.fits.forwarding import applies
 from rlike.models.components import errors
@@ -150,16 +150,21 @@ def coefplot(
     comps: ArrayLike | None = None,
     *,
     main: str | None = None,
-    xlab: str = "variable",
-    ylab: str = "regression coefficient",
+    xlab: str | None = None,
+    ylab: str | None = None,
     ax: Target = None,
+    **options: Any,
 ) -> "Figure":
     """Plots `coef` against the predictors, with a curve for each `ncomp` and a panel for each response.
+
+    For fits by `feols`, `fepois` or `feglm`, it plots the coefficients with their intervals.
 
     Parameters
     ----------
     object
-        A fit by `pcr` or `plsr`.
+        A fit by `pcr` or `plsr`. Or one by `feols`, `fepois` or `feglm`, or a list or dict of those.
+    **options
+        For fits with fixed effects, the arguments of `iplot`.
     ncomp
         The number of components, or several numbers; by default the largest model.
     comps
@@ -177,6 +182,22 @@ def coefplot(
     >>> coefplot(plsr("mpg ~ .", data=data("mtcars"), scale=True), ncomp=[1, 2]).axes[0].get_title()
     'mpg'
     """
+    fits = (
+        list(object.values())
+        if isinstance(object, dict)
+        else object
+        if isinstance(object, list | tuple)
+        else [object]
+    )
+    if fits and applies(fits[0], "_plot_coefficients"):
+        given = [one for one in (object, ncomp, comps) if one is not None]
+        return cast(
+            "Figure",
+            cast(Any, fits[0])._plot_coefficients(*given, main=main, xlab=xlab, ylab=ylab, ax=ax, **options),
+        )
+    for name in options:
+        refuse_argument("coefplot", name, ("ncomp", "comps", "main", "xlab", "ylab", "ax"))
+    xlab, ylab = "variable" if xlab is None else xlab, "regression coefficient" if ylab is None else ylab
     fit = regression_fit(object, "coefplot")
     names, responses = fit.estimator.names, fit.model_data.response_names
     values = np.asarray(fit.coef(ncomp, comps), dtype=float).reshape(len(names), len(responses), -1)

@@ -1,0 +1,1 @@
+"""Regressions with absorbed fixed effects, as in R's fixest."""

@@ -1,0 +1,795 @@
+"""The fits of feols, fepois and feglm."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, Self, cast
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from rlike.arguments import match_option, public
+from rlike.arrays import Floats, Labelled, series, table
+from rlike.design.after_fit import with_groups
+from rlike.design.extras import GroupsArgument
+from rlike.design.groups import Grouping
+from rlike.design.layout import INTERCEPT
+from rlike.design.model_data import AnyData
+from rlike.design.predictors import Predictors
+from rlike.design.tables import with_intercept
+from rlike.errors import ArgumentError, InputError
+from rlike.expressions.coerce import text_numbers
+from rlike.expressions.collation import collation_order
+from rlike.fits.estimates import Estimates
+from rlike.fits.likelihood import LogLik, log_or_minus_infinity, log_weights
+from rlike.fits.linear_functions import LinearFunctions, model_matrix_functions
+from rlike.fits.rules import PredictionRule
+from rlike.fits.scores import LinearScores
+from rlike.fits.table_parts import TableParts
+from rlike.formulas.deparse import deparse
+from rlike.formulas.terms import Formula, all_terms
+from rlike.inference.estimated import Estimated
+from rlike.inference.hypotheses import estimates_under
+from rlike.inference.wald import coefficient_headings, t_quantile, wald_intervals, wald_tests
+from rlike.models.fixed_effects import report
+from rlike.models.fixed_effects.covariance import (
+    WAYS,
+    Errors,
+    SmallSample,
+    errors_of,
+    is_own_choice,
+    read_choice,
+    small_sample,
+)
+from rlike.models.fixed_effects.diagnostics import Instrumented, classical_f
+from rlike.models.fixed_effects.groups import dummy_leverages, nominal_rank
+from rlike.models.fixed_effects.plots import iplot, plot_coefficients
+from rlike.models.fixed_effects.prediction import LinearPredictor
+from rlike.models.fixed_effects.regression import Block, Regression
+from rlike.models.fixed_effects.rows import Parts, at_least_two
+from rlike.models.generalized.exponential_families import Observed
+from rlike.models.generalized.families import Family
+from rlike.models.generalized.responses import observed
+from rlike.reports.base import Report, Section
+from rlike.reports.tidy import one_row
+from rlike.row_results import RowVector, row_table
+from rlike.rtext import numeric_vector
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class ByName(Report, dict[str, Any]):
+    """R's named list: a dict whose entries are also its parts."""
+
+    @property
+    def _added_parts(self) -> Mapping[str, object]:
+        return self
+
+    def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
+        for at, (name, value) in enumerate(self.items()):
+            if isinstance(value, Report):
+                yield "\n" * bool(at) + f"IV: First stage: {name}"
+                yield from value._sections(digits, signif_stars)
+            else:
+                yield f"${name}" if name.isidentifier() else f"$`{name}`"
+                yield from (numeric_vector(value.to_numpy(), value.index, digits), "")
+
+
+@dataclass(frozen=True, eq=False)
+class AbsorbedFit(Estimated):
+    """What `feols`, `fepois` and `feglm` share. `_response` is the system's column that is explained."""
+
+    _parts: Parts
+    _roles: Instrumented
+    _regression: Regression
+    _errors: Errors
+    _response: int
+
+    @property
+    def _groupings(self) -> tuple[Grouping, ...]:
+        return self._parts.fixed.on(self.model_data.predictors) if self._parts.fixed else ()
+
+    @property
+    def _regressor_names(self) -> tuple[str, ...]:
+        names, endogenous = self._regression.system.columns.names, self._roles.endogenous
+        return tuple("fit_" * (at in endogenous) + names[at] for at in self._roles.regressors)
+
+    @property
+    def _layout_places(self) -> list[int]:
+        """Where each estimated slope is in the model matrix; -1 for an instrument."""
+        own = self._regression.system.columns.blocks[0].places
+        kept = (self._roles.regressors[at] for at in self._regression.solution.kept)
+        return [own[at] if at < len(own) else -1 for at in kept]
+
+    def _estimates(self) -> Estimates:
+        solution, errors = self._regression.solution, self._errors
+        first, names = [INTERCEPT] * solution.intercept, self._regressor_names
+        terms = np.append(self.model_data.predictors.layout.term_of + 1, -1)[self._layout_places]
+        return Estimates(
+            (*first, *(names[at] for at in solution.kept)),
+            solution.coefficients[solution.estimable, 0],
+            errors.root,
+            np.concatenate([np.zeros(len(first), np.intp), terms]),
+            errors.df,
+            supplied=errors.supplied,
+        )
+
+    @cached_property
+    def _predictor(self) -> LinearPredictor:
+        return LinearPredictor.of(self._regression, self._parts.fixed, self._response)
+
+    def _rule(self) -> PredictionRule:
+        return PredictionRule(self._predictor)
+
+    def _scores(self) -> LinearScores:
+        return self._regression.scores(self._regressor_names, self._leverages)
+
+    def _leverages(self) -> Floats:
+        weights = self._regression.system.columns.weights
+        return self._regression.leverages() + dummy_leverages(self._groupings, weights)
+
+    def _linear_functions(self, rows: Predictors) -> LinearFunctions:
+        if self._groupings or self._response != -1:
+            raise ArgumentError(
+                "Absorbed fixed effects have no standard errors, so this fit has no marginal means. Compare "
+                "coefficients with linearHypothesis(), or fit the fixed effects as factors."
+            )
+        whole = model_matrix_functions(rows, rows.layout.coefficient_names, getattr(self, "family", None))
+        return replace(whole, matrix=self._estimated_columns(rows))
+
+    def _estimated_columns(self, rows: Predictors) -> Floats:
+        first = int(rows.layout.intercept)
+        return with_intercept(rows)[:, [*range(first), *(first + at for at in self._layout_places)]]
+
+    def _variance(self) -> float:
+        """That of a row of weight one, before the small-sample factor."""
+        return self._regression.rss / max(self.nobs() - 1, 1)
+
+    @property
+    def _has_z_tests(self) -> bool:
+        return False
+
+    def _under(self, kind: object, data: AnyData | None, factors: SmallSample) -> Self:
+        """With errors of this kind. `data` holds the clusters, if any were named."""
+        clusters: tuple[Grouping, ...] = ()
+        if kind is None:
+            if self._errors.supplied is not None or factors == self._errors.factors:
+                return self
+            kind, clusters = self._errors.kind, self._errors.clusters
+        elif not isinstance(kind, str):
+            supplied = estimates_under(self, cast(Any, kind), "summary").supplied
+            own = self._under("IID", None, factors)._errors
+            return replace(self, _errors=replace(own, kind="Custom", supplied=supplied))
+        elif kind in WAYS:
+            clusters = (
+                self._groupings[: WAYS[kind]]
+                if data is None
+                else GroupsArgument("cluster").on(data.predictors)
+            )
+            if len(clusters) < (WAYS[kind] if data is None else 1):
+                raise InputError(
+                    f'vcov="{kind}" clusters by the first {WAYS[kind]} of the fixed effects, and the model '
+                    f'has {len(clusters)}. Name the clusters, as in cluster="~ firm".'
+                )
+            clusters = at_least_two(clusters)
+        errors = errors_of(
+            self._regression,
+            self._groupings,
+            str(kind),
+            clusters,
+            factors,
+            self._variance(),
+            self._has_z_tests,
+        )
+        return replace(self, _errors=errors)
+
+    @public
+    def summary(
+        self,
+        vcov: object = None,
+        cluster: object = None,
+        ssc: SmallSample | None = None,
+        stage: int = 2,
+        *,
+        se: str | None = None,
+    ) -> Any:
+        """The same fit under other standard errors, or its first stage.
+
+        Parameters
+        ----------
+        vcov, cluster, ssc, se
+            As in `feols`. By default the fit's own are kept.
+        stage
+            1 for the first stage of a model with instruments.
+
+        Returns
+        -------
+        A fit, which prints its table. Several first stages come as a dict by endogenous regressor.
+        """
+        kind, cluster = read_choice(vcov, cluster, se)
+        factors, data = small_sample(ssc, self._errors.factors), None
+        if cluster is not None:
+            data = with_groups(self.model_data, cluster, data_name=self.call.text("data"))
+        if stage == 2:
+            return self._under(kind, data, factors)
+        if stage != 1 or not self._roles.endogenous:
+            raise InputError("'stage' must be 2, or 1 for a model with instruments.")
+        stages, roles = ByName(), self._roles
+        columns = (*roles.excluded, *roles.exogenous)
+        for column in roles.estimated_endogenous(self._regression):
+            regression = self._regression.system.least_squares(columns, column)
+            first = replace(
+                self, _roles=Instrumented(columns, columns), _regression=regression, _response=column
+            )
+            own = self._errors
+            errors = errors_of(
+                regression,
+                self._groupings,
+                own.kind.replace("Custom", "IID"),
+                own.clusters,
+                own.factors,
+                first._variance(),
+                False,
+            )
+            stages[first._response_name] = replace(first, _errors=errors)._under(kind, data, factors)
+        return stages if len(stages) > 1 else next(iter(stages.values()))
+
+    @public
+    def vcov(
+        self,
+        vcov: object = None,
+        cluster: object = None,
+        ssc: SmallSample | None = None,
+        *,
+        se: str | None = None,
+    ) -> pd.DataFrame:
+        """The covariance of the coefficients.
+
+        Parameters
+        ----------
+        vcov, cluster, ssc, se
+            As in `feols`. By default the fit's own are kept.
+
+        Returns
+        -------
+        A DataFrame with a row and a column for each coefficient.
+        """
+        return cast(Self, self.summary(vcov, cluster, ssc, se=se))._estimates().covariance_table()
+
+    @public
+    def confint(
+        self,
+        parm: str | Iterable[str] | None = None,
+        level: float = 0.95,
+        vcov: object = None,
+        cluster: object = None,
+        ssc: SmallSample | None = None,
+        *,
+        se: str | None = None,
+    ) -> pd.DataFrame:
+        """Wald intervals for the coefficients.
+
+        Parameters
+        ----------
+        parm, level
+            The names of the coefficients, by default all, and the confidence level.
+        vcov, cluster, ssc, se
+            As in `feols`. By default the fit's own are kept.
+
+        Returns
+        -------
+        A DataFrame of lower and upper ends.
+        """
+        return wald_intervals(self.summary(vcov, cluster, ssc, se=se)._estimates(), parm, level)
+
+    def _estimates_by(self, vcov: object, cluster: object) -> Estimates | None:
+        """So that a table shows the same standard errors as `summary`."""
+        if not (cluster is not None if vcov is None else is_own_choice(vcov, cluster)):
+            return None
+        return cast(Self, self.summary(vcov, cluster))._estimates()
+
+    @property
+    def coeftable(self) -> pd.DataFrame:
+        """The estimates, their standard errors, test statistics and p-values."""
+        estimates = self._estimates()
+        return table(wald_tests(estimates), estimates.names, coefficient_headings(self._errors.df))
+
+    @property
+    def se(self) -> "pd.Series[float]":
+        """The standard errors."""
+        estimates = self._estimates()
+        return series(estimates.errors(), estimates.names)
+
+    @property
+    def collin_var(self) -> list[str]:
+        """The regressors that were removed because the others, or the fixed effects, determine them."""
+        kept = set(self._regression.solution.kept.tolist())
+        return [name for at, name in enumerate(self._regressor_names) if at not in kept]
+
+    @property
+    def fixef_sizes(self) -> "pd.Series[int]":
+        """The number of groups of each fixed effect."""
+        return series(np.array([one.levels.count for one in self._groupings], int), self.fixef_vars)
+
+    @property
+    def fixef_vars(self) -> list[str]:
+        """The names of the fixed effects."""
+        return ["^".join(one.levels.names) for one in self._groupings]
+
+    @property
+    def nparams(self) -> int:
+        """The number of parameters, fixed effects included."""
+        return self._regression.solution.rank + nominal_rank(self._groupings)
+
+    @property
+    def df_residual(self) -> int:
+        """The number of rows less `nparams`."""
+        return self.nobs() - self.nparams
+
+    @property
+    def nobs_origin(self) -> int:
+        """The number of rows in the data."""
+        return self.formula_data.design.row_count
+
+    @property
+    def sumFE(self) -> RowVector:
+        """The sum of each row's fixed effects."""
+        absorbed = self._predictor.absorbed(self.model_data.predictors)
+        return self.per_row(absorbed if self._groupings else np.zeros_like(absorbed))
+
+    @property
+    def weights(self) -> "RowVector | None":
+        """The weights of the rows used."""
+        return None if self.model_data.weights is None else self.per_row(self.model_data.weights.copy())
+
+    @public
+    def fixef(self) -> ByName:
+        """The fixed effects. After the first, each has a reference of 0 in every connected set of groups.
+
+        Returns
+        -------
+        A dict with a Series for each fixed effect, labelled by group.
+        """
+        if not self._groupings:
+            raise InputError("This model has no fixed effects. They go after a bar, as in y ~ x | firm.")
+        found = zip(self.fixef_vars, self._groupings, self._predictor.normalized(), strict=True)
+        return ByName({name: _by_label(effects, one) for name, one, effects in found})
+
+    @public
+    def predict(
+        self,
+        newdata: object = None,
+        type: str = "response",
+        se_fit: bool = False,
+        interval: str = "none",
+        level: float = 0.95,
+    ) -> Any:
+        """Predictions, which are NaN for a group that the fit has not seen.
+
+        Parameters
+        ----------
+        newdata
+            A frame of new rows. By default the fit's own are used.
+        type
+            "response" for the means, or "link" for the linear predictor.
+        se_fit, interval, level
+            For a model without fixed effects: whether to add standard errors, and a "confidence" or, for
+            `feols`, a "prediction" interval at this level.
+
+        Returns
+        -------
+        A Series labelled by row, or a DataFrame of `fit`, `se.fit`, `ci_low` and `ci_high`.
+        """
+        as_means = match_option(type, "type", ("response", "link")) == "response"
+        rule = PredictionRule(self._predictor)
+        family = getattr(self, "family", None)
+        interval = match_option(interval, "interval", ("none", "confidence", *["prediction"] * (not family)))
+        if not se_fit and interval == "none":
+            return self._predicted(newdata, self._rule() if as_means else rule)
+        if self._groupings or self._response != -1:
+            raise InputError(
+                "Absorbed fixed effects have no standard errors, so neither have the predictions. Fit the "
+                "fixed effects as factors."
+            )
+        rows = self.model_data.predictors if newdata is None else rule.read(self.model_data, newdata)
+        eta, errors = rule.compute(rows)[:, 0], self._estimates().errors(self._estimated_columns(rows))
+        if interval == "prediction":
+            errors = np.sqrt(errors**2 + self._regression.rss / self.df_residual)
+        margin = errors * t_quantile(level, self._errors.df)
+        values = np.column_stack([eta, errors, eta - margin, eta + margin])
+        if family and as_means:
+            values[:, 1] *= np.abs(family.mu_eta(eta))
+            values[:, 0], values[:, 2:] = family.linkinv(eta), np.sort(family.linkinv(values[:, 2:]))
+        names = ("fit", "se.fit", "ci_low", "ci_high")[: 2 if interval == "none" else 4]
+        values = values[:, : len(names)]
+        return self.per_row_table(values, names) if newdata is None else row_table(values, rows.index, names)
+
+    def coefplot(self, *others: Any, **options: Any) -> "Figure":
+        """Plots the coefficients and their intervals, with those of any other fits. See `iplot`."""
+        return plot_coefficients(self, *others, **options)
+
+    _plot_coefficients = staticmethod(plot_coefficients)
+
+    def iplot(self, *others: Any, **options: Any) -> "Figure":
+        """Plots the coefficients of a term in i(). See the function `iplot`."""
+        return iplot(self, *others, **options)
+
+    @public
+    def AIC(self, k: float = 2) -> float:
+        """Akaike's information criterion, which counts `nparams` parameters.
+
+        Parameters
+        ----------
+        k
+            The penalty for each parameter.
+
+        Returns
+        -------
+        -2 logLik + k nparams.
+        """
+        return -2 * self._likelihood() + k * self.nparams
+
+    def _r_squares(self) -> dict[str, float]:
+        """The family's usual measures, under the names of `r2`."""
+        return self._pseudo_r_squares()
+
+    def _pseudo_r_squares(self) -> dict[str, float]:
+        likelihood, null = float(self._likelihood()), self._null_likelihood()
+        pseudo = [1 - (likelihood - lost) / null if null else math.nan for lost in (0, self.nparams - 1)]
+        return {"cor2": self.sq_cor, "pr2": pseudo[0], "apr2": pseudo[1]}
+
+    def _null_likelihood(self) -> float:
+        raise NotImplementedError
+
+    def _responses(self) -> Floats:
+        return self.model_data.y
+
+    @cached_property
+    def sq_cor(self) -> float:
+        """The squared correlation of the response and the fitted values."""
+        means = self._rule().compute(self.model_data.predictors)[:, 0]
+        with np.errstate(all="ignore"):
+            return float(np.corrcoef(self._responses(), means)[0, 1] ** 2)
+
+    def glance(self) -> pd.DataFrame:
+        """One row of measures of fit."""
+        found, is_linear = self._r_squares(), hasattr(type(self), "sigma")
+        names = {"r.squared": "r2", "adj.r.squared": "ar2", "within.r.squared": "wr2"}
+        row = {name: found.get(key, math.nan) for name, key in names.items()}
+        row["pseudo.r.squared"] = math.nan if is_linear else found["pr2"]
+        row["sigma"] = cast(Any, self).sigma() if is_linear else math.nan
+        likelihood = float(self._likelihood())
+        return one_row(
+            {**row, "nobs": self.nobs(), "AIC": self.AIC(), "BIC": self.BIC(), "logLik": likelihood}
+        )
+
+    @property
+    def _response_name(self) -> str:
+        return self._regression.system.columns.names[self._response]
+
+    @property
+    def _label(self) -> str:
+        return "OLS"
+
+    def _table_parts(self) -> TableParts:
+        errors = self._errors
+        kind = f"by: {errors.cluster_names}" if errors.clusters else errors.kind
+        return TableParts(self._label, self._response_name, kind, self.fixef_vars)
+
+    def _title(self) -> str:
+        raise NotImplementedError
+
+    def _footer(self) -> Iterator[Section]:
+        raise NotImplementedError
+
+    def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
+        lines = [self._title(), f"Observations: {self.nobs():,}"]
+        terms = self.formula_data.design.terms
+        offsets = [deparse(cast(Any, terms.variables[at]).arguments[0]) for at in sorted(terms.offsets)]
+        for name in ("subset", "offset", "weights"):
+            texts = (
+                [text.removeprefix("~")]
+                if (text := self.call.text(name)) not in (None, "NULL") and text
+                else []
+            )
+            if texts := offsets * (name == "offset") + texts:
+                lines.append(f"{name.title()}: {' + '.join(texts)}")
+        if self._groupings:
+            lines.append(
+                "Fixed-effects: " + ",  ".join(f"{name}: {size:,}" for name, size in self.fixef_sizes.items())
+            )
+        estimates = self._estimates()
+        yield "\n".join(lines + [f"Standard-errors: {self._errors.label} "] * bool(estimates.names))
+        if estimates.names:
+            headings = coefficient_headings(self._errors.df)
+            tests = wald_tests(estimates)
+            yield from report.coefficient_sections(
+                tests, estimates.names, headings, self.collin_var, signif_stars
+            )
+        yield from self._footer()
+
+
+@dataclass(frozen=True, eq=False)
+class FixedEffectsFit(AbsorbedFit):
+    """A fit by `feols`. It prints its table of coefficients.
+
+    Its parts are `coefficients`, `coeftable`, `se`, `collin_var`, `fitted_values`, `residuals`, `weights`,
+    `sumFE`, `fixef_vars`, `fixef_sizes`, `nparams`, `nobs_origin`, `df_residual`, `deviance`, `ssr`, `sq_cor`
+    and, with instruments, `iv_tests`. Beside the verbs of all models it has `fixef`, `iplot` and `coefplot`.
+    """
+
+    @property
+    def ssr(self) -> float:
+        """The weighted sum of squared residuals."""
+        return self._regression.rss
+
+    deviance = ssr
+
+    def sigma(self) -> float:
+        """The residual standard error."""
+        return math.sqrt(self.ssr / self.df_residual) if self.df_residual > 0 else math.nan
+
+    def _gaussian(self, squares: float) -> float:
+        n = self.nobs()
+        return (log_weights(self.model_data) - n * (1 + log_or_minus_infinity(2 * math.pi * squares / n))) / 2
+
+    def logLik(self) -> LogLik:
+        """The Gaussian log-likelihood, as for `lm` with dummies."""
+        return LogLik(self._gaussian(self.ssr), self.nparams + 1, self.nobs())
+
+    def _null_likelihood(self) -> float:
+        return self._gaussian(self._regression.system.spreads[self._response] ** 2)
+
+    def _responses(self) -> Floats:
+        return _column(self._regression.system.columns.blocks[0], self._response, self.model_data)
+
+    def _rule(self) -> PredictionRule:
+        block = self._regression.system.columns.blocks[0]
+        return PredictionRule(self._predictor, residuals=partial(_less_column, block, self._response))
+
+    def _r_squares(self) -> dict[str, float]:
+        """As in fixest, those of two stages use the residuals of the second regression."""
+        regression, n, df = self._regression, self.nobs(), self.df_residual or math.nan
+        system, absorbed = regression.system, nominal_rank(self._groupings)
+        with np.errstate(all="ignore"):
+            left = regression.solution.rss[0] / system.spreads[self._response] ** 2
+            within = regression.solution.rss[0] / np.sum(system.triangle.factor[:, self._response] ** 2)
+        found = {
+            "r2": 1 - left,
+            "ar2": 1 - left * (n - (bool(absorbed) or regression.solution.intercept)) / df,
+        }
+        if absorbed and regression.solution.rank:
+            found |= {"wr2": 1 - within, "war2": 1 - within * (n - absorbed) / df}
+        return {name: float(value) for name, value in found.items()}
+
+    @property
+    def _rmse(self) -> float:
+        return math.sqrt(self.ssr / self._regression.system.triangle.weight)
+
+    def _fit_statistics(self) -> dict[str, float]:
+        names = {"r2": "R2", "ar2": "R2 Adj.", "wr2": "R2 Within", "war2": "R2 Within Adj."}
+        found = {names[key]: value for key, value in self._r_squares().items()}
+        return {"Num.Obs.": self.nobs(), **found, "AIC": self.AIC(), "BIC": self.BIC(), "RMSE": self._rmse}
+
+    @property
+    def iv_tests(self) -> dict[str, report.Test]:
+        """The F test of each first stage, and Wu and Hausman's and Sargan's tests, under equal variances."""
+        roles, second, names = self._roles, self._regression, self._regression.system.columns.names
+        if self._response != -1:
+            own = len(second.system.columns.blocks[0].places)
+            regressors = tuple(at for at in roles.regressors if at < own)
+            tested = Instrumented(regressors, roles.instruments).first_stage(second, self._response)
+            return {"F-test (1st stage)": self._f_test(*tested)}
+        if not (endogenous := roles.estimated_endogenous(second)):
+            return {}
+        width = max(len(names[column]) for column in endogenous)
+        tests = {
+            f"F-test (1st stage), {names[column]:<{width}}": self._f_test(*roles.first_stage(second, column))
+            for column in endogenous
+        }
+        tests["Wu-Hausman"] = self._f_test(*roles.control_function(second))
+        statistic, spare = roles.sargan(second)
+        if spare:
+            tests["Sargan"] = report.Test(statistic, float(special.chdtrc(spare, statistic)), (spare,))
+        return tests
+
+    def _f_test(self, regression: Regression, first: int) -> report.Test:
+        df = self.nobs() - regression.solution.rank - nominal_rank(self._groupings)
+        statistic, count = classical_f(regression, first, df)
+        return report.Test(statistic, float(special.fdtrc(count, df, statistic)), (count, df))
+
+    def _title(self) -> str:
+        parts = self._parts
+        if parts.endogenous is None or parts.instruments is None:
+            return report.title_lines("OLS estimation", self._response_name)
+        endogenous, instruments = (
+            ", ".join(all_terms(Formula(None, right), None).term_labels)
+            for right in (parts.endogenous, parts.instruments.right)
+        )
+        return (
+            f"TSLS estimation: {'Second' if self._response == -1 else 'First'} stage\n"
+            f"|- D.V.   : {self.model_data.response_name}\n|- Endo.  : {endogenous}\n"
+            f"|- Instr. : {instruments}\nDep. Var.: {self._response_name}"
+        )
+
+    def _footer(self) -> Iterator[Section]:
+        found = self._r_squares()
+        right = {
+            "Adj. R2": found["ar2"] if self._groupings or len(self._regression.solution.kept) else math.nan
+        }
+        if "wr2" in found:
+            right["Within R2"] = found["wr2"]
+        yield report.statistic_lines({"RMSE": self._rmse}, right)
+        if tests := self.iv_tests:
+            yield report.test_lines(tests)
+
+
+def _by_label(effects: Floats, grouping: Grouping) -> "pd.Series[float]":
+    """In the order of the labels, as numbers if they are numbers, whatever that of a factor's levels."""
+    labels = grouping.levels.labels("_")
+    numbers = text_numbers(labels) if len(grouping.levels.names) == 1 else np.full(1, np.nan)
+    order = np.argsort(numbers) if np.isfinite(numbers).all() else collation_order(labels)
+    return series(effects, labels).iloc[order]
+
+
+def _column(block: Block, at: int, data: AnyData) -> Floats:
+    """The response, or the endogenous regressor that a first stage explains."""
+    return data.y if at == -1 else data.predictors.map(lambda x: x[:, block.places[at]])
+
+
+def _less_column(block: Block, at: int, data: AnyData, means: Floats) -> Floats:
+    return _column(block, at, data)[:, None] - means
+
+
+@dataclass(frozen=True, eq=False)
+class FixedEffectsGlm(AbsorbedFit):
+    """A fit by `fepois` or `feglm`. It prints its table of coefficients.
+
+    Its parts are `coefficients`, `coeftable`, `se`, `collin_var`, `fitted_values`, `linear_predictors`,
+    `residuals`, `weights`, `sumFE`, `fixef_vars`, `fixef_sizes`, `nparams`, `nobs_origin`, `df_residual`,
+    `deviance`, `dispersion`, `sq_cor`, `pseudo_r2`, `family` and `iterations`. Beside the verbs of all models
+    it has `fixef`, `iplot` and `coefplot`.
+    """
+
+    family: Family
+    iterations: int
+    _eta: Floats
+
+    @property
+    def _observed(self) -> Observed:
+        return observed(self.family, self.model_data)
+
+    @property
+    def _means(self) -> Floats:
+        return self.family.link_functions.inverse(self._eta)[0]
+
+    def _responses(self) -> Floats:
+        return self._observed.y
+
+    def _rule(self) -> PredictionRule:
+        residuals = partial(_residuals, self.family, "response")
+        return PredictionRule(partial(_means, self.family, self._predictor), residuals=residuals)
+
+    @public
+    def resid(self, type: str = "response") -> Labelled:
+        """The residuals.
+
+        Parameters
+        ----------
+        type
+            "response", "deviance", "pearson" or "working".
+
+        Returns
+        -------
+        A Series labelled by row.
+        """
+        kind = match_option(type, "type", ("response", "deviance", "pearson", "working"))
+        return cast(
+            Labelled, self.per_row(_residuals(self.family, kind, self.model_data, self._means[:, None])[:, 0])
+        )
+
+    @property
+    def linear_predictors(self) -> RowVector:
+        """The fitted values on the scale of the link."""
+        return self.per_row(self._eta.copy())
+
+    @cached_property
+    def deviance(self) -> float:
+        """Twice the log-likelihood that a perfect fit would gain."""
+        return self._observed.total(self.family.distribution.deviances(self._observed, self._means))
+
+    @property
+    def dispersion(self) -> float:
+        """1, or Pearson's estimate for a family that does not fix it."""
+        if self.family.has_known_dispersion:
+            return 1.0
+        return self._regression.rss / self.df_residual if self.df_residual > 0 else math.nan
+
+    @property
+    def pseudo_r2(self) -> float:
+        """McFadden's R-squared."""
+        return self._r_squares()["pr2"]
+
+    def _variance(self) -> float:
+        return self.dispersion
+
+    @property
+    def _has_z_tests(self) -> bool:
+        return self.family.has_known_dispersion
+
+    def _log_likelihood(self, means: Floats) -> float:
+        if self.family.is_quasi:
+            return math.nan
+        rows, law = self._observed, self.family.distribution
+        deviance, weight = rows.total(law.deviances(rows, means)), rows.total(np.ones(len(means)))
+        return -law.minus_two_loglik(deviance, law.likelihood_sum(rows, means), len(means), weight) / 2
+
+    @cached_property
+    def _own_likelihood(self) -> float:
+        return self._log_likelihood(self._means)
+
+    def logLik(self) -> LogLik:
+        """The log-likelihood, as for `glm` with dummies. It is NaN for a quasi family."""
+        return LogLik(self._own_likelihood, self.nparams, self.nobs())
+
+    def _null_likelihood(self) -> float:
+        rows = self._observed
+        return self._log_likelihood(np.full(len(rows.y), np.average(rows.y, weights=rows.weights)))
+
+    def _fit_statistics(self) -> dict[str, float]:
+        found = self._r_squares()
+        return {
+            "Num.Obs.": self.nobs(),
+            "R2": found["pr2"],
+            "R2 Adj.": found["apr2"],
+            "AIC": self.AIC(),
+            "BIC": self.BIC(),
+        }
+
+    @property
+    def _label(self) -> str:
+        family = self.family
+        if family.family == "binomial" and family.link in ("logit", "probit"):
+            return family.link.title()
+        return (
+            "Poisson"
+            if (family.family, family.link) == ("poisson", "log")
+            else f'{family.family}("{family.link}")'
+        )
+
+    def _title(self) -> str:
+        if self.call.function == "fepois":
+            return report.title_lines("Poisson estimation", self._response_name)
+        family, typed = self.family, self.call.text("family") or ""
+        # fixest leaves out a link that was given by position. Here only the default one is left out.
+        is_plain = family.is_canonical and "link" not in typed and typed != '"logit"'
+        name = family.family if is_plain else f'{family.family}(link = "{family.link}")'
+        return report.title_lines(f"GLM estimation, family = {name}", self._response_name)
+
+    def _footer(self) -> Iterator[Section]:
+        if self.family.is_quasi:
+            yield f"{'':43}\n  Squared Cor.: {report.short_number(self.sq_cor)}{'':19}"
+            return
+        left = {"Log-Likelihood": self._own_likelihood, "BIC": self.BIC()}
+        yield report.statistic_lines(
+            left, {"Adj. Pseudo R2": self._r_squares()["apr2"], "Squared Cor.": self.sq_cor}
+        )
+
+
+def _means(family: Family, predictor: LinearPredictor, rows: Predictors) -> Floats:
+    return np.asarray(family.linkinv(predictor(rows)))
+
+
+def _residuals(family: Family, kind: str, data: AnyData, means: Floats) -> Floats:
+    rows, mu = observed(family, data), means[:, 0]
+    values, weights = rows.y - mu, 1.0 if rows.weights is None else rows.weights
+    if kind == "deviance":
+        values = np.sign(values) * np.sqrt(np.maximum(weights * family.distribution.deviances(rows, mu), 0))
+    elif kind == "pearson":
+        values = values * np.sqrt(weights / family.distribution.variance(mu))
+    elif kind == "working":
+        values = values / family.mu_eta(family.linkfun(mu))
+    return values[:, None]

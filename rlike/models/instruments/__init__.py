@@ -1,0 +1,1 @@
+"""Two-stage least squares and design-based standard errors, as in R's AER and estimatr."""
