@@ -238,6 +238,11 @@ from .models.components.verbs import (
 )
 from .models.elastic_net.cv_entry import cv_glmnet as cv_glmnet
 from .models.elastic_net.entry import glmnet as glmnet
+from .models.fixed_effects.covariance import ssc as ssc
+from .models.fixed_effects.entry import feglm as feglm, feols as feols, fepois as fepois
+from .models.fixed_effects.etable import etable as etable
+from .models.fixed_effects.plots import iplot as iplot
+from .models.fixed_effects.verbs import coeftable as coeftable, pvalue as pvalue, r2 as r2, se as se
 from .models.generalized.cv_glm import cv_glm as cv_glm
 from .models.generalized.dispersion import dispersiontest as dispersiontest
 from .models.generalized.entry import glm as glm
@@ -254,6 +259,8 @@ from .models.generalized.families import (
 )
 from .models.generalized.irls import glm_control as glm_control
 from .models.generalized.verbs import confint_default as confint_default, family as family
+from .models.instruments.ivreg import ivreg as ivreg
+from .models.instruments.robust import iv_robust as iv_robust, lm_robust as lm_robust
 from .models.linear.aov import aov as aov, summary_aov as summary_aov, summary_lm as summary_lm
 from .models.linear.assumptions import (
     bgtest as bgtest,
