@@ -11,9 +11,7 @@ from rlike.arguments import match_option, public
 from rlike.errors import ArgumentError, InputError, suggestion
 from rlike.files.delimited import read_csv
 
-_PACKAGE = Path(__file__).parents[1]
-# A wheel holds the folder inside the package; a checkout holds it beside the package.
-FOLDER = (_PACKAGE if (_PACKAGE / "datasets").is_dir() else _PACKAGE.parent) / "datasets"
+FOLDER = Path(__file__).parents[1] / "datasets"
 
 
 @cache

@@ -94,7 +94,7 @@ record_file <- function(path, datasets) {
   })
 }
 
-datasets <- load_datasets("../../datasets")
+datasets <- load_datasets("../../rlike/datasets")
 if (!is.na(TOPIC)) {
   cases <- record_file(sprintf("cases/%s.R", TOPIC), datasets)
   json <- vapply(cases, toJSON, "", auto_unbox = TRUE, digits = I(15), na = "null")

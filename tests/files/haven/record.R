@@ -2,7 +2,7 @@
 # Usage, from the project's root: Rscript tests/files/haven/record.R
 library(haven)
 here <- function(name) file.path("tests/files/haven", name)
-example <- function(name) file.path("datasets/examples", name)
+example <- function(name) file.path("rlike/datasets/examples", name)
 
 births <- MASS::birthwt[c("bwt", "age", "lwt", "race", "smoke")]
 writexl::write_xlsx(list(
