@@ -1,7 +1,7 @@
 """Tests and criteria that compare models."""
 
 from collections.abc import Callable
-from typing import overload
+from typing import Any, overload
 
 import numpy as np
 import pandas as pd
@@ -56,7 +56,7 @@ def anova(object: HasAnova[P, R], *args: P.args, **options: P.kwargs) -> R:
 
 @public
 def drop1(
-    object: object, scope: Scope = None, scale: float = 0, test: str = "none", k: float = 2
+    object: object, scope: Scope = None, scale: float = 0, test: str = "none", k: float = 2, **options: Any
 ) -> AnovaTable:
     """The effect of dropping each term that marginality allows, or each term of `scope`.
 
@@ -73,6 +73,8 @@ def drop1(
         "none", "F" or "Chisq"; for glm also "LRT" or "Rao".
     k
         The penalty for each parameter: 2 for AIC, log(n) for BIC.
+    **options
+        Further arguments of the fit's own method, such as `ddf` for a mixed model.
 
     Returns
     -------
@@ -82,7 +84,7 @@ def drop1(
     >>> list(drop1(lm("mpg ~ wt * hp + qsec", data("mtcars")), test="F").index)
     ['<none>', 'qsec', 'wt:hp']
     """
-    result: AnovaTable = method_of(object, "drop1")(scope, scale=scale, test=test, k=k)
+    result: AnovaTable = method_of(object, "drop1")(scope, scale=scale, test=test, k=k, **options)
     return result
 
 

@@ -58,7 +58,7 @@ class MarginalTests:
         if kind == "III" and (contrasts := centred_contrasts(fit, with_intercept)):
             fit, estimates = recoded(fit, estimates, contrasts)
             notes.append(f"Sum-to-zero contrasts used for: {', '.join(contrasts)}")
-        return MarginalTests(fit, estimates, kind, _tests(fit, estimates, kind, with_intercept), notes)
+        return MarginalTests(fit, estimates, kind, term_tests(fit, estimates, kind, with_intercept), notes)
 
     def table(self, title: str, columns: Mapping[str, Floats], *notes: str) -> AnovaTable:
         """A column with an entry more than there are tests ends in that of the residuals."""
@@ -76,7 +76,7 @@ class MarginalTests:
         return {"Df": np.append(df, error_df), "F": np.append(statistics / df, np.nan), "Pr(>F)": p_values}
 
 
-def _tests(fit: "Estimated", estimates: Estimates, kind: str, with_intercept: bool) -> list[TermTest]:
+def term_tests(fit: "Estimated", estimates: Estimates, kind: str, with_intercept: bool) -> list[TermTest]:
     assign, members = estimates.terms, [set(term) for term in fit.terms.members]
     tests = []
     if kind == "III" and with_intercept and (assign == 0).any():

@@ -54,7 +54,7 @@ def recoded(
     contrasts_now = {**(specification.contrasts or {}), **contrasts}
     other = fit.refit(replace(specification, contrasts=contrasts_now), shows_formula=False)
     data, new = other.formula_data, other._estimates()
-    triangle = data.reduce(partial(_both_codings, fit.model_data.predictors.layout), Triangle.merge)
+    triangle = data.reduce(partial(both_codings, fit.model_data.predictors.layout), Triangle.merge)
     # Each old column is a combination of the new ones, and the coefficients change by the same matrix.
     width = len(fit.model_data.names)
     solution = solve(triangle, data.intercept, width)
@@ -76,7 +76,7 @@ def recoded(
     return other, new.under(change @ estimates.supplied @ change.T)
 
 
-def _both_codings(old: Layout, data: FormulaData) -> Triangle:
+def both_codings(old: Layout, data: FormulaData) -> Triangle:
     """The triangle of the model matrix, followed by that under the `old` layout."""
     left, right = data.predictors.rows(), replace(data.predictors, layout=old).rows()
 

@@ -45,7 +45,7 @@ def hatvalues(model: "Regression") -> "pd.Series[float]":
     Parameters
     ----------
     model
-        A fit by `lm` or `glm`.
+        A fit by `lm`, `glm` or `lmer`.
 
     Returns
     -------
@@ -55,6 +55,8 @@ def hatvalues(model: "Regression") -> "pd.Series[float]":
     >>> hatvalues(lm("mpg ~ wt + hp", data=data("mtcars"))).idxmax()
     'Maserati Bora'
     """
+    if getattr(type(model), "hatvalues", hatvalues) is not hatvalues:
+        return model.hatvalues()
     rows = deletion(model, "hatvalues")
     return rows.series(rows.hat, excluded=0)
 
@@ -118,7 +120,7 @@ def cooks_distance(model: "Regression") -> "pd.Series[float]":
     Parameters
     ----------
     model
-        A fit by `lm` or `glm`.
+        A fit by `lm`, `glm` or `lmer`.
 
     Returns
     -------
@@ -128,6 +130,8 @@ def cooks_distance(model: "Regression") -> "pd.Series[float]":
     >>> cooks_distance(lm("mpg ~ wt + hp", data=data("mtcars"))).idxmax()
     'Chrysler Imperial'
     """
+    if getattr(type(model), "cooks_distance", cooks_distance) is not cooks_distance:
+        return model.cooks_distance()
     rows = deletion(model, "cooks_distance")
     return rows.series(rows.cooks())
 

@@ -91,9 +91,18 @@ def boot(
     bound = Statistic(function, data.copy() if hasattr(data, "copy") else data, stype, _groups(strata, data))
     if ran_gen:
         first = function(bound.data)
-        replicates = _replicates(first, count, (function(ran_gen(bound.data, mle)) for _ in range(count)))
-        return Boot(call, sim, bound, as_numbers(first), _labels(first), replicates)
+        return parametric(
+            call, bound, first, count, (function(ran_gen(bound.data, mle)) for _ in range(count))
+        )
     return _resampled(call, bound, count, sim, _shares(weights, bound), simple)
+
+
+def parametric(
+    call: Call, statistic: Statistic, first: object, count: int, results: Iterator[object]
+) -> Boot:
+    """A parametric bootstrap, from the statistic of the data and of each of `count` simulations."""
+    replicates = _replicates(first, count, results)
+    return Boot(call, "parametric", statistic, as_numbers(first), _labels(first), replicates)
 
 
 def _resampled(

@@ -1,5 +1,6 @@
 """Stepwise search by AIC, with the trace of R's step and of MASS's stepAIC."""
 
+import inspect
 import math
 import numbers
 from collections.abc import Callable, Mapping
@@ -7,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, TypeAlias, TypeVar, cast
 
-from rlike.arguments import match_option, public, whole_number
+from rlike.arguments import match_option, public, refuse_argument, whole_number
 from rlike.errors import ArgumentError, InputError, listing, warn
 from rlike.fits.fit import Selection
 from rlike.fits.forwarding import method_of
@@ -40,12 +41,15 @@ def step(
     scale: float = 0,
     direction: str | None = None,
     trace: float = 1,
-    keep: Callable[[Fit, float], Any] | None = None,
+    keep: Callable[[Fit, float], Any] | Any = None,
     steps: int = 1000,
     k: float = 2,
     test: str = "none",
-) -> Fit:
+    **options: Any,
+) -> Fit | Any:
     """Adds and drops whole terms, one at a time, while that lowers the AIC.
+
+    A fit by `lmer` has lmerTest's search instead, which drops random and then fixed terms by their tests.
 
     Parameters
     ----------
@@ -68,15 +72,30 @@ def step(
         The penalty for each coefficient: 2 for AIC, log(n) for BIC.
     test
         A test to add to the printed tables, as in `drop1`.
+    **options
+        For `lmer`: `ddf`; the levels `alpha_random` (0.1) and `alpha_fixed` (0.05); and `reduce_random` and
+        `reduce_fixed`, which can be False. There `keep` names fixed terms that must stay.
 
     Returns
     -------
-    The last fit. Its `anova` lists the steps, and its `keep` holds what `keep` returned.
+    The last fit. Its `anova` lists the steps, and its `keep` holds what `keep` returned. For `lmer`, a
+    report of the tests, whose fit is `get_model(report)`.
 
     >>> from rlike import data, lm
     >>> step(lm("mpg ~ .", data=data("mtcars")), trace=0).terms.formula
     mpg ~ wt + qsec + am
     """
+    if hasattr(type(object), "_step"):
+        if (scope, scale, steps, k, test) != (None, 0, 1000, 2, "none") or direction not in (
+            None,
+            "backward",
+        ):
+            raise ArgumentError(
+                "On this fit step() goes backward by tests, so it takes no options of a search by AIC."
+            )
+        return cast(Any, object)._step(keep=keep, **options)
+    for name in options:
+        refuse_argument("step", name, list(inspect.signature(step).parameters)[:-1])
     return _searched(object, scope, Criterion(scale, k, test), direction, trace, keep, steps, as_mass=False)
 
 

@@ -3,37 +3,56 @@
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 
 import numpy as np
 import pandas as pd
 
-from rlike.arguments import public
+from rlike.arguments import confidence_level, match_option, public, whole_number
 from rlike.arrays import Floats, series, table
 from rlike.design.model_data import AnyData
+from rlike.design.predictors import Predictors
+from rlike.design.sources import needs_all_rows
 from rlike.errors import InputError, suggestion
 from rlike.expressions.population import quantiles_of
 from rlike.files.cells import make_names
 from rlike.fits.estimates import Estimates
 from rlike.fits.likelihood import LogLik
+from rlike.fits.rules import padded
+from rlike.fits.table_parts import TableParts
 from rlike.inference.estimated import Estimated
+from rlike.inference.hypotheses import Covariance, estimates_under
+from rlike.inference.single_terms import Scope
 from rlike.models.mixed import parts
+from rlike.models.mixed.comparing import comparison_table, single_term_table
 from rlike.models.mixed.control import control_of
 from rlike.models.mixed.effects import GroupTables, RandomEffects, Variances
+from rlike.models.mixed.intervals import interval_table
 from rlike.models.mixed.prediction import LinearPredictor
 from rlike.models.mixed.printing import call_lines, dropped_columns_text, filled
+from rlike.models.mixed.simulation import drawn_predictors
 from rlike.models.mixed.solution import Solution
 from rlike.models.mixed.structure import RandomStructure, spectrum
 from rlike.models.mixed.summary import criteria_section, title_lines
+from rlike.models.mixed.tables import sequential_table, wald_table
+from rlike.models.mixed.tidying import table_rows, tidy_table
+from rlike.numerics.random.seeding import seeded
+from rlike.plots.canvas import Target
+from rlike.reports.anova_table import AnovaTable
 from rlike.reports.base import Section
+from rlike.reports.tidy import one_row
+from rlike.row_results import RowTable, row_table
 from rlike.rtext import numeric_vector
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 NOT_CONVERGED = "The model failed to converge, so its estimates are not those of the best fit."
 
 
 @dataclass(frozen=True, eq=False)
 class MixedFit(Estimated):
-    """A subclass gives `_title`, `_class_name`, `_scaled_residuals`, `_rule`, `predict` and `summary`."""
+    """A subclass gives `_class_name`, `_rule`, `predict`, `summary` and the hooks left undefined."""
 
     _solution: Solution
 
@@ -47,6 +66,27 @@ class MixedFit(Estimated):
     def _scaled_residuals(self) -> Callable[[AnyData], Floats]:
         """A function that gives some rows' Pearson residuals over sigma. It goes to Dask's workers."""
         raise NotImplementedError
+
+    def _drawn_responses(self, predictors: Floats, weights: Floats | None) -> Floats:
+        """A response for each of these linear predictors, which are rows by simulations."""
+        raise NotImplementedError
+
+    def _with_response(self, response: Floats, is_near: bool = False) -> Self:
+        """The fit to a column of `_drawn_responses`. If that `is_near`, the search may start here."""
+        raise NotImplementedError
+
+    def _profile_intervals(self, chosen: Sequence[int], level: float) -> Floats:
+        """The ends for these of the parameters, which are in the order of `intervals.parameter_values`."""
+        raise NotImplementedError
+
+    def _by_likelihood(self) -> Self:
+        """The same model by maximum likelihood."""
+        return self
+
+    def _estimates_by(self, ddf: str) -> Estimates:
+        raise InputError(
+            "Degrees of freedom by Satterthwaite or by Kenward and Roger are for fits by lmer()."
+        )
 
     @property
     def _has_scale(self) -> bool:
@@ -241,6 +281,250 @@ class MixedFit(Estimated):
 
     def _part(self, name: str) -> Any:
         return parts.part(self, name)
+
+    @public
+    def confint(
+        self,
+        parm: str | Iterable[str] | None = None,
+        level: float = 0.95,
+        method: str = "profile",
+        nsim: int = 500,
+        boot_type: str = "perc",
+        signames: bool = True,
+        oldNames: bool = True,
+        seed: float | None = None,
+    ) -> pd.DataFrame:
+        """Intervals for the standard deviations, the correlations and the fixed effects.
+
+        Parameters
+        ----------
+        parm
+            The names of the rows wanted, or "theta_" for the random part or "beta_" for the fixed.
+        level
+            The confidence level.
+        method
+            "profile" for the profile likelihood, "Wald", or "boot" for the parametric bootstrap.
+        nsim, boot_type, seed
+            For the bootstrap: the number of replicates; "perc", "basic" or "norm"; and a seed for this call.
+        signames, oldNames
+            False for either gives names such as "sd_Days|Subject", in place of ".sig02".
+
+        Returns
+        -------
+        A DataFrame of lower and upper limits.
+        """
+        with seeded(seed):
+            return interval_table(self, parm, level, method, nsim, boot_type, signames and oldNames)
+
+    @public
+    def simulate(
+        self,
+        nsim: int = 1,
+        seed: float | None = None,
+        use_u: bool = False,
+        re_form: object = "~0",
+        newdata: object = None,
+        allow_new_levels: bool = False,
+    ) -> RowTable:
+        """New responses from the fitted model, with the draws of R's lme4.
+
+        Parameters
+        ----------
+        nsim
+            The number of sets of responses.
+        seed
+            A seed for this call alone.
+        use_u
+            Whether all the random effects keep their estimates.
+        re_form
+            The random effects that keep their estimates, as in `predict`. The others are drawn anew.
+        newdata
+            Other rows to simulate, which have a weight of one.
+        allow_new_levels
+            Whether an unseen group gets effects of zero, where effects are kept.
+
+        Returns
+        -------
+        A table with the columns `sim_1`, `sim_2` and so on.
+        """
+        data, nsim = self.model_data, whole_number(nsim, "nsim")
+        if data.is_partitioned and newdata is None:
+            needs_all_rows("simulate()")
+        rows = data.predictors if newdata is None else data.design.read(newdata)
+        with seeded(seed):
+            predictors = drawn_predictors(self, rows, nsim, None if use_u else re_form, allow_new_levels)
+            values = self._drawn_responses(predictors, data.weights if newdata is None else None)
+        return self._response_table(values, rows)
+
+    def _response_table(self, values: Floats, rows: Predictors) -> RowTable:
+        """What `simulate` makes of the result of `_drawn_responses`."""
+        names = [f"sim_{at + 1}" for at in range(values.shape[1])]
+        return row_table(*padded(self.model_data, rows, values), names)
+
+    @public
+    def tidy(  # type: ignore[override]
+        self,
+        effects: str | Iterable[str] = ("ran_pars", "fixed"),
+        scales: str = "sdcor",
+        exponentiate: bool = False,
+        conf_int: bool = False,
+        conf_level: float = 0.95,
+        conf_method: str = "Wald",
+        ddf_method: str | None = None,
+        vcov: Covariance = None,
+    ) -> pd.DataFrame:
+        """A row for each parameter, as in R's broom.mixed.
+
+        Parameters
+        ----------
+        effects
+            Any of "fixed"; "ran_pars" for `VarCorr`; "ran_vals" for `ranef`; and "ran_coefs" for `coef`.
+        scales
+            "sdcor" for standard deviations and correlations, or "vcov" for variances and covariances.
+        exponentiate
+            Whether to exponentiate the fixed effects and their intervals.
+        conf_int, conf_level, conf_method
+            Whether to add intervals, with their level and the `method` of `confint`.
+        ddf_method
+            For lmer, the `ddf` of `summary`.
+        vcov
+            Another covariance of the fixed effects.
+
+        Returns
+        -------
+        A DataFrame.
+        """
+        estimates = self._estimates() if ddf_method is None else self._estimates_by(ddf_method)
+        estimates = estimates.under(estimates_under(self, vcov, "tidy").supplied)
+        level = confidence_level(conf_level, "conf_level") if conf_int else None
+        return tidy_table(self, estimates, effects, scales, level, conf_method, exponentiate)
+
+    def glance(self) -> pd.DataFrame:
+        """One row that sums up the fit."""
+        criterion = {"REMLcrit": self._solution.criterion} if self._is_reml else {"deviance": self.deviance()}
+        found = {"nobs": self.nobs(), "sigma": self.sigma(), **self._likelihood_columns(), **criterion}
+        return one_row(found | {"df.residual": self.df_residual})
+
+    def deviance(self) -> float:
+        """-2 log-likelihood, or the REML criterion."""
+        return self._solution.criterion
+
+    @public
+    def anova(
+        self,
+        *others: object,
+        refit: bool = True,
+        model_names: Sequence[str] | None = None,
+        test: str = "Chisq",
+    ) -> AnovaTable:
+        """Likelihood-ratio tests between fits or, for one, its sequential table.
+
+        Parameters
+        ----------
+        *others
+            More fits to the same rows, with or without random effects.
+        refit
+            Whether fits by REML are first fitted by maximum likelihood.
+        model_names
+            The names of the rows; by default, the arguments as typed.
+        test
+            "Chisq" or "LRT", which are the same.
+
+        Returns
+        -------
+        A table.
+        """
+        match_option(test, "test", ("Chisq", "LRT"))
+        return comparison_table([self, *others], refit, model_names) if others else sequential_table(self)
+
+    @public
+    def drop1(self, scope: Scope = None, scale: float = 0, test: str = "none", k: float = 2) -> AnovaTable:
+        """The effect on the likelihood of dropping each fixed term that marginality allows.
+
+        Parameters
+        ----------
+        scope, k
+            As in the function `drop1`.
+        scale
+            Unused.
+        test
+            "none" or "Chisq".
+
+        Returns
+        -------
+        A table with a row for the fit as it is, and one for each term dropped.
+        """
+        return single_term_table(self, "-", scope, test, k)
+
+    @public
+    def add1(self, scope: Scope = None, scale: float = 0, test: str = "none", k: float = 2) -> AnovaTable:
+        """The effect on the likelihood of adding each fixed term of `scope`.
+
+        Parameters
+        ----------
+        scope, k
+            As in the function `add1`.
+        scale
+            Unused.
+        test
+            "none" or "Chisq".
+
+        Returns
+        -------
+        A table with a row for the fit as it is, and one for each term added.
+        """
+        return single_term_table(self, "+", scope, test, k)
+
+    @public
+    def extractAIC(self, scale: float = 0, k: float = 2) -> Floats:
+        """The number of parameters, and the AIC of the fit by maximum likelihood.
+
+        Parameters
+        ----------
+        scale
+            Unused.
+        k
+            The penalty for each parameter.
+
+        Returns
+        -------
+        An array of those two numbers.
+        """
+        return np.array([self._parameter_count, self._by_likelihood().AIC(k)])
+
+    @public
+    def plot(self, ax: Target = None) -> "Figure":
+        """Draws the Pearson residuals against the fitted values.
+
+        Parameters
+        ----------
+        ax
+            The matplotlib Axes to draw on. The default is a new figure.
+
+        Returns
+        -------
+        The matplotlib Figure.
+        """
+        from rlike.models.mixed.plots import residual_plot
+
+        data, rule = self.model_data, cast(Any, self)._rule()
+        if data.is_partitioned:
+            needs_all_rows("plot()")
+        fitted = rule.mean(rule.compute(data.predictors))[:, 0]
+        return residual_plot(fitted, self.sigma() * self._scaled_residuals()(data), ax)
+
+    def _marginal_table(
+        self, type: int | str, statistic: str | None, vcov: Covariance, singular_ok: bool | None
+    ) -> AnovaTable:
+        match_option(statistic or "Chisq", "test_statistic", ("Chisq",))
+        return wald_table(self, type, vcov, singular_ok, None)
+
+    @property
+    def _error_df(self) -> None:
+        return None
+
+    def _table_parts(self) -> TableParts:
+        return TableParts(parameters=table_rows(self))
 
     def _criteria(self) -> dict[str, float]:
         criterion = self._solution.criterion

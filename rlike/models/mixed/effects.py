@@ -161,10 +161,6 @@ class Variances(GroupTables):
         ]
         return "\n".join(self._table(self._checked_digits(digits), chosen).lines())
 
-    def _checked_digits(self, digits: int | None) -> int:
-        self._styled(digits, False)
-        return self._digits() if digits is None else int(digits)
-
     def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
         yield self._table(digits, ["Std.Dev."])
 

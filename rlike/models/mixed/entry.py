@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 
+import numpy as np
+
 from rlike.arguments import public
 from rlike.calls.recording import Call
 from rlike.design.frame import FormulaData
@@ -10,12 +12,10 @@ from rlike.design.specification import FormulaLike, RowArgument, specify
 from rlike.errors import InputError, warn
 from rlike.fits.estimability import null_space_of
 from rlike.fits.refitting import record_fit
-from rlike.models.mixed.base import NOT_CONVERGED
 from rlike.models.mixed.control import Control, control_of
 from rlike.models.mixed.criterion import problem_of
 from rlike.models.mixed.linear import LinearMixedFit
-from rlike.models.mixed.search import optimum
-from rlike.models.mixed.solution import Solution
+from rlike.models.mixed.search import solved
 from rlike.models.mixed.structure import RandomStructure, mixed_data, random_structure
 from rlike.models.mixed.terms import Bar
 from rlike.numerics.least_squares import DEFAULT_TOLERANCE
@@ -76,25 +76,7 @@ def fit_linear_mixed(
     structure = random_structure(data, bars, (plain.triangle.count / plain.triangle.weight) ** 0.5)
     _check_counts(structure, plain.triangle.count, control)
     problem = problem_of(data, structure, plain, bool(reml and plain.rank))
-    found = optimum(problem)
-    if not found.converged:
-        warn(NOT_CONVERGED)
-    point, coefficients = found.point, plain.coefficients[:, 0]
-    inner, root, modes, squares = point.estimates()
-    coefficients[plain.estimable] = problem.start + problem.scale * (problem.basis @ inner)
-    sigma = problem.scale * (squares / problem.df) ** 0.5
-    root, modes = sigma * (problem.basis @ root), problem.scale * modes
-    solution = Solution(
-        problem.system,
-        point.parameters,
-        modes,
-        coefficients,
-        root,
-        null_space_of(plain),
-        sigma,
-        point.value,
-        found.converged,
-    )
+    solution = solved(problem, np.isnan(plain.coefficients[:, 0]), null_space_of(plain))
     return LinearMixedFit(call, data, solution, problem)
 
 

@@ -5,11 +5,13 @@ from functools import cache
 
 import numpy as np
 
-from rlike.arrays import Floats
-from rlike.errors import InputError
+from rlike.arrays import Bools, Floats
+from rlike.errors import InputError, warn
+from rlike.models.mixed.base import NOT_CONVERGED
 from rlike.models.mixed.criterion import Problem, Profiled
 from rlike.models.mixed.one_factor import OneFactor, Swept
 from rlike.models.mixed.optimizer import Minimum, is_singular, minimize
+from rlike.models.mixed.solution import Solution
 from rlike.models.mixed.structure import lower_triangle
 
 _MOST_SCORING_STEPS = 30
@@ -17,6 +19,30 @@ _MOST_SCORING_STEPS = 30
 _LARGE_VARIANCE = 1e3
 _SAME_MINIMUM = 1e-8
 _FEW_GROUPS, _FEW_ROWS, _MOST_RESTARTED = 15, 3, 300
+
+
+def solved(
+    problem: Problem, is_aliased: Bools, null_space: Floats | None, start: Floats | None = None
+) -> Solution:
+    """The optimum on the user's scale. It warns if that was not reached."""
+    found, coefficients = optimum(problem, start), np.full(len(is_aliased), np.nan)
+    if not found.converged:
+        warn(NOT_CONVERGED)
+    inner, root, modes, squares = found.point.estimates()
+    coefficients[~is_aliased] = problem.start + problem.scale * (problem.basis @ inner)
+    sigma = problem.scale * (squares / problem.df) ** 0.5
+    root, modes, point = sigma * (problem.basis @ root), problem.scale * modes, found.point
+    return Solution(
+        problem.system,
+        point.parameters,
+        modes,
+        coefficients,
+        root,
+        null_space,
+        sigma,
+        point.value,
+        found.converged,
+    )
 
 
 def optimum(problem: Problem, start: Floats | None = None) -> Minimum[Profiled | Swept]:
@@ -41,7 +67,7 @@ def optimum(problem: Problem, start: Floats | None = None) -> Minimum[Profiled |
 
 
 def _other_starts(problem: Problem, best: Minimum[Profiled | Swept]) -> Iterator[Floats]:
-    """A likelihood has several minima when it rests on few groups or few rows, mostly if effects correlate."""
+    """A criterion can have several minima if it rests on few groups or rows, mostly if effects correlate."""
     structure = problem.structure
     is_weak = structure.factors[-1].count <= _FEW_GROUPS or problem.count < _FEW_ROWS * structure.effect_count
     if structure.effect_count > _MOST_RESTARTED or not (

@@ -4,9 +4,12 @@ from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from rlike.arguments import public
 from rlike.fits.forwarding import method_of
+from rlike.models.mixed.simulation import own_response
+from rlike.reports.anova_table import AnovaTable
 
 
 def ranef(object: object, *args: Any, **options: Any) -> Any:
@@ -115,3 +118,92 @@ def ngrps(object: object) -> "pd.Series[int]":
     """
     counts: pd.Series[int] = method_of(object, "ngrps")()
     return counts
+
+
+@public
+def ranova(model: object, reduce_terms: bool = True) -> AnovaTable:
+    """Likelihood-ratio tests of the random terms of a linear mixed model, as in R's lmerTest.
+
+    Parameters
+    ----------
+    model
+        A fit by `lmer`.
+    reduce_terms
+        Whether to test each slope of a term, or else the whole term.
+
+    Returns
+    -------
+    A table with a row for the fit as it is, and one for each smaller model.
+
+    >>> from rlike import data, lmer
+    >>> ranova(lmer("Reaction ~ Days + (Days | Subject)", data("sleepstudy")))["LRT"].round(2).tolist()
+    [nan, 42.84]
+    """
+    table: AnovaTable = method_of(model, "ranova")(reduce_terms)
+    return table
+
+
+@public
+def r_squaredGLMM(object: object) -> pd.DataFrame:
+    """The marginal and conditional R² of a mixed model, as in R's MuMIn.
+
+    Parameters
+    ----------
+    object
+        A mixed model.
+
+    Returns
+    -------
+    A DataFrame with the share of variance due to the fixed effects, `R2m`, and to all effects, `R2c`.
+
+    >>> from rlike import data, lmer
+    >>> r_squaredGLMM(lmer("Reaction ~ Days + (Days | Subject)", data("sleepstudy"))).round(3)
+         R2m    R2c
+    0  0.279  0.799
+    """
+    shares: pd.DataFrame = method_of(object, "r_squaredGLMM")()
+    return shares
+
+
+@public
+def refitML(x: object) -> Any:
+    """The same mixed model, fitted by maximum likelihood.
+
+    Parameters
+    ----------
+    x
+        A mixed model.
+
+    Returns
+    -------
+    The new fit, or `x` if it was not fitted by REML.
+
+    >>> from rlike import data, lmer
+    >>> round(refitML(lmer("Reaction ~ Days + (Days | Subject)", data("sleepstudy"))).AIC(), 2)
+    1763.94
+    """
+    return method_of(x, "_by_likelihood", "refitML")()
+
+
+@public
+def refit(object: object, newresp: ArrayLike) -> Any:
+    """The same mixed model, fitted to another response, such as a column from `simulate`.
+
+    Parameters
+    ----------
+    object
+        A mixed model.
+    newresp
+        A number for each row that the fit used.
+
+    Returns
+    -------
+    The new fit.
+
+    >>> from rlike import data, lmer
+    >>> fit = lmer("Reaction ~ Days + (Days | Subject)", data("sleepstudy"))
+    >>> refit(fit, fit.simulate(2, seed=1)["sim_1"]).fixef().round(2).tolist()
+    [254.71, 10.33]
+    """
+    fitted_to = method_of(object, "_with_response", "refit")
+    return fitted_to(own_response(fitted_to.__self__.formula_data, newresp))

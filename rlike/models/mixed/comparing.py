@@ -1,0 +1,84 @@
+"""Likelihood-ratio tests between mixed models, as lme4 lays them out."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from scipy import special
+
+from rlike.arguments import match_option
+from rlike.arrays import Floats
+from rlike.calls.sites import argument_texts, variable_holding
+from rlike.errors import ArgumentError, InputError, caller_frame
+from rlike.fits.fit import Fit
+from rlike.formulas.deparse import deparse
+from rlike.inference.comparable import check_same_observations
+from rlike.inference.refitted_terms import refit_on_same_rows
+from rlike.inference.single_terms import Scope, terms_to_add, terms_to_drop
+from rlike.reports.anova_table import AnovaTable
+
+if TYPE_CHECKING:
+    from rlike.models.mixed.base import MixedFit
+
+
+def ratio_p_values(ratios: Floats, df: Floats) -> Floats:
+    """Blank where no parameter is added."""
+    return np.where(df > 0, special.chdtrc(df, np.maximum(ratios, 0)), np.nan)
+
+
+def comparison_table(fits: Sequence[Any], refit: bool, model_names: Sequence[str] | None) -> AnovaTable:
+    """The fits go from the fewest parameters up. With `refit`, those by REML are first fitted by ML."""
+    for number, fit in enumerate(fits, 1):
+        if not isinstance(fit, Fit) or not hasattr(fit, "logLik"):
+            raise ArgumentError(f"Model {number} is a {type(fit).__name__}, and not a fit with a likelihood.")
+    names = _names(fits, model_names)
+    if refit:
+        fits = [fit._by_likelihood() if getattr(fit, "_is_reml", False) else fit for fit in fits]
+    likelihoods = [fit.logLik() for fit in fits]
+    check_same_observations("the likelihood", fits, [one.nobs for one in likelihoods])
+    is_reml = [getattr(fit, "_is_reml", False) for fit in fits]
+    if any(is_reml) and not (all(is_reml) and len({frozenset(fit.coefficient_names) for fit in fits}) == 1):
+        raise InputError(
+            "REML criteria compare only between fits by REML with the same fixed effects. Use refit=True."
+        )
+    order = np.argsort([one.df for one in likelihoods], kind="stable")
+    values, counts = np.array(likelihoods)[order], np.array([one.df for one in likelihoods], float)[order]
+    ratios, df = np.append(np.nan, np.maximum(2 * np.diff(values), 0)), np.append(np.nan, np.diff(counts))
+    columns = {
+        "npar": counts,
+        "AIC": 2 * counts - 2 * values,
+        "BIC": np.log(likelihoods[0].nobs) * counts - 2 * values,
+        "logLik": values,
+        "-2*log(L)": -2 * values,
+    }
+    columns |= {"Chisq": ratios, "Df": df, "Pr(>Chisq)": ratio_p_values(ratios, df)}
+    given = {"Data": fits[0].call.text("data"), "Subset": fits[0].call.text("subset")}
+    heading = [f"{name}: {text}" for name, text in given.items() if text]
+    heading += ["Models:", *(f"{names[at]}: {deparse(fits[at].formula().node())}" for at in order)]
+    return AnovaTable.of(columns, [names[at] for at in order], heading)
+
+
+def _names(fits: Sequence[Any], given: Sequence[str] | None) -> list[str]:
+    if given is not None:
+        if isinstance(given, str) or len(given) != len(fits):
+            raise InputError(f"'model_names' must hold a name for each of the {len(fits)} models.")
+        return list(map(str, given))
+    frame = caller_frame()
+    names = argument_texts(frame, "anova", fits) or [variable_holding(frame, fit) or "" for fit in fits]
+    is_clear = all(names) and len(set(names)) == len(names)
+    return names if is_clear else [f"MODEL{number}" for number in range(1, len(fits) + 1)]
+
+
+def single_term_table(fit: "MixedFit", sign: str, scope: Scope, test: str, k: float) -> AnovaTable:
+    """drop1 for "-" and add1 for "+". A fit by REML is first fitted by ML, since its fixed effects change."""
+    test, fit = match_option(test, "test", ("none", "Chisq", "LRT")), fit._by_likelihood()
+    labels = terms_to_drop(fit, scope) if sign == "-" else terms_to_add(fit, scope)
+    fits = [fit, *(refit_on_same_rows(fit, f". ~ . {sign} {label}") for label in labels)]
+    values, counts = np.array([(one.logLik(), one.logLik().df) for one in fits]).T
+    df = np.append(np.nan, np.abs(counts[1:] - counts[0]))
+    columns = {"npar": df, "AIC": k * counts - 2 * values}
+    if test != "none":
+        ratios = np.append(np.nan, (values[1:] - values[0]) * (-2 if sign == "-" else 2))
+        columns |= {"LRT": ratios, "Pr(Chi)": ratio_p_values(ratios, df)}
+    heading = [f"Single term {'deletions' if sign == '-' else 'additions'}", "\nModel:", str(fit.formula())]
+    return AnovaTable.of(columns, ["<none>", *labels], heading)
