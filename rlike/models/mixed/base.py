@@ -83,7 +83,7 @@ class MixedFit(Estimated):
         """The same model by maximum likelihood."""
         return self
 
-    def _estimates_by(self, ddf: str) -> Estimates:
+    def _estimates_with_df(self, ddf: str) -> Estimates:
         raise InputError(
             "Degrees of freedom by Satterthwaite or by Kenward and Roger are for fits by lmer()."
         )
@@ -394,7 +394,7 @@ class MixedFit(Estimated):
         -------
         A DataFrame.
         """
-        estimates = self._estimates() if ddf_method is None else self._estimates_by(ddf_method)
+        estimates = self._estimates() if ddf_method is None else self._estimates_with_df(ddf_method)
         estimates = estimates.under(estimates_under(self, vcov, "tidy").supplied)
         level = confidence_level(conf_level, "conf_level") if conf_int else None
         return tidy_table(self, estimates, effects, scales, level, conf_method, exponentiate)

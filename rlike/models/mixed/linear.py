@@ -89,7 +89,7 @@ class LinearMixedFit(MixedFit):
     def _estimates(self) -> Estimates:
         return replace(super()._estimates(), df=self._satterthwaite_df)
 
-    def _estimates_by(self, ddf: str) -> Estimates:
+    def _estimates_with_df(self, ddf: str) -> Estimates:
         """With the degrees of freedom, and the covariance, of one of `DDF`. "lme4" has infinitely many."""
         if (ddf := match_option(ddf, "ddf", DDF)) == "Kenward-Roger":
             return replace(self._estimates(), root=self._kenward_roger.adjusted_root, df=self._kenward_roger)
@@ -109,7 +109,9 @@ class LinearMixedFit(MixedFit):
         default = "kenward-roger" if self._is_reml else "satterthwaite"
         method = match_option(str(lmer_df or mode or default).lower(), "lmer_df", list(names))
         return replace(
-            super()._linear_functions(rows), estimates=self._estimates_by(names[method]), df_method=method
+            super()._linear_functions(rows),
+            estimates=self._estimates_with_df(names[method]),
+            df_method=method,
         )
 
     def _drawn_responses(self, predictors: Floats, weights: Floats | None) -> Floats:
@@ -152,7 +154,7 @@ class LinearMixedFit(MixedFit):
     ) -> AnovaTable:
         is_f = match_option(statistic or "Chisq", "test_statistic", ("Chisq", "F")) == "F"
         return wald_table(
-            self, type, vcov, singular_ok, partial(self._estimates_by, "Kenward-Roger") if is_f else None
+            self, type, vcov, singular_ok, partial(self._estimates_with_df, "Kenward-Roger") if is_f else None
         )
 
     def _table_parts(self) -> TableParts:
@@ -262,7 +264,11 @@ class LinearMixedFit(MixedFit):
             return super().anova(*others, refit=refit, model_names=model_names, test=test)
         heading = [f"Type {kind} Analysis of Variance Table with {ddf}'s method"]
         return f_table(
-            self._estimates_by(ddf), self.sigma(), term_contrasts(self, kind), self.terms.term_labels, heading
+            self._estimates_with_df(ddf),
+            self.sigma(),
+            term_contrasts(self, kind),
+            self.terms.term_labels,
+            heading,
         )
 
     @public
@@ -293,7 +299,7 @@ class LinearMixedFit(MixedFit):
         """
         if (ddf := match_option(ddf, "ddf", DDF)) == "lme4":
             return super().drop1(scope, scale, test, k)
-        estimates, labels = self._estimates_by(ddf), terms_to_drop(self, scope)
+        estimates, labels = self._estimates_with_df(ddf), terms_to_drop(self, scope)
         assign = estimates.terms[estimates.estimable]
         contrasts = [
             np.eye(len(assign))[assign == self.terms.term_labels.index(label) + 1] for label in labels
@@ -340,7 +346,7 @@ class LinearMixedFit(MixedFit):
         >>> fit.summary().coefficients["df"].round(1).tolist()
         [22.8, 161.0]
         """
-        estimates = self._estimates_by(ddf := match_option(ddf, "ddf", DDF))
+        estimates = self._estimates_with_df(ddf := match_option(ddf, "ddf", DDF))
         df, names = estimates.each_df(), estimates.estimable_names
         tests = coefficient_tests(estimates.values[estimates.estimable], estimates.errors(), df)
         if ddf == "lme4":

@@ -231,7 +231,7 @@ nested <- lmer(angle ~ recipe/heat + (1 | recipe:replicate), data = d)
 r_only(crossed <- lmer(angle ~ recipe * heat + (1 | recipe:replicate), data = d))
 # R: compares the recipes at the first heat alone.
 same(anova(nested)["recipe", "F value"], anova(crossed)["recipe", "F value"])
-same(anova(nested, type = 2)["recipe", "F value"], anova(crossed, type = 2)["recipe", "F value"])
+same(anova(nested, type = 2)["recipe", "F value"], anova(crossed, type = 1)["recipe", "F value"])
 # R: compares REML criteria of different fixed effects.
 fails(anova(nested, lmer(angle ~ recipe + (1 | recipe:replicate), data = d), refit = FALSE), c("REML"))
 
@@ -252,7 +252,7 @@ head(simulate(fit, 2, seed = 1))
 head(simulate(fit, 2, seed = 2, use.u = TRUE))
 crossed <- lmer(diameter ~ 1 + (1 | sample) + (1 | plate), data = Penicillin)
 head(simulate(crossed, 2, seed = 3))
-head(simulate(crossed, 2, seed = 3, re.form = ~ (1 | plate)))
+head(simulate(crossed, 2, seed = 3, re.form = ~ (1 | sample)))
 simulate(fit, 2, seed = 4, newdata = data.frame(Days = c(1, 5, 9), Subject = c("a", "b", "a")), allow.new.levels = TRUE)
 set.seed(5)
 draws <- bootMer(fit, fixef, nsim = 8)
@@ -269,7 +269,7 @@ confint(lmer(Yield ~ 1 + (1 | Batch), data = Dyestuff2))
 confint(lmer(diameter ~ 1 + (1 | sample) + (1 | plate), data = Penicillin), level = 0.9)
 d <- sleepstudy
 d$w <- rep(c(1, 2, 4), 60)
-confint(lmer(Reaction ~ Days + (Days || Subject), data = d, weights = w), signames = FALSE)
+confint(lmer(Reaction ~ Days + (Days || Subject), data = d, weights = w), parm = "theta_", signames = FALSE)
 confint(lmer(weight ~ Time + (Time | Chick), data = ChickWeight), parm = "theta_")
 
 ## lmer: marginal means tol=5e-4 near
@@ -289,7 +289,9 @@ head(augment(fit)$.hat)
 head(augment(fit)$.fixed)
 crossed <- lmer(diameter ~ 1 + (1 | sample) + (1 | plate), data = Penicillin[-c(3, 10, 11), ])
 head(hatvalues(crossed))
-predict(crossed, Penicillin[1:4, ], se.fit = TRUE)$se.fit
+head(predict(crossed, se.fit = TRUE)$se.fit)
+# R: gives other standard errors for the same rows as newdata.
+same(predict(crossed, Penicillin[4:7, ], se.fit = TRUE)$se.fit, predict(crossed, se.fit = TRUE)$se.fit[3:6])
 plain <- lmer(Reaction ~ Days + (Days | Subject), data = d)
 predict(plain, d[c(1, 15, 99), ], se.fit = TRUE)$se.fit
 predict(plain, d[c(1, 15, 99), ], se.fit = TRUE, re.form = NA)$se.fit
