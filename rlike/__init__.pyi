@@ -277,13 +277,19 @@ from .models.linear.power_transform import (
     yjPower as yjPower,
 )
 from .models.mixed.control import lmerControl as lmerControl
+from .models.mixed.elimination import get_model as get_model
 from .models.mixed.entry import lmer as lmer
+from .models.mixed.simulation import bootMer as bootMer
 from .models.mixed.verbs import (
     VarCorr as VarCorr,
     getME as getME,
     isSingular as isSingular,
     ngrps as ngrps,
+    r_squaredGLMM as r_squaredGLMM,
     ranef as ranef,
+    ranova as ranova,
+    refit as refit,
+    refitML as refitML,
 )
 from .models.negative_binomial.entry import glm_nb as glm_nb
 from .models.neighbours.fit import knn_reg as knn_reg
