@@ -10,6 +10,7 @@ from rlike.design.sources import needs_all_rows
 from rlike.errors import InputError
 from rlike.expressions.coerce import as_floats
 from rlike.expressions.values import Factor, Matrix, Value, length
+from rlike.fits.forwarding import applies, part_of
 from rlike.inference.combinations import Evaluated, interval_ends, t_bound
 from rlike.means.cells import Cells
 from rlike.means.grids import Grid
@@ -32,7 +33,10 @@ def curve_grid(
     grid = model.grid(Cells.crossing({**dict(list(focal.items())[::-1]), **held}), transformation)
     own = model.estimates
     if grid.functions.estimates.names == own.names:
-        df = model.fit._error_df or np.inf if callable(own.df) else own.df
+        df = own.df
+        if callable(df):
+            # As in R, a curve has the residual degrees of freedom, and not its own for each point.
+            df = part_of(model.fit, "df_residual") if applies(model.fit, "df_residual") else np.inf
         grid = replace(grid, functions=replace(grid.functions, estimates=replace(own, df=df)))
     return grid
 

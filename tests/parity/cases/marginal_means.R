@@ -322,3 +322,18 @@ ggpredict(fit, "wt [2, 3]", typical = "median")$predicted
 ggpredict(fit, "wt [2, 3]", vcov = "HC3")$conf.low
 ggpredict(lm(breaks ~ wool + tension, data = warpbreaks), "wool", interval = "prediction")$conf.high
 ggpredict(lm(dist ~ speed, data = cars), "speed")$predicted
+
+## emmeans: mixed models tol=1e-3 near
+fit <- lmer(yield ~ Variety + factor(nitro) + (1 | Block / Variety), data = Oats)
+print(emmeans(fit, pairwise ~ Variety))
+print(joint_tests(fit))
+d <- Oats[-c(2, 7, 8, 23, 41, 42, 60), ]
+gaps <- lmer(yield ~ Variety + factor(nitro) + (1 | Block / Variety), data = d)
+summary(emmeans(gaps, "nitro"))$SE
+summary(emmeans(gaps, "nitro"))$df
+print(emmeans(gaps, "nitro", lmer.df = "satterthwaite"))
+print(emmeans(gaps, "Variety", lmer.df = "asymptotic"))
+
+print(joint_tests(gaps))
+joint_tests(gaps, lmer.df = "satterthwaite")$df2
+ggpredict(gaps, "Variety")$conf.low
