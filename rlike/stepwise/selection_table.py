@@ -59,10 +59,7 @@ class ModelSelection(PrintedFrame):
         table = type(self)(rows.copy())
         for name in self._metadata:
             setattr(table, name, getattr(self, name))
-        table.isetitem(
-            table.columns.tolist().index("weight", len(self._models.terms)),
-            akaike_weights(self._criteria[table._places]),
-        )
+        table["weight"] = akaike_weights(self._criteria[table._places])
         return table
 
     @property
@@ -79,7 +76,7 @@ class ModelSelection(PrintedFrame):
             return self._places
         if isinstance(subset, str) and subset not in self.index:
             condition = Formula(None, Apply("I", (parse(subset),)))
-            (value,) = formula_values(condition, self._plain(), None, env, "na.pass").values()
+            (value,) = formula_values(condition, pd.DataFrame(self), None, env, "na.pass").values()
             if not isinstance(value, Logical):
                 raise InputError("""'subset' must be a condition on the table, such as "delta < 4".""")
             subset = value.codes == 1
@@ -97,22 +94,19 @@ class ModelSelection(PrintedFrame):
             raise InputError("'subset' leaves no model.")
         return np.asarray(self._places[rows])
 
-    def _plain(self) -> pd.DataFrame:
-        """Where a term has the name of one of the table's own columns, the latter stays."""
-        return pd.DataFrame(self).loc[:, ~self.columns.duplicated(keep="last")]
-
     def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
-        whole, count = self._models.global_model, len(self._models.terms)
+        whole = self._models.global_model
         if whole is not None:
             yield f"Global model call: {whole.call!r}\n---"
         yield "Model selection table "
         shown = pd.DataFrame(self.iloc[: _MOST_CELLS // self.shape[1]])
-        names = [*_abbreviated(list(self.columns[:count])), *self.columns[count:]]
+        terms = {term if f"`{term}`" not in self else f"`{term}`": term for term in self._models.terms}
+        short = dict(zip(terms, _abbreviated(list(terms.values())), strict=True))
         decimals = {"df": 2, "logLik": 3, self._rank: 1, "delta": 2, "weight": 3}
         columns, kept = [], []
-        for at, (name, column) in enumerate(shown.items()):
+        for name, column in shown.items():
             if column.dtype.kind in "fi":
-                places = decimals.get(str(name)) if at >= count else None
+                places = decimals.get(str(name))
                 values = column.to_numpy(dtype=float)
                 cells = format_numbers(
                     signif(values, 4) if places is None else round_to(values, places), na=""
@@ -121,7 +115,7 @@ class ModelSelection(PrintedFrame):
                 cells = ["" if pd.isna(cell) else str(cell) for cell in column]
             if column.notna().any():
                 columns.append(cells)
-                kept.append(names[at])
+                kept.append(short.get(str(name), str(name)))
         yield Table(columns, list(map(str, shown.index)), kept)
         if len(shown) < len(self):
             yield f" [ omitted {len(self) - len(shown)} rows ]"
@@ -187,7 +181,10 @@ def selection_table(
     rest.append(("weight", akaike_weights(criteria)))
     columns += [values[order] for _, values in rest]
     rows = pd.Index(np.array(models.labels, dtype=object)[order])
-    table = ModelSelection(frame_of(columns, rows, [*models.terms, *(label for label, _ in rest)]))
+    own = [label for label, _ in rest]
+    # A predictor may well be called "weight".
+    terms = [f"`{term}`" if term in own else term for term in models.terms]
+    table = ModelSelection(frame_of(columns, rows, [*terms, *own]))
     table._models, table._rank, table._criteria = models, name, criteria
     return table
 
