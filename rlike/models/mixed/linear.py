@@ -1,7 +1,6 @@
 """The fit of lmer."""
 
 import inspect
-import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -213,14 +212,8 @@ class LinearMixedFit(MixedFit):
         """
         if REML is None or self._is_reml == REML:
             return super().logLik()
-        problem = replace(self._problem, reml=bool(REML))
-        point = Profiled(problem, self._solution.parameters)
-        ratio = self._problem.df / problem.df
-        return LogLik(
-            -(point.value + problem.df * (ratio - 1 - math.log(ratio))) / 2,
-            self._parameter_count,
-            self.nobs(),
-        )
+        point = Profiled(replace(self._problem, reml=bool(REML)), self._solution.parameters)
+        return LogLik(-point.value / 2, self._parameter_count, self.nobs())
 
     def r_squaredGLMM(self) -> pd.DataFrame:
         """The shares of variance explained by the fixed effects, `R2m`, and with the random ones, `R2c`."""

@@ -262,7 +262,8 @@ confint(crossed, method = "boot", nsim = 60)
 set.seed(6)
 confint(crossed, method = "boot", nsim = 20, boot.type = "norm", signames = FALSE)
 fixef(refit(fit, log(sleepstudy$Reaction)))
-r.squaredGLMM(fit)[1:2]
+sum(r.squaredGLMM(fit)[, "R2m"])
+sum(r.squaredGLMM(fit)[, "R2c"])
 
 ## lmer: profile intervals at the boundary and with weights tol=2e-3 near
 confint(lmer(Yield ~ 1 + (1 | Batch), data = Dyestuff2))
@@ -289,9 +290,9 @@ head(augment(fit)$.hat)
 head(augment(fit)$.fixed)
 crossed <- lmer(diameter ~ 1 + (1 | sample) + (1 | plate), data = Penicillin[-c(3, 10, 11), ])
 head(hatvalues(crossed))
-head(predict(crossed, se.fit = TRUE)$se.fit)
-# R: gives other standard errors for the same rows as newdata.
-same(predict(crossed, Penicillin[4:7, ], se.fit = TRUE)$se.fit, predict(crossed, se.fit = TRUE)$se.fit[3:6])
+# R: with crossed groups these disagree with its own leverages, and change when the rows are passed as newdata.
+same(predict(crossed, se.fit = TRUE)$se.fit, sigma(crossed) * sqrt(hatvalues(crossed)))
+same(predict(crossed, Penicillin[4:7, ], se.fit = TRUE)$se.fit, sigma(crossed) * sqrt(hatvalues(crossed))[3:6])
 plain <- lmer(Reaction ~ Days + (Days | Subject), data = d)
 predict(plain, d[c(1, 15, 99), ], se.fit = TRUE)$se.fit
 predict(plain, d[c(1, 15, 99), ], se.fit = TRUE, re.form = NA)$se.fit
