@@ -239,7 +239,8 @@ def _check_supported(variable: Node) -> None:
         case Apply("|" | "||") if is_bar(variable):
             raise FormulaError(
                 f"'|' in {excerpt(variable)}: random effects, absorbed effects and instruments are not "
-                "supported here. Add a group as a factor, or write a logical 'or' inside I()."
+                "supported here. For random effects use lmer() or glmer(), and for the others feols(). Or "
+                "add a group as a factor, or write a logical 'or' inside I()."
             )
         case Apply("Error"):
             raise FormulaError(f"{excerpt(variable)}: error strata are not supported here.")

@@ -1,6 +1,6 @@
 """The models that a stepwise search passes through, and the scores of their neighbours."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar, cast
@@ -17,7 +17,7 @@ from rlike.fits.forwarding import applies, part_of
 from rlike.formulas.marginality import term_sets
 from rlike.formulas.terms import Formula, Terms, as_formula, expand, formula_from_terms
 from rlike.inference.estimated import Estimated
-from rlike.inference.refitted_terms import refit_on_same_rows
+from rlike.inference.refitted_terms import refit_on_same_rows, refitted_table
 from rlike.inference.single_terms import recodes, terms_plus
 from rlike.numerics.nested import Score, score_of, scores_with, scores_without, solve_on
 from rlike.numerics.triangle import Triangle
@@ -99,12 +99,12 @@ class RefittedModel:
         return float(part_of(self.fit, "deviance")) if applies(self.fit, "deviance") else otherwise
 
     def without(self, labels: Sequence[str]) -> Columns:
-        return self._table(self.fit.drop1, labels)
+        return self._table("-", labels)
 
     def plus(self, labels: Sequence[str]) -> Columns:
         if self._is_plain:
             _on_same_rows(self.fit.model_data, terms_plus(self.terms, labels).formula)
-        return self._table(self.fit.add1, labels)
+        return self._table("+", labels)
 
     def moved_to(self, terms: Terms) -> "RefittedModel":
         if self._is_plain:
@@ -121,8 +121,13 @@ class RefittedModel:
     def _is_plain(self) -> bool:
         return self.formula == self.terms.formula
 
-    def _table(self, method: Callable[..., Any], labels: Sequence[str]) -> Columns:
-        table = method(list(labels), scale=self.rule.scale, test=self.rule.test, k=self.rule.k)
+    def _table(self, sign: str, labels: Sequence[str]) -> Columns:
+        if applies(self.fit, "_by_likelihood"):
+            # A mixed model's own tables have lme4's columns, or F tests.
+            table = refitted_table(self.fit, sign, labels, self.rule.test, self.rule.k)
+        else:
+            method = self.fit.drop1 if sign == "-" else self.fit.add1
+            table = method(list(labels), scale=self.rule.scale, test=self.rule.test, k=self.rule.k)
         return dict(zip(table.columns, table.to_numpy(dtype=float).T, strict=True))
 
 

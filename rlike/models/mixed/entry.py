@@ -13,7 +13,7 @@ from rlike.errors import InputError, warn
 from rlike.fits.estimability import null_space_of
 from rlike.fits.refitting import record_fit
 from rlike.models.mixed.control import Control, control_of
-from rlike.models.mixed.criterion import problem_of
+from rlike.models.mixed.criterion import Problem, problem_of
 from rlike.models.mixed.linear import LinearMixedFit
 from rlike.models.mixed.search import solved
 from rlike.models.mixed.structure import RandomStructure, mixed_data, random_structure
@@ -76,6 +76,7 @@ def fit_linear_mixed(
     structure = random_structure(data, bars, (plain.triangle.count / plain.triangle.weight) ** 0.5)
     _check_counts(structure, plain.triangle.count, control)
     problem = problem_of(data, structure, plain, bool(reml and plain.rank))
+    _check_not_fixed(problem)
     solution = solved(problem, np.isnan(plain.coefficients[:, 0]), null_space_of(plain))
     return LinearMixedFit(call, data, solution, problem)
 
@@ -95,3 +96,19 @@ def _check_counts(structure: RandomStructure, rows: int, control: Control) -> No
             raise InputError(f"{message} Remove the term or simplify it.")
         if action != "ignore":
             warn(message)
+
+
+def _check_not_fixed(problem: Problem) -> None:
+    """REML knows nothing of a variance whose effects are among the fixed ones."""
+    for term in problem.structure.terms if problem.reml else ():
+        factor = problem.structure.factors[term.factor]
+        if factor.count > len(problem.start):
+            continue
+        whole = problem.system.products.blocks[term.factor].sum(axis=0)[term.columns, term.columns]
+        fixed = factor.of(problem.crossed)[:, term.columns, :-1]
+        left = whole - np.einsum("gaj,gbj->ab", fixed, fixed)
+        if np.diff(np.linalg.matrix_rank([left, whole], 1e-9 * problem.count, hermitian=True)):
+            raise InputError(
+                f"The fixed terms already give each level of '{factor.name}' an effect of {term.bar}, so its "
+                "variance cannot be estimated. Make that effect either fixed or random."
+            )
