@@ -2,6 +2,7 @@
 
 import html
 import os
+import re
 from pathlib import Path
 
 import nbformat
@@ -35,9 +36,7 @@ def test_an_example_is_stored_without_outputs_and_runs_without_warnings(path, tm
     client_of(notebook, tmp_path).execute(env=environment())
     for cell in cells:
         assert "Warning" not in "".join(output.get("text", "") for output in cell.outputs), cell.source
-        assert pictures(cell.outputs) == ("rl.plot(" in cell.source or "rl.pairs(" in cell.source), (
-            cell.source
-        )
+        assert pictures(cell.outputs) == bool(re.search(r"rl\.(i?plot|pairs)\(", cell.source)), cell.source
 
 
 class Kernel:

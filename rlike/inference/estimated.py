@@ -189,11 +189,17 @@ class Estimated(Fit):
         -------
         A DataFrame with `term`, `estimate`, `std.error`, `statistic` and `p.value`.
         """
-        vcov = with_options(vcov, cluster)
-        level, estimates = confidence_level(conf_level, "conf_level"), estimates_under(self, vcov, "tidy")
+        level, estimates = (
+            confidence_level(conf_level, "conf_level"),
+            estimates_under(self, vcov, "tidy", cluster),
+        )
         intervals = None
         if conf_int:
-            intervals = self.confint(level=level) if vcov is None else wald_intervals(estimates, None, level)
+            intervals = (
+                self.confint(level=level)
+                if vcov is None and cluster is None
+                else wald_intervals(estimates, None, level)
+            )
         frame = coefficient_frame(estimates.names, wald_tests(estimates), intervals)
         if exponentiate:
             columns = frame.columns.intersection(["estimate", "conf.low", "conf.high"])

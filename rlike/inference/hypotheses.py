@@ -122,7 +122,7 @@ def with_options(vcov: Covariance, cluster: object = None, **options: object) ->
     if isinstance(vcov, str):
         vcov = _named_covariance(vcov, cluster is not None)
     if cluster is not None:
-        vcov = partial(_by_method, "vcovCL") if vcov is None else vcov
+        vcov = _by_clusters if vcov is None else vcov
         options["cluster"] = cluster
     if not options:
         return vcov
@@ -151,6 +151,11 @@ def _named_covariance(name: str, is_clustered: bool) -> Callable[..., ArrayLike]
     )
 
 
+def _by_clusters(fit: object, **options: object) -> ArrayLike:
+    """For clusters that were named without a kind of covariance."""
+    return _by_method("vcovCL", fit, **options)
+
+
 def _by_method(name: str, fit: object, **options: object) -> ArrayLike:
     """A model with small-sample factors of its own overrides the method."""
     return cast(ArrayLike, method_of(fit, name)(**options))
@@ -163,8 +168,10 @@ def estimates_under(fit: object, vcov: Covariance, verb: str, cluster: object = 
     `_estimates_by(vcov, cluster)`, which gives None for the kinds that it leaves to the sandwiches.
     """
     estimates = estimates_of(fit, verb)
+    if isinstance(vcov, partial) and vcov.func is _by_clusters and vcov.keywords.keys() == {"cluster"}:
+        cluster, vcov = vcov.keywords["cluster"], None
     if own := method_of(fit, "_estimates_by")(vcov, cluster) if applies(fit, "_estimates_by") else None:
-        return own
+        return cast(Estimates, own)
     vcov = with_options(vcov, cluster)
     if vcov is None:
         return estimates

@@ -230,12 +230,57 @@ def rlm(dice):
     return frame, [fit, "coef(fit)", "vcov(fit)", "fit$s"]
 
 
+def panel(dice, response="real"):
+    """A frame with two groupings, and the model's formula up to its bar."""
+    frame = draw_frame(dice, response, numbers=(1, 3), factors=(0, 1), least_rows=60)
+    for name, count in (("firm", dice.pick(6, 12, frame.n // 4)), ("year", dice.pick(3, 7))):
+        frame.assign(name, f"sample({count}, {frame.n}, replace = TRUE)")
+    return frame, f"{frame.y} ~ {' + '.join(frame.predictors)}"
+
+
+def add_instruments(frame):
+    frame.setup += [f"d${name} <- rnorm({frame.n})" for name in ("z1", "z2")]
+    frame.assign("endo", f"d$z1 - d$z2 + rnorm({frame.n})")
+    return frame.dice.pick("z1", "z1 + z2")
+
+
+def fixest(dice):
+    fitter = dice.pick("feols", "feols", "fepois")
+    frame, model = panel(dice, "real" if fitter == "feols" else "count")
+    model += " | " + dice.pick("firm", "firm + year", "firm + year", "year^I(firm > 3)")
+    if fitter == "feols" and dice.chance(0.3):
+        model += f" | endo ~ {add_instruments(frame)}"
+    options = frame.row_arguments("weights").replace("= w", "= ~ w")
+    options += dice.options(0.7, vcov=['"hetero"', "~ firm", "~ year"])
+    factors = f"ssc(K.fixef = {dice.choice(quoted('nonnested', 'full', 'none'))})"
+    calls = ["coef(fit)", "se(fit)", f"se(fit, cluster = ~ firm, ssc = {factors})", "nobs(fit)"]
+    return frame, [f"fit <- {fitter}({model}, data = d{options})", *calls]
+
+
+def instruments(dice):
+    frame, model = panel(dice)
+    fitter = dice.pick("ivreg", "iv_robust", "lm_robust")
+    if fitter != "lm_robust":
+        model += f" + endo | {' + '.join(frame.predictors)} + {add_instruments(frame)}"
+    options = frame.row_arguments("weights", "subset")
+    if fitter != "ivreg":
+        # R decomposes a matrix as large as each cluster for CR2.
+        clustered = [
+            f"{kind}, clusters = firm" for kind in quoted("stata", "CR0", *["CR2"] * (frame.n < 400))
+        ]
+        options += dice.options(0.8, se_type=[*quoted("HC1", "HC3", "classical"), *clustered]).replace(
+            ".", "_"
+        )
+    return frame, [f"fit <- {fitter}({model}, data = d{options})", "coef(fit)", "confint(fit)"]
+
+
 GENERATORS = {
     generator.__name__: generator
     for generator in (
         *(lm, anova, single_terms, predict, influence, step, glm),
         *(regsubsets, glmnet, lars, pls, diagnostics, classical),
         *(sandwiches, glm_nb, rlm),
+        *(fixest, instruments),
     )
 }
 # As in the recorded cases, iterative fits are compared more loosely than direct ones.

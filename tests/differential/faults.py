@@ -68,6 +68,8 @@ FAULTS = {
     "classical": Fault("`summary` skips a frame's first row", "summary", _without_a_row),
     "sandwiches": Fault("`vcovCL` is multiplied by 1.0001", "vcovCL", _times(1.0001)),
     "glm_nb": Fault("`coef` is multiplied by 1.001", "coef", _times(1.001)),
+    "fixest": Fault("`se` is multiplied by 1.00001", "se", _times(1.00001)),
+    "instruments": Fault("`confint` is multiplied by 1.00001", "confint", _times(1.00001)),
     "rlm": Fault("`coef` is multiplied by 1.001", "coef", _times(1.001)),
 }
 

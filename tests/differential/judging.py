@@ -12,6 +12,7 @@ from tests.differential.kinds import (
     generalized,
     least_angle,
     linear,
+    panels,
     protocol,
     rounding,
     subsets,
@@ -28,6 +29,7 @@ FAMILIES = (
     least_angle,
     components,
     protocol,
+    panels,
     rounding,
 )
 KINDS = [kind for family in FAMILIES for kind in family.KINDS]

@@ -30,6 +30,8 @@ SEEDS = {
     "sandwiches": [21],
     "glm_nb": [4],
     "rlm": [0],
+    "fixest": [1],
+    "instruments": [2],
 }
 
 

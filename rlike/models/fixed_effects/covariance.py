@@ -12,7 +12,8 @@ from rlike.design.groups import Grouping
 from rlike.errors import ArgumentError, InputError, warn
 from rlike.formulas.terms import Formula
 from rlike.models.fixed_effects.groups import dummy_leverages, exact_rank, is_nested, nominal_rank
-from rlike.models.fixed_effects.regression import LEVERAGE_ONE, Regression, root_of
+from rlike.models.fixed_effects.regression import LEVERAGE_ONE, Regression, cluster_meat, dense, root_of
+from rlike.numerics.blocks import Rows
 from rlike.numerics.cluster_sums import crossed, intersections, without_negative_eigenvalues
 
 _KINDS = {
@@ -21,6 +22,7 @@ _KINDS = {
     "hc2": "HC2",
     "hc3": "HC3",
 }
+_MOST_KEPT_SCORES = 20_000_000
 WAYS = {"cluster": 1, "twoway": 2, "threeway": 3, "fourway": 4}
 
 
@@ -194,13 +196,15 @@ def _clustered_root(
     regression: Regression, clusters: Sequence[Grouping], factors: SmallSample, fewest: int
 ) -> Floats:
     root = regression.solution.covariance_root()
-    meat = np.zeros_like(root)
+    meat, scores = np.zeros_like(root), regression.basis(times_residuals=True)
+    if len(clusters) > 1 and scores.count * scores.width <= _MOST_KEPT_SCORES:
+        scores = Rows.of(dense(scores))
     for sign, way in intersections(len(clusters)):
         codes, count = clusters[way[0]].codes, clusters[way[0]].levels.count
         if len(way) > 1:
             codes, count = crossed([clusters[at].codes for at in way])
         size = fewest if factors.G_df == "min" else count
-        part = regression.row_meat() if count == regression.n else regression.cluster_meat(codes, count)
+        part = cluster_meat(scores, codes, count)
         meat += sign * part * (size / (size - 1) if factors.G_adj else 1.0)
     spreads = np.linalg.eigvalsh(meat)
     if len(clusters) == 1 or spreads[0] >= -1e-12 * spreads[-1]:

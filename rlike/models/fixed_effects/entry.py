@@ -1,7 +1,7 @@
 """feols, fepois and feglm."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
@@ -16,11 +16,13 @@ from rlike.design.specification import FormulaLike, RowArgument, kept_argument, 
 from rlike.errors import FormulaError, InputError, listing, warn
 from rlike.expressions.values import Factor
 from rlike.fits.refitting import record_fit
-from rlike.formulas.terms import update_parts
+from rlike.formulas.specials import bar_parts, joined_by_bars
+from rlike.formulas.terms import Formula, update_parts
+from rlike.formulas.trees import variable_names
 from rlike.models.fixed_effects.covariance import Errors, SmallSample, read_choice, small_sample
 from rlike.models.fixed_effects.diagnostics import Instrumented
 from rlike.models.fixed_effects.fit import AbsorbedFit, FixedEffectsFit, FixedEffectsGlm
-from rlike.models.fixed_effects.groups import factors_of
+from rlike.models.fixed_effects.groups import factors_of, informative_rows
 from rlike.models.fixed_effects.irls import Converged, fit_irls
 from rlike.models.fixed_effects.regression import Columns
 from rlike.models.fixed_effects.report import collinear_text
@@ -224,10 +226,15 @@ def _generalized(setup: "_Setup", family: Family, glm_iter: int) -> FixedEffects
     weights, reasons = observed(family, rows).weights, list[str]()
     kept = np.ones(rows.n, bool) if weights is None else weights > 0
     while True:
-        rows, more = setup.without_exact_fits(rows, kept, family.sides(observed(family, rows).y))
-        reasons += more
+        rows, reasons = setup.without_exact_fits(rows, kept, family.sides(observed(family, rows).y), reasons)
+        responses, tolerated = observed(family, rows), None
+        if setup.parts.fixed and setup.removal in ("singletons", "none"):
+            groupings = setup.parts.fixed.on(rows.predictors)
+            tolerated = ~informative_rows(groupings, np.ones(rows.n, bool), False, family.sides(responses.y))[
+                0
+            ]
         columns, roles = setup.columns(rows)
-        found = fit_irls(columns, setup.factors(rows), family, observed(family, rows), limits)
+        found = fit_irls(columns, setup.factors(rows), family, responses, limits, tolerated)
         if isinstance(found, Converged):
             break
         if found.all():
@@ -262,18 +269,21 @@ class _Setup:
         iterations = whole_number(given["fixef_iter"], "fixef_iter")
         shared = {name: given[name] for name in ("data", "subset", "weights", "offset", "na_action", "env")}
         specification = specify(given["fml"], **shared, update_rule=update_parts)
-        parts = Parts.of(specification)
+        parts, whole = Parts.of(specification), specification.formula
+        if "." in variable_names(whole.right):
+            right = joined_by_bars([parts.exogenous, *bar_parts(whole.right)[1:]])
+            specification = replace(specification, formula=Formula(whole.response, right))
         data = clustered_data(specification, parts.model, parts.extras, "cluster", kept_argument(cluster))
         return _Setup(
             call, parts, data, kind, cluster is not None, errors, removal, iterations, given["notes"]
         )
 
     def without_exact_fits(
-        self, rows: FormulaData, kept: Bools, sides: Floats | None = None
+        self, rows: FormulaData, kept: Bools, sides: Floats | None = None, earlier: Sequence[str] = ()
     ) -> tuple[FormulaData, list[str]]:
         singletons = self.removal in ("perfect_fit", "singletons")
         sides = sides if self.removal in ("perfect_fit", "infinite_coef") else None
-        return without_exact_fits(rows, self.parts.fixed, kept, singletons, sides)
+        return without_exact_fits(rows, self.parts.fixed, kept, singletons, sides, earlier)
 
     def factors(self, rows: FormulaData) -> Factors | None:
         return factors_of(self.parts.fixed.on(rows.predictors)) if self.parts.fixed else None

@@ -15,6 +15,7 @@ from rlike.arrays import Floats, Labelled, series, table
 from rlike.design.after_fit import with_groups
 from rlike.design.extras import GroupsArgument
 from rlike.design.groups import Grouping
+from rlike.design.keeping import private_copy
 from rlike.design.layout import INTERCEPT
 from rlike.design.model_data import AnyData
 from rlike.design.predictors import Predictors
@@ -209,12 +210,19 @@ class AbsorbedFit(Estimated):
         -------
         A fit, which prints its table. Several first stages come as a dict by endogenous regressor.
         """
-        kind, cluster = read_choice(vcov, cluster, se)
+        named, (kind, cluster) = cluster, read_choice(vcov, cluster, se)
         factors, data = small_sample(ssc, self._errors.factors), None
         if cluster is not None:
             data = with_groups(self.model_data, cluster, data_name=self.call.text("data"))
         if stage == 2:
-            return self._under(kind, data, factors)
+            fit = self._under(kind, data, factors)
+            if fit is self:
+                return self
+            # So that `update` and `saveRDS` keep these errors.
+            given = {} if kind is None else {"vcov": vcov, "cluster": named, "se": se}
+            options = {**self.call.options, **given, "ssc": ssc or self.call.options.get("ssc")}
+            options = {name: private_copy(value) for name, value in options.items() if value is not None}
+            return replace(fit, call=replace(self.call, options=options))
         if stage != 1 or not self._roles.endogenous:
             raise InputError("'stage' must be 2, or 1 for a model with instruments.")
         stages, roles = ByName(), self._roles
@@ -234,7 +242,9 @@ class AbsorbedFit(Estimated):
                 first._variance(),
                 False,
             )
-            stages[first._response_name] = replace(first, _errors=errors)._under(kind, data, factors)
+            stages[first._response_name] = replace(
+                first, call=replace(self.call, fitter=None), _errors=errors
+            )._under(kind, data, factors)
         return stages if len(stages) > 1 else next(iter(stages.values()))
 
     @public
@@ -407,14 +417,40 @@ class AbsorbedFit(Estimated):
         values = values[:, : len(names)]
         return self.per_row_table(values, names) if newdata is None else row_table(values, rows.index, names)
 
+    @public
     def coefplot(self, *others: Any, **options: Any) -> "Figure":
-        """Plots the coefficients and their intervals, with those of any other fits. See `iplot`."""
+        """Plots the coefficients and their intervals.
+
+        Parameters
+        ----------
+        *others
+            More fits to draw beside this one.
+        **options
+            As in the function `iplot`.
+
+        Returns
+        -------
+        The matplotlib Figure.
+        """
         return plot_coefficients(self, *others, **options)
 
     _plot_coefficients = staticmethod(plot_coefficients)
 
+    @public
     def iplot(self, *others: Any, **options: Any) -> "Figure":
-        """Plots the coefficients of a term in i(). See the function `iplot`."""
+        """Plots the coefficients of a term in i().
+
+        Parameters
+        ----------
+        *others
+            More fits to draw beside this one.
+        **options
+            As in the function `iplot`.
+
+        Returns
+        -------
+        The matplotlib Figure.
+        """
         return iplot(self, *others, **options)
 
     @public

@@ -32,11 +32,17 @@ class Converged:
 
 
 def fit_irls(
-    columns: Columns, factors: Factors | None, family: Family, observed: Observed, limits: tuple[int, int]
+    columns: Columns,
+    factors: Factors | None,
+    family: Family,
+    observed: Observed,
+    limits: tuple[int, int],
+    tolerated: Bools | None,
 ) -> Converged | Bools:
     """The fit or, if the likelihood has no maximum, the rows that the model can predict perfectly.
 
-    `limits` are the most iterations of this loop, and of each absorption.
+    `limits` are the most iterations of this loop, and of each absorption. If only `tolerated` rows are
+    predicted perfectly, they stay, with estimates that are large in place of infinite.
     """
     problem = _Problem(family, observed, columns.data.offset)
     eta, effects, change = problem.start(), None, 1.0
@@ -58,7 +64,10 @@ def fit_irls(
         ):
             return Converged(regression, eta + step, iteration)
         if iteration > 7 and (separated := _separated(family.sides(observed.y), step, largest)) is not None:
-            return separated
+            if tolerated is None or (separated & ~tolerated).any():
+                return separated
+            if np.abs(step[~separated]).max(initial=0) < _LAST_STEP:
+                return Converged(regression, eta + step, iteration)
         if iteration == 1 or largest < _SAFE_STEP * unit:
             step += eta
             if problem.is_valid(step):

@@ -158,6 +158,7 @@ def _plot(fits: dict[str, Any], **options: Any) -> "Figure":
     places = dict(zip(levels, numbers if is_numeric else range(len(levels)), strict=True))
     gap = float(np.diff(np.sort(numbers)).min(initial=np.inf)) if is_numeric and len(levels) > 1 else 1.0
 
+    handles = []
     figure, axes = panel(options["ax"])
     if options["zero"]:
         (axes.axvline if horiz else axes.axhline)(0, color=marks.GREY, linewidth=0.8)
@@ -170,7 +171,7 @@ def _plot(fits: dict[str, Any], **options: Any) -> "Figure":
             x, points.ci_low, points.ci_high, colors=colour, linewidth=1.2
         )
         style = _MARKERS[at % len(_MARKERS)] + "-" * options["pt_join"]
-        axes.plot(
+        handles += axes.plot(
             *((y, x) if horiz else (x, y)), style, color=colour, markersize=4.5, linewidth=1, label=name
         )
     line, references = options["ref_line"], list(dict.fromkeys(drawn.label[drawn.is_ref]))
@@ -184,7 +185,7 @@ def _plot(fits: dict[str, Any], **options: Any) -> "Figure":
     elif not horiz and (numbers == numbers.round()).all():
         whole_ticks(axes)
     if len(fits) > 1:
-        axes.legend(axes.lines[options["zero"] :][: len(fits)], map(literal, fits), frameon=False)
+        axes.legend(handles, map(literal, fits), frameon=False, loc="center left", bbox_to_anchor=(1, 0.5))
     first = next(iter(fits.values()))
     responses = ", ".join(
         dict.fromkeys(labels.get(fit._response_name, fit._response_name) for fit in fits.values())

@@ -265,10 +265,6 @@ class Regression:
         """The sum of the outer products of the scores, each times its factor."""
         return row_meat(self.basis(times_residuals=True), np.eye(self.solution.rank), factors)
 
-    def cluster_meat(self, codes: Ints, count: int) -> Floats:
-        sums = cluster_sums(self.basis(times_residuals=True), codes, count)
-        return np.asarray(sums.T @ sums)
-
     def wald(self, first: int, meat: Floats) -> tuple[float, int]:
         """The F statistic of the regressors from place `first` on, and how many of them are estimable."""
         count = int(np.count_nonzero(self.solution.kept >= first))
@@ -289,6 +285,14 @@ class Regression:
             return values, np.where(values < LEVERAGE_ONE, 1 - values, np.nan)
 
         return LinearScores(solution, predictors, self.residuals(), columns.weights, exact_leverages=exact)
+
+
+def cluster_meat(scores: Rows, codes: Ints, count: int) -> Floats:
+    """The sum of the outer products of the clusters' sums."""
+    if count == scores.count:
+        return row_meat(scores, np.eye(scores.width))
+    sums = cluster_sums(scores, codes, count)
+    return np.asarray(sums.T @ sums)
 
 
 def dense(rows: Rows) -> Floats:

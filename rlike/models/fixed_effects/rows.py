@@ -20,8 +20,8 @@ from rlike.expressions.values import Value, array_of, incomplete_rows
 from rlike.formulas.algebra import MODEL_OPERATORS, excerpt
 from rlike.formulas.nodes import Apply, Name, Node, Number, Sum
 from rlike.formulas.specials import bar_parts
-from rlike.formulas.terms import Formula, Terms, all_terms
-from rlike.formulas.trees import children
+from rlike.formulas.terms import Formula, Terms, all_terms, without_dots
+from rlike.formulas.trees import children, variable_names
 from rlike.models.fixed_effects.groups import informative_rows
 from rlike.models.fixed_effects.regression import Block
 
@@ -48,6 +48,14 @@ class Parts:
         if isinstance(formula.response, Apply) and formula.response.function == "c":
             raise FormulaError("A fit has one response. Fit each of those in c() in a loop.")
         exogenous, *rest = (_rewritten(part, specification) for part in bar_parts(formula.right))
+        # A dot leaves out the variables of the other parts.
+        taken = {name for part in rest for name in variable_names(part)}
+        columns = (
+            tuple(name for name in specification.source.names if name not in taken)
+            if specification.source
+            else None
+        )
+        exogenous = without_dots(Formula(formula.response, exogenous), columns).right
         parts = Parts(formula.response, exogenous)
         if rest and isinstance(last := rest[-1], Apply) and last.function == "~":
             parts, rest = (
@@ -181,18 +189,21 @@ def positive_weights(data: FormulaData) -> Bools:
 
 
 def without_exact_fits(
-    data: FormulaData, fixed: Groups | None, kept: Bools, singletons: bool, sides: Floats | None
+    data: FormulaData,
+    fixed: Groups | None,
+    kept: Bools,
+    singletons: bool,
+    sides: Floats | None,
+    earlier: Sequence[str],
 ) -> tuple[FormulaData, list[str]]:
-    """The rows of `kept` that tell something about the slopes, and the reasons why others do not."""
+    """The rows of `kept` that tell something about the slopes, and all the reasons why others do not."""
     alone = constant = 0
     if fixed:
         kept, alone, constant = informative_rows(fixed.on(data.predictors), kept, singletons, sides)
     counts = {"alone in a fixed effect's group": alone, "in groups whose outcome never varies": constant}
-    reasons = [f"{count:,} {reason}" for reason, count in counts.items() if count]
+    reasons = [*earlier, *(f"{count:,} {reason}" for reason, count in counts.items() if count)]
     if not kept.any():
-        raise InputError(
-            f"No row is left to fit. The fixed effects fit them exactly: {' and '.join(reasons)}."
-        )
+        raise InputError(f"No row is left to fit. These were removed: {' and '.join(reasons)}.")
     return only_rows(data, kept), reasons
 
 

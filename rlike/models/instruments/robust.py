@@ -26,7 +26,7 @@ from rlike.formulas.terms import update_parts
 from rlike.inference.hypotheses import Covariance
 from rlike.inference.wald import t_quantile, wald_intervals, wald_tests
 from rlike.models.fixed_effects.groups import dummy_leverages, factors_of, nominal_rank
-from rlike.models.fixed_effects.regression import LEVERAGE_ONE, Regression, dense, root_of
+from rlike.models.fixed_effects.regression import LEVERAGE_ONE, Regression, cluster_meat, dense, root_of
 from rlike.models.fixed_effects.rows import (
     at_least_two,
     clustered_data,
@@ -37,7 +37,6 @@ from rlike.models.fixed_effects.rows import (
 from rlike.models.instruments.bias_reduced import bias_reduced
 from rlike.models.instruments.diagnostics import diagnostic_sections, diagnostic_table
 from rlike.models.instruments.fit import TwoStageFit, columns_of, split_formula
-from rlike.numerics.cluster_sums import cluster_sums
 from rlike.reports.base import Report, Section
 from rlike.reports.regression import call_sections
 from rlike.reports.tidy import one_row
@@ -78,7 +77,9 @@ class _Method:
         if self.clusters:
             count = self.clusters.levels.count
             factor = count / (count - 1) * (n - 1) / df if self.kind == "stata" else 1.0
-            return regression.cluster_meat(self.clusters.codes, count) * factor, each
+            return cluster_meat(
+                regression.basis(times_residuals=True), self.clusters.codes, count
+            ) * factor, each
         if self.kind in ("HC0", "HC1"):
             return regression.row_meat() * (n / df if self.kind == "HC1" else 1.0), each
         hat = self.leverages(regression)
@@ -420,6 +421,7 @@ def iv_robust(
         As in `lm_robust`.
     diagnostics
         Whether to test for weak instruments, endogeneity and overidentification, under the same errors.
+        As in estimatr, the last test allows for unequal variances but not for clusters.
 
     Returns
     -------
@@ -467,7 +469,7 @@ def _fitted(call: Call, given: Mapping[str, Any], has_instruments: bool) -> Robu
         spare = (
             spare
             if kind == "classical" or not spare[1]
-            else (_score_test(regression, roles.excluded, method), spare[1])
+            else (_score_test(regression, roles.excluded), spare[1])
         )
         tests = diagnostic_table(roles, regression, method.test, "Overidentifying", spare)
     return RobustFit(
@@ -489,14 +491,10 @@ def _kind(se_type: object, is_clustered: bool) -> str:
     return "HC1" if kind == "stata" and not is_clustered else kind
 
 
-def _score_test(second: Regression, excluded: list[int], method: _Method) -> float:
+def _score_test(second: Regression, excluded: list[int]) -> float:
     """Wooldridge's (1995) test that what the spare instruments add is uncorrelated with the errors."""
     system = second.system
     wider = system.regress(np.column_stack([second.projected, system.units(excluded)]), second.error)
     scores = replace(wider, error=second.error).basis(times_residuals=True)
-    clusters, own = method.clusters, second.solution.rank
-    if clusters:
-        sums = cluster_sums(scores, clusters.codes, clusters.levels.count)[:, own:]
-    else:
-        sums = dense(scores)[:, own:]
+    sums = dense(scores)[:, second.solution.rank :]
     return float(sums.sum(axis=0) @ np.linalg.lstsq(sums, np.ones(len(sums)))[0])
