@@ -1,0 +1,1 @@
+"""rq: quantile regression."""
