@@ -293,6 +293,7 @@ from .models.mixed.verbs import (
 )
 from .models.negative_binomial.entry import glm_nb as glm_nb
 from .models.neighbours.fit import knn_reg as knn_reg
+from .models.quantile.fit import rq as rq
 from .models.robust.entry import rlm as rlm
 from .models.robust.psi import psi_bisquare as psi_bisquare, psi_hampel as psi_hampel, psi_huber as psi_huber
 from .models.shrinkage.bayes import bayes_lm as bayes_lm
