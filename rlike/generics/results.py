@@ -437,7 +437,7 @@ def nobs(object: object) -> int:
 
 
 @public
-def df_residual(object: object) -> int:
+def df_residual(object: object) -> float:
     """The residual degrees of freedom.
 
     Parameters
@@ -447,13 +447,14 @@ def df_residual(object: object) -> int:
 
     Returns
     -------
-    An integer.
+    An integer, unless the model's degrees of freedom are fractional, as those of a smoother are.
 
     >>> from rlike import data, df_residual, lm
     >>> df_residual(lm("dist ~ speed", data("cars")))
     48
     """
-    return int(part_of(object, "df_residual"))
+    df = float(part_of(object, "df_residual"))
+    return int(df) if df.is_integer() else df
 
 
 @public
