@@ -34,7 +34,7 @@ class Prediction(Report):
     fit: Labelled
     se_fit: Labelled
     df: float | None
-    residual_scale: float
+    residual_scale: float | None
     lwr: "Labelled | None" = None
     upr: "Labelled | None" = None
     _rows: "Index | None" = None
