@@ -1,0 +1,328 @@
+"""The bases of smooths, each with its penalty: Wood (2017), chapter 5, and Wood (2003) for thin plates."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from itertools import product
+from typing import TypeAlias
+
+import numpy as np
+from scipy.linalg import lapack
+
+from rlike.arrays import Floats, Ints
+
+Points: TypeAlias = Sequence[Floats]
+"""A vector for each variable. A factor is its codes, and a missing value is NaN."""
+
+MOST_KNOTS = 2000
+BLOCK_ROWS = 8192
+_FULL_EIGEN_KNOTS = 150
+_RADIAL_ROWS = 128
+# A shrinkage basis penalizes its null space by this share of the least other penalty.
+_SHRINKAGE = 0.1
+
+
+def spans(count: int, step: int = BLOCK_ROWS) -> Iterator[slice]:
+    return (slice(start, start + step) for start in range(0, count, step))
+
+
+@dataclass(frozen=True)
+class Distinct:
+    """The distinct points among some rows, sorted, with the number of rows at each; None if that is one."""
+
+    points: Points
+    counts: Floats | None
+
+    @staticmethod
+    def of(points: Points, counts: Floats | None = None) -> "Distinct":
+        if len(points) == 1 and counts is None:
+            points = [np.sort(points[0])]
+        else:
+            order = np.lexsort(points[::-1])
+            points, counts = [one[order] for one in points], None if counts is None else counts[order]
+        differs = reduce(np.logical_or, [one[1:] != one[:-1] for one in points])
+        if differs.all():
+            return Distinct(points, counts)
+        starts = np.concatenate([[0], np.flatnonzero(differs) + 1])
+        counts = np.ones(len(points[0])) if counts is None else counts
+        return Distinct([one[starts] for one in points], np.add.reduceat(counts, starts))
+
+    def __len__(self) -> int:
+        return len(self.points[0])
+
+    def weights(self, span: slice = slice(None)) -> Floats:
+        return np.ones(len(self.points[0][span])) if self.counts is None else self.counts[span]
+
+    @property
+    def total(self) -> float:
+        return len(self) if self.counts is None else float(self.counts.sum())
+
+    def merge(self, other: "Distinct") -> "Distinct":
+        points = [np.concatenate(pair) for pair in zip(self.points, other.points, strict=True)]
+        return Distinct.of(points, np.concatenate([self.weights(), other.weights()]))
+
+    def of_variables(self, span: slice) -> "Distinct":
+        return self if len(self.points[span]) == len(self.points) else self.of(self.points[span], self.counts)
+
+    def thinned(self, most: int = MOST_KNOTS) -> Points:
+        """At most so many of the points, evenly spread through their order."""
+        if len(self) <= most:
+            return self.points
+        return [one[np.linspace(0, len(self) - 1, most).round().astype(np.intp)] for one in self.points]
+
+
+@dataclass(frozen=True)
+class Basis:
+    """Functions of some variables. Each is a column of `table`, in terms of a subclass's raw functions."""
+
+    table: Floats
+
+    def values(self, points: Points) -> Floats:
+        """Rows by functions."""
+        raise NotImplementedError
+
+    def times(self, matrix: Floats) -> "Basis":
+        """The combinations of these functions that the columns of `matrix` give."""
+        return replace(self, table=self.table @ matrix)
+
+    def means(self, rows: Distinct, power: int = 1) -> Floats:
+        parts = (
+            rows.weights(span) @ self.values([one[span] for one in rows.points]) ** power
+            for span in spans(len(rows))
+        )
+        return np.asarray(sum(parts) / rows.total)
+
+
+@dataclass(frozen=True)
+class Spline(Basis):
+    """Cubic splines of one variable, by their value and second derivative at each knot."""
+
+    knots: Floats
+    is_cyclic: bool = False
+
+    def values(self, points: Points) -> Floats:
+        from rlike.models.additive.kernels import spline_values
+
+        out = np.empty((self.table.shape[1], len(points[0])))
+        spline_values(self._within(points[0]), self.knots, np.ascontiguousarray(self.table.T), out)
+        return out.T
+
+    def bands(self, points: Points) -> tuple[Ints, Floats]:
+        """For each row, the first of the four raw functions that are not zero, and their values."""
+        from rlike.models.additive.kernels import spline_bands
+
+        starts, weights = np.empty(len(points[0]), np.intp), np.empty((len(points[0]), 4))
+        spline_bands(self._within(points[0]), self.knots, starts, weights)
+        return starts, weights
+
+    def means(self, rows: Distinct, power: int = 1) -> Floats:
+        from rlike.models.additive.kernels import add_band_sums
+
+        if power > 1:
+            return super().means(rows, power)
+        sums = np.zeros((1, len(self.table)))
+        for span in spans(len(rows)):
+            add_band_sums(*self.bands([rows.points[0][span]]), rows.weights(span)[None], sums)
+        return np.asarray(sums[0] @ self.table / rows.total)
+
+    def _within(self, x: Floats) -> Floats:
+        # The kernels are compiled for one kind of array, which is contiguous and can be written to.
+        if not self.is_cyclic:
+            return x if x.flags.writeable and x.flags.c_contiguous else x.copy()
+        return np.asarray(self.knots[0] + (x - self.knots[0]) % (self.knots[-1] - self.knots[0]))
+
+
+@dataclass(frozen=True)
+class ThinPlate(Basis):
+    """A radial function about each knot, and then the polynomials of degree below `order`."""
+
+    knots: Floats
+    centre: Floats
+    order: int
+
+    def values(self, points: Points) -> Floats:
+        x, count = np.column_stack(points) - self.centre, len(self.knots)
+        out = _polynomials(x, self.order) @ self.table[count:]
+        for span in spans(len(x), _RADIAL_ROWS):
+            out[span] += _radial(x[span], self.knots, self.order) @ self.table[:count]
+        return out
+
+
+@dataclass(frozen=True)
+class Tensor(Basis):
+    """The products of one function from each margin. A margin reads its `slice` of the variables."""
+
+    margins: tuple[tuple[Basis, slice], ...]
+
+    def values(self, points: Points) -> Floats:
+        parts = [basis.values(points[span]).T for basis, span in self.margins]
+        raw = reduce(lambda a, b: (a[:, None] * b).reshape(len(a) * len(b), -1), parts)
+        return np.asarray(self.table.T @ raw).T
+
+
+@dataclass(frozen=True)
+class Indicators(Basis):
+    """A column for each combination of the factors' levels, times the numeric variables, whose size is 0."""
+
+    sizes: tuple[int, ...]
+
+    def cells(self, points: Points) -> tuple[Ints, Floats]:
+        """Each row's column, and its value there. As in a model matrix, the first factor varies fastest."""
+        cells, values, stride = np.zeros(len(points[0]), np.intp), np.ones(len(points[0])), 1
+        for one, size in zip(points, self.sizes, strict=True):
+            if size:
+                values[np.isnan(one)] = np.nan
+                cells += stride * np.nan_to_num(one).astype(np.intp)
+                stride *= size
+            else:
+                values *= one
+        return cells, values
+
+    def values(self, points: Points) -> Floats:
+        cells, values = self.cells(points)
+        return np.asarray(self.table[cells] * values[:, None])
+
+
+@dataclass(frozen=True)
+class Penalized:
+    """A basis in mgcv's parameters. Its penalty has these eigenvectors and eigenvalues, the zeros last."""
+
+    basis: Basis
+    axes: Floats
+    sizes: Floats
+
+    @staticmethod
+    def of_root(basis: Basis, root: Floats, rank: int) -> "Penalized":
+        """For the penalty root' root. Working on the root keeps the digits of the small eigenvalues."""
+        _, singular, axes, _ = lapack.dgesvd(root)
+        sizes = np.zeros(root.shape[1])
+        sizes[:rank] = singular[:rank] ** 2
+        return Penalized(basis, axes.T, sizes)
+
+    def times(self, matrix: Floats) -> "Penalized":
+        """In other parameters. If there are fewer, they come out of the null space first."""
+        root = np.sqrt(self.sizes)[:, None] * self.axes.T @ matrix
+        return self.of_root(
+            self.basis.times(matrix), root, min(int(np.count_nonzero(self.sizes)), matrix.shape[1])
+        )
+
+    def shrunk(self) -> "Penalized":
+        """With a small penalty on the null space too (Marra and Wood 2011)."""
+        least = self.sizes[self.sizes > 0].min()
+        return replace(self, sizes=np.where(self.sizes > 0, self.sizes, _SHRINKAGE * least))
+
+
+def complement(vector: Floats) -> Floats:
+    """Orthonormal columns at right angles to `vector`, from one Householder reflection."""
+    mirror = vector / math.sqrt(vector @ vector)
+    mirror[0] += math.copysign(1, mirror[0])
+    return np.asarray((np.eye(len(vector)) - mirror[:, None] * (mirror / abs(mirror[0])))[:, 1:])
+
+
+def spread_knots(values: Floats, count: int) -> Floats:
+    """Evenly spaced quantiles of sorted values."""
+    places = np.arange(count) * ((len(values) - 1) / (count - 1))
+    below = np.minimum(places.astype(np.intp), len(values) - 2)
+    return np.asarray(values[below] + (places - below) * (values[below + 1] - values[below]))
+
+
+def _interleaved(values: Floats, curvatures: Floats) -> Floats:
+    return np.concatenate([values, curvatures], axis=1).reshape(2 * len(values), -1)
+
+
+def cubic(knots: Floats, is_cyclic: bool) -> Penalized:
+    """The parameters are the values at the knots, and the penalty is the integrated squared curvature."""
+    widths, count = knots[1:] - knots[:-1], len(knots) - is_cyclic
+    values = np.eye(count)[np.arange(len(knots)) % count]
+    left, right = values[:-1], values[1:]
+    # Continuous slopes tie the second derivatives to the values: overlaps @ second = bends @ values.
+    bends = (left - right).T / widths @ (right - left)
+    overlaps = (left.T * widths @ (2 * left + right) + right.T * widths @ (left + 2 * right)) / 6
+    free = slice(None) if is_cyclic else slice(1, -1)
+    factor = lapack.dpotrf(overlaps[free, free])[0]
+    root = lapack.dtrtrs(factor, bends[free], trans=1)[0]
+    table = _interleaved(values, values[:, free] @ lapack.dtrtrs(factor, root)[0])
+    return Penalized.of_root(Spline(table, knots, is_cyclic), root, len(knots) - 2)
+
+
+def p_spline(low: float, high: float, count: int, differences: int) -> Penalized:
+    """Evenly spaced cubic B-splines with a penalty on their differences (Eilers and Marx 1996)."""
+    margin = (high - low) / 1000
+    knots, unit = np.linspace(low - margin, high + margin, count - 2), np.eye(count)
+    values = (unit[:-2] + 4 * unit[1:-1] + unit[2:]) / 6
+    table = _interleaved(values, np.diff(unit, 2, axis=0) / (knots[1] - knots[0]) ** 2)
+    return Penalized.of_root(Spline(table, knots), np.diff(unit, differences, axis=0), count - differences)
+
+
+def polynomial_count(dimension: int, order: int) -> int:
+    return math.comb(order + dimension - 1, dimension)
+
+
+def _polynomials(x: Floats, order: int) -> Floats:
+    powers = [one[::-1] for one in product(range(order), repeat=x.shape[1]) if sum(one) < order]
+    return np.column_stack([np.prod(x ** np.array(one), axis=1) for one in powers])
+
+
+def _radial(x: Floats, knots: Floats, order: int) -> Floats:
+    """The thin plate's Green's function, without its positive constant, which the scaling would cancel."""
+    dimension = x.shape[1]
+    squares = np.subtract.outer(x[:, 0], knots[:, 0])
+    squares *= squares
+    for one, own in zip(x.T[1:], knots.T[1:], strict=True):
+        gaps = np.subtract.outer(one, own)
+        gaps *= gaps
+        squares += gaps
+    values = np.sqrt(squares) if dimension % 2 else np.log(np.maximum(squares, np.finfo(float).tiny))
+    for _ in range(order - (dimension + 1) // 2):
+        values *= squares
+    if (order + 1 + dimension // 2 - dimension % 2) % 2:
+        np.negative(values, out=values)
+    return np.asarray(values)
+
+
+def _leading_eigenpairs(matrix: Floats, count: int) -> tuple[Floats, Floats]:
+    """Those of largest size, in falling order of value."""
+    if len(matrix) <= max(_FULL_EIGEN_KNOTS, 4 * count):
+        values, vectors = np.linalg.eigh(matrix)
+    else:
+        from scipy.sparse.linalg import eigsh
+
+        size = np.abs(matrix[0]).max() or 1.0
+        start = np.random.default_rng(1).normal(size=len(matrix))
+        values, vectors = eigsh(matrix / size, count, v0=start)
+        values *= size
+    chosen = np.argsort(-np.abs(values))[:count]
+    chosen = chosen[np.argsort(-values[chosen])]
+    vectors = vectors[:, chosen]
+    # An eigenvector's sign is arbitrary, and the coefficients should not depend on the LAPACK in use.
+    return values[chosen], vectors * np.where(np.sqrt(np.arange(len(matrix))) @ vectors < 0, -1, 1)
+
+
+def thin_plate(rows: Distinct, places: Points, count: int, order: int) -> Penalized:
+    """The best approximation of rank `count` to the thin plate spline with knots at `places`."""
+    centre = np.array([rows.weights() @ one for one in rows.points]) / rows.total
+    knots = np.column_stack(places) - centre
+    radial = np.concatenate([_radial(knots[span], knots, order) for span in spans(len(knots), _RADIAL_ROWS)])
+    sizes, vectors = _leading_eigenpairs(radial, count)
+    polynomials = _polynomials(knots, order)
+    free = polynomials.shape[1]
+    rank = count - free
+    # The radial coefficients must be orthogonal to the polynomials.
+    allowed = np.linalg.qr((vectors.T @ polynomials)[::-1], mode="complete")[0][::-1, ::-1][:, :rank]
+    table = np.zeros((len(knots) + free, count))
+    table[:-free, :rank], table[-free:, rank:] = vectors @ allowed, np.eye(free)
+    basis: Basis = ThinPlate(table, knots, centre, order)
+    if len(places) == 1 and order == 2:
+        # This is a natural cubic spline, which costs four products a row however many knots it has.
+        values = np.hstack([vectors * sizes @ allowed, polynomials])
+        moments = np.cumsum(table[:-free], axis=0)[:-1] * np.diff(knots, axis=0)
+        curvatures = 12 * np.vstack([np.zeros(count), np.cumsum(moments, axis=0)])
+        curvatures[-1] = 0
+        basis = Spline(_interleaved(values, curvatures), places[0].copy())
+    scales = basis.means(rows, 2) ** -0.5
+    spreads, axes = np.linalg.eigh(allowed.T * sizes @ allowed)
+    root = np.sqrt(np.abs(spreads))[:, None] * axes.T * scales[:rank]
+    wiggly, axes = Penalized.of_root(basis, root, rank), np.eye(count)
+    axes[:rank, :rank] = wiggly.axes
+    return Penalized(basis.times(np.diag(scales)), axes, np.append(wiggly.sizes, np.zeros(free)))
