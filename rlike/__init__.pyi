@@ -209,6 +209,9 @@ from .means.entry import (
     joint_tests as joint_tests,
     ref_grid as ref_grid,
 )
+from .models.additive.checks import gam_check as gam_check, k_check as k_check
+from .models.additive.entry import bam as bam, gam as gam
+from .models.additive.families import nb as nb, negbin as negbin
 from .models.components.entry import pcr as pcr, plsr as plsr
 from .models.components.plots import (
     coefplot as coefplot,
