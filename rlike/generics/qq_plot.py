@@ -1,5 +1,6 @@
 """car's quantile-comparison plot, with a pointwise confidence envelope."""
 
+import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy import special
 
-from rlike.arguments import confidence_level, match_option, public, whole_number
+from rlike.arguments import confidence_level, match_option, public, refuse_argument, whole_number
 from rlike.arrays import Floats, numbered, series
 from rlike.base import distributions
 from rlike.base.draws import rnorm
@@ -246,6 +247,12 @@ def _law(
     name: str, parameters: Mapping[str, float]
 ) -> tuple[Callable[[Floats], Floats], Callable[[Floats], Floats]]:
     """The quantile function and the density."""
+    known = [
+        *inspect.signature(qqPlot).parameters,
+        *inspect.signature(getattr(distributions, "d" + name)).parameters,
+    ]
+    for unknown in parameters.keys() - set(known):
+        refuse_argument("qqPlot", unknown, known)
     quantile, density = (partial(getattr(distributions, kind + name), **parameters) for kind in "qd")
     try:
         quantile(0.5)

@@ -224,7 +224,7 @@ class SimultaneousTests(Report):
                 'cld() needs two-sided tests of all the pairs of one factor: mcp(group="Tukey").'
             )
         (factor,), differs = family._factors, self.test.pvalues.to_numpy() < confidence_level(level)
-        pairs = np.nonzero(factor.of_levels.matrix[differs])[1].reshape(-1, 2).tolist()
+        pairs = zip(*np.nonzero(factor.of_levels.matrix[differs])[1].reshape(-1, 2).T.tolist(), strict=True)
         groups = letter_groups(len(factor.levels), pairs)[:, :: -1 if decreasing else 1]
         if groups.shape[1] > len(string.ascii_letters):
             raise LimitError(f"These levels would need {groups.shape[1]} letters, and there are 52.")

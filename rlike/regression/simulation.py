@@ -15,7 +15,7 @@ from rlike.errors import InputError, LimitError, warn
 from rlike.expressions.values import Factor
 from rlike.fits.rules import padded
 from rlike.numerics.random.seeding import seeded
-from rlike.row_results import RowTable, row_frame
+from rlike.row_results import RowTable, row_frame, row_table
 
 if TYPE_CHECKING:
     from rlike.regression.fit import Regression
@@ -52,7 +52,7 @@ def simulate(object: "Regression", nsim: int = 1, seed: float | None = None) -> 
         names = [f"{name}.{part or at}" for name in names for at, part in enumerate(data.response_names, 1)]
     elif law == "binomial":
         values = values / np.where(weights > 0, weights, np.nan)[:, None]
-    return object.per_row_table(values, names)
+    return row_table(*padded(data, data.predictors, values), names, copy=False)
 
 
 def _draws(fit: Any, law: str, count: int, weights: Any) -> Any:
@@ -82,7 +82,8 @@ def _draws(fit: Any, law: str, count: int, weights: Any) -> Any:
     z = rnorm(count // len(mu) * len(is_used)).reshape(-1, len(is_used))
     z = z if is_used.all() else z[:, is_used]
     if law == "gaussian":
-        return mu + z * np.sqrt(fit.total_deviance / fit.df_residual / known)
+        z *= np.sqrt(fit.total_deviance / fit.df_residual / known)
+        return np.add(z, mu, out=z)
     # Michael, Schucany and Haas (1976) choose between the two roots of a chi-squared draw.
     half = z * z * (mu * fit.dispersion / known / 2)
     ratio = 1 + half + np.sqrt(half * (half + 2))

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import numpy as np
 import pandas as pd
@@ -25,9 +25,10 @@ from rlike.formulas.grammar import parse
 from rlike.formulas.nodes import Apply, Node
 from rlike.formulas.trees import applied
 from rlike.inference.wald import coefficient_tests, estimates_of, interval_table, t_intervals
+from rlike.regression.prediction import Prediction
 from rlike.reports.base import Report, Section
 from rlike.reports.tidy import coefficient_frame
-from rlike.row_results import RowVector, index_of, row_vector
+from rlike.row_results import index_of, row_vector
 from rlike.rtext import (
     coefficient_table,
     format_strings,
@@ -41,14 +42,6 @@ from rlike.stepwise.selection_table import ModelSelection, akaike_weights, famil
 
 # The width at which R wraps the names of the models.
 _FILLED = 60
-
-
-@dataclass(frozen=True)
-class AveragedPrediction:
-    """What `predict` returns with `se_fit=True`."""
-
-    fit: RowVector
-    se_fit: RowVector
 
 
 @dataclass(frozen=True, eq=False)
@@ -248,7 +241,9 @@ class ModelAverage(Report):
             values = np.asarray(family.linkinv(values))
         if errors is None:
             return row_vector(values, rows)
-        return AveragedPrediction(row_vector(values, rows), row_vector(errors, rows))
+        return Prediction(
+            row_vector(values, rows), row_vector(errors, rows), None, cast(float, None), _rows=rows
+        )
 
     def _from_coefficients(self, newdata: object, full: bool) -> tuple[Floats, Any]:
         """The linear predictor. Each column is taken from the first model that has it."""

@@ -95,6 +95,18 @@ class _Submodels:
                 bit = self.bit_of(deparse(node), "subset")
         return np.asarray(subsets >> bit & 1 == 1)
 
+    def _without(self, labels: Iterable[str]) -> Formula:
+        change = as_formula(". ~ ." + "".join(f" - {label}" for label in labels))
+        formula: Formula = self.fit.formula_data.design.specification.update_rule(self.fit.formula(), change)
+        return formula
+
+    @property
+    def immovable(self) -> set[int]:
+        """The terms that come from another part of the formula, such as an instrumented variable."""
+        if self.fit.formula() == self.fit.terms.formula:
+            return set()
+        return {bit for bit, label in enumerate(self.labels) if self._without([label]) == self._without([])}
+
     def refitted(self, subset: int) -> Any:
         fit, specification = self.fit, self.fit.formula_data.design.specification
         if fit.formula() == fit.terms.formula:
@@ -102,8 +114,7 @@ class _Submodels:
             formula = Formula(fit.formula().response, sum_of([*kept, Number(float(fit.terms.intercept))]))
         else:
             # Special terms, such as random effects, stay in every model.
-            dropped = "".join(f" - {label}" for bit, label in enumerate(self.labels) if not subset >> bit & 1)
-            formula = specification.update_rule(fit.formula(), as_formula(f". ~ .{dropped}"))
+            formula = self._without(label for bit, label in enumerate(self.labels) if not subset >> bit & 1)
         smaller = fit.refit(specification.with_formula(formula))
         self.check_rows(smaller.model_data.n)
         return smaller
@@ -178,7 +189,7 @@ def _fixed_bits(submodels: _Submodels, fixed: "str | Formula | Iterable[str] | N
     if isinstance(fixed, Formula) or (isinstance(fixed, str) and "~" in fixed):
         fixed = list(sorted_labels(expand(as_formula(fixed), None)))
     texts = [fixed] if isinstance(fixed, str) else fixed or []
-    return {submodels.bit_of(text, "fixed") for text in texts if text != INTERCEPT}
+    return submodels.immovable | {submodels.bit_of(text, "fixed") for text in texts if text != INTERCEPT}
 
 
 @public

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeAlias, overload
 
 import numpy as np
@@ -15,7 +15,7 @@ from rlike.calls.sites import argument_texts
 from rlike.design.layout import INTERCEPT
 from rlike.errors import InputError, caller_frame
 from rlike.expressions.collation import collation_key
-from rlike.fits.forwarding import method_of
+from rlike.fits.forwarding import applies, method_of, part_of
 from rlike.fits.likelihood import LogLik
 from rlike.formulas.terms import Terms
 from rlike.inference.comparable import check_same_observations
@@ -161,6 +161,8 @@ class ModelSet:
     """Whether every model's columns are among those of `global_model`, a linear model."""
     own_names: Sequence[Sequence[str]] = ()
     """Each model's coefficients in its own order, unless that is the order of `names`."""
+    own_criteria: Mapping[str, Floats] = field(default_factory=dict)
+    """The fits' own AIC and BIC, since some count their parameters or their rows in another way."""
 
     @staticmethod
     def of_fits(
@@ -172,6 +174,7 @@ class ModelSet:
     ) -> "ModelSet":
         """`fits` may be made one at a time: none is kept."""
         orders: dict[str, float] = {}
+        own_names: list[list[str]] = []
         present, values, errors, rows, fixed_parts = [], [], [], [], set()
         for fit in fits:
             estimates, likelihood = estimates_of(fit, verb), method_of(fit, "logLik", verb)()
@@ -183,10 +186,13 @@ class ModelSet:
             own |= term_orders(fit.terms)
             names = sorted_names(estimates.estimable_names, estimates.terms[estimates.estimable], fit.terms)
             orders |= own
+            numbers = estimates.terms[estimates.estimable]
+            own_names.append(names if global_model is None else _by_term(names, numbers, fit.terms))
             present.append(own)
             values.append(dict(zip(names, estimates.values[estimates.estimable], strict=True)))
             errors.append(dict(zip(names, estimates.errors(), strict=True)))
-            rows.append([fit._error_df or math.inf, likelihood.df, likelihood])
+            error_df = part_of(fit, "df_residual") if applies(fit, "df_residual") else None
+            rows.append([error_df or math.inf, likelihood.df, likelihood, fit.AIC(), fit.BIC()])
             fixed_parts.add((frozenset(names), is_restricted(fit)))
             if len(fixed_parts) > 1 and any(restricted for _, restricted in fixed_parts):
                 raise InputError(
@@ -198,8 +204,8 @@ class ModelSet:
             np.array([[one.get(name, np.nan) for name in names] for one in part]) for part in (values, errors)
         ]
         has_term = np.array([[term in one for term in orders] for one in present], dtype=bool)
-        error_df, counts, likelihoods = np.array(rows, dtype=float).T
-        sizes = (error_df, counts, likelihoods, likelihood.nobs)
+        freedom, counts, likelihoods, aic, bic = np.array(rows, dtype=float).T
+        sizes = (freedom, counts, likelihoods, likelihood.nobs)
         return ModelSet(
             labels,
             orders,
@@ -210,7 +216,8 @@ class ModelSet:
             *sizes,
             fit_at,
             global_model,
-            own_names=list(map(list, values)),
+            own_names=own_names,
+            own_criteria={"AIC": aic, "BIC": bic},
         )
 
     @staticmethod
@@ -225,13 +232,23 @@ class ModelSet:
 
     def measure(self, function: Rank, argument: str = "rank") -> Floats:
         """A criterion, or any function of a fit, for each model."""
-        if (name := criterion_name(function, argument)) in CRITERIA:
+        if (name := criterion_name(function, argument)) in self.own_criteria:
+            return self.own_criteria[name]
+        if name in CRITERIA:
             return np.asarray(criterion_values(name, self.likelihoods, self.counts, self.n))
         assert callable(function)
         found = (
             call_supplied(function, argument, "a fit", self.fit_at(at)) for at in range(len(self.labels))
         )
         return np.array([one_number(value, f"{argument}(fit)") for value in found])
+
+
+def _by_term(names: list[str], term_numbers: Ints, terms: Terms) -> list[str]:
+    """The names of estimates, with their terms in order. Those outside the terms come last."""
+    ordered, labels = in_order(term_orders(terms)), sorted_labels(terms)
+    places = {0: -1} | {at: ordered.index(labels[label]) for at, label in enumerate(terms.term_labels, 1)}
+    keys = [places.get(number, len(ordered)) for number in term_numbers.tolist()]
+    return [names[at] for at in np.argsort(keys, kind="stable").tolist()]
 
 
 def is_restricted(fit: Any) -> bool:

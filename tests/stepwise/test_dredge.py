@@ -92,6 +92,7 @@ def test_every_model_with_a_likelihood_can_be_dredged(fitter):
         with pytest.raises(rl.errors.RlikeError):
             rl.dredge(fit)
     elif not getattr(fit, "_is_reml", False) and fit.terms.term_labels:
-        table = rl.dredge(fit, fixed=fit.terms.term_labels[1:], rank="AIC")
-        assert table.AIC["2"] == pytest.approx(rl.AIC(fit))
-        assert table.df["2"] > table.df["1"]
+        table = rl.dredge(fit, fixed=fit.terms.term_labels[2:], rank="AIC")
+        assert table.AIC.iloc[table.df.argmax()] == pytest.approx(rl.AIC(fit))
+        assert len(table) > 1
+        assert table.logLik.round(6).is_unique

@@ -5,7 +5,7 @@ import numpy as np
 from tests.benchmarks.catalogue import NO_NUMBERS, Call, at_both_sizes, fresh, setups, unsized
 from tests.benchmarks.workload import R, Rlike, Workload, regression_frame
 
-LIBRARIES = "suppressMessages({library(car); library(multcomp); library(pROC); library(MuMIn)}); pdf(NULL)"
+LIBRARIES = "suppressMessages({library(car); library(multcomp); library(pROC); library(MuMIn)})"
 
 
 def with_groups(rng, rows, predictors):
@@ -14,14 +14,17 @@ def with_groups(rng, rows, predictors):
     return {"d": d.assign(case=(d.y > 0).astype(float)), "p": rng.random(rows) ** 3}
 
 
-def drawn(run, r=None):
-    return Call(f"{run}.canvas.draw()", NO_NUMBERS, r or run, NO_NUMBERS)
+def drawn(run):
+    theirs = f"{{png(tempfile(), 700, 700, res = 100); {run}; dev.off()}}"
+    return Call(f"{run}.savefig(io.BytesIO(), dpi=100)", NO_NUMBERS, theirs, NO_NUMBERS)
 
 
 OURS, THEIRS = setups(
     "fit = lm('size ~ x1 + x2 + x3 + g', d); curve = roc(d.case, d.x1); small = lm('size ~ x1', d); "
-    "table = dredge(fit)",
-    f"{LIBRARIES}; options(na.action = 'na.fail'); d$g <- factor(d$g); fit <- lm(size ~ x1 + x2 + x3 + g, d); "
+    "table = dredge(fit); import io",
+    f"{LIBRARIES}; options(na.action = 'na.fail'); "
+    "d$g <- factor(d$g); assign('d', d, globalenv()); "
+    "fit <- lm(size ~ x1 + x2 + x3 + g, d); "
     "curve <- roc(d$case, d$x1, quiet = TRUE); small <- lm(size ~ x1, d); table <- dredge(fit)",
     fresh("fit"),
 )
