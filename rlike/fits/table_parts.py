@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
+from rlike.fits.estimates import Estimates
+
 
 @dataclass(frozen=True)
 class TableParts:
@@ -29,6 +31,8 @@ class TableParts:
     """Estimates that are not effects, such as "Low|Medium" or "Log(scale)". They stand last, as they are."""
     own_intervals: bool = False
     """Whether to use `confint`, which then has a row for each estimate, in place of Wald intervals."""
+    estimates: Estimates | None = None
+    """In place of the fit's own, where its summary has other standard errors than `vcov` gives."""
 
 
 class FitStatistic(float):

@@ -129,6 +129,7 @@ def model_column(
         estimates_under(fit, vcov, verb, cluster) if se is None else _with_errors(fit._estimates(), se)
     )
     parts, is_own = fit._table_parts(), estimates.supplied is None
+    estimates = parts.estimates if is_own and parts.estimates else estimates
     with np.errstate(all="ignore"):
         ends = np.full((len(estimates.names), 2), np.nan)
         if level is not None:
