@@ -11,41 +11,19 @@ from rlike.design.scope import Environment
 from rlike.design.specification import FormulaLike, RowArgument, specify
 from rlike.errors import ArgumentError, InputError
 from rlike.fits.refitting import record_fit
-from rlike.formulas.nodes import Apply, Node
-from rlike.formulas.terms import as_formula
-from rlike.formulas.trees import children
-from rlike.inference.comparison import f_tail
+from rlike.formulas.specials import take_specials
+from rlike.models.linear.aov_tables import design_notes, summary_table, term_sections
 from rlike.models.linear.entry import fit_linear
 from rlike.models.linear.fit import LinearFit
 from rlike.models.linear.multivariate import MultivariateFit, Summaries
+from rlike.models.linear.strata import fit_strata
 from rlike.numerics.least_squares import DEFAULT_TOLERANCE
 from rlike.regression.checks import as_regression
 from rlike.regression.summaries import LinearSummary
 from rlike.regression.sums_of_squares import effects_by_term
-from rlike.reports.anova_table import AnovaTable
 from rlike.reports.base import Section
 from rlike.reports.regression import deleted_rows_text
 from rlike.reports.tidy import tidy_anova
-from rlike.rtext import Table, format_number, format_numbers, zapsmall
-
-
-class AovSummary(AnovaTable):
-    """The table of an aov. Its `heading`, a note on missing rows, prints below it."""
-
-    _metadata: ClassVar[list[str]] = ["heading", "name_width"]
-    _default_digits: ClassVar[int] = 4
-    name_width = 0
-
-    def __getitem__(self, key: Any) -> Any:
-        """R's summary is a list of one table, so `summary(fit)[0]` and `[1]` are the table too."""
-        return self if isinstance(key, int) and key in (0, 1) else super().__getitem__(key)
-
-    def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
-        yield from self._body(digits, signif_stars)
-        yield from self.heading
-
-    def _row_names(self) -> list[str]:
-        return [str(name).ljust(self.name_width) for name in self.index]
 
 
 class AovFit(LinearFit):
@@ -76,14 +54,7 @@ class AovFit(LinearFit):
         -------
         An analysis-of-variance table, with a row for each term.
         """
-        rows = self._by_term(intercept)
-        df, squares = np.array(list(rows.values())).reshape(-1, 2).T
-        columns = {"Df": df, "Sum Sq": squares, "Mean Sq": squares / df}
-        if self.df_residual:
-            with np.errstate(divide="ignore", invalid="ignore"):
-                ratios = np.append((squares / df / self.dispersion)[:-1], np.nan)
-            columns |= {"F value": ratios, "Pr(>F)": f_tail(ratios, df, self.df_residual)}
-        table = cast(AovSummary, AovSummary.of(columns, list(rows), self._missing_note()))
+        table = summary_table(self._by_term(intercept), self.df_residual, self._missing_note())
         # R leaves room for the intercept's row, whether or not it is shown.
         table.name_width = len("(Intercept)") * self.solution.intercept
         return table
@@ -156,25 +127,14 @@ class AovFit(LinearFit):
 
     def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
         first, *more = self.call.lines()
-        yield from ("Call:", f"   {first}", *more, "", "Terms:")
-        rows = self._by_term(intercept=False)
-        squares = format_numbers(zapsmall(np.array([value for _, value in rows.values()]), digits), digits)
-        cells = [[text, str(df)] for text, (df, _) in zip(squares, rows.values(), strict=True)]
-        yield from (Table(cells, ["Sum of Squares", "Deg. of Freedom"], list(rows)), "")
-        if self.df_residual:
-            yield f"Residual standard error: {format_number(self.sigma(), digits)}"
+        yield from ("Call:", f"   {first}", *more, "")
+        yield from term_sections(self._by_term(intercept=False), self.df_residual, digits)
         yield from self._design_notes()
 
     def _design_notes(self) -> Iterator[str]:
-        if aliased := len(self.coefficient_names) - self.rank:
-            yield f"{aliased} out of {len(self.coefficient_names)} effects not estimable"
-        if self.terms.term_labels:
-            yield f"Estimated effects {'are balanced' if self._is_orthogonal() else 'may be unbalanced'}"
+        root = np.asarray(np.linalg.inv(self.solution.covariance_root()), float)
+        yield from design_notes(root, len(self.coefficient_names), bool(self.terms.term_labels))
         yield from self._missing_note()
-
-    def _is_orthogonal(self) -> bool:
-        root = np.abs(np.linalg.inv(self.solution.covariance_root()))
-        return bool(np.triu(root, 1).sum() <= np.sqrt(np.finfo(float).eps) * np.trace(root))
 
 
 def by_term(fit: LinearFit) -> AovFit:
@@ -210,12 +170,13 @@ def aov(
     offset: RowArgument = None,
     env: Environment | None = None,
 ) -> AovFit:
-    """Fits an analysis of variance with one error term. The fit has every verb of an lm.
+    """Fits an analysis of variance. With one error term, the fit has every verb of an lm.
 
     Parameters
     ----------
     formula
-        A formula as in `lm`, or a fit by `lm`.
+        A formula as in `lm`, or a fit by `lm`. A term such as `Error(subject/time)` splits the analysis into
+        strata, for repeated measures and split plots.
     data, contrasts, subset, weights, na_action, offset, env
         As in `lm`.
 
@@ -232,9 +193,9 @@ def aov(
         if any(given is not None for given in (data, contrasts, subset, weights, offset)):
             raise ArgumentError("aov() of a fit takes no other argument. Use update() on the fit first.")
         return AovFit(call, formula.model_data, formula.solution, formula.tol)
-    if _has_strata(as_formula(formula).right):
-        raise InputError("aov() has one error term: strata in Error() are not supported.")
     specification = specify(formula, data, subset, weights, offset, na_action, contrasts, env)
+    if take_specials(specification.formula, ("Error",))[1]:
+        return cast(AovFit, fit_strata(call, specification))
     fit = fit_linear(AovFit, call, specification, DEFAULT_TOLERANCE)
     if not isinstance(fit, AovFit):
         raise InputError("aov() takes one response. For several, use manova().")
@@ -288,7 +249,3 @@ def summary_lm(object: LinearFit, correlation: bool = False) -> LinearSummary:
     """
     as_regression(object, "summary_lm", linear=True)
     return LinearFit.summary(object, correlation)
-
-
-def _has_strata(node: Node) -> bool:
-    return (isinstance(node, Apply) and node.function == "Error") or any(map(_has_strata, children(node)))

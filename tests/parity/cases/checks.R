@@ -109,7 +109,6 @@ print(fit)
 glance(fit)
 tidy(fit)[, 2:6]
 print(summary(aov(weight ~ group - 1, data = PlantGrowth)))
-fails(aov(yield ~ N + Error(block), data = npk), c("Error()"))
 
 ## Tukey's intervals tol=1e-6
 fit <- aov(breaks ~ wool * tension, data = warpbreaks)
