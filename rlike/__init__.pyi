@@ -306,6 +306,24 @@ from .models.shrinkage.cv_lars import cv_lars as cv_lars, plotCVLars as plotCVLa
 from .models.shrinkage.lars import lars as lars
 from .models.shrinkage.ridge import lm_ridge as lm_ridge, select as select
 from .models.shrinkage.stagewise import stagewise as stagewise
+from .models.structured_errors.entry import gls as gls, lme as lme
+from .models.structured_errors.intervals import intervals as intervals
+from .models.structured_errors.settings import (
+    corAR1 as corAR1,
+    corARMA as corARMA,
+    corCAR1 as corCAR1,
+    corCompSymm as corCompSymm,
+    corSymm as corSymm,
+    glsControl as glsControl,
+    lmeControl as lmeControl,
+    pdDiag as pdDiag,
+    pdSymm as pdSymm,
+    varComb as varComb,
+    varExp as varExp,
+    varFixed as varFixed,
+    varIdent as varIdent,
+    varPower as varPower,
+)
 from .models.subsets.criteria import criteria as criteria
 from .models.subsets.entry import cv_regsubsets as cv_regsubsets, regsubsets as regsubsets
 from .numerics.random.stream import set_seed as set_seed
