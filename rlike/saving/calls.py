@@ -23,7 +23,7 @@ from rlike.fits.fit import Fit, Selection
 from rlike.fits.refitting import call_again, defaults_of, given_matrix
 from rlike.fits.registry import fitters
 from rlike.formulas.nodes import Apply, Name, Node
-from rlike.formulas.trees import children
+from rlike.formulas.trees import children, variable_names
 from rlike.numerics.random.stream import STREAM
 from rlike.saving.arguments import Reader, Writer, node_of, storable_functions, tree
 from rlike.stepwise.search import StepPath
@@ -46,7 +46,7 @@ def stored_call(fit: Fit) -> RVector:
     options, first = dict(call.options), next(iter(defaults_of(call.fitter)))
     parts: dict[str, RObject] = {"fitter": character(call.fitter.__name__)}
     if first not in options and isinstance(rows.design, FormulaDesign):
-        parts |= _stored_specification(rows.design, write)
+        parts |= _stored_specification(rows.design, options, write)
     elif first not in options:
         options[first] = given_matrix(rows)
     shown = {"function": call.function, "unnamed": call.unnamed}
@@ -61,7 +61,9 @@ def stored_call(fit: Fit) -> RVector:
     return r_list(parts)
 
 
-def _stored_specification(design: FormulaDesign, write: Writer) -> dict[str, RObject]:
+def _stored_specification(
+    design: FormulaDesign, options: Mapping[str, Any], write: Writer
+) -> dict[str, RObject]:
     specification = design.specification
     source, nodes = specification.source, specification.nodes(design.terms)
     check_loans([*specification.loans, *(source.loans if source else ())])
@@ -74,11 +76,23 @@ def _stored_specification(design: FormulaDesign, write: Writer) -> dict[str, ROb
         elif name not in FUNCTIONS or is_users_own(value):
             functions.append(name)
     return {
-        **(write.table(source.only(specification.names(design.terms))) if source else {}),
+        **(
+            write.table(source.only(specification.names(design.terms) | _clusters(specification, options)))
+            if source
+            else {}
+        ),
         "model": write.value({name: getattr(specification, name) for name in _SHARED}, "model"),
         "variables": write.value(variables, "variables"),
         "functions": character(*functions),
     }
+
+
+def _clusters(specification: Specification, options: Mapping[str, Any]) -> set[str]:
+    """The columns of clusters that were named after the fit, as in `summary(fit, cluster="~firm")`."""
+    named = replace(
+        specification, groups={name: options[name] for name in ("cluster", "vcov") if name in options}
+    )
+    return {name for key in named.groups if (node := named.groups_node(key)) for name in variable_names(node)}
 
 
 def _columns_in_use(value: Any, name: str, nodes: list[Node]) -> object:

@@ -107,6 +107,8 @@ FITS = {
     "plotted": lambda: cv_lars(X, cars.mpg, K=4),
     "principal components": lambda: prcomp(X, scale_=True),
     "neighbours": lambda: knn_reg("mpg ~ wt", test=cars[:3], data=cars),
+    "clustered later": lambda: summary(rlike.feols("mpg ~ wt | cyl", cars), cluster="~gear"),
+    "clustered by vcov": lambda: summary(rlike.feols("mpg ~ wt | cyl", cars), vcov="~gear + am"),
     "stepwise": lambda: stepAIC(lm("mpg ~ 1", cars), "~ wt + hp + drat", trace=False),
 }
 

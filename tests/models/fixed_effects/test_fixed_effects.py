@@ -5,8 +5,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from numpy.testing import assert_allclose
 
 import rlike as rl
@@ -57,7 +56,12 @@ def test_feols_is_lm_with_dummies(seed, fixed, moving, weights):
 
 @pytest.mark.parametrize(
     ("response", "family"),
-    [("count", rl.poisson()), ("count", rl.poisson("sqrt")), ("I(count + 1)", rl.Gamma("log")), ("I(w > 1.5)", rl.binomial("cloglog"))],
+    [
+        ("count", rl.poisson()),
+        ("count", rl.poisson("sqrt")),
+        ("I(count + 1)", rl.Gamma("log")),
+        ("I(w > 1.5)", rl.binomial("cloglog")),
+    ],
 )
 def test_feglm_is_glm_with_dummies(response, family):
     d = panel(workers=12, periods=20, moving=0.5)
@@ -100,15 +104,21 @@ def test_residuals_of_many_rows_are_orthogonal_to_every_dummy():
 
 
 def test_a_regressor_that_two_fixed_effects_explain_is_reported_at_any_scale():
-    d = panel(moving=0.05).assign(age=lambda d: 1e9 + 1e3 * (d.t + np.sqrt(d.worker)), twin=lambda d: 1e-9 * (d.x + d.firm))
+    d = panel(moving=0.05).assign(
+        age=lambda d: 1e9 + 1e3 * (d.t + np.sqrt(d.worker)), twin=lambda d: 1e-9 * (d.x + d.firm)
+    )
     for fitter, y in ((rl.feols, "y"), (rl.fepois, "count")):
         with pytest.warns(RlikeWarning, match=r"collinearity \(age and twin\)"):
             fit = fitter(f"{y} ~ age + x + twin | worker + firm + t", d, fixef_rm="none")
-        assert_allclose(fit.coeftable, fitter(f"{y} ~ x | worker + firm + t", d, fixef_rm="none").coeftable, rtol=1e-7)
+        assert_allclose(
+            fit.coeftable, fitter(f"{y} ~ x | worker + firm + t", d, fixef_rm="none").coeftable, rtol=1e-7
+        )
 
 
 def test_singletons_go_until_none_is_left_and_keep_their_place_under_na_exclude():
-    tail = pd.DataFrame({"worker": [90, 90, 91], "firm": [0, 50, 50], "x": [1.0, 2, 3], "y": 0.0}, index=[-1, -2, -3])
+    tail = pd.DataFrame(
+        {"worker": [90, 90, 91], "firm": [0, 50, 50], "x": [1.0, 2, 3], "y": 0.0}, index=[-1, -2, -3]
+    )
     d = pd.concat([tail, panel()])
     with pytest.warns(RlikeWarning, match="3 alone"):
         fit = rl.feols("y ~ x | worker + firm", d, na_action="na.exclude")
@@ -148,7 +158,10 @@ def test_every_spelling_of_two_stages_gives_the_textbook_estimate():
 def test_weights_on_instruments_are_those_of_scaled_rows():
     d = panel().assign(v=lambda d: d.x**3, one=1.0)
     scaled = d[["y", "x", "z", "v", "one"]].mul(np.sqrt(d.w), axis=0)
-    fit, plain = rl.ivreg("y ~ x | z + v", data=d, weights="w"), rl.ivreg("y ~ 0 + one + x | 0 + one + z + v", data=scaled)
+    fit, plain = (
+        rl.ivreg("y ~ x | z + v", data=d, weights="w"),
+        rl.ivreg("y ~ 0 + one + x | 0 + one + z + v", data=scaled),
+    )
     assert_allclose(rl.vcovHC(fit), rl.vcovHC(plain))
     tests = rl.summary(plain, diagnostics=True).diagnostics
     own = rl.feols("y ~ 1 | x ~ z + v", d, weights="w").iv_tests
@@ -166,7 +179,9 @@ def test_tables_and_tests_show_the_errors_of_summary():
 def test_update_and_pickle_keep_the_clusters():
     d = panel()
     fit = pickle.loads(pickle.dumps(rl.feols("y ~ x + z | worker", d, "~ firm", weights="~ w")))
-    assert str(rl.update(fit, ". ~ . - z | . + t")) == str(rl.feols("y ~ x | worker + t", d, "~ firm", weights="~ w"))
+    assert str(rl.update(fit, ". ~ . - z | . + t")) == str(
+        rl.feols("y ~ x | worker + t", d, "~ firm", weights="~ w")
+    )
     assert "Clustered (t)" in str(rl.update(fit, vcov="~ t"))
 
 
