@@ -1,16 +1,17 @@
 """The bases of smooths, each with its penalty: Wood (2017), chapter 5, and Wood (2003) for thin plates."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import partial, reduce
 from itertools import product
-from typing import TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
 
 from rlike.arrays import Floats, Ints
+from rlike.numerics.threads import parallel_map, scipy_threads
 
 Points: TypeAlias = Sequence[Floats]
 """A vector for each variable. A factor is its codes, and a missing value is NaN."""
@@ -18,7 +19,9 @@ Points: TypeAlias = Sequence[Floats]
 MOST_KNOTS = 2000
 BLOCK_ROWS = 8192
 _FULL_EIGEN_KNOTS = 150
-_RADIAL_ROWS = 128
+_RADIAL_ROWS = 32
+_MOST_REMEMBERED = 10_000_000
+_EIGEN_TOLERANCE = 1e-10
 # A shrinkage basis penalizes its null space by this share of the least other penalty.
 _SHRINKAGE = 0.1
 
@@ -135,18 +138,51 @@ class Spline(Basis):
 
 @dataclass(frozen=True)
 class ThinPlate(Basis):
-    """A radial function about each knot, and then the polynomials of degree below `order`."""
+    """The raw functions are `weights` times a radial function about each knot, and then the polynomials of
+    degree below `order`. A row costs a logarithm for each knot, so those of the fit's own are `remembered`.
+    """
 
     knots: Floats
     centre: Floats
     order: int
+    weights: Floats
+    remembered: "Remembered | None" = None
 
     def values(self, points: Points) -> Floats:
-        x, count = np.column_stack(points) - self.centre, len(self.knots)
-        out = _polynomials(x, self.order) @ self.table[count:]
-        for span in spans(len(x), _RADIAL_ROWS):
-            out[span] += _radial(x[span], self.knots, self.order) @ self.table[:count]
-        return out
+        x = np.column_stack(points) - self.centre
+        radial = self.remembered.at(x) if self.remembered else None
+        radial = self.radial(x) if radial is None else radial
+        return np.hstack([radial, _polynomials(x, self.order)]) @ self.table
+
+    def radial(self, x: Floats) -> Floats:
+        blocks = list(spans(max(len(x), 1), _RADIAL_ROWS))
+        each = parallel_map if len(x) > MOST_KNOTS else map
+        return np.concatenate(
+            list(each(lambda span: _radial(x[span], self.knots, self.order) @ self.weights, blocks))
+        )
+
+
+@dataclass(frozen=True)
+class Remembered:
+    """Values at some points, which are sorted by a number made from their coordinates."""
+
+    points: Floats
+    keys: Floats
+    values: Floats
+
+    @staticmethod
+    def of(points: Floats, values: Floats) -> "Remembered":
+        order = np.argsort(keys := _keys(points))
+        return Remembered(points[order], keys[order], values[order])
+
+    def at(self, points: Floats) -> Floats | None:
+        """None unless all of these points are known."""
+        places = np.minimum(np.searchsorted(self.keys, _keys(points)), len(self.keys) - 1)
+        return self.values[places] if np.array_equal(self.points[places], points) else None
+
+
+def _keys(points: Floats) -> Floats:
+    return np.asarray(sum(math.pi**at * one for at, one in enumerate(points.T)))
 
 
 @dataclass(frozen=True)
@@ -261,7 +297,8 @@ def polynomial_count(dimension: int, order: int) -> int:
 
 def _polynomials(x: Floats, order: int) -> Floats:
     powers = [one[::-1] for one in product(range(order), repeat=x.shape[1]) if sum(one) < order]
-    return np.column_stack([np.prod(x ** np.array(one), axis=1) for one in powers])
+    factors = np.array([np.vander(one, order, increasing=True).T for one in x.T])
+    return np.asarray(factors[np.arange(x.shape[1]), np.array(powers)].prod(axis=1)).T
 
 
 def _radial(x: Floats, knots: Floats, order: int) -> Floats:
@@ -273,7 +310,7 @@ def _radial(x: Floats, knots: Floats, order: int) -> Floats:
         gaps = np.subtract.outer(one, own)
         gaps *= gaps
         squares += gaps
-    values = np.sqrt(squares) if dimension % 2 else np.log(np.maximum(squares, np.finfo(float).tiny))
+    values = np.sqrt(squares) if dimension % 2 else np.log(squares + np.finfo(float).tiny)
     for _ in range(order - (dimension + 1) // 2):
         values *= squares
     if (order + 1 + dimension // 2 - dimension % 2) % 2:
@@ -281,45 +318,66 @@ def _radial(x: Floats, knots: Floats, order: int) -> Floats:
     return np.asarray(values)
 
 
-def _leading_eigenpairs(matrix: Floats, count: int) -> tuple[Floats, Floats]:
-    """Those of largest size, in falling order of value."""
-    if len(matrix) <= max(_FULL_EIGEN_KNOTS, 4 * count):
-        values, vectors = np.linalg.eigh(matrix)
-    else:
-        from scipy.sparse.linalg import eigsh
+def _cubed_distances_times(knots: Floats, vector: Floats) -> Floats:
+    """The radial matrix of sorted knots on a line, times a vector, from running sums."""
+    sums = np.cumsum(np.vander(knots, 4, increasing=True).T * vector, axis=1)
+    signed = 2 * sums - sums[:, -1:]
+    return np.asarray(((signed[0] * knots - 3 * signed[1]) * knots + 3 * signed[2]) * knots - signed[3])
 
-        size = np.abs(matrix[0]).max() or 1.0
-        start = np.random.default_rng(1).normal(size=len(matrix))
-        values, vectors = eigsh(matrix / size, count, v0=start)
-        values *= size
+
+def _leading_eigenpairs(knots: Floats, order: int, count: int) -> tuple[Floats, Floats]:
+    """Those of the radial matrix that are largest in size, in falling order of value."""
+    size = len(knots)
+    if size <= max(_FULL_EIGEN_KNOTS, 4 * count):
+        values, vectors = np.linalg.eigh(_radial(knots, knots, order))
+    else:
+        from scipy.sparse.linalg import LinearOperator, eigsh
+
+        times: Callable[[Floats], Floats] = partial(_cubed_distances_times, knots[:, 0])
+        if (knots.shape[1], order) != (1, 2):
+            matrix = np.empty((size, size))
+            for span in spans(size, _RADIAL_ROWS):
+                matrix[span, : span.stop] = _radial(knots[span], knots[: span.stop], order)
+            times = partial(blas.dsymv, 1.0, matrix.T)
+        start = np.random.default_rng(1).normal(size=size)
+        unit = np.abs(times(start)).max()
+        operator = cast(Any, LinearOperator)((size, size), lambda vector: times(vector) / unit, dtype=float)
+        with scipy_threads(count, size):
+            values, vectors = eigsh(operator, count, v0=start, ncv=5 * count // 2 + 10, tol=_EIGEN_TOLERANCE)
+        values *= unit
     chosen = np.argsort(-np.abs(values))[:count]
     chosen = chosen[np.argsort(-values[chosen])]
     vectors = vectors[:, chosen]
     # An eigenvector's sign is arbitrary, and the coefficients should not depend on the LAPACK in use.
-    return values[chosen], vectors * np.where(np.sqrt(np.arange(len(matrix))) @ vectors < 0, -1, 1)
+    return values[chosen], vectors * np.where(np.sqrt(np.arange(size)) @ vectors < 0, -1, 1)
 
 
 def thin_plate(rows: Distinct, places: Points, count: int, order: int) -> Penalized:
     """The best approximation of rank `count` to the thin plate spline with knots at `places`."""
     centre = np.array([rows.weights() @ one for one in rows.points]) / rows.total
     knots = np.column_stack(places) - centre
-    radial = np.concatenate([_radial(knots[span], knots, order) for span in spans(len(knots), _RADIAL_ROWS)])
-    sizes, vectors = _leading_eigenpairs(radial, count)
+    sizes, vectors = _leading_eigenpairs(knots, order, count)
     polynomials = _polynomials(knots, order)
     free = polynomials.shape[1]
     rank = count - free
     # The radial coefficients must be orthogonal to the polynomials.
     allowed = np.linalg.qr((vectors.T @ polynomials)[::-1], mode="complete")[0][::-1, ::-1][:, :rank]
-    table = np.zeros((len(knots) + free, count))
-    table[:-free, :rank], table[-free:, rank:] = vectors @ allowed, np.eye(free)
-    basis: Basis = ThinPlate(table, knots, centre, order)
+    weights, at_knots = vectors @ allowed, vectors * sizes @ allowed
+    basis: Basis
     if len(places) == 1 and order == 2:
         # This is a natural cubic spline, which costs four products a row however many knots it has.
-        values = np.hstack([vectors * sizes @ allowed, polynomials])
-        moments = np.cumsum(table[:-free], axis=0)[:-1] * np.diff(knots, axis=0)
-        curvatures = 12 * np.vstack([np.zeros(count), np.cumsum(moments, axis=0)])
-        curvatures[-1] = 0
-        basis = Spline(_interleaved(values, curvatures), places[0].copy())
+        curvatures = np.zeros((len(knots), count))
+        curvatures[1:-1, :rank] = 12 * np.cumsum(
+            np.cumsum(weights[:-2], axis=0) * np.diff(knots[:-1], axis=0), axis=0
+        )
+        basis = Spline(_interleaved(np.hstack([at_knots, polynomials]), curvatures), places[0].copy())
+    else:
+        basis = plate = ThinPlate(np.eye(count), knots, centre, order, weights)
+        if len(rows) * count <= _MOST_REMEMBERED:
+            x = np.column_stack(rows.points) - centre
+            basis = replace(
+                plate, remembered=Remembered.of(x, at_knots if places is rows.points else plate.radial(x))
+            )
     scales = basis.means(rows, 2) ** -0.5
     spreads, axes = np.linalg.eigh(allowed.T * sizes @ allowed)
     root = np.sqrt(np.abs(spreads))[:, None] * axes.T * scales[:rank]

@@ -325,12 +325,15 @@ def _search(
         start, low, high = map(np.append, (start, low, high), (0.0, *_LOG_THETA_RANGE))
     objective = partial(_objective, problem, penalties, criterion, has_theta)
     is_exact = isinstance(problem, LeastSquaresProblem)
+    search = partial(
+        minimize, objective, low=low, high=high, is_exact=is_exact, is_bumpy=not criterion.is_likelihood
+    )
     with scipy_threads(len(sizes)):
         try:
-            optimum = minimize(objective, start, low, high, is_exact)
+            optimum = search(start)
         except Indefinite:
             # With few rows, the usual start may leave no residual degrees of freedom.
-            optimum = minimize(objective, np.minimum(high, start + _REACH / 2), low, high, is_exact)
+            optimum = search(np.minimum(high, start + _REACH / 2))
         if is_exact or not criterion.is_likelihood:
             return optimum
         hessian = differenced_hessian(objective, optimum.point, optimum.score.gradient)

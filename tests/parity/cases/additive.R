@@ -48,7 +48,7 @@ head(residuals(fit, type = "working"))
 print(gam(Ozone ~ s(Wind) + s(Temp), family = Gamma("log"), data = airquality))
 AIC(gam(Ozone ~ s(Wind) + s(Temp), family = inverse.gaussian("log"), data = airquality, method = "REML"))
 summary(gam(Ozone ~ s(Solar.R) + s(Day), family = quasipoisson, data = airquality, method = "REML"))$s.table[2, c(1, 2, 4)]
-print(anova(gam(I(wage > 150) ~ s(age, bs = "cr") + education, family = binomial("cloglog"), data = Wage)))
+anova(gam(I(wage > 150) ~ s(age, bs = "cr") + education, family = binomial("cloglog"), data = Wage))$pTerms.table[, 1:2]
 
 ## counts of successes, and the negative binomial tol=2e-3 near
 d <- airquality
