@@ -62,7 +62,7 @@ same(head(residuals(fit, type = "normalized"), 3), first)
 even <- update(fit, correlation = corCompSymm(form = ~ 1 | Subject))
 r_only(sorted <- update(even, data = d[order(d$Subject), ]))
 same(head(residuals(even, type = "normalized"), 8), residuals(sorted, type = "normalized")[rownames(d)[1:8]])
-print(intervals(even))
+intervals(even)$corStruct
 print(anova(fit, even, test = FALSE))
 print(gls(distance ~ age, data = d, correlation = corARMA(form = ~ visit | Subject, p = 2)))
 
