@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from rlike.arrays import Bools, Floats, Ints, table
-from rlike.errors import InputError, listing
+from rlike.errors import InputError, listing, warn
 from rlike.numerics.blocks import Rows
 from rlike.numerics.triangle import column_norms
 
@@ -103,8 +103,9 @@ class Estimates:
             else (contrasts @ self.supplied * contrasts).sum(axis=1)
         )
         if (variances < 0).any():
-            raise InputError("'vcov' gives a negative variance.")
-        return np.sqrt(variances)
+            # Two-way clustering often does this to the dummies of a cluster, and leaves the rest usable.
+            warn("'vcov' gives a negative variance, whose standard error is NaN. See 'fix' in vcovCL().")
+        return np.sqrt(np.where(variances < 0, np.nan, variances))
 
     def df_of(self, contrasts: Floats) -> float:
         """The denominator degrees of freedom for testing these contrasts together."""

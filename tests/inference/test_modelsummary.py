@@ -107,6 +107,7 @@ def test_an_aov_has_the_statistics_of_its_lm():
     assert str(modelsummary([aov("mpg ~ wt", cars)])) == str(modelsummary([lm("mpg ~ wt", cars)]))
 
 
-def test_a_negative_variance_is_refused():
-    with pytest.raises(InputError, match="negative variance"):
-        modelsummary([lm("mpg ~ wt", data("mtcars"))], vcov=lambda fit: -fit.vcov())
+def test_a_negative_variance_has_no_standard_error():
+    with pytest.warns(UserWarning, match="negative variance"):
+        table = modelsummary([lm("mpg ~ wt", data("mtcars"))], vcov=lambda fit: -fit.vcov())
+    assert "*" not in str(table).partition("Num.Obs.")[0]

@@ -139,7 +139,11 @@ class QuantileFit(Estimated):
         return PredictionRule(compute, partial(by_model, models=self._labels))
 
     def _table_parts(self) -> TableParts:
-        return TableParts("quantile\nregression", equations=self._places if len(self._taus) > 1 else ())
+        return TableParts(
+            "quantile\nregression",
+            standard_errors="nid",
+            equations=self._places if len(self._taus) > 1 else (),
+        )
 
     def _fit_statistics(self) -> dict[str, float]:
         return super()._fit_statistics() if len(self._taus) == 1 else {"Num.Obs.": self.nobs()}
