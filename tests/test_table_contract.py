@@ -16,7 +16,9 @@ def test_a_model_stands_beside_a_linear_one(fitter):
         with pytest.raises(TypeError, match="does not apply"):
             rlike.stargazer(line, fit)
         return
-    large = [f"{value:.3f}" for value in fit._estimates().values if 0.001 <= abs(value) < 1000]
+    estimates = fit._estimates()
+    values = estimates.values[[name not in fit._table_parts().hidden for name in estimates.names]]
+    large = [f"{value:.3f}" for value in values if 0.001 <= abs(value) < 1000]
     for table in (
         rlike.modelsummary([line, fit], statistic="conf.int"),
         rlike.stargazer(line, fit, type="text"),

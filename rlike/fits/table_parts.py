@@ -29,6 +29,8 @@ class TableParts:
     """
     ancillary: Sequence[str] = ()
     """Estimates that are not effects, such as "Low|Medium" or "Log(scale)". They stand last, as they are."""
+    hidden: Sequence[str] = ()
+    """Estimates that mean nothing one by one, such as those of a smooth's basis. They get no row."""
     own_intervals: bool = False
     """Whether to use `confint`, which then has a row for each estimate, in place of Wald intervals."""
     estimates: Estimates | None = None

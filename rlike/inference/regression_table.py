@@ -154,6 +154,7 @@ def model_column(
         for whole, (equation, term), kind, row in zip(
             estimates.names, places, kinds.tolist(), numbers.tolist(), strict=True
         )
+        if whole not in parts.hidden
     ]
     rows += [Estimate(term, term, "", PARAMETER, float(value)) for term, value in parts.parameters.items()]
     kind = "" if se is not None else _kind_of_errors(vcov, cluster) or parts.standard_errors

@@ -144,7 +144,7 @@ class AdditiveFit(Estimated, Tunable):
 
     def _table_parts(self) -> TableParts:
         edf = {f"edf {label}": value for label, value in self.summary().edf.items()}
-        return TableParts("GAM", parameters=edf)
+        return TableParts("GAM", parameters=edf, hidden=self.coefficient_names[len(self.assign) :])
 
     def tuning(self) -> Tuning:
         """Each fold learns its own knots and smoothing parameters."""

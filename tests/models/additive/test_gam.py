@@ -125,6 +125,7 @@ def test_options_come_from_the_callers_variables():
 
 def test_a_table_shows_a_smooth_by_its_edf():
     text = str(rl.modelsummary(rl.gam("y ~ s(x, k = 5, fx = TRUE) + z", data=rows())))
+    assert "s(x).1" not in text
     assert ["edf", "s(x)", "4.000"] in [line.split() for line in text.splitlines()]
 
 
