@@ -5,6 +5,7 @@ import re
 from typing import NamedTuple
 
 from tests.differential.frames import Dice, draw_frame, quoted, vector
+from tests.differential.mixed_calls import lmer
 
 BOTH = ("TRUE", "FALSE")
 FAMILIES = {
@@ -281,10 +282,11 @@ GENERATORS = {
         *(regsubsets, glmnet, lars, pls, diagnostics, classical),
         *(sandwiches, glm_nb, rlm),
         *(fixest, instruments),
+        lmer,
     )
 }
 # As in the recorded cases, iterative fits are compared more loosely than direct ones.
-TOLERANCES = {"glmnet": 1e-6, "lars": 1e-7, "glm_nb": 1e-5, "rlm": 1e-6}
+TOLERANCES = {"glmnet": 1e-6, "lars": 1e-7, "glm_nb": 1e-5, "rlm": 1e-6, "lmer": 1e-4}
 
 
 class Case(NamedTuple):

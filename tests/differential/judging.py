@@ -12,6 +12,7 @@ from tests.differential.kinds import (
     generalized,
     least_angle,
     linear,
+    mixed,
     panels,
     protocol,
     rounding,
@@ -30,6 +31,7 @@ FAMILIES = (
     components,
     protocol,
     panels,
+    mixed,
     rounding,
 )
 KINDS = [kind for family in FAMILIES for kind in family.KINDS]

@@ -11,7 +11,8 @@ def lmer(dice):
     frame.assign("g", f"sample({groups}, {n}, replace = TRUE)")
     frame.assign("h", f"sample(4, {n}, replace = TRUE)")
     frame.assign("u", f"rnorm({n})")
-    effects = f"rnorm({groups})[d$g] + {dice.pick(0, 0.5)} * (d$u * rnorm({groups})[d$g] + rnorm(4)[d$h]) + rnorm({n})"
+    further = f"d$u * rnorm({groups})[d$g] + rnorm(4)[d$h]"
+    effects = f"rnorm({groups})[d$g] + {dice.pick(0, 0.5)} * ({further}) + rnorm({n})"
     frame.assign(frame.y, f"d${frame.y} + {frame.magnitude:g} * ({effects})")
     terms = dice.some(frame.predictors, 1, 4)
     if len(terms) > 1 and dice.chance(0.3):

@@ -30,6 +30,7 @@ SEEDS = {
     "sandwiches": [21],
     "glm_nb": [4],
     "rlm": [0],
+    "lmer": [39],
     "fixest": [1],
     "instruments": [2],
 }

@@ -163,7 +163,7 @@ def _times_roots(matrices: Floats, batch: Batch, roots: Sequence[Floats]) -> Flo
     """Each matrix of a batch times the block-diagonal Λ, from the right, in a new array."""
     if all(len(root) == 1 for root in roots):
         sizes = [span.stop - span.start for span in batch.spans]
-        return matrices * np.repeat([root[0, 0] for root in roots], sizes)
+        return np.asarray(matrices * np.repeat([root[0, 0] for root in roots], sizes))
     found = np.empty(matrices.shape)
     for span, root in zip(batch.spans, roots, strict=True):
         part = matrices[:, :, span]
@@ -181,7 +181,7 @@ def _inverse_plus_identity(matrices: Floats) -> tuple[Floats, float]:
         return 1 / matrices, float(np.log(matrices).sum())
     if size <= _BATCHED_SIZE:
         diagonals = np.linalg.cholesky(matrices).diagonal(axis1=1, axis2=2)
-        return np.linalg.inv(matrices), 2 * float(np.log(diagonals).sum())
+        return np.asarray(np.linalg.inv(matrices), np.float64), 2 * float(np.log(diagonals).sum())
     inverses, total = np.empty(matrices.shape), 0.0
     for matrix, inverse in zip(matrices, inverses, strict=True):
         with scipy_threads(size):

@@ -1,6 +1,6 @@
 """lmerTest's tests of the random terms, and its backward elimination."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -157,7 +157,7 @@ def _weakest(table: pd.DataFrame, alpha: float) -> str | None:
 
 
 def _numbered(
-    gone: list[pd.DataFrame], left: pd.DataFrame, numbers: list[float], heading: list[str]
+    gone: Sequence[pd.DataFrame], left: pd.DataFrame, numbers: list[float], heading: list[str]
 ) -> AnovaTable:
     values = np.vstack([part.to_numpy() for part in (*gone, left)])
     columns = {"Eliminated": numbers + [0] * len(left), **dict(zip(left.columns, values.T, strict=True))}

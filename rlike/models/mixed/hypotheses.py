@@ -19,7 +19,7 @@ from rlike.fits.fit import counted_rows
 from rlike.inference.estimated import Estimated
 from rlike.inference.type_three import both_codings
 from rlike.numerics.least_squares import solve
-from rlike.numerics.triangle import Triangle, triangle_of
+from rlike.numerics.triangle import Triangle, triangle_of, triangularize
 
 _SLACK = 1e-7
 
@@ -56,7 +56,7 @@ def _unweighted_triangle(data: FormulaData) -> Triangle:
 
 def _sequential(root: Floats, order: Ints) -> Floats:
     """Row i is what coefficient i would estimate if the columns after it in `order` were left out."""
-    upper, rows = np.linalg.qr(root[:, order], mode="r"), np.empty((len(order),) * 2)
+    upper, rows = triangularize(root[:, order]), np.empty((len(order),) * 2)
     rows[np.ix_(order, order)] = upper / upper.diagonal()[:, None]
     return rows
 

@@ -420,7 +420,7 @@ class LinearMixedFit(MixedFit):
         return self.per_row(self._cooks())
 
     @public
-    def augment(self, data: object = None, newdata: object = None) -> RowTable:  # type: ignore[override]
+    def augment(self, data: object = None, newdata: object = None) -> RowTable:
         """The rows with `.fitted`, `.resid` and `.fixed`, the prediction without random effects.
 
         Parameters
@@ -445,7 +445,7 @@ class LinearMixedFit(MixedFit):
         return beside_rows(self.model_data, data, newdata, rows, columns)
 
     @public
-    def resid(self, type: str = "response", scaled: bool = False) -> Labelled:  # type: ignore[override]
+    def resid(self, type: str = "response", scaled: bool = False) -> Labelled:
         """The response less the fitted values, which include the random effects.
 
         Parameters

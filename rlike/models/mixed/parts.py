@@ -73,7 +73,7 @@ def _theta(fit: "MixedFit") -> "pd.Series[float]":
     return series(fit._structure.theta(fit._solution.parameters), names)
 
 
-def _groups(fit: "MixedFit") -> "dict[str, pd.Categorical]":
+def _groups(fit: "MixedFit") -> dict[str, Any]:
     rows = fit.model_data.predictors
     return {
         factor.name: pd.Categorical.from_codes(
@@ -102,8 +102,8 @@ _PARTS: dict[str, Callable[["MixedFit"], Any]] = {
     "offset": _offset,
     "u": _spherical,
     "b": lambda fit: np.concatenate(_modes(fit), axis=None),
-    "beta": lambda fit: fit.fixef().to_numpy(),
-    "fixef": lambda fit: fit.fixef(),
+    "beta": lambda fit: fit.coefficients.dropna().to_numpy(),
+    "fixef": lambda fit: fit.coefficients.dropna(),
     "theta": _theta,
     "lower": lambda fit: np.where(fit._structure.identity() == 1, 0.0, -np.inf),
     "Lambda": covariance_factor,

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from rlike.arrays import Floats
+from rlike.arrays import Floats, Ints
 from rlike.inference.wald import t_quantile
 from rlike.plots import marks
 from rlike.plots.canvas import Target, level_ticks, panel, panels, titles
@@ -30,9 +30,9 @@ def caterpillar_plot(effects: pd.DataFrame, level: float, ax: Target) -> "Figure
     reach, tables = t_quantile(level, np.inf), list(effects.groupby(["grpvar", "term"], sort=False))
     longest = min(max(len(table) for _, table in tables), _MOST_NAMED)
     figure, grid = panels(ax, len(tables), size=(4.2, max(3.2, 1.2 + 0.17 * longest)))
-    orders = {}
-    for axes, ((factor, term), table) in zip(grid, tables, strict=True):
-        table = table.iloc[orders.setdefault(factor, np.argsort(table["condval"].to_numpy(), kind="stable"))]
+    orders: dict[object, Ints] = {}
+    for axes, ((factor, term), whole) in zip(grid, tables, strict=True):
+        table = whole.take(orders.setdefault(factor, np.argsort(whole["condval"].to_numpy(), kind="stable")))
         rows, values, is_few = np.arange(len(table)), table["condval"].to_numpy(), len(table) <= _MOST_NAMED
         if "condsd" in table:
             margins = reach * table["condsd"].to_numpy()

@@ -121,7 +121,8 @@ class Profiles:
 
     def _lowest(self, penalize: Callable[[Profiled], _Penalized | None], start: Floats) -> _Penalized | None:
         def evaluate(parameters: Floats) -> _Penalized | None:
-            return (point := self.problem.at(parameters)) and penalize(point)
+            point = self.problem.at(parameters)
+            return None if point is None else penalize(point)
 
         first = evaluate(start)
         return first and minimize(evaluate, first, self.problem.structure.widths, _TOLERANCE).point
@@ -131,7 +132,9 @@ class Profiles:
         form = None if term is None else self._form(term, row, row)
         if form is not None and not form.any():
             return [math.nan, math.nan]
-        estimate = self.sigma * (1.0 if form is None else math.sqrt(max(form @ self.best.parameters, 0)))
+        estimate = self.sigma * (
+            1.0 if form is None else math.sqrt(max(float(form @ self.best.parameters), 0))
+        )
         least = 0.0 if term is None else 0.05 * self.sigma * float(np.linalg.norm(term.basis[row]))
 
         def section(value: float, start: Floats) -> tuple[float, float, Floats]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from rlike.design.predictors import Predictors
 from rlike.design.sources import needs_all_rows
 from rlike.design.tables import with_intercept
 from rlike.errors import InputError, LimitError
-from rlike.expressions.values import Numeric, array_of
+from rlike.expressions.values import Numeric, Value, array_of
 from rlike.fits.forwarding import method_of
 from rlike.models.mixed.prediction import chosen_columns
 from rlike.models.mixed.structure import GroupingFactor
@@ -85,7 +85,7 @@ def own_response(data: FormulaData, given: object) -> Floats:
     values = values[:, 0] if values.shape[1:] == (1,) else values
     if data.omitted_count and values.shape[:1] == (data.design.row_count,):
         values = values[data.predictors.positions]
-    if values.shape != (data.n,) and values.shape != np.shape(data.response and array_of(data.response)):
+    if values.shape not in ((data.n,), array_of(cast(Value, data.response)).shape):
         raise InputError(
             f"'newresp' must have a value for each of the fit's {data.n:,} rows, not {values.size:,}."
         )

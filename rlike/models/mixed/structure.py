@@ -23,7 +23,7 @@ from rlike.design.tables import with_intercept
 from rlike.errors import FormulaError, InputError
 from rlike.models.mixed.terms import Bar, split_formula
 from rlike.numerics.least_squares import DEFAULT_TOLERANCE
-from rlike.numerics.triangle import Triangle, column_norms, triangle_of
+from rlike.numerics.triangle import Triangle, column_norms, triangle_of, triangularize
 
 # An eigenvalue below this share of the largest is rounding error.
 _NEGLIGIBLE = 1e-14
@@ -85,7 +85,7 @@ class RandomTerm:
 
     def cholesky(self, parameters: Floats) -> Floats:
         """lme4's relative covariance factor, which is lower triangular."""
-        upper = np.linalg.qr(self.root(parameters).T, mode="r")
+        upper = triangularize(self.root(parameters).T)
         return np.asarray(upper.T * np.where(upper.diagonal() < 0, -1.0, 1.0) + 0.0)
 
 

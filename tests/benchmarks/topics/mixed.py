@@ -9,7 +9,10 @@ from tests.benchmarks.workload import Python, R, Rlike, Workload, regression_fra
 # lmerTest's lmer would add the Hessian for its tests to R's time.
 LME4 = "suppressMessages(library(lme4))"
 LMERTEST = "suppressMessages({library(lmerTest); library(broom.mixed); library(MuMIn)})"
-IN_POLARS = "import lme_python, polars as pl; p = pl.DataFrame({name: d[name].tolist() for name in d}).cast({'g': pl.String})"
+IN_POLARS = (
+    "import lme_python, polars as pl; "
+    "p = pl.DataFrame({name: d[name].tolist() for name in d}).cast({'g': pl.String})"
+)
 
 
 def uneven(rng, rows, groups):
@@ -55,7 +58,7 @@ def fit(name, make, size, quick, ratio, *peers):
 
 def on_a_fit(ours, theirs=None, answer="0", r_answer="0", size=(20_000, 3, 500)):
     """Each run starts from a copy of the fit that has kept nothing from the last."""
-    setup = "from dataclasses import replace; made = lmer(model, data=d, control=lmerControl())"
+    setup = "from dataclasses import replace; made = lmer(model, data=d)"
     rlike = Rlike(ours, answer, setup, reset="fit = replace(made, _solution=replace(made._solution))")
     peer = R(theirs or ours, r_answer, f"{LMERTEST}; fit <- do.call(lmer, list(as.formula(model), quote(d)))")
     workload = Workload(f"lmer: {ours}", slopes, size, (180, size[1], 18), rlike, {"R": peer}, tolerance=2e-3)
@@ -91,7 +94,10 @@ WORKLOADS = [
     on_a_fit("getME(fit, 'b')", None, "result", "as.numeric(result)"),
     replace(
         on_a_fit(
-            "(isSingular(fit), ngrps(fit))", "list(isSingular(fit), ngrps(fit))", "result[1]", "result[[2]]"
+            "(isSingular(fit), ngrps(fit), fixef(fit), lmerControl())",
+            "list(isSingular(fit), ngrps(fit), fixef(fit), lmerControl())",
+            "result[1]",
+            "result[[2]]",
         ),
         ratio=None,
     ),
