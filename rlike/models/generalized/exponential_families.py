@@ -188,7 +188,7 @@ class Gamma(Distribution):
         if deviance <= 0:
             return -math.inf
         shape = weight / deviance
-        return weight * (1 - 2 * _stirling_gap(shape)) + 2 * likelihood_sum
+        return weight * (1 - 2 * stirling_gap(shape)) + 2 * likelihood_sum
 
 
 class InverseGaussian(Distribution):
@@ -213,7 +213,7 @@ def _normal_minus_two_loglik(deviance: float, n: float) -> float:
     return n * (1 + math.log(2 * math.pi * deviance / n)) if deviance > 0 else -math.inf
 
 
-def _stirling_gap(shape: float) -> float:
+def stirling_gap(shape: float) -> float:
     """a log(a) - a - log Gamma(a), by its series where the terms would cancel."""
     if shape > 1e4:
         return math.log(shape / (2 * math.pi)) / 2 - 1 / (12 * shape)

@@ -13,7 +13,6 @@ from rlike.arguments import confidence_level, match_option, public
 from rlike.arrays import Floats, Ints, Labelled, series, table
 from rlike.design.frame import FormulaData
 from rlike.design.predictors import Predictors
-from rlike.expressions.values import Numeric
 from rlike.fits.fit import counted_rows
 from rlike.fits.likelihood import LogLik
 from rlike.fits.linear_functions import LinearFunctions
@@ -30,7 +29,7 @@ from rlike.models.generalized.irls import Control, Scoring
 from rlike.models.generalized.passes import Means, Model, Plane
 from rlike.models.generalized.profile import profile_intervals
 from rlike.models.generalized.refits import deviance_loss, refitted
-from rlike.models.generalized.responses import observed
+from rlike.models.generalized.responses import as_observed, observed
 from rlike.models.generalized.separation import Separation
 from rlike.models.generalized.submodels import Submodels
 from rlike.models.generalized.summary import GeneralizedSummary
@@ -203,15 +202,8 @@ class GeneralizedFit(Regression):
             return self._means_at(self.estimate.last.before).working_weights()
 
     def residual_values(self, kind: str) -> Floats:
-        means = self._means
-        gaps = means.rows.y - means.mu
-        with np.errstate(all="ignore"):
-            if kind == "deviance":
-                sizes = np.sqrt(np.maximum(means.deviances(), 0)) * (self.df_residual > 0)
-                return np.where(gaps < 0, 0 - sizes, sizes)
-            if kind == "pearson":
-                return np.asarray(gaps * np.sqrt(means.rows.weighted(1 / self.family.variance(means.mu))))
-            return gaps if kind == "response" else means.working_residuals()
+        values = self._means.residuals(kind)
+        return values if kind != "deviance" or self.df_residual > 0 else np.zeros(len(values))
 
     def _scores(self) -> LinearScores:
         """The dispersion is the sandwich package's: sum((w r)^2) / sum(w) for working weights w."""
@@ -269,7 +261,7 @@ class GeneralizedFit(Regression):
         """The response as the likelihood sees it, however it was spelled."""
         if self.family.family == "gaussian":
             return super().observations()
-        return counted_rows if by_label else partial(_as_observed, self.family)
+        return counted_rows if by_label else partial(as_observed, self.family)
 
     def tuning(self) -> Tuning:
         if self.family.is_least_squares:
@@ -538,8 +530,3 @@ class GeneralizedFit(Regression):
         null, residual = as_nan(signif(np.array([self.null_deviance, self.deviance]), digits))
         null, residual, aic = map(format_number, (null, residual, signif(self.aic, digits)))
         yield f"Null Deviance:\t    {null} \nResidual Deviance: {residual} \tAIC: {aic}"
-
-
-def _as_observed(family: Family, rows: FormulaData) -> FormulaData:
-    seen = observed(family, rows)
-    return counted_rows(replace(rows, response=Numeric(seen.y), weights=seen.weights))

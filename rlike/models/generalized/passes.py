@@ -125,6 +125,17 @@ class Means(NamedTuple):
     def working_residuals(self) -> Floats:
         return (self.rows.y - self.mu) / self.slope
 
+    def residuals(self, kind: str) -> Floats:
+        """Of the kind "deviance", "pearson", "response" or "working"."""
+        gaps = self.rows.y - self.mu
+        with np.errstate(all="ignore"):
+            if kind == "deviance":
+                sizes = np.sqrt(np.maximum(self.deviances(), 0))
+                return np.where(gaps < 0, 0 - sizes, sizes)
+            if kind == "pearson":
+                return np.asarray(gaps * np.sqrt(self.rows.weighted(1 / self.family.variance(self.mu))))
+            return gaps if kind == "response" else self.working_residuals()
+
 
 class Totals(NamedTuple):
     """Sums over the rows. `drift` is the last step's largest move toward an infinite limit."""

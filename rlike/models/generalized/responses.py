@@ -1,15 +1,17 @@
 """Reads the response of a glm as its family needs it, and checks it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from rlike.arrays import Floats
+from rlike.design.frame import FormulaData
 from rlike.design.model_data import AnyData
 from rlike.errors import InputError, listing, warn
-from rlike.expressions.values import Factor, Logical
+from rlike.expressions.values import Factor, Logical, Numeric
+from rlike.fits.fit import counted_rows
 from rlike.models.generalized.exponential_families import Binomial, Observed
 from rlike.models.generalized.families import Family
 from rlike.rtext import format_number
@@ -36,6 +38,12 @@ def observed(family: Family, part: AnyData) -> Observed:
     trials = part.responses[:, 0] + part.responses[:, 1]
     shares = part.responses[:, 0] / np.where(trials > 0, trials, 1)
     return Observed(shares, trials if part.weights is None else trials * part.weights, trials)
+
+
+def as_observed(family: Family, rows: FormulaData) -> FormulaData:
+    """The rows with the response as the likelihood sees it, however it was spelled."""
+    seen = observed(family, rows)
+    return counted_rows(replace(rows, response=Numeric(seen.y), weights=seen.weights))
 
 
 @dataclass(frozen=True)

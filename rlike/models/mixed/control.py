@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from rlike.arguments import match_option, public, refuse_argument
+from rlike.arguments import Setting, match_option, public, refuse_argument
 from rlike.errors import ArgumentError
 
 _ACTIONS = ("stop", "warning", "message", "ignore", "warningSmall", "stopSmall")
@@ -31,12 +31,16 @@ _NOT_NEEDED = (
 
 
 @dataclass(frozen=True)
-class Control:
-    """What `lmerControl` returns. The printout names `optimizer`, as R's does."""
+class Control(Setting):
+    """What `lmerControl` returns. The printout names `optimizer`, as R's does.
+
+    `calc_derivs` is for glmer: whether the standard errors allow for the estimated covariances.
+    """
 
     optimizer: str = "nloptwrap"
     check_nobs_vs_nlev: str = "stop"
     check_nobs_vs_nRE: str = "stop"
+    calc_derivs: bool = True
 
 
 @public

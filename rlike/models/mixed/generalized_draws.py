@@ -1,0 +1,102 @@
+"""A generalized mixed model's simulated responses, in the form in which its own response was given."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from rlike.arrays import Floats, frame_of
+from rlike.base.draws import rbinom, rnorm, runif
+from rlike.base.variates import rgamma, rnbinom, rpois
+from rlike.design.frame import FormulaData
+from rlike.design.predictors import Predictors
+from rlike.errors import InputError, warn
+from rlike.expressions.values import Factor, Matrix
+from rlike.fits.rules import padded
+from rlike.models.generalized.families import Family
+from rlike.models.mixed.simulation import with_response
+from rlike.row_results import RowTable, row_frame, row_table
+
+
+def drawn_responses(family: Family, means: Floats, weights: Floats | None, dispersion: float) -> Floats:
+    """A response for each mean, or NaN for a missing one. Binomial responses are counts of successes.
+
+    `means` has a row for each simulation.
+    """
+    lower, upper = family.distribution.bounds
+    if ((means <= lower) | (means >= upper)).any():
+        raise InputError(
+            f"Under the {family.link} link, the new random effects give means that the family cannot have. "
+            "Keep the estimated effects with use_u=True, or use another link."
+        )
+    weights = np.ones(means.shape[1]) if weights is None else weights
+    # A row of weight zero has an infinite variance.
+    is_known = ~np.isnan(means) & (family.distribution.is_discrete | (weights > 0))
+    found = np.full(means.shape, np.nan)
+    found[is_known] = _drawn(
+        family, means[is_known], np.broadcast_to(weights, means.shape)[is_known], dispersion
+    )
+    return found
+
+
+def _drawn(family: Family, mu: Floats, weights: Floats, dispersion: float) -> Floats:
+    count, law = len(mu), family.parent
+    if law == "binomial":
+        if (np.abs(weights - np.rint(weights)) > 1e-7).any():
+            raise InputError("A binomial fit can be simulated only if its 'weights' are numbers of trials.")
+        return np.asarray(rbinom(count, np.rint(weights), mu))
+    if family.distribution.is_discrete:
+        if (weights != 1).any():
+            warn("The simulated counts take no account of the fit's weights.")
+        if law == "poisson" or not (theta := family.theta):
+            return np.asarray(rpois(count, mu))
+        return np.asarray(rnbinom(count, theta, mu=mu))
+    if law == "Gamma":
+        return np.asarray(rgamma(count, weights / dispersion, weights / dispersion / mu))
+    z = rnorm(count) * np.sqrt(dispersion / weights)
+    if law == "gaussian":
+        return np.asarray(mu + z)
+    # Michael, Schucany and Haas (1976) choose between the two roots of a chi-squared draw.
+    half = z * z * mu / 2
+    ratio = 1 + half + np.sqrt(half * (half + 2))
+    return np.asarray(mu * np.where(runif(count) * (1 + ratio) <= ratio, 1 / ratio, ratio))
+
+
+def has_two_columns(data: FormulaData) -> bool:
+    return isinstance(data.response, Matrix) and len(data.response_names) == 2
+
+
+def in_own_form(data: FormulaData, successes: Floats, trials: Floats | None) -> Floats:
+    """Rows by simulations as shares, or with one more axis for successes and failures."""
+    totals = 1.0 if trials is None else trials[:, None]
+    if has_two_columns(data):
+        return np.stack([successes, totals - successes], axis=2)
+    return np.asarray(successes / np.where(totals, totals, np.nan))
+
+
+def response_table(data: FormulaData, values: Floats, rows: Predictors) -> RowTable:
+    """As in R, a factor stays a factor, and counts of successes and failures take two columns each."""
+    names = [f"sim_{at + 1}" for at in range(values.shape[1])]
+    if values.ndim == 3:
+        names = [f"{name}.{part}" for name in names for part in data.response_names]
+    values, index = padded(data, rows, values.reshape(len(values), -1))
+    if not isinstance(data.response, Factor) or (np.nan_to_num(values) % 1).any():
+        return row_table(values, index, names)
+    kind = pd.CategoricalDtype(list(data.response.levels))
+    columns = [
+        pd.Categorical.from_codes(one, dtype=kind) for one in np.nan_to_num(values.T, nan=-1).astype(int)
+    ]
+    return row_frame(frame_of(columns, index, names), index)
+
+
+def with_counts(data: FormulaData, response: Floats) -> FormulaData:
+    """`with_response`, for one column or for the two of successes and failures."""
+    if response.ndim == 1:
+        if has_two_columns(data):
+            raise InputError(
+                "'newresp' must have two columns, of successes and of failures, as the fit's has."
+            )
+        return with_response(data, np.nan_to_num(response))
+    whole = np.column_stack([with_response(data, one).design.values[0].values for one in response.T])  # type: ignore[union-attr]
+    design = replace(data.design, values=(Matrix(whole, data.response_names), *data.design.values[1:]))
+    return replace(data, design=design, response=Matrix(np.array(response), data.response_names))
