@@ -282,6 +282,7 @@ from .models.linear.power_transform import (
 from .models.mixed.control import lmerControl as lmerControl
 from .models.mixed.elimination import get_model as get_model
 from .models.mixed.entry import lmer as lmer
+from .models.mixed.generalized_entry import glmer as glmer, glmer_nb as glmer_nb, glmerControl as glmerControl
 from .models.mixed.simulation import bootMer as bootMer
 from .models.mixed.verbs import (
     VarCorr as VarCorr,
