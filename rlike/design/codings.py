@@ -3,17 +3,31 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rlike.arrays import Floats, numerals
+from rlike.arrays import Floats, Ints, numerals
 from rlike.expressions.contrasts import contrast_for, contrast_name
 from rlike.expressions.values import Contrast
 
 # Up to this many levels the matrix is small, and looking rows up in it is the fastest way.
 _FEW_LEVELS = 200
+
+
+class Entries(NamedTuple):
+    """The column and the value of each level's one entry. The missing code, -1, finds NaN at the end."""
+
+    columns: Ints
+    values: Floats
+
+    @staticmethod
+    def of(matrix: Floats) -> "Entries | None":
+        is_entry = matrix != 0
+        if is_entry.sum(axis=1).max() > 1:
+            return None
+        return Entries(np.append(is_entry.argmax(axis=1), 0), np.append(matrix.sum(axis=1), np.nan))
 
 
 class Coding(ABC):
@@ -25,6 +39,10 @@ class Coding(ABC):
     @abstractmethod
     def write(self, out: Floats, codes: NDArray[Any]) -> None:
         """Fills a row of `out` for each code, with NaN for the missing code -1."""
+
+    def entries(self) -> Entries | None:
+        """The contrast matrix in short, unless a level has several entries that are not zero."""
+        return Entries.of(self.matrix())
 
     def matrix(self) -> Floats:
         """The contrast matrix, with a row for each level."""
@@ -61,6 +79,11 @@ class Indicators(Coding):
         out[rows, columns[rows]] = 1.0
         out[codes < 0] = np.nan
 
+    def entries(self) -> Entries:
+        columns = np.arange(self.level_count) - self.first
+        has_column = (columns >= 0) & (columns < len(self.suffixes))
+        return Entries(np.append(columns * has_column, 0), np.append(has_column, np.nan))
+
 
 @dataclass(frozen=True)
 class Deferred(Coding):
@@ -78,6 +101,9 @@ class Deferred(Coding):
 
     def write(self, out: Floats, codes: NDArray[Any]) -> None:
         self._lookup.write(out, codes)
+
+    def entries(self) -> Entries | None:
+        return Entries.of(self.spec.matrix) if isinstance(self.spec, Contrast) else None
 
 
 def coding_of(levels: tuple[str, ...], spec: object, contrasted: bool, label: str) -> Coding:

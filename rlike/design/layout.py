@@ -5,12 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rlike.arrays import Floats, Ints
-from rlike.design.codings import Coding, coding_of
+from rlike.design.codings import Coding, Entries, coding_of
 from rlike.errors import InputError, LimitError, listing, suggestion
 from rlike.expressions.limits import MAX_CONTRAST_LEVELS
 from rlike.expressions.values import (
@@ -26,6 +27,8 @@ from rlike.formulas.terms import Terms
 
 INTERCEPT = "(Intercept)"
 MAX_COLUMNS = 200_000
+# Narrower terms are written out.
+_MANY_DUMMIES = 200
 
 
 class Part(NamedTuple):
@@ -64,20 +67,76 @@ class Layout:
         """The term of each predictor, from 0."""
         return np.repeat(np.arange(len(self.widths)), self.widths)
 
+    @cached_property
+    def dummy_terms(self) -> dict[int, tuple[Entries | None, ...]]:
+        """The wide terms that have at most one entry in each row, with the entries of their factors."""
+        found = {}
+        for term, width in enumerate(self.widths if len(self.names) >= _MANY_DUMMIES else ()):
+            if width >= _MANY_DUMMIES:
+                parts = self.parts[term]
+                entries = tuple(part.coding and part.coding.entries() for part in parts)
+                if all(one or part.width == 1 for part, one in zip(parts, entries, strict=True)):
+                    found[term] = entries
+        return found
+
     def fill(self, out: Floats, values: Sequence[Value | None], rows: slice | Ints) -> None:
         start = 0
         for parts, width in zip(self.parts, self.widths, strict=True):
-            done = parts[0].width
-            _write(out[:, start : start + done], parts[0], values, rows)
-            for part in parts[1:]:
-                columns = np.empty((len(out), part.width), order="F")
-                _write(columns, part, values, rows)
-                # The first variable varies fastest. Its own columns are overwritten last.
-                for k in reversed(range(part.width)):
-                    target = out[:, start + k * done : start + (k + 1) * done]
-                    np.multiply(out[:, start : start + done], columns[:, k, None], out=target)
-                done *= part.width
+            _write_term(out[:, start : start + width], parts, values, rows)
             start += width
+
+    def stored_widths(self) -> Ints:
+        """How many columns each column of `fill_compact` stands for."""
+        widths = (
+            [width] if term in self.dummy_terms else [1] * width for term, width in enumerate(self.widths)
+        )
+        return np.concatenate(list(widths), dtype=np.intp, casting="unsafe")
+
+    def fill_compact(self, out: Floats, values: Sequence[Value | None], rows: slice | Ints) -> None:
+        """As `fill`, but each of `dummy_terms` gets one column, for the entries that are not zero."""
+        start = 0
+        for term, (parts, width) in enumerate(zip(self.parts, self.widths, strict=True)):
+            if term not in self.dummy_terms:
+                _write_term(out[:, start : start + width], parts, values, rows)
+                start += width
+                continue
+            out[:, start] = 1.0
+            for part, entries in zip(parts, self.dummy_terms[term], strict=True):
+                given = _rows_of(part, values, rows)
+                out[:, start] *= entries.values.take(given) if entries else given.reshape(-1)
+            start += 1
+
+    def places(self, values: Sequence[Value | None], rows: slice | Ints) -> list[Ints]:
+        """For each of `dummy_terms`, the column within the term of each row's entry."""
+        found = []
+        for term, of_parts in self.dummy_terms.items():
+            columns, stride = np.zeros((), np.intp), 1
+            for part, entries in zip(self.parts[term], of_parts, strict=True):
+                if entries:
+                    columns = columns + stride * entries.columns.take(_rows_of(part, values, rows))
+                stride *= part.width
+            found.append(columns)
+        return found
+
+
+def _rows_of(part: Part, values: Sequence[Value | None], rows: slice | Ints) -> NDArray[Any]:
+    value = values[part.variable]
+    assert value is not None
+    return array_of(value)[rows]
+
+
+def _write_term(
+    out: Floats, parts: Sequence[Part], values: Sequence[Value | None], rows: slice | Ints
+) -> None:
+    done = parts[0].width
+    _write(out if len(parts) == 1 else out[:, :done], parts[0], values, rows)
+    for part in parts[1:]:
+        columns = np.empty((len(out), part.width), order="F")
+        _write(columns, part, values, rows)
+        # The first variable varies fastest. Its own columns are overwritten last.
+        for k in reversed(range(part.width)):
+            np.multiply(out[:, :done], columns[:, k, None], out=out[:, k * done : (k + 1) * done])
+        done *= part.width
 
 
 def _write(out: Floats, part: Part, values: Sequence[Value | None], rows: slice | Ints) -> None:

@@ -17,6 +17,7 @@ from rlike.errors import InputError, LimitError, listing
 from rlike.expressions.population import InMemory, Population
 from rlike.expressions.values import Factor, Matrix, Value, array_of
 from rlike.numerics.blocks import Rows
+from rlike.numerics.elimination import eliminated_triangle
 from rlike.numerics.triangle import Triangle, triangle_of, triangles_by_fold, triangles_of_runs
 
 MAX_TRIANGLE_COLUMNS = 10_000
@@ -118,11 +119,10 @@ class ModelData(Generic[D]):
         x, responses, offset, weights = self.predictors.rows(), self.responses, self.offset, self.weights
 
         def fill(out: Floats, span: slice) -> Floats | None:
-            x.fill(out[:, : x.width], span)
-            out[:, x.width :] = responses[span] if offset is None else responses[span] - offset[span, None]
+            out[:] = responses[span] if offset is None else responses[span] - offset[span, None]
             return None if weights is None else weights[span]
 
-        return Rows(x.count, x.width + responses.shape[1], fill, x.order)
+        return x.beside(responses.shape[1], fill)
 
     def reduce(self, compute: Callable[["ModelData[D]"], T], merge: Callable[[T, T], T]) -> T:
         """One pass: `compute` on each part of the rows, with the results merged in order.
@@ -194,7 +194,7 @@ class ModelData(Generic[D]):
         """For rows that start with the predictors: within the limits, and finite."""
         self.check_width()
         with np.errstate(over="ignore", invalid="ignore"):
-            triangle = triangle_of(rows)
+            triangle = (rows.compact and eliminated_triangle(rows.compact)) or triangle_of(rows)
         finite = np.isfinite(triangle.factor.diagonal())
         if np.count_nonzero(finite) < len(finite):
             name = (*self.names, *self.response_names)[int(finite.argmin())]

@@ -14,6 +14,7 @@ from rlike.design.layout import Layout
 from rlike.design.sources import Index
 from rlike.expressions.values import Matrix, Value
 from rlike.numerics.blocks import Rows
+from rlike.numerics.compact import Compact, LinearBlock
 from rlike.numerics.threads import parallel_map
 
 if TYPE_CHECKING:
@@ -59,7 +60,23 @@ class Predictors:
 
         matrix = self._only_matrix()
         by_row = matrix is not None and not matrix.flags.f_contiguous and matrix.shape[1] > _NARROW
-        return Rows(self.n, len(layout.names), fill, "C" if by_row else "F")
+        return Rows(self.n, len(layout.names), fill, "C" if by_row else "F", self._compact())
+
+    def _compact(self) -> Compact | None:
+        layout, values, positions = self.layout, self.values, self.positions
+        if not layout.dummy_terms:
+            return None
+        widths = layout.stored_widths()
+        wide = np.flatnonzero(widths > 1).tolist()
+
+        def fill(out: Floats, span: slice) -> None:
+            layout.fill_compact(out, values, span if positions is None else positions[span])
+
+        def places(span: slice) -> dict[int, Ints]:
+            found = layout.places(values, span if positions is None else positions[span])
+            return dict(zip(wide, found, strict=True))
+
+        return Compact(Rows(self.n, len(widths), fill), widths, places)
 
     def dense(self) -> Floats:
         """The whole matrix, for methods that need it. It may be the user's own: never write to it."""
@@ -89,6 +106,16 @@ class Predictors:
         # New rows may be missing or infinite, and then so are their results.
         with np.errstate(invalid="ignore", over="ignore"):
             parallel_map(compute_within, rows.segments())
+        return result
+
+    def map_linear(self, compute: Callable[[LinearBlock], Floats], width: int | None = None) -> Floats:
+        """As `map`, for a function that only shifts and multiplies its block, so needs no dummies written."""
+        if not self.layout.dummy_terms or (compact := self.rows().compact) is None:
+            return self.map(compute, width)
+        result = np.empty(self.n) if width is None else np.empty((self.n, width), order="F")
+        with np.errstate(invalid="ignore", over="ignore"):
+            for span, block, _ in compact.blocks():
+                result[span] = compute(block)
         return result
 
     def plus_offset(self, values: Floats) -> Floats:

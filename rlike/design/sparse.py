@@ -81,6 +81,29 @@ def sparse_data(x: Any, y: object, weights: object, offset: object, intercept: b
     return replace(rest, design=design, predictors=replace(predictors, offset=rest.offset))
 
 
+def is_mostly_zeros(predictors: Predictors) -> bool:
+    """Whether the matrix came sparse, or dummies of many levels are most of its columns."""
+    layout = predictors.layout
+    dummies = sum(layout.widths[term] for term in layout.dummy_terms)
+    return isinstance(predictors, SparsePredictors) or 2 * dummies > len(layout.names)
+
+
+def smallest_matrix_of(predictors: Predictors) -> "Floats | Sparse":
+    """As `matrix_of`, but sparse too where a formula makes mostly zeros."""
+    is_compact = predictors.layout.dummy_terms and is_mostly_zeros(predictors)
+    if not is_compact or (compact := predictors.rows().compact) is None:
+        return matrix_of(predictors)
+    from scipy.sparse import csr_array
+
+    block, _ = compact.block(slice(0, predictors.n))
+    count, stored = block.values.shape
+    columns = np.column_stack(np.broadcast_arrays(*map(block.columns, range(stored))))
+    parts = block.values.ravel(), columns.ravel(), np.arange(count + 1) * stored
+    matrix = csr_array(parts, shape=(count, len(predictors.layout.names))).tocsc()
+    matrix.eliminate_zeros()
+    return matrix
+
+
 def matrix_of(predictors: Predictors) -> "Floats | Sparse":
     """The whole matrix, sparse or contiguous. It may be the user's own: never write to it."""
     if isinstance(predictors, SparsePredictors):

@@ -24,7 +24,7 @@ def null_space_of(solution: LeastSquares) -> Floats | None:
 
 def estimable_predictor(solution: LeastSquares, predictors: Predictors) -> Floats:
     """The linear predictor, with a column for each response, and NaN where it is not estimable."""
-    values = predictors.plus_offset(predictors.map(solution.predict, len(solution.intercepts)))
+    values = predictors.plus_offset(predictors.map_linear(solution.predict, len(solution.intercepts)))
     values[not_estimable(solution, predictors)] = np.nan
     return values
 

@@ -45,7 +45,14 @@ def times_slopes(
     if isinstance(predictors, SparsePredictors):
         matrix = predictors.sparse()
         return np.asarray((matrix if columns is None else matrix[:, columns]) @ slopes)
-    return predictors.map(product, slopes.shape[1])
+    if not predictors.layout.dummy_terms:
+        return predictors.map(product, slopes.shape[1])
+    every = np.zeros((len(predictors.layout.names), slopes.shape[1]))
+    every[slice(None) if columns is None else columns] = slopes
+    values = predictors.map_linear(lambda block: block @ every, slopes.shape[1])
+    if len(gaps := np.flatnonzero(~np.isfinite(values[:, :1]))):
+        values[gaps] = predictors.take(gaps).map(product, slopes.shape[1])
+    return values
 
 
 def aliased_as_zero(coefficients: Floats) -> Floats:

@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 import numpy as np
 
 from rlike.arrays import Floats
 from rlike.errors import LimitError
+
+if TYPE_CHECKING:
+    from rlike.numerics.compact import Compact
 
 Fill: TypeAlias = Callable[[Floats, slice], Floats | None]
 
@@ -29,13 +32,15 @@ class Rows:
 
     `fill(out, span)` writes the rows `span` into `out`, and returns their weights, or None for unit
     weights. `order` is the memory layout of `out` that it fills fastest. It may be called again for the
-    same span, and from several threads.
+    same span, and from several threads. `compact` is the same matrix without its dummies written out, if it
+    has many.
     """
 
     count: int
     width: int
     fill: Fill
     order: Literal["C", "F"] = "F"
+    compact: "Compact | None" = None
 
     @property
     def block_rows(self) -> int:
@@ -87,7 +92,19 @@ class Rows:
         def fill(out: Floats, span: slice) -> Floats | None:
             return self.fill(out, slice(start + span.start, start + span.stop))
 
-        return Rows(stop - start, self.width, fill, self.order)
+        return Rows(
+            stop - start, self.width, fill, self.order, self.compact and self.compact.between(start, stop)
+        )
+
+    def beside(self, width: int, fill: Fill) -> "Rows":
+        """With `width` more columns at the end. `fill` writes those alone, and gives the weights."""
+
+        def fill_all(out: Floats, span: slice) -> Floats | None:
+            self.fill(out[:, : self.width], span)
+            return fill(out[:, self.width :], span)
+
+        compact = self.compact and self.compact.beside(width, fill)
+        return Rows(self.count, self.width + width, fill_all, self.order, compact)
 
     @staticmethod
     def of(matrix: Floats, weights: Floats | None = None) -> "Rows":

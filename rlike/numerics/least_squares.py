@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 from scipy.linalg import lapack
 
 from rlike.arrays import Floats, Ints
+from rlike.numerics.compact import CompactBlock, LinearBlock
 from rlike.numerics.stored_precision import rounded_and_exact
 from rlike.numerics.threads import scipy_threads
 from rlike.numerics.triangle import Triangle, column_norms, triangularize
@@ -20,6 +22,8 @@ STORED_ROUNDING = 2.0**-24
 _LEAST_SPREAD = 1e-5
 # A column that keeps this share of its spread is not aliased for being far from zero.
 _CLEAR_SHARE = 0.05
+
+B = TypeVar("B", Floats, CompactBlock)
 
 
 @dataclass(frozen=True)
@@ -77,7 +81,7 @@ class LeastSquares:
         root[1:, 1:] = self.inverse
         return root
 
-    def predict(self, x: Floats) -> Floats:
+    def predict(self, x: LinearBlock) -> Floats:
         """The fitted values of a block of predictors, which it overwrites."""
         return self._fitted(self.centre(x))
 
@@ -97,7 +101,7 @@ class LeastSquares:
         centred = self.centre(x)
         return np.vstack([self._fitted(centred).T, self._variances(centred)]).T
 
-    def centre(self, x: Floats) -> Floats:
+    def centre(self, x: B) -> B:
         """Subtracts the means in place, if the model has an intercept."""
         for shift in self._shifts:
             x -= shift
@@ -132,7 +136,7 @@ class LeastSquares:
         spread = column_norms(triangle.factor[:, :width]) / triangle.weight**0.5
         return [means, remainder] if (np.abs(remainder) > ROUNDING * spread).any() else [means]
 
-    def _fitted(self, centred: Floats) -> Floats:
+    def _fitted(self, centred: LinearBlock) -> Floats:
         return centred @ self.slopes + self.intercept * self.triangle.means[len(self.slopes) :]
 
     def _whitened(self, centred: Floats) -> Floats:

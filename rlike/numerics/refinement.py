@@ -4,6 +4,7 @@ The corrected seminormal equations (Björck 1987), with residuals and gradients 
 bits by splitting each factor so that BLAS multiplies the leading parts exactly (Ozaki et al. 2012).
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial, reduce
 
@@ -11,6 +12,7 @@ import numpy as np
 
 from rlike.arrays import Floats
 from rlike.numerics.blocks import Rows
+from rlike.numerics.compact import Compact
 from rlike.numerics.least_squares import LeastSquares
 from rlike.numerics.threads import parallel_map
 from rlike.numerics.triangle import column_norms
@@ -36,25 +38,53 @@ def corrections_needed(solution: LeastSquares) -> int:
 
 def gradient(solution: LeastSquares, rows: Rows) -> Floats:
     """[1, X - shift]' W e over the rows of [X y], for the solution's residuals e. Those of parts add up."""
+    if (
+        rows.compact
+        and not _exact_shift(solution)[(rows.compact.widths > 1).repeat(rows.compact.widths)].any()
+    ):
+        return _compact_gradient(solution, rows.compact)
     return reduce(np.add, parallel_map(partial(_gradient_within, solution, rows), rows.segments()))
 
 
 def _gradient_within(solution: LeastSquares, rows: Rows, within: slice) -> Floats:
-    shift = _exact_shift(solution)
-    coefficients = np.vstack([-_level(solution), -solution.slopes, np.eye(len(solution.intercepts))])
+    shift, coefficients = _exact_shift(solution), _residual_coefficients(solution)
     total = np.zeros_like(coefficients)
     for _, block, weights in rows.blocks(spare=1, within=within):
         block[:, 0] = 1.0
         block[:, 1:] -= shift
-        units = _power_of_two_above(np.abs(block).max(axis=0))[:, None]
-        block /= units.T
-        leading = _leading_part(block, 1.0)
-        block -= leading
-        residuals = _product(leading, block, coefficients * units)
+        leading, units = _split(block)
+        residuals = _product(leading.__matmul__, block.__matmul__, coefficients * units)
         if weights is not None:
             residuals *= weights[:, None]
-        total += _product(leading.T, block.T, residuals) * units
+        total += _product(leading.T.__matmul__, block.T.__matmul__, residuals) * units
     return total
+
+
+def _compact_gradient(solution: LeastSquares, compact: Compact) -> Floats:
+    shift, coefficients = np.append(0.0, _exact_shift(solution)), _residual_coefficients(solution)
+    total = np.zeros_like(coefficients)
+    for _, block, weights in compact.blocks(spare=1):
+        block.values[:] -= shift[block.starts]
+        values, units = _split(block.values)
+        leading, units = replace(block, values=values), units.repeat(block.widths, axis=0)
+        residuals = _product(leading.__matmul__, block.__matmul__, coefficients * units)
+        if weights is not None:
+            residuals *= weights[:, None]
+        total += _product(leading.cross, block.cross, residuals) * units
+    return total
+
+
+def _residual_coefficients(solution: LeastSquares) -> Floats:
+    return np.vstack([-_level(solution), -solution.slopes, np.eye(len(solution.intercepts))])
+
+
+def _split(block: Floats) -> tuple[Floats, Floats]:
+    """The columns' leading parts, and the units that they are in. The trailing parts stay in `block`."""
+    units = _power_of_two_above(np.abs(block).max(axis=0))[:, None]
+    block /= units.T
+    leading = _leading_part(block, 1.0)
+    block -= leading
+    return leading, units
 
 
 def corrected(solution: LeastSquares, products: Floats) -> LeastSquares:
@@ -84,10 +114,12 @@ def _level(solution: LeastSquares) -> Floats:
     return solution.intercepts - shift[width:] + shift[:width] @ solution.slopes
 
 
-def _product(leading: Floats, trailing: Floats, right: Floats) -> Floats:
-    """(leading + trailing) @ right, where the first of the three products has no rounding error."""
+def _product(
+    leading: Callable[[Floats], Floats], trailing: Callable[[Floats], Floats], right: Floats
+) -> Floats:
+    """`right` multiplied by both parts of a matrix. The first of the three products has no rounding error."""
     right_leading = _leading_part(right, _power_of_two_above(np.abs(right).max(axis=0)))
-    return leading @ right_leading + (leading @ (right - right_leading) + trailing @ right)
+    return leading(right_leading) + (leading(right - right_leading) + trailing(right))
 
 
 def _leading_part(values: Floats, bound: Floats | float) -> Floats:

@@ -13,7 +13,7 @@ from rlike.numerics.blocks import Rows
 from rlike.numerics.threads import parallel_map, scipy_threads
 
 # Cross-products square the condition number, so this leaves about eleven digits.
-_SAFE_CONDITION = 300.0
+SAFE_CONDITION = 300.0
 # Squares outside this range have overflowed, or lost digits to underflow.
 _SAFE_SQUARES = (1e-280, 1e280)
 # Below this many multiplications Householder's method costs less than proving the other safe.
@@ -96,7 +96,7 @@ def triangularize(matrix: Floats) -> Floats:
 
 def column_norms(matrix: Floats) -> Floats:
     """Euclidean lengths, also of columns whose squares would overflow or underflow."""
-    if matrix.size > _FEW_CELLS and _squares_are_safe(squares := np.einsum("ij,ij->j", matrix, matrix)):
+    if matrix.size > _FEW_CELLS and squares_are_safe(squares := np.einsum("ij,ij->j", matrix, matrix)):
         return np.asarray(np.sqrt(squares))
     return np.asarray(np.hypot.reduce(matrix, axis=0, initial=0.0))
 
@@ -130,13 +130,13 @@ def _reflected_runs(rows: Rows) -> Iterator[Triangle]:
             continue
         # An origin among lighter rows could be far enough away to round this block's differences off.
         if count and weights is not None and weights.sum() > factor[0, 0] ** 2:
-            yield _centred(factor, origin, count, examples)
+            yield centred_triangle(factor, origin, count, examples)
             factor, count = empty, 0
         if not count:
-            origin, examples = _centre(block[:, 1:], weights), _examples(block[:, 1:])
+            origin, examples = near_mean(block[:, 1:], weights), _examples(block[:, 1:])
         _shift(block, origin, weights)
         factor, count = _with_rows(factor, block), count + counted
-    yield _centred(factor, origin, count, examples)
+    yield centred_triangle(factor, origin, count, examples)
 
 
 def untriangulated(rows: Rows) -> Triangle:
@@ -168,7 +168,7 @@ def triangles_of_runs(rows: Rows, sizes: Ints) -> list[Triangle] | None:
     empty = np.zeros((rows.width + 1,) * 2, order="F")
     runs = zip(origins, starts.tolist(), sizes.tolist(), strict=True)
     return [
-        _centred(_with_rows(empty, block[at : at + size]), origin, size, examples)
+        centred_triangle(_with_rows(empty, block[at : at + size]), origin, size, examples)
         for origin, at, size in runs
     ]
 
@@ -189,7 +189,7 @@ def _for_cross_products() -> Iterator[None]:
         yield
 
 
-def _centred(factor: Floats, origin: Floats, count: int, examples: Floats) -> Triangle:
+def centred_triangle(factor: Floats, origin: Floats, count: int, examples: Floats) -> Triangle:
     """The centred triangle from the R of [1, X - origin], whose column of ones centres the others."""
     root_weight = factor[0, 0]
     drift = factor[0, 1:] / (root_weight or 1.0)
@@ -197,7 +197,11 @@ def _centred(factor: Floats, origin: Floats, count: int, examples: Floats) -> Tr
 
 
 def _examples(values: Floats) -> Floats:
-    return values[:: len(values) // _EXAMPLE_ROWS + 1].copy()
+    return values[example_rows(len(values))].copy()
+
+
+def example_rows(count: int) -> slice:
+    return slice(None, None, count // _EXAMPLE_ROWS + 1)
 
 
 def _counted(block: Floats, weights: Floats | None) -> int:
@@ -219,7 +223,7 @@ class _ShiftedRows:
             if not (counted := _counted(block, weights)):
                 continue
             if not self.count:
-                self.origin, self.examples = _centre(values, weights), _examples(values)
+                self.origin, self.examples = near_mean(values, weights), _examples(values)
             self.count += counted
             _shift(block, self.origin, weights)
             yield block
@@ -257,7 +261,7 @@ class _Products:
         return _Products(products, squares, self.origin, self.count + other.count, self.examples)
 
     def safe_triangle(self) -> Triangle | None:
-        if not _squares_are_safe(self.products.diagonal()):
+        if not squares_are_safe(self.products.diagonal()):
             return None
         # NumPy and SciPy each have a pool of BLAS threads, and they fight: stay with the one in use.
         try:
@@ -266,8 +270,8 @@ class _Products:
             return None
         # A part that was summed about a far origin lost digits that moving it does not bring back.
         cancelled = float((self.squares / self.products.diagonal()).max()) ** 0.5
-        is_safe = condition(factor) * cancelled < _SAFE_CONDITION
-        return _centred(factor, self.origin, self.count, self.examples) if is_safe else None
+        is_safe = condition(factor) * cancelled < SAFE_CONDITION
+        return centred_triangle(factor, self.origin, self.count, self.examples) if is_safe else None
 
 
 def _cross_products(rows: Rows, within: slice) -> _Products:
@@ -290,7 +294,7 @@ def _cross_products_by_fold(rows: Rows, folds: Ints, count: int, within: slice) 
     return [shifted.summed(one, size) for one, size in zip(products, counts.tolist(), strict=True)]
 
 
-def _centre(values: Floats, weights: Floats | None) -> Floats:
+def near_mean(values: Floats, weights: Floats | None) -> Floats:
     # Averaging the differences from one row makes a constant column's centre exact.
     if weights is None:
         spread = values[:: len(values) // _CENTRE_ROWS + 1]
@@ -299,7 +303,7 @@ def _centre(values: Floats, weights: Floats | None) -> Floats:
     return np.asarray(anchor + (weights / weights.sum()).dot(values - anchor))
 
 
-def _squares_are_safe(squares: Floats) -> bool:
+def squares_are_safe(squares: Floats) -> bool:
     return not len(squares) or bool(_SAFE_SQUARES[0] < squares.min() and squares.max() < _SAFE_SQUARES[1])
 
 

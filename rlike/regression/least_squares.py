@@ -48,7 +48,7 @@ def _gradient(solution: LeastSquares, data: AnyData) -> Floats:
 
 def residuals_of(solution: LeastSquares, data: AnyData) -> Floats:
     """The residuals, with a column for each response."""
-    residuals = data.predictors.map(solution.predict, data.responses.shape[1])
+    residuals = data.predictors.map_linear(solution.predict, data.responses.shape[1])
     if data.offset is not None:
         residuals += data.offset[:, None]
     residuals -= data.responses

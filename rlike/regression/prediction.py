@@ -81,8 +81,10 @@ class Target:
         """The predictions with the offset, a column for each response, then if asked x'(X'WX)^-1 x."""
         solution = self.fit.solution
         responses = len(solution.intercepts)
-        compute = solution.predict_with_variances if with_variances else solution.predict
-        values = self.predictors.map(compute, responses + with_variances)
+        if with_variances:
+            values = self.predictors.map(solution.predict_with_variances, responses + 1)
+        else:
+            values = self.predictors.map_linear(solution.predict, responses)
         if self.predictors.offset is not None:
             values[:, :responses] += self.predictors.offset[:, None]
         self.blank_arbitrary(rankdeficient, values)

@@ -10,7 +10,7 @@ import numpy as np
 
 from rlike.arrays import Bools, Floats, Ints
 from rlike.design.model_data import AnyData
-from rlike.design.sparse import SparsePredictors, matrix_of
+from rlike.design.sparse import SparsePredictors, is_mostly_zeros, matrix_of, smallest_matrix_of
 from rlike.errors import InputError
 from rlike.models.elastic_net.families import Family
 from rlike.models.elastic_net.options import excluded
@@ -78,7 +78,11 @@ class Arrays:
         weights = np.ones(data.n) if data.weights is None else data.weights
         offset = None if data.offset is None else np.ascontiguousarray(data.offset.reshape(data.n, -1).T)
         return Arrays(
-            family, matrix_of(data.predictors), np.ascontiguousarray(data.responses.T), weights, offset
+            family,
+            smallest_matrix_of(data.predictors),
+            np.ascontiguousarray(data.responses.T),
+            weights,
+            offset,
         )
 
     def only(self, rows: Ints) -> "Arrays":
@@ -129,7 +133,7 @@ class GlmnetEstimator:
 
     def uses_covariance(self, data: AnyData) -> bool:
         width = len(data.names)
-        dense = not isinstance(data.predictors, SparsePredictors)
+        dense = not is_mostly_zeros(data.predictors)
         tall = data.is_partitioned or (dense and width < min(data.n, _TALL_COVARIANCE_COLUMNS))
         return self.family.name == "gaussian" and (
             width < R_COVARIANCE_COLUMNS or tall or self.force_covariance
