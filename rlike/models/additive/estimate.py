@@ -10,7 +10,7 @@ import numpy as np
 from scipy.linalg import solve_triangular
 
 from rlike.arrays import Floats
-from rlike.design.model_data import AnyData, D, ModelData
+from rlike.design.model_data import AnyData
 from rlike.design.sources import needs_all_rows
 from rlike.errors import InputError, warn
 from rlike.expressions.values import Numeric
@@ -189,19 +189,13 @@ def _parameters(fixed: Floats, point: Floats) -> Floats:
     return values
 
 
-def with_means_as_response(family: Family, data: ModelData[D]) -> ModelData[D]:
-    """Classes and counts of successes become shares, and the weights include the trials."""
-    rows = observed(family, data)
-    return replace(data, response=Numeric(rows.y), weights=rows.weights)
-
-
 def estimate(data: AnyData, settings: Settings) -> Estimate:
     is_linear = settings.family.is_least_squares
     if not is_linear:
         if data.is_partitioned:
             needs_all_rows("An additive model that is not Gaussian with the identity link")
         rows = observed(settings.family, data)
-        data = with_means_as_response(settings.family, data)
+        data = replace(data, response=Numeric(rows.y), weights=rows.weights)
     elif len(data.response_names) > 1:
         raise InputError(f"The response '{data.response_name}' has several columns, and this takes one.")
     smooths = _with_given(learned_smooths(data, settings.terms, settings.knots, settings.select), settings.sp)

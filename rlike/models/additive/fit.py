@@ -29,12 +29,13 @@ from rlike.formulas.nodes import Node
 from rlike.inference.estimated import Estimated
 from rlike.inference.hypotheses import Covariance
 from rlike.models.additive import prediction
-from rlike.models.additive.estimate import Estimate, Settings, estimate, with_means_as_response
+from rlike.models.additive.estimate import Estimate, Settings, estimate
 from rlike.models.additive.problems import Rates, residuals_of
 from rlike.models.additive.summary import AdditiveAnova, AdditiveSummary, nested_table, opening_sections
 from rlike.models.generalized.exponential_families import Observed
 from rlike.models.generalized.families import Family
 from rlike.models.generalized.refits import deviance_loss
+from rlike.models.generalized.responses import as_observed
 from rlike.plots.canvas import Target
 from rlike.regression.prediction import Prediction
 from rlike.reports.anova_table import AnovaTable
@@ -162,9 +163,7 @@ class AdditiveFit(Estimated, Tunable):
     def observations(self, by_label: bool = False) -> Callable[[FormulaData], FormulaData]:
         if self.family.family == "gaussian":
             return super().observations()
-        return (
-            counted_rows if by_label else lambda rows: counted_rows(with_means_as_response(self.family, rows))
-        )
+        return counted_rows if by_label else partial(as_observed, self.family)
 
     def _covariance(self, unconditional: bool = False) -> Floats:
         """In the solver's parameters."""
