@@ -10,7 +10,7 @@ from rlike.arguments import public, whole_number
 from rlike.arrays import Floats, frame_of
 from rlike.base.draws import rbinom, rnorm, runif
 from rlike.base.variates import rgamma, rpois
-from rlike.design.sources import needs_all_rows
+from rlike.design.sources import Index, needs_all_rows
 from rlike.errors import InputError, LimitError, warn
 from rlike.expressions.values import Factor
 from rlike.fits.rules import padded
@@ -41,12 +41,7 @@ def simulate(object: "Regression", nsim: int = 1, seed: float | None = None) -> 
             raise InputError(
                 "A factor response with weights cannot be simulated. Fit cbind(successes, failures)."
             )
-        codes, rows = padded(data, data.predictors, values)
-        kind = pd.CategoricalDtype(list(data.response.levels))
-        columns = [
-            pd.Categorical.from_codes(one, dtype=kind) for one in np.nan_to_num(codes.T, nan=-1).astype(int)
-        ]
-        return row_frame(frame_of(columns, rows, names), rows)
+        return factor_table(*padded(data, data.predictors, values), names, data.response)
     if law == "binomial" and len(data.response_names) == 2:
         values = np.stack([values, weights[:, None] - values], axis=2).reshape(data.n, -1)
         names = [f"{name}.{part or at}" for name in names for at, part in enumerate(data.response_names, 1)]
@@ -84,10 +79,23 @@ def _draws(fit: Any, law: str, count: int, weights: Any) -> Any:
     if law == "gaussian":
         z *= np.sqrt(fit.total_deviance / fit.df_residual / known)
         return np.add(z, mu, out=z)
-    # Michael, Schucany and Haas (1976) choose between the two roots of a chi-squared draw.
-    half = z * z * (mu * fit.dispersion / known / 2)
+    return inverse_gaussian_draws(mu, z * np.sqrt(fit.dispersion / known))
+
+
+def inverse_gaussian_draws(mu: Floats, z: Floats) -> Floats:
+    """From normal draws with the dispersion as their variance (Michael, Schucany and Haas 1976)."""
+    half = z * z * mu / 2
     ratio = 1 + half + np.sqrt(half * (half + 2))
-    return mu * np.where(runif(count).reshape(z.shape) * (1 + ratio) <= ratio, 1 / ratio, ratio)
+    return np.asarray(mu * np.where(runif(z.size).reshape(z.shape) * (1 + ratio) <= ratio, 1 / ratio, ratio))
+
+
+def factor_table(codes: Floats, rows: Index, names: list[str], response: Factor) -> RowTable:
+    """Columns of the response's levels, from their codes or NaN."""
+    kind = pd.CategoricalDtype(list(response.levels))
+    columns = [
+        pd.Categorical.from_codes(one, dtype=kind) for one in np.nan_to_num(codes.T, nan=-1).astype(int)
+    ]
+    return row_frame(frame_of(columns, rows, names), rows)
 
 
 def _gamma_shape(weights: Floats, deviance: float) -> float:

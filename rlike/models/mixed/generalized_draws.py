@@ -3,10 +3,9 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
-from rlike.arrays import Floats, frame_of
-from rlike.base.draws import rbinom, rnorm, runif
+from rlike.arrays import Floats
+from rlike.base.draws import rbinom, rnorm
 from rlike.base.variates import rgamma, rnbinom, rpois
 from rlike.design.frame import FormulaData
 from rlike.design.predictors import Predictors
@@ -15,7 +14,8 @@ from rlike.expressions.values import Factor, Matrix
 from rlike.fits.rules import padded
 from rlike.models.generalized.families import Family
 from rlike.models.mixed.simulation import with_response
-from rlike.row_results import RowTable, row_frame, row_table
+from rlike.regression.simulation import factor_table, inverse_gaussian_draws
+from rlike.row_results import RowTable, row_table
 
 
 def drawn_responses(family: Family, means: Floats, weights: Floats | None, dispersion: float) -> Floats:
@@ -54,12 +54,7 @@ def _drawn(family: Family, mu: Floats, weights: Floats, dispersion: float) -> Fl
     if law == "Gamma":
         return np.asarray(rgamma(count, weights / dispersion, weights / dispersion / mu))
     z = rnorm(count) * np.sqrt(dispersion / weights)
-    if law == "gaussian":
-        return np.asarray(mu + z)
-    # Michael, Schucany and Haas (1976) choose between the two roots of a chi-squared draw.
-    half = z * z * mu / 2
-    ratio = 1 + half + np.sqrt(half * (half + 2))
-    return np.asarray(mu * np.where(runif(count) * (1 + ratio) <= ratio, 1 / ratio, ratio))
+    return np.asarray(mu + z) if law == "gaussian" else inverse_gaussian_draws(mu, z)
 
 
 def has_two_columns(data: FormulaData) -> bool:
@@ -82,11 +77,7 @@ def response_table(data: FormulaData, values: Floats, rows: Predictors) -> RowTa
     values, index = padded(data, rows, values.reshape(len(values), -1))
     if not isinstance(data.response, Factor) or (np.nan_to_num(values) % 1).any():
         return row_table(values, index, names)
-    kind = pd.CategoricalDtype(list(data.response.levels))
-    columns = [
-        pd.Categorical.from_codes(one, dtype=kind) for one in np.nan_to_num(values.T, nan=-1).astype(int)
-    ]
-    return row_frame(frame_of(columns, index, names), index)
+    return factor_table(values, index, names, data.response)
 
 
 def with_counts(data: FormulaData, response: Floats) -> FormulaData:

@@ -15,8 +15,8 @@ from rlike.expressions.values import Factor
 from rlike.fits.estimability import null_space_of
 from rlike.models.generalized import irls
 from rlike.models.generalized.estimate import first_plane
-from rlike.models.generalized.families import Family
-from rlike.models.generalized.passes import Model
+from rlike.models.generalized.families import Family, Gamma
+from rlike.models.generalized.passes import Means, Model, Plane
 from rlike.models.generalized.responses import Survey, check_response, observed, survey_of
 from rlike.models.generalized.separation import find_separation
 from rlike.models.mixed.base import NOT_CONVERGED
@@ -249,22 +249,42 @@ def _warn_of_pure_groups(data: FormulaData, problem: Integral) -> None:
             )
 
 
+@np.errstate(all="ignore")
+def _units(data: FormulaData, model: Model, plane: Plane, survey: Survey) -> tuple[float, float]:
+    """The dispersion at a glm's coefficients, and the linear predictor's unit at a dispersion of one."""
+    family, has_scale = model.family, not model.family.distribution.is_discrete
+    if not has_scale and family.link not in ("identity", "sqrt"):
+        return 1.0, 1.0
+    blocks = (Means.of(family, block, plane) for block in model.blocks(data))
+    sums = [
+        (one.deviance(), np.square(one.residuals("pearson")).sum(), one.working_weights().sum())
+        for one in blocks
+    ]
+    deviance, pearson, weight = np.sum(sums, axis=0).tolist()
+    if has_scale and pearson * family.variance(survey.mean) <= _EXACT * survey.weight * survey.mean**2:
+        raise InputError(f"The fixed effects fit '{data.response_name}' exactly, so no variance is left.")
+    return (deviance if deviance > 0 else pearson) / survey.count if has_scale else 1.0, math.sqrt(
+        survey.count / weight
+    )
+
+
 def generalized_solution(
     data: FormulaData, bars: Sequence[Bar], family: Family, nodes: int, control: Control
 ) -> tuple[Solution, Family, Coordinates]:
     """It starts from the glm without the random effects, which also finds aliased columns and separation."""
     survey = checked_response(data, family)
-    scoring = irls.Scoring(Model(family, data.predictors.layout), data, irls.glm_control())
+    # The inverse Gaussian deviance levels off at large means, where a glm's steps can be lost.
+    is_lost = family.parent == "inverse.gaussian" and not family.is_canonical
+    model = Model(Gamma(family.link) if is_lost else family, data.predictors.layout)
+    scoring = irls.Scoring(model, data, irls.glm_control())
     plain = scoring.fit(first_plane(None, data))
-    totals, has_scale = scoring.closed(plain), not family.distribution.is_discrete
-    if has_scale and totals.pearson * family.variance(survey.mean) <= _EXACT * survey.weight * survey.mean**2:
-        raise InputError(f"The fixed effects fit '{data.response_name}' exactly, so no variance is left.")
-    dispersion = totals.deviance / survey.count if has_scale else 1.0
-    is_unitless = not has_scale and family.link not in ("identity", "sqrt")
-    scale = 1.0 if is_unitless else math.sqrt(survey.count / plain.solution.triangle.weight)
-    structure, estimable = random_structure(data, bars, scale), plain.solution.estimable
+    estimable = plain.solution.estimable
+    dispersion, scale = _units(data, Model(family, model.layout), plain.plane, survey)
+    structure = random_structure(data, bars, scale)
     _check_structure(structure, survey.count, family, nodes, control)
-    if separation := find_separation(scoring, plain, totals.drift, data.design.terms.term_labels):
+    if separation := find_separation(
+        scoring, plain, scoring.closed(plain).drift, data.design.terms.term_labels
+    ):
         warn(str(separation))
     coordinates = Coordinates.of(data, structure, estimable, scale, math.sqrt(dispersion))
     start = np.append(plain.plane.intercept, plain.plane.slopes)[not data.intercept :][estimable]

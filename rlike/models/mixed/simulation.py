@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
+import pandas as pd
 
 from rlike.arguments import as_numbers, match_option, public, whole_number
 from rlike.arrays import Floats, Ints
@@ -15,7 +16,7 @@ from rlike.design.predictors import Predictors
 from rlike.design.sources import needs_all_rows
 from rlike.design.tables import with_intercept
 from rlike.errors import InputError, LimitError
-from rlike.expressions.values import Numeric, Value, array_of
+from rlike.expressions.values import Factor, Numeric, Value, array_of
 from rlike.fits.forwarding import method_of
 from rlike.models.mixed.prediction import chosen_columns
 from rlike.models.mixed.structure import GroupingFactor
@@ -81,7 +82,11 @@ def own_response(data: FormulaData, given: object) -> Floats:
     """The user's new response, with a finite number for each row in use."""
     if data.is_partitioned:
         needs_all_rows("refit()")
-    values = as_numbers(paired(given, data.index, "newresp", "the fit's rows"), "newresp")
+    given = paired(given, data.index, "newresp", "the fit's rows")
+    if isinstance(data.response, Factor) and (labels := np.asarray(given)).dtype.kind in "OU":
+        codes = pd.Index(data.response.levels).get_indexer(pd.Index(labels.ravel()))
+        given = np.where(codes < 0, np.nan, codes).reshape(labels.shape)
+    values = as_numbers(given, "newresp")
     values = values[:, 0] if values.shape[1:] == (1,) else values
     if data.omitted_count and values.shape[:1] == (data.design.row_count,):
         values = values[data.predictors.positions]

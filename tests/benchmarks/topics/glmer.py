@@ -34,7 +34,8 @@ PYTHON_PEERS = {
         "list(result[1].fixef().values())",
         "import mixedlm",
     ),
-    "lme-python": Python("lme_python.glmer(binary, p, 'binomial')", "result.coefficients", IN_POLARS),
+    # Its estimates are those of nAGQ=0.
+    "lme-python": Python("lme_python.glmer(binary, p, 'binomial')", "result.coefficients", IN_POLARS, 0.1),
 }
 WORKLOADS = [
     beside_r(

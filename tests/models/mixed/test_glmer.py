@@ -21,6 +21,7 @@ from rlike import (
 )
 from rlike.errors import ArgumentError, InputError
 from rlike.models.mixed import optimizer
+from tests.models.mixed.hard_counts import design
 
 pytestmark = pytest.mark.filterwarnings("error")
 HERDS = "cbind(incidence, size - incidence) ~ period + (1 | herd)"
@@ -134,3 +135,17 @@ def test_refusals(epil):
         glmer("y ~ (1 | subject)", epil, poisson, nAGQ=101)
     with pytest.raises(InputError, match="no profile"):
         glmer("y ~ (1 | subject)", epil, poisson, nAGQ=0).confint()
+
+
+def test_a_simulated_factor_can_be_fitted_again(epil):
+    fit = glmer("many ~ lbase + (1 | subject)", epil, binomial)
+    drawn = fit.simulate(seed=2).sim_1
+    np.testing.assert_allclose(
+        refit(fit, drawn).fixef(), fit.update(data=epil.assign(many=drawn)).fixef(), rtol=1e-6
+    )
+
+
+def test_an_inverse_gaussian_fit_survives_a_glm_that_goes_astray():
+    formula, rows, _ = design(214)
+    rows["y"] = np.random.RandomState(42).gamma(4, (rows.y + 1) / 4)
+    assert glmer(formula, rows, inverse_gaussian("log")).converged
