@@ -238,7 +238,7 @@ fails(anova(nested, lmer(angle ~ recipe + (1 | recipe:replicate), data = d), ref
 ## lmer: backward elimination tol=2e-3 near
 d <- cake
 d$x <- sin(1:270)
-found <- step(lmer(angle ~ recipe * temperature + x + (1 | recipe:replicate) + (1 | replicate) + (1 | recipe:temperature), data = d))
+found <- step(lmer(angle ~ recipe * temperature + x + (1 | recipe:replicate) + (1 | replicate) + (1 | replicate:temperature), data = d))
 print(found)
 fixef(get_model(found))
 fit <- lmer(Reaction ~ Days + (Days | Subject), data = sleepstudy)
