@@ -6,6 +6,7 @@ relative to the residual variance, column by column. A vector of *effects* runs 
 factor's groups, and each group's columns.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
@@ -254,6 +255,13 @@ def _basis(data: FormulaData, bar: Bar) -> Floats:
     basis = np.eye(width)
     if not layout.names:
         return basis
+    if first and width == 2 and not data.is_partitioned:
+        # One slope is the usual case, and a triangle would be a tenth of a small fit's time.
+        values = bar.side.on(data.predictors).copied()[:, 0]
+        values -= (centre := values.sum() / len(values))
+        if abs(centre) < 1e6 * (spread := math.sqrt(np.vdot(values, values) / len(values))) < math.inf:
+            basis[:, 1] = -centre / spread, 1 / spread
+            return basis
     triangle = data.reduce(partial(_side_triangle, bar), Triangle.merge)
     root = triangle.root(layout.intercept) / triangle.weight**0.5
     norms = column_norms(root)
