@@ -314,11 +314,10 @@ class MovingAverage(Correlation):
             np.correlate(np.append(ma, np.zeros(width - 1)), ma),
             np.zeros((width, len(place)), order="F"),
         )
+        longest = int(self.series.sizes.max())
         for lag in range(min(width, len(place))):
-            later = np.arange(int(self.series.sizes.max()))
-            kinds = np.select(
-                [later < lag, later < p, later - lag < p], [0, covariances[lag], crossed[lag]], own[lag]
-            )
+            kinds = np.full(longest, own[lag])
+            kinds[: p + lag], kinds[:p], kinds[:lag] = crossed[lag], covariances[lag], 0
             band[lag, : len(place) - lag] = (kinds / covariances[0])[place[lag:]]
         root, failed = lapack.dpbtrf(band, lower=1, overwrite_ab=1)
         if failed:

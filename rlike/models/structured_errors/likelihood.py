@@ -29,6 +29,8 @@ STEP = 2e-4
 _NONE = np.empty(0)
 _NO_EFFECTS = System(Pattern(RandomStructure((), ()), (), *[np.empty(0, np.intp)] * 5), Products((), {}))
 _MOST_RESTARTED, _SAME_MINIMUM = 3_000, 1e-7
+# A further start is followed this far, and then to the end only if it may do better.
+_ROUGH = 0.02
 _MOST_ROUNDS, _SETTLED = 200, 1e-7
 _UNIDENTIFIED = 2e-5
 
@@ -137,12 +139,15 @@ class Likelihood:
                 return None
         return Joint(self, parameters, point) if math.isfinite(point.value) else None
 
-    def best_at(self, theta: Floats) -> "Joint | None":
-        """With the best random effects for these errors."""
+    def best_at(self, theta: Floats, thorough: bool = False) -> "Joint | None":
+        """With the best random effects for these errors, sought from several starts if `thorough`."""
         if self.random is None:
             return self.at(theta)
-        point = self.at(np.append(self.plain.structure.identity(), theta))
-        return point and self.at(np.append(optimum(point.inner.problem).point.parameters, theta))
+        start = self.plain.structure.identity()
+        if (point := self.at(np.append(start, theta))) is None:
+            return None
+        found = optimum(point.inner.problem, None if thorough else start)
+        return self.at(np.append(found.point.parameters, theta))
 
     def fitted(self, point: "Joint") -> Floats:
         """The fitted values less those of least squares, in sorted order."""
@@ -237,7 +242,7 @@ class Joint:
         )
 
 
-def _descend(point: Joint | None) -> Minimum[Joint]:
+def _descend(point: Joint | None, tolerance: float = 1e-11) -> Minimum[Joint]:
     if point is None:
         raise InputError(
             "The likelihood cannot be computed: the variances in 'weights' are too far apart, or the "
@@ -245,7 +250,7 @@ def _descend(point: Joint | None) -> Minimum[Joint]:
         )
     if not len(point.theta) and not point.likelihood.random:
         return Minimum(point, True, 0)
-    return minimize(point.likelihood.at, point, point.likelihood.widths, 1e-11)
+    return minimize(point.likelihood.at, point, point.likelihood.widths, tolerance)
 
 
 def maximum(likelihood: Likelihood) -> Minimum[Joint]:
@@ -263,9 +268,12 @@ def maximum(likelihood: Likelihood) -> Minimum[Joint]:
     if likelihood.plain.count > _MOST_RESTARTED:
         return best
     for point in points[1:] if is_tricky else ():
-        found = _descend(point)
+        found = _descend(point, _ROUGH)
+        is_elsewhere = np.abs(found.point.theta - best.point.theta).max() > 0.1
+        if found.point.value < best.point.value + 10 * _ROUGH * is_elsewhere:
+            found = _descend(found.point)
         best = found if found.point.value < best.point.value - _SAME_MINIMUM else best
-    point = likelihood.best_at(best.point.theta) if likelihood.random else None
+    point = likelihood.best_at(best.point.theta, True) if likelihood.random else None
     return _descend(point) if point and point.value < best.point.value - _SAME_MINIMUM else best
 
 
