@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from tests.differential.frames import Dice, draw_frame, quoted, vector
 from tests.differential.mixed_calls import lmer
+from tests.differential.nlme_calls import nlme
 
 BOTH = ("TRUE", "FALSE")
 FAMILIES = {
@@ -283,10 +284,11 @@ GENERATORS = {
         *(sandwiches, glm_nb, rlm),
         *(fixest, instruments),
         lmer,
+        nlme,
     )
 }
 # As in the recorded cases, iterative fits are compared more loosely than direct ones.
-TOLERANCES = {"glmnet": 1e-6, "lars": 1e-7, "glm_nb": 1e-5, "rlm": 1e-6, "lmer": 1e-4}
+TOLERANCES = {"glmnet": 1e-6, "lars": 1e-7, "glm_nb": 1e-5, "rlm": 1e-6, "lmer": 1e-4, "nlme": 1e-4}
 
 
 class Case(NamedTuple):

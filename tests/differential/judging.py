@@ -13,6 +13,7 @@ from tests.differential.kinds import (
     least_angle,
     linear,
     mixed,
+    nlme,
     panels,
     protocol,
     rounding,
@@ -32,6 +33,7 @@ FAMILIES = (
     protocol,
     panels,
     mixed,
+    nlme,
     rounding,
 )
 KINDS = [kind for family in FAMILIES for kind in family.KINDS]

@@ -31,6 +31,7 @@ SEEDS = {
     "glm_nb": [4],
     "rlm": [0],
     "lmer": [39],
+    "nlme": [81],
     "fixest": [1],
     "instruments": [2],
 }
