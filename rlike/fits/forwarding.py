@@ -40,7 +40,8 @@ def method_of(owner: object, name: str, generic: str | None = None) -> Any:
         given = f"this fit by {fitter.__name__}()" if fitter else f"an object of type {type(owner).__name__}"
         if isinstance(owner, Fit) and name in owner._lacking and hasattr(type(owner), name):
             given += ", which was given a matrix and so has no formula"
-        others = [one for one, kind in fitters().items() if hasattr(kind, name)]
+        own = fitter and fitter.__name__
+        others = [one for one, kind in fitters().items() if hasattr(kind, name) and one != own]
         hint = f" It takes a fit by {', '.join(others)}." if others and not hasattr(type(owner), name) else ""
         raise ArgumentError(f"{generic or name}() does not apply to {given}.{hint}")
     return getattr(owner, name)

@@ -243,4 +243,4 @@ def _check_supported(variable: Node) -> None:
                 "add a group as a factor, or write a logical 'or' inside I()."
             )
         case Apply("Error"):
-            raise FormulaError(f"{excerpt(variable)}: error strata are not supported here.")
+            raise FormulaError(f"{excerpt(variable)}: error strata are not supported here. Use aov().")

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import numpy as np
 import pandas as pd
@@ -22,8 +22,10 @@ from rlike.fits.table_parts import TableParts
 from rlike.inference.hypotheses import Covariance
 from rlike.inference.wald import wald_intervals, wald_tests
 from rlike.models.mixed.effects import GroupTables, correlations
+from rlike.models.mixed.explained import variance_parts
 from rlike.models.mixed.prediction import LinearPredictor
-from rlike.models.mixed.structure import GroupingFactor, RandomTerm
+from rlike.models.mixed.solution import Solution
+from rlike.models.mixed.structure import GroupingFactor, RandomStructure, RandomTerm
 from rlike.models.structured_errors.base import StructuredFit
 from rlike.models.structured_errors.printing import (
     LevelCovariance,
@@ -93,7 +95,7 @@ class LmeFit(StructuredFit):
     @property
     def _effects(self) -> list[Floats]:
         """For each level, a row for each group."""
-        return self._optimum.solution.effects[::-1]
+        return self._solution.effects[::-1]
 
     @cached_property
     def _covariances(self) -> tuple[LevelCovariance, ...]:
@@ -235,7 +237,7 @@ class LmeFit(StructuredFit):
 
     def fixef(self) -> "pd.Series[float]":
         """The fixed effects."""
-        return series(self._optimum.solution.coefficients, self.coefficient_names)
+        return series(self._solution.coefficients, self.coefficient_names)
 
     @property
     def varFix(self) -> pd.DataFrame:
@@ -291,7 +293,7 @@ class LmeFit(StructuredFit):
             example_rows(own.grouping(rows).codes, own.count),
             np.zeros((own.count, len(names))),
         )
-        values[:, : len(self.coefficient_names)] = self._optimum.solution.coefficients
+        values[:, : len(self.coefficient_names)] = self._solution.coefficients
         for (_, factor), effects in zip(levels, self._effects, strict=False):
             values[:, list(map(names.index, factor.names))] += effects[factor.grouping(rows).codes[examples]]
         return table(values, own.levels.labels("/"), names)
@@ -299,6 +301,25 @@ class LmeFit(StructuredFit):
     def VarCorr(self) -> VarianceTable:
         """The variances, standard deviations and correlations of the random effects."""
         return VarianceTable.of(self._covariances, self.sigma())
+
+    @property
+    def _solution(self) -> Solution:
+        return self._optimum.solution
+
+    @property
+    def _structure(self) -> RandomStructure:
+        return self._solution.structure
+
+    def r_squaredGLMM(self) -> pd.DataFrame:
+        """The shares of variance explained by the fixed effects, `R2m`, and with the random ones, `R2c`."""
+        fixed, random = variance_parts(cast(Any, self))
+        errors = self._solution.sigma * self._optimum.errors.spreads(self._optimum.theta)[0]
+        shares = np.array([[fixed, fixed + random]]) / (fixed + random + np.mean(errors**2))
+        return pd.DataFrame(shares, columns=["R2m", "R2c"])
+
+    def _fit_statistics(self) -> dict[str, float]:
+        marginal, conditional = self.r_squaredGLMM().iloc[0]
+        return super()._fit_statistics() | {"R2 Marg.": marginal, "R2 Cond.": conditional}
 
     def _spreads(self) -> Iterator[tuple[str, tuple[str, ...], float]]:
         """The group, effects and value of each standard deviation and correlation."""
@@ -356,9 +377,7 @@ class LmeFit(StructuredFit):
     def glance(self) -> pd.DataFrame:
         """The measures of fit, in one row."""
         row = {"nobs": self.nobs(), "sigma": self.sigma()} | self._likelihood_columns()
-        return pd.DataFrame(
-            [row | {"deviance": np.nan if self._is_reml else self._optimum.solution.criterion}]
-        )
+        return pd.DataFrame([row | {"deviance": np.nan if self._is_reml else self._solution.criterion}])
 
     def _marginal_table(
         self, type: int | str, statistic: str | None, vcov: Covariance, singular_ok: bool | None
@@ -390,7 +409,7 @@ class LmeFit(StructuredFit):
 
     def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
         yield from (*self._heading(), self._likelihood_line(), f"  Fixed: {self._argument('fixed')} ")
-        yield numeric_vector(self._optimum.solution.coefficients, self.coefficient_names or None, digits)
+        yield numeric_vector(self._solution.coefficients, self.coefficient_names or None, digits)
         yield from (*self._structure_sections(digits), *self._count_sections(), *convergence_note(self))
 
     def _summary_sections(

@@ -8,7 +8,7 @@ from tests.benchmarks.workload import R, Rlike, Workload, regression_frame
 
 
 def series_in_groups(rng, rows, predictors):
-    """`d` also has groups g of about ten rows, times t, a stratum s and a positive v. The errors are AR(1)."""
+    """`d` also has groups g of about ten rows, times t, a stratum s and a positive v. Errors are AR(1)."""
     d = regression_frame(rng, rows, predictors)["d"]
     groups = np.sort(rng.integers(rows // 10, size=rows))
     errors = rng.standard_normal(rows)

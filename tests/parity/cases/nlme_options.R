@@ -137,3 +137,9 @@ summary(pairs(emmeans(aov(yield ~ Variety * factor(nitro) + Error(Block/Variety)
 # R: drops every effect whose sum of squares is under 0.00001, whatever its unit.
 python("tiny = aov('yield ~ I(nitro / 1e5) + Error(Block)', data=Oats)")
 same(tidy(tiny)$statistic, tidy(aov(yield ~ nitro + Error(Block), data = Oats))$statistic)
+
+## lme: shares of variance tol=1e-4 near
+fit <- lme(Reaction ~ Days, data = sleepstudy, random = ~ Days | Subject)
+python("shares = r_squaredGLMM(fit).to_numpy().ravel()")
+r_only(theirs <- c(MuMIn::r.squaredGLMM(fit)))
+same(shares, theirs)
