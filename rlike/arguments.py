@@ -16,6 +16,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rlike.blas import sharing_blas
+from rlike.deferred import Deferred, loaded
 from rlike.errors import ArgumentError, InputError, RlikeError, listing, suggestion
 
 P = ParamSpec("P")
@@ -78,6 +79,8 @@ def public(function: Callable[P, R]) -> Callable[P, R]:
             value = args[at] if at < len(args) else kwargs.get(name, False)
             if not isinstance(value, _FLAG_TYPES) and (value is not None or annotations[name] is bool):
                 check_type(value, name, bool)
+        if Deferred in map(type, (*args, *kwargs.values())):
+            return checked(*map(loaded, args), **{name: loaded(one) for name, one in kwargs.items()})  # type: ignore[arg-type]
         outermost = None if _RUNNING.get() else _RUNNING.set(object())
         try:
             result = sharing_blas(function, *args, **kwargs)

@@ -4,6 +4,7 @@ import difflib
 import sys
 import warnings
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from types import FrameType
 
 from rlike.quiet import IS_QUIET
@@ -35,15 +36,15 @@ class RlikeWarning(UserWarning):
 
 def _outside_rlike() -> tuple[FrameType, int]:
     frame, depth = sys._getframe(1), 1
-    while frame.f_back and frame.f_globals.get("__package__") and _is_ours(frame):
+    # A docstring example runs in its module's globals, but it is user code.
+    while frame.f_back and _is_ours(frame.f_globals.get("__package__"), frame.f_code.co_filename):
         frame, depth = frame.f_back, depth + 1
     return frame, depth
 
 
-def _is_ours(frame: FrameType) -> bool:
-    # A docstring example runs in its module's globals, but it is user code.
-    package: str = frame.f_globals["__package__"]
-    return package.partition(".")[0] == "rlike" and not frame.f_code.co_filename.startswith("<doctest")
+@lru_cache(maxsize=1024)
+def _is_ours(package: str | None, filename: str) -> bool:
+    return (package or "").partition(".")[0] == "rlike" and not filename.startswith("<doctest")
 
 
 def caller_frame() -> FrameType:

@@ -1,10 +1,12 @@
 """What holds for every model. Each file in tests/fitters/ declares some."""
 
 import inspect
+import os
 import pickle
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -81,7 +83,7 @@ def test_star_import_shadows_no_builtin():
     names = {}
     exec("from rlike import *", names)
     assert not {name for name in names if not name.startswith("__")} & set(dir(builtins))
-    assert names["lm"] is rlike.lm
+    assert names["lm"] == rlike.lm
 
 
 def test_star_import_leaves_the_users_data_alone():
@@ -92,14 +94,39 @@ def test_star_import_leaves_the_users_data_alone():
     assert callable(rlike.formula)
 
 
+def test_a_name_from_star_import_is_as_good_as_its_function_before_its_first_call(tmp_path):
+    script = """
+import inspect, pickle, pydoc
+from rlike import *
+assert "lambda_" in inspect.signature(glmnet).parameters and "Parameters" in pydoc.render_doc(lars)
+assert pickle.loads(pickle.dumps(pcr)) == pcr
+cars = data("mtcars")
+fit = glm("am ~ poly(wt, 2) + factor(vs)", binomial, cars, contrasts={"factor(vs)": contr_sum})
+saveRDS([fit, rlm("mpg ~ qnorm(wt / 6)", cars, psi=psi_bisquare, method="MM")], "fits.rds")
+assert str(readRDS("fits.rds")[0]) == str(pickle.loads(pickle.dumps(fit)))
+print(fit.call.text("family"), fit.call.text("contrasts"), coef(fit).index[-1], type(glm).__name__)
+"""
+    (tmp_path / "script.py").write_text(script)
+    env = os.environ | {"PYTHONPATH": str(Path(rlike.__file__).parents[1])}
+    run = subprocess.run([sys.executable, "script.py"], capture_output=True, text=True, cwd=tmp_path, env=env)
+    assert run.stdout == "binomial list(`factor(vs)` = contr.sum) factor(vs)1 function\n", run.stderr
+
+
 def test_a_printed_summary_loads_no_heavy_library():
     script = (
         "import sys; from rlike import *; str(summary(lm('dist ~ speed', data('cars')))); print(*sys.modules)"
     )
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
-    assert not {"dask", "matplotlib", "numba", "scipy.optimize", "scipy.stats", "sklearn"} & set(
-        loaded.split()
-    )
+    assert not {
+        "rlike.models.additive",
+        "rlike.models.mixed",
+        "dask",
+        "matplotlib",
+        "numba",
+        "scipy.optimize",
+        "scipy.stats",
+        "sklearn",
+    } & set(loaded.split())
 
 
 @every_fitter

@@ -95,6 +95,8 @@ def keep(values: Any, name: str, loans: list[Loan]) -> Any:
 
 def private_copy(values: Any) -> Any:
     """A vector or a frame that shares no memory with `values`. Anything else is returned as it is."""
+    if type(values) is np.ndarray:
+        return values.copy()
     if isinstance(values, pd.arrays.ArrowExtensionArray):
         # Arrow copies only when it has to gather, and its numbers may be in a NumPy array's memory.
         return values.take(np.arange(len(values))) if values.dtype.kind in "fiumM" else values

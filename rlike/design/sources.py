@@ -4,6 +4,7 @@ import copy
 import re
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias, cast
 
 import numpy as np
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 Index: TypeAlias = "pd.Index[Any]"
 _LIBRARIES = ("polars", "pyarrow")
+_MOST_COLUMNS_COPIED_SINGLY = 50
 
 
 class Source:
@@ -87,10 +89,10 @@ class Source:
 
 
 class PandasSource(Source):
-    """A shallow copy of a DataFrame, so that columns added or replaced later do not show in it."""
+    """The user's own DataFrame. What outlives the call must hold its `snapshot`."""
 
     def __init__(self, frame: pd.DataFrame) -> None:
-        self.frame = frame.copy(deep=False)
+        self.frame = frame
         self.names = tuple(map(str, frame.columns.tolist()))
         self._positions = {name: position for position, name in enumerate(self.names)}
 
@@ -104,13 +106,23 @@ class PandasSource(Source):
             return None
         if len(self._positions) < len(self.names) and self.names.count(name) > 1:
             raise InputError(f"The data has more than one column called '{name}'. Rename or drop one.")
-        column: object = column_array(self.frame, position)
-        return column
+        return self._array(position)
+
+    def _array(self, position: int) -> object:
+        return column_array(self.frame, position)
 
     def only(self, names: Collection[str]) -> Source:
         return PandasSource(self.frame.loc[:, [name in names for name in self.names]])
 
+    def snapshot(self, names: Collection[str], argument: str = "data") -> Source:
+        if len(self.index) * len(self.names) > MOST_CELLS_COPIED:
+            # So that columns added or replaced later do not show in it.
+            self.frame = self.frame.copy(deep=False)
+        return super().snapshot(names, argument)
+
     def copied(self) -> Source:
+        if len(self.names) <= _MOST_COLUMNS_COPIED_SINGLY:
+            return CopiedColumns(self)
         other = copy.copy(self)
         other.frame = private_copy(self.frame)
         return other
@@ -129,6 +141,27 @@ class PandasSource(Source):
             head.dtype == np.float64 and isinstance(first, np.ndarray) and np.may_share_memory(head, first)
         )
         return self.frame.to_numpy() if is_view and len(self._positions) == len(self.names) else None
+
+
+class CopiedColumns(PandasSource):
+    """A private copy of a narrow frame. Copying it as a DataFrame takes a fifth of a small fit."""
+
+    def __init__(self, source: PandasSource) -> None:
+        self.names, self._positions, self._index = source.names, source._positions, source.index
+        self._arrays = [private_copy(source._array(at)) for at in range(len(source.names))]
+
+    @property
+    def index(self) -> Index:
+        return self._index
+
+    def _array(self, position: int) -> object:
+        return self._arrays[position]
+
+    @cached_property
+    def frame(self) -> pd.DataFrame:  # type: ignore[override]
+        columns = {at: pd.Series(one, dtype=one.dtype, copy=False) for at, one in enumerate(self._arrays)}
+        frame = pd.DataFrame(columns, pd.RangeIndex(len(self._index)), copy=False)
+        return frame.set_axis(self._index).set_axis(list(self.names), axis=1)
 
 
 class MappingSource(Source):

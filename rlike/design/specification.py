@@ -84,7 +84,8 @@ class Specification:
         }
 
     def names(self, terms: Terms) -> set[str]:
-        return {name for node in self.nodes(terms) for name in variable_names(node)}
+        others = self.nodes(terms)[len(terms.variables) :]
+        return {name for node in others for name in variable_names(node)}.union(terms._names)
 
     def loaded(self, terms: Terms, for_fit: bool) -> "Specification":
         """With a lazy table's query run for the columns in use and, `for_fit`, with a snapshot of them."""

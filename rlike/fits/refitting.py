@@ -43,7 +43,8 @@ def record_fit(
         if ((value := given[name]) is not default and name not in elsewhere) or name in own
     }
     call = model.call if isinstance(model, Respecified) else record_call(fitter, given, **how)
-    return replace(call, fitter=fitter, options=options, draws=STREAM.bookmark())
+    shown = call.function, call.arguments, call.parameters, call.dots, call.unnamed
+    return Call(*shown, fitter, options, STREAM.bookmark())
 
 
 def call_again(call: Call, model: Specification | AnyData | None, changes: Mapping[str, Any]) -> Any:

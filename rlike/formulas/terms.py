@@ -109,6 +109,11 @@ class Terms:
         return table(codes, self.variable_labels, self.term_labels)
 
     @cached_property
+    def _names(self) -> frozenset[str]:
+        """The names that the variables use."""
+        return frozenset(name for node in self.variables for name in variable_names(node))
+
+    @cached_property
     def _hash(self) -> int:
         return hash(self.members)
 

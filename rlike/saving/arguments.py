@@ -17,6 +17,7 @@ import pandas as pd
 
 from rlike.arguments import Setting
 from rlike.arrays import array_in, is_labelled, unlabelled
+from rlike.deferred import loaded
 from rlike.design.sources import MappingSource, PandasSource, Source, as_source
 from rlike.design.sparse import is_sparse
 from rlike.errors import InputError
@@ -85,7 +86,7 @@ class Writer:
         if isinstance(value, list | tuple | range):
             return self._sequence(value, name)
         if callable(value):
-            ours = next((key for key, one in storable_functions().items() if one is value), None)
+            ours = next((key for key, one in storable_functions().items() if one is loaded(value)), None)
             own = getattr(value, "__name__", "")
             if ours is None:
                 return _tagged("user function", name=character(own if own.isidentifier() else name))

@@ -9,6 +9,7 @@ import pandas as pd
 
 import rlike
 from rlike.calls.recording import Call
+from rlike.deferred import loaded
 from rlike.design.caller import without_callers_variables
 from rlike.design.formula_design import FormulaDesign
 from rlike.design.keeping import check_loans
@@ -71,7 +72,7 @@ def _stored_specification(
     for name, value in specification.environment.items():
         if not callable(value) or isinstance(value, Fit):
             variables[name] = _columns_in_use(value, name, nodes)
-        elif storable_functions().get(name.replace(".", "_")) is value and name not in FUNCTIONS:
+        elif storable_functions().get(name.replace(".", "_")) is loaded(value) and name not in FUNCTIONS:
             variables[name] = value
         elif name not in FUNCTIONS or is_users_own(value):
             functions.append(name)

@@ -31,6 +31,10 @@ def aliasing_scales(
 
     `full` is the fit on the `candidates`.
     """
+    if full and intercept and len(full.kept) == len(candidates):
+        # lm keeps every column, so only rounding could make a subset look dependent.
+        spreads, sizes = triangle.spreads_and_sizes()
+        return np.asarray(np.maximum(spreads, ROUNDING / DEFAULT_TOLERANCE * sizes))
     rule = Aliasing.of(triangle, intercept)
     noise = np.maximum(rule.floors, rule.errors)
     if full and len(full.kept) < len(candidates):
