@@ -1,7 +1,8 @@
-"""Counts the correct digits of rlike's and R's coefficients on NIST's certified linear regressions.
+"""Counts the correct digits of rlike's and R's coefficients on NIST's certified regressions, linear or not.
 
 "Exact" is the rational solution for the doubles that hold the data. Only luck in rounding can beat it.
-The files are at https://www.itl.nist.gov/div898/strd/lls/lls.shtml.
+The files are at https://www.itl.nist.gov/div898/strd/lls/lls.shtml and
+https://www.itl.nist.gov/div898/strd/nls/nls_main.shtml.
 """
 
 import argparse
@@ -14,11 +15,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from rlike import coef, lm, model_matrix
+from rlike import coef, lm, model_matrix, nls
+from rlike.errors import InputError
 from tests.benchmarks.contest import RSCRIPT
 from tests.numerics.test_refinement import exact_solution, rational
 
 CERTIFIED_DIGITS = 15
+NONLINEAR_DIGITS = 11.0
 HEADER_LINES = 60
 
 
@@ -47,12 +50,65 @@ def correct_digits(found, certified):
     return round(-np.log10(np.clip(error, 10.0**-CERTIFIED_DIGITS, 1)), 1)
 
 
+def read_nonlinear(path):
+    """The formula, the table, and by parameter the two starts, the certified value and its standard error."""
+    lines = path.read_text().splitlines()
+    header = "\n".join(lines[:HEADER_LINES])
+    left, right = re.search(r"^ +(y|log\[y\]) += (.*?)\+ +e *$", header, re.M | re.S).groups()
+    formula = " ".join(f"{left} ~ {right}".split()).translate(str.maketrans("[]", "()"))
+    values = {name: rest.split() for name, rest in re.findall(r"^ +(b\d+) += (.*)", header, re.M)}
+    table = "\n".join([" ".join(lines[HEADER_LINES - 1].split()[1:]), *lines[HEADER_LINES:]])
+    return formula.replace("**", "^").replace("arctan", "atan"), table, pd.DataFrame(values).astype(float)
+
+
+def nls_in_r(formula, table, start):
+    """The estimates and their standard errors by R's default algorithm, and then by "port"; NaN if it stops."""
+    starts = ", ".join(f"{name} = {value!r}" for name, value in start.items())
+    script = f"""d <- read.table('stdin', header = TRUE); s <- list({starts})
+        for (a in c('default', 'port')) cat(sprintf('%.17g', tryCatch(
+            coef(summary(nls({formula}, d, s, algorithm = a)))[, 1:2], error = function(e) rep(NaN, 2 * length(s))
+        )), '')"""
+    done = subprocess.run([RSCRIPT, "-e", script], input=table, capture_output=True, text=True, check=True)
+    return np.array(done.stdout.split(), dtype=float).reshape(2, 2, -1)
+
+
+def nls_in_rlike(formula, table, start):
+    frame = pd.read_csv(io.StringIO(table), sep=r"\s+")
+    try:
+        return nls(formula, frame, start).summary().coefficients.to_numpy().T[:2]
+    except InputError:
+        return np.full((2, len(start)), np.nan)
+
+
+def compare_nonlinear(paths):
+    """Prints the digits of the estimates and, in brackets, of their errors. True if R is ever ahead."""
+    solvers = [f"{solver}, start {start}" for start in (1, 2) for solver in ("rlike", "R", "R port")]
+    print(f"| Problem | {' | '.join(solvers)} |\n|{' --- |' * 7}")
+    is_behind = False
+    for path in paths:
+        formula, table, values = read_nonlinear(path)
+        cells = []
+        for start in (values.iloc[0].to_dict(), values.iloc[1].to_dict()):
+            found = [nls_in_rlike(formula, table, start), *nls_in_r(formula, table, start)]
+            digits = [
+                [min(abs(correct_digits(one[at], values.iloc[2 + at].to_numpy())), NONLINEAR_DIGITS) for at in (0, 1)]
+                for one in found
+            ]
+            cells += ["stops" if np.isnan(one).all() else "{} ({})".format(*both) for one, both in zip(found, digits, strict=True)]
+            # The certified values are rounded, so past ten digits a lead is luck.
+            is_behind |= digits[0][0] < min(max(digits[1][0], digits[2][0]), NONLINEAR_DIGITS - 1)
+        print(f"| {path.stem} | {' | '.join(cells)} |")
+    return bool(is_behind)
+
+
 def main():
     parser = argparse.ArgumentParser("python -m tests.benchmarks.nist", description=__doc__)
-    parser.add_argument("folder", type=Path, help="holds Filip.dat, Longley.dat and the others")
+    parser.add_argument("folder", type=Path, help="holds Filip.dat and the others, or Misra1a.dat and the others")
     paths = sorted(parser.parse_args().folder.glob("*.dat"))
     if not paths:
         parser.error("the folder has no .dat file")
+    if "Nonlinear Least Squares" in paths[0].read_text():
+        sys.exit(compare_nonlinear(paths))
     print("| Problem | rlike | R | Exact |\n| --- | --- | --- | --- |")
     is_behind = False
     for path in paths:

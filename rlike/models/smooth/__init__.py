@@ -1,0 +1,1 @@
+"""Scatterplot smoothers: local regression and smoothing splines."""
