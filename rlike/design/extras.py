@@ -263,6 +263,8 @@ def _inputs(specification: Specification, extra: Inputs, terms: Terms) -> dict[s
     columns = set(source.names if source else ())
     scope = TrainingScope(None, specification.environment)
     outside = {*names, *(name for node in terms.variables for name in variable_names(node))} - columns
+    # The d of d$y is a frame, and has no size to compare.
+    outside = {name for name in outside if name in names or scope.frame(name) is None}
     sizes = {name: len(array_of(value)) for name in outside if (value := scope.value(name))}
     if source is None or columns.isdisjoint(names):
         rows = max(sizes.values(), default=0)

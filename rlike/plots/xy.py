@@ -102,6 +102,9 @@ def _from_vectors(x: object, y: object, xlab: str, ylab: str) -> Points:
         return Points(as_value(x, "x"), as_value(y, "y"), xlab, ylab)
     if isinstance(x, Density):
         return Points(Numeric(x.x), Numeric(x.y))
+    if curve := getattr(type(x), "_curve", None):
+        across, up = curve(x)
+        return Points(Numeric(across), Numeric(up))
     if isinstance(x, pd.DataFrame) and x.shape[1] == 2:
         return Points(
             as_value(x.iloc[:, 0], "x"), as_value(x.iloc[:, 1], "y"), str(x.columns[0]), str(x.columns[1])
@@ -263,7 +266,7 @@ def lines(
     Parameters
     ----------
     x, y, type, col, lty, lwd, data
-        As in `plot`. `x` may also be the result of `lowess` or `density`.
+        As in `plot`. `x` may also be the result of `lowess`, `smooth_spline` or `density`.
     ax
         As in `points`.
 

@@ -29,7 +29,9 @@ def prediction_with_errors(
     fit: Labelled = row_vector(*padded(data, rows, values))
     if kind != "none":
         if kind == "prediction" and data.weights is not None and (data.weights != 1).any():
-            raise InputError("A weighted fit has no prediction interval, since a new row's weight is unknown.")
+            raise InputError(
+                "A weighted fit has no prediction interval, since a new row's weight is unknown."
+            )
         widths = np.hypot(errors, scale) if kind == "prediction" else errors
         ends = t_intervals(values, widths, confidence_level(level), df)
         fit = row_table(*padded(data, rows, np.column_stack([values, ends])), ("fit", "lwr", "upr"))

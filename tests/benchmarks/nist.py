@@ -91,10 +91,16 @@ def compare_nonlinear(paths):
         for start in (values.iloc[0].to_dict(), values.iloc[1].to_dict()):
             found = [nls_in_rlike(formula, table, start), *nls_in_r(formula, table, start)]
             digits = [
-                [min(abs(correct_digits(one[at], values.iloc[2 + at].to_numpy())), NONLINEAR_DIGITS) for at in (0, 1)]
+                [
+                    min(abs(correct_digits(one[at], values.iloc[2 + at].to_numpy())), NONLINEAR_DIGITS)
+                    for at in (0, 1)
+                ]
                 for one in found
             ]
-            cells += ["stops" if np.isnan(one).all() else "{} ({})".format(*both) for one, both in zip(found, digits, strict=True)]
+            cells += [
+                "stops" if np.isnan(one).all() else "{} ({})".format(*both)
+                for one, both in zip(found, digits, strict=True)
+            ]
             # The certified values are rounded, so past ten digits a lead is luck.
             is_behind |= digits[0][0] < min(max(digits[1][0], digits[2][0]), NONLINEAR_DIGITS - 1)
         print(f"| {path.stem} | {' | '.join(cells)} |")
@@ -103,7 +109,9 @@ def compare_nonlinear(paths):
 
 def main():
     parser = argparse.ArgumentParser("python -m tests.benchmarks.nist", description=__doc__)
-    parser.add_argument("folder", type=Path, help="holds Filip.dat and the others, or Misra1a.dat and the others")
+    parser.add_argument(
+        "folder", type=Path, help="holds Filip.dat and the others, or Misra1a.dat and the others"
+    )
     paths = sorted(parser.parse_args().folder.glob("*.dat"))
     if not paths:
         parser.error("the folder has no .dat file")

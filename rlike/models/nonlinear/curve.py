@@ -155,7 +155,7 @@ class Curve:
 
     def numbers(self, node: Node, theta: Floats | None = None) -> Any:
         """An expression by R's evaluator: one number, or one for each row."""
-        value = evaluate(node, self._scope(theta), dict(self.memory or {}), self.memory is None)
+        value = self._evaluated(node, theta)
         if isinstance(value, Factor):
             raise InputError(
                 f"nls() needs numbers, but '{deparse(node)}' is text or a factor. For a parameter in each "
@@ -187,11 +187,46 @@ class Curve:
         return None
 
     def _evaluated_parts(self, node: Node) -> Iterator[Node]:
-        if self.model.used_in(node) and self._rule(node):
+        if indexed := self._indexed(node):
+            yield indexed[1]
+        elif self.model.used_in(node) and self._rule(node):
             for part in children(node):
                 yield from self._evaluated_parts(part)
         else:
             yield node
+
+    def _indexed(self, node: Node) -> tuple[str, Node] | None:
+        """The parameter and the index of `b[group]`."""
+        match node:
+            case Apply("[", (Name(name), index)) if name in self.model.places and not self.model.used_in(
+                index
+            ):
+                return name, index
+        return None
+
+    def _picking(self, name: str, index: Node) -> Step:
+        """As in R, a factor picks by the order of its levels."""
+        places, value = self.model.places[name], self._evaluated(index)
+        picks = (
+            np.where(value.codes < 0, np.nan, value.codes + 1)
+            if isinstance(value, Factor)
+            else as_floats(value)
+        )
+        if not (np.isin(picks, range(1, len(places) + 1)) | np.isnan(picks)).all():
+            raise InputError(
+                f"'{deparse(index)}' must pick among the {len(places)} starts of '{name}', counting from 1."
+            )
+        picks = np.broadcast_to(picks, self.count)
+        codes = np.nan_to_num(picks).astype(np.intp)
+
+        def picked(theta: Floats, rows: slice) -> Dual:
+            slopes = {at: 1.0 * (codes[rows] == code) for code, at in enumerate(places, 1)}
+            return np.array([np.nan, *theta[places]])[codes[rows]], slopes
+
+        return picked
+
+    def _evaluated(self, node: Node, theta: Floats | None = None) -> Value:
+        return evaluate(node, self._scope(theta), dict(self.memory or {}), self.memory is None)
 
     def _step(self, node: Node) -> Step:
         places = self.model.used_in(node)
@@ -200,6 +235,8 @@ class Curve:
             return lambda theta, rows: (_within(fixed, rows), {})
         if isinstance(node, Name) and len(places) == 1:
             return lambda theta, rows: (theta[places[0]], {places[0]: 1.0})
+        if indexed := self._indexed(node):
+            return self._picking(*indexed)
         if rule := self._rule(node):
             steps = [self._step(part) for part in children(node)]
             return lambda theta, rows: rule(*(step(theta, rows) for step in steps))
@@ -226,7 +263,10 @@ def _difference(function: Callable[[Floats], Any], theta: Floats, at: int, centr
     for size in (abs(theta[at]), 1.0):
         step[at] = _DIFFERENCE * size
         with np.errstate(all="ignore"), quietly():
-            up, down = (function(theta + step) - centre) / step[at], (centre - function(theta - step)) / step[at]
+            up, down = (
+                (function(theta + step) - centre) / step[at],
+                (centre - function(theta - step)) / step[at],
+            )
             found = np.where(np.isfinite(up), np.where(np.isfinite(down), (up + down) / 2, up), down)
         if size >= 1 or np.nanmax(np.abs(found) * step[at] - 1e-9 * np.abs(centre), initial=0) > 0:
             break
@@ -234,7 +274,9 @@ def _difference(function: Callable[[Floats], Any], theta: Floats, at: int, centr
 
 
 def _scaled(slopes: dict[int, Any], factor: Any) -> dict[int, Any]:
-    return {at: factor if type(slope) is float and slope == 1 else slope * factor for at, slope in slopes.items()}
+    return {
+        at: factor if type(slope) is float and slope == 1 else slope * factor for at, slope in slopes.items()
+    }
 
 
 def _merged(one: dict[int, Any], other: dict[int, Any]) -> dict[int, Any]:
@@ -262,7 +304,9 @@ def _power(base: Dual, exponent: Dual) -> Dual:
     (u, by_base), (v, by_exponent) = base, exponent
     value = u**v
     by_base = by_base and _scaled(by_base, v * u ** (v - 1))
-    return value, _merged(by_base, by_exponent and _scaled(by_exponent, value * np.log(np.where(u == 0, 1, u))))
+    return value, _merged(
+        by_base, by_exponent and _scaled(by_exponent, value * np.log(np.where(u == 0, 1, u)))
+    )
 
 
 def _chained(function: Callable[[Any], Any], slope: Callable[[Any, Any], Any], inner: Dual) -> Dual:

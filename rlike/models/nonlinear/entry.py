@@ -112,7 +112,9 @@ def nls(
     call = record_fit(nls, locals())
     warns = nls_control(**(control or {}))["warnOnly"]
     algorithm = match_option(algorithm, "algorithm", ("default", "plinear", "port"))
-    specification = specify(formula, data, subset, weights, None, na_action, None, env, update_rule=update_expression)
+    specification = specify(
+        formula, data, subset, weights, None, na_action, None, env, update_rule=update_expression
+    )
     right = specification.formula.right
     self_start = matched(right) if start is None else None
     starts = _own_names(right, list(self_start[1].values())[1:]) if self_start else _named_starts(start)
@@ -138,13 +140,17 @@ def nls(
     for rss, offset, values in solution.path if trace else ():
         shown = " ".join(format_numbers([value])[0] for value in values)
         print(f"{format_number(rss):<11} ({offset:.2e}): par = ({shown})")
-    return NonlinearFit(call, rows, estimator, solution, problem.curve.learned(solution.point.theta), algorithm)
+    return NonlinearFit(
+        call, rows, estimator, solution, problem.curve.learned(solution.point.theta), algorithm
+    )
 
 
 def _own_names(call: Node, parameters: list[Node]) -> dict[str, Floats]:
     names = {node.text: np.ones(1) for node in parameters if isinstance(node, Name)}
     if len(names) < len(parameters):
-        raise FormulaError(f"{deparse(call)} starts itself only if each parameter is a name of its own. Give 'start'.")
+        raise FormulaError(
+            f"{deparse(call)} starts itself only if each parameter is a name of its own. Give 'start'."
+        )
     return names
 
 
@@ -225,7 +231,9 @@ def _bounds(lower: Values, upper: Values, model: Model) -> tuple[Floats, Floats]
         is_named = isinstance(given, Mapping) or (isinstance(given, pd.Series) and is_text(given.index))
         for name, value in dict(given).items() if is_named else [(None, given)]:  # type: ignore[arg-type]
             if name is not None and name not in model.places and name not in names:
-                raise InputError(f"'{argument}' names {name!r}, which is no parameter.{suggestion(str(name), names)}")
+                raise InputError(
+                    f"'{argument}' names {name!r}, which is no parameter.{suggestion(str(name), names)}"
+                )
             places = range(len(names)) if name is None else model.places.get(name) or [names.index(name)]
             if len(values := numbers_in(value, argument).ravel()) not in (1, len(places)):
                 raise InputError(f"'{argument}' needs one number, or one for each of {listing(names)}.")

@@ -52,7 +52,9 @@ class Estimator:
                 f"The parameter '{self.model.names[at]}' cannot be estimated: at {where} it has no effect "
                 "that the others do not have. Fix it or take it out, or try another start."
             )
-        message = f"The fit did not converge. It stopped at {where}. The best fit may need an infinite parameter."
+        message = (
+            f"The fit did not converge. It stopped at {where}. The best fit may need an infinite parameter."
+        )
         if not self.only_warns:
             raise InputError(f"{message} Try another start, bounds or a simpler model.")
         warn(message)

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from rlike.arguments import confidence_level, match_option, public
-from rlike.arrays import Floats, numerals, table
+from rlike.arrays import Floats, table
 from rlike.design.extras import Variable
 from rlike.design.frame import FormulaData
 from rlike.design.model_data import AnyData
@@ -25,8 +25,15 @@ from rlike.fits.table_parts import TableParts
 from rlike.formulas.deparse import deparse
 from rlike.formulas.nodes import Node
 from rlike.inference.comparable import check_same_observations
+from rlike.inference.comparison import blank_unless, changes, f_tail, table_of_fits
 from rlike.inference.estimated import Estimated
-from rlike.inference.wald import coefficient_headings, coefficient_positions, percent_labels, t_quantile, wald_tests
+from rlike.inference.wald import (
+    coefficient_headings,
+    coefficient_positions,
+    percent_labels,
+    t_quantile,
+    wald_tests,
+)
 from rlike.models.linear.fit import LinearFit
 from rlike.models.nonlinear.estimator import Estimator, response_of
 from rlike.models.nonlinear.solver import Solution
@@ -109,7 +116,9 @@ class NonlinearFit(Estimated):
 
     def _estimates(self) -> Estimates:
         terms = np.full(len(self._theta), -1)
-        return Estimates(self.coefficient_names, self._theta, self._root, terms, self.df_residual, self.sigma() ** 2)
+        return Estimates(
+            self.coefficient_names, self._theta, self._root, terms, self.df_residual, self.sigma() ** 2
+        )
 
     def _rule(self) -> PredictionRule:
         compute = partial(_heights, self._estimator, self.model_data, self._memory, self._theta)
@@ -224,24 +233,18 @@ class NonlinearFit(Estimated):
         -------
         A table with a row for each fit.
         """
-        from scipy.special import fdtrc
-
         fits = (self, *others)
-        if not others or not all(isinstance(fit, NonlinearFit | LinearFit) for fit in others):
-            raise InputError("anova() compares an nls fit with other fits by nls or lm. Give at least two.")
+        if not all(isinstance(fit, NonlinearFit | LinearFit) for fit in others):
+            raise InputError("anova() compares an nls fit with other fits by nls or lm.")
         check_same_observations("anova", fits, [fit.nobs() for fit in fits])
         df, rss = np.array([(fit.df_residual, fit.deviance()) for fit in fits]).T
-        gained, explained = -np.diff(df, prepend=np.nan), -np.diff(rss, prepend=np.nan)
+        gained, explained = changes(df), changes(rss)
         larger = np.arange(len(fits)) - (gained < 0)
         with np.errstate(divide="ignore", invalid="ignore"):
             f = np.where(gained == 0, np.nan, explained / gained / (rss / df)[larger])
         columns = {"Res.Df": df, "Res.Sum Sq": rss, "Df": gained, "Sum Sq": explained, "F value": f}
-        models = "\n".join(f"Model {at}: {fit.formula()}" for at, fit in enumerate(fits, 1))
-        return AnovaTable.of(
-            columns | {"Pr(>F)": fdtrc(np.abs(gained), df[larger], f)},
-            numerals(len(fits)),
-            ("Analysis of Variance Table\n", models),
-        )
+        columns["Pr(>F)"] = blank_unless(np.abs(gained) > 0, f_tail(f, np.abs(gained), df[larger]))
+        return table_of_fits(fits, "Analysis of Variance Table\n", columns)
 
     @public
     def summary(self, correlation: bool = False) -> "NonlinearSummary":
@@ -317,7 +320,9 @@ class NonlinearSummary(Report):
         yield f"\nResidual standard error: {sigma} on {self.df[1]} degrees of freedom"
         if self.correlation is not None and self.df[0] > 1:
             yield "\nCorrelation of Parameter Estimates:"
-            yield from list(correlation_sections(self.correlation.to_numpy(), fit.coefficient_names, digits))[1:]
+            yield from list(correlation_sections(self.correlation.to_numpy(), fit.coefficient_names, digits))[
+                1:
+            ]
         yield from fit._convergence(digits)
         if count := fit.model_data.omitted_count:
             yield f"  ({deleted_rows_text(count)})"

@@ -108,7 +108,9 @@ class Problem:
         if np.linalg.eigvalsh(information / np.outer(sizes, sizes))[0] < 1e-6:
             return None
         lower = np.linalg.cholesky(information)
-        return Point(theta, float(products[size, size]), lower.T, np.linalg.solve(lower, products[:size, size]))
+        return Point(
+            theta, float(products[size, size]), lower.T, np.linalg.solve(lower, products[:size, size])
+        )
 
     @property
     def is_free(self) -> Bools:

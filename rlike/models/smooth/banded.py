@@ -39,7 +39,9 @@ def _reduce(firsts: Ints, rows: Floats, y: Floats, weights: Floats, triangle: Fl
     return rest
 
 
-def _solve(data: Floats, penalty: Floats, root: float, triangle: Floats, values: Floats, inverse: Floats) -> None:
+def _solve(
+    data: Floats, penalty: Floats, root: float, triangle: Floats, values: Floats, inverse: Floats
+) -> None:
     """The penalized coefficients, and the band of the inverse (Hutchinson and de Hoog 1985).
 
     `values` and `inverse` start as zeros, with three spare rows.

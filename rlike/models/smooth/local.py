@@ -93,7 +93,13 @@ class Surface:
         divisor = _trimmed_deviations(x) if smoother.normalize and x.shape[1] > 1 else np.ones(x.shape[1])
         scaled = x[order] / divisor
         surface = Surface(
-            smoother, scaled, y[order], np.ones(n) if weights is None else weights[order], divisor, order, None
+            smoother,
+            scaled,
+            y[order],
+            np.ones(n) if weights is None else weights[order],
+            divisor,
+            order,
+            None,
         )
         if surface.neighbours < (needed := len(smoother.monomials) + (smoother.span <= 1)):
             raise smoother.too_small(
@@ -123,15 +129,20 @@ class Surface:
     def fitted(self) -> Floats:
         return self._values(self.x) if self.cells else self.fits.coefficients[:, 0]
 
+    def covers(self, points: Floats) -> Bools:
+        """Which points are within the range of every predictor."""
+        scaled = points / self.divisor
+        return np.asarray(((scaled >= self.x.min(axis=0)) & (scaled <= self.x.max(axis=0))).all(axis=1))
+
     def predict(self, points: Floats, extrapolates: bool = False, as_variances: bool = False) -> Floats:
         """Values, or their variances for errors of variance 1 / weight, at points in the data's own units.
 
         Outside the data an interpolated surface is NaN, unless it `extrapolates` by direct fits.
         """
+        inside = self.covers(points)
         points, result = points / self.divisor, np.full(len(points), np.nan)
         is_direct = np.isfinite(points).all(axis=1)
         if self.cells:
-            inside = ((points >= self.x.min(axis=0)) & (points <= self.x.max(axis=0))).all(axis=1)
             result[inside] = (self._variances if as_variances else self._values)(points[inside])
             is_direct &= ~inside & extrapolates
         if is_direct.any():
@@ -169,6 +180,17 @@ class Surface:
         for rows, places, operator in self._operators(self.fits):
             total[np.ix_(places, places)] += operator * self._spreads[rows] @ operator.T
         return total
+
+    def leverages(self, points: Floats) -> Floats:
+        """The leverage that a row of weight one has at each point of an interpolated surface."""
+        assert self.cells
+        probe = replace(self, x=points / self.divisor, weights=np.ones(len(points)))
+        result = np.empty(len(points))
+        for rows, places, operator in probe._operators(self.fits):
+            used, blends = _dense(*self.cells.blend(probe.x[rows]), self.fits.coefficients.size)
+            _, mine, theirs = np.intersect1d(places, used, return_indices=True)
+            result[rows] = np.einsum("ij,ij->j", operator[mine], blends[theirs])
+        return result
 
     def _direct_variances(self, fits: LocalFits) -> Floats:
         total = np.zeros(len(fits.centres))

@@ -174,7 +174,13 @@ class LoessFit(Tunable):
         spans = sorted({smoother.span, *(span for span in _SPANS if span >= least)}, reverse=True)
         predict = partial(_at_spans, smoother)
         return Tuning(
-            self.model_data, None, "span", spans, chosen=smoother.span, predict=predict, simpler_when_larger=True
+            self.model_data,
+            None,
+            "span",
+            spans,
+            chosen=smoother.span,
+            predict=predict,
+            simpler_when_larger=True,
         )
 
     @public
@@ -193,8 +199,8 @@ class LoessFit(Tunable):
         from scipy.special import fdtrc
 
         fits = (self, *others)
-        if not others or not all(isinstance(fit, LoessFit) for fit in others):
-            raise InputError("anova() compares a loess fit with other loess fits. Give at least two.")
+        if not all(isinstance(fit, LoessFit) for fit in others):
+            raise InputError("anova() compares a loess fit with other loess fits only.")
         check_same_observations("anova", fits, [fit.nobs() for fit in fits])
         enp, s, one, two = np.array([(fit.enp, fit.s, fit.one_delta, fit.two_delta) for fit in fits]).T
         rss, largest = s**2 * one, int(enp.argmax())
@@ -250,7 +256,10 @@ class LoessSummary(Report):
         yield "\nControl settings:"
         yield f"  span     :  {format_number(smoother.span)} "
         yield f"  degree   :  {smoother.degree} "
-        yield f"  family   :  {fit.pars['family']}" + f"\t    iterations = {smoother.iterations}" * fit._is_robust
+        yield (
+            f"  family   :  {fit.pars['family']}"
+            + f"\t    iterations = {smoother.iterations}" * fit._is_robust
+        )
         cell = "" if smoother.is_direct else f"\t  cell = {format_number(smoother.cell)}"
         yield f"  surface  :  {fit.pars['surface']}{cell}"
         yield f"  normalize:  {str(smoother.normalize).upper()}"
@@ -267,7 +276,9 @@ def _at_spans(smoother: Smoother, train: AnyData, rows: Predictors, spans: Float
     result = np.full((rows.n, len(spans)), np.nan)
     for at, span in enumerate(spans.tolist()):
         try:
-            surface = Surface.of(replace(smoother, span=span), train.predictors.dense(), train.y, train.weights)
+            surface = Surface.of(
+                replace(smoother, span=span), train.predictors.dense(), train.y, train.weights
+            )
             result[:, at] = surface.robust()[0].predict(rows.dense(), extrapolates=True)
         except SpanError:
             if not at:

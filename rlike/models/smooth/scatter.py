@@ -32,7 +32,12 @@ def _curve(points: Points, span: float, degree: int, family: str, evaluation: in
         raise InputError(f"A loess curve needs several values of '{points.xlab}'.")
     iterations = 4 if match_option(family, "family", ("symmetric", "gaussian")) == "symmetric" else 1
     smoother = Smoother(
-        f"'{points.xlab}'", checked_span(span), checked_degree(degree), (False,), (False,), iterations=iterations
+        f"'{points.xlab}'",
+        checked_span(span),
+        checked_degree(degree),
+        (False,),
+        (False,),
+        iterations=iterations,
     )
     grid = np.linspace(x.min(), x.max(), whole_number(evaluation, "evaluation", 2))
     surface = Surface.of(smoother, x[:, None], y, None).robust()[0]

@@ -23,7 +23,7 @@ from rlike.fits.formula_or_matrix import renamed
 from rlike.fits.refitting import record_fit
 from rlike.fits.rules import PredictionRule
 from rlike.formulas.terms import Formula
-from rlike.models.smooth.splines import Basis, Groups, Problem, Spline, usual_knot_count
+from rlike.models.smooth.splines import FEWEST_VALUES, Basis, Groups, Problem, Spline, usual_knot_count
 from rlike.models.smooth.variables import is_bare, read_frame_or_numbers, require_numeric_rows
 from rlike.reports.base import Section
 from rlike.reports.tidy import one_row
@@ -31,8 +31,6 @@ from rlike.resampling.tunable import Tunable
 from rlike.resampling.tuning import Tuning
 from rlike.row_results import RowVector
 from rlike.rtext import format_number
-
-_FEWEST = 4
 
 
 @dataclass(frozen=True)
@@ -68,9 +66,9 @@ class Smoothing:
         given = rows.weights
         weights = np.ones(rows.n) if given is None else given * (np.count_nonzero(given) / given.sum())
         totals, distinct = groups.totals(weights), len(groups.x)
-        if (count := np.count_nonzero(totals)) < _FEWEST:
+        if (count := np.count_nonzero(totals)) < FEWEST_VALUES:
             raise InputError(
-                f"A smoothing spline needs {_FEWEST} distinct values, but '{settings.name}' has {count}."
+                f"A smoothing spline needs {FEWEST_VALUES} distinct values, but '{settings.name}' has {count}."
             )
         if settings.df is not None and settings.df > count:
             raise InputError(
@@ -97,7 +95,9 @@ class Smoothing:
         problem = self.problem
         heights, variances = spline.on(problem.firsts, problem.rows)
         rest = 1 - problem.weights * variances
-        return float(problem.weights @ np.square((problem.y - heights) / rest)) if rest.min() > 1e-9 else 1e300
+        return (
+            float(problem.weights @ np.square((problem.y - heights) / rest)) if rest.min() > 1e-9 else 1e300
+        )
 
     def press(self, spline: Spline) -> float:
         """The mean squared error of leaving out one row at a time."""
@@ -240,7 +240,9 @@ class SplineFit(Tunable):
     def glance(self) -> pd.DataFrame:
         """One row with the degrees of freedom, the smoothing parameters and the criteria."""
         criteria = {"cv.crit": self.cv_crit, "pen.crit": self.pen_crit}
-        return one_row({"df": self.df, "lambda": self.lambda_, **criteria, "spar": self.spar, "nobs": self.nobs()})
+        return one_row(
+            {"df": self.df, "lambda": self.lambda_, **criteria, "spar": self.spar, "nobs": self.nobs()}
+        )
 
     def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
         shown = partial(format_number, digits=digits)
@@ -344,7 +346,9 @@ def smooth_spline(
             call = replace(call, options={**call.options, "y": np.array(y)})
         rows = matrix_data(x, y, weights=w, prefix="x")
     if len(rows.names) != 1:
-        raise InputError(f"smooth_spline() takes one predictor, not {len(rows.names)}. See loess() and gam().")
+        raise InputError(
+            f"smooth_spline() takes one predictor, not {len(rows.names)}. See loess() and gam()."
+        )
     if sum(value is not None for value in (df, spar, lambda_)) > 1:
         raise InputError("Give only one of 'df', 'spar' and 'lambda_'.")
     known = ("low", "high", "tol", "eps", "maxit", "trace")

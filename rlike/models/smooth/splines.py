@@ -13,6 +13,7 @@ from rlike.models.smooth.banded import BASIS, EVALUATE, REDUCE, SOLVE
 
 # R integrates the squared curvature with this in place of 1/3. Its lambdas and fits follow from it.
 _THIRD = 0.333
+FEWEST_VALUES = 4
 _SPAR_LIMITS = (-4.0, 8.0)
 
 

@@ -34,7 +34,9 @@ def require_numeric_rows(rows: FormulaData, function: str) -> None:
 def is_bare(values: object) -> bool:
     """Whether these are numbers without the names of columns."""
     is_sequence = isinstance(values, numbers.Real | list | tuple | range | pd.Series | pd.Index)
-    return is_sequence or (hasattr(values, "__array__") and column_names(values) is None and not is_partitioned(values))
+    return is_sequence or (
+        hasattr(values, "__array__") and column_names(values) is None and not is_partitioned(values)
+    )
 
 
 def read_frame_or_numbers(data: AnyData, newdata: object) -> Predictors:
