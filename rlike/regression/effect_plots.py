@@ -46,7 +46,7 @@ def inputs_of(fit: Regression, variables: Iterable[int]) -> dict[str, Value]:
     }
 
 
-def _carrier(fit: Regression, label: str) -> tuple[str, Value]:
+def carrier(fit: Regression, label: str) -> tuple[str, Value]:
     """What a term is drawn against: its own levels, or the one column that it is made from."""
     design = fit.model_data.design
     (at,) = design.terms.members[design.terms.term_labels.index(label)]
@@ -119,7 +119,7 @@ def termplot(
     interactions = {label: _interactions_of(fit, label) for label in labels}
     if any(interactions.values()):
         warn("The model has interactions, which termplot() leaves out: a main effect alone may mislead.")
-    carriers = [_carrier(fit, label) for label in labels]
+    carriers = [carrier(fit, label) for label in labels]
     effects = term_effects(fit, fit.model_data.predictors, labels, se)
     errors = np.sqrt(fit.dispersion * effects.unscaled_variances)
     curves = [

@@ -62,11 +62,12 @@ def read_nonlinear(path):
 
 
 def nls_in_r(formula, table, start):
-    """The estimates and their standard errors by R's default algorithm, and then by "port"; NaN if it stops."""
+    """The estimates and standard errors by R's default algorithm, and then by "port"; NaN if it stops."""
     starts = ", ".join(f"{name} = {value!r}" for name, value in start.items())
     script = f"""d <- read.table('stdin', header = TRUE); s <- list({starts})
         for (a in c('default', 'port')) cat(sprintf('%.17g', tryCatch(
-            coef(summary(nls({formula}, d, s, algorithm = a)))[, 1:2], error = function(e) rep(NaN, 2 * length(s))
+            coef(summary(nls({formula}, d, s, algorithm = a)))[, 1:2],
+            error = function(e) rep(NaN, 2 * length(s))
         )), '')"""
     done = subprocess.run([RSCRIPT, "-e", script], input=table, capture_output=True, text=True, check=True)
     return np.array(done.stdout.split(), dtype=float).reshape(2, 2, -1)

@@ -154,7 +154,7 @@ class NonlinearFit(Estimated):
         return Tuning(self.model_data, None, predict=partial(self._estimator.predictions, self._theta))
 
     @public
-    def resid(self, type: str = "response") -> RowVector:  # type: ignore[override]
+    def resid(self, type: str = "response") -> RowVector:
         """The residuals.
 
         Parameters
@@ -277,7 +277,8 @@ class NonlinearFit(Estimated):
         if self._algorithm == "port" and found.converged:
             yield '\nAlgorithm "port", convergence message: relative convergence (4)'
             return
-        yield f"\nNumber of iterations {'to convergence' if found.converged else 'till stop'}: {len(found.path) - 1} "
+        end = "to convergence" if found.converged else "till stop"
+        yield f"\nNumber of iterations {end}: {len(found.path) - 1} "
         yield f"Achieved convergence tolerance: {format_number(found.offset, digits)}"
 
     def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:

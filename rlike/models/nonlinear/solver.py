@@ -16,6 +16,7 @@ import numpy as np
 
 from rlike.arrays import Bools, Floats
 from rlike.models.nonlinear.curve import ALL, Curve
+from rlike.numerics.triangle import triangularize
 
 _BLOCK = 8192
 _EPSILON = float(np.finfo(float).eps)
@@ -40,7 +41,7 @@ class Point(NamedTuple):
 
     def redundant(self, is_free: Bools) -> int | None:
         """The first free parameter whose gradient follows from those of the earlier ones."""
-        diagonal = np.abs(np.linalg.qr((self.triangle / self.sizes)[:, is_free], "r").diagonal())
+        diagonal = np.abs(np.linalg.qr((self.triangle / self.sizes)[:, is_free]).R.diagonal())
         return next(iter(np.flatnonzero(is_free)[diagonal < _SINGULAR].tolist()), None)
 
 
@@ -84,8 +85,9 @@ class Problem:
                 block = np.where(self.roots[self.rows] > 0, block * self.roots[self.rows], 0.0)
             if not np.isfinite(np.einsum("ij,ij", block, block)):
                 return None
-        whole = np.linalg.qr(block.T, "r")[: len(theta)]
-        return Point(theta, float(block[-1] @ block[-1]), whole[:, :-1], whole[:, -1])
+        rss = float(block[-1] @ block[-1])
+        whole = triangularize(block.T)[: len(theta)]
+        return Point(theta, rss, whole[:, :-1], whole[:, -1])
 
     def _by_products(self, theta: Floats) -> Point | None:
         """From cross-products of blocks that stay in the cache; None unless they are well conditioned."""
@@ -107,7 +109,7 @@ class Problem:
             return None
         if np.linalg.eigvalsh(information / np.outer(sizes, sizes))[0] < 1e-6:
             return None
-        lower = np.linalg.cholesky(information)
+        lower = np.asarray(np.linalg.cholesky(information), float)
         return Point(
             theta, float(products[size, size]), lower.T, np.linalg.solve(lower, products[:size, size])
         )

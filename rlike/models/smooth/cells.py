@@ -101,7 +101,7 @@ def grow_cells(x: Floats, most: int, is_local: Bools) -> Cells:
             continue
         axis = int(np.argmax(np.ptp(points, axis=0) * is_local)) if len(low) > 1 else 0
         if len(low) > 1:
-            points = points[np.argsort(points[:, axis])]  # noqa: PLW2901
+            points = points[np.argsort(points[:, axis])]
         last = _last_below(points[:, axis])
         if low[axis] < (cut := points[last, axis]) < high[axis]:
             cuts[-1] = (axis, cut, len(boxes))

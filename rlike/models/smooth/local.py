@@ -50,7 +50,8 @@ class Smoother:
 
     def too_small(self, reason: str) -> SpanError:
         return SpanError(
-            f"The span of {self.span:g} is too small for {self.label}: {reason}. Raise 'span' or lower 'degree'."
+            f"The span of {self.span:g} is too small for {self.label}: {reason}. "
+            "Raise 'span' or lower 'degree'."
         )
 
 
@@ -203,7 +204,7 @@ class Surface:
         return self._interpolated_traces() if self.cells else self._direct_traces()
 
     def _interpolated_traces(self) -> Traces:
-        """L is B V, for the blends B and the vertices' operator V, so every trace is one of a small matrix."""
+        """L is B V, for the blends B and the vertices' operator V, so each trace is a small matrix's."""
         assert self.cells
         size, n = self.fits.coefficients.size, len(self.x)
         vv, vb, bb = np.zeros((3, size, size))
@@ -218,25 +219,29 @@ class Surface:
         return Traces(hat, enp, n - 2 * hat + enp, float(n - 4 * hat + 4 * enp + higher))
 
     def _direct_traces(self) -> Traces:
-        n, hat, enp = len(self.x), 0.0, 0.0
-        rest = np.eye(n if n <= _MOST_DENSE else 0)
+        hat = float(self.weights @ self.fits.inverse[:, 0, 0])
+        enp = float(sum(np.vdot(operator, operator) for *_, operator in self._operators(self.fits, parts=1)))
+        return Traces(hat, enp, len(self.x) - 2 * hat + enp, math.nan)
+
+    @cached_property
+    def two_delta(self) -> float:
+        """That of the direct surface takes n^3 steps, so it waits until it is needed."""
+        if self.cells:
+            return self.traces.two_delta
+        if len(self.x) > _MOST_DENSE:
+            # It differs from the first delta by a few units in thousands, on either surface.
+            near = self.interpolated().traces
+            return self.traces.one_delta + near.two_delta - near.one_delta
+        rest = np.eye(len(self.x))
         for rows, places, operator in self._operators(self.fits, parts=1):
-            hat += float(operator[places[:, None] == np.arange(n)[rows]].sum())
-            enp += float(np.vdot(operator, operator))
-            if len(rest):
-                rest[places, rows] -= operator
-        one_delta = n - 2 * hat + enp
-        if len(rest):
-            return Traces(hat, enp, one_delta, float(np.square(rest @ rest.T).sum()))
-        # The exact trace takes n^3 steps. It differs from the first by a few units, in thousands.
-        near = self.interpolated().traces
-        return Traces(hat, enp, one_delta, one_delta + near.two_delta - near.one_delta)
+            rest[places, rows] -= operator
+        return float(np.square(rest @ rest.T).sum())
 
     def _operators(self, fits: LocalFits, parts: int | None = None) -> Iterator[tuple[slice, Ints, Floats]]:
         """For blocks of rows: the values and slopes that they reach, and the weights that they have there."""
         is_local, inverse = self.smoother.is_local, fits.inverse[:, :parts]
         width = inverse.shape[1]
-        for rows in _blocks(len(self.x), max(64, 4 * _BLOCK // len(fits.centres))):
+        for rows in _blocks(len(self.x), max(32, 2 * _BLOCK // len(fits.centres))):
             x = self.x[rows]
             gaps = fits.centres - np.clip(fits.centres, x.min(axis=0), x.max(axis=0))
             near = np.flatnonzero(np.square(gaps) @ is_local < np.square(fits.radii))
@@ -257,10 +262,14 @@ class Surface:
             distances = np.abs(offsets[0])
         else:
             distances = np.sqrt(np.square(offsets[self.smoother.is_local]).sum(axis=0))
-        kernel = 1 - distances * distances * distances
+        kernel = np.square(distances)
+        kernel *= distances
+        np.subtract(1, kernel, out=kernel)
         # The farthest neighbour has no weight, however the division rounds.
         kernel[kernel < 1e-14] = 0
-        return kernel * kernel * kernel * self.weights[rows], columns
+        kernel *= np.square(kernel, out=distances)
+        kernel *= self.weights[rows]
+        return kernel, columns
 
     def _radii(self, centres: Floats) -> Floats:
         """The distance to the farthest neighbour."""
@@ -268,7 +277,8 @@ class Surface:
         if centres.shape[1] == 1:
             x, at = self.x[:, 0], centres[:, 0]
             lows, highs = x[: len(x) - count + 1], x[count - 1 :]
-            start = np.clip((lows + highs).searchsorted(2 * at) - [[1], [0]], 0, len(lows) - 1)
+            after = np.searchsorted(lows + highs, 2 * at)
+            start = np.clip(np.stack([after - 1, after]), 0, len(lows) - 1)
             radii = np.maximum(at - lows[start], highs[start] - at).min(axis=0)
         else:
             radii, is_local = np.empty(len(centres)), self.smoother.is_local
@@ -286,7 +296,7 @@ class Surface:
         reach = np.inf if self.smoother.parametric[0] else radii
         starts, stops = self.x[:, 0].searchsorted([centres[:, 0] - reach, centres[:, 0] + reach])
         order, is_deficient, kept = np.argsort(centres[:, 0]), False, min(size, width)
-        for part in _blocks(len(centres), _BLOCK // max(1, int((stops - starts).max()))):
+        for part in _blocks(len(centres), 2 * _BLOCK // max(1, int((stops - starts).max()))):
             at = order[part]
             rows = slice(starts[at].min(), stops[at].max())
             kernel, columns = self._neighbourhoods(centres[at], radii[at], rows)
@@ -351,4 +361,4 @@ def _trimmed_deviations(x: Floats) -> Floats:
     """Without a tenth at each end, unless that leaves no spread."""
     trim = math.ceil(0.1 * len(x))
     middle = np.sort(x, axis=0)[trim : len(x) - trim] if len(x) > 3 else x
-    return np.where(np.ptp(middle, axis=0) > 0, middle.std(axis=0, ddof=1), x.std(axis=0, ddof=1))
+    return np.asarray(np.where(np.ptp(middle, axis=0), middle.std(axis=0, ddof=1), x.std(axis=0, ddof=1)))

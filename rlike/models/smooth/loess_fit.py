@@ -67,7 +67,7 @@ class LoessFit(Tunable):
 
     @property
     def two_delta(self) -> float:
-        return self._first.traces.two_delta - self._weightless
+        return self._first.two_delta - self._weightless
 
     @property
     def _weightless(self) -> int:
@@ -220,7 +220,7 @@ class LoessFit(Tunable):
         return LoessSummary(self)
 
     def tidy(self) -> pd.DataFrame:
-        """A row for each row of the fit, with its `estimate` and `std.error`, as there are no coefficients."""
+        """The `estimate` and `std.error` in each row of the fit, since there are no coefficients."""
         x = self.model_data.predictors.dense()
         found = {"estimate": self._last.in_given_order(self._last.fitted), "std.error": self._errors(x)}
         return pd.DataFrame(dict(zip(self.xnames, x.T, strict=True)) | found)

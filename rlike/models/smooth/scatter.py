@@ -14,7 +14,7 @@ from rlike.design.specification import RowArgument
 from rlike.errors import InputError
 from rlike.models.smooth.local import Smoother, Surface
 from rlike.models.smooth.loess_entry import checked_degree, checked_span
-from rlike.models.smooth.variables import require_numeric
+from rlike.models.smooth.variables import numeric
 from rlike.plots.canvas import Target, panel, set_limits, titles, with_parts
 from rlike.plots.style import Style
 from rlike.plots.xy import Points, lines, read_points
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 
 def _curve(points: Points, span: float, degree: int, family: str, evaluation: int) -> pd.DataFrame:
-    require_numeric(points.x, points.xlab, "A loess curve")
+    numeric(points.x, points.xlab, "A loess curve")
     x, y = points.numbers()
     is_known = np.isfinite(x) & np.isfinite(y)
     x, y = x[is_known], y[is_known]

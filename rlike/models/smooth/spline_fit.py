@@ -68,7 +68,7 @@ class Smoothing:
         totals, distinct = groups.totals(weights), len(groups.x)
         if (count := np.count_nonzero(totals)) < FEWEST_VALUES:
             raise InputError(
-                f"A smoothing spline needs {FEWEST_VALUES} distinct values, but '{settings.name}' has {count}."
+                f"A spline needs {FEWEST_VALUES} distinct values, but '{settings.name}' has {count}."
             )
         if settings.df is not None and settings.df > count:
             raise InputError(
@@ -261,7 +261,7 @@ def _heights(spline: Spline, deriv: int, rows: Predictors) -> Floats:
 def _at_dfs(settings: Settings, train: AnyData, rows: Predictors, dfs: Floats) -> Floats:
     """More degrees of freedom than the training rows allow get NaN."""
     problem = Smoothing.of(replace(settings, df=float(dfs.min())), train).problem
-    most = min(problem.basis.size, np.count_nonzero(problem.weights))
+    most = min(problem.basis.size, int(np.count_nonzero(problem.weights)))
     at, result = problem.basis.rows(rows.dense()[:, 0]), np.full((rows.n, len(dfs)), np.nan)
     for column in np.flatnonzero(dfs <= most):
         result[:, column] = problem.at_spar(problem.spar_for(dfs[column], "The spline")).on(*at)[0]

@@ -181,7 +181,7 @@ class Problem:
         return near
 
     def best_spar(self, criterion: Callable[[Spline], float], low: float, high: float | None) -> float:
-        """The minimum by Brent's search. With no `high`, it goes past 1.5 if the fit there is not yet a line."""
+        """The minimum by Brent's search. With no `high`, it goes past 1.5 unless the fit there is a line."""
         from scipy.optimize import fminbound
 
         top = 1.5 if high is None else high

@@ -12,12 +12,13 @@ from rlike.design.predictors import Predictors
 from rlike.design.sources import is_partitioned, needs_all_rows
 from rlike.errors import InputError
 from rlike.expressions.foreign import column_names
-from rlike.expressions.values import Factor, Logical, Value, kind
+from rlike.expressions.values import Factor, Logical, Matrix, Numeric, Value, kind
 
 
-def require_numeric(value: Value | None, name: str, term: str) -> None:
+def numeric(value: Value, name: str, term: str) -> Numeric | Matrix:
     if isinstance(value, Factor | Logical):
         raise InputError(f"{term} needs numbers, but '{name}' is {kind(value)}.")
+    return value
 
 
 def require_numeric_rows(rows: FormulaData, function: str) -> None:
@@ -25,8 +26,8 @@ def require_numeric_rows(rows: FormulaData, function: str) -> None:
     if rows.is_partitioned:
         needs_all_rows(function)
     for name, value in zip(rows.design.terms.variable_labels, rows.design.values, strict=False):
-        if name != rows.response_name or isinstance(value, Factor):
-            require_numeric(value, name, function)
+        if value is not None and (name != rows.response_name or isinstance(value, Factor)):
+            numeric(value, name, function)
     if rows.offset is not None or not rows.names or rows.response is None:
         raise InputError(f"{function} takes a formula with a response, predictors and no offset.")
 
@@ -43,5 +44,5 @@ def read_frame_or_numbers(data: AnyData, newdata: object) -> Predictors:
     """As in R, bare numbers are values of the predictors themselves, such as of log(x)."""
     if not is_bare(newdata):
         return data.design.read(newdata, "newdata")
-    values = np.atleast_1d(newdata) if isinstance(newdata, numbers.Real | range | pd.Index) else newdata
+    values = np.array(newdata, ndmin=1) if isinstance(newdata, numbers.Real | range | pd.Index) else newdata
     return MatrixDesign(data.names, False, True).read(values, "newdata")

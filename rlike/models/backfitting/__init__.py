@@ -1,0 +1,1 @@
+"""Additive models by backfitting, as in R's gam package."""
