@@ -1,7 +1,7 @@
 """Tests and criteria that compare models."""
 
 from collections.abc import Callable
-from typing import Any, overload
+from typing import Any, cast, overload
 
 import numpy as np
 import pandas as pd
@@ -50,6 +50,10 @@ def anova(object: HasAnova[P, R], *args: P.args, **options: P.kwargs) -> R:
     89.57
     """
     method_of(object, "anova")
+    # A later fit may be of a wider kind than the first, and know how to compare both.
+    for other in args:
+        if wider := getattr(type(other), "_anova_of", None):
+            return cast(R, wider([object, *args], **options))
     # A fit from step has a part called anova, which hides the method.
     return type(object).anova(object, *args, **options)
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -19,8 +19,12 @@ from rlike.errors import InputError, listing
 from rlike.fits.likelihood import LogLik
 from rlike.fits.rules import PredictionRule, padded
 from rlike.models.backfitting.scoring import Estimate, Model, deviance_of, estimate
-from rlike.models.backfitting.summary import BackfittedSummary, nonparametric_table, parametric_table
-from rlike.models.generalized.deviance_tables import nested_table
+from rlike.models.backfitting.summary import (
+    BackfittedSummary,
+    nested_table,
+    nonparametric_table,
+    parametric_table,
+)
 from rlike.models.generalized.exponential_families import Observed
 from rlike.models.generalized.families import Family
 from rlike.models.generalized.refits import deviance_loss
@@ -52,8 +56,6 @@ class BackfittedFit(Tunable):
 
     model_data: FormulaData
     _found: Estimate
-
-    _internal = ("reference_df",)
 
     @property
     def family(self) -> Family:
@@ -142,10 +144,6 @@ class BackfittedFit(Tunable):
         return (
             1.0 if self.family.has_known_dispersion else float(self._found.linear.rss[0]) / self.df_residual
         )
-
-    @property
-    def reference_df(self) -> float:
-        return math.inf if self.family.has_known_dispersion else self.df_residual
 
     @property
     def aic(self) -> float:
@@ -319,13 +317,13 @@ class BackfittedFit(Tunable):
         return Prediction(fit, errors, None, math.sqrt(self.dispersion), _rows=index) if se_fit else fit
 
     @public
-    def anova(self, *others: "BackfittedFit", test: str | bool = "Chisq") -> AnovaTable:
+    def anova(self, *others: Any, test: str | bool = "Chisq") -> AnovaTable:
         """Tests of the nonlinear part of each smooth, or a comparison of nested fits.
 
         Parameters
         ----------
         *others
-            More fits to the same rows. Each is tested against the one before it.
+            More fits to the same rows, by `gam`, `glm` or `lm`. Each is tested against the one before it.
         test
             For a comparison, "Chisq", "F", "Cp", or False for none.
 
@@ -333,10 +331,9 @@ class BackfittedFit(Tunable):
         -------
         An analysis-of-deviance table.
         """
-        if not others:
-            return nonparametric_table(self)
-        chosen = test and match_option(test, "test", ("Chisq", "LRT", "F", "Cp"))
-        return nested_table(cast(Any, [self, *others]), None, chosen)
+        return self._anova_of([self, *others], test) if others else nonparametric_table(self)
+
+    _anova_of = staticmethod(nested_table)
 
     def summary(self) -> BackfittedSummary:
         """The deviances, and tests of the terms' linear and nonlinear parts."""

@@ -1,15 +1,29 @@
 """The summary of a backfitted model, and its two tables of tests."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from scipy import special
 
+from rlike.arguments import match_option
 from rlike.design.layout import INTERCEPT
-from rlike.inference.comparison import f_tail
+from rlike.errors import ArgumentError, InputError
+from rlike.fits.fit import Fit
+from rlike.fits.forwarding import applies
+from rlike.inference.comparison import (
+    change_tests,
+    changes,
+    check_same_rows,
+    deviance_changes,
+    f_tail,
+    mallows_cp,
+    table_of_fits,
+)
 from rlike.models.backfitting.scoring import Projection
+from rlike.models.generalized.families import gaussian
 from rlike.reports.anova_table import AnovaTable
 from rlike.reports.base import Report, Section
 from rlike.reports.regression import deleted_rows_text
@@ -54,6 +68,30 @@ def nonparametric_table(fit: "BackfittedFit") -> AnovaTable:
         f = rises / df / fit.dispersion
         tests = {"Npar F": f, "Pr(F)": special.fdtrc(df, fit.df_residual, np.maximum(f, 0))}
     return AnovaTable.of({"Npar Df": df.round(1), **tests}, labels, ["Anova for Nonparametric Effects"])
+
+
+def nested_table(fits: Sequence[Any], test: str | bool = "Chisq") -> AnovaTable:
+    """The analysis of deviance. Linear models take part, since they are backfitted ones with no smooth."""
+    families = [fit.family if applies(fit, "family") else gaussian() for fit in fits]
+    for number, (fit, family) in enumerate(zip(fits, families, strict=True), 1):
+        if not (isinstance(fit, Fit) and applies(fit, "deviance") and applies(fit, "df_residual")):
+            raise ArgumentError(f"anova() compares fits by gam, glm and lm, which argument {number} is not.")
+        if (family.parent, family.theta) != (families[0].parent, families[0].theta):
+            raise InputError(f"Models 1 and {number} are of different families, so they cannot be compared.")
+        check_same_rows(fits[0].formula_data, fit.formula_data, number)
+    df = [float(fit.df_residual) for fit in fits]
+    deviances = [fit.deviance() if callable(fit.deviance) else fit.deviance for fit in fits]
+    columns = {"Resid. Df": np.array(df), "Resid. Dev": np.array(deviances), "Df": changes(df)}
+    columns["Deviance"] = deviance_changes(deviances, df)
+    at = int(np.argmin(df))
+    scale, scale_df = 1.0, math.inf
+    if not families[at].has_known_dispersion:
+        scale, scale_df = np.nansum(np.square(np.asarray(fits[at].resid("pearson")))) / df[at], df[at]
+    if test and (kind := match_option(test, "test", ("Chisq", "LRT", "F", "Cp"))) == "Cp":
+        columns |= mallows_cp(columns["Resid. Dev"], columns["Resid. Df"], fits[at].nobs(), scale)
+    elif test:
+        columns |= change_tests(kind, columns["Df"], columns["Deviance"], scale, scale_df)
+    return table_of_fits(fits, "Analysis of Deviance Table\n", columns)
 
 
 @dataclass(frozen=True, eq=False)

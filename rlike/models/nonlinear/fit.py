@@ -40,12 +40,15 @@ from rlike.models.nonlinear.solver import Solution
 from rlike.regression.curve_prediction import prediction_with_errors
 from rlike.reports.anova_table import AnovaTable
 from rlike.reports.base import Report, Section
+from rlike.reports.methods import needs
 from rlike.reports.regression import correlation_sections, deleted_rows_text
 from rlike.reports.tidy import one_row
 from rlike.resampling.tunable import Tunable
 from rlike.resampling.tuning import Tuning
 from rlike.row_results import RowVector, row_vector
 from rlike.rtext import coefficient_table, format_number, numeric_vector, signif
+
+_NEEDS_TERMS: Any = needs("_model_terms")(Estimated.Anova)
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +70,8 @@ class NonlinearFit(Estimated):
     _for_these_columns: ClassVar[tuple[str, ...]] = ()
 
     cross_validate = Tunable.cross_validate
+    # An expression has no terms, so the verbs that work on them do not apply.
+    drop1 = add1 = Anova = vif = _NEEDS_TERMS
 
     @property
     def coefficient_names(self) -> tuple[str, ...]:

@@ -167,11 +167,12 @@ class Problem:
         while True:
             step = self._step(point)
             gain = self._gain(point, step)
-            offset = gain / math.sqrt(max(point.rss - gain**2, 1e-300))
+            # A step within rounding error is none, even where exact data leave no residuals to compare.
+            offset = gain / math.sqrt(max(point.rss - gain**2, 1e-300)) if gain > self._noise else 0.0
             path.append((point.rss, offset, point.theta))
             if offset <= tolerance and self._is_tall:
-                point = point._replace(theta=self._moved(point, step), rss=point.rss - gain**2)
-            if offset <= tolerance or gain <= self._noise:
+                point = point._replace(theta=self._moved(point, step), rss=max(point.rss - gain**2, 0))
+            if offset <= tolerance:
                 return Solution(point, offset, True, tuple(path))
             better = None
             if len(path) > (_MOST_HALVED_STEPS if method == "halving" else _MOST_STEPS):

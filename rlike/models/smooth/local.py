@@ -113,6 +113,11 @@ class Surface:
         return replace(self, cells=grow_cells(self.x, most, self.smoother.is_local))
 
     @property
+    def count(self) -> int:
+        """The rows of positive weight. The traces are over those alone, as the sum of squares is."""
+        return int(np.count_nonzero(self.weights))
+
+    @property
     def neighbours(self) -> int:
         return min(len(self.x), math.floor(len(self.x) * self.smoother.span + 1e-5))
 
@@ -206,10 +211,11 @@ class Surface:
     def _interpolated_traces(self) -> Traces:
         """L is B V, for the blends B and the vertices' operator V, so each trace is a small matrix's."""
         assert self.cells
-        size, n = self.fits.coefficients.size, len(self.x)
+        size, n = self.fits.coefficients.size, self.count
         vv, vb, bb = np.zeros((3, size, size))
         for rows, places, operator in self._operators(self.fits):
             used, blends = _dense(*self.cells.blend(self.x[rows]), size)
+            blends *= self.weights[rows] > 0
             vv[places[:, None], places] += operator @ operator.T
             vb[places[:, None], used] += operator @ blends.T
             bb[used[:, None], used] += blends @ blends.T
@@ -220,8 +226,9 @@ class Surface:
 
     def _direct_traces(self) -> Traces:
         hat = float(self.weights @ self.fits.inverse[:, 0, 0])
-        enp = float(sum(np.vdot(operator, operator) for *_, operator in self._operators(self.fits, parts=1)))
-        return Traces(hat, enp, len(self.x) - 2 * hat + enp, math.nan)
+        blocks = self._operators(self.fits, parts=1)
+        enp = float(sum(np.vecdot(block, block) @ (self.weights[places] > 0) for _, places, block in blocks))
+        return Traces(hat, enp, self.count - 2 * hat + enp, math.nan)
 
     @cached_property
     def two_delta(self) -> float:
@@ -235,6 +242,7 @@ class Surface:
         rest = np.eye(len(self.x))
         for rows, places, operator in self._operators(self.fits, parts=1):
             rest[places, rows] -= operator
+        rest = rest[self.weights > 0]
         return float(np.square(rest @ rest.T).sum())
 
     def _operators(self, fits: LocalFits, parts: int | None = None) -> Iterator[tuple[slice, Ints, Floats]]:

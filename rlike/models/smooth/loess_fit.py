@@ -63,16 +63,11 @@ class LoessFit(Tunable):
 
     @property
     def one_delta(self) -> float:
-        return self._first.traces.one_delta - self._weightless
+        return self._first.traces.one_delta
 
     @property
     def two_delta(self) -> float:
-        return self._first.two_delta - self._weightless
-
-    @property
-    def _weightless(self) -> int:
-        """Rows of weight zero add nothing to the sum of squares, so they give it no degrees of freedom."""
-        return self.n - self.nobs()
+        return self._first.two_delta
 
     @cached_property
     def s(self) -> float:
@@ -80,9 +75,9 @@ class LoessFit(Tunable):
         weights, residuals = self._first.weights, self._first.y - self._last.fitted
         if self._last is not self._first:
             squares = weights * residuals**2
-            limit = 6 * np.median(np.sqrt(squares))
-            slope = np.mean(np.sqrt(self._robustness) * (1 - 5 * squares / limit**2)) if limit else 1.0
-            pseudo = self._last.fitted + self._robustness * residuals / slope
+            limit = 6 * np.median(np.sqrt(squares[weights > 0]))
+            slopes = np.sqrt(self._robustness) * (1 - 5 * squares / (limit or math.inf) ** 2)
+            pseudo = self._last.fitted + self._robustness * residuals / slopes[weights > 0].mean()
             residuals = pseudo - replace(self._first, y=pseudo).fitted
         return math.sqrt(weights @ residuals**2 / self.one_delta) if self.one_delta > 1e-8 else math.nan
 
@@ -121,7 +116,7 @@ class LoessFit(Tunable):
 
     def nobs(self) -> int:
         """The number of rows used, leaving out those of weight zero."""
-        return int(np.count_nonzero(self._first.weights))
+        return self._first.count
 
     def _errors(self, x: Floats) -> Floats:
         """As in R, only the direct surface counts the robustness weights here."""

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -25,12 +25,16 @@ from rlike.fits.rules import PredictionRule
 from rlike.formulas.terms import Formula
 from rlike.models.smooth.splines import FEWEST_VALUES, Basis, Groups, Problem, Spline, usual_knot_count
 from rlike.models.smooth.variables import is_bare, read_frame_or_numbers, require_numeric_rows
+from rlike.plots import xy
 from rlike.reports.base import Section
 from rlike.reports.tidy import one_row
 from rlike.resampling.tunable import Tunable
 from rlike.resampling.tuning import Tuning
 from rlike.row_results import RowVector
 from rlike.rtext import format_number
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True)
@@ -226,6 +230,25 @@ class SplineFit(Tunable):
         at = self.x if x is None else read_frame_or_numbers(self.model_data, x).dense()[:, 0]
         index = x.index if isinstance(x, pd.Series) else None
         return pd.DataFrame({"x": at, "y": self._spline.at(at, order)}, index=index)
+
+    @public
+    def plot(self, type: str = "p", **options: Any) -> "Figure":
+        """Draws the fitted values at the distinct values of x. `lines(fit)` adds the curve to a plot.
+
+        Parameters
+        ----------
+        type, **options
+            As in `plot`.
+
+        Returns
+        -------
+        The Figure.
+        """
+        labels: dict[str, Any] = {
+            "xlab": self._smoothing.settings.name,
+            "ylab": self.model_data.response_name,
+        }
+        return xy.plot(self.x, self.y, type, **labels | options)
 
     def tuning(self) -> Tuning:
         most = min(max(20, 2 * self.df), max(2, len(self.x) // 2))

@@ -109,3 +109,9 @@ def test_a_fit_with_vectors_and_bounds_is_saved(tmp_path):
     fit = nls("rate ~ V[state] * conc / (K + conc)", PUROMYCIN, {"V": [200, 150], "K": 1}, lower={"K": 0.07})
     rlike.saveRDS(fit, tmp_path / "fit.rds")
     assert str(rlike.readRDS(tmp_path / "fit.rds").summary()) == str(fit.summary())
+
+
+@pytest.mark.parametrize("verb", [rlike.drop1, rlike.Anova, rlike.vif])
+def test_the_verbs_of_terms_do_not_apply(verb):
+    with pytest.raises(TypeError, match="does not apply"):
+        verb(nls("rate ~ SSmicmen(conc, V, K)", PUROMYCIN))

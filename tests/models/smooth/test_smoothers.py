@@ -42,6 +42,14 @@ def test_the_traces_and_errors_are_those_of_the_smoother_matrix(formula, surface
     np.testing.assert_allclose(fit.predict(se=True).se_fit, fit.s * np.linalg.norm(hat, axis=1))
 
 
+@pytest.mark.parametrize("surface", ["interpolate", "direct"])
+def test_rows_of_weight_zero_give_the_residual_scale_no_degrees_of_freedom(surface):
+    # With so large a span the fit is the least-squares parabola.
+    fit = loess("dist ~ speed", CARS, "1 * (speed > 9)", span=1e6, surface=surface)
+    expected = rlike.lm("dist ~ poly(speed, 2)", CARS, subset="speed > 9")
+    np.testing.assert_allclose([fit.s, fit.one_delta, fit.two_delta], [expected.sigma(), 41, 41], rtol=1e-6)
+
+
 def test_a_parabola_comes_back_from_many_rows_far_from_zero():
     x = 1.7e9 + np.random.default_rng(1).uniform(0, 1000, 30_000)
     y = (x - 1.7e9 - 300) ** 2
