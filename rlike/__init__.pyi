@@ -297,6 +297,7 @@ from .models.mixed.verbs import (
 )
 from .models.negative_binomial.entry import glm_nb as glm_nb
 from .models.neighbours.fit import knn_reg as knn_reg
+from .models.nonlinear.entry import nls as nls, nls_control as nls_control
 from .models.quantile.fit import rq as rq
 from .models.robust.entry import rlm as rlm
 from .models.robust.psi import psi_bisquare as psi_bisquare, psi_hampel as psi_hampel, psi_huber as psi_huber
@@ -307,6 +308,9 @@ from .models.shrinkage.cv_lars import cv_lars as cv_lars, plotCVLars as plotCVLa
 from .models.shrinkage.lars import lars as lars
 from .models.shrinkage.ridge import lm_ridge as lm_ridge, select as select
 from .models.shrinkage.stagewise import stagewise as stagewise
+from .models.smooth.loess_entry import loess as loess, loess_control as loess_control
+from .models.smooth.scatter import loess_smooth as loess_smooth, scatter_smooth as scatter_smooth
+from .models.smooth.spline_fit import smooth_spline as smooth_spline
 from .models.structured_errors.entry import gls as gls, lme as lme
 from .models.structured_errors.intervals import intervals as intervals
 from .models.structured_errors.settings import (
