@@ -4,6 +4,7 @@ import ast
 import re
 from typing import NamedTuple
 
+from tests.differential.additive import gam
 from tests.differential.frames import Dice, draw_frame, quoted, vector
 from tests.differential.mixed_calls import lmer
 from tests.differential.nlme_calls import nlme
@@ -285,10 +286,19 @@ GENERATORS = {
         *(fixest, instruments),
         lmer,
         nlme,
+        gam,
     )
 }
 # As in the recorded cases, iterative fits are compared more loosely than direct ones.
-TOLERANCES = {"glmnet": 1e-6, "lars": 1e-7, "glm_nb": 1e-5, "rlm": 1e-6, "lmer": 1e-4, "nlme": 1e-4}
+TOLERANCES = {
+    "gam": 1e-5,
+    "glmnet": 1e-6,
+    "lars": 1e-7,
+    "glm_nb": 1e-5,
+    "rlm": 1e-6,
+    "lmer": 1e-4,
+    "nlme": 1e-4,
+}
 
 
 class Case(NamedTuple):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from rlike.errors import RlikeError
 from tests.differential.comparing import spoiled
 from tests.differential.kinds import (
+    additive,
     components,
     diagnostics,
     elastic_net,
@@ -34,6 +35,7 @@ FAMILIES = (
     panels,
     mixed,
     nlme,
+    additive,
     rounding,
 )
 KINDS = [kind for family in FAMILIES for kind in family.KINDS]

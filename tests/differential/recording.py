@@ -34,6 +34,7 @@ SEEDS = {
     "nlme": [81],
     "fixest": [1],
     "instruments": [2],
+    "gam": [48],
 }
 
 
