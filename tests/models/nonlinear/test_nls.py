@@ -111,7 +111,7 @@ def test_a_fit_with_vectors_and_bounds_is_saved(tmp_path):
     assert str(rlike.readRDS(tmp_path / "fit.rds").summary()) == str(fit.summary())
 
 
-@pytest.mark.parametrize("verb", [rlike.drop1, rlike.Anova, rlike.vif])
+@pytest.mark.parametrize("verb", [rlike.drop1, rlike.add1, rlike.Anova])
 def test_the_verbs_of_terms_do_not_apply(verb):
     with pytest.raises(TypeError, match="does not apply"):
         verb(nls("rate ~ SSmicmen(conc, V, K)", PUROMYCIN))
