@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings, strategies as st
 from numpy.testing import assert_allclose
 
-from rlike import cv_glmnet, glmnet, lm, model_matrix, summary
+from rlike import cv_glmnet, glm, glmnet, lm, model_matrix, summary
 from rlike.design.layout import Layout
 from rlike.numerics.elimination import eliminated_triangle
 from rlike.numerics.triangle import triangle_of
@@ -92,6 +92,26 @@ def test_lm_agrees_with_the_dense_fit(formula, densely):
         assert_allclose(found, expected, rtol=1e-7, atol=1e-8)
 
 
+@pytest.mark.filterwarnings("ignore::rlike.errors.RlikeWarning")
+@pytest.mark.parametrize(
+    ("formula", "family"),
+    [
+        ("count ~ x + g + offset(z / 9)", "poisson"),
+        ("count ~ h + g + nested", "quasipoisson"),
+        ("I(y > -2) ~ g + x", "binomial"),
+    ],
+)
+def test_glm_agrees_with_the_dense_fit(formula, family, densely):
+    d = frame(rows=2500)
+
+    def results():
+        fit = glm(formula, family, d, weights="round(w) + 1", subset="z > -2")
+        return fit.deviance, fit.iter, fit.fitted(), fit.coef()["x" if "x" in formula else "h1"], fit.rank
+
+    for found, expected in zip(results(), densely(results), strict=True):
+        assert_allclose(found, expected, rtol=1e-8, atol=1e-10)
+
+
 def test_refinement_recovers_exact_coefficients(never_dense):
     d = frame().assign(year=np.arange(1800) % 31 + 1990.0)
     d["y"] = 3 + 2 * d.year + d.year**2 + d.g.cat.codes
@@ -127,6 +147,7 @@ def test_the_dummies_are_never_written_out(never_dense):
     for formula in ("y ~ x + g", "y ~ h + x + g"):
         str(summary(fit := lm(formula, d)))
         assert_allclose(fit.predict(d), fit.fitted())
+        str(summary(glm(formula.replace("y", "count + 1"), "poisson", d)))
         assert cv_glmnet(formula, d, nfolds=3, nlambda=10).predict(d).notna().all()
 
 

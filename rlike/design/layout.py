@@ -74,7 +74,7 @@ class Layout:
         for term, width in enumerate(self.widths if len(self.names) >= _MANY_DUMMIES else ()):
             if width >= _MANY_DUMMIES:
                 parts = self.parts[term]
-                entries = tuple(part.coding and part.coding.entries() for part in parts)
+                entries = tuple(part.coding.entries() if part.coding else None for part in parts)
                 if all(one or part.width == 1 for part, one in zip(parts, entries, strict=True)):
                     found[term] = entries
         return found

@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 from scipy.linalg import lapack
 
 from rlike.arrays import Floats, Ints
-from rlike.numerics.compact import CompactBlock, LinearBlock
+from rlike.numerics.compact import LinearBlock
 from rlike.numerics.stored_precision import rounded_and_exact
 from rlike.numerics.threads import scipy_threads
 from rlike.numerics.triangle import Triangle, column_norms, triangularize
@@ -22,8 +21,6 @@ STORED_ROUNDING = 2.0**-24
 _LEAST_SPREAD = 1e-5
 # A column that keeps this share of its spread is not aliased for being far from zero.
 _CLEAR_SHARE = 0.05
-
-B = TypeVar("B", Floats, CompactBlock)
 
 
 @dataclass(frozen=True)
@@ -83,7 +80,9 @@ class LeastSquares:
 
     def predict(self, x: LinearBlock) -> Floats:
         """The fitted values of a block of predictors, which it overwrites."""
-        return self._fitted(self.centre(x))
+        for shift in self._shifts:
+            x -= shift
+        return self._fitted(x)
 
     def whiten(self, x: Floats) -> Floats:
         """Rows of predictors in coordinates where the kept ones are orthonormal. It overwrites `x`.
@@ -101,7 +100,7 @@ class LeastSquares:
         centred = self.centre(x)
         return np.vstack([self._fitted(centred).T, self._variances(centred)]).T
 
-    def centre(self, x: B) -> B:
+    def centre(self, x: Floats) -> Floats:
         """Subtracts the means in place, if the model has an intercept."""
         for shift in self._shifts:
             x -= shift

@@ -16,6 +16,7 @@ from rlike.models.generalized.exponential_families import Observed
 from rlike.models.generalized.families import Family
 from rlike.models.generalized.responses import observed
 from rlike.numerics.blocks import Rows
+from rlike.numerics.compact import LinearBlock
 from rlike.numerics.least_squares import LeastSquares
 from rlike.numerics.threads import parallel_map
 from rlike.numerics.triangle import Triangle
@@ -45,7 +46,7 @@ class Plane:
     def intercept(self) -> float:
         return self.level - float(self.centre.dot(self.slopes))
 
-    def at(self, x: Floats) -> Floats:
+    def at(self, x: LinearBlock) -> Floats:
         if self._cancels:
             return (x - self.centre) @ self.slopes + self.level
         return x @ self.slopes + self.intercept
@@ -74,7 +75,7 @@ class Plane:
 class Block(NamedTuple):
     span: slice
     rows: Observed
-    x: Floats
+    x: LinearBlock
     offset: Floats | None
 
 
@@ -181,7 +182,7 @@ class Model:
         predictors, rows, offset = self.predictors(part), observed(self.family, part), part.offset
 
         def walk(within: slice) -> Iterator[Block]:
-            for span, x, _ in predictors.blocks(within=within):
+            for span, x, _ in (predictors.compact or predictors).blocks(within=within):
                 yield Block(span, rows[span], x, None if offset is None else offset[span])
 
         return [walk(within) for within in predictors.segments()]
@@ -189,6 +190,9 @@ class Model:
     def triangle(self, part: AnyData, regress: Regressand) -> Triangle:
         """The weighted triangle of the predictors and a column. `regress` gives that and the weights."""
         x, rows, offset = self.predictors(part), observed(self.family, part), part.offset
+
+        if x.compact:
+            return part.triangle_of(x.beside(1, self._regressed(part, regress).fill))
 
         def fill(out: Floats, span: slice) -> Floats:
             x.fill(out[:, :-1], span)
@@ -199,6 +203,14 @@ class Model:
 
         with np.errstate(all="ignore"):
             return part.triangle_of(Rows(x.count, x.width + 1, fill, x.order))
+
+    def _regressed(self, part: AnyData, regress: Regressand) -> Rows:
+        """The column and the weights of all rows, for a triangle that reads them more than once."""
+        column, weights = np.empty((2, part.n))
+        with np.errstate(all="ignore"):
+            for block in self.blocks(part):
+                column[block.span], weights[block.span] = regress(block)
+        return Rows.of(column[:, None], weights)
 
 
 def scoring_pass(model: Model, data: AnyData, plane: Plane | None) -> tuple[float, Triangle]:

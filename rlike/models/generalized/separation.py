@@ -15,6 +15,7 @@ from rlike.design.model_data import AnyData
 from rlike.errors import listing
 from rlike.models.generalized.irls import Iterate, Scoring
 from rlike.models.generalized.passes import Block, Means, Model, Plane
+from rlike.models.generalized.responses import observed
 from rlike.numerics.least_squares import solve
 from rlike.numerics.triangle import Triangle, column_norms
 
@@ -157,7 +158,9 @@ def _lesser(one: Floats, two: Floats) -> Floats:
 def _class_extremes(model: Model, part: AnyData) -> Floats:
     """Each column's least value among failures and among successes, then the same of its negative."""
     least = np.full((4, len(model.layout.names)), np.inf)
-    for _, rows, x, _ in model.blocks(part):
+    every = observed(model.family, part)
+    for span, x, _ in model.predictors(part).blocks():
+        rows = every[span]
         for at, (sign, y) in enumerate([(1, 0), (1, 1), (-1, 0), (-1, 1)]):
             chosen = rows.weighted((rows.y == y).astype(float)) > 0
             least[at] = np.minimum(least[at], (sign * x[chosen]).min(axis=0, initial=np.inf))
