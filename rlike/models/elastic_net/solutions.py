@@ -75,7 +75,9 @@ def _fit_to_the_end(estimator: GlmnetEstimator, data: AnyData) -> Paths | None:
     stopping = settings.stopping._replace(dfmax=width + 1, pmax=width)
     source = estimator.source(rows, data)
     for thresh in [*(tight for tight in _TIGHT_THRESHOLDS if tight < settings.thresh), settings.thresh]:
-        attempt = replace(estimator, settings=replace(settings, stopping=stopping, thresh=thresh))
+        attempt = replace(
+            estimator, settings=replace(settings, stopping=stopping, thresh=thresh, follows_r=False)
+        )
         with progress("glmnet", 1 + estimator.relax) as advance:
             try:
                 paths = attempt.fit(source, rows, data.n, advance)

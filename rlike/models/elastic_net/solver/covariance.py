@@ -7,7 +7,16 @@ from math import sqrt
 import numpy as np
 
 from rlike.arrays import Bools, Floats
-from rlike.models.elastic_net.solver.descent import ACTIVE, PASSES, Gram, State, follow_path, passes_per_call
+from rlike.models.elastic_net.solver.descent import (
+    ACTIVE,
+    PASSES,
+    Gram,
+    State,
+    follow_path,
+    leap,
+    passes_per_call,
+    passes_to_stall,
+)
 from rlike.models.elastic_net.solver.problem import HUGE_LAMBDA, Path, Settings, StopReason, response_scale
 from rlike.numerics.triangle import Triangle, column_norms
 
@@ -79,10 +88,14 @@ def covariance_path(moments: Moments, settings: Settings, advance: Callable[[flo
     count = settings.nlambda if settings.user_lambdas is None else len(settings.user_lambdas)
     betas, explained = np.empty((count, len(columns))), np.zeros(count)
 
+    stride = passes_per_call(matrix.size)
+    if not settings.follows_r:
+        stride = min(stride, passes_to_stall(len(columns)))
+
     def follow(lambdas: Floats, solved: int) -> tuple[int, bool]:
         over = False
         while not over and (passes := state.counts.item(PASSES)) < settings.maxit:
-            pause, start = min(passes + passes_per_call(matrix.size), settings.maxit), solved
+            pause, start = min(passes + stride, settings.maxit), solved
             solved, over = follow_path(
                 gram,
                 penalty,
@@ -96,6 +109,8 @@ def covariance_path(moments: Moments, settings: Settings, advance: Callable[[flo
                 pause,
             )
             advance((solved - start) / count)
+            if not (over or settings.follows_r or solved > start):
+                explained[solved] += leap(gram, penalty, state, lambdas[solved])
         return solved, over
 
     if settings.user_lambdas is None:

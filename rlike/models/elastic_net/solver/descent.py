@@ -10,11 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rlike.arrays import Floats, Ints
+from rlike.models.elastic_net.solver.active_set import active_set_step
 from rlike.models.elastic_net.solver.problem import Penalty, Stopping
 from rlike.numerics.compiled import kernel
 
 # Kernels return to Python after about this many multiplications, so that Ctrl-C is heard.
 _WORK_PER_CALL = 200_000_000
+# A descent has stalled after this many passes, and two more for each variable.
+_STALLED_PASSES = 200
 # Places in `State.counts`.
 ACTIVE, PASSES, WARM = range(3)
 
@@ -210,17 +213,35 @@ def passes_per_call(cells: int) -> int:
     return 1 + _WORK_PER_CALL // (cells + 1)
 
 
+def passes_to_stall(width: int) -> int:
+    return _STALLED_PASSES + 2 * width
+
+
+def leap(gram: Gram, penalty: Penalty, state: State, lam: float) -> float:
+    """Takes an active-set step in a paused descent, and returns the fall in the sum of squares."""
+    active = state.order[: state.counts[ACTIVE]]
+    rows, beta = gram.matrix[active, : len(state.beta)], state.beta[active]
+    matrix, gradient = rows[:, : len(active)], gram.gradient[: len(active)]
+    state.beta[active] = active_set_step(matrix, gradient, beta, penalty.of(active), lam)
+    step = state.beta[active] - beta
+    gain = float(step @ (2 * gradient - matrix @ step))
+    gram.gradient[:] -= step @ rows
+    return gain
+
+
 def descend(
     quadratic: Gram | Columns, penalty: Penalty, state: State, lam: float, thresh: float, last_pass: int
 ) -> float | None:
     """Moves `state` to the minimum. Returns the fall in the sum of squares, or None if the passes ran out."""
     gram, columns = (quadratic, None) if isinstance(quadratic, Gram) else (None, quadratic)
     stride = passes_per_call(len(state.beta) ** 2 if isinstance(quadratic, Gram) else len(quadratic.values))
-    gained = 0.0
+    patience = passes_to_stall(len(state.beta)) if gram else last_pass
+    gained, stalls = 0.0, state.counts.item(PASSES) + patience
     while (passes := state.counts.item(PASSES)) < last_pass:
-        converged, gain = _descend(
-            gram, columns, penalty, state, lam, thresh, min(passes + stride, last_pass)
-        )
+        if gram and passes >= stalls:
+            gained, stalls = gained + leap(gram, penalty, state, lam), passes + patience
+        pause = min(passes + stride, stalls, last_pass)
+        converged, gain = _descend(gram, columns, penalty, state, lam, thresh, pause)
         gained += gain
         if converged:
             return gained

@@ -12,7 +12,7 @@ import numpy as np
 
 from rlike.arrays import Floats
 from rlike.errors import InputError
-from rlike.models.elastic_net.solver.descent import ACTIVE, PASSES, Columns, Gram, State, descend
+from rlike.models.elastic_net.solver.descent import ACTIVE, PASSES, Columns, Gram, State, descend, leap
 from rlike.models.elastic_net.solver.least_squares import TIGHTER, Solution, restart, weighted_columns
 from rlike.models.elastic_net.solver.likelihoods import Likelihood
 from rlike.models.elastic_net.solver.newton_kernels import largest_change, penalty_at, secant_update
@@ -27,6 +27,8 @@ _ROUNDING, _NO_DEVIANCE = 1e-11, 1e-14
 _HESSIAN_TIGHTER = 0.05
 # The Hessian is computed afresh once the deviance has fallen by this share, or a λ has taken so many steps.
 _STALE_DEVIANCE, _STALE_STEPS = 0.15, 3
+# A column whose cosine with the constant is above this is nearly parallel to any other such.
+_NEARLY_CONSTANT = 0.99
 _SMALL_HESSIAN, _LARGEST_HESSIAN = 120, 1000
 
 
@@ -105,7 +107,9 @@ class Newton:
             if proposal is None:
                 break
             if proposal.change < self.thresh:
-                return Solution(proposal.coefficients, proposal.deviance, self.point.residual)
+                # Columns that are nearly constant magnify what the last step would take from the gradient.
+                last = self.evaluate(proposal.coefficients) if self.model.crawls else self.point
+                return Solution(proposal.coefficients, proposal.deviance, last.residual)
             steps += 1 if self._step_towards(proposal.coefficients, lam) else _STALE_STEPS
         return None
 
@@ -147,6 +151,10 @@ class _FullNewton:
         self.state.counts[ACTIVE] = size
         self.gradient = self._gradient(self.point)
         self._compute_hessian(self.point)
+        first = self.gram.matrix[0, 1 : size // classes]
+        squares = self.state.curvature[: size // classes]
+        # Without centring, such columns leave each sweep so little to do that it looks converged.
+        self.crawls = not reach and (first**2 > _NEARLY_CONSTANT**2 * squares[0] * squares[1:]).sum() > 1
 
     def _gradient(self, point: Iterate) -> Floats:
         parts = point.residual.sum(axis=1, keepdims=True), self.newton.working.cross(point.residual)
@@ -186,13 +194,18 @@ class _FullNewton:
         thresh, maxit = self.newton.thresh * _HESSIAN_TIGHTER, self.newton.settings.maxit
         gain = descend(self.gram, self.penalty, self.state, lam, thresh, maxit)
         if gain is None:
+            self.newton.passes += int(self.state.counts[PASSES])
             return None
+        if self.crawls:
+            gain += leap(self.gram, self.penalty, self.state, lam)
         coefficients = self.state.beta.reshape(point.coefficients.shape).copy()
         return Proposal(coefficients, point.deviance - gain, largest_change(self.state, origin))
 
 
 class _PartialNewton:
     """Proposes partial Newton steps: weighted least squares on the columns, one class at a time."""
+
+    crawls = False
 
     def __init__(self, newton: Newton) -> None:
         self.newton = newton

@@ -65,6 +65,8 @@ class Settings:
     intercept: bool = True
     thresh: float = 1e-7
     maxit: int = 100_000
+    follows_r: bool = True
+    """Whether covariance updates must make R's very sweeps, even where those stall."""
 
     def usable(self, sds: Floats) -> Ints:
         """The columns that can enter: those that are allowed and vary."""
