@@ -22,6 +22,11 @@ def with_products(name, response, rng, rows, predictors):
     return {"x": np.column_stack(columns[:predictors]), "y": y}
 
 
+def with_a_sum(rng, rows, predictors):
+    data = regression(rng, rows, predictors - 1)
+    return data | {"x": np.column_stack([data["x"], data["x"][:, 3] + data["x"][:, 17]])}
+
+
 def search(name, size, quick, method="exhaustive", make=regression, **target):
     """leaps runs only where the target is a ratio."""
     ours = Rlike(f"regsubsets(x, y, nvmax=None, method='{method}')", "summary(result).rss")
@@ -69,6 +74,20 @@ WORKLOADS = [
     search("38 columns", (1000, 38), QUICK_BOUNDED, ratio=1000, seeds=SEEDS),
     search("60 columns", (1000, 60), QUICK_BOUNDED, seconds=1, seeds=SEEDS),
     search("80 columns", (1000, 80), QUICK_BOUNDED, seconds=20, seeds=SEEDS),
+    Workload(
+        "regsubsets, one column a sum",
+        with_a_sum,
+        (500, 49),
+        QUICK_BOUNDED,
+        Rlike(
+            "regsubsets(x, y, nvmax=None)",
+            "summary(result).rss",
+            "import warnings; warnings.simplefilter('ignore')",
+        ),
+        {},
+        seconds=0.4,
+        seeds=SEEDS,
+    ),
     search("tall", (1_000_000, 20), QUICK, ratio=12, vectors=6, seeds=SEEDS),
     search("backward", (5000, 500), QUICK, "backward", ratio=10, seeds=SEEDS),
     search("forward", (5000, 500), QUICK, "forward", ratio=2),

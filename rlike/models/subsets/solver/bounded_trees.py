@@ -17,24 +17,28 @@ _MOST_DROPS = 32
 
 
 @kernel
-def explore_all_sizes(path: Path, ranking: Ranking) -> None:
-    """Continues the search of all sizes, until it ends or the budget is spent."""
+def explore(path: Path, ranking: Ranking, is_one_size: bool) -> None:
+    """Continues either search, until it ends or the budget is spent.
+
+    One kernel serves both, so that what they share is compiled once.
+    """
     while path.depth[0] >= 0 and ranking.budget[0] > 0:
         level = path.depth[0]
-        ranking.budget[0] -= (path.counts[level, FREE] + 10) ** 2
-        narrow_sizes(path, ranking, level)
-        _advance(
-            path, level, _branching_column(path, level, B) if solve_leaves(path, ranking, level) else _CLOSED
-        )
-
-
-@kernel
-def explore_one_size(path: Path, ranking: Ranking) -> None:
-    """Continues the search of one size. It is compiled apart, since small problems never need it."""
-    while path.depth[0] >= 0 and ranking.budget[0] > 0:
-        level = path.depth[0]
-        ranking.budget[0] -= 3 * (path.counts[level, FREE] + 10) ** 2
-        _advance(path, level, _branch_one_size(path, ranking, level))
+        size = path.counts[level, SMALLEST]
+        ranking.budget[0] -= (3 if is_one_size else 1) * (path.counts[level, FREE] + 10) ** 2
+        is_open, branch, limit = True, _CLOSED, 0.0
+        if is_one_size:
+            limit = threshold(path, ranking, size)
+            is_open = path.sums[level, ALL_RSS] < limit
+        else:
+            narrow_sizes(path, ranking, level)
+        if is_open and solve_leaves(path, ranking, level):
+            slack = limit - perspective_bound(path, level, size - level) if is_one_size else 1.0
+            if slack > 0 and is_one_size and _drop_by_bound(path, level, size - level, slack):
+                branch = _SHRUNK
+            elif slack > 0:
+                branch = _branching_column(path, level, X if is_one_size else B)
+        _advance(path, level, branch)
 
 
 @inlined
@@ -46,18 +50,6 @@ def _advance(path: Path, level: int, branch: int) -> None:
         include(path, level)
         drop(path, level)
         path.depth[0] = level + 1
-
-
-@step
-def _branch_one_size(path: Path, ranking: Ranking, level: int) -> int:
-    size = path.counts[level, SMALLEST]
-    limit = threshold(path, ranking, size)
-    if path.sums[level, ALL_RSS] >= limit or not solve_leaves(path, ranking, level):
-        return _CLOSED
-    slack = limit - perspective_bound(path, level, size - level)
-    if slack <= 0:
-        return _CLOSED
-    return _SHRUNK if _drop_by_bound(path, level, size - level, slack) else _branching_column(path, level, X)
 
 
 @step

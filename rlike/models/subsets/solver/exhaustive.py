@@ -5,6 +5,7 @@ import numpy as np
 from rlike.arrays import Floats
 from rlike.errors import LimitError
 from rlike.models.subsets.solver import bounded_trees, dropping_tree, nodes, stepwise
+from rlike.models.subsets.solver.bases import bases_of
 from rlike.models.subsets.solver.ranking import Ranking, empty_ranking
 from rlike.models.subsets.solver.rotations import DEPENDENT
 from rlike.models.subsets.solver.stepwise import Advance
@@ -16,6 +17,7 @@ _MILD_CONDITION, _ONE_SIZE_WORK_RATIO = 200.0, 6
 # The work before the trees alternate, and between pauses. Each takes a millisecond or two.
 _FIRST_SLICE, _SLICE = 3_000_000, 2_000_000
 _MOST_CELLS = 250_000_000
+_MOST_BASES = 500
 
 
 def search(matrix: Floats, ranking: Ranking, advance: Advance) -> None:
@@ -26,9 +28,11 @@ def search(matrix: Floats, ranking: Ranking, advance: Advance) -> None:
             f"An exhaustive search for up to {largest:,} of {width:,} columns needs more than 2 GB. "
             'Lower nvmax, or use method="forward".'
         )
-    if len(matrix) != width + 1 or np.abs(matrix.diagonal()[:width]).min() <= DEPENDENT:
-        _search_dependent(matrix, ranking, advance)
-    elif width > _FEW_COLUMNS and largest > 2 and (root := nodes.safe_root(matrix)):
+    is_square, suits_bounds = len(matrix) == width + 1, width > _FEW_COLUMNS and largest > 2
+    if not is_square or np.abs(matrix.diagonal()[:width]).min() <= DEPENDENT:
+        if not (is_square and suits_bounds and _search_bases(matrix, ranking, advance)):
+            _search_dependent(matrix, ranking, advance)
+    elif suits_bounds and (root := nodes.safe_root(matrix, np.arange(width))):
         _search_bounded(root, ranking, advance)
     else:
         _run(dropping_tree.initial_tree(matrix, np.arange(width), largest), ranking, advance)
@@ -38,12 +42,29 @@ def _ignore(_: float) -> None:
     """Stands in for the progress of work that is a negligible part of the whole."""
 
 
+def _up_to(ranking: Ranking, rank: int) -> Ranking:
+    """Sizes past the rank have no subsets, and their empty places would keep every node open."""
+    return ranking._replace(rss=ranking.rss[: rank + 1], bits=ranking.bits[: rank + 1])
+
+
+def _search_bases(matrix: Floats, ranking: Ranking, advance: Advance) -> bool:
+    """Runs the bounded trees on each basis of the columns, unless there are too many or one is unsafe."""
+    # The dropping tree's work doubles with about every two columns.
+    most = min(2 ** ((len(matrix) - _FEW_COLUMNS) // 2), _MOST_BASES)
+    bases = bases_of(matrix[:, :-1], most, with_copies=ranking.rss.shape[1] > 1) or []
+    roots = [root for basis in bases if (root := nodes.safe_root(matrix, np.array(basis)))]
+    if not roots or len(roots) < len(bases):
+        return False
+    for root in roots:
+        _search_bounded(root, _up_to(ranking, len(root.columns)), lambda done: advance(done / len(roots)))
+    return True
+
+
 def _search_dependent(matrix: Floats, ranking: Ranking, advance: Advance) -> None:
     """Forward selection puts the useful columns first and the dependent last, and finds the rank."""
     model, width = stepwise.start(matrix), matrix.shape[1] - 1
     rank = stepwise.forward(model, empty_ranking(width, min(len(matrix), width), 1), _ignore)
-    # Sizes past the rank have no subsets, and their empty places would keep every node open.
-    ranking = ranking._replace(rss=ranking.rss[: rank + 1], bits=ranking.bits[: rank + 1])
+    ranking = _up_to(ranking, rank)
     if rank:
         factor = np.asarray(np.linalg.qr(model.matrix, mode="r"))
         _run(dropping_tree.initial_tree(factor, model.columns, len(ranking.rss) - 1), ranking, advance)
@@ -65,11 +86,10 @@ def _search_bounded(root: nodes.Root, ranking: Ranking, advance: Advance) -> Non
     largest = len(ranking.rss) - 1
     all_sizes = nodes.empty_path(root, largest)
     nodes.restart(all_sizes, root, 1, largest)
-    stepwise.backward(stepwise.start(root.factor), ranking, _ignore)
+    stepwise.backward(stepwise.start(root.factor)._replace(columns=root.columns.copy()), ranking, _ignore)
     ranking.budget[0] = _FIRST_SLICE
-    bounded_trees.explore_all_sizes(all_sizes, ranking)
+    bounded_trees.explore(all_sizes, ranking, False)
     if all_sizes.depth[0] >= 0:
-        stepwise.replacement(stepwise.start(root.factor), ranking, _ignore, greedy=True)
         _alternate_trees(root, all_sizes, ranking, advance)
 
 
@@ -87,10 +107,10 @@ def _alternate_trees(root: nodes.Root, all_sizes: nodes.Path, ranking: Ranking, 
                     return
                 size += 1
                 nodes.restart(one_size, root, size, size)
-            bounded_trees.explore_one_size(one_size, ranking)
+            bounded_trees.explore(one_size, ranking, True)
         open_from = all_sizes.counts[:, nodes.SMALLEST]
         np.maximum(open_from, size, out=open_from)
         ranking.budget[0] = _SLICE
-        bounded_trees.explore_all_sizes(all_sizes, ranking)
+        bounded_trees.explore(all_sizes, ranking, False)
         was_left, left = left, min(left, (largest - size + nodes.share_left(one_size)) / largest)
         advance(was_left - left)

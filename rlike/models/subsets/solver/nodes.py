@@ -12,7 +12,7 @@ from scipy.linalg import lapack
 
 from rlike.arrays import Floats, Ints
 from rlike.numerics.compiled import inlined, step
-from rlike.numerics.triangle import column_norms
+from rlike.numerics.triangle import column_norms, triangularize
 
 # The rows of a node's `vectors`. Q - diag(DELTA) is positive semidefinite, and X solves the relaxation.
 C, B, DELTA, ROOT_DELTA, X = range(5)
@@ -50,8 +50,13 @@ class Path(NamedTuple):
 
 
 class Root(NamedTuple):
-    """What every tree of one problem starts from. `condition` is that of Q, near enough."""
+    """What every tree of one problem starts from. `condition` is that of Q, near enough.
 
+    `factor` is the triangle of the `columns` that take part and the response, and `whole` that of all.
+    """
+
+    whole: Floats
+    columns: Ints
     factor: Floats
     gram: Floats
     inverse: Floats
@@ -61,11 +66,11 @@ class Root(NamedTuple):
     margin: float
 
 
-def safe_root(triangle: Floats) -> Root | None:
-    """The root for a square triangle of independent predictors and a response, if it can be trusted."""
-    if not triangle[-1, -1]:
-        return None
-    factor = triangle / column_norms(triangle)
+def safe_root(triangle: Floats, columns: Ints) -> Root | None:
+    """The root for these independent predictors of a square triangle, if it can be trusted."""
+    norms = column_norms(triangle)
+    whole = triangle / np.where(norms > 0, norms, 1.0)
+    factor = whole if len(columns) + 1 == len(whole) else triangularize(whole[:, [*columns, -1]])
     width = len(factor) - 1
     predictors, effects, rss = factor[:width, :width], factor[:width, width], float(factor[-1, -1] ** 2)
     inverse_factor = lapack.dtrtri(predictors)[0]
@@ -79,7 +84,9 @@ def safe_root(triangle: Floats) -> Root | None:
     top = lapack.dsyevr(inverse * scales * scales[:, None], compute_v=0, range="I", il=width, iu=width)[0][0]
     roots = scales * (top * (1 + 4 * margin)) ** -0.5
     rows = [effects @ predictors, inverse_factor @ effects, roots * roots, roots, np.zeros(width)]
-    return Root(factor, predictors.T @ predictors, inverse, np.array(rows), rss, condition, margin)
+    return Root(
+        whole, columns, factor, predictors.T @ predictors, inverse, np.array(rows), rss, condition, margin
+    )
 
 
 def empty_path(root: Root, largest: int) -> Path:
@@ -94,9 +101,9 @@ def empty_path(root: Root, largest: int) -> Path:
         included=np.empty(width, dtype=np.intp),
         depth=np.array([-1], dtype=np.intp),
         margin=root.margin,
-        factor=np.ascontiguousarray(root.factor),
-        scratch=np.empty((width + 1, width + 1)),
-        order=np.empty(width + 1, dtype=np.intp),
+        factor=np.ascontiguousarray(root.whole),
+        scratch=np.empty(root.whole.shape),
+        order=np.empty(len(root.whole), dtype=np.intp),
     )
 
 
@@ -104,7 +111,7 @@ def restart(path: Path, root: Root, smallest: int, largest: int) -> None:
     """Puts the path at the root of a search for subsets of these sizes."""
     width = len(root.gram)
     path.gram[0], path.inverse[0], path.vectors[0] = root.gram, root.inverse, root.vectors
-    path.columns[0] = np.arange(width)
+    path.columns[0] = root.columns
     path.counts[0] = width, smallest, largest
     path.sums[0] = 1.0, root.rss, 1.0
     path.depth[0] = 0
