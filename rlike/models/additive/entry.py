@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,15 +13,15 @@ from rlike.calls.recording import Call
 from rlike.design.frame import formula_data
 from rlike.design.scope import Environment
 from rlike.design.specification import FormulaLike, RowArgument, Specification, specify
-from rlike.errors import ArgumentError, FormulaError, InputError, suggestion
+from rlike.errors import ArgumentError, InputError, suggestion
 from rlike.expressions.values import Factor
 from rlike.fits.refitting import record_fit
-from rlike.formulas.deparse import deparse
 from rlike.formulas.specials import take_specials
 from rlike.models.additive.estimate import Settings, estimate
 from rlike.models.additive.families import NegativeBinomial, additive_family
 from rlike.models.additive.fit import AdditiveFit
 from rlike.models.additive.terms import SPECIALS, SmoothTerm, is_backfitting
+from rlike.models.backfitting.entry import backfitted
 from rlike.models.generalized.families import FamilyLike, gaussian
 from rlike.models.generalized.responses import check_response, survey_of
 
@@ -53,6 +53,8 @@ def gam(
 
     A formula may hold `s(x)`, `s(x, z)`, `te(x, z)` and `ti(x, z)`, with the options `k`, `bs`, `by`, `m`,
     `fx`, `sp` and `id`. `bs` is "tp", "ts", "cr", "cs", "cc", "ps" or "re".
+
+    A formula with `s(x, 4)`, `s(x, df = 4)` or `lo(x)` is the gam package's, and is fitted by backfitting.
 
     Parameters
     ----------
@@ -152,11 +154,9 @@ def _fitted(
 ) -> AdditiveFit:
     family, estimates_theta, needs_likelihood = additive_family(given_family)
     model, calls = take_specials(specification.formula, SPECIALS)
-    if backfitted := next(filter(is_backfitting, calls), None):
-        raise FormulaError(
-            f"{deparse(backfitted)} is a term of the gam package, which is not available. For a smooth with "
-            "4 degrees of freedom, write s(x, k = 5, fx = TRUE)."
-        )
+    if any(map(is_backfitting, calls)):
+        # The gam package's fit shares the name of its fitter, and no class, with mgcv's.
+        return cast(AdditiveFit, backfitted(call, specification, given_family, model, calls))
     terms = tuple(map(SmoothTerm.of, calls))
     method = "REML" if needs_likelihood and method == "GCV.Cp" else method
     # The likelihood of counts has no scale.
