@@ -255,7 +255,8 @@ class CompoundSymmetry(Correlation):
         return at
 
     def starts(self) -> Iterator[Floats]:
-        return (self.theta_of(np.array([one])) for one in (0.0, 0.3, 0.8, 0.9 * self._least))
+        """None is near the least correlation, where the likelihood may have a spike of no meaning."""
+        return (self.theta_of(np.array([one])) for one in (0.0, 0.3, 0.8))
 
 
 @dataclass(frozen=True)

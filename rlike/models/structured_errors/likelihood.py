@@ -260,10 +260,7 @@ def maximum(likelihood: Likelihood) -> Minimum[Joint]:
     points.sort(key=lambda point: round(point.value, 6))
     best, correlation = _descend(points[0] if points else None), errors.correlation
     is_tricky = correlation is not None and (
-        likelihood.random is not None
-        or correlation.has_several_minima
-        or not correlation.series.is_regular
-        or np.ptp(correlation.series.sizes) > 0
+        likelihood.random is not None or correlation.has_several_minima or not correlation.series.is_regular
     )
     if likelihood.plain.count > _MOST_RESTARTED:
         return best

@@ -34,7 +34,7 @@ MODEL = "y ~ x1 + x2 + x3 + x4 + x5"
 def fitting(text):
     """The braces stand for the formula and the data. R's optimizer reaches the likelihood to 1e-6."""
     python = text.replace("{}", f"'{MODEL}', d")
-    r = in_r(python).replace("dict(", "list(")
+    r = in_r(python).replace("dict(", "list(").replace("'t < 5'", "t < 5")
     return Call(python, "float(logLik(result))", r, "c(logLik(result))", tolerance=1e-6)
 
 
@@ -46,7 +46,7 @@ CALLS = [
     fitting("gls({}, corARMA(form='~1 | g', p=1, q=1))"),
     fitting("gls({}, corCAR1(form='~t | g'), varFixed('~v'))"),
     fitting("gls({}, corCompSymm(form='~1 | g'), varPower(form='~v'), control=glsControl())"),
-    fitting("gls({}, corSymm(form='~t | g'), subset=d.t < 5)"),
+    fitting("gls({}, corSymm(form='~t | g'), subset='t < 5')"),
     fitting("gls({}, weights=varComb(varIdent(form='~1 | s'), varExp(form='~v')))"),
     unsized("intervals(fit, which='fixed')", "result.fixed"),
 ]
