@@ -63,6 +63,8 @@ class LocalFits(NamedTuple):
     coefficients: Floats
     inverse: Floats
     is_deficient: bool
+    squares: Floats
+    """For the direct surface, the sum of the squared weights that the responses have in each value."""
 
 
 class Traces(NamedTuple):
@@ -226,8 +228,7 @@ class Surface:
 
     def _direct_traces(self) -> Traces:
         hat = float(self.weights @ self.fits.inverse[:, 0, 0])
-        blocks = self._operators(self.fits, parts=1)
-        enp = float(sum(np.vecdot(block, block) @ (self.weights[places] > 0) for _, places, block in blocks))
+        enp = float(self.fits.squares @ (self.weights > 0))
         return Traces(hat, enp, self.count - 2 * hat + enp, math.nan)
 
     @cached_property
@@ -301,6 +302,7 @@ class Surface:
     def _fits_at(self, centres: Floats) -> LocalFits:
         radii, size, width = self._radii(centres), len(self.smoother.monomials), centres.shape[1] + 1
         coefficients, inverse = np.zeros((len(centres), width)), np.zeros((len(centres), width, size))
+        squares = np.zeros(len(centres))
         reach = np.inf if self.smoother.parametric[0] else radii
         starts, stops = self.x[:, 0].searchsorted([centres[:, 0] - reach, centres[:, 0] + reach])
         order, is_deficient, kept = np.argsort(centres[:, 0]), False, min(size, width)
@@ -310,12 +312,15 @@ class Surface:
             kernel, columns = self._neighbourhoods(centres[at], radii[at], rows)
             if not kernel.any(axis=1).all():
                 raise self.smoother.too_small("a neighbourhood has no point of positive weight")
-            solution, inverses, is_aliased = _least_squares(kernel, columns, self.y[rows])
+            solution, inverses, is_aliased, loadings = _least_squares(kernel, columns, self.y[rows])
             coefficients[at, :kept], inverse[at, :kept] = solution[:, :kept], inverses[:, :kept]
             is_deficient |= is_aliased
+            if not self.cells:
+                kernel *= (loadings[:, None] @ columns.transpose(1, 0, 2))[:, 0]
+                squares[at] = np.vecdot(kernel, kernel)
         coefficients[:, 1:] /= radii[:, None]
         inverse[:, 1:] /= radii[:, None, None]
-        return LocalFits(centres, radii, coefficients, inverse, is_deficient)
+        return LocalFits(centres, radii, coefficients, inverse, is_deficient, squares)
 
     def robust(self) -> tuple["Surface", Floats]:
         """The fit after the smoother's iterations of bisquare weights, and those weights."""
@@ -331,25 +336,29 @@ class Surface:
         return surface, robustness
 
 
-def _least_squares(kernel: Floats, columns: Floats, y: Floats) -> tuple[Floats, Floats, bool]:
-    """Weighted Gram-Schmidt for many centres at once. A column that the earlier ones explain is left out."""
+def _least_squares(kernel: Floats, columns: Floats, y: Floats) -> tuple[Floats, Floats, bool, Floats]:
+    """Weighted Gram-Schmidt for many centres at once. A column that the earlier ones explain is left out.
+
+    It leaves `columns` orthogonal. It returns the coefficients, the inverse of X'WX, whether any column was
+    left out, and the multiples of the new columns that make the constant's row of (X'WX)^-1 X'.
+    """
     size, count = columns.shape[:2]
     change = np.tile(np.eye(size), (count, 1, 1))
     shares, effects, explained = np.zeros((3, count, size))
     for at, column in enumerate(columns):
-        weighted = kernel * column
+        weighted = kernel * column if at else kernel
         products = np.vecdot(columns[at:], weighted)
         is_kept = products[0] > _ALIASED**2 * explained[:, at]
         np.divide(1, products[0], out=shares[:, at], where=is_kept)
         slopes = products[1:] * shares[:, at]
         explained[:, at + 1 :] += (slopes * products[1:]).T
-        columns[at + 1 :] -= slopes[:, :, None] * column
+        columns[at + 1 :] -= slopes[:, :, None] * (column if at else 1)
         change[:, :, at + 1 :] -= change[:, :, at, None] * slopes.T[:, None, :]
         effects[:, at] = np.vecdot(weighted, y) * shares[:, at]
         if not at:
             y = y - effects[:, :1]
     inverse = change * shares[:, None] @ change.transpose(0, 2, 1)
-    return np.vecdot(change, effects[:, None]), inverse, not shares.all()
+    return np.vecdot(change, effects[:, None]), inverse, not shares.all(), change[:, 0] * shares
 
 
 def _dense(places: Ints, weights: Floats, size: int) -> tuple[Ints, Floats]:
