@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from tests.differential.additive import gam
 from tests.differential.frames import Dice, draw_frame, quoted, vector
+from tests.differential.glmer_calls import glmer
 from tests.differential.mixed_calls import lmer
 from tests.differential.nlme_calls import nlme
 
@@ -284,7 +285,7 @@ GENERATORS = {
         *(regsubsets, glmnet, lars, pls, diagnostics, classical),
         *(sandwiches, glm_nb, rlm),
         *(fixest, instruments),
-        lmer,
+        *(lmer, glmer),
         nlme,
         gam,
     )
@@ -297,6 +298,7 @@ TOLERANCES = {
     "glm_nb": 1e-5,
     "rlm": 1e-6,
     "lmer": 1e-4,
+    "glmer": 1e-4,
     "nlme": 1e-4,
 }
 

@@ -70,6 +70,7 @@ FAULTS = {
     "glm_nb": Fault("`coef` is multiplied by 1.001", "coef", _times(1.001)),
     "fixest": Fault("`se` is multiplied by 1.00001", "se", _times(1.00001)),
     "instruments": Fault("`confint` is multiplied by 1.00001", "confint", _times(1.00001)),
+    "glmer": Fault("`fitted` is multiplied by 1.001", "fitted", _times(1.001)),
     "lmer": Fault("`fitted` is multiplied by 1.001", "fitted", _times(1.001)),
     "nlme": Fault("`sigma` is multiplied by 1.01", "sigma", _times(1.01)),
     "rlm": Fault("`coef` is multiplied by 1.001", "coef", _times(1.001)),

@@ -111,7 +111,7 @@ class Responses:
         if not link.needs_positive:
             return inside
         # The deviance of a count of zero is smooth where a square root changes sign, so a mode may cross.
-        return inside & ((self.eta > 0) | (self.law.rows.y == 0))
+        return np.asarray(inside & ((self.eta > 0) | (self.law.rows.y == 0)))
 
     @cached_property
     def deviances(self) -> Floats:
