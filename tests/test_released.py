@@ -14,6 +14,8 @@ from tests.fitters.registry import every_fitter, training_rows
 
 RELEASED = json.loads(Path(__file__).with_name("released.json").read_text(encoding="utf-8"))
 CHANGED_DEFAULTS = {("predict", "rankdeficient"), ("read_table", "quote")}
+# None now stands for the same labels, since fixest's plot has others.
+CHANGED_DEFAULTS |= {("coefplot", "xlab"), ("coefplot", "ylab")}
 
 
 def shown(default):

@@ -1,10 +1,12 @@
-"""Generics of models with effects for groups, and of models that can draw new responses."""
+"""The generic of models with effects for groups."""
 
 from typing import Any
 
+from rlike.arguments import readable
 from rlike.fits.forwarding import method_of
 
 
+@readable
 def fixef(object: object, *args: Any, **options: Any) -> Any:
     """The fixed effects of a fit.
 
@@ -17,7 +19,7 @@ def fixef(object: object, *args: Any, **options: Any) -> Any:
 
     Returns
     -------
-    For a mixed model, a Series of the coefficients that all groups share.
+    For a mixed model, a Series of the coefficients that all groups share. For `feols`, the absorbed effects.
 
     >>> from rlike import data, lmer
     >>> fixef(lmer("Reaction ~ Days + (1 | Subject)", data("sleepstudy"))).round(2).tolist()

@@ -25,7 +25,17 @@ MOST_DRAWS = 500_000_000
 
 @public
 def simulate(object: "Regression", nsim: int = 1, seed: float | None = None) -> RowTable:
-    """`nsim` columns of new responses. A `seed` serves this call alone."""
+    """New responses for the fit's rows.
+
+    Parameters
+    ----------
+    object, nsim, seed
+        As in the function `simulate`.
+
+    Returns
+    -------
+    A table with `nsim` columns.
+    """
     data, nsim = object.model_data, whole_number(nsim, "nsim")
     if data.is_partitioned:
         needs_all_rows("simulate()")

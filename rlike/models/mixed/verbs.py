@@ -6,12 +6,13 @@ from typing import Any
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from rlike.arguments import public
+from rlike.arguments import public, readable
 from rlike.fits.forwarding import method_of
 from rlike.models.mixed.simulation import own_response
 from rlike.reports.anova_table import AnovaTable
 
 
+@readable
 def ranef(object: object, *args: Any, **options: Any) -> Any:
     """The conditional modes of a mixed model's random effects.
 
