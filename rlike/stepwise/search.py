@@ -98,7 +98,7 @@ class Search:
 
     def _announce(self, opening: str, model: Model) -> None:
         if self.trace:
-            _show([f"{opening} AIC={_aic_text(model)}\n{model.terms.formula}\n"])
+            _show([f"{opening} AIC={_aic_text(model)}\n{model.formula}\n"])
 
 
 def _aic_text(model: Model) -> str:

@@ -74,14 +74,14 @@ def fit_linear_mixed(
         raise InputError(f"The response '{data.response_name}' has several columns, and lmer() takes one.")
     plain = fit_least_squares(data, DEFAULT_TOLERANCE)
     structure = random_structure(data, bars, (plain.triangle.count / plain.triangle.weight) ** 0.5)
-    _check_counts(structure, plain.triangle.count, control)
+    check_counts(structure, plain.triangle.count, control)
     problem = problem_of(data, structure, plain, bool(reml and plain.rank))
     _check_not_fixed(problem)
     solution = solved(problem, np.isnan(plain.coefficients[:, 0]), null_space_of(plain))
     return LinearMixedFit(call, data, solution, problem)
 
 
-def _check_counts(structure: RandomStructure, rows: int, control: Control) -> None:
+def check_counts(structure: RandomStructure, rows: int, control: Control) -> None:
     for term in structure.terms:
         factor = structure.factors[term.factor]
         if factor.count >= rows:

@@ -16,7 +16,7 @@ from rlike.arrays import Floats
 from rlike.models.mixed.laplace import Laplace
 from rlike.models.mixed.laplace_search import Coordinates
 from rlike.models.mixed.optimizer import minimize
-from rlike.models.mixed.profile import _FALLS, _TOLERANCE, Profiles, _Penalized, _with_variance
+from rlike.models.mixed.profile import FALLS, TOLERANCE, Penalized, Profiles, with_variance
 
 _STIFFNESS = 1e4
 
@@ -32,26 +32,26 @@ class LaplaceProfiles(Profiles):
         self._deviations = cache(self._deviation_ends)
         self._near = best
 
-    def _lowest(self, penalize: Callable[[Any], _Penalized | None], start: Floats) -> _Penalized | None:
-        def evaluate(parameters: Floats) -> _Penalized | None:
+    def _lowest(self, penalize: Callable[[Any], Penalized | None], start: Floats) -> Penalized | None:
+        def evaluate(parameters: Floats) -> Penalized | None:
             point = self.problem.at(parameters, self._near)
             self._near = point or self._near
             return point and penalize(point)
 
         first = evaluate(start)
-        return first and minimize(evaluate, first, self.problem.widths, _TOLERANCE).point
+        return first and minimize(evaluate, first, self.problem.widths, TOLERANCE).point
 
     def _held(self, form: Floats, size: float, target: float, start: Floats) -> tuple[float, float, Floats]:
         """The section where `form` times the parameters is near a target, on the scale of `size`."""
         stiffness = _STIFFNESS / size**2
 
-        def penalize(point: Any) -> _Penalized:
+        def penalize(point: Any) -> Penalized:
             gap = float(form @ point.parameters) - target
             gradient, bending = (
                 point.gradient + 2 * stiffness * gap * form,
                 2 * stiffness * np.outer(form, form),
             )
-            return _Penalized(point, point.value + stiffness * gap**2, gradient, lambda exact: bending)
+            return Penalized(point, point.value + stiffness * gap**2, gradient, lambda exact: bending)
 
         found = self._lowest(penalize, start)
         if found is None:
@@ -86,12 +86,12 @@ class LaplaceProfiles(Profiles):
         def section(value: float, start: Floats) -> tuple[float, float, Floats]:
             size = max(value, least) * value
             variance, deviance, found = self._held(
-                form, size, value**2, _with_variance(term, row, start, value**2)
+                form, size, value**2, with_variance(term, row, start, value**2)
             )
             return math.sqrt(max(variance, 0)), deviance, found
 
         lower = self._end(
-            section, estimate, (estimate * share for share in _FALLS if estimate > 1e-3 * least), 0.0
+            section, estimate, (estimate * share for share in FALLS if estimate > 1e-3 * least), 0.0
         )
         upper = self._end(section, estimate, (max(estimate, least) * 1.5**k for k in range(1, 20)), math.inf)
         return [unit * lower, unit * upper]

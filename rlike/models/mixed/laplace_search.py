@@ -23,7 +23,7 @@ from rlike.models.mixed.base import NOT_CONVERGED
 from rlike.models.mixed.conditional import Conditional
 from rlike.models.mixed.control import Control
 from rlike.models.mixed.criterion import Problem, Profiled
-from rlike.models.mixed.entry import _check_counts
+from rlike.models.mixed.entry import check_counts
 from rlike.models.mixed.laplace import Integral, Laplace
 from rlike.models.mixed.optimizer import Chart, Minimum, is_singular, minimize
 from rlike.models.mixed.pattern import Pattern, System
@@ -307,7 +307,7 @@ def _check_structure(
             f"{terms}. Use nAGQ=1."
         )
     if not family.distribution.is_discrete:
-        _check_counts(structure, rows, control)
+        check_counts(structure, rows, control)
         return
     # An effect for each row is a model of overdispersion, and only more than that is too many.
     for term in structure.terms:

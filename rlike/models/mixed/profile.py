@@ -20,9 +20,9 @@ from rlike.models.mixed.search import optimum
 from rlike.models.mixed.structure import RandomTerm, lower_triangle, units
 from rlike.progress import progress
 
-_TOLERANCE = 1e-9
+TOLERANCE = 1e-9
 # A standard deviation that can fall to the last of these shares of its estimate can fall to zero.
-_FALLS = (0.7, 0.4, 0.2, 0.05, 0.01, 1e-3)
+FALLS = (0.7, 0.4, 0.2, 0.05, 0.01, 1e-3)
 _MOST_DOUBLINGS = 40
 
 # From a target and a start: the value that is reached, the deviance there, and the parameters.
@@ -30,7 +30,7 @@ _Section = Callable[[float, Floats], tuple[float, float, Floats]]
 
 
 @dataclass(frozen=True)
-class _Penalized:
+class Penalized:
     """The profiled deviance plus a penalty, whose first and second derivatives are given."""
 
     point: Profiled
@@ -119,13 +119,13 @@ class Profiles:
         form[term.parameters] = term.basis[row] @ units(term.width) @ term.basis[column]
         return form
 
-    def _lowest(self, penalize: Callable[[Profiled], _Penalized | None], start: Floats) -> _Penalized | None:
-        def evaluate(parameters: Floats) -> _Penalized | None:
+    def _lowest(self, penalize: Callable[[Profiled], Penalized | None], start: Floats) -> Penalized | None:
+        def evaluate(parameters: Floats) -> Penalized | None:
             point = self.problem.at(parameters)
             return None if point is None else penalize(point)
 
         first = evaluate(start)
-        return first and minimize(evaluate, first, self.problem.structure.widths, _TOLERANCE).point
+        return first and minimize(evaluate, first, self.problem.structure.widths, TOLERANCE).point
 
     def _deviation_ends(self, number: int | None, row: int) -> list[float]:
         term = next((one for one in self.problem.structure.terms if one.parameters.start == number), None)
@@ -138,12 +138,12 @@ class Profiles:
         least = 0.0 if term is None else 0.05 * self.sigma * float(np.linalg.norm(term.basis[row]))
 
         def section(value: float, start: Floats) -> tuple[float, float, Floats]:
-            moved = start if term is None else _with_variance(term, row, start, (value / self.sigma) ** 2)
+            moved = start if term is None else with_variance(term, row, start, (value / self.sigma) ** 2)
             found = self._lowest(partial(_at_deviation, form, value), moved)
             return (value, found.value, found.parameters) if found else (value, math.inf, start)
 
         lower = self._end(
-            section, estimate, (estimate * share for share in _FALLS if estimate > 1e-3 * least), 0.0
+            section, estimate, (estimate * share for share in FALLS if estimate > 1e-3 * least), 0.0
         )
         return [
             lower,
@@ -171,7 +171,7 @@ class Profiles:
         ]
 
 
-def _with_variance(term: RandomTerm, row: int, parameters: Floats, variance: float) -> Floats:
+def with_variance(term: RandomTerm, row: int, parameters: Floats, variance: float) -> Floats:
     """Nearby parameters under which one of the user's effects has this relative variance."""
     covariance, axis = term.covariance(parameters), term.basis[row]
     old, along = axis @ covariance @ axis, np.outer(axis, axis) / (axis @ axis)
@@ -185,7 +185,7 @@ def _with_variance(term: RandomTerm, row: int, parameters: Floats, variance: flo
     return found
 
 
-def _at_deviation(form: Floats | None, deviation: float, point: Profiled) -> _Penalized | None:
+def _at_deviation(form: Floats | None, deviation: float, point: Profiled) -> Penalized | None:
     """A standard deviation fixes sigma, given the parameters. `ratio` is the best variance over that one."""
     problem, relative = point.problem, 1.0 if form is None else float(form @ point.parameters)
     if not relative > 0:
@@ -201,16 +201,14 @@ def _at_deviation(form: Floats | None, deviation: float, point: Profiled) -> _Pe
         return np.asarray(problem.df * (ratio * np.outer(slope, slope) + exact * (ratio - 1) * second))
 
     value = point.value + problem.df * (ratio - 1 - math.log(ratio))
-    return _Penalized(point, value, point.gradient + problem.df * (ratio - 1) * slope, bending)
+    return Penalized(point, value, point.gradient + problem.df * (ratio - 1) * slope, bending)
 
 
 def _correlation(entries: Floats) -> float:
     return float(np.clip(entries[0] / math.sqrt(entries[1] * entries[2]), -1, 1))
 
 
-def _towards_correlation(
-    forms: Floats, target: float, stiffness: float, point: Profiled
-) -> _Penalized | None:
+def _towards_correlation(forms: Floats, target: float, stiffness: float, point: Profiled) -> Penalized | None:
     """The minimum under a spring is a point of the profile, though a little short of the target."""
     entries = forms @ point.parameters
     if not entries[1:].min() > 0:
@@ -224,6 +222,6 @@ def _towards_correlation(
         second -= np.outer(direct, shrink) + np.outer(shrink, direct)
         return np.asarray(2 * stiffness * np.outer(slope, slope) + exact * pull * second)
 
-    return _Penalized(
+    return Penalized(
         point, point.value + stiffness * (value - target) ** 2, point.gradient + pull * slope, bending
     )
