@@ -193,6 +193,11 @@ def numbers_in(values: object, argument: str) -> NDArray[np.float64]:
     return found
 
 
+def as_strings(value: str | Iterable[object] | None) -> list[str]:
+    """An argument that is one string, several or None."""
+    return [] if value is None else [value] if isinstance(value, str) else [str(item) for item in value]
+
+
 def no_such_part(owner: object, name: str) -> NoReturn:
     """The error for a missing attribute. R's `$` matches prefixes, so it suggests the full name."""
     hint = "" if name.startswith("_") else suggestion(name, [part for part in dir(owner) if part[0] != "_"])

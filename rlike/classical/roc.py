@@ -9,7 +9,15 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import special
 
-from rlike.arguments import confidence_level, match_option, numbers_in, public, refuse_argument, whole_number
+from rlike.arguments import (
+    as_strings,
+    confidence_level,
+    match_option,
+    numbers_in,
+    public,
+    refuse_argument,
+    whole_number,
+)
 from rlike.arrays import Floats, numbered
 from rlike.calls.recording import Call, record_call
 from rlike.classical.roc_coordinates import MEASURES, NOT_SHARES, Confusion, Curve
@@ -511,7 +519,7 @@ def coords(
     """
     if not isinstance(roc, Roc):
         raise ArgumentError(f"coords() needs a curve from roc(), not {type(roc).__name__}.")
-    known, asked = ("threshold", *MEASURES), [ret] if isinstance(ret, str) else list(ret)
+    known, asked = ("threshold", *MEASURES), as_strings(ret)
     names = (
         known
         if asked == ["all"]

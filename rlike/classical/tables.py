@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rlike.arguments import match_option, public
+from rlike.arguments import as_strings, match_option, public
 from rlike.arrays import as_index
 from rlike.calls.variables import variable_arguments
 from rlike.classical.counts import as_cells, tabulate
@@ -97,7 +97,7 @@ def table(
     if not columns:
         raise ArgumentError("table() needs at least one vector to count.")
     if dnn is not None:
-        titles = [dnn] if isinstance(dnn, str) else [str(title) for title in dnn]
+        titles = as_strings(dnn)
         if len(titles) != len(columns):
             raise InputError(f"'dnn' has {len(titles)} names for {len(columns)} vectors.")
     excluded, use_na = _exclusions(exclude, useNA)

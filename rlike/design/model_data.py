@@ -114,6 +114,10 @@ class ModelData(Generic[D]):
             raise InputError(f"The response '{self.response_name}' has several columns, and this takes one.")
         return self.responses[:, 0]
 
+    def y_less_offset(self) -> Floats:
+        """What the columns have to explain. Never write to it."""
+        return self.y if self.offset is None else self.y - self.offset
+
     def rows(self) -> Rows:
         """[X, y - offset] with the weights."""
         x, responses, offset, weights = self.predictors.rows(), self.responses, self.offset, self.weights

@@ -79,9 +79,12 @@ class Estimates:
                 f"There are aliased coefficients in the model: {listing(self.aliased_names)}. {advice}"
             )
 
-    def covariance(self) -> Floats:
-        """Of the estimable parameters."""
-        return self.scale * (self.root @ self.root.T) if self.supplied is None else self.supplied
+    def covariance(self, contrasts: Floats | None = None) -> Floats:
+        """Of the estimable parameters, or of rows of contrasts of them."""
+        if self.supplied is not None:
+            return self.supplied if contrasts is None else contrasts @ self.supplied @ contrasts.T
+        root = self.root if contrasts is None else contrasts @ self.root
+        return self.scale * (root @ root.T)
 
     def covariance_table(self, complete: bool = True) -> pd.DataFrame:
         """With `complete`, aliased parameters have rows and columns of NaN."""

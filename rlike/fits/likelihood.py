@@ -34,3 +34,8 @@ def log_weights(data: AnyData) -> float:
 def log_or_minus_infinity(value: float) -> float:
     """A perfect fit has an RSS of zero."""
     return math.log(value) if value > 0 else -math.inf
+
+
+def gaussian_loglik(rss: float, n: float) -> float:
+    """The normal log-likelihood at the variance rss / n, without the weights' part."""
+    return -n / 2 * (math.log(2 * math.pi) + 1 + log_or_minus_infinity(rss / max(n, 1)))

@@ -24,6 +24,11 @@ def linear_predictor(predictors: Predictors, coefficients: Floats) -> Floats:
     return predictors.plus_offset(values)
 
 
+def with_intercept_row(coefficients: Floats, has_intercept: bool) -> Floats:
+    """As `linear_predictor` takes them: a model without an intercept gets one of zero."""
+    return coefficients if has_intercept else np.vstack([np.zeros(coefficients.shape[1]), coefficients])
+
+
 def times_slopes(
     predictors: Predictors, slopes: Floats, used: object = None, columns: Ints | None = None
 ) -> Floats:

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 
 from rlike.arguments import numbers_in, public, whole_number
 from rlike.arrays import Floats
+from rlike.design.layout import INTERCEPT
 from rlike.errors import InputError
 from rlike.inference.row_order import row_order
 from rlike.inference.sandwich import score_names, whitened, wrapped
@@ -44,7 +45,7 @@ class _Series:
         if (weights := fit.model_data.weights) is not None:
             order = order[weights[order] > 0]
         white, root = whitened(scores.rows(), scores.whitening), scores.root
-        watched = scores.values[:, [name != "(Intercept)" or len(names) == 1 for name in names]]
+        watched = scores.values[:, [name != INTERCEPT or len(names) == 1 for name in names]]
         if order_by is not None or weights is not None:
             white, watched = white[order], watched[order]
         n, k = white.shape

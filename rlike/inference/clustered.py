@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
@@ -139,10 +139,7 @@ def vcovCL(
     for (sign, way), part in zip(ways, parts, strict=True):
         found = part.finished(power)
         if found.count < 2:
-            name = _CLUSTERS.levels(data.predictors)[way[0]].name
-            raise InputError(
-                f"All the rows of the fit are in one cluster of '{name}'. Clustered errors need at least two."
-            )
+            refuse_one_cluster(_CLUSTERS.levels(data.predictors)[way[0]].name)
         # The corrections for leverage already hold the factor G / (G - 1).
         is_plain = is_last_plain and not way
         factor = (found.count / (found.count - 1)) ** ((cadjust and not is_plain) - bool(power))
@@ -150,6 +147,12 @@ def vcovCL(
         meat += sign * factor * found.meat
     covariance = wrapped(root, meat, names)
     return table(without_negative_eigenvalues(covariance.to_numpy()), names, names) if fix else covariance
+
+
+def refuse_one_cluster(name: str) -> NoReturn:
+    raise InputError(
+        f"All the rows of the fit are in one cluster of '{name}'. Clustered errors need at least two."
+    )
 
 
 def _of_ways(

@@ -119,12 +119,11 @@ class Combinations:
         return np.asarray(found)
 
     def covariance(self) -> Floats:
-        estimates = self.estimates
-        rows = self.plain().rows[:, estimates.estimable]
-        if estimates.supplied is not None:
-            return rows @ estimates.supplied @ rows.T
-        turned = rows @ estimates.root
-        return estimates.scale * (turned @ turned.T)
+        return self.estimates.covariance(self.plain().rows[:, self.estimates.estimable])
+
+    def whitened(self) -> Floats:
+        """The rows in coordinates where the estimates are uncorrelated under the fit's own covariance."""
+        return self.plain().rows[:, self.estimates.estimable] @ self.estimates.root
 
     @cached_property
     def evaluated(self) -> Evaluated:

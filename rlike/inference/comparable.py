@@ -3,12 +3,14 @@
 import operator
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any
 
 from rlike.design.frame import FormulaData
 from rlike.errors import InputError
 from rlike.expressions.values import Factor
 from rlike.fits.fit import Fit
 from rlike.inference.comparison import check_same_rows
+from rlike.inference.hypotheses import term_key
 
 
 def check_same_observations(criterion: str, fits: Sequence[object], counts: Sequence[int]) -> None:
@@ -25,6 +27,26 @@ def check_same_observations(criterion: str, fits: Sequence[object], counts: Sequ
                 _check_pair(fits[0], fit, number)
     except InputError as error:
         raise InputError(f"These values of {criterion} do not compare. {error}") from None
+
+
+def is_reml(fit: object) -> bool:
+    """Whether the fit's likelihood is the restricted one."""
+    return bool(getattr(fit, "_is_reml", False))
+
+
+def check_restricted_likelihoods(
+    fits: Sequence[Any], advice: str = """Fit by maximum likelihood, with REML=False or method="ML"."""
+) -> None:
+    """A fit by REML has the likelihood of its residuals, which differ with the fixed effects."""
+    if not any(map(is_reml, fits)):
+        return
+    if (
+        not all(map(is_reml, fits))
+        or len({frozenset(map(term_key, fit.coefficient_names)) for fit in fits}) > 1
+    ):
+        raise InputError(
+            f"Likelihoods by REML compare only between fits by REML with the same fixed effects. {advice}"
+        )
 
 
 def _check_pair(first: Fit, other: Fit, number: int) -> None:

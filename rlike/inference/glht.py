@@ -96,10 +96,7 @@ class LinearHypotheses(Report):
 
     @cached_property
     def _covariance(self) -> Floats:
-        if self._source.supplied is not None:
-            return np.asarray(self._matrix @ self._source.supplied @ self._matrix.T)
-        root = self._matrix @ self._source.root
-        return np.asarray(self._source.scale * (root @ root.T))
+        return self._source.covariance(self._matrix)
 
     @cached_property
     def _law(self) -> LargestT:

@@ -56,7 +56,7 @@ def wald_statistic(estimates: Estimates, matrix: Floats, rhs: Floats) -> float:
     if estimates.supplied is None:
         with np.errstate(divide="ignore", invalid="ignore"):
             return float(np.sum(np.linalg.solve(root.T, gaps) ** 2) / estimates.scale)
-    covariance = matrix @ estimates.supplied @ matrix.T
+    covariance = estimates.covariance(matrix)
     if not np.isfinite(covariance).all():
         return NAN
     # Rounding hides that G clusters give a covariance of rank G - 1 at most, so it is measured.

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from rlike.arguments import confidence_level, flag, match_option, number, public, whole_number
+from rlike.arguments import as_strings, confidence_level, flag, match_option, number, public, whole_number
 from rlike.errors import InputError, suggestion
 from rlike.inference import regression_table as content
 from rlike.inference.estimated import Estimated
@@ -116,7 +116,7 @@ def modelsummary(
     if isinstance(models, Estimated) and isinstance(vcov, list | tuple):
         models = [models] * len(vcov)
     named, level = content.named_fits(models, "modelsummary"), confidence_level(conf_level, "conf_level")
-    beneath = [match_option(name, "statistic", list(BENEATH)) for name in content.texts(statistic)]
+    beneath = [match_option(name, "statistic", list(BENEATH)) for name in as_strings(statistic)]
     options = {"vcov": vcov, "cluster": cluster, "exponentiate": exponentiate}
     each = zip(*(content.for_each(value, len(named), name) for name, value in options.items()), strict=True)
     columns = [
@@ -144,7 +144,7 @@ def modelsummary(
         _stars(stars),
         None if title is None else str(title),
         checked_label(label),
-        [*content.scale_notes(columns, terms), *content.texts(notes)],
+        [*content.scale_notes(columns, terms), *as_strings(notes)],
         _prints_as=prints_as or "text",
     )._written(None if prints_as else output, "output")
 
@@ -188,7 +188,7 @@ def _statistics(
     if gof_map is None:
         return {name: name for name in known if name in found and name != "Sigma"}
     labels = {}
-    for given in content.texts(gof_map):
+    for given in as_strings(gof_map):
         name = _FIT_STATISTICS.get(given, given)
         if name not in known:
             hint = suggestion(given, [*_FIT_STATISTICS, *known])

@@ -14,7 +14,7 @@ from rlike.fits.estimates import Estimates
 from rlike.fits.fit import Fit
 from rlike.fits.forwarding import applies, method_of
 from rlike.formulas.terms import Formula, as_formula
-from rlike.inference.comparable import check_same_observations
+from rlike.inference.comparable import check_restricted_likelihoods, check_same_observations
 from rlike.inference.comparison import (
     blank_unless,
     check_same_rows,
@@ -54,7 +54,7 @@ def lrtest(object: Any, *others: Any) -> AnovaTable:
     fits = _models("lrtest", "logLik", object, others)
     likelihoods = [method_of(fit, "logLik", "lrtest")() for fit in fits]
     check_same_observations("logLik", fits, [one.nobs for one in likelihoods])
-    _check_restricted_likelihoods(fits)
+    check_restricted_likelihoods(fits)
     df, values = np.array([(one.df, one) for one in likelihoods], dtype=float).T
     if not np.isfinite(values).all():
         raise InputError(
@@ -148,19 +148,6 @@ def _changed(fit: Fit, change: object, verb: str) -> Fit:
     is_used = np.zeros(data.design.row_count, bool)
     is_used[data.design.positions] = True
     return fit.refit(replace(specification, subset=is_used))
-
-
-def _check_restricted_likelihoods(fits: Sequence[Any]) -> None:
-    """A fit by REML has the likelihood of its residuals, which differ with the fixed effects."""
-    restricted = [getattr(fit, "_is_reml", False) for fit in fits]
-    if not any(restricted):
-        return
-    columns = {frozenset(map(term_key, fit.coefficient_names)) for fit in fits}
-    if not all(restricted) or len(columns) > 1:
-        raise InputError(
-            "Likelihoods by REML compare only with each other, and under the same fixed effects. Fit the "
-            "models by maximum likelihood, as with REML=False."
-        )
 
 
 def _check_alike(one: Any, two: Any, number: int) -> None:

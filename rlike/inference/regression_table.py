@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, TypeAlias, cast
 import numpy as np
 import pandas as pd
 
-from rlike.arguments import as_numbers
+from rlike.arguments import as_numbers, as_strings
 from rlike.arrays import is_text
 from rlike.design.sources import as_source
 from rlike.errors import ArgumentError, InputError, listing, suggestion
@@ -28,7 +28,6 @@ Patterns: TypeAlias = str | Sequence[str] | None
 Stars: TypeAlias = Sequence[tuple[str, float]]
 """Each mark, with the p-value that it needs to be under."""
 
-INTERCEPT = "(Intercept)"
 EFFECT, ANCILLARY, PARAMETER = range(3)
 
 
@@ -314,18 +313,13 @@ def renaming(
     known = {
         name: None for column in columns for found in column.estimates for name in (found.name, found.term)
     }
-    keys, listed = set(map(term_key, known)), texts(names)
+    keys, listed = set(map(term_key, known)), as_strings(names)
     for name in listed:
         if term_key(name) not in keys:
             raise InputError(
                 f"No model has the coefficient '{name}' of '{argument}'.{suggestion(name, known)}"
             )
     return dict(zip(listed, map(str, names.values()) if isinstance(names, Mapping) else listed, strict=True))
-
-
-def texts(value: str | Iterable[object] | None) -> list[str]:
-    """An argument that is one string or several."""
-    return [] if value is None else [value] if isinstance(value, str) else [str(item) for item in value]
 
 
 def added_rows(rows: Any, count: int, argument: str) -> list[list[object]]:

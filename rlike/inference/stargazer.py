@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rlike.arguments import confidence_level, flag, match_option, number, public, whole_number
+from rlike.arguments import as_strings, confidence_level, flag, match_option, number, public, whole_number
+from rlike.design.layout import INTERCEPT
 from rlike.design.sources import as_source
 from rlike.errors import ArgumentError, InputError, listing
 from rlike.fits.table_parts import FitStatistic
 from rlike.inference import regression_table as content
 from rlike.inference.hypotheses import Covariance
-from rlike.inference.regression_table import INTERCEPT, ModelColumn, Patterns, Stars, TermRow, texts
+from rlike.inference.regression_table import ModelColumn, Patterns, Stars, TermRow
 from rlike.inference.stargazer_frames import SUMMARIES, FrameTable, cell_rows, summary_rows
 from rlike.inference.stargazer_layout import Heading, Numbers, Stargazer
 from rlike.reports.base import Report
@@ -219,7 +220,9 @@ def stargazer(
             rows = cell_rows(frame.iloc[:, kept], rownames)
             rows[0][:] = _labels(list(map(str, rows[0])), covariate_labels)
         rows = [list(row) for row in zip(*rows, strict=True)] if flip else rows
-        return FrameTable(rows, notes=texts(notes), notes_align=side or "left", **shared)._written(out, "out")
+        return FrameTable(rows, notes=as_strings(notes), notes_align=side or "left", **shared)._written(
+            out, "out"
+        )
 
     if not re.fullmatch(r"v?([cstp]\*?)+", report):
         raise InputError(
@@ -271,7 +274,7 @@ def stargazer(
     )
     headings += _model_headings(columns, dep_var_labels, dep_var_labels_include, model_names)
     headings += _column_headings(
-        texts(by_name if column_labels is None else column_labels), column_separate, len(columns)
+        as_strings(by_name if column_labels is None else column_labels), column_separate, len(columns)
     )
     if len(columns) > 1 if model_numbers is None else model_numbers:
         headings.append(Heading([(column.name, 1) for column in columns]))
@@ -289,8 +292,8 @@ def stargazer(
         intervals=intervals,
         single_row=single_row,
         no_space=single_row if no_space is None else no_space,
-        stars=_stars(star_cutoffs, texts(star_char)),
-        notes=[*content.scale_notes(columns, terms), *texts(notes)],
+        stars=_stars(star_cutoffs, as_strings(star_char)),
+        notes=[*content.scale_notes(columns, terms), *as_strings(notes)],
         notes_label=notes_label,
         notes_align=side or "right",
         has_legend=notes_append or notes is None,
@@ -360,7 +363,7 @@ def _model_headings(
     if shows_responses:
         responses = _runs((column.response,) for column in columns)
         spans = [span for _, span in responses]
-        if len(texts(labels)) == len(columns):
+        if len(as_strings(labels)) == len(columns):
             responses, spans = [(column.response, 1) for column in columns], [1] * len(columns)
         yield Heading(
             list(zip(_labels([name for name, _ in responses], labels, "dep_var_labels"), spans, strict=True))
@@ -387,10 +390,10 @@ def _column_headings(
 def _omitted_rows(terms: Sequence[TermRow], omit: Patterns, labels: Texts) -> list[list[str]]:
     if labels is None:
         return []
-    if len(texts(labels)) != len(_listed(omit)):
+    if len(as_strings(labels)) != len(_listed(omit)):
         raise InputError("'omit_labels' needs one label for each pattern of 'omit'.")
     rows = []
-    for label, pattern in zip(texts(labels), _listed(omit), strict=True):
+    for label, pattern in zip(as_strings(labels), _listed(omit), strict=True):
         omits = content.matcher(pattern, "omit")
         found = [row.estimates for row in terms if _matches(row, omits)]
         count = len(terms[0].estimates)
@@ -415,7 +418,7 @@ def _statistics(
         if name not in _STATISTICS
     }
     codes = [*(code for code, _ in known.values()), *_OTHER_CODES, "all"]
-    kept, omitted = ([text.lower() for text in texts(given)] for given in (keep, omit))
+    kept, omitted = ([text.lower() for text in as_strings(given)] for given in (keep, omit))
     for argument, given in (("keep_stat", kept), ("omit_stat", omitted)):
         for code in given:
             if code not in codes:
@@ -449,6 +452,8 @@ def _stars(cutoffs: Any, marks: Sequence[str]) -> Stars:
 
 def _summaries(wanted: Texts, omitted: Texts, median: bool, iqr: bool) -> list[str]:
     usual = {"n", "mean", "sd", "min", "max", *["median"] * median, *["p25", "p75"] * iqr}
-    names = [match_option(name.lower(), "summary_stat", list(SUMMARIES)) for name in texts(wanted)]
-    dropped = [match_option(name.lower(), "omit_summary_stat", list(SUMMARIES)) for name in texts(omitted)]
+    names = [match_option(name.lower(), "summary_stat", list(SUMMARIES)) for name in as_strings(wanted)]
+    dropped = [
+        match_option(name.lower(), "omit_summary_stat", list(SUMMARIES)) for name in as_strings(omitted)
+    ]
     return [name for name in names or [name for name in SUMMARIES if name in usual] if name not in dropped]

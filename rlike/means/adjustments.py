@@ -75,9 +75,8 @@ class Adjustment:
         return (1 + np.sqrt(1 + 8 * sizes)) / 2 if self.method == "tukey" else sizes
 
     def _rank(self, rows: Ints) -> int:
-        estimates = self.functions.estimates
-        turned = self.functions.take(rows).rows[:, estimates.estimable] @ estimates.root
-        return int(np.linalg.matrix_rank(turned / np.linalg.norm(turned, axis=1)[:, None], _NEGLIGIBLE))
+        whitened = self.functions.take(rows).whitened()
+        return int(np.linalg.matrix_rank(whitened / np.linalg.norm(whitened, axis=1)[:, None], _NEGLIGIBLE))
 
     def p_values(self, statistics: Floats) -> Floats:
         df, side = self.functions.evaluated.df, self.side

@@ -157,14 +157,8 @@ def emmeans(
     >>> means.contrasts.summary()["p.value"].round(3).tolist()
     [0.391, 0.198, 0.012]
     """
-    own, options = _split_own(options)
+    own, options = split_settings(options, FAMILY_OPTIONS)
     return _means(_grid_of(object, "emmeans", options), "emmeans", specs, by, contr, weights, own)
-
-
-def _split_own(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The arguments of `summary` and `contrast`, and those of the grid."""
-    own = {name: value for name, value in options.items() if name in (*SETTINGS, *FAMILY_OPTIONS)}
-    return own, {name: value for name, value in options.items() if name not in own}
 
 
 def _means(
@@ -231,7 +225,7 @@ def emtrends(
     """
     if not isinstance(var, str):
         raise InputError("Name the variable whose slope you want in 'var'.")
-    own, options = _split_own(options)
+    own, options = split_settings(options, FAMILY_OPTIONS)
     grid = Reference.of(object, "emtrends", options, SETTINGS).slopes(var)
     if specs is None:
         return EmmGrid(grid.set("emtrends", own | {"by": by}))

@@ -42,7 +42,7 @@ class _Hypothesis:
             gaps = functions.estimates.aliasing(functions.rows)
             left, spreads, _ = np.linalg.svd(gaps / np.maximum(np.abs(gaps).max(axis=0), 1e-300))
             functions, flags = functions.combined(left[:, np.sum(spreads > _NEGLIGIBLE) :].T), "e"
-        left, spreads, _ = np.linalg.svd(_whitened(functions), full_matrices=False)
+        left, spreads, _ = np.linalg.svd(functions.whitened(), full_matrices=False)
         is_kept = spreads > _NEGLIGIBLE * size
         if is_kept.sum() < len(functions):
             functions, flags = functions.combined(left[:, is_kept].T), "d" + flags
@@ -63,13 +63,8 @@ class _Hypothesis:
         )
 
 
-def _whitened(functions: Combinations) -> Floats:
-    """The rows in coordinates where the estimates are uncorrelated."""
-    return functions.rows[:, functions.estimates.estimable] @ functions.estimates.root
-
-
 def _size(functions: Combinations) -> float:
-    lengths = column_norms(np.nan_to_num(_whitened(functions.plain())).T)
+    lengths = column_norms(np.nan_to_num(functions.whitened()).T)
     return float(lengths.max(initial=0))
 
 
@@ -143,8 +138,8 @@ def _rest(cells: Combinations, tested: Sequence[_Hypothesis], size: float) -> _H
     cells = cells.take(np.flatnonzero(cells.is_estimable()))
     later = np.arange(1, len(cells))
     whole = _Hypothesis.of(cells.differences(later, later - 1), size).functions
-    taken = np.concatenate([_whitened(one.functions) for one in tested])
-    left, spreads, _ = np.linalg.svd(_whitened(whole) @ taken.T)
+    taken = np.concatenate([one.functions.whitened() for one in tested])
+    left, spreads, _ = np.linalg.svd(whole.whitened() @ taken.T)
     return _Hypothesis(whole.combined(left[:, np.sum(spreads > _NEGLIGIBLE * spreads.max(initial=0)) :].T))
 
 

@@ -23,6 +23,7 @@ from rlike.means.summaries import adjustment_of, intervals, label_columns, shown
 from rlike.means.tables import MeansTable
 from rlike.plots.canvas import Target
 from rlike.reports.base import Report, Section
+from rlike.reports.regression import part_heading
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -30,10 +31,12 @@ if TYPE_CHECKING:
 By: TypeAlias = str | Sequence[str] | EllipsisType | None
 
 
-def split_settings(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The arguments of `summary`, and the others."""
-    own = {name: value for name, value in options.items() if name in SETTINGS}
-    return own, {name: value for name, value in options.items() if name not in SETTINGS}
+def split_settings(
+    options: Mapping[str, Any], also: Sequence[str] = ()
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The arguments of `summary` with those named in `also`, and the others."""
+    own = {name: value for name, value in options.items() if name in SETTINGS or name in also}
+    return own, {name: value for name, value in options.items() if name not in own}
 
 
 def chart_of(grid: Grid, x: Sequence[str], with_intervals: bool) -> Chart:
@@ -455,7 +458,7 @@ class EmmList(Report):
 
     def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
         for name, part in self._parts.items():
-            yield f"${name}" if name.isidentifier() else f"$`{name}`"
+            yield part_heading(name)
             yield from (*part._sections(digits, signif_stars), "")
 
     def _first(self, verb: str = "grid") -> EmmGrid:

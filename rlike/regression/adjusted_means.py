@@ -74,7 +74,7 @@ def are_alike(rough: Combinations, exact: Combinations) -> bool:
 def group_means(fit: "Regression", groups: Ints, sizes: Floats, terms: list[int]) -> Combinations:
     """The least-squares means of the groups, in the model of the groups and these terms of the fit."""
     data, weights, count = fit.model_data, fit.working_weights, len(sizes)
-    y = (data.y if data.offset is None else data.y - data.offset) - fit.solution.triangle.means[-1]
+    y = data.y_less_offset() - fit.solution.triangle.means[-1]
     means = np.bincount(groups, y if weights is None else y * weights, count) / sizes
     term_of = data.predictors.layout.term_of
     columns = np.flatnonzero(np.isin(term_of, terms))

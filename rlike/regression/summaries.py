@@ -20,6 +20,7 @@ from rlike.numerics.triangle import column_norms
 from rlike.regression.fit import Regression
 from rlike.reports.base import Report, Section
 from rlike.reports.regression import (
+    QUARTILE_NAMES,
     call_sections,
     coefficient_sections,
     correlation_sections,
@@ -27,8 +28,6 @@ from rlike.reports.regression import (
 )
 from rlike.row_results import row_vector
 from rlike.rtext import as_nan, format_c, format_number, format_pval, numeric_vector, signif, zapsmall
-
-_QUARTILES = ("Min", "1Q", "Median", "3Q", "Max")
 
 
 @dataclass(frozen=True, eq=False)
@@ -199,7 +198,7 @@ class LinearSummary(RegressionSummary):
         yield "Weighted Residuals:" if self.fit.has_unequal_weights else "Residuals:"
         if df > 5:
             quartiles = self.fit.residual_quantiles("pearson", np.linspace(0, 1, 5))
-            yield numeric_vector(zapsmall(quartiles, digits + 1), _QUARTILES, digits)
+            yield numeric_vector(zapsmall(quartiles, digits + 1), QUARTILE_NAMES, digits)
         elif df:
             yield numeric_vector(self.fit.residual_values("pearson"), self.fit.model_data.index, digits)
         else:

@@ -16,13 +16,13 @@ from rlike.design.variables import rows_of
 from rlike.errors import InputError, LimitError, listing, warn
 from rlike.expressions.coerce import as_factor
 from rlike.expressions.values import Factor, Logical
-from rlike.formulas.lexer import is_plain_name
 from rlike.inference.combinations import Combinations, interval_ends
 from rlike.inference.single_terms import chosen_terms
 from rlike.means.adjustments import tukey_bound, tukey_tail
 from rlike.regression.adjusted_means import are_alike, group_means, group_sizes, sequential_means
 from rlike.regression.checks import as_regression, require_residual_variation
 from rlike.reports.base import Report, Section
+from rlike.reports.regression import part_heading
 from rlike.reports.tables import Tables
 from rlike.rtext import format_number, numeric_table, round_to
 
@@ -93,7 +93,7 @@ class TukeyIntervals(Report):
         for term, frame in self.tables.items():
             values = frame.to_numpy(copy=True)
             values[:, 3] = round_to(values[:, 3], digits)
-            yield f"${term}" if is_plain_name(term) else f"$`{term}`"
+            yield part_heading(term)
             yield from (numeric_table(values, frame.index, frame.columns, digits), "")
 
 

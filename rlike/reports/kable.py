@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rlike.arguments import match_option, public, refuse_argument, whole_number
+from rlike.arguments import as_strings, match_option, public, refuse_argument, whole_number
 from rlike.design.sources import as_source
 from rlike.errors import InputError
 from rlike.reports.base import Section
@@ -170,7 +170,7 @@ def kable(
         " ".join(map(str, name)).strip() if isinstance(name, tuple) else str(name) for name in frame.columns
     ]
     if col_names is not None:
-        given = [col_names] if isinstance(col_names, str) else list(map(str, col_names))
+        given = as_strings(col_names)
         if len(given) not in (count, len(headings)):
             raise InputError(
                 f"'col_names' must have {count} headings, one for each column, not {len(given)}."
@@ -195,7 +195,7 @@ def kable(
         options.get("scientific"),
         None if caption is None else str(caption),
         checked_label(label),
-        [notes] if isinstance(notes, str) else list(map(str, notes)),
+        as_strings(notes),
         _prints_as=_FORMATS[match_option(format, "format", list(_FORMATS))],
     )._written(output, "output")
 

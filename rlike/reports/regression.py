@@ -4,10 +4,25 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from rlike.arrays import Floats, Ints
+from rlike.arrays import Floats, Ints, Labels
 from rlike.calls.recording import Call
+from rlike.formulas.lexer import is_plain_name
 from rlike.reports.base import Section
-from rlike.rtext import Table, as_nan, coefficient_table, format_columns, round_to
+from rlike.rtext import Table, as_nan, coefficient_table, format_columns, numeric_vector, round_to
+
+QUARTILE_NAMES = ("Min", "1Q", "Median", "3Q", "Max")
+
+
+def part_heading(name: str) -> str:
+    """The line above an entry of a named list."""
+    return f"${name}" if is_plain_name(name) else f"$`{name}`"
+
+
+def residual_section(residuals: Floats, labels: Labels, digits: int, as_quartiles: bool) -> Section:
+    """A summary's residuals: their quartiles, or else each one."""
+    if as_quartiles:
+        return numeric_vector(np.quantile(residuals, np.linspace(0, 1, 5)), QUARTILE_NAMES, digits)
+    return numeric_vector(residuals, labels, digits)
 
 
 def call_sections(call: Call) -> Iterator[Section]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
 from rlike.arrays import Floats, Labels
@@ -36,6 +37,13 @@ def coefficient_frame(terms: Labels, tests: Floats, intervals: pd.DataFrame | No
     if intervals is not None:
         columns["conf.low"], columns["conf.high"] = intervals.to_numpy().T
     return pd.DataFrame({"term": list(terms), **columns})
+
+
+def exponentiated(frame: pd.DataFrame) -> pd.DataFrame:
+    """A `coefficient_frame` with its estimates and any limits as ratios."""
+    columns = frame.columns.intersection(["estimate", "conf.low", "conf.high"])
+    with np.errstate(over="ignore"):
+        return frame.assign(**{name: np.exp(frame[name]) for name in columns})
 
 
 def tidy_test(test: "HTest") -> pd.DataFrame:

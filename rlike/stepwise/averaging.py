@@ -37,7 +37,15 @@ from rlike.rtext import (
     round_to,
     strwrap,
 )
-from rlike.stepwise.model_sets import ModelSet, Rank, criterion_name, in_order, named_fits, sorted_names
+from rlike.stepwise.model_sets import (
+    ModelSet,
+    Rank,
+    check_finite,
+    criterion_name,
+    in_order,
+    named_fits,
+    sorted_names,
+)
 from rlike.stepwise.selection_table import ModelSelection, akaike_weights, family_text
 
 # The width at which R wraps the names of the models.
@@ -376,10 +384,7 @@ def model_avg(
         name, criteria, places = criterion_name(rank), models.measure(rank), np.arange(len(models.labels))
     if len(places) < 2:
         raise InputError("There is only one model, so there is nothing to average. get_models() gives it.")
-    if not np.isfinite(criteria).all():
-        raise InputError(
-            f"The {name} of a model is not finite, as for a perfect fit, so there are no weights."
-        )
+    check_finite(criteria, name)
     if models.global_model is None:
         _check_averageable([models.fit_at(at) for at in places], models, places)
     places = places[np.argsort(criteria[places], kind="stable")]

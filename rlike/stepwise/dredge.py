@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from rlike.arguments import as_numbers, public
+from rlike.arguments import as_numbers, as_strings, public
 from rlike.arrays import Bools, Ints
 from rlike.design.layout import INTERCEPT
 from rlike.errors import InputError, LimitError, listing, suggestion
@@ -188,7 +188,7 @@ def _pooled(refitter: _Refitter, labels: list[str], terms: dict[str, float], has
 def _fixed_bits(submodels: _Submodels, fixed: "str | Formula | Iterable[str] | None") -> set[int]:
     if isinstance(fixed, Formula) or (isinstance(fixed, str) and "~" in fixed):
         fixed = list(sorted_labels(expand(as_formula(fixed), None)))
-    texts = [fixed] if isinstance(fixed, str) else fixed or []
+    texts = as_strings(fixed)
     return submodels.immovable | {submodels.bit_of(text, "fixed") for text in texts if text != INTERCEPT}
 
 

@@ -18,7 +18,7 @@ from rlike.expressions.collation import collation_key
 from rlike.fits.forwarding import applies, method_of, part_of
 from rlike.fits.likelihood import LogLik
 from rlike.formulas.terms import Terms
-from rlike.inference.comparable import check_same_observations
+from rlike.inference.comparable import check_restricted_likelihoods, check_same_observations
 from rlike.inference.wald import estimates_of
 from rlike.supplied import call_supplied
 
@@ -172,10 +172,10 @@ class ModelSet:
         fit_at: Callable[[int], Any],
         global_model: Any = None,
     ) -> "ModelSet":
-        """`fits` may be made one at a time: none is kept."""
+        """`fits` may be made one at a time: only the first is held meanwhile."""
         orders: dict[str, float] = {}
         own_names: list[list[str]] = []
-        present, values, errors, rows, fixed_parts = [], [], [], [], set()
+        present, values, errors, rows, first = [], [], [], [], None
         for fit in fits:
             estimates, likelihood = estimates_of(fit, verb), method_of(fit, "logLik", verb)()
             if math.isnan(likelihood):
@@ -193,12 +193,8 @@ class ModelSet:
             errors.append(dict(zip(names, estimates.errors(), strict=True)))
             error_df = part_of(fit, "df_residual") if applies(fit, "df_residual") else None
             rows.append([error_df or math.inf, likelihood.df, likelihood, fit.AIC(), fit.BIC()])
-            fixed_parts.add((frozenset(names), is_restricted(fit)))
-            if len(fixed_parts) > 1 and any(restricted for _, restricted in fixed_parts):
-                raise InputError(
-                    "Likelihoods by REML compare only between fits by REML with the same fixed effects. "
-                    """Fit by maximum likelihood, with REML=False or method="ML"."""
-                )
+            first = fit if first is None else first
+            check_restricted_likelihoods([first, fit])
         names = list(dict.fromkeys(name for one in values for name in one))
         by_name = [
             np.array([[one.get(name, np.nan) for name in names] for one in part]) for part in (values, errors)
@@ -251,6 +247,8 @@ def _by_term(names: list[str], term_numbers: Ints, terms: Terms) -> list[str]:
     return [names[at] for at in np.argsort(keys, kind="stable").tolist()]
 
 
-def is_restricted(fit: Any) -> bool:
-    """Whether the fit's likelihood is that of REML."""
-    return bool(getattr(fit, "_is_reml", False))
+def check_finite(criteria: Floats, name: str) -> None:
+    if not np.isfinite(criteria).all():
+        raise InputError(
+            f"The {name} of a model is not finite, as for a perfect fit, so there are no weights."
+        )

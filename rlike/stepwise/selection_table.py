@@ -23,7 +23,7 @@ from rlike.reports.base import Section
 from rlike.reports.printed_frame import PrintedFrame
 from rlike.rtext import Table, format_numbers, round_to, signif
 from rlike.rtext.abbreviate import abbreviate
-from rlike.stepwise.model_sets import CRITERIA, ModelSet, Rank, criterion_name, without_asis
+from rlike.stepwise.model_sets import CRITERIA, ModelSet, Rank, check_finite, criterion_name, without_asis
 
 Extra = Rank | Sequence[Rank] | Mapping[str, Rank] | None
 # R's max.print.
@@ -148,6 +148,11 @@ def _extra_columns(models: ModelSet, extra: Extra) -> dict[str, Floats]:
     for one in [extra] if isinstance(extra, str) or callable(extra) else extra:
         name = criterion_name(one) if callable(one) else match_option(one, "extra", ("R^2", *CRITERIA))
         if name == "R^2":
+            if _random_terms(models.fit_at(0).formula()):
+                raise InputError(
+                    """extra="R^2" is for models without random terms. Pass a function, as in """
+                    """extra={"R2m": lambda fit: r_squaredGLMM(fit).iloc[0, 0]}."""
+                )
             # Cox and Snell's, which for a linear model is the usual one.
             null = models.fit_at(0).update(". ~ 1").logLik()
             if null.nobs != models.n:
@@ -165,10 +170,7 @@ def selection_table(
 ) -> ModelSelection:
     """`notes` are columns of text."""
     criteria, name = models.measure(rank), criterion_name(rank)
-    if not np.isfinite(criteria).all():
-        raise InputError(
-            f"The {name} of a model is not finite, as for a perfect fit, so there are no weights."
-        )
+    check_finite(criteria, name)
     order, columns = np.argsort(criteria, kind="stable"), []
     for term, present in zip(models.terms, models.has_term.T, strict=True):
         if term in models.names:

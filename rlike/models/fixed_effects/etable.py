@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from rlike.arguments import confidence_level, match_option, number, public, whole_number
+from rlike.arguments import as_strings, confidence_level, match_option, number, public, whole_number
 from rlike.calls.sites import argument_texts
 from rlike.errors import ArgumentError, InputError, caller_frame, listing
 from rlike.inference import regression_table as content
@@ -15,7 +15,7 @@ from rlike.inference.estimated import Estimated
 from rlike.inference.regression_table import Estimate, ModelColumn, Patterns, Stars
 from rlike.models.fixed_effects.covariance import SmallSample
 from rlike.models.fixed_effects.fit import AbsorbedFit, FixedEffectsFit, FixedEffectsGlm
-from rlike.models.fixed_effects.report import on_the_point, scientific
+from rlike.models.fixed_effects.report import on_the_point, scientific, short_number
 from rlike.models.fixed_effects.terms import as_dict, chosen_rows, renamed
 from rlike.reports.base import Section
 from rlike.reports.file_names import FileName
@@ -159,7 +159,7 @@ def _number(x: float, digits: int, is_rounded: bool = False) -> str:
     """To `digits` decimals below 1, and above it to as many significant digits, with at least one decimal."""
     size = abs(x)
     if not math.isfinite(x):
-        return "NaN" if math.isnan(x) else "Inf" if x > 0 else "-Inf"
+        return short_number(x)
     if is_rounded:
         return f"{x:,.{digits}f}"
     if size >= 1e9 or 0 < size < 10.0 ** -min(digits, 4):
@@ -298,7 +298,7 @@ def etable(
         count[0],
         caption or title,
         checked_label(label),
-        content.texts(notes),
+        as_strings(notes),
         count[1],
         sorted(
             ((str(mark), number(limit, "signif_code", 0, 1)) for mark, limit in marks.items()),
@@ -385,7 +385,7 @@ def _statistic_rows(
 ) -> Iterator[list[str]]:
     usual = ["n", "r2", "wr2" if any(column.parts.fixed_effects for column in columns) else "ar2"]
     usual = ["n", "cor2", "pr2", "bic"] if any(isinstance(fit, FixedEffectsGlm) for fit in fits) else usual
-    asked = re.findall(r"[^~+\s]+", " ".join(content.texts("." if fitstat is None else fitstat)))
+    asked = re.findall(r"[^~+\s]+", " ".join(as_strings("." if fitstat is None else fitstat)))
     count = _read_digits(digits, "digits_stats")
     for key in dict.fromkeys(key for given in asked for key in (usual if given == "." else [given.lower()])):
         if key not in _STATISTICS and key not in _TESTS:

@@ -24,7 +24,7 @@ from rlike.errors import ArgumentError, InputError
 from rlike.expressions.coerce import text_numbers
 from rlike.expressions.collation import collation_order
 from rlike.fits.estimates import Estimates
-from rlike.fits.likelihood import LogLik, log_or_minus_infinity, log_weights
+from rlike.fits.likelihood import LogLik, gaussian_loglik, log_weights
 from rlike.fits.linear_functions import LinearFunctions, model_matrix_functions
 from rlike.fits.rules import PredictionRule
 from rlike.fits.scores import LinearScores
@@ -54,6 +54,7 @@ from rlike.models.generalized.exponential_families import Observed
 from rlike.models.generalized.families import Family
 from rlike.models.generalized.responses import observed
 from rlike.reports.base import Report, Section
+from rlike.reports.regression import part_heading
 from rlike.reports.tidy import one_row
 from rlike.row_results import RowVector, row_table
 from rlike.rtext import numeric_vector
@@ -75,7 +76,7 @@ class ByName(Report, dict[str, Any]):
                 yield "\n" * bool(at) + f"IV: First stage: {name}"
                 yield from value._sections(digits, signif_stars)
             else:
-                yield f"${name}" if name.isidentifier() else f"$`{name}`"
+                yield part_heading(name)
                 yield from (numeric_vector(value.to_numpy(), value.index, digits), "")
 
 
@@ -569,8 +570,7 @@ class FixedEffectsFit(AbsorbedFit):
         return math.sqrt(self.ssr / self.df_residual) if self.df_residual > 0 else math.nan
 
     def _gaussian(self, squares: float) -> float:
-        n = self.nobs()
-        return (log_weights(self.model_data) - n * (1 + log_or_minus_infinity(2 * math.pi * squares / n))) / 2
+        return gaussian_loglik(squares, self.nobs()) + log_weights(self.model_data) / 2
 
     def logLik(self) -> LogLik:
         """The Gaussian log-likelihood, as for `lm` with dummies."""
@@ -601,14 +601,16 @@ class FixedEffectsFit(AbsorbedFit):
             found |= {"wr2": 1 - within, "war2": 1 - within * (n - absorbed) / df}
         return {name: float(value) for name, value in found.items()}
 
-    @property
-    def _rmse(self) -> float:
-        return math.sqrt(self.ssr / self._regression.system.triangle.weight)
-
     def _fit_statistics(self) -> dict[str, float]:
         names = {"r2": "R2", "ar2": "R2 Adj.", "wr2": "R2 Within", "war2": "R2 Within Adj."}
         found = {names[key]: value for key, value in self._r_squares().items()}
-        return {"Num.Obs.": self.nobs(), **found, "AIC": self.AIC(), "BIC": self.BIC(), "RMSE": self._rmse}
+        return {
+            "Num.Obs.": self.nobs(),
+            **found,
+            "AIC": self.AIC(),
+            "BIC": self.BIC(),
+            "RMSE": self._regression.rmse,
+        }
 
     @property
     def iv_tests(self) -> dict[str, report.Test]:
@@ -658,7 +660,7 @@ class FixedEffectsFit(AbsorbedFit):
         }
         if "wr2" in found:
             right["Within R2"] = found["wr2"]
-        yield report.statistic_lines({"RMSE": self._rmse}, right)
+        yield report.statistic_lines({"RMSE": self._regression.rmse}, right)
         if tests := self.iv_tests:
             yield report.test_lines(tests)
 

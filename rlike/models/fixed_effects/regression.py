@@ -1,5 +1,6 @@
 """One-stage and two-stage least squares on columns from which any fixed effects have been taken out."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -220,6 +221,11 @@ class Regression:
     def rss(self) -> float:
         """The weighted sum of squares of the residuals."""
         return float(np.sum((self.system.triangle.root(self.solution.intercept) @ self.error) ** 2))
+
+    @property
+    def rmse(self) -> float:
+        """The root of the weighted mean square of the residuals."""
+        return math.sqrt(self.rss / self.system.triangle.weight)
 
     @property
     def constant(self) -> float:

@@ -9,7 +9,7 @@ import numpy as np
 
 from rlike.arrays import Floats
 from rlike.reports.base import Section
-from rlike.rtext import Table, as_nan, format_numbers, round_to
+from rlike.rtext import Table, as_nan, format_number, format_numbers, round_to
 from rlike.rtext.coefmat import stars
 
 LEGEND = "0 '***' 0.001 '**' 0.01 '*' 0.05 '.' 0.1 ' ' 1"
@@ -39,7 +39,7 @@ def scientific(x: float, digits: int) -> str:
 def short_number(x: float) -> str:
     size = abs(x)
     if not math.isfinite(x):
-        return "NaN" if math.isnan(x) else "Inf" if x > 0 else "-Inf"
+        return "NaN" if math.isnan(x) else format_number(x)
     if size >= 1e9 or 0 < size < 1e-3:
         return scientific(x, 4)
     return f"{x:,.1f}" if size >= 10 else f"{x:.{6 if size < 1 else 5}f}".rstrip("0").rstrip(".")

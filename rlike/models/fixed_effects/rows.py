@@ -22,6 +22,7 @@ from rlike.formulas.nodes import Apply, Name, Node, Number, Sum
 from rlike.formulas.specials import bar_parts
 from rlike.formulas.terms import Formula, Terms, all_terms, without_dots
 from rlike.formulas.trees import children, variable_names
+from rlike.inference.clustered import refuse_one_cluster
 from rlike.models.fixed_effects.groups import informative_rows
 from rlike.models.fixed_effects.regression import Block
 
@@ -158,10 +159,7 @@ def at_least_two(found: tuple[Grouping, ...]) -> tuple[Grouping, ...]:
     """The same clusters, if each way has at least two."""
     for one in found:
         if one.levels.count < 2:
-            raise InputError(
-                f"All the rows of the fit are in one cluster of '{one.levels.name}'. Clustered errors need "
-                "at least two."
-            )
+            refuse_one_cluster(one.levels.name)
     return found
 
 

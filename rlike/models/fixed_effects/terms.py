@@ -6,6 +6,8 @@ from typing import Any
 
 import pandas as pd
 
+from rlike.arguments import as_strings
+from rlike.design.layout import INTERCEPT
 from rlike.errors import InputError
 from rlike.inference.regression_table import matcher
 
@@ -27,9 +29,7 @@ def chosen_rows(
     """The places of the names to show. A pattern that starts with "%" is matched to the `raw` names."""
 
     def matches(given: str | Sequence[str] | None) -> list[list[bool]]:
-        return [
-            _matches(one, names, raw or names) for one in ([given] if isinstance(given, str) else given or ())
-        ]
+        return [_matches(one, names, raw or names) for one in as_strings(given)]
 
     kept, dropped, ranks = matches(keep), matches(drop), matches(order)
     rows = [at for at in range(len(names)) if not kept or any(one[at] for one in kept)]
@@ -48,7 +48,7 @@ def renamed(name: str, labels: Mapping[str, str], times: str = " x ") -> str:
     if name in labels:
         return labels[name]
     name = name.removeprefix("fit_")
-    if name in labels or name == "(Intercept)":
+    if name in labels or name == INTERCEPT:
         return labels.get(name, "Constant")
     # A colon inside brackets belongs to an expression.
     parts = [part.partition("::") for part in re.split(r"(?<!:):(?!:)(?![^()]*\))", name)]

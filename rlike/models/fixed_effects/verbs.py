@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rlike.arguments import match_option, public
+from rlike.arguments import as_strings, match_option, public
 from rlike.arrays import series
 from rlike.errors import ArgumentError
 from rlike.fits.forwarding import applies
@@ -136,7 +136,7 @@ def r2(x: Any, type: str | Sequence[str] = "all") -> "pd.Series[float]":
     """
     if not applies(x, "_r_squares"):
         raise ArgumentError("r2() takes a fit by feols(), fepois() or feglm(). For others see glance().")
-    asked = _R_SQUARES if type == "all" else [type] if isinstance(type, str) else type
+    asked = _R_SQUARES if as_strings(type) == ["all"] else as_strings(type)
     kinds = [match_option(kind, "type", _R_SQUARES) for kind in asked]
     found = x._pseudo_r_squares() | x._r_squares()
     return series(np.array([found.get(kind, math.nan) for kind in kinds]), kinds)

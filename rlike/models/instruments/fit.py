@@ -1,5 +1,6 @@
 """What ivreg, lm_robust and iv_robust share: the formula y ~ x | z, and a fit with aliased coefficients."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -97,6 +98,21 @@ class TwoStageFit(Estimated):
         if self.model_data.intercept or self._fixed:
             return float(system.spreads[-1] ** 2)
         return float(np.sum(system.triangle.root(False)[:, -1] ** 2))
+
+    def _r_squares(self, total: float | None = None) -> tuple[float, float]:
+        """R-squared and its adjusted form, against `total` or else `_total_squares`."""
+        total = self._total_squares if total is None else total
+        unexplained = self._regression.rss / total if total else math.nan
+        total_df = self.nobs() - self.formula_data.design.terms.intercept
+        return 1 - unexplained, 1 - unexplained * total_df / (self._error_df or math.nan)
+
+    def _fit_statistics(self) -> dict[str, float]:
+        r_squared, adjusted = self._r_squares()
+        return super()._fit_statistics() | {
+            "R2": r_squared,
+            "R2 Adj.": adjusted,
+            "RMSE": self._regression.rmse,
+        }
 
     def nobs(self) -> int:
         """The number of rows of positive weight."""

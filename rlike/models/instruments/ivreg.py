@@ -13,6 +13,7 @@ from scipy import special
 from rlike.arguments import one_number, public
 from rlike.arrays import Floats, Labelled, table
 from rlike.design.frame import formula_data
+from rlike.design.layout import INTERCEPT
 from rlike.design.scope import Environment
 from rlike.design.specification import FormulaLike, Respecified, RowArgument, specify
 from rlike.errors import ArgumentError, InputError
@@ -29,6 +30,7 @@ from rlike.models.fixed_effects.regression import Regression
 from rlike.models.instruments.diagnostics import diagnostic_sections, diagnostic_table
 from rlike.models.instruments.fit import TwoStageFit, columns_of, split_formula
 from rlike.reports.base import Report, Section
+from rlike.reports.regression import residual_section
 from rlike.reports.tidy import one_row
 from rlike.rtext import (
     Vector,
@@ -37,7 +39,6 @@ from rlike.rtext import (
     format_number,
     format_numbers,
     format_pval,
-    numeric_vector,
 )
 
 
@@ -160,10 +161,6 @@ class InstrumentalFit(TwoStageFit):
         count = int(np.count_nonzero(regression.solution.kept >= first))
         return _last_wald(estimates, count), count, fit.df_residual
 
-    def _r_squares(self) -> tuple[float, float]:
-        left = self._regression.rss / self._total_squares if self._total_squares else math.nan
-        return 1 - left, 1 - left * (self.nobs() - self.model_data.intercept) / (self.df_residual or math.nan)
-
     def glance(self) -> pd.DataFrame:
         """One row of measures of fit."""
         found = self.summary()
@@ -172,10 +169,7 @@ class InstrumentalFit(TwoStageFit):
         return one_row(row | {"df.residual": self.df_residual, "nobs": self.nobs()})
 
     def _fit_statistics(self) -> dict[str, float]:
-        r_squared, adjusted = self._r_squares()
-        rmse = math.sqrt(self._regression.rss / self._regression.system.triangle.weight)
-        found = {"R2": r_squared, "R2 Adj.": adjusted, "RMSE": rmse, "Sigma": self.sigma}
-        return super()._fit_statistics() | found
+        return super()._fit_statistics() | {"Sigma": self.sigma}
 
     def _table_parts(self) -> TableParts:
         return TableParts("instrumental variable")
@@ -196,7 +190,7 @@ class _Auxiliary(InstrumentalFit):
 
     def _estimates_with(self, root: Floats, df: Any) -> Estimates:
         solution = self._regression.solution
-        names = ("(Intercept)",) * solution.intercept + self._regressor_names
+        names = (INTERCEPT,) * solution.intercept + self._regressor_names
         return Estimates(names, solution.coefficients[:, 0], root, np.full(len(names), -1), df)
 
     def _leverages(self) -> Floats:
@@ -272,11 +266,7 @@ class InstrumentalSummary(Report):
         yield from ("\nCall:", *fit.call.lines(), "", "Residuals:")
         weights = 1.0 if fit.model_data.weights is None else fit.model_data.weights
         residuals = fit._regression.residuals() * np.sqrt(weights)
-        if len(residuals) > 5:
-            quartiles = np.quantile(residuals, np.linspace(0, 1, 5))
-            yield numeric_vector(quartiles, ("Min", "1Q", "Median", "3Q", "Max"), digits)
-        else:
-            yield numeric_vector(residuals, fit.model_data.index, digits)
+        yield residual_section(residuals, fit.model_data.index, digits, len(residuals) > 5)
         yield "\nCoefficients:"
         has_legend = self.diagnostics is None
         yield from coefficient_table(

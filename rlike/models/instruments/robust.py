@@ -109,7 +109,7 @@ class RobustPrediction(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class RobustFit(TwoStageFit):
+class RobustErrorsFit(TwoStageFit):
     """A fit by `lm_robust` or `iv_robust`. It prints its table of coefficients.
 
     Its parts are `coefficients`, `std_error`, `statistic`, `p_value`, `conf_low`, `conf_high`, `df`,
@@ -174,21 +174,15 @@ class RobustFit(TwoStageFit):
             regression.rss / (self.df_residual or math.nan) * regression.n / regression.system.triangle.weight
         )
 
-    def _r_squares(self, total: float, df: int) -> tuple[float, float]:
-        left = self._regression.rss / total if total else math.nan
-        return 1 - left, 1 - left * (self.nobs() - self.formula_data.design.terms.intercept) / (
-            df or math.nan
-        )
-
     @property
     def r_squared(self) -> float:
         """The share of the response's variation that the model explains, fixed effects included."""
-        return self._r_squares(self._total_squares, self.df_residual)[0]
+        return self._r_squares()[0]
 
     @property
     def adj_r_squared(self) -> float:
         """`r_squared`, adjusted for the number of parameters."""
-        return self._r_squares(self._total_squares, self.df_residual)[1]
+        return self._r_squares()[1]
 
     @property
     def fstatistic(self) -> "pd.Series[float]":
@@ -281,13 +275,9 @@ class RobustFit(TwoStageFit):
             )
         return RobustPrediction(found, row_vector(errors, rows.index) if se_fit else None)
 
-    def summary(self) -> "RobustSummary":
+    def summary(self) -> "RobustErrorsSummary":
         """The table of coefficients with the call and the measures of fit."""
-        return RobustSummary(self)
-
-    def _fit_statistics(self) -> dict[str, float]:
-        rmse = math.sqrt(self._regression.rss / self._regression.system.triangle.weight)
-        return super()._fit_statistics() | {"R2": self.r_squared, "R2 Adj.": self.adj_r_squared, "RMSE": rmse}
+        return RobustErrorsSummary(self)
 
     def _table_parts(self) -> TableParts:
         method = self._method
@@ -301,12 +291,12 @@ class RobustFit(TwoStageFit):
 
 
 @dataclass(frozen=True, eq=False)
-class RobustSummary(Report):
+class RobustErrorsSummary(Report):
     """The summary of an `lm_robust` or `iv_robust`: the table of `coefficients`, and the fit's `r_squared`,
     `adj_r_squared`, `fstatistic`, `se_type` and `diagnostics`.
     """
 
-    _fit: RobustFit
+    _fit: RobustErrorsFit
 
     _default_digits = 4
 
@@ -339,7 +329,7 @@ class RobustSummary(Report):
         mark = " (proj. model)" * bool(fit._fixed)
         if fit._fixed:
             within = float(np.sum(fit._regression.system.triangle.factor[:, -1] ** 2))
-            plain, adjusted = (format_c(value, digits) for value in fit._r_squares(within, fit.df_residual))
+            plain, adjusted = (format_c(value, digits) for value in fit._r_squares(within))
             yield f"Multiple R-squared{mark}:  {plain} ,\tAdjusted R-squared{mark}:  {adjusted} "
         value, count, df = fit.fstatistic
         if count:
@@ -364,7 +354,7 @@ def lm_robust(
     try_cholesky: bool = False,
     na_action: object = "na.omit",
     env: Environment | None = None,
-) -> RobustFit:
+) -> RobustErrorsFit:
     """Least squares with robust or clustered standard errors.
 
     Parameters
@@ -410,7 +400,7 @@ def iv_robust(
     try_cholesky: bool = False,
     na_action: object = "na.omit",
     env: Environment | None = None,
-) -> RobustFit:
+) -> RobustErrorsFit:
     """Two-stage least squares with robust or clustered standard errors.
 
     Parameters
@@ -435,7 +425,7 @@ def iv_robust(
     return _fitted(record_fit(iv_robust, given, code=_CODE), given, has_instruments=True)
 
 
-def _fitted(call: Call, given: Mapping[str, Any], has_instruments: bool) -> RobustFit:
+def _fitted(call: Call, given: Mapping[str, Any], has_instruments: bool) -> RobustErrorsFit:
     alpha, kind = (
         confidence_level(given["alpha"], "alpha"),
         _kind(given["se_type"], given["clusters"] is not None),
@@ -472,7 +462,7 @@ def _fitted(call: Call, given: Mapping[str, Any], has_instruments: bool) -> Robu
             else (_score_test(regression, roles.excluded), spare[1])
         )
         tests = diagnostic_table(roles, regression, method.test, "Overidentifying", spare)
-    return RobustFit(
+    return RobustErrorsFit(
         call,
         rows,
         roles,

@@ -15,7 +15,7 @@ from rlike.arguments import match_option, public
 from rlike.arrays import Floats, Labelled, series
 from rlike.design.specification import RowArgument
 from rlike.errors import InputError, warn
-from rlike.fits.likelihood import LogLik, log_or_minus_infinity, log_weights
+from rlike.fits.likelihood import LogLik, gaussian_loglik, log_weights
 from rlike.fits.row_wise import predicts_row_wise, row_wise
 from rlike.fits.table_parts import FitStatistic, TableParts
 from rlike.inference.hypotheses import Covariance, Hypotheses, hypothesis_table, with_options
@@ -171,7 +171,7 @@ class LinearFit(Regression):
         A float that also has `df`, the number of parameters, and `nobs`.
         """
         n = self.df_residual if REML else self.nobs()
-        value = -n / 2 * (math.log(2 * math.pi) + 1 + log_or_minus_infinity(self.deviance() / max(n, 1)))
+        value = gaussian_loglik(self.deviance(), n)
         if self.is_weighted:
             value += self.model_data.reduce(log_weights, operator.add) / 2
         if REML:

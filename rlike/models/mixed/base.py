@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 import numpy as np
 import pandas as pd
 
-from rlike.arguments import confidence_level, match_option, public, whole_number
+from rlike.arguments import as_strings, confidence_level, match_option, public, whole_number
 from rlike.arrays import Floats, series, table
 from rlike.design.model_data import AnyData
 from rlike.design.predictors import Predictors
@@ -205,7 +205,7 @@ class MixedFit(Estimated):
         """
         factors = self._structure.factors
         names = [factor.name for factor in factors]
-        wanted = names if whichel is None else [whichel] if isinstance(whichel, str) else list(whichel)
+        wanted = names if whichel is None else as_strings(whichel)
         for name in set(wanted) - set(names):
             raise InputError(f"The fit has no grouping factor '{name}'.{suggestion(str(name), names)}")
         places = [at for at, name in enumerate(names) if name in wanted]

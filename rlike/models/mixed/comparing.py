@@ -12,7 +12,7 @@ from rlike.calls.sites import argument_texts, variable_holding
 from rlike.errors import ArgumentError, InputError, caller_frame
 from rlike.fits.fit import Fit
 from rlike.formulas.deparse import deparse
-from rlike.inference.comparable import check_same_observations
+from rlike.inference.comparable import check_restricted_likelihoods, check_same_observations, is_reml
 from rlike.inference.refitted_terms import refit_on_same_rows
 from rlike.inference.single_terms import Scope, terms_to_add, terms_to_drop
 from rlike.reports.anova_table import AnovaTable
@@ -33,14 +33,10 @@ def comparison_table(fits: Sequence[Any], refit: bool, model_names: Sequence[str
             raise ArgumentError(f"Model {number} is a {type(fit).__name__}, and not a fit with a likelihood.")
     names = _names(fits, model_names)
     if refit:
-        fits = [fit._by_likelihood() if getattr(fit, "_is_reml", False) else fit for fit in fits]
+        fits = [fit._by_likelihood() if is_reml(fit) else fit for fit in fits]
     likelihoods = [fit.logLik() for fit in fits]
     check_same_observations("the likelihood", fits, [one.nobs for one in likelihoods])
-    is_reml = [getattr(fit, "_is_reml", False) for fit in fits]
-    if any(is_reml) and not (all(is_reml) and len({frozenset(fit.coefficient_names) for fit in fits}) == 1):
-        raise InputError(
-            "REML criteria compare only between fits by REML with the same fixed effects. Use refit=True."
-        )
+    check_restricted_likelihoods(fits, "Use refit=True.")
     order = np.argsort([one.df for one in likelihoods], kind="stable")
     values, counts = np.array(likelihoods)[order], np.array([one.df for one in likelihoods], float)[order]
     ratios, df = np.append(np.nan, np.maximum(2 * np.diff(values), 0)), np.append(np.nan, np.diff(counts))

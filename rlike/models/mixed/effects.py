@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from rlike.arguments import match_option, no_such_part, public
+from rlike.arguments import as_strings, match_option, no_such_part, public
 from rlike.arrays import Floats
 from rlike.reports.base import Report, Section
+from rlike.reports.regression import part_heading
 from rlike.rtext import Table, as_nan, format_numbers, frame_table, round_to
 
 if TYPE_CHECKING:
@@ -43,8 +44,7 @@ class GroupTables(Report, Mapping[str, pd.DataFrame]):
 
     def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
         for name, table in self.items():
-            yield from (f"${name}" if name.replace(".", "_").isidentifier() else f"$`{name}`",)
-            yield from (frame_table(table, digits), "")
+            yield from (part_heading(name), frame_table(table, digits), "")
 
 
 class RandomEffects(GroupTables):
@@ -156,9 +156,7 @@ class Variances(GroupTables):
         >>> "Variance" in lmer("Yield ~ (1 | Batch)", data("Dyestuff2")).VarCorr().format(comp="Variance")
         True
         """
-        chosen = [
-            match_option(one, "comp", _COMPONENTS) for one in ([comp] if isinstance(comp, str) else comp)
-        ]
+        chosen = [match_option(one, "comp", _COMPONENTS) for one in as_strings(comp)]
         return "\n".join(self._table(self._checked_digits(digits), chosen).lines())
 
     def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:

@@ -13,6 +13,7 @@ from rlike.fits.likelihood import LogLik
 from rlike.models.mixed.effects import Variances
 from rlike.models.mixed.printing import call_lines, correlation_sections, criteria_vector
 from rlike.reports.base import Report, Section
+from rlike.reports.regression import QUARTILE_NAMES
 from rlike.row_results import RowVector
 from rlike.rtext import coefficient_table, format_number, numeric_vector, round_to, strwrap, zapsmall
 
@@ -79,7 +80,7 @@ class MixedSummary(Report):
         quartiles = zapsmall(fit._residual_quartiles(), digits + 1)
         yield from (
             "\nScaled residuals: ",
-            numeric_vector(quartiles, ("Min", "1Q", "Median", "3Q", "Max"), digits),
+            numeric_vector(quartiles, QUARTILE_NAMES, digits),
             "",
         )
         yield from fit._random_sections(digits, ("Variance", "Std.Dev."))

@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from rlike.arguments import match_option
+from rlike.arguments import as_strings, match_option
 from rlike.fits.estimates import Estimates
 from rlike.inference.wald import coefficient_tests, t_intervals
 from rlike.models.mixed.effects import RandomEffects
 from rlike.models.mixed.intervals import spreads
+from rlike.reports.tidy import exponentiated
 
 if TYPE_CHECKING:
     from rlike.models.mixed.base import MixedFit
@@ -30,9 +31,7 @@ def tidy_table(
     exponentiate: bool,
 ) -> pd.DataFrame:
     """With a `level`, there are intervals by this `method` of `confint`."""
-    wanted = {
-        match_option(one, "effects", _EFFECTS) for one in ([effects] if isinstance(effects, str) else effects)
-    }
+    wanted = {match_option(one, "effects", _EFFECTS) for one in as_strings(effects)}
     scales, method = (
         match_option(scales, "scales", ("sdcor", "vcov")),
         match_option(method, "conf_method", ("Wald", "profile", "boot")),
@@ -46,10 +45,7 @@ def tidy_table(
         if "ran_pars" in parts and scales == "sdcor":
             parts["ran_pars"][_ENDS] = ends[: len(parts["ran_pars"])]
     if exponentiate and "fixed" in parts:
-        fixed = parts["fixed"]
-        columns = fixed.columns.intersection(["estimate", *_ENDS])
-        with np.errstate(over="ignore"):
-            fixed[columns] = np.exp(fixed[columns])
+        fixed = parts["fixed"] = exponentiated(parts["fixed"])
         fixed["std.error"] *= fixed["estimate"]
     whole = pd.concat([part.assign(effect=name) for name, part in parts.items()], ignore_index=True)
     return whole.reindex(columns=[name for name in _COLUMNS if name in whole] + _ENDS * bool(level))

@@ -13,6 +13,7 @@ from scipy.linalg import null_space
 
 from rlike.arrays import Floats, Ints
 from rlike.errors import InputError, warn
+from rlike.inference.wald import t_quantile
 from rlike.models.quantile import simplex
 from rlike.models.quantile.problem import Problem
 from rlike.numerics.random.positions import draw_positions
@@ -98,7 +99,7 @@ class _Step(NamedTuple):
 
 def rank_intervals(problem: Problem, tau: float, coordinates: Floats, level: float) -> Floats:
     """How far below and above each estimable coefficient the rank score test accepts (section 3.5)."""
-    x, cutoff = problem.x(), float(special.stdtrit(problem.n - problem.rank, (1 + level) / 2))
+    x, cutoff = problem.x(), t_quantile(level, problem.n - problem.rank)
     residuals = problem.y - x @ coordinates
     first = (simplex.typical_size(residuals) or 1.0) * 2 * cutoff
     distances = np.empty((problem.rank, 2))

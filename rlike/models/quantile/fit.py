@@ -22,8 +22,9 @@ from rlike.errors import InputError, LimitError, warn
 from rlike.fits.estimability import not_estimable, null_space_of
 from rlike.fits.estimates import Estimates
 from rlike.fits.likelihood import LogLik, log_or_minus_infinity
+from rlike.fits.linear_functions import LinearFunctions
 from rlike.fits.refitting import record_fit
-from rlike.fits.rules import PredictionRule, by_model, linear_predictor
+from rlike.fits.rules import PredictionRule, by_model, linear_predictor, with_intercept_row
 from rlike.fits.table_parts import TableParts
 from rlike.inference.estimated import Estimated
 from rlike.inference.hypotheses import Covariance
@@ -34,7 +35,7 @@ from rlike.numerics.least_squares import LeastSquares
 from rlike.regression.least_squares import checked_fit
 from rlike.reports.anova_table import AnovaTable
 from rlike.reports.base import Section
-from rlike.reports.tidy import one_row
+from rlike.reports.tidy import exponentiated, one_row
 from rlike.resampling.folds import Sample
 from rlike.resampling.tunable import Tunable
 from rlike.resampling.tuning import Tuning
@@ -101,7 +102,7 @@ class QuantileFit(Estimated):
 
     @property
     def _slopes(self) -> Floats:
-        return _with_intercept_row(self._values, self.model_data)
+        return with_intercept_row(self._values, self.model_data.intercept)
 
     @cached_property
     def _labels(self) -> list[str]:
@@ -137,6 +138,10 @@ class QuantileFit(Estimated):
     def _rule(self) -> PredictionRule:
         compute = partial(_quantiles, self._slopes, self._problem.least_squares)
         return PredictionRule(compute, partial(by_model, models=self._labels))
+
+    def _linear_functions(self, rows: Predictors) -> LinearFunctions:
+        self._only_tau("A marginal mean or an effect plot")
+        return super()._linear_functions(rows)
 
     def _table_parts(self) -> TableParts:
         return TableParts(
@@ -295,10 +300,7 @@ class QuantileFit(Estimated):
             frame = pd.concat(
                 [one._tidy(level if conf_int else None) for one in summaries], ignore_index=True
             )
-        if exponentiate:
-            columns = frame.columns.intersection(["estimate", "conf.low", "conf.high"])
-            frame[columns] = np.exp(frame[columns])
-        return frame
+        return exponentiated(frame) if exponentiate else frame
 
     def glance(self) -> pd.DataFrame:
         """The measures of fit, in one row."""
@@ -358,10 +360,6 @@ class QuantileFit(Estimated):
         yield f"\nDegrees of freedom: {self.nobs()} total; {self.df_residual} residual"
 
 
-def _with_intercept_row(values: Floats, data: AnyData) -> Floats:
-    return values if data.intercept else np.vstack([np.zeros(values.shape[1]), values])
-
-
 def _quantiles(slopes: Floats, solution: LeastSquares, rows: Predictors) -> Floats:
     values = linear_predictor(rows, slopes)
     values[not_estimable(solution, rows)] = np.nan
@@ -378,7 +376,7 @@ def _test_loss(tau: float, rows: AnyData, predicted: Floats) -> Floats:
 
 def _refitted(tau: float, sample: Sample, values: Floats) -> Floats:
     problem = Problem.of(sample.data)
-    return _with_intercept_row(problem.coefficients(problem.solve(tau)[0])[:, None], sample.data)
+    return with_intercept_row(problem.coefficients(problem.solve(tau)[0])[:, None], sample.data.intercept)
 
 
 @public

@@ -50,15 +50,13 @@ class Problem:
     @cached_property
     def _level(self) -> float:
         """Taken off the response, so that its origin costs no digits."""
-        return float(np.median(self._response[:: self.n // 100 + 1])) if self.data.intercept else 0.0
-
-    @property
-    def _response(self) -> Floats:
-        return self.data.y if self.data.offset is None else self.data.y - self.data.offset
+        return (
+            float(np.median(self.data.y_less_offset()[:: self.n // 100 + 1])) if self.data.intercept else 0.0
+        )
 
     @cached_property
     def y(self) -> Floats:
-        return self._weighted(self._response - self._level)
+        return self._weighted(self.data.y_less_offset() - self._level)
 
     def _weighted(self, values: Floats, rows: Ints | slice = slice(None)) -> Floats:
         weights = self.data.weights

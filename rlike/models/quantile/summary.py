@@ -10,9 +10,8 @@ import pandas as pd
 from rlike.arguments import confidence_level, public
 from rlike.arrays import table
 from rlike.calls.recording import Call
-from rlike.errors import InputError, suggestion
 from rlike.fits.estimates import Estimates
-from rlike.inference.wald import wald_intervals, wald_tests
+from rlike.inference.wald import coefficient_positions, t_intervals, wald_intervals, wald_tests
 from rlike.plots.canvas import Target, panels, titles
 from rlike.reports.base import Report, Section
 from rlike.reports.tidy import coefficient_frame
@@ -113,12 +112,10 @@ class QuantileSummaries(Report, Sequence[QuantileSummary]):
         -------
         The matplotlib Figure.
         """
-        from scipy import special
-
         level = confidence_level(level, "level")
         value, error = self._least_squares.to_numpy().T
-        reach = special.stdtrit(self[0].rdf, (1 + level) / 2) * error
-        line = pd.DataFrame(np.column_stack([value, value - reach, value + reach]), self._least_squares.index)
+        ends = t_intervals(value, error, level, self[0].rdf)
+        line = pd.DataFrame(np.column_stack([value, ends]), self._least_squares.index)
         frames = [one._with_limits(level) for one in self]
         return plot_over_tau([one.tau for one in self], frames, line if ols else None, parm, ax)
 
@@ -132,10 +129,7 @@ def plot_over_tau(
 ) -> "Figure":
     """Each frame has a row for each coefficient: its value, and perhaps two limits."""
     known = list(frames[0].index)
-    names = known if parm is None else [parm] if isinstance(parm, str) else list(parm)
-    for name in names:
-        if name not in known:
-            raise InputError(f"There is no coefficient '{name}'.{suggestion(str(name), known)}")
+    names = [known[at] for at in coefficient_positions(known, parm)]
     figure, grid = panels(ax, len(names))
     for name, axes in zip(names, grid, strict=True):
         values = np.array([frame.to_numpy()[known.index(name)] for frame in frames])

@@ -14,9 +14,9 @@ from rlike.design.predictors import Predictors
 from rlike.errors import ArgumentError, InputError
 from rlike.fits.estimates import Estimates
 from rlike.inference.comparison import check_comparable
-from rlike.inference.hypotheses import term_key
+from rlike.inference.hypotheses import term_key, wald_statistic
+from rlike.inference.wald import t_quantile
 from rlike.numerics.least_squares import DEFAULT_TOLERANCE
-from rlike.numerics.triangle import triangularize
 from rlike.regression.least_squares import fit_least_squares
 from rlike.reports.anova_table import AnovaTable
 from rlike.rtext import as_character
@@ -43,7 +43,7 @@ def with_bands(
         x = np.column_stack([np.ones((len(block), int(rows.layout.intercept))), block])
         return estimates.errors(x[:, estimates.estimable])
 
-    reach = special.stdtrit(cast(float, estimates.df), (1 + level) / 2) * rows.map(errors)
+    reach = t_quantile(level, cast(float, estimates.df)) * rows.map(errors)
     return np.asarray(compute(rows) + np.outer(reach, [0, -1, 1]))
 
 
@@ -92,11 +92,8 @@ def _nested(fits: list["QuantileFit"]) -> AnovaTable:
 def _wald_table(
     estimates: Estimates, tests: list[Floats], df: list[int], rows: Sequence[str], heading: Sequence[str]
 ) -> AnovaTable:
-    sizes, statistics = np.array(list(map(len, tests))), []
-    for test in tests:
-        root = triangularize((test @ estimates.root).T)
-        whitened = np.linalg.solve(root.T, test @ estimates.values[estimates.estimable])
-        statistics.append(whitened @ whitened / len(test))
+    sizes = np.array(list(map(len, tests)))
+    statistics = [wald_statistic(estimates, test, np.zeros(len(test))) / len(test) for test in tests]
     columns: dict[str, ArrayLike] = {
         "Df": sizes,
         "Resid Df": df,

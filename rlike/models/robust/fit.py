@@ -15,8 +15,8 @@ from rlike.design.frame import FormulaData
 from rlike.design.specification import RowArgument
 from rlike.fits.estimability import estimable_predictor, null_space_of
 from rlike.fits.estimates import Estimates
-from rlike.fits.likelihood import LogLik, log_or_minus_infinity, log_weights
-from rlike.fits.rules import PredictionRule
+from rlike.fits.likelihood import LogLik, gaussian_loglik, log_weights
+from rlike.fits.rules import PredictionRule, with_intercept_row
 from rlike.fits.scores import LinearScores
 from rlike.fits.table_parts import TableParts
 from rlike.inference.estimated import Estimated
@@ -148,7 +148,7 @@ class RobustFit(Estimated):
     def logLik(self) -> LogLik:
         """The normal log-likelihood at the robust coefficients, as in R."""
         n = self.nobs()
-        value = -n / 2 * (math.log(2 * math.pi) + 1 + log_or_minus_infinity(self.deviance() / n))
+        value = gaussian_loglik(self.deviance(), n)
         return LogLik(value + log_weights(self.model_data) / 2, self.rank + 1, n)
 
     def _estimates(self) -> Estimates:
@@ -253,4 +253,4 @@ class RobustFit(Estimated):
 def _refitted(estimator: Estimator, sample: Sample, values: Floats) -> Floats:
     solution = fit_least_squares(sample.data, DEFAULT_TOLERANCE)
     slopes = at_plane(solution, m_estimate(Problem(estimator, sample.data, solution)).plane).coefficients
-    return slopes if solution.intercept else np.vstack([[0.0], slopes])
+    return with_intercept_row(slopes, solution.intercept)

@@ -72,7 +72,7 @@ class Problem:
 
     @cached_property
     def response(self) -> Floats:
-        return self.data.y if self.data.offset is None else self.data.y - self.data.offset
+        return self.data.y_less_offset()
 
     @cached_property
     def _rounding(self) -> float:

@@ -12,9 +12,9 @@ from rlike.calls.recording import Call
 from rlike.fits.estimates import Estimates
 from rlike.inference.wald import wald_tests
 from rlike.reports.base import Report, Section
-from rlike.reports.regression import deleted_rows_text
+from rlike.reports.regression import deleted_rows_text, residual_section
 from rlike.row_results import RowVector
-from rlike.rtext import Table, as_nan, format_number, format_numbers, numeric_vector, round_to, signif
+from rlike.rtext import Table, as_nan, format_number, format_numbers, round_to, signif
 
 if TYPE_CHECKING:
     from rlike.models.robust.fit import RobustFit
@@ -77,11 +77,7 @@ class RobustSummary(Report):
         residuals = fit._problem.standardized(fit._residuals)
         yield "\nCall: " + "\n".join(self.call.lines(70))
         yield "Residuals:"
-        if fit.df_residual > 5:
-            quartiles = np.quantile(residuals, np.linspace(0, 1, 5))
-            yield numeric_vector(quartiles, ("Min", "1Q", "Median", "3Q", "Max"), digits)
-        else:
-            yield numeric_vector(residuals, fit.model_data.index, digits)
+        yield residual_section(residuals, fit.model_data.index, digits, fit.df_residual > 5)
         aliased = len(self._tested.aliased_names)
         yield "\nCoefficients:" + f" ({aliased} not defined because of singularities)" * bool(aliased)
         cells = format_numbers(as_nan(round_to(self.coefficients.to_numpy().T.ravel(), digits)))
