@@ -5,12 +5,14 @@ tall data the quadratic is a Hessian kept current by BFGS updates (Lee, Sun and 
 that most steps read X only for the gradient.
 """
 
-from dataclasses import replace
+from collections import deque
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from rlike.arrays import Floats
+from rlike.arrays import Bools, Floats, Ints
+from rlike.blas import single_threaded_blas
 from rlike.errors import InputError
 from rlike.models.elastic_net.solver.descent import ACTIVE, PASSES, Columns, Gram, State, descend, leap
 from rlike.models.elastic_net.solver.least_squares import TIGHTER, Solution, restart, weighted_columns
@@ -29,6 +31,8 @@ _HESSIAN_TIGHTER = 0.05
 _STALE_DEVIANCE, _STALE_STEPS = 0.15, 3
 # A column whose cosine with the constant is above this is nearly parallel to any other such.
 _NEARLY_CONSTANT = 0.99
+# Once a column's gradient is past the second share of its threshold, a class takes up all past the first.
+_ADMISSION_RATIO, _SURE_ADMISSION_RATIO = 0.9, 0.97
 _SMALL_HESSIAN, _LARGEST_HESSIAN = 120, 1000
 
 
@@ -48,6 +52,8 @@ class Proposal(NamedTuple):
     coefficients: Floats
     deviance: float
     change: float
+    eta: Floats | None = None
+    """The linear predictor there, if it is known."""
 
 
 def suits_hessian(predictors: Standardized, classes: int) -> bool:
@@ -85,6 +91,7 @@ class Newton:
 
     def start(self, working: Standardized, penalty: Penalty, solution: Solution) -> None:
         self.working, self.penalty = working, penalty
+        self.previous: deque[tuple[float, Floats]] = deque(maxlen=2)
         self.point = self.evaluate(solution.coefficients)
         suited = suits_hessian(working, len(solution.coefficients))
         self.model = _FullNewton(self) if suited else _PartialNewton(self)
@@ -101,6 +108,29 @@ class Newton:
         return np.maximum(self.likelihood.variance(means), _LEAST_VARIANCE) * self.likelihood.shares
 
     def solve(self, lam: float) -> Solution | None:
+        if isinstance(self.model, _FullNewton):
+            return self._solve(lam)
+        # These products are many and small, and on a busy machine each would wait for BLAS's threads.
+        with single_threaded_blas():
+            self._extrapolate(lam)
+            if solution := self._solve(lam):
+                self.previous.append((lam, solution.coefficients))
+        return solution
+
+    def _extrapolate(self, lam: float) -> None:
+        """Carries the last two solutions on to `lam`, as far as no slope changes sign or passes a limit."""
+        if len(self.previous) < 2:
+            return
+        (first, before), (second, last) = self.previous
+        if 0 < second - lam <= first - second:
+            guess = last + (second - lam) / (first - second) * (last - before)
+            slopes = guess[:, 1:] * (guess[:, 1:] * last[:, 1:] > 0)
+            guess[:, 1:] = slopes.clip(self.penalty.lower, self.penalty.upper)
+            point = self.evaluate(guess)
+            if self._objective(point, lam) < self._objective(self.point, lam):
+                self.point = point
+
+    def _solve(self, lam: float) -> Solution | None:
         steps = 0
         while self.passes < self.settings.maxit:
             proposal = self.model.propose(self.point, lam, steps)
@@ -110,14 +140,14 @@ class Newton:
                 # Columns that are nearly constant magnify what the last step would take from the gradient.
                 last = self.evaluate(proposal.coefficients) if self.model.crawls else self.point
                 return Solution(proposal.coefficients, proposal.deviance, last.residual)
-            steps += 1 if self._step_towards(proposal.coefficients, lam) else _STALE_STEPS
+            steps += 1 if self._step_towards(proposal, lam) else _STALE_STEPS
         return None
 
-    def _step_towards(self, coefficients: Floats, lam: float) -> bool:
+    def _step_towards(self, proposal: Proposal, lam: float) -> bool:
         """Halves the step until the objective does not rise. Returns whether the full step was taken."""
         origin = self.point
         ceiling = self._objective(origin, lam) + _ROUNDING * (1 + abs(self.likelihood.saturated))
-        point, halvings = self.evaluate(coefficients), 0
+        point, halvings = self.evaluate(proposal.coefficients, proposal.eta), 0
         while not self._objective(point, lam) <= ceiling and halvings < _MOST_HALVINGS:
             point = self.evaluate(
                 (point.coefficients + origin.coefficients) / 2, (point.eta + origin.eta) / 2
@@ -202,47 +232,94 @@ class _FullNewton:
         return Proposal(coefficients, point.deviance - gain, largest_change(self.state, origin))
 
 
+@dataclass(frozen=True)
+class _Candidates:
+    """The columns of the working set that one class descends on."""
+
+    members: Ints
+    columns: Standardized
+    penalty: Penalty
+    state: State
+
+    @staticmethod
+    def of(working: Standardized, penalty: Penalty, members: Ints) -> "_Candidates":
+        columns = working if len(members) == working.width else working.take(members)
+        return _Candidates(members, columns, penalty.of(members), State.at(*np.empty((2, len(members)))))
+
+
 class _PartialNewton:
-    """Proposes partial Newton steps: weighted least squares on the columns, one class at a time."""
+    """Proposes partial Newton steps: weighted least squares on the columns, one class at a time.
+
+    Each of several classes uses few of the working set's columns, so it screens them again.
+    """
 
     crawls = False
 
     def __init__(self, newton: Newton) -> None:
-        self.newton = newton
-        self.states = [State.at(slopes.copy(), slopes.copy()) for slopes in newton.point.coefficients[:, 1:]]
+        self.newton, working, penalty = newton, newton.working, newton.penalty
+        slopes = newton.point.coefficients[:, 1:]
+        self.is_in: Bools = (slopes != 0) | (penalty.factor * penalty.alpha == 0) | (len(slopes) == 1)
+        self.classes = [_Candidates.of(working, penalty, row.nonzero()[0]) for row in self.is_in]
         self.latest: tuple[Iterate, Columns] | None = None
+        self.gradient: Floats | None = None
+
+    def _admit(self, point: Iterate | None, lam: float, ratio: float) -> bool:
+        """Takes up columns near their threshold in each class where one has passed `ratio` of it.
+
+        The gradient is that at `point`, or else the last one. Returns whether any class has grown.
+        """
+        newton, penalty = self.newton, self.newton.penalty
+        if self.is_in.all():
+            return False
+        if point or self.gradient is None:
+            self.gradient = np.abs(newton.working.cross((point or newton.point).residual))
+        thresholds, outside = lam * penalty.alpha * penalty.factor, self.gradient * ~self.is_in
+        growing = (outside > ratio * thresholds).any(axis=1).nonzero()[0]
+        for k in growing:
+            self.is_in[k] |= outside[k] > _ADMISSION_RATIO * thresholds
+            self.classes[k] = _Candidates.of(newton.working, penalty, self.is_in[k].nonzero()[0])
+        return bool(len(growing))
 
     def _columns(self, point: Iterate, k: int) -> Columns:
-        newton = self.newton
-        if self.latest is None or self.latest[0] is not point:
+        newton, own = self.newton, self.classes[k]
+        if len(self.classes) > 1 or self.latest is None or self.latest[0] is not point:
             weights = newton.weights(point.means[k])
-            columns, curvature = weighted_columns(newton.working, weights, newton.settings.intercept)
-            self.states[k].curvature[:] = curvature
+            columns, own.state.curvature[:] = weighted_columns(
+                own.columns, weights, newton.settings.intercept
+            )
             self.latest = point, columns
         restart(self.latest[1], point.residual[k])
         return self.latest[1]
 
     def propose(self, point: Iterate, lam: float, steps: int) -> Proposal | None:
-        newton, change = self.newton, 0.0
-        for k, state in enumerate(self.states):
-            columns, origin = self._columns(point, k), point.coefficients[k, 1:]
+        newton, change, count = self.newton, 0.0, len(self.classes)
+        if not steps:
+            self._admit(None, lam, _SURE_ADMISSION_RATIO)
+        for k, own in enumerate(self.classes):
+            state, columns, origin = (
+                own.state,
+                self._columns(point, k),
+                point.coefficients[k, 1 + own.members],
+            )
             total, weight = columns.sums
             shift = total / weight if newton.settings.intercept else 0.0
             state.beta[:], state.counts[PASSES] = origin, newton.passes
-            gain = descend(
-                columns, newton.penalty, state, lam, newton.thresh * TIGHTER, newton.settings.maxit
-            )
+            gain = descend(columns, own.penalty, state, lam, newton.thresh * TIGHTER, newton.settings.maxit)
             newton.passes = int(state.counts[PASSES])
             if gain is None:
                 return None
             coefficients = point.coefficients.copy()
-            coefficients[k, 0] += shift - (state.beta - origin) @ (columns.centre - newton.working.centre)
-            coefficients[k, 1:] = state.beta
+            coefficients[k, 0] += shift - (state.beta - origin) @ (columns.centre - own.columns.centre)
+            coefficients[k, 1 + own.members] = state.beta
             change = max(change, largest_change(state, origin), shift * total)
-            deviance = point.deviance - gain - shift * total
-            if k + 1 < len(self.states):
+            deviance, eta = point.deviance - gain - shift * total, None
+            if count > 1:
                 eta = point.eta.copy()
-                eta[k] = newton.working.times(state.beta[None])[0] + coefficients[k, 0]
+                eta[k] = own.columns.times(state.beta[None])[0] + coefficients[k, 0]
+            if k + 1 < count:
                 point = newton.evaluate(coefficients, eta)
         # Classes pull against each other, so a round of them goes only part of the way.
-        return Proposal(coefficients, deviance, change * len(self.states))
+        change *= count
+        if change < newton.thresh and self._admit(point, lam, 1.0):
+            change = np.inf
+        return Proposal(coefficients, deviance, change, eta)
