@@ -172,7 +172,7 @@ def _update_inactive_gradient(gram: Gram, state: State) -> None:
 
 
 @kernel
-def _descend(
+def descend_until(
     gram: Gram | None,
     columns: Columns | None,
     penalty: Penalty,
@@ -241,7 +241,7 @@ def descend(
         if gram and passes >= stalls:
             gained, stalls = gained + leap(gram, penalty, state, lam), passes + patience
         pause = min(passes + stride, stalls, last_pass)
-        converged, gain = _descend(gram, columns, penalty, state, lam, thresh, pause)
+        converged, gain = descend_until(gram, columns, penalty, state, lam, thresh, pause)
         gained += gain
         if converged:
             return gained
@@ -276,7 +276,7 @@ def follow_path(
     Returns the number of steps solved, and whether the path is over rather than paused.
     """
     for step in range(start, len(lambdas)):
-        converged, gain = _descend(gram, None, penalty, state, lambdas[step], thresh, pause)
+        converged, gain = descend_until(gram, None, penalty, state, lambdas[step], thresh, pause)
         explained[step] += gain
         if state.counts[ACTIVE] > stopping.pmax or not converged:
             return step, state.counts[ACTIVE] > stopping.pmax

@@ -12,7 +12,9 @@ from scipy.special import logsumexp, xlogy
 from rlike.arrays import Floats
 
 # exp() of more than this, summed over the rows, could overflow.
-_LARGEST_LOG = 250.0
+LARGEST_LOG = 250.0
+# A fitted probability of 0 or 1 would leave the quadratic flat.
+LEAST_VARIANCE = 1e-12
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,7 @@ class Binomial(Likelihood):
 
     @staticmethod
     def cumulant(eta: Floats) -> tuple[Floats, Floats]:
-        capped = np.minimum(eta, _LARGEST_LOG)
+        capped = np.minimum(eta, LARGEST_LOG)
         odds = np.exp(capped)
         total = odds + 1.0
         return (np.log(total) + (eta - capped))[0], odds / total
@@ -88,7 +90,7 @@ class Poisson(Likelihood):
 
     @staticmethod
     def cumulant(eta: Floats) -> tuple[Floats, Floats]:
-        means = np.exp(np.minimum(eta, _LARGEST_LOG))
+        means = np.exp(np.minimum(eta, LARGEST_LOG))
         return means[0], means
 
     @staticmethod

@@ -14,25 +14,44 @@ import numpy as np
 from rlike.arrays import Bools, Floats, Ints
 from rlike.blas import single_threaded_blas
 from rlike.errors import InputError
-from rlike.models.elastic_net.solver.descent import ACTIVE, PASSES, Columns, Gram, State, descend, leap
+from rlike.models.elastic_net.solver.descent import (
+    ACTIVE,
+    PASSES,
+    Columns,
+    Gram,
+    State,
+    descend,
+    leap,
+    passes_to_stall,
+)
 from rlike.models.elastic_net.solver.least_squares import TIGHTER, Solution, restart, weighted_columns
-from rlike.models.elastic_net.solver.likelihoods import Likelihood
-from rlike.models.elastic_net.solver.newton_kernels import largest_change, penalty_at, secant_update
+from rlike.models.elastic_net.solver.likelihoods import LEAST_VARIANCE, Binomial, Likelihood, Poisson
+from rlike.models.elastic_net.solver.newton_kernels import (
+    HESSIAN_TIGHTER,
+    STALE_DEVIANCE,
+    STALE_STEPS,
+    largest_change,
+    penalty_at,
+    secant_update,
+)
 from rlike.models.elastic_net.solver.predictors import Standardized
-from rlike.models.elastic_net.solver.problem import Penalty, Settings
+from rlike.models.elastic_net.solver.problem import Penalty, Settings, Stopping
+from rlike.models.elastic_net.solver.small_path import (
+    OFFSET,
+    SHARES,
+    WEIGHTED_Y,
+    SmallProblem,
+    follow_small_path,
+)
 
-# A fitted probability of 0 or 1 would leave the quadratic flat.
-_LEAST_VARIANCE = 1e-12
 _MOST_HALVINGS = 50
 _ROUNDING, _NO_DEVIANCE = 1e-11, 1e-14
-# Sweeps of a Hessian do not read the data, so they can afford to go further.
-_HESSIAN_TIGHTER = 0.05
-# The Hessian is computed afresh once the deviance has fallen by this share, or a λ has taken so many steps.
-_STALE_DEVIANCE, _STALE_STEPS = 0.15, 3
 # A column whose cosine with the constant is above this is nearly parallel to any other such.
 _NEARLY_CONSTANT = 0.99
 # Once a column's gradient is past the second share of its threshold, a class takes up all past the first.
 _ADMISSION_RATIO, _SURE_ADMISSION_RATIO = 0.9, 0.97
+# Up to this many cells, and for this many Newton steps, a path is followed in one kernel.
+_SMALL_CELLS, _SMALL_STEPS = 50_000, 1000
 _SMALL_HESSIAN, _LARGEST_HESSIAN = 120, 1000
 
 
@@ -105,7 +124,7 @@ class Newton:
         return Iterate(coefficients, eta, deviance, means, residual)
 
     def weights(self, means: Floats) -> Floats:
-        return np.maximum(self.likelihood.variance(means), _LEAST_VARIANCE) * self.likelihood.shares
+        return np.maximum(self.likelihood.variance(means), LEAST_VARIANCE) * self.likelihood.shares
 
     def solve(self, lam: float) -> Solution | None:
         if isinstance(self.model, _FullNewton):
@@ -140,13 +159,13 @@ class Newton:
                 # Columns that are nearly constant magnify what the last step would take from the gradient.
                 last = self.evaluate(proposal.coefficients) if self.model.crawls else self.point
                 return Solution(proposal.coefficients, proposal.deviance, last.residual)
-            steps += 1 if self._step_towards(proposal, lam) else _STALE_STEPS
+            steps += 1 if self._step_towards(proposal, lam) else STALE_STEPS
         return None
 
     def _step_towards(self, proposal: Proposal, lam: float) -> bool:
         """Halves the step until the objective does not rise. Returns whether the full step was taken."""
         origin = self.point
-        ceiling = self._objective(origin, lam) + _ROUNDING * (1 + abs(self.likelihood.saturated))
+        ceiling = self._objective(origin, lam) + self._slack
         point, halvings = self.evaluate(proposal.coefficients, proposal.eta), 0
         while not self._objective(point, lam) <= ceiling and halvings < _MOST_HALVINGS:
             point = self.evaluate(
@@ -158,7 +177,59 @@ class Newton:
         return not halvings
 
     def _objective(self, point: Iterate, lam: float) -> float:
-        return point.deviance / 2 + lam * penalty_at(self.penalty, point.coefficients)
+        return point.deviance / 2 + lam * sum(penalty_at(self.penalty, row[1:]) for row in point.coefficients)
+
+    @property
+    def _slack(self) -> float:
+        return _ROUNDING * (1 + abs(self.likelihood.saturated))
+
+    @property
+    def is_small(self) -> bool:
+        """Whether `run_ahead` serves."""
+        cells = len(self.likelihood.shares) * (self.working.width + 1)
+        is_plain = isinstance(self.model, _FullNewton) and not self.model.crawls
+        return is_plain and type(self.likelihood) in (Binomial, Poisson) and cells <= _SMALL_CELLS
+
+    def run_ahead(
+        self, lambdas: Floats, start: int, stopping: Stopping, explained: Floats
+    ) -> tuple[Floats, bool]:
+        """The coefficients from step `start` for as far as a small problem gives no trouble, and whether the
+        path ends there. It fills `explained`. The solver must then be started again.
+        """
+        likelihood, model, working = self.likelihood, self.model, self.working
+        count, size = len(likelihood.shares), working.width + 1
+        assert isinstance(model, _FullNewton)
+        columns, by_row, betas = np.ones((size, count)), np.zeros((6, count)), np.empty((len(lambdas), size))
+        working.rows().fill(columns[1:].T, slice(0, count))
+        by_row[WEIGHTED_Y], by_row[SHARES] = likelihood.weighted_y, likelihood.shares
+        if likelihood.offset is not None:
+            by_row[OFFSET] = likelihood.offset
+        problem = SmallProblem(
+            columns,
+            by_row,
+            np.array([model.point.coefficients[0], model.gradient, model.gradient]),
+            isinstance(likelihood, Poisson),
+            likelihood.saturated,
+            self.null.deviance,
+            self.thresh,
+            self._slack,
+            min(_SMALL_STEPS, self.settings.maxit - self.passes),
+            min(passes_to_stall(size), self.settings.maxit),
+        )
+        solved, is_finished, steps = follow_small_path(
+            problem,
+            model.gram,
+            model.penalty,
+            model.state,
+            stopping,
+            lambdas,
+            betas,
+            explained,
+            start,
+            model.point.deviance,
+        )
+        self.passes += steps
+        return betas[start:solved, None], is_finished
 
     def residuals(self, solutions: list[Solution]) -> Floats:
         return np.concatenate([solution.residual for solution in solutions if solution.residual is not None])
@@ -214,14 +285,14 @@ class _FullNewton:
         origin = point.coefficients.ravel()
         if point is not self.point:
             gradient = self._gradient(point)
-            if steps >= _STALE_STEPS or point.deviance < (1 - _STALE_DEVIANCE) * self.fresh_deviance:
+            if steps >= STALE_STEPS or point.deviance < (1 - STALE_DEVIANCE) * self.fresh_deviance:
                 self._compute_hessian(point)
             else:
                 step = origin - self.point.coefficients.ravel()
                 secant_update(self.gram.matrix, self.state.curvature, step, self.gradient - gradient)
             self.point, self.gradient = point, gradient
         self.state.beta[:], self.gram.gradient[:], self.state.counts[PASSES] = origin, self.gradient, 0
-        thresh, maxit = self.newton.thresh * _HESSIAN_TIGHTER, self.newton.settings.maxit
+        thresh, maxit = self.newton.thresh * HESSIAN_TIGHTER, self.newton.settings.maxit
         gain = descend(self.gram, self.penalty, self.state, lam, thresh, maxit)
         if gain is None:
             self.newton.passes += int(self.state.counts[PASSES])

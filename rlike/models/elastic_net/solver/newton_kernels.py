@@ -7,16 +7,19 @@ from rlike.numerics.compiled import kernel
 
 # Below this the change in the gradient along a step is mostly rounding.
 _LEAST_CURVATURE = 1e-16
+# Sweeps of a Hessian do not read the data, so they can afford to go further.
+HESSIAN_TIGHTER = 0.05
+# The Hessian is computed afresh once the deviance has fallen by this share, or a λ has taken so many steps.
+STALE_DEVIANCE, STALE_STEPS = 0.15, 3
 
 
 @kernel
-def penalty_at(penalty: Penalty, coefficients: Floats) -> float:
-    """The penalty on class by (intercept, slopes) coefficients, for λ = 1."""
+def penalty_at(penalty: Penalty, beta: Floats) -> float:
+    """The penalty for λ = 1."""
     total = 0.0
-    for k in range(len(coefficients)):
-        for j in range(len(penalty.factor)):
-            size = abs(coefficients[k, j + 1])
-            total += penalty.factor[j] * size * (penalty.alpha + (1 - penalty.alpha) * size / 2)
+    for j in range(len(beta)):
+        size = abs(beta[j])
+        total += penalty.factor[j] * size * (penalty.alpha + (1 - penalty.alpha) * size / 2)
     return total
 
 

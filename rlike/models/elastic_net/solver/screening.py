@@ -14,6 +14,7 @@ from rlike.models.elastic_net.solver.descent import path_is_finished
 from rlike.models.elastic_net.solver.least_squares import LeastSquares, Solution
 from rlike.models.elastic_net.solver.likelihoods import Likelihood, Poisson
 from rlike.models.elastic_net.solver.newton import Newton, suits_hessian
+from rlike.models.elastic_net.solver.pooling import pooled_by_level
 from rlike.models.elastic_net.solver.predictors import Matrix, column_moments
 from rlike.models.elastic_net.solver.problem import HUGE_LAMBDA, Path, Settings, StopReason, response_scale
 from rlike.models.elastic_net.solver.working_set import WorkingSet
@@ -25,6 +26,8 @@ _LONGEST_BATCH, _BATCH_LAMBDA_RATIO = 8, 0.55
 def gaussian_path(
     matrix: Matrix, y: Floats, weights: Floats, settings: Settings, advance: Callable[[float], None]
 ) -> Path:
+    if not isinstance(matrix, np.ndarray):
+        matrix, y, weights = pooled_by_level(matrix, y, weights)
     weight = float(weights.sum())
     shares = weights / weight
     response = column_moments(y[:, None], shares)
@@ -91,6 +94,8 @@ class _PathFollower:
         self.explained = np.empty(len(lambdas))
         if settings.user_lambdas is None:
             self._accept(unpenalized, 1)
+        if self.stop_reason is None and working_set.is_complete and isinstance(self.solver, Newton):
+            advance(self._run_ahead(self.solver, lambdas) / len(lambdas))
         while self.stop_reason is None and (done := len(self.solutions)) < len(lambdas):
             if working_set.is_complete:
                 self._accept(self._solve([lambdas.item(done)]), 1)
@@ -100,6 +105,17 @@ class _PathFollower:
         return self._path(
             lambdas * working_set.unit if settings.user_lambdas is None else settings.user_lambdas
         )
+
+    def _run_ahead(self, solver: Newton, lambdas: Floats) -> int:
+        """Accepts the solutions that the solver can find without a pause, and returns their number."""
+        if not solver.is_small or self.stopping.pmax < len(self.set.usable):
+            return 0
+        found, is_finished = solver.run_ahead(lambdas, len(self.solutions), self.stopping, self.explained)
+        self.solutions += [Solution(coefficients, np.nan, None) for coefficients in found]
+        self.ever_active[: found.shape[2] - 1] |= found[:, 0, 1:].any(axis=0)
+        self.latest, self.started_with = self.solutions[-1] if len(found) else self.latest, -1
+        self.stop_reason = StopReason.COMPLETE if is_finished else None
+        return len(found)
 
     def _solve_and_check(self, batch: Floats) -> None:
         working_set = self.set
