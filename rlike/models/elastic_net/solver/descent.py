@@ -194,7 +194,8 @@ def descend_until(
         if gram is not None and not full:
             for j in range(len(state.beta)):
                 gram.settled[j] = state.beta[j]
-        quiet = full
+        # Once most columns are active, a sweep of those alone saves too little.
+        quiet = full or (gram is None and 2 * state.counts[ACTIVE] > len(state.beta))
         while not quiet and state.counts[PASSES] < pause:
             largest, gain = _sweep(gram, columns, penalty, state, lam, full)
             quiet, gained = largest < thresh, gained + gain
@@ -204,8 +205,9 @@ def descend_until(
             return False, gained
         largest, gain = _sweep(gram, columns, penalty, state, lam, quiet)
         gained += gain
-        if largest < thresh:
-            return True, gained
+        if largest < thresh or (gram is None and state.counts[PASSES] >= pause):
+            state.counts[WARM] |= largest >= thresh
+            return largest < thresh, gained
         state.counts[WARM], full = 1, False
 
 
