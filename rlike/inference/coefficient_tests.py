@@ -115,7 +115,7 @@ def coeftest(
         cluster = None
     estimates = estimates_under(x, vcov, "coeftest", cluster)
     if df is None:
-        df = math.inf if x._large_sample or callable(estimates.df) else estimates.df
+        df = x._test_df or (math.inf if callable(estimates.df) else estimates.df)
     if df != math.inf and one_number(df, "df") <= 0:
         df = math.inf
     values = wald_tests(replace(estimates, df=df))

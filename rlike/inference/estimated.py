@@ -103,6 +103,11 @@ class Estimated(Fit):
         """The residual degrees of freedom that tables of tests show, if the model has any."""
         return cast(float | None, cast(Any, self).df_residual) if applies(self, "df_residual") else None
 
+    @property
+    def _test_df(self) -> float | None:
+        """The degrees of freedom of `coeftest`, where they are not those of the estimates."""
+        return math.inf if self._large_sample else None
+
     def nobs(self) -> int:
         """The number of rows used."""
         return self.model_data.n

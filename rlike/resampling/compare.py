@@ -20,6 +20,7 @@ from rlike.fits.fit import Fit
 from rlike.formulas.nodes import Name
 from rlike.pairing import paired
 from rlike.reports.base import Printable, Section
+from rlike.resampling.classes import measured_by
 from rlike.resampling.error_curves import scorable_rows
 from rlike.resampling.tunable import tuning_at
 from rlike.resampling.tuning import Tuning
@@ -77,7 +78,9 @@ def _cells(columns: Floats, digits: int) -> list[list[str]]:
 
 
 @public
-def compare(fits: Mapping[str, object], newdata: object = None, newy: object = None) -> Comparison:
+def compare(
+    fits: Mapping[str, object], newdata: object = None, newy: object = None, type_measure: str = "default"
+) -> Comparison:
     """Coefficients side by side, with each fit's mean error on `newdata` and its standard error.
 
     Parameters
@@ -89,6 +92,8 @@ def compare(fits: Mapping[str, object], newdata: object = None, newy: object = N
         The test rows. Without them only the coefficients are shown.
     newy
         The test response, which a fit from a formula finds in `newdata`.
+    type_measure
+        As in `cross_validate`: "class" gives the share of test rows that are misclassified.
 
     Returns
     -------
@@ -109,7 +114,9 @@ def compare(fits: Mapping[str, object], newdata: object = None, newy: object = N
         raise ArgumentError("""'fits' must be a dict of fits by name, such as {"LS": a, "Lasso": b}.""")
     if newdata is None and newy is not None:
         raise ArgumentError("'newy' needs the test rows in 'newdata'.")
-    tunings = {name: _held_at_one_value(name, entry) for name, entry in fits.items()}
+    tunings = {
+        name: measured_by(_held_at_one_value(name, entry), type_measure) for name, entry in fits.items()
+    }
     columns = [_coefficients(tuning) for tuning in tunings.values()]
     terms = list(dict.fromkeys(term for column in columns for term in column))
     values = np.array([[column.get(term, np.nan) for column in columns] for term in terms])
@@ -129,6 +136,10 @@ def _held_at_one_value(name: str, entry: object) -> Tuning:
 
 
 def _coefficients(tuning: Tuning) -> dict[str, float]:
+    if tuning.named_coefficients:
+        return {
+            name: value or np.nan for name, value in tuning.named_coefficients(tuning.value(None)).items()
+        }
     if tuning.refit is None:
         return {}
     values = tuning.coefficients_at(tuning.value(None))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 
 import numpy as np
@@ -20,6 +21,7 @@ from rlike.fits.rules import PredictionRule, aliased_as_zero
 from rlike.reports.base import Section
 from rlike.reports.tidy import one_row
 from rlike.resampling.bootstrap import Bootstrap, bootstrap_of
+from rlike.resampling.classes import by_likeliest
 from rlike.resampling.error_curves import (
     best_and_simplest,
     choice_named,
@@ -36,6 +38,8 @@ if TYPE_CHECKING:
 
     from rlike.plots.canvas import Target
     from rlike.resampling.tuning import Tuning
+
+_OWN_ARGUMENTS = ("nfolds", "foldid", "grid", "type_measure")
 
 
 def _error_curve(tuning: "Tuning", folds: Folds, grid: Floats) -> ErrorCurve:
@@ -182,7 +186,7 @@ class CrossValidation(Fit):
         formula_
             The new formula, in which a dot stands for the old side.
         **changes
-            New values for `nfolds`, `foldid`, `grid` or any arguments of the fitter.
+            New values for `nfolds`, `foldid`, `grid`, `type_measure` or any arguments of the fitter.
 
         Returns
         -------
@@ -191,7 +195,7 @@ class CrossValidation(Fit):
         options = dict(self.call.options)
         if (fit := options.pop("fit", None)) is None:
             return super().update(formula_, **changes)
-        options |= {name: changes.pop(name) for name in ("nfolds", "foldid", "grid") if name in changes}
+        options |= {name: changes.pop(name) for name in _OWN_ARGUMENTS if name in changes}
         given = {name: value for name, value in options.items() if value is not None}
         return cast(Self, fit.update(formula_, **changes).cross_validate(**given))
 
@@ -219,6 +223,9 @@ class CrossValidation(Fit):
         A Series by coefficient.
         """
         tuning = self._tuning_at(s)
+        if tuning.named_coefficients:
+            named = tuning.named_coefficients(tuning.value(None))
+            return series(np.array(list(named.values())), list(named))
         first = not tuning.data.intercept
         return series(tuning.coefficients_at(tuning.value(None))[first:], tuning.coefficient_names[first:])
 
@@ -233,15 +240,18 @@ class CrossValidation(Fit):
         s
             "1se" or "min" for one of the two choices, or a value of the tuning parameter.
         type
-            "link" or "response".
+            "link" or "response". For a model of several classes both give the probabilities, and "class"
+            gives the likeliest.
 
         Returns
         -------
-        A Series labelled by row.
+        A Series labelled by row, or a DataFrame with a column for each class.
         """
-        return self._predicted(
-            newdata, self._rule(s), match_option(type, "type", ["link", "response"]) != "link"
-        )
+        rule, classes = self._rule(s), self._tuning.classes
+        kind = match_option(type, "type", ["link", "response", *["class"] * bool(classes)])
+        if kind == "class":
+            rule = replace(rule, layout=partial(by_likeliest, levels=classes))
+        return self._predicted(newdata, rule, kind == "response")
 
     def _rule(self, s: float | str = "1se") -> PredictionRule:
         tuning = self._tuning_at(s)

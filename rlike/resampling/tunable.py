@@ -13,6 +13,7 @@ from rlike.fits.fit import Fit
 from rlike.fits.forwarding import method_of
 from rlike.fits.refitting import record_fit
 from rlike.resampling.bootstrap import Bootstrap, bootstrap_of
+from rlike.resampling.classes import measured_by
 from rlike.resampling.cross_validation import CrossValidation, cross_validation_of
 from rlike.resampling.tuning import Tuning
 
@@ -25,20 +26,24 @@ class Tunable(Fit):
 
     @public
     def cross_validate(
-        self: Any, nfolds: int = 10, foldid: ArrayLike | None = None, grid: ArrayLike | None = None
+        self: Any,
+        nfolds: int = 10,
+        foldid: ArrayLike | None = None,
+        grid: ArrayLike | None = None,
+        type_measure: str = "default",
     ) -> CrossValidation:
         """The cross-validated error along the fit's tuning parameter, or at its values in `grid`.
 
         Parameters
         ----------
-        nfolds, foldid, grid
+        nfolds, foldid, grid, type_measure
             As in the function `cross_validate`.
 
         Returns
         -------
         A result with the error `cvm` and its standard error `cvsd` at each tuning value.
         """
-        return cross_validate(self, nfolds, foldid, grid)
+        return cross_validate(self, nfolds, foldid, grid, type_measure)
 
     @public
     def bootstrap(self: Any, R: int = 1000, s: float | str | None = None, level: float = 0.95) -> Bootstrap:
@@ -58,7 +63,11 @@ class Tunable(Fit):
 
 @public
 def cross_validate(
-    fit: object, nfolds: int = 10, foldid: ArrayLike | None = None, grid: ArrayLike | None = None
+    fit: object,
+    nfolds: int = 10,
+    foldid: ArrayLike | None = None,
+    grid: ArrayLike | None = None,
+    type_measure: str = "default",
 ) -> CrossValidation:
     """The cross-validated error of a fit, and its standard error, along the fit's own tuning parameter.
 
@@ -74,6 +83,9 @@ def cross_validate(
         Each row's fold, in place of random ones.
     grid
         The tuning values to try; by default the fit's own.
+    type_measure
+        "class" scores a model of classes by its share of mistakes. "default" and "deviance" give the mean
+        deviance, which for least squares is the squared error.
 
     Returns
     -------
@@ -87,7 +99,7 @@ def cross_validate(
     """
     method_of(fit, "cross_validate")
     call = record_fit(cross_validate, locals(), name="cross_validate")
-    source = partial(tuning_of, cast(Fit, fit))
+    source = partial(_measured_tuning, cast(Fit, fit), type_measure)
     return cross_validation_of(
         replace(call, options={"fit": fit, **call.options}), source, nfolds, foldid, grid
     )
@@ -125,6 +137,10 @@ def tuning_of(fit: Fit) -> Tuning:
     """The fit's tuning. If its terms were searched for, each fold searches again."""
     tuning: Tuning = cast(Any, fit).tuning()
     return replace(tuning, reselect=fit._selection.reselect) if fit._selection else tuning
+
+
+def _measured_tuning(fit: Fit, type_measure: str) -> Tuning:
+    return measured_by(tuning_of(fit), type_measure)
 
 
 def tuning_at(fit: Fit, s: object, spelling: str) -> Tuning:

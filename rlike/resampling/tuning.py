@@ -14,7 +14,7 @@ from rlike.design.model_data import AnyData
 from rlike.design.predictors import Predictors
 from rlike.errors import ArgumentError, InputError
 from rlike.fits.estimability import not_estimable
-from rlike.fits.rules import PredictionRule, linear_predictor
+from rlike.fits.rules import PredictionRule, by_model, linear_predictor
 from rlike.numerics.least_squares import LeastSquares, solve
 from rlike.resampling.folds import Sample
 
@@ -57,6 +57,12 @@ class Tuning:
     is_count: bool = False
     """Whether whole values are shown as integers."""
     simpler_when_larger: bool = False
+    classes: tuple[str, ...] = ()
+    """For a model whose `predict` gives probabilities: their columns. See `rlike.resampling.classes`."""
+    misclassified: Callable[[AnyData, Floats], Floats] | None = None
+    """As `loss`, the count of each row's cases that are not of its likeliest class."""
+    named_coefficients: Callable[[Floats], dict[str, float]] | None = None
+    """For a model without `refit`: the fit's own coefficients at a value, where they are not one column."""
 
     @property
     def coefficient_names(self) -> tuple[str, ...]:
@@ -75,6 +81,8 @@ class Tuning:
     def coefficients_at(self, value: Floats) -> Floats:
         """The intercept and slopes of the fit to all rows."""
         if self.refit is None:
+            if self.named_coefficients:
+                raise InputError("This fit has coefficients for each class or part. Use boot() and coef().")
             raise InputError("This kind of fit has no coefficients.")
         found = self.coefficients(value) if self.coefficients else self.refit(Sample(self.data), value)
         if np.isnan(found[0, 0]):
@@ -92,6 +100,8 @@ class Tuning:
         rule = PredictionRule(
             partial(_with_offset, has_offset, compute), mean=self.inverse_link or np.asarray
         )
+        if self.classes:
+            rule = replace(rule, layout=partial(by_model, models=self.classes))
         return rule if self.loss is None else replace(rule, residuals=None)
 
     def losses(self, test: AnyData, predicted: Floats) -> Floats:

@@ -28,7 +28,7 @@ from rlike.models.generalized.families import Family
 from rlike.models.generalized.irls import Control, Scoring
 from rlike.models.generalized.passes import Means, Model, Plane
 from rlike.models.generalized.profile import profile_intervals
-from rlike.models.generalized.refits import deviance_loss, refitted
+from rlike.models.generalized.refits import deviance_loss, misclassified, refitted
 from rlike.models.generalized.responses import as_observed, observed
 from rlike.models.generalized.separation import Separation
 from rlike.models.generalized.submodels import Submodels
@@ -272,6 +272,7 @@ class GeneralizedFit(Regression):
             loss=partial(deviance_loss, self.family),
             measure=f"{self.family.parent.replace('.', ' ').title()} Deviance",
             inverse_link=self.inverse_link,
+            misclassified=partial(misclassified, self.family) if self.family.parent == "binomial" else None,
             solution=self.solution,
         )
 

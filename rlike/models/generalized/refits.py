@@ -52,3 +52,12 @@ def deviance_loss(family: Family, test: AnyData, eta: Floats) -> Floats:
     # A mean that the family cannot have is as wrong as can be.
     losses[np.isnan(losses)] = np.inf
     return losses if rows.trials is None else losses * rows.trials[:, None]
+
+
+def misclassified(family: Family, test: AnyData, eta: Floats) -> Floats:
+    """For the binomial, how many of each row's cases are not of the likelier class, under each model."""
+    rows = observed(family, test)
+    with np.errstate(all="ignore"):
+        means = family.link_functions.inverse(eta)[0]
+    wrong = np.where(np.isnan(means), np.nan, np.abs(rows.y[:, None] - (means > 0.5)))
+    return wrong if rows.trials is None else wrong * rows.trials[:, None]

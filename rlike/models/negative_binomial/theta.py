@@ -49,7 +49,7 @@ def theta_sums(rows: Observed, mu: Floats, theta: float) -> Floats:
     """The first three of `ThetaSums`, then the total count and weight, so that those of several parts add."""
     gaps, counts = rows.y - mu, rows.tallied()
     relative = gaps / (mu + theta)
-    first, second = _digamma_gaps(counts.y, theta)
+    first, second = digamma_gaps(counts.y, theta)
     return np.array(
         [
             counts.total(first) + rows.total(np.log1p(relative) - relative),
@@ -61,7 +61,7 @@ def theta_sums(rows: Observed, mu: Floats, theta: float) -> Floats:
     )
 
 
-def _digamma_gaps(y: Floats, theta: float) -> tuple[Floats, Floats]:
+def digamma_gaps(y: Floats, theta: float) -> tuple[Floats, Floats]:
     """digamma(x) - log(x) at x = theta + y, less the same at x = theta; and its derivative in theta."""
     a, b = 1 / theta, 1 / (theta + y)
     if theta < _SERIES_FROM:

@@ -1,0 +1,1 @@
+"""Ordered and unordered classes: polr and multinom."""

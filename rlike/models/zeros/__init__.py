@@ -1,0 +1,1 @@
+"""Counts with many zeros: zeroinfl and hurdle."""
