@@ -20,7 +20,9 @@ _CONVERGED, _NEGLIGIBLE = 1e-16, 1e-11
 # Shares of the information at the start: what is left where an estimate runs off, and rounding error.
 _VANISHED, _ROUNDING = 1e-6, 1e-15
 _STEADY_FALL, _NO_FALL = 0.01, 0.9
-# A step that leaves less than this of a parameter's information has jumped to where Newton's method is blind.
+# Under a heavy tail the information is lost in rounding while small gains remain, and the steps only crawl.
+_LOST, _CRAWL, _MOST_CRAWLS = 1e-12, 1e-4, 15
+# A step that leaves less than this of the information in some direction has jumped onto a plateau.
 _OVERSHOT = 1e-3
 # A runaway's variance has grown by at least this share of the most that any has.
 _RUNAWAY_SHARE = 1e-5
@@ -85,8 +87,7 @@ def maximize(
         if not _is_finite(here):
             raise InputError("The likelihood is not finite at the starting values.")
         metric = _start_root(here.information)
-        least = _VANISHED * np.abs(here.information.diagonal())
-        previous, iterations = np.inf, 0
+        previous, iterations, crawls = np.inf, 0, 0
         while True:
             curvatures, axes = np.linalg.eigh(metric.T @ here.information @ metric)
             # Where the likelihood curves upward, the size of the curvature still gives a step uphill.
@@ -96,11 +97,14 @@ def maximize(
             moves = slopes / curvatures
             gain, size = float(slopes @ moves), abs(here.value) + 1
             is_flat = gain <= _NEGLIGIBLE * size
-            runs_off = is_flat and gain > _STEADY_FALL * previous and gain < _VANISHED * (moves @ moves)
+            is_steady, length = gain > _STEADY_FALL * previous, moves @ moves
+            crawls = crawls + 1 if is_steady and gain < min(_CRAWL * size, _LOST * length) else 0
+            runs_off = (is_flat and is_steady and gain < _VANISHED * length) or crawls >= _MOST_CRAWLS
             converged = runs_off or gain <= _CONVERGED * size or (is_flat and gain > _NO_FALL * previous)
             if converged or iterations >= most_steps:
                 break
-            found = _search(evaluate, values, here, axes @ moves, least)
+            informed = (axes / np.sqrt(curvatures))[:, curvatures > _VANISHED]
+            found = _search(evaluate, values, here, axes @ moves, informed)
             if found is None:
                 converged = is_flat
                 break
@@ -123,19 +127,18 @@ def _start_root(information: Floats) -> Floats:
 
 
 def _search(
-    evaluate: Callable[[Floats], Likelihood], values: Floats, here: Likelihood, step: Floats, least: Floats
+    evaluate: Callable[[Floats], Likelihood], values: Floats, here: Likelihood, step: Floats, informed: Floats
 ) -> tuple[Floats, Likelihood] | None:
-    """The first of the step and its halves that loses neither likelihood nor nearly all its information."""
+    """The first of the step and its halves that loses neither likelihood nor nearly all its information.
+
+    The columns of `informed` are directions in which the information is now the identity.
+    """
     lowest = here.value - _NEGLIGIBLE * (abs(here.value) + 1)
-    before = np.abs(here.information.diagonal())
-    needed = np.where(before > least, _OVERSHOT * before, 0)
     for _ in range(_MOST_HALVINGS):
         there = evaluate(values + step)
-        if (
-            _is_finite(there)
-            and there.value >= lowest
-            and (np.abs(there.information.diagonal()) >= needed).all()
-        ):
-            return values + step, there
+        if _is_finite(there) and there.value >= lowest:
+            kept = np.linalg.eigvalsh(informed.T @ there.information @ informed)
+            if (np.abs(kept) >= _OVERSHOT).all():
+                return values + step, there
         step = step / 2
     return None

@@ -18,9 +18,11 @@ from rlike.expressions.coerce import as_factor
 from rlike.expressions.convert import as_pandas
 from rlike.expressions.operands import Operand
 from rlike.expressions.values import Factor, Matrix, Numeric
+from rlike.fits.augmenting import beside_rows, rows_to_augment
+from rlike.fits.rules import PredictionRule
 from rlike.formulas.nodes import Name
 from rlike.resampling.tuning import Tuning
-from rlike.row_results import RowVector, row_vector
+from rlike.row_results import RowTable
 
 # As in cv.glmnet, one confident mistake may cost a held-out deviance only so much.
 LEAST_PROBABILITY = 1e-5
@@ -56,8 +58,21 @@ def by_likeliest(probabilities: Floats, rows: Index, levels: tuple[str, ...]) ->
     return series(likeliest(probabilities, levels), rows)
 
 
-def class_vector(probabilities: Floats, rows: Index, levels: tuple[str, ...]) -> RowVector:
-    return row_vector(likeliest(probabilities, levels), rows)
+def augmented_classes(
+    fitted: AnyData,
+    rule: PredictionRule,
+    levels: tuple[str, ...],
+    data: object,
+    newdata: object,
+    kinds: Sequence[str],
+) -> RowTable:
+    """The table of `augment`: for "class" with `.fitted`, and for "probs" with a column for each class."""
+    newdata, rows = rows_to_augment(fitted, rule, newdata)
+    found = rule.compute(rows)
+    columns = {".fitted": np.asarray(likeliest(found, levels), object)} if "class" in kinds else {}
+    if "probs" in kinds:
+        columns |= {f".fitted.{level}": column for level, column in zip(levels, found.T, strict=True)}
+    return beside_rows(fitted, data, newdata, rows, columns)
 
 
 def class_counts(rows: AnyData, levels: tuple[str, ...]) -> Floats:

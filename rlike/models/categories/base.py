@@ -14,10 +14,9 @@ from rlike.arrays import Floats, Labelled
 from rlike.design.model_data import AnyData
 from rlike.design.predictors import Predictors
 from rlike.errors import ArgumentError, InputError, listing, warn
-from rlike.fits.augmenting import beside_rows, rows_to_augment
 from rlike.fits.fit import counted_rows
 from rlike.fits.likelihood import LogLik
-from rlike.fits.rules import PredictionRule, by_model, padded
+from rlike.fits.rules import PredictionRule, by_model
 from rlike.formulas.deparse import deparse
 from rlike.inference.comparison import changes, check_comparable, deviance_changes
 from rlike.inference.hypotheses import Covariance
@@ -28,7 +27,13 @@ from rlike.models.negative_binomial.fit import ThetaComparison
 from rlike.regression.maximized import MaximizedFit
 from rlike.reports.anova_table import AnovaTable
 from rlike.reports.base import Section
-from rlike.resampling.classes import class_factor, class_tuning, class_vector, likeliest, under_classes
+from rlike.resampling.classes import (
+    augmented_classes,
+    by_likeliest,
+    class_factor,
+    class_tuning,
+    under_classes,
+)
 from rlike.resampling.tuning import Tuning
 from rlike.row_results import RowTable
 from rlike.rtext import format_number
@@ -108,10 +113,9 @@ class CategoryFit(MaximizedFit):
         classes gives the probability of the second alone.
         """
         rule = self._rule()
-        if match_option(type, "type", ("class", "probs")) == "probs":
-            return self._predicted(newdata, rule)
-        rows = self.model_data.predictors if newdata is None else rule.read(self.model_data, newdata)
-        return class_vector(*padded(self.model_data, rows, rule.compute(rows)), self.lev)
+        if match_option(type, "type", ("class", "probs")) == "class":
+            rule = replace(rule, layout=partial(by_likeliest, levels=self.lev))
+        return self._predicted(newdata, rule)
 
     @public
     def augment(  # type: ignore[override]  # There is no path to name a point on.
@@ -130,12 +134,8 @@ class CategoryFit(MaximizedFit):
         -------
         A DataFrame of the rows, with the new columns.
         """
-        is_class = match_option(type_predict, "type_predict", ("class", "probs")) == "class"
-        newdata, rows = rows_to_augment(self.model_data, rule := self._rule(), newdata)
-        found = rule.compute(rows)
-        by_class = {f".fitted.{level}": column for level, column in zip(self.lev, found.T, strict=True)}
-        columns = {".fitted": likeliest(found, self.lev)} if is_class else by_class
-        return beside_rows(self.model_data, data, newdata, rows, columns)
+        kind = match_option(type_predict, "type_predict", ("class", "probs"))
+        return augmented_classes(self.model_data, self._rule(), self.lev, data, newdata, [kind])
 
     def tuning(self) -> Tuning:
         data, estimates = self.model_data, self._estimates()
@@ -152,6 +152,14 @@ class CategoryFit(MaximizedFit):
         named = dict(zip(estimates.names, estimates.values.tolist(), strict=True))
         return replace(class_tuning(data, levels, predict), named_coefficients=lambda value: named)
 
+    def _without(self, terms: frozenset[int]) -> Floats:
+        """Twice the log-likelihood, and the number of parameters, without these terms' columns."""
+        solved, rows = self._solved, counted_rows(self.model_data)
+        if terms:
+            columns = np.flatnonzero(~np.isin(rows.predictors.layout.term_of + 1, [*terms]))
+            solved = self._model.again(rows, columns).solve(rows, self._steps)
+        return np.array([2 * solved.log_likelihood, solved.rank])
+
     def _marginal_table(
         self, type: int | str, statistic: str | None, vcov: Covariance, singular_ok: bool | None
     ) -> AnovaTable:
@@ -164,17 +172,7 @@ class CategoryFit(MaximizedFit):
         marginal = MarginalTests.of(self, type, None, singular_ok, with_intercept=False)
         fit = marginal.fit
         assert isinstance(fit, CategoryFit)
-        rows, term_of = counted_rows(fit.model_data), fit.model_data.predictors.layout.term_of + 1
-
-        @cache
-        def without(terms: frozenset[int]) -> Floats:
-            solved = fit._solved
-            if terms:
-                solved = fit._model.again(rows, np.flatnonzero(~np.isin(term_of, [*terms]))).solve(
-                    rows, fit._steps
-                )
-            return np.array([2 * solved.log_likelihood, solved.rank])
-
+        without = cache(fit._without)
         terms = marginal.estimates.terms
         found = [
             without(frozenset(terms[t.ignored])) - without(frozenset(terms[t.both])) for t in marginal.tests
@@ -186,7 +184,7 @@ class CategoryFit(MaximizedFit):
 
     @public
     def anova(self, *others: "CategoryFit", test: str = "Chisq") -> AnovaTable:
-        """Likelihood ratio tests between this fit and others of its kind.
+        """Likelihood ratio tests between this fit and others of its kind, or of its terms in sequence.
 
         Parameters
         ----------
@@ -200,29 +198,28 @@ class CategoryFit(MaximizedFit):
         The table, as a DataFrame that prints as R's.
         """
         is_tested = match_option(test, "test", ("Chisq", "none")) == "Chisq"
-        if not others:
-            raise ArgumentError(
-                "anova() compares several fits of this kind. For one fit's terms use Anova()."
-            )
         check_comparable([self, *others])
         if len({getattr(fit, "method", None) for fit in (self, *others)}) > 1:
             raise InputError("The fits differ in 'method', so neither is nested in the other. Use AIC().")
-        fits = sorted((self, *others), key=lambda fit: fit.edf)
-        df, deviances = [fit._residual_df for fit in fits], [fit.deviance for fit in fits]
-        columns: dict[str, Any] = {
-            "Model": [deparse(fit.formula().right) for fit in fits],
-            "Resid. df": np.array(df, float),
-            "Resid. Dev": deviances,
-        }
+        if others:
+            fits = sorted((self, *others), key=lambda fit: fit.edf)
+            models = [deparse(fit.formula().right) for fit in fits]
+            found = [fit._without(frozenset()) for fit in fits]
+        else:
+            labels = self.terms.term_labels
+            models = [" + ".join(labels[:count]) or "1" for count in range(len(labels) + 1)]
+            found = [self._without(frozenset(range(count + 1, len(models)))) for count in range(len(models))]
+        deviances, df = ([0, self._residual_df + self.edf] - np.array(found)).T.tolist()
+        columns: dict[str, Any] = {"Model": models, "Resid. df": df, "Resid. Dev": deviances}
         if is_tested:
             change, ratios = changes(df), deviance_changes(deviances, df)
             columns |= {
-                "Test": ["", *(f"{at} vs {at + 1}" for at in range(1, len(fits)))],
+                "Test": ["", *(f"{at} vs {at + 1}" for at in range(1, len(models)))],
                 "   Df": change,
                 "LR stat.": ratios,
                 "Pr(Chi)": np.where(change > 0, special.chdtrc(change, np.maximum(ratios, 0)), np.nan),
             }
-        table = ThetaComparison(columns, index=[str(at + 1) for at in range(len(fits))])
+        table = ThetaComparison(columns, index=[str(at + 1) for at in range(len(models))])
         kind = "ordinal regression models" if isinstance(self._model, Ordinal) else "Multinomial Models"
         table.heading = (f"Likelihood ratio tests of {kind}\n", f"Response: {self.model_data.response_name}")
         return table

@@ -3,28 +3,34 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from rlike.arguments import as_numbers, public, whole_number
-from rlike.arrays import Floats, is_text, numerals, series, table
+from rlike.arrays import Floats, Labelled, is_text, numerals, series, table
 from rlike.design.model_data import AnyData
 from rlike.design.predictors import Predictors
-from rlike.design.sources import Index
+from rlike.design.sources import Index, is_partitioned
 from rlike.errors import InputError, listing
-from rlike.fits.augmenting import beside_rows, rows_to_augment
 from rlike.fits.fit import Fit
-from rlike.fits.rules import PredictionRule, by_model, padded, read_rows
+from rlike.fits.rules import PredictionRule, by_model, padded
 from rlike.models.discriminant.solver import Linear, Quadratic, classes_of
 from rlike.reports.base import Report, Section
 from rlike.reports.tidy import one_row
-from rlike.resampling.classes import class_factor, class_tuning, class_vector, likeliest, under_classes
+from rlike.resampling.classes import (
+    augmented_classes,
+    by_likeliest,
+    class_factor,
+    class_tuning,
+    likeliest,
+    under_classes,
+)
 from rlike.resampling.tunable import Tunable
 from rlike.resampling.tuning import Tuning
-from rlike.row_results import RowTable, RowVector, row_table
+from rlike.row_results import RowTable, RowVector, row_table, row_vector
 from rlike.rtext import Vector, numeric_table, numeric_vector, round_to
 
 if TYPE_CHECKING:
@@ -72,37 +78,38 @@ class Analysis:
 class Classification(Report):
     """Each row's most probable `class_` and its `posterior` probabilities; from `lda`, its scores `x` too."""
 
+    class_: RowVector
+    posterior: RowTable
+    x: "RowTable | None"
     _levels: tuple[str, ...]
-    _posterior: Floats
-    _rows: Index
-    _scores: Floats | None = None
+    _rows: "Index | None"
+    """None where the parts are lazy."""
 
-    @property
-    def class_(self) -> RowVector:
-        return class_vector(self._posterior, self._rows, self._levels)
+    _internal: ClassVar[tuple[str, ...]] = ("of",)
 
-    @property
-    def posterior(self) -> RowTable:
-        return row_table(self._posterior, self._rows, self._levels)
-
-    @property
-    def x(self) -> "RowTable | None":
-        return (
-            None
-            if self._scores is None
-            else row_table(self._scores, self._rows, _discriminants(self._scores))
-        )
+    @staticmethod
+    def of(
+        levels: tuple[str, ...], posterior: Floats, rows: Index, scores: Floats | None = None
+    ) -> "Classification":
+        x = None if scores is None else row_table(scores, rows, _discriminants(scores), copy=False)
+        classes = row_vector(likeliest(posterior, levels), rows)
+        return Classification(classes, row_table(posterior, rows, levels, copy=False), x, levels, rows)
 
     def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
-        classes = ["<NA>" if pd.isna(one) else one for one in likeliest(self._posterior, self._levels)]
+        if self._rows is None:
+            yield "A lazy classification. Call compute() on one of its parts, such as class_ or posterior."
+            return
+        posterior = np.asarray(self.posterior)
+        classes = ["<NA>" if pd.isna(one) else one for one in likeliest(posterior, self._levels)]
         yield from ("$class", Vector(classes), f"Levels: {' '.join(self._levels)}\n")
-        yield from ("$posterior", numeric_table(self._posterior, self._rows, self._levels, digits), "")
-        if self._scores is not None:
-            yield from (
-                "$x",
-                numeric_table(self._scores, self._rows, _discriminants(self._scores), digits),
-                "",
-            )
+        yield from ("$posterior", numeric_table(posterior, self._rows, self._levels, digits), "")
+        if self.x is not None:
+            scores = np.asarray(self.x)
+            yield from ("$x", numeric_table(scores, self._rows, _discriminants(scores), digits), "")
+
+
+def _by_discriminant(scores: Floats, rows: Index) -> Labelled:
+    return table(scores, rows, _discriminants(scores))
 
 
 def _discriminants(columns: Floats) -> list[str]:
@@ -152,7 +159,9 @@ class Discriminant(Fit):
     def _added_parts(self) -> Mapping[str, object]:
         if not self._leaves_out:
             return {}
-        found = Classification(self.lev, *padded(self.model_data, self.model_data.predictors, self._left_out))
+        found = Classification.of(
+            self.lev, *padded(self.model_data, self.model_data.predictors, self._left_out.copy())
+        )
         return {"class_": found.class_, "posterior": found.posterior}
 
     @property
@@ -164,11 +173,20 @@ class Discriminant(Fit):
         return PredictionRule(compute, partial(by_model, models=self.lev), residuals=None)
 
     def _classified(self, model: Linear | Quadratic, newdata: object, prior: Prior) -> Classification:
-        data = self.model_data
-        rows = data.predictors if newdata is None else read_rows(data, newdata)
-        shares = model.classes.prior if prior is None else checked_prior(prior, self.lev)
-        scores = padded(data, rows, model.scores(rows, shares))[0] if isinstance(model, Linear) else None
-        return Classification(self.lev, *padded(data, rows, model.posterior(rows, shares)), scores)
+        data, shares = (
+            self.model_data,
+            model.classes.prior if prior is None else checked_prior(prior, self.lev),
+        )
+        rule = replace(self._rule(), compute=partial(model.posterior, prior=shares))
+        scoring = partial(model.scores, prior=shares) if isinstance(model, Linear) else None
+        if is_partitioned(newdata):
+            classes = self._predicted(newdata, replace(rule, layout=partial(by_likeliest, levels=self.lev)))
+            x = scoring and self._predicted(newdata, PredictionRule(scoring, _by_discriminant))
+            posterior = cast(RowTable, self._predicted(newdata, rule))
+            return Classification(cast(RowVector, classes), posterior, cast(RowTable, x), self.lev, None)
+        rows = data.predictors if newdata is None else rule.read(data, newdata)
+        scores = padded(data, rows, scoring(rows))[0] if scoring else None
+        return Classification.of(self.lev, *padded(data, rows, rule.compute(rows)), scores)
 
     @public
     def augment(self, data: object = None, newdata: object = None) -> RowTable:  # type: ignore[override]
@@ -183,12 +201,7 @@ class Discriminant(Fit):
         -------
         A DataFrame of the rows, with `.fitted` and a column such as `.fitted.Up` for each class.
         """
-        newdata, rows = rows_to_augment(self.model_data, rule := self._rule(), newdata)
-        found = rule.compute(rows)
-        columns = {f".fitted.{level}": column for level, column in zip(self.lev, found.T, strict=True)}
-        return beside_rows(
-            self.model_data, data, newdata, rows, {".fitted": likeliest(found, self.lev)} | columns
-        )
+        return augmented_classes(self.model_data, self._rule(), self.lev, data, newdata, ("class", "probs"))
 
     def tidy(self) -> pd.DataFrame:
         """A row for each group and term, with the group's prior and its mean."""
@@ -216,7 +229,7 @@ class Discriminant(Fit):
         order = sorted(call.arguments, key=lambda argument: call.parameters.index(argument[0]))
         # R shows a formula without its name, and a matrix and its classes too.
         shown = replace(call, arguments=tuple(order), unnamed=1 + (call.parameters[0] == "x"))
-        yield from ("Call:", *shown.lines(70))
+        yield from ("Call:", *shown.lines(60))
         yield from ("\nPrior probabilities of groups:", numeric_vector(classes.prior, self.lev, digits))
         yield from ("\nGroup means:", numeric_table(classes.means, self.lev, self.model_data.names, digits))
 
