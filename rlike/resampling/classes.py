@@ -87,7 +87,7 @@ def class_counts(rows: AnyData, levels: tuple[str, ...]) -> Floats:
 
 def under_classes(probabilities: Floats, own: Sequence[str], levels: Sequence[str]) -> Floats:
     """With a column for each of `levels`: zero for a class that the model's rows did not have."""
-    return probabilities @ np.equal.outer(np.array(own, object), np.array(levels, object))
+    return np.asarray(probabilities @ np.equal.outer(np.array(own, object), np.array(levels, object)))
 
 
 def class_tuning(

@@ -39,8 +39,9 @@ def test_every_tunable_fit_joins_with_its_own_predictions(fitter):
         pytest.skip("not a model of squared error")
     entry = (fit, next(iter(fitter.point.values()))) if fitter.point else fit
     table = compare({"own": entry, "chosen": (found := cross_validate(fit))}, test)
-    assert table.chosen["Test Error"] == pytest.approx(((test.y - predict(found, test)) ** 2).mean())
-    assert table.own["Test Error"] == pytest.approx(((test.y - fitter.predict(fit, test)) ** 2).mean())
+    y = fit.formula_data.design.read_response(test).values
+    assert table.chosen["Test Error"] == pytest.approx(((y - predict(found, test)) ** 2).mean())
+    assert table.own["Test Error"] == pytest.approx(((y - fitter.predict(fit, test)) ** 2).mean())
 
 
 def test_components_join_at_the_number_asked_for_unless_it_was_only_the_most_to_validate():

@@ -118,9 +118,7 @@ class CategoryFit(MaximizedFit):
         return self._predicted(newdata, rule)
 
     @public
-    def augment(  # type: ignore[override]  # There is no path to name a point on.
-        self, data: object = None, newdata: object = None, type_predict: str = "class"
-    ) -> RowTable:
+    def augment(self, data: object = None, newdata: object = None, type_predict: str = "class") -> RowTable:
         """Sets the predictions beside the rows.
 
         Parameters

@@ -221,8 +221,10 @@ class NominalFit(CategoryFit):
         )
         if match_option(mode, "mode", ("prob", "latent")) == "latent":
             centred = (np.eye(count) - 1 / count)[:, 1:]
-            offset = None if rows.offset is None else np.kron(centred[:, 0], rows.offset)
-            return LinearFunctions(np.kron(centred, x), offset, outcomes=outcomes, estimates=estimates)
+            offset = None if rows.offset is None else np.outer(centred[:, 0], rows.offset).ravel()
+            return LinearFunctions(
+                np.kron(centred, x).astype(float), offset, outcomes=outcomes, estimates=estimates
+            )
         shares = self._model.probabilities(self._solved.maximum.values, rows).T
         slopes = shares[:, None] * (np.eye(count)[:, 1:, None] - shares[1:])
         matrix = np.einsum("kji,il->kijl", slopes, x).reshape(count * len(x), -1)

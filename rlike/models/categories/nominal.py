@@ -61,7 +61,10 @@ class Nominal:
     def solve(self, rows: AnyData, steps: int) -> Solved:
         likelihood, each = self.likelihood(rows), np.eye(len(self.levels) - 1)
         maximum = maximize(likelihood, likelihood.start(), steps)
-        return Solved(maximum, np.kron(each, self.basis.back), np.kron(each, self.basis.null_space))
+        back, null_space = (
+            np.kron(each, one).astype(float) for one in (self.basis.back, self.basis.null_space)
+        )
+        return Solved(maximum, back, null_space)
 
     def probabilities(self, values: Floats, predictors: Predictors) -> Floats:
         by_class = values.reshape(len(self.levels) - 1, self.basis.rank)

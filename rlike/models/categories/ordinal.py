@@ -124,7 +124,8 @@ class OrdinalLikelihood:
                 part *= self.data.weights[span]
 
         def by_cut(of_upper: Floats, of_lower: Floats) -> Floats:
-            return np.bincount(codes, of_upper, count)[:-1] + np.bincount(codes, of_lower, count)[1:]
+            totals = np.bincount(codes, of_upper, count)[:-1] + np.bincount(codes, of_lower, count)[1:]
+            return np.asarray(totals, float)
 
         pulls, places = np.zeros((count + 1, len(codes))), np.arange(len(codes))
         pulls[codes + 1, places], pulls[codes, places] = upper_curve + cross, lower_curve + cross

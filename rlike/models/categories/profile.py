@@ -18,7 +18,7 @@ def profile_limits(
     evaluate: Callable[[Floats], Likelihood], maximum: Maximum, row: Floats, level: float, is_infinite: bool
 ) -> list[float]:
     """The limits for `row` @ values. Where none is found there is NaN."""
-    cutoff, estimate = -special.ndtri((1 - level) / 2), float(row @ maximum.values)
+    cutoff, estimate = -float(special.ndtri((1 - level) / 2)), float(row @ maximum.values)
     root = maximum.start_root if is_infinite else maximum.root
     error, free = float(np.linalg.norm(row @ root)), linalg.null_space(row[None] / np.abs(row).max())
     plain = row / (row @ row)

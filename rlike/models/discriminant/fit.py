@@ -189,7 +189,7 @@ class Discriminant(Fit):
         return Classification.of(self.lev, *padded(data, rows, rule.compute(rows)), scores)
 
     @public
-    def augment(self, data: object = None, newdata: object = None) -> RowTable:  # type: ignore[override]
+    def augment(self, data: object = None, newdata: object = None) -> RowTable:
         """Sets each row's class and posterior probabilities beside it.
 
         Parameters

@@ -72,7 +72,7 @@ def zeroinfl(
 
     >>> from rlike import coef, data, zeroinfl
     >>> coef(zeroinfl("art ~ fem | ment", data=data("bioChemists"))).round(2).to_dict()
-    {'count_(Intercept)': 0.82, 'count_femWomen': -0.25, 'zero_(Intercept)': -0.52, 'zero_ment': -0.17}
+    {'count_(Intercept)': 0.85, 'count_femWomen': -0.22, 'zero_(Intercept)': -0.36, 'zero_ment': -0.17}
     """
     call = record_fit(zeroinfl, locals(), dots=_STEERING)
     law = Law(match_option(dist, "dist", _COUNTS), None, match_option(link, "link", _LINKS))

@@ -248,7 +248,7 @@ class TwoPartFit(MaximizedFit):
             return np.where(gaps == 0, 0, gaps / np.sqrt(moments["variance"])) if is_pearson else gaps
 
     @public
-    def resid(self, type: str = "pearson") -> Labelled:  # type: ignore[override]
+    def resid(self, type: str = "pearson") -> Labelled:
         """The residuals. As in R, they are multiplied by the roots of any weights.
 
         Parameters
@@ -363,7 +363,7 @@ class TwoPartFit(MaximizedFit):
                     "its fit is the Poisson one."
                 )
         zero = {"_".join(place) for place in self._places if place[0] == "zero"}
-        if law.zero_dist is None and zero <= set(names) and self.predict(type="zero").max() < 1e-6:  # type: ignore[operator]
+        if law.zero_dist is None and zero <= set(names) and self.predict(type="zero").max() < 1e-6:
             names = [name for name in names if name not in zero]
             yield (
                 "The count law accounts for all of the zeros, so the estimates of the zero part are infinite "
