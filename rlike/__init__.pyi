@@ -212,6 +212,8 @@ from .means.entry import (
 from .models.additive.checks import gam_check as gam_check, k_check as k_check
 from .models.additive.entry import bam as bam, gam as gam
 from .models.additive.families import nb as nb, negbin as negbin
+from .models.categories.multinom import multinom as multinom
+from .models.categories.polr import polr as polr
 from .models.components.entry import pcr as pcr, plsr as plsr
 from .models.components.plots import (
     coefplot as coefplot,
@@ -239,6 +241,7 @@ from .models.components.verbs import (
     screeplot as screeplot,
     selectNcomp as selectNcomp,
 )
+from .models.discriminant.entry import lda as lda, qda as qda
 from .models.elastic_net.cv_entry import cv_glmnet as cv_glmnet
 from .models.elastic_net.entry import glmnet as glmnet
 from .models.fixed_effects.covariance import ssc as ssc
@@ -331,6 +334,7 @@ from .models.structured_errors.settings import (
 )
 from .models.subsets.criteria import criteria as criteria
 from .models.subsets.entry import cv_regsubsets as cv_regsubsets, regsubsets as regsubsets
+from .models.zeros.entry import hurdle as hurdle, zeroinfl as zeroinfl
 from .numerics.random.stream import set_seed as set_seed
 from .plots.annotations import (
     legend as legend,
