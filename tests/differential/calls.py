@@ -5,6 +5,7 @@ import re
 from typing import NamedTuple
 
 from tests.differential.additive import gam
+from tests.differential.curve_calls import backfitting, loess, nls, smooth_spline
 from tests.differential.frames import Dice, draw_frame, quoted, vector
 from tests.differential.glmer_calls import glmer
 from tests.differential.mixed_calls import lmer
@@ -288,6 +289,7 @@ GENERATORS = {
         *(lmer, glmer),
         nlme,
         gam,
+        *(loess, smooth_spline, nls, backfitting),
     )
 }
 # As in the recorded cases, iterative fits are compared more loosely than direct ones.
@@ -301,6 +303,7 @@ TOLERANCES = {
     "glmer": 1e-4,
     "nlme": 1e-4,
 }
+TOLERANCES |= {"loess": 1e-7, "smooth_spline": 1e-5, "nls": 1e-6, "backfitting": 1e-4}
 
 
 class Case(NamedTuple):

@@ -75,6 +75,10 @@ FAULTS = {
     "nlme": Fault("`sigma` is multiplied by 1.01", "sigma", _times(1.01)),
     "rlm": Fault("`coef` is multiplied by 1.001", "coef", _times(1.001)),
     "gam": Fault("`fitted` is multiplied by 1.001", "fitted", _times(1.001)),
+    "loess": Fault("the span is 0.6", "loess", _given(span=0.6)),
+    "smooth_spline": Fault("GCV has an offset of 1", "smooth_spline", _given(df_offset=1)),
+    "nls": Fault("`coef` is multiplied by 1.01", "coef", _times(1.01)),
+    "backfitting": Fault("`fitted` is multiplied by 1.01", "fitted", _times(1.01)),
 }
 
 

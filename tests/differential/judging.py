@@ -8,6 +8,7 @@ from tests.differential.comparing import spoiled
 from tests.differential.kinds import (
     additive,
     components,
+    curves,
     diagnostics,
     elastic_net,
     generalized,
@@ -38,6 +39,7 @@ FAMILIES = (
     glmer,
     nlme,
     additive,
+    curves,
     rounding,
 )
 KINDS = [kind for family in FAMILIES for kind in family.KINDS]

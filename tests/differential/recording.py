@@ -36,6 +36,10 @@ SEEDS = {
     "fixest": [1],
     "instruments": [2],
     "gam": [48],
+    "loess": [28],
+    "smooth_spline": [9],
+    "nls": [17],
+    "backfitting": [0],
 }
 
 

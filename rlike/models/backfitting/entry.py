@@ -33,7 +33,8 @@ def backfitted(
             f"{listing(refused)} is for mgcv's smooths. s(x, 4) and lo(x) set their own smoothness."
         )
     family, smooths = as_family(given_family), tuple(map(Term.of, calls))
-    extras: list[Extra] = [extra for term in smooths for extra in (*term.variables, *term.options.values())]
+    extras: list[Extra] = [variable for term in smooths for variable in term.variables]
+    extras += [option for term in smooths for option in term.options.values()]
     rows = formula_data(specification, parametric, extras)
     if rows.is_partitioned:
         needs_all_rows("Backfitting")

@@ -203,7 +203,7 @@ class BackfittedFit(Tunable):
     def _residual_values(self, kind: str) -> Floats:
         if kind == "deviance":
             return _deviance_residuals(self.family, self.model_data, self._means[:, None])[:, 0]
-        errors = self._seen.y - self._means
+        errors: Floats = self._seen.y - self._means
         if kind == "pearson":
             precisions = self._seen.weighted(1 / self.family.distribution.variance(self._means))
             return np.asarray(errors * np.sqrt(precisions))
@@ -230,7 +230,8 @@ class BackfittedFit(Tunable):
     @cached_property
     def _centres(self) -> Floats:
         """As in R, each term's columns are centred on their unweighted means."""
-        return self._found.model.matrix(self.model_data.predictors).mean(axis=0) * self.model_data.intercept
+        means: Floats = self._found.model.matrix(self.model_data.predictors).mean(axis=0)
+        return means * self.model_data.intercept
 
     def _effect(self, label: str, columns: Floats, points: Floats | None) -> tuple[Floats, Floats]:
         """A term and its standard error, from its linear columns and, for a smooth, its variables."""

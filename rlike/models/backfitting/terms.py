@@ -20,6 +20,7 @@ from rlike.models.smooth.local import Smoother, Surface
 from rlike.models.smooth.loess_entry import MOST_PREDICTORS, checked_span
 from rlike.models.smooth.splines import FEWEST_VALUES, Basis, Groups, Problem, Spline, usual_knot_count
 from rlike.models.smooth.variables import numeric
+from rlike.rtext import signif
 
 _FORMALS = {"s": ("x", "df", "spar"), "lo": ("...", "span", "degree")}
 
@@ -92,6 +93,18 @@ class Term:
         return [f"{self.label}{suffix}" for suffix in suffixes]
 
 
+def _distinct_values(x: Floats) -> Groups:
+    """As in R, values that share six digits count as one, unless they are far from zero for their spread."""
+    if np.abs(x).max() < 100 * np.ptp(x):
+        _, firsts, places = np.unique(signif(x, 6), return_index=True, return_inverse=True)
+        groups = Groups(x[firsts], places)
+    else:
+        groups = Groups.of(x)
+    # Every row must lie within the smoother's range.
+    groups.x[[0, -1]] = x.min(), x.max()
+    return groups
+
+
 @dataclass(frozen=True)
 class Distinct:
     """A term on the rows of a fit. Its smoother works on `points`.
@@ -108,7 +121,7 @@ class Distinct:
     def of(term: Term, rows: Predictors) -> "Distinct":
         points = term.points(rows)
         if points.shape[1] == 1:
-            groups = Groups.of(points[:, 0])
+            groups = _distinct_values(points[:, 0])
             distinct = groups.x[:, None]
         else:
             distinct, groups = points, Groups(points[:, 0], np.arange(len(points)))
