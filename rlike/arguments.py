@@ -80,7 +80,7 @@ def public(function: Callable[P, R]) -> Callable[P, R]:
             if not isinstance(value, _FLAG_TYPES) and (value is not None or annotations[name] is bool):
                 check_type(value, name, bool)
         if Deferred in map(type, (*args, *kwargs.values())):
-            return checked(*map(loaded, args), **{name: loaded(one) for name, one in kwargs.items()})  # type: ignore[arg-type]
+            return checked(*map(loaded, args), **{name: loaded(one) for name, one in kwargs.items()})
         outermost = None if _RUNNING.get() else _RUNNING.set(object())
         try:
             result = sharing_blas(function, *args, **kwargs)

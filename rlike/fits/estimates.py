@@ -11,6 +11,7 @@ import pandas as pd
 from rlike.arrays import Bools, Floats, Ints, table
 from rlike.errors import InputError, listing, warn
 from rlike.numerics.blocks import Rows
+from rlike.numerics.covariances import semidefinite_root
 from rlike.numerics.triangle import column_norms
 
 _ESTIMABLE_TOLERANCE = 1e-8
@@ -49,8 +50,7 @@ class Estimates:
         sizes = np.where(sizes > 0, sizes, 1.0)
         if not np.isfinite(covariance).all():
             return Estimates(names, values, np.diag(sizes), terms, df, 1.0, null_space, covariance)
-        spreads, axes = np.linalg.eigh(covariance / np.outer(sizes, sizes))
-        root = sizes[:, None] * axes * np.sqrt(np.maximum(spreads, 0))
+        root = sizes[:, None] * semidefinite_root(covariance / np.outer(sizes, sizes))
         return Estimates(names, values, root, terms, df, 1.0, null_space)
 
     def under(self, covariance: Floats | None) -> "Estimates":

@@ -36,7 +36,7 @@ class LinearScores:
     def values(self) -> Floats:
         x = with_intercept(self.predictors)
         x = x if self.solution.rank == x.shape[1] else x[:, self.solution.estimable]
-        x *= self._pulls(slice(None))[:, None]
+        x *= self._weighted_residuals(slice(None))[:, None]
         return x
 
     @property
@@ -56,7 +56,7 @@ class LinearScores:
         return np.asarray(matrix)
 
     def rows(self) -> Rows:
-        return self.regressors(self._pulls)
+        return self.regressors(self._weighted_residuals)
 
     def regressors(self, multipliers: Callable[[slice], Floats]) -> Rows:
         """The centred estimable columns, with each row times a number."""
@@ -83,5 +83,5 @@ class LinearScores:
         is_below_one: Bools = hat < 1 - _ROUNDING
         return hat, np.where(is_below_one, 1 - hat, np.nan)
 
-    def _pulls(self, span: slice) -> Floats:
+    def _weighted_residuals(self, span: slice) -> Floats:
         return self.residuals[span] if self.weights is None else self.residuals[span] * self.weights[span]

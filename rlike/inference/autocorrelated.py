@@ -17,7 +17,7 @@ from rlike.arrays import Floats
 from rlike.design.layout import INTERCEPT
 from rlike.errors import InputError
 from rlike.inference.row_order import row_order
-from rlike.inference.sandwich import score_names, whitened, wrapped
+from rlike.inference.sandwich import sandwich_covariance, score_names, whitened
 
 _SMALLEST_WEIGHT = 1e-7
 # With more lags than this, a Fourier transform is quicker than a product for each.
@@ -28,13 +28,13 @@ _MOST_DIRECT_LAGS = 40
 class _Series:
     """A fit's scores in the order of time, less what a vector autoregression predicts of them.
 
-    `white` holds them whitened, and `root` takes their meat to the covariance. `watched` holds, in their own
+    `root` takes the meat of `whitened_scores` to the covariance. `bandwidth_scores` holds, in their own
     units, the columns that choose a bandwidth: all but the intercept's. `n` is the number of rows of the fit.
     """
 
     names: tuple[str, ...]
-    white: Floats
-    watched: Floats
+    whitened_scores: Floats
+    bandwidth_scores: Floats
     root: Floats
     n: int
 
@@ -44,26 +44,26 @@ class _Series:
         lags, order = whole_number(prewhite, "prewhite", 0), row_order(fit, order_by, data)
         if (weights := fit.model_data.weights) is not None:
             order = order[weights[order] > 0]
-        white, root = whitened(scores.rows(), scores.whitening), scores.root
-        watched = scores.values[:, [name != INTERCEPT or len(names) == 1 for name in names]]
+        whitened_scores, root = whitened(scores.rows(), scores.whitening), scores.root
+        bandwidth_scores = scores.values[:, [name != INTERCEPT or len(names) == 1 for name in names]]
         if order_by is not None or weights is not None:
-            white, watched = white[order], watched[order]
-        n, k = white.shape
+            whitened_scores, bandwidth_scores = whitened_scores[order], bandwidth_scores[order]
+        n, k = whitened_scores.shape
         if lags:
             if n - lags <= lags * k:
                 raise InputError(f"{n} rows are too few to prewhiten {k} scores. Pass prewhite=False.")
-            past = np.hstack([white[lags - lag : n - lag] for lag in range(1, lags + 1)])
-            both = np.hstack([white[lags:], watched[lags:]])
+            past = np.hstack([whitened_scores[lags - lag : n - lag] for lag in range(1, lags + 1)])
+            both = np.hstack([whitened_scores[lags:], bandwidth_scores[lags:]])
             # The scores of a dummy for one row are all zero, and predict nothing.
             slopes = np.linalg.pinv(past.T @ past, 1e-12, hermitian=True) @ (past.T @ both)
             both -= past @ slopes
-            white, watched = both[:, :k], both[:, k:]
+            whitened_scores, bandwidth_scores = both[:, :k], both[:, k:]
             root = root @ np.linalg.inv(np.eye(k) - slopes[:, :k].reshape(lags, k, k).sum(axis=0).T)
-        return _Series(names, white, watched, root, n)
+        return _Series(names, whitened_scores, bandwidth_scores, root, n)
 
     def covariance(self, weights: Floats, adjust: bool) -> pd.DataFrame:
         """`weights` are those of the autocovariances, from lag 0."""
-        u, weights = self.white, weights[: len(self.white)]
+        u, weights = self.whitened_scores, weights[: len(self.whitened_scores)]
         if len(weights) <= _MOST_DIRECT_LAGS:
             half = sum(weight * (u[: len(u) - lag].T @ u[lag:]) for lag, weight in enumerate(weights))
         else:
@@ -73,7 +73,9 @@ class _Series:
             response = fft.rfft(weights, size)
             half = np.array([fft.irfft(fft.rfft(one, size) * response, size)[: len(u)] @ u for one in u.T])
         meat = half + np.transpose(half) - weights[0] * (u.T @ u)
-        return wrapped(self.root, meat * (self.n / (self.n - len(self.names)) if adjust else 1), self.names)
+        return sandwich_covariance(
+            self.root, meat * (self.n / (self.n - len(self.names)) if adjust else 1), self.names
+        )
 
 
 @public
@@ -118,7 +120,7 @@ def NeweyWest(
 
 
 def _newey_west_lag(series: _Series, is_prewhitened: bool) -> int:
-    total = series.watched.sum(axis=1)
+    total = series.bandwidth_scores.sum(axis=1)
     lags = np.arange(min(int((3 if is_prewhitened else 4) * (series.n / 100) ** (2 / 9)) + 1, len(total)))
     products = np.array([total[: len(total) - lag] @ total[lag:] for lag in lags])
     level, slope = 2 * products.sum() - products[0], 2 * lags @ products
@@ -153,20 +155,22 @@ def vcovHAC(
     (2, 2)
     """
     series = _Series.of(x, "vcovHAC", order_by, data, prewhite)
-    chosen = _andrews_weights(series.watched) if weights is None else numbers_in(weights, "weights")
+    chosen = _andrews_weights(series.bandwidth_scores) if weights is None else numbers_in(weights, "weights")
     return series.covariance(chosen, adjust)
 
 
-def _andrews_weights(watched: Floats) -> Floats:
+def _andrews_weights(bandwidth_scores: Floats) -> Floats:
     """The bandwidth comes from an AR(1) fit to each column."""
-    past, present = (part - part.mean(axis=0) for part in (watched[:-1], watched[1:]))
-    spreads = np.einsum("ij,ij->j", past, past)
-    rho = np.einsum("ij,ij->j", past, present) / np.where(spreads > 0, spreads, 1)
+    past, present = (part - part.mean(axis=0) for part in (bandwidth_scores[:-1], bandwidth_scores[1:]))
+    squares = np.einsum("ij,ij->j", past, past)
+    rho = np.einsum("ij,ij->j", past, present) / np.where(squares > 0, squares, 1)
     noise = np.square(present - rho * past).sum(axis=0)
     if not (noise.any() and rho.any()):
         return np.ones(1)
     shares = (noise / noise.max()) ** 2 / (1 - rho) ** 4
-    bandwidth = 1.3221 * (len(watched) * np.average(4 * rho**2 / (1 - rho) ** 4, weights=shares)) ** 0.2
-    angles = 6 * np.pi / 5 * np.arange(1, len(watched)) / bandwidth
+    bandwidth = (
+        1.3221 * (len(bandwidth_scores) * np.average(4 * rho**2 / (1 - rho) ** 4, weights=shares)) ** 0.2
+    )
+    angles = 6 * np.pi / 5 * np.arange(1, len(bandwidth_scores)) / bandwidth
     weights = np.append(1.0, 3 * (np.sin(angles) / angles - np.cos(angles)) / angles**2)
     return weights[: np.flatnonzero(np.abs(weights) > _SMALLEST_WEIGHT)[-1] + 1]

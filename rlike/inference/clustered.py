@@ -18,11 +18,11 @@ from rlike.inference.sandwich import (
     AnyScores,
     plain_meat,
     reduce_scores,
+    sandwich_covariance,
     score_names,
     weighted_regressors,
     whitened,
     with_leverages,
-    wrapped,
 )
 from rlike.numerics.cluster_sums import (
     cluster_moments,
@@ -145,7 +145,7 @@ def vcovCL(
         factor = (found.count / (found.count - 1)) ** ((cadjust and not is_plain) - bool(power))
         factor *= (n - 1) / (n - len(names)) if kind == "HC1" and not is_plain else 1
         meat += sign * factor * found.meat
-    covariance = wrapped(root, meat, names)
+    covariance = sandwich_covariance(root, meat, names)
     return table(without_negative_eigenvalues(covariance.to_numpy()), names, names) if fix else covariance
 
 

@@ -137,3 +137,9 @@ def _equal(one: Value | None, two: Value | None) -> bool:
     if isinstance(one, Factor) and isinstance(two, Factor):
         return np.array_equal(np.array(one.levels)[one.codes], np.array(two.levels)[two.codes])
     return np.allclose(array_of(one), array_of(two), rtol=1e-12, atol=0)
+
+
+def ratio_p_values(ratios: Floats, df: Floats) -> Floats:
+    """Of likelihood ratio tests. They are blank where no parameter is added."""
+    with np.errstate(invalid="ignore"):
+        return np.where(df > 0, special.chdtrc(df, np.maximum(ratios, 0)), np.nan)

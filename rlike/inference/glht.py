@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import special
 
 from rlike.arguments import confidence_level, match_option, number, public
 from rlike.arrays import Floats, series, table
@@ -20,6 +19,7 @@ from rlike.design.samples import ALTERNATIVES
 from rlike.errors import ArgumentError, InputError, LimitError, listing
 from rlike.fits.estimates import Estimates
 from rlike.fits.fit import Fit
+from rlike.inference.combinations import t_tail
 from rlike.inference.equations import read_hypotheses
 from rlike.inference.hypotheses import Covariance, estimates_under
 from rlike.inference.letters import letter_groups
@@ -117,7 +117,7 @@ class LinearHypotheses(Report):
         method = (test if isinstance(test, Adjustment) else adjusted(test)).type
         t, two_sided = (self._values - self.rhs) / self._errors, self.alternative == "two.sided"
         bounds = np.abs(t) if two_sided else t if self.alternative == "greater" else -t
-        plain = np.asarray(special.stdtr(self._df, -bounds) * (1 + two_sided), dtype=float)
+        plain = t_tail(bounds, np.asarray(self._df), 0 if two_sided else 1)
         if method == "single-step":
             p = np.clip(self._law.tail(bounds, self._df), plain, len(plain) * plain)
         elif method in STEP_DOWN:
@@ -408,9 +408,16 @@ def glht(
         is_linear = getattr(type(model), "generalized", None) is False
         df = estimates.df_of(linear.matrix[:, kept]) if is_linear else 0
     targets = linear.rhs + read_hypotheses(linear.matrix, rhs, names, "linfct")[1]
-    freedom = number(df, "df") or math.inf
+    reference_df = number(df, "df") or math.inf
     family = LinearHypotheses(
-        targets, side, linear.matrix[:, kept], linear.labels, estimates, freedom, tuple(factors), model.call
+        targets,
+        side,
+        linear.matrix[:, kept],
+        linear.labels,
+        estimates,
+        reference_df,
+        tuple(factors),
+        model.call,
     )
     if (rows := np.flatnonzero(~(family._errors > 0))).size:
         raise InputError(

@@ -43,7 +43,7 @@ _NAMED: dict[str, str | Callable[..., ArrayLike] | None] = {
     "HAC": vcovHAC,
     "NeweyWest": NeweyWest,
 }
-# A covariance whose least spread is below this share of its greatest, against the fit's own, is singular.
+# A covariance whose least eigenvalue is below this share of its greatest, against the fit's own, is singular.
 _SINGULAR = 1e-12
 
 
@@ -61,8 +61,8 @@ def wald_statistic(estimates: Estimates, matrix: Floats, rhs: Floats) -> float:
         return NAN
     # Rounding hides that G clusters give a covariance of rank G - 1 at most, so it is measured.
     inverse = np.linalg.inv(root)
-    spreads = np.linalg.eigvalsh(inverse.T @ covariance @ inverse)
-    if spreads[0] <= _SINGULAR * spreads[-1]:
+    eigenvalues = np.linalg.eigvalsh(inverse.T @ covariance @ inverse)
+    if eigenvalues[0] <= _SINGULAR * eigenvalues[-1]:
         raise InputError(
             "The covariance matrix is singular for these hypotheses, or has a negative variance. With "
             "clustered errors, there must be more clusters than hypotheses."

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
-from scipy import special
 
 from rlike.arguments import match_option
 from rlike.errors import InputError
 from rlike.fits.fit import Fit
 from rlike.formulas.terms import as_formula
+from rlike.inference.comparison import ratio_p_values
 from rlike.reports.anova_table import AnovaTable
 
 if TYPE_CHECKING:
@@ -32,20 +32,24 @@ def refit_on_same_rows(fit: F, change: str) -> F:
     return other
 
 
-def refitted_table(fit: "Estimated", sign: str, labels: Sequence[str], test: str, k: float) -> AnovaTable:
+def refitted_table(
+    fit: "Estimated",
+    sign: str,
+    labels: Sequence[str],
+    test: str,
+    k: float,
+    df_heading: str = "Df",
+    p_heading: str = "Pr(>Chi)",
+) -> AnovaTable:
     """R's default table for dropping ("-") or adding ("+") each of these terms."""
     test = match_option(test, "test", ("none", "Chisq", "LRT"))
     fits = [fit, *(refit_on_same_rows(fit, f". ~ . {sign} {label}") for label in labels)]
     parameters, criteria = np.array([one.extractAIC(k=k) for one in fits]).T
     df = np.append(np.nan, np.abs(parameters[1:] - parameters[0]))
-    columns = {"Df": df, "AIC": criteria}
+    columns = {df_heading: df, "AIC": criteria}
     if test != "none":
         deviances = criteria - k * parameters
         ratios = np.append(np.nan, (deviances[1:] - deviances[0]) * (1 if sign == "-" else -1))
-        with np.errstate(invalid="ignore"):
-            columns |= {
-                "LRT": ratios,
-                "Pr(>Chi)": np.where(df > 0, special.chdtrc(df, np.maximum(ratios, 0)), np.nan),
-            }
+        columns |= {"LRT": ratios, p_heading: ratio_p_values(ratios, df)}
     heading = [f"Single term {'deletions' if sign == '-' else 'additions'}", "\nModel:", str(fit.formula())]
     return AnovaTable.of(columns, ["<none>", *labels], heading)

@@ -62,7 +62,7 @@ def _merged(merge: Callable[[T, T], T], one: tuple[T, Floats], two: tuple[T, Flo
     return merge(one[0], two[0]), one[1]
 
 
-def wrapped(root: Floats, meat: Floats, names: tuple[str, ...]) -> pd.DataFrame:
+def sandwich_covariance(root: Floats, meat: Floats, names: tuple[str, ...]) -> pd.DataFrame:
     """The covariance from a meat in whitened coordinates."""
     with np.errstate(over="ignore", invalid="ignore"):
         half = root @ meat @ root.T / 2
@@ -165,7 +165,7 @@ def sandwich(x: Any, bread_: object = None, meat_: object = None, *, adjust: boo
     factor = n / (n - len(names)) if adjust else 1.0
     if bread_ is None and meat_ is None:
         meat, root = reduce_scores(x, x.model_data, plain_meat, operator.add)
-        return wrapped(root, meat * factor, names)
+        return sandwich_covariance(root, meat * factor, names)
     scores = x._scores()
     values = scores.values / scores.dispersion
     outer = _square(x, bread if bread_ is None else bread_, "bread_", len(names))
@@ -223,7 +223,7 @@ def vcovHC(x: Any, type: str = "HC3", omega: object = None) -> pd.DataFrame:
             warn(f'{kind} covariances are undefined, because row {labels} has leverage one. Try type="HC1".')
             return table(np.full((len(names),) * 2, NAN), names, names)
         meat = row_meat(scores.rows(), scores.whitening, rest ** -_discount(hat * (n / len(names)), kind))
-    return wrapped(scores.root, meat, names)
+    return sandwich_covariance(scores.root, meat, names)
 
 
 def with_leverages(scores: AnyScores, kind: str) -> LinearScores:

@@ -9,6 +9,7 @@ from rlike.arguments import match_option, public
 from rlike.arrays import Bools, Floats
 from rlike.errors import LimitError
 from rlike.inference.multiplicity import METHODS
+from rlike.numerics.covariances import correlation_of
 from rlike.numerics.multivariate_t import LargestT
 
 STEP_DOWN = ("Shaffer", "Westfall", "free")
@@ -56,9 +57,7 @@ def step_down_p(
     if len(bounds) > MOST_STEPS:
         raise LimitError(f'The "{method}" method takes at most {MOST_STEPS} hypotheses. Use "holm".')
     order, result, running = np.argsort(-bounds, kind="stable"), np.empty(len(bounds)), 0.0
-    covariance = covariance[np.ix_(order, order)]
-    sizes = np.sqrt(covariance.diagonal())
-    correlation = covariance / np.outer(sizes, sizes)
+    correlation = correlation_of(covariance[np.ix_(order, order)])
     for step, at in enumerate(order):
         sets = [np.arange(len(order)) >= step] if method == "free" else _largest_sets(correlation, step)
         for members in sorted(sets, key=np.count_nonzero, reverse=True):

@@ -11,6 +11,7 @@ from rlike.arguments import match_option
 from rlike.arrays import Floats, Ints
 from rlike.inference.combinations import Combinations, t_bound, t_tail
 from rlike.inference.multiplicity import METHODS, adjusted_p
+from rlike.numerics.covariances import correlation_of
 from rlike.numerics.multivariate_t import LargestT, check_count
 from rlike.numerics.studentized_range import range_quantile, range_tail
 
@@ -128,8 +129,7 @@ class Adjustment:
         for rows in self._known:
             check_count(len(rows))
             covariance = self.functions.take(rows).covariance()
-            sizes = np.sqrt(covariance.diagonal())
-            key = ((covariance / np.outer(sizes, sizes)).round(9) + 0.0).tobytes()
+            key = (correlation_of(covariance).round(9) + 0.0).tobytes()
             found.append(laws.get(key) or laws.setdefault(key, LargestT.of(covariance, not self.side)))
         return found
 

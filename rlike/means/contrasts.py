@@ -303,7 +303,7 @@ def contrasted(
         contrast_names=grid.contrast_names | {name},
         compared=tuple(names),
         pairs_within=frozenset(by) if first.adjust == "tukey" else None,
-        stuck_on=grid.scale.name if grid.scale and not scale else grid.stuck_on,
+        contrast_scale=grid.scale.name if grid.scale and not scale else grid.contrast_scale,
     )
     return Contrasted(result, grid, parts)
 

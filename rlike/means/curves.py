@@ -60,10 +60,10 @@ def band(model: Model, grid: Grid, level: float, kind: str) -> tuple[Floats, Flo
 
 def _probability_ends(found: Evaluated, bounds: Floats) -> tuple[Floats, Floats]:
     """Taken on the logit scale, so that they lie between 0 and 1."""
-    chances = np.clip(found.values, 1e-15, 1 - 1e-15)
+    probabilities = np.clip(found.values, 1e-15, 1 - 1e-15)
     with np.errstate(over="ignore"):
-        factors = np.exp(bounds * found.errors / (chances * (1 - chances)))
-    odds_against = (1 - chances) / chances
+        factors = np.exp(bounds * found.errors / (probabilities * (1 - probabilities)))
+    odds_against = (1 - probabilities) / probabilities
     return 1 / (1 + odds_against * factors), 1 / (1 + odds_against / factors)
 
 
@@ -71,15 +71,15 @@ def observed_responses(model: Model, grid: Grid) -> Floats | None:
     """The fit's responses as numbers, if they are on the scale of its means."""
     if model.data.is_partitioned:
         needs_all_rows("A plot of the data")
-    response, is_chance = model.data.response, grid.scale is not None and grid.scale.heading == "prob"
+    response, is_probability = model.data.response, grid.scale is not None and grid.scale.heading == "prob"
     if response is None or grid.cells.names[-1] not in model.data.design.inputs or grid.heading == "prob":
         return None
     if isinstance(response, Factor):
-        return (response.codes > 0).astype(float) if is_chance else None
+        return (response.codes > 0).astype(float) if is_probability else None
     numbers = as_floats(response)
     if isinstance(response, Matrix) and numbers.shape[1] > 1:
         with np.errstate(invalid="ignore"):
-            return numbers[:, 0] / numbers.sum(axis=1) if is_chance else None
+            return numbers[:, 0] / numbers.sum(axis=1) if is_probability else None
     return numbers.ravel()
 
 

@@ -97,7 +97,7 @@ class Grid:
     """For contrasts, the variables whose levels they compare."""
     pairs_within: frozenset[str] | None = None
     """For all pairwise differences, the variables that set their families apart."""
-    stuck_on: str | None = None
+    contrast_scale: str | None = None
     """The scale of contrasts that cannot be taken back to the response."""
     held: tuple[str, ...] = ()
     """Sentences for a plot, on the variables that have left the grid with only one value."""

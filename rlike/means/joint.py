@@ -40,10 +40,10 @@ class _Hypothesis:
         flags = "e" if len(functions) < asked else ""
         if not functions.is_estimable().all():
             gaps = functions.estimates.aliasing(functions.rows)
-            left, spreads, _ = np.linalg.svd(gaps / np.maximum(np.abs(gaps).max(axis=0), 1e-300))
-            functions, flags = functions.combined(left[:, np.sum(spreads > _NEGLIGIBLE) :].T), "e"
-        left, spreads, _ = np.linalg.svd(functions.whitened(), full_matrices=False)
-        is_kept = spreads > _NEGLIGIBLE * size
+            left, singular_values, _ = np.linalg.svd(gaps / np.maximum(np.abs(gaps).max(axis=0), 1e-300))
+            functions, flags = functions.combined(left[:, np.sum(singular_values > _NEGLIGIBLE) :].T), "e"
+        left, singular_values, _ = np.linalg.svd(functions.whitened(), full_matrices=False)
+        is_kept = singular_values > _NEGLIGIBLE * size
         if is_kept.sum() < len(functions):
             functions, flags = functions.combined(left[:, is_kept].T), "d" + flags
         return _Hypothesis(functions, flags)
@@ -139,8 +139,10 @@ def _rest(cells: Combinations, tested: Sequence[_Hypothesis], size: float) -> _H
     later = np.arange(1, len(cells))
     whole = _Hypothesis.of(cells.differences(later, later - 1), size).functions
     taken = np.concatenate([one.functions.whitened() for one in tested])
-    left, spreads, _ = np.linalg.svd(whole.whitened() @ taken.T)
-    return _Hypothesis(whole.combined(left[:, np.sum(spreads > _NEGLIGIBLE * spreads.max(initial=0)) :].T))
+    left, singular_values, _ = np.linalg.svd(whole.whitened() @ taken.T)
+    return _Hypothesis(
+        whole.combined(left[:, np.sum(singular_values > _NEGLIGIBLE * singular_values.max(initial=0)) :].T)
+    )
 
 
 def _table(cells: Cells, by: Sequence[str], hypotheses: Sequence[_Hypothesis]) -> MeansTable:

@@ -53,8 +53,8 @@ def lettered_table(
         grid = grid.set("cld", {"adjust": "sidak" if differences.settings.adjust == "tukey" else adjust})
     table = summary_table(grid)
     notes = [*table.notes, *test_notes(differences, adjustment)]
-    if differences.stuck_on and grid.shown_scale:
-        notes.append(f"Tests are performed on the {differences.stuck_on} scale")
+    if differences.contrast_scale and grid.shown_scale:
+        notes.append(f"Tests are performed on the {differences.contrast_scale} scale")
     notes += [f"significance level used: alpha = {format_number(alpha)}", *_CAUTION]
     table[".group"] = marks
     vars(table)["notes"] = tuple(dict.fromkeys(notes))

@@ -49,7 +49,7 @@ def chart_of(grid: Grid, x: Sequence[str], with_intervals: bool) -> Chart:
         caption.append(f"{100 * grid.settings.level:g}% confidence intervals{method}.")
     caption += [f"Averaged over {', '.join(grid.averaged)}."] if grid.averaged else []
     caption += grid.held
-    scale = grid.stuck_on or (grid.scale.name if grid.scale and not grid.shown_scale else None)
+    scale = grid.contrast_scale or (grid.scale.name if grid.scale and not grid.shown_scale else None)
     caption += [f"On the {scale} scale."] if scale else []
     if grid.compared is None and heading in ("emmean", "prediction", "response") and grid.response_names[0]:
         name = grid.response_names[heading == "response"]

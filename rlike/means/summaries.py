@@ -117,6 +117,6 @@ def _opening_notes(grid: Grid) -> Iterator[str]:
         yield f"Degrees-of-freedom method: {grid.df_method}"
     if grid.scale and not grid.shown_scale:
         yield f"Results are given on the {grid.scale.name} (not the response) scale."
-    if grid.stuck_on:
-        yield f"Note: contrasts are still on the {grid.stuck_on} scale. Consider using"
+    if grid.contrast_scale:
+        yield f"Note: contrasts are still on the {grid.contrast_scale} scale. Consider using"
         yield "      regrid() if you want contrasts of back-transformed estimates."

@@ -84,8 +84,8 @@ def corrected_sums(
         q, e = basis[rows], residuals[rows][..., None]
         outer = (q if left is None else left[rows]).mT
         if rows.shape[1] < width:
-            leverages, axes = np.linalg.eigh(q @ q.mT)
-            inflated = axes @ (_inflation(leverages, power)[..., None] * (axes.mT @ e))
+            leverages, eigenvectors = np.linalg.eigh(q @ q.mT)
+            inflated = eigenvectors @ (_inflation(leverages, power)[..., None] * (eigenvectors.mT @ e))
             sums[clusters] = (outer @ inflated)[..., 0]
         else:
             sums[clusters] = sums_from_moments(_moments(q, e, outer), power)
@@ -105,9 +105,9 @@ def cluster_moments(basis: Floats, residuals: Floats, codes: Ints, count: int, l
 def sums_from_moments(moments: Floats, power: float) -> Floats:
     """`corrected_sums`, since f(QQ') = I + Q g(Q'Q) Q' where g(h) = (f(h) - 1) / h."""
     width = moments.shape[1]
-    leverages, axes = np.linalg.eigh(moments[..., :width])
+    leverages, eigenvectors = np.linalg.eigh(moments[..., :width])
     slopes = (_inflation(leverages, power) - 1) / np.maximum(leverages, _LEVERAGE_ONE)
-    extra = axes @ (slopes[..., None] * (axes.mT @ moments[..., -2:-1]))
+    extra = eigenvectors @ (slopes[..., None] * (eigenvectors.mT @ moments[..., -2:-1]))
     return np.asarray(moments[..., -1] + (moments[..., width:-2] @ extra)[..., 0])
 
 
@@ -122,5 +122,9 @@ def _inflation(leverages: Floats, power: float) -> Floats:
 
 def without_negative_eigenvalues(covariance: Floats) -> Floats:
     """The nearest positive semidefinite matrix, which a multiway covariance need not be."""
-    spreads, axes = np.linalg.eigh(covariance)
-    return covariance if spreads.min(initial=0) >= 0 else axes * np.maximum(spreads, 0) @ axes.T
+    eigenvalues, eigenvectors = np.linalg.eigh(covariance)
+    return (
+        covariance
+        if eigenvalues.min(initial=0) >= 0
+        else eigenvectors * np.maximum(eigenvalues, 0) @ eigenvectors.T
+    )

@@ -28,7 +28,7 @@ def fit_subsets(
     start = np.vstack([root, *[-triangle.means[order]] * intercept, np.eye(count, count + 1)])
     variances = np.append([1 / triangle.weight] * intercept, np.zeros(count))
     widths, batch = [len(group) for group in groups], max(_CELLS_AT_ONCE // start.size, 1)
-    rss, values, spreads = np.empty(len(subsets)), *np.empty((2, len(subsets), len(variances)))
+    rss, values, unscaled_variances = np.empty(len(subsets)), *np.empty((2, len(subsets), len(variances)))
     # Neighbours in this order share their first terms.
     together = np.lexsort([subsets, *((subsets >> bit) & 1 for bit in reversed(range(len(groups))))])
     for first in range(0, len(subsets), batch):
@@ -36,8 +36,8 @@ def fit_subsets(
         chosen = chosen[np.argsort(subsets[chosen])]
         last, found = _swept(start[:, :, None], variances[:, None], widths, subsets[chosen], len(root))
         rss[chosen] = np.square(last[: len(root)]).sum(axis=0)
-        values[chosen], spreads[chosen] = -last[len(root) :].T, found.T
-    return rss, values, spreads
+        values[chosen], unscaled_variances[chosen] = -last[len(root) :].T, found.T
+    return rss, values, unscaled_variances
 
 
 def _swept(

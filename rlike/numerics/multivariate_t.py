@@ -16,6 +16,7 @@ from scipy import special
 
 from rlike.arrays import Floats
 from rlike.errors import InputError, LimitError
+from rlike.numerics.covariances import correlation_of
 
 MOST_STATISTICS = 1000
 _ANGLES = 2048
@@ -91,7 +92,7 @@ def _distinct_unit_rows(covariance: Floats, two_sided: bool) -> Floats:
     sizes = np.sqrt(covariance.diagonal())
     if not (len(sizes) and np.isfinite(covariance).all() and sizes.all()):
         raise InputError("The multivariate t adjustment needs estimates with positive, finite variances.")
-    left = covariance / np.outer(sizes, sizes)
+    left = correlation_of(covariance)
     is_new = ~np.tril((np.abs(left) if two_sided else left) > 1 - _NEGLIGIBLE, -1).any(axis=1)
     left, columns = left[np.ix_(is_new, is_new)], []
     # Rounding breaks ties in the same way on every machine.

@@ -8,6 +8,7 @@ import numpy as np
 
 from rlike.arrays import Floats
 from rlike.base.vectors import mean
+from rlike.design import grouped_samples
 from rlike.errors import InputError, LimitError
 from rlike.expressions.coerce import as_factor
 from rlike.expressions.values import Factor, Value
@@ -55,10 +56,7 @@ def summaries(y: Floats, groups: Factor, function: Callable[[Floats], float]) ->
 
 def split(y: Floats, groups: Factor) -> list[Floats]:
     """The values of `y` at each level."""
-    # A stable sort of small integers is a radix sort.
-    codes = (groups.codes.astype(np.intp) + 1).astype(np.min_scalar_type(len(groups.levels)))
-    ends = np.cumsum(np.bincount(codes, minlength=len(groups.levels) + 1))
-    return np.split(y[np.argsort(codes, kind="stable")], ends[:-1])[1:]
+    return grouped_samples.split(y, groups.codes.astype(np.intp) + 1, len(groups.levels) + 1)[1:]
 
 
 def as_groups(value: Value, name: str) -> Factor:

@@ -200,8 +200,8 @@ class ModelSet:
             np.array([[one.get(name, np.nan) for name in names] for one in part]) for part in (values, errors)
         ]
         has_term = np.array([[term in one for term in orders] for one in present], dtype=bool)
-        freedom, counts, likelihoods, aic, bic = np.array(rows, dtype=float).T
-        sizes = (freedom, counts, likelihoods, likelihood.nobs)
+        residual_df, counts, likelihoods, aic, bic = np.array(rows, dtype=float).T
+        sizes = (residual_df, counts, likelihoods, likelihood.nobs)
         return ModelSet(
             labels,
             orders,

@@ -12,9 +12,10 @@ from rlike.design.groups import Grouping
 from rlike.errors import ArgumentError, InputError, warn
 from rlike.formulas.terms import Formula
 from rlike.models.fixed_effects.groups import dummy_leverages, exact_rank, is_nested, nominal_rank
-from rlike.models.fixed_effects.regression import LEVERAGE_ONE, Regression, cluster_meat, dense, root_of
+from rlike.models.fixed_effects.regression import LEVERAGE_ONE, Regression, cluster_meat, dense
 from rlike.numerics.blocks import Rows
-from rlike.numerics.cluster_sums import crossed, intersections, without_negative_eigenvalues
+from rlike.numerics.cluster_sums import crossed, intersections
+from rlike.numerics.covariances import semidefinite_root
 
 _KINDS = {
     **dict.fromkeys(("iid", "standard", "normal", "classical"), "IID"),
@@ -125,7 +126,7 @@ def read_choice(vcov: object, cluster: object, se: object) -> tuple[object, obje
 
 
 @dataclass(frozen=True)
-class Errors:
+class StandardErrors:
     """A covariance, as a `root` or a `supplied` matrix, with the degrees of freedom of its tests."""
 
     kind: str
@@ -152,7 +153,7 @@ def errors_of(
     factors: SmallSample,
     variance: float,
     has_z_tests: bool,
-) -> Errors:
+) -> StandardErrors:
     """`variance` is that of a row of weight one, before the small-sample factor."""
     n, rank, root = regression.n, regression.solution.rank, regression.solution.covariance_root()
     count = rank + _absorbed_count(fixed, clusters, factors)
@@ -175,11 +176,11 @@ def errors_of(
         rest = 1 - regression.leverages() - dummy_leverages(fixed, regression.system.columns.weights)
         if (rest < 1 - LEVERAGE_ONE).any():
             raise InputError(f'{kind} errors are undefined, because a row has leverage one. Use "hetero".')
-        root = root @ root_of(regression.row_meat(rest ** (-1 if kind == "HC2" else -2)))
+        root = root @ semidefinite_root(regression.row_meat(rest ** (-1 if kind == "HC2" else -2)))
     else:
-        root = root @ root_of(regression.row_meat() * (n / df if factors.K_adj else 1.0))
+        root = root @ semidefinite_root(regression.row_meat() * (n / df if factors.K_adj else 1.0))
     df = df if isinstance(factors.t_df, str) else factors.t_df
-    return Errors(kind, clusters, factors, root, math.inf if has_z_tests else df)
+    return StandardErrors(kind, clusters, factors, root, math.inf if has_z_tests else df)
 
 
 def _absorbed_count(fixed: Sequence[Grouping], clusters: Sequence[Grouping], factors: SmallSample) -> int:
@@ -206,8 +207,8 @@ def _clustered_root(
         size = fewest if factors.G_df == "min" else count
         part = cluster_meat(scores, codes, count)
         meat += sign * part * (size / (size - 1) if factors.G_adj else 1.0)
-    spreads = np.linalg.eigvalsh(meat)
-    if len(clusters) == 1 or spreads[0] >= -1e-12 * spreads[-1]:
-        return root @ root_of(meat)
+    eigenvalues = np.linalg.eigvalsh(meat)
+    if len(clusters) == 1 or eigenvalues[0] >= -1e-12 * eigenvalues[-1]:
+        return root @ semidefinite_root(meat)
     warn("The multiway covariance had negative eigenvalues, which were set to zero.")
-    return root_of(without_negative_eigenvalues(root @ meat @ root.T))
+    return semidefinite_root(root @ meat @ root.T)

@@ -9,7 +9,7 @@ from rlike.models.fixed_effects.regression import Regression, System
 
 
 @dataclass(frozen=True)
-class Instrumented:
+class ColumnRoles:
     """Which columns of a system are the `regressors`, and which the `instruments`. Some may be both."""
 
     regressors: tuple[int, ...]

@@ -19,8 +19,8 @@ from rlike.fits.refitting import record_fit
 from rlike.formulas.specials import bar_parts, joined_by_bars
 from rlike.formulas.terms import Formula, update_parts
 from rlike.formulas.trees import variable_names
-from rlike.models.fixed_effects.covariance import Errors, SmallSample, read_choice, small_sample
-from rlike.models.fixed_effects.diagnostics import Instrumented
+from rlike.models.fixed_effects.covariance import SmallSample, StandardErrors, read_choice, small_sample
+from rlike.models.fixed_effects.diagnostics import ColumnRoles
 from rlike.models.fixed_effects.fit import AbsorbedFit, FixedEffectsFit, FixedEffectsGlm
 from rlike.models.fixed_effects.groups import factors_of, informative_rows
 from rlike.models.fixed_effects.irls import Converged, fit_irls
@@ -256,7 +256,7 @@ class _Setup:
     data: FormulaData
     kind: object
     is_clustered: bool
-    no_errors: Errors
+    no_errors: StandardErrors
     removal: str
     iterations: int
     notes: bool
@@ -264,7 +264,9 @@ class _Setup:
     @staticmethod
     def of(call: Call, given: Mapping[str, Any]) -> "_Setup":
         kind, cluster = read_choice(given["vcov"], given["cluster"], given["se"])
-        errors = Errors("IID", (), small_sample(given["ssc"], SmallSample()), np.empty((0, 0)), math.nan)
+        errors = StandardErrors(
+            "IID", (), small_sample(given["ssc"], SmallSample()), np.empty((0, 0)), math.nan
+        )
         removal = match_option(given["fixef_rm"], "fixef_rm", _REMOVALS)
         iterations = whole_number(given["fixef_iter"], "fixef_iter")
         shared = {name: given[name] for name in ("data", "subset", "weights", "offset", "na_action", "env")}
@@ -288,7 +290,7 @@ class _Setup:
     def factors(self, rows: FormulaData) -> Factors | None:
         return factors_of(self.parts.fixed.on(rows.predictors)) if self.parts.fixed else None
 
-    def columns(self, rows: FormulaData) -> tuple[Columns, Instrumented]:
+    def columns(self, rows: FormulaData) -> tuple[Columns, ColumnRoles]:
         has_constant = rows.intercept or bool(self.parts.fixed)
         own, names = block_of(rows, None, has_constant)
         rows = relabelled(rows, names, rows.intercept and not self.parts.fixed)
@@ -298,7 +300,7 @@ class _Setup:
             blocks.append(others.only([name for name in others.names if name not in own.names]))
         columns = Columns(rows, tuple(blocks), rows.intercept)
         instruments = tuple(at for at in range(len(columns.names) - 1) if at not in endogenous)
-        return columns, Instrumented(
+        return columns, ColumnRoles(
             (*endogenous, *instruments[: len(own.names) - len(endogenous)]), instruments
         )
 

@@ -37,14 +37,14 @@ from rlike.inference.wald import coefficient_headings, t_quantile, wald_interval
 from rlike.models.fixed_effects import report
 from rlike.models.fixed_effects.covariance import (
     WAYS,
-    Errors,
     SmallSample,
+    StandardErrors,
     errors_of,
     is_own_choice,
     read_choice,
     small_sample,
 )
-from rlike.models.fixed_effects.diagnostics import Instrumented, classical_f
+from rlike.models.fixed_effects.diagnostics import ColumnRoles, classical_f
 from rlike.models.fixed_effects.groups import dummy_leverages, nominal_rank
 from rlike.models.fixed_effects.plots import iplot, plot_coefficients
 from rlike.models.fixed_effects.prediction import LinearPredictor
@@ -85,9 +85,9 @@ class AbsorbedFit(Estimated):
     """What `feols`, `fepois` and `feglm` share. `_response` is the system's column that is explained."""
 
     _parts: Parts
-    _roles: Instrumented
+    _roles: ColumnRoles
     _regression: Regression
-    _errors: Errors
+    _errors: StandardErrors
     _response: int
 
     @property
@@ -231,7 +231,7 @@ class AbsorbedFit(Estimated):
         for column in roles.estimated_endogenous(self._regression):
             regression = self._regression.system.least_squares(columns, column)
             first = replace(
-                self, _roles=Instrumented(columns, columns), _regression=regression, _response=column
+                self, _roles=ColumnRoles(columns, columns), _regression=regression, _response=column
             )
             own = self._errors
             errors = errors_of(
@@ -619,7 +619,7 @@ class FixedEffectsFit(AbsorbedFit):
         if self._response != -1:
             own = len(second.system.columns.blocks[0].places)
             regressors = tuple(at for at in roles.regressors if at < own)
-            tested = Instrumented(regressors, roles.instruments).first_stage(second, self._response)
+            tested = ColumnRoles(regressors, roles.instruments).first_stage(second, self._response)
             return {"F-test (1st stage)": self._f_test(*tested)}
         if not (endogenous := roles.estimated_endogenous(second)):
             return {}

@@ -111,8 +111,8 @@ def exact_rank(groupings: Sequence[Grouping]) -> int:
             f"With three or more fixed effects, K_exact is limited to {MAX_EXACT_LEVELS:,} groups outside "
             f"the largest, and this model has {size:,}."
         )
-    spreads = np.linalg.eigvalsh(SchurComplement.of(factors).times(np.eye(size)))
-    return max(factors.counts) + int(np.count_nonzero(spreads > 1e-10 * max(spreads[-1], 1)))
+    eigenvalues = np.linalg.eigvalsh(SchurComplement.of(factors).times(np.eye(size)))
+    return max(factors.counts) + int(np.count_nonzero(eigenvalues > 1e-10 * max(eigenvalues[-1], 1)))
 
 
 def dummy_basis(groupings: Sequence[Grouping], weights: Floats, within: Grouping | None) -> Floats:
@@ -136,8 +136,10 @@ def dummy_basis(groupings: Sequence[Grouping], weights: Floats, within: Grouping
         dummies -= (sums / np.bincount(within.codes, weights)[:, None])[within.codes]
     dummies *= np.sqrt(weights)[:, None]
     dummies /= lengths
-    spreads, axes = np.linalg.eigh(dummies.T @ dummies)
-    return np.asarray(dummies @ (axes[:, spreads > 1e-11] / np.sqrt(spreads[spreads > 1e-11])))
+    eigenvalues, eigenvectors = np.linalg.eigh(dummies.T @ dummies)
+    return np.asarray(
+        dummies @ (eigenvectors[:, eigenvalues > 1e-11] / np.sqrt(eigenvalues[eigenvalues > 1e-11]))
+    )
 
 
 def dummy_leverages(groupings: Sequence[Grouping], weights: Floats | None) -> Floats | float:

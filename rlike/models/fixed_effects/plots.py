@@ -83,7 +83,7 @@ def iplot(
     """
     given = {name: value for name, value in locals().items() if name != "fits"}
     whole_number(i_select, "i_select")
-    return _plot(named_fits(fits, "iplot"), **given)
+    return _plot(_absorbed_fits(fits, "iplot"), **given)
 
 
 def plot_coefficients(*fits: Any, **options: Any) -> "Figure":
@@ -91,10 +91,10 @@ def plot_coefficients(*fits: Any, **options: Any) -> "Figure":
     defaults = {**iplot.__wrapped__.__kwdefaults__}  # type: ignore[attr-defined]
     for name in options.keys() - (known := defaults.keys() - {"i_select", "ref_line"}):
         refuse_argument("coefplot", name, known)
-    return _plot(named_fits(fits, "coefplot"), **defaults | options | {"i_select": None})
+    return _plot(_absorbed_fits(fits, "coefplot"), **defaults | options | {"i_select": None})
 
 
-def named_fits(fits: Sequence[Any], verb: str) -> dict[str, Any]:
+def _absorbed_fits(fits: Sequence[Any], verb: str) -> dict[str, Any]:
     """The fits by name, from arguments that may be lists or dicts of them."""
     found: dict[str, Any] = {}
     for given in fits:

@@ -316,11 +316,3 @@ def dense(rows: Rows) -> Floats:
 def with_ones(block: Block) -> Block:
     """For an intercept that only the regressors, or only the instruments, have."""
     return replace(block, places=(-1, *block.places), names=(INTERCEPT, *block.names))
-
-
-def root_of(meat: Floats) -> Floats:
-    """A matrix whose product with its transpose is this positive semidefinite one."""
-    if not np.isfinite(meat).all():
-        return np.full_like(meat, np.nan)
-    spreads, axes = np.linalg.eigh(meat)
-    return np.asarray(axes * np.sqrt(np.maximum(spreads, 0)))

@@ -24,18 +24,18 @@ def bias_reduced(
     weights, rank = regression.system.columns.weights, regression.solution.rank
     basis = dense(regression.basis())
     loadings, kernel = _low_rank(basis, fixed, clusters, weights)
-    pulls = basis if weights is None else basis * np.sqrt(weights)[:, None]
+    weighted_basis = basis if weights is None else basis * np.sqrt(weights)[:, None]
     residuals, root = regression.residuals(), regression.solution.covariance_root()
     width = len(kernel)
     meat, moments = np.zeros((rank, rank)), np.zeros((rank, width, width))
     traces, squares = np.zeros((2, rank))
     for _, rows in rows_by_size(clusters.codes, clusters.levels.count, width * rank):
-        u, adjusted = loadings[rows], pulls[rows]
+        u, adjusted = loadings[rows], weighted_basis[rows]
         frame, triangle = np.linalg.qr(u)
-        spreads, axes = np.linalg.eigh(triangle @ kernel @ triangle.mT)
-        spreads += 1
-        gains = np.where(spreads > _SINGULAR, np.maximum(spreads, _SINGULAR) ** -0.5, 0.0) - 1
-        frame = frame @ axes
+        eigenvalues, eigenvectors = np.linalg.eigh(triangle @ kernel @ triangle.mT)
+        eigenvalues += 1
+        gains = np.where(eigenvalues > _SINGULAR, np.maximum(eigenvalues, _SINGULAR) ** -0.5, 0.0) - 1
+        frame = frame @ eigenvectors
         adjusted += frame @ (gains[..., None] * (frame.mT @ adjusted))
         sums = np.einsum("gi,gik->gk", residuals[rows], adjusted)
         meat += sums.T @ sums

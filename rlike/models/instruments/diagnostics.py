@@ -8,14 +8,14 @@ import pandas as pd
 from scipy import special
 
 from rlike.arrays import table
-from rlike.models.fixed_effects.diagnostics import Instrumented
+from rlike.models.fixed_effects.diagnostics import ColumnRoles
 from rlike.models.fixed_effects.regression import Regression
 from rlike.reports.base import Section
 from rlike.rtext import coefficient_table
 
 
 def diagnostic_table(
-    roles: Instrumented,
+    roles: ColumnRoles,
     second: Regression,
     test: Callable[[Regression, int], tuple[float, int, int]],
     name: str,

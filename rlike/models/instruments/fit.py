@@ -17,7 +17,7 @@ from rlike.fits.rules import PredictionRule
 from rlike.formulas.specials import bar_parts, joined_by_bars
 from rlike.formulas.terms import Formula, with_dot, without_dots
 from rlike.inference.estimated import Estimated
-from rlike.models.fixed_effects.diagnostics import Instrumented
+from rlike.models.fixed_effects.diagnostics import ColumnRoles
 from rlike.models.fixed_effects.prediction import LinearPredictor
 from rlike.models.fixed_effects.regression import Block, Columns, Regression, with_ones
 from rlike.row_results import RowVector
@@ -41,12 +41,12 @@ def split_formula(specification: Specification) -> tuple[Specification, Formula,
     return replace(specification, formula=whole), model, Side(instruments)
 
 
-def columns_of(data: FormulaData, side: Side | None) -> tuple[Columns, Instrumented]:
+def columns_of(data: FormulaData, side: Side | None) -> tuple[Columns, ColumnRoles]:
     """A column that has the same name among the regressors and the instruments is exogenous."""
     own = Block(tuple(range(len(data.names))), data.names)
     if side is None:
         every = own.places
-        return Columns(data, (own,), data.intercept), Instrumented(every, every)
+        return Columns(data, (own,), data.intercept), ColumnRoles(every, every)
     layout = side.layout(data.predictors)
     others = Block(tuple(range(len(layout.names))), layout.names, side)
     is_absorbed = data.design.terms.intercept and not data.intercept
@@ -58,7 +58,7 @@ def columns_of(data: FormulaData, side: Side | None) -> tuple[Columns, Instrumen
     )
     columns = Columns(data, (own, excluded), data.intercept and layout.intercept)
     exogenous = [at for at, key in enumerate(keys) if key in instruments]
-    return columns, Instrumented(
+    return columns, ColumnRoles(
         tuple(range(len(keys))), (*exogenous, *range(len(keys), len(columns.names) - 1))
     )
 
@@ -67,7 +67,7 @@ def columns_of(data: FormulaData, side: Side | None) -> tuple[Columns, Instrumen
 class TwoStageFit(Estimated):
     """A regression in one or two stages, whose coefficients are those of its model matrix."""
 
-    _roles: Instrumented
+    _roles: ColumnRoles
     _regression: Regression
     _fixed: Groups | GroupsArgument | None
 

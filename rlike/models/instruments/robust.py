@@ -26,7 +26,7 @@ from rlike.formulas.terms import update_parts
 from rlike.inference.hypotheses import Covariance
 from rlike.inference.wald import t_quantile, wald_intervals, wald_tests
 from rlike.models.fixed_effects.groups import dummy_leverages, factors_of, nominal_rank
-from rlike.models.fixed_effects.regression import LEVERAGE_ONE, Regression, cluster_meat, dense, root_of
+from rlike.models.fixed_effects.regression import LEVERAGE_ONE, Regression, cluster_meat, dense
 from rlike.models.fixed_effects.rows import (
     at_least_two,
     clustered_data,
@@ -37,6 +37,7 @@ from rlike.models.fixed_effects.rows import (
 from rlike.models.instruments.bias_reduced import bias_reduced
 from rlike.models.instruments.diagnostics import diagnostic_sections, diagnostic_table
 from rlike.models.instruments.fit import TwoStageFit, columns_of, split_formula
+from rlike.numerics.covariances import semidefinite_root
 from rlike.reports.base import Report, Section
 from rlike.reports.regression import call_sections
 from rlike.reports.tidy import one_row
@@ -124,7 +125,7 @@ class RobustErrorsFit(TwoStageFit):
     diagnostics: pd.DataFrame | None
 
     def _estimates(self) -> Estimates:
-        root = self._regression.solution.covariance_root() @ root_of(self._meat)
+        root = self._regression.solution.covariance_root() @ semidefinite_root(self._meat)
         return self._estimates_with(
             root, _EachDf(self._df) if self.se_type == "CR2" else self._method.test_df(self._regression)
         )
@@ -268,8 +269,8 @@ class RobustErrorsFit(TwoStageFit):
         errors = estimates.errors(with_intercept(rows)[:, estimates.estimable])
         found: Any = row_vector(values, rows.index)
         if interval != "none":
-            spreads = errors if interval == "confidence" else np.sqrt(errors**2 + self.res_var)
-            margin = spreads * t_quantile(1 - confidence_level(alpha, "alpha"), self.df_residual)
+            band_errors = errors if interval == "confidence" else np.sqrt(errors**2 + self.res_var)
+            margin = band_errors * t_quantile(1 - confidence_level(alpha, "alpha"), self.df_residual)
             found = row_table(
                 np.column_stack([values, values - margin, values + margin]), rows.index, ("fit", "lwr", "upr")
             )

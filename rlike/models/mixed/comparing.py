@@ -4,26 +4,19 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy import special
 
-from rlike.arguments import match_option
-from rlike.arrays import Floats
 from rlike.calls.sites import argument_texts, variable_holding
 from rlike.errors import ArgumentError, InputError, caller_frame
 from rlike.fits.fit import Fit
 from rlike.formulas.deparse import deparse
 from rlike.inference.comparable import check_restricted_likelihoods, check_same_observations, is_reml
-from rlike.inference.refitted_terms import refit_on_same_rows
+from rlike.inference.comparison import ratio_p_values
+from rlike.inference.refitted_terms import refitted_table
 from rlike.inference.single_terms import Scope, terms_to_add, terms_to_drop
 from rlike.reports.anova_table import AnovaTable
 
 if TYPE_CHECKING:
     from rlike.models.mixed.base import MixedFit
-
-
-def ratio_p_values(ratios: Floats, df: Floats) -> Floats:
-    """Blank where no parameter is added."""
-    return np.where(df > 0, special.chdtrc(df, np.maximum(ratios, 0)), np.nan)
 
 
 def comparison_table(fits: Sequence[Any], refit: bool, model_names: Sequence[str] | None) -> AnovaTable:
@@ -67,14 +60,6 @@ def _names(fits: Sequence[Any], given: Sequence[str] | None) -> list[str]:
 
 def single_term_table(fit: "MixedFit", sign: str, scope: Scope, test: str, k: float) -> AnovaTable:
     """drop1 for "-" and add1 for "+". A fit by REML is first fitted by ML, since its fixed effects change."""
-    test, fit = match_option(test, "test", ("none", "Chisq", "LRT")), fit._by_likelihood()
+    fit = fit._by_likelihood()
     labels = terms_to_drop(fit, scope) if sign == "-" else terms_to_add(fit, scope)
-    fits = [fit, *(refit_on_same_rows(fit, f". ~ . {sign} {label}") for label in labels)]
-    values, counts = np.array([(one.logLik(), one.logLik().df) for one in fits]).T
-    df = np.append(np.nan, np.abs(counts[1:] - counts[0]))
-    columns = {"npar": df, "AIC": k * counts - 2 * values}
-    if test != "none":
-        ratios = np.append(np.nan, (values[1:] - values[0]) * (-2 if sign == "-" else 2))
-        columns |= {"LRT": ratios, "Pr(Chi)": ratio_p_values(ratios, df)}
-    heading = [f"Single term {'deletions' if sign == '-' else 'additions'}", "\nModel:", str(fit.formula())]
-    return AnovaTable.of(columns, ["<none>", *labels], heading)
+    return refitted_table(fit, sign, labels, test, k, df_heading="npar", p_heading="Pr(Chi)")

@@ -15,10 +15,10 @@ from rlike.formulas.grammar import parse
 from rlike.formulas.marginality import droppable
 from rlike.formulas.terms import Formula
 from rlike.formulas.trees import sum_of
+from rlike.inference.comparison import ratio_p_values
 from rlike.inference.refitted_terms import refit_on_same_rows
 from rlike.models.linear.entry import lm
 from rlike.models.linear.fit import LinearFit
-from rlike.models.mixed.comparing import ratio_p_values
 from rlike.models.mixed.terms import ONE, ZERO, Bar, joined_formula, split_formula
 from rlike.reports.anova_table import AnovaTable
 from rlike.reports.base import Report, Section

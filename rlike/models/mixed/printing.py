@@ -7,6 +7,7 @@ import numpy as np
 from rlike.arrays import Floats
 from rlike.calls.recording import Call
 from rlike.formulas.deparse import deparse_lines
+from rlike.numerics.covariances import correlation_of
 from rlike.reports.base import Section
 from rlike.rtext import WIDTH, Table, Vector, display_width, format_number, format_numbers, round_to
 from rlike.rtext.abbreviate import abbreviate
@@ -47,8 +48,7 @@ def criteria_vector(criteria: "dict[str, float]", decimals: int) -> Vector:
 
 
 def correlation_sections(covariance: Floats, names: Sequence[str]) -> Iterator[Section]:
-    spreads = np.sqrt(covariance.diagonal())
-    values = round_to(covariance / np.outer(spreads, spreads), 3)
+    values = round_to(correlation_of(covariance), 3)
     cells = np.array(format_numbers(values, 3, 3), object).reshape(values.shape)
     cells[np.tril_indices(len(names))] = ""
     yield "\nCorrelation of Fixed Effects:"

@@ -7,14 +7,13 @@ from functools import partial
 from typing import cast
 
 import numpy as np
-from scipy import special
 
 from rlike.arguments import match_option, public
 from rlike.arrays import Floats
 from rlike.errors import ArgumentError, warn
 from rlike.fits.table_parts import TableParts
 from rlike.formulas.deparse import deparse
-from rlike.inference.comparison import check_comparable
+from rlike.inference.comparison import check_comparable, ratio_p_values
 from rlike.models.generalized import deviance_tables
 from rlike.models.generalized.deviance_tables import checked_dispersion
 from rlike.models.generalized.fit import GeneralizedFit
@@ -183,7 +182,7 @@ class ThetaComparison(AnovaTable):
             "Test": ["", *(f"{at} vs {at + 1}" for at in range(1, len(fits)))],
             "   df": change,
             "LR stat.": ratios,
-            "Pr(Chi)": np.where(change > 0, special.chdtrc(change, np.maximum(ratios, 0)), np.nan),
+            "Pr(Chi)": ratio_p_values(ratios, change),
         }
         table = cls(columns, index=[str(at + 1) for at in range(len(fits))])
         response = fits[0].model_data.response_name

@@ -257,8 +257,8 @@ class QuantileFit(Estimated):
 
     def _rank_table(self, at: int, level: float) -> pd.DataFrame:
         values = np.full((len(self._values), 3), np.nan)
-        reach = errors.rank_intervals(self._problem, self._taus[at], self._coordinates[at], level)
-        values[self._problem.least_squares.estimable] = np.column_stack([np.zeros(len(reach)), reach])
+        distances = errors.rank_intervals(self._problem, self._taus[at], self._coordinates[at], level)
+        values[self._problem.least_squares.estimable] = np.column_stack([np.zeros(len(distances)), distances])
         return table(
             values + self._values[:, [at]], self.coefficient_names, ("coefficients", "lower bd", "upper bd")
         )

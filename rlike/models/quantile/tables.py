@@ -43,8 +43,8 @@ def with_bands(
         x = np.column_stack([np.ones((len(block), int(rows.layout.intercept))), block])
         return estimates.errors(x[:, estimates.estimable])
 
-    reach = t_quantile(level, cast(float, estimates.df)) * rows.map(errors)
-    return np.asarray(compute(rows) + np.outer(reach, [0, -1, 1]))
+    margins = t_quantile(level, cast(float, estimates.df)) * rows.map(errors)
+    return np.asarray(compute(rows) + np.outer(margins, [0, -1, 1]))
 
 
 def anova_table(fits: Sequence["QuantileFit"], joint: bool) -> AnovaTable:

@@ -163,9 +163,9 @@ class RobustFit(Estimated):
 
     def _scores(self) -> LinearScores:
         """As in the sandwich package, the bread takes the slopes of psi without their sign."""
-        data, pulls = self.model_data, self._residuals * self._robustness
+        data, weighted_residuals = self.model_data, self._residuals * self._robustness
         scores = LinearScores(
-            self._least_squares, data.predictors, pulls, data.weights, self.s, self._leverages
+            self._least_squares, data.predictors, weighted_residuals, data.weights, self.s, self._leverages
         )
         slopes = np.abs(self._problem.psi(self._residuals, self.s, deriv=1))
         return replace(scores, curvature=row_meat(weighted_regressors(scores), scores.whitening, slopes))

@@ -182,16 +182,17 @@ class _Accelerated:
         first = np.append(Plane.of(metric).level * metric.triangle.weight**0.5, metric.effects[:, 0])
         self.gradients, self.steps = [first], [first]
 
-    def step(self, pulls: Floats) -> Plane:
-        """`pulls` are the residuals times their weights."""
+    def step(self, weighted_residuals: Floats) -> Plane:
         metric, root = self.metric, self.metric.triangle.weight**-0.5
 
         def within(segment: slice) -> Floats:
             blocks = self.rows.blocks(within=segment)
-            return np.asarray(sum(pulls[span] @ metric.centre(x) for span, x, _ in blocks))
+            return np.asarray(sum(weighted_residuals[span] @ metric.centre(x) for span, x, _ in blocks))
 
         sums = np.sum(parallel_map(within, self.rows.segments()), axis=0)
-        gradient = np.append(pulls.sum() * root * metric.intercept, sums[metric.kept] @ metric.inverse)
+        gradient = np.append(
+            weighted_residuals.sum() * root * metric.intercept, sums[metric.kept] @ metric.inverse
+        )
         self.gradients.append(gradient)
         memory = min(len(gradient), 4)
         differences, steps = np.diff(self.gradients, axis=0)[-memory:], np.array(self.steps[-memory:])

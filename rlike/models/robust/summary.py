@@ -11,6 +11,7 @@ from rlike.arrays import table
 from rlike.calls.recording import Call
 from rlike.fits.estimates import Estimates
 from rlike.inference.wald import wald_tests
+from rlike.numerics.covariances import correlation_of
 from rlike.reports.base import Report, Section
 from rlike.reports.regression import deleted_rows_text, residual_section
 from rlike.row_results import RowVector
@@ -69,8 +70,8 @@ class RobustSummary(Report):
 
     @property
     def correlation(self) -> pd.DataFrame:
-        sizes = np.sqrt(np.diag(self.cov_unscaled))
-        return self.cov_unscaled.div(sizes, axis=0).div(sizes, axis=1)
+        names = self._tested.estimable_names
+        return table(correlation_of(self.cov_unscaled.to_numpy()), names, names)
 
     def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
         fit, names = self._fit, self._tested.estimable_names
