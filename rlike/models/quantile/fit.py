@@ -21,7 +21,7 @@ from rlike.design.specification import FormulaLike, RowArgument, specify
 from rlike.errors import InputError, LimitError, warn
 from rlike.fits.estimability import not_estimable, null_space_of
 from rlike.fits.estimates import Estimates
-from rlike.fits.likelihood import LogLik, log_or_minus_infinity
+from rlike.fits.likelihood import LogLik, log_or_minus_infinity, log_weights
 from rlike.fits.linear_functions import LinearFunctions
 from rlike.fits.refitting import record_fit
 from rlike.fits.rules import PredictionRule, by_model, linear_predictor, with_intercept_row
@@ -161,11 +161,10 @@ class QuantileFit(Estimated):
         return self._taus[0]
 
     def logLik(self) -> LogLik:
-        """The log-likelihood of asymmetric Laplace errors."""
+        """The log-likelihood of asymmetric Laplace errors, whose scale is inverse to the weight."""
         tau, n = self._only_tau("The likelihood"), self.nobs()
-        return LogLik(
-            n * (math.log(tau * (1 - tau)) - 1 - log_or_minus_infinity(float(self.rho) / n)), self.rank, n
-        )
+        mean = math.log(tau * (1 - tau)) - 1 - log_or_minus_infinity(float(self.rho) / n)
+        return LogLik(n * mean + log_weights(self.model_data), self.rank, n)
 
     def tuning(self) -> Tuning:
         tau = self._only_tau("Resampling")
