@@ -10,6 +10,7 @@ from tests.differential.frames import Dice, draw_frame, quoted, vector
 from tests.differential.glmer_calls import glmer
 from tests.differential.mixed_calls import lmer
 from tests.differential.nlme_calls import nlme
+from tests.differential.quantile_calls import rq
 
 BOTH = ("TRUE", "FALSE")
 FAMILIES = {
@@ -289,6 +290,7 @@ GENERATORS = {
         *(lmer, glmer),
         nlme,
         gam,
+        rq,
         *(loess, smooth_spline, nls, backfitting),
     )
 }
@@ -299,6 +301,7 @@ TOLERANCES = {
     "lars": 1e-7,
     "glm_nb": 1e-5,
     "rlm": 1e-6,
+    "rq": 1e-6,
     "lmer": 1e-4,
     "glmer": 1e-4,
     "nlme": 1e-4,

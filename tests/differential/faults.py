@@ -73,6 +73,7 @@ FAULTS = {
     "glmer": Fault("`fitted` is multiplied by 1.001", "fitted", _times(1.001)),
     "lmer": Fault("`fitted` is multiplied by 1.001", "fitted", _times(1.001)),
     "nlme": Fault("`sigma` is multiplied by 1.01", "sigma", _times(1.01)),
+    "rq": Fault("`coef` is multiplied by 1.001", "coef", _times(1.001)),
     "rlm": Fault("`coef` is multiplied by 1.001", "coef", _times(1.001)),
     "gam": Fault("`fitted` is multiplied by 1.001", "fitted", _times(1.001)),
     "loess": Fault("the span is 0.6", "loess", _given(span=0.6)),

@@ -19,6 +19,7 @@ from tests.differential.kinds import (
     nlme,
     panels,
     protocol,
+    quantile,
     rounding,
     subsets,
 )
@@ -40,6 +41,7 @@ FAMILIES = (
     nlme,
     additive,
     curves,
+    quantile,
     rounding,
 )
 KINDS = [kind for family in FAMILIES for kind in family.KINDS]

@@ -30,6 +30,7 @@ SEEDS = {
     "sandwiches": [21],
     "glm_nb": [4],
     "rlm": [0],
+    "rq": [19],
     "glmer": [7],
     "lmer": [39],
     "nlme": [81],
