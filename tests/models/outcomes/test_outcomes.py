@@ -200,7 +200,7 @@ def test_classes_and_tables_follow_the_rows(fitter):
     pd.testing.assert_series_equal(found, classes(fit, rows))
     assert found.isna().tolist() == rows.x2.isna().tolist()
     assert found.dropna().tolist() == table.dropna().idxmax(axis=1).tolist()
-    assert rl.augment(fit, data=rows)[".fitted"].tolist() == found.tolist()
+    assert rl.augment(fit, data=rows)[".fitted"].dropna().to_dict() == found.dropna().to_dict()
     assert rl.augment(fit, newdata=new_rows())[".fitted"].tolist() == classes(fit, new_rows()).tolist()
     pd.testing.assert_frame_equal(rl.cross_validate(fit, nfolds=2).predict(rows), table)
     frame = pl.from_pandas(rows.dropna())
