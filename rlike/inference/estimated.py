@@ -34,7 +34,7 @@ from rlike.inference.wald import wald_intervals, wald_tests
 from rlike.reports.anova_table import AnovaTable
 from rlike.reports.htest import HTest
 from rlike.reports.methods import needs
-from rlike.reports.tidy import coefficient_frame
+from rlike.reports.tidy import coefficient_frame, exponentiated
 
 
 class Estimated(Fit):
@@ -207,9 +207,7 @@ class Estimated(Fit):
             )
         frame = coefficient_frame(estimates.names, wald_tests(estimates), intervals)
         if exponentiate:
-            columns = frame.columns.intersection(["estimate", "conf.low", "conf.high"])
-            with np.errstate(over="ignore"):
-                frame[columns] = np.exp(frame[columns])
+            frame = exponentiated(frame)
         return frame if self._tidy_has_p_values else frame.drop(columns="p.value")
 
     @public

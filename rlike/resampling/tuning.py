@@ -14,7 +14,7 @@ from rlike.design.model_data import AnyData
 from rlike.design.predictors import Predictors
 from rlike.errors import ArgumentError, InputError
 from rlike.fits.estimability import not_estimable
-from rlike.fits.rules import PredictionRule, by_model, linear_predictor
+from rlike.fits.rules import PredictionRule, by_model, linear_predictor, with_intercept_row
 from rlike.numerics.least_squares import LeastSquares, solve
 from rlike.resampling.folds import Sample
 
@@ -136,7 +136,7 @@ def least_squares_tuning(data: AnyData, tol: float, solution: LeastSquares | Non
 
 def _least_squares(tol: float, sample: Sample, values: Floats) -> Floats:
     coefficients = solve(sample.triangle, sample.intercept, tol=tol).coefficients
-    return coefficients if sample.intercept else np.vstack([[0.0], coefficients])
+    return with_intercept_row(coefficients, sample.intercept)
 
 
 def _left_out_squares(data: AnyData, tol: float, values: Floats) -> Floats | None:

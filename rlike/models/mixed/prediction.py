@@ -11,7 +11,7 @@ from rlike.design.groups import Grouping
 from rlike.design.predictors import Predictors
 from rlike.design.tables import with_intercept
 from rlike.errors import InputError, listing
-from rlike.fits.rules import linear_predictor
+from rlike.fits.rules import linear_predictor, with_intercept_row
 from rlike.formulas.terms import Formula, as_formula
 from rlike.models.mixed.solution import Solution
 from rlike.models.mixed.structure import RandomStructure, RandomTerm
@@ -39,7 +39,7 @@ class LinearPredictor:
             for term, used in zip(structure.terms, chosen_columns(structure, rows, re_form), strict=True)
             if used.any()
         ]
-        coefficients = np.append([0.0] * (not rows.layout.intercept), solution.coefficients)[:, None]
+        coefficients = with_intercept_row(solution.coefficients[:, None], rows.layout.intercept)
         terms, effects = tuple(term for term, _ in chosen), tuple(values for _, values in chosen)
         return LinearPredictor(coefficients, terms, effects, structure, allow_new_levels)
 
