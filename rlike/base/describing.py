@@ -1,7 +1,7 @@
 """Quantiles, grids of values, and matrices made of columns."""
 
 import math
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,10 @@ from rlike.expressions.convert import as_pandas, as_value
 from rlike.expressions.limits import MAX_CELLS, check_size
 from rlike.expressions.values import Factor, Matrix, Numeric, Value
 from rlike.numerics.quantiles import sorted_quantiles
+from rlike.reports.base import Report
 from rlike.row_results import index_of, row_frame
+
+_QUARTILES = (0, 0.25, 0.5, 0.75, 1)
 
 
 def _numbers(x: object) -> tuple[Value, Floats]:
@@ -40,13 +43,13 @@ def _in_unit_of(value: Value, numbers: Floats) -> Any:
 @public
 def quantile(
     x: object,
-    probs: ArrayLike = (0, 0.25, 0.5, 0.75, 1),
+    probs: ArrayLike = _QUARTILES,
     na_rm: bool = False,
     names: bool = True,
     type: int = 7,
     digits: int = 7,
 ) -> Any:
-    """Sample quantiles.
+    """Sample quantiles, or those of the curves from `survfit`.
 
     Parameters
     ----------
@@ -70,6 +73,8 @@ def quantile(
     >>> quantile([1, 2, 3, 4], [0.25, 0.5]).to_dict()
     {'25%': 1.75, '50%': 2.5}
     """
+    if isinstance(x, Report) and hasattr(x, "quantile") and not isinstance(x, pd.DataFrame):
+        return cast(Any, x).quantile(*([] if probs is _QUARTILES else [probs]))
     value, values = _numbers(x)
     chances, type = as_numbers(probs, "probs").ravel(), whole_number(type, "type")
     if (np.abs(chances - 0.5) > 0.5 + 1e-14).any():

@@ -23,6 +23,7 @@ from rlike.expressions import (
     scaling,
     splines,
     summaries,
+    survival_times,
     texts,
     vectors,
 )
@@ -40,13 +41,23 @@ __all__ = ["FUNCTIONS", "Memory", "Scope", "evaluate", "learns_labels"]
 _MODULES = (casts, comparisons, factors, indexing, intervals, maths, operators, polynomials, row_order)
 FUNCTIONS: dict[str, Function] = {
     name: function
-    for module in (*_MODULES, indicators, labelled, scaling, splines, summaries, texts, vectors)
+    for module in (
+        *_MODULES,
+        indicators,
+        labelled,
+        scaling,
+        splines,
+        summaries,
+        survival_times,
+        texts,
+        vectors,
+    )
     for name, function in module.functions.items()
 }
 _LABEL_LEARNERS = {":", "levels", "nlevels", "as_factor"} | {
     name for name in factors.functions if "contr." not in name
 }
-_PACKAGES = ("base", "stats", "splines", "utils", "haven", "forcats")
+_PACKAGES = ("base", "stats", "splines", "utils", "haven", "forcats", "survival")
 
 _MONTHS = [pd.Timestamp(2000, month + 1, 1).month_name() for month in range(12)]
 

@@ -60,6 +60,7 @@ def cv_glmnet(
     type_gaussian: str | None = None,
     type_logistic: str = "Newton",
     type_multinomial: str = "ungrouped",
+    cox_ties: str = "breslow",
     maxp: int | None = None,
     formula: "FormulaLike | None" = None,
     data: object = None,
@@ -78,8 +79,10 @@ def cv_glmnet(
         As in `glmnet`.
     type_gaussian, type_logistic, type_multinomial, maxp, formula, data, subset, na_action, contrasts, env
         As in `glmnet`.
+    cox_ties
+        As in `glmnet`.
     type_measure
-        The loss: "mse", "deviance", "mae", "class" or "auc". The default is the family's deviance.
+        The loss: "mse", "deviance", "mae", "class", "auc" or "C". The default is the family's deviance.
     nfolds
         The number of random folds.
     foldid
@@ -87,7 +90,8 @@ def cv_glmnet(
     alignment
         Whether the folds' paths are lined up by "lambda", or by the "fraction" of the way along each.
     grouped
-        Whether standard errors come from the folds' mean losses rather than from the rows' own.
+        Whether standard errors come from the folds' mean losses rather than from the rows' own. For
+        the Cox family, whether a fold's deviance is what it adds to the other rows' rather than its own.
     keep
         Whether to keep each row's held-out linear predictor, as `fit_preval`.
     parallel
@@ -119,7 +123,7 @@ def cv_glmnet(
     gammas = _gammas(gamma) if estimator.relax else (1.0,)
     measure = estimator.family.measure(type_measure)
     folds = Folds(rows, fold_codes(rows, nfolds, foldid), relearn=False)
-    grouped = _is_grouped(measure, grouped, rows.n, folds.count)
+    grouped = grouped if model.is_cox else _is_grouped(measure, grouped, rows.n, folds.count)
 
     refits = Refits(estimator, folds, parallel)
     options = {name: value for name, value in call.options.items() if name not in _OWN}

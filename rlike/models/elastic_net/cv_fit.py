@@ -165,7 +165,7 @@ class CvGlmnet(Tunable):
         cvm, cvsd = (
             np.array([getattr(curve, part) for curve in curves]).T.ravel() for part in ("cvm", "cvsd")
         )
-        places = best_and_simplest(ErrorCurve(cvm, cvsd), maximize=self.name == "AUC")
+        places = best_and_simplest(ErrorCurve(cvm, cvsd), maximize=self.name in ("AUC", "C-index"))
         return [Choice(gammas[-1 - place % len(gammas)], place // len(gammas)) for place in places]
 
     @cached_property

@@ -15,6 +15,7 @@ from rlike.models.elastic_net.families import area_under_curve
 from rlike.models.elastic_net.results import Models, linear_predictor, widened
 from rlike.models.elastic_net.solver.problem import Path, StopReason
 from rlike.resampling.error_curves import curve_by_fold, curve_by_row, total_loss
+from rlike.resampling.folds import Sample
 from rlike.resampling.held_out import ErrorCurve
 
 
@@ -40,7 +41,7 @@ class Scoring:
     def run(self) -> Scores:
         folds, estimator = self.refits.folds, self.refits.estimator
         data, family = folds.data, estimator.family
-        units = folds.count if self.grouped else data.n
+        units = folds.count if self.grouped or family.is_cox else data.n
         losses = np.zeros((len(self.gammas), units, len(self.lambdas)))
         classes = len(family.classes) if family.is_multinomial else 1
         kept = np.empty((len(self.gammas), data.n, len(self.lambdas), classes)) if self.keep else None
@@ -59,7 +60,10 @@ class Scoring:
                 eta = linear_predictor(test.data.predictors, models)
                 if kept is not None:
                     kept[at, test.rows] = np.where(lacking[:, None], np.nan, eta)
-                losses[at, fold if self.grouped else test.rows] = self._losses(test.data, eta)
+                if family.is_cox:
+                    losses[at, fold] = self._cox_losses(test, models, eta[..., 0])
+                else:
+                    losses[at, fold if self.grouped else test.rows] = self._losses(test.data, eta)
         curves = [self._curve(table) for table in losses]
         for curve, lacking in zip(curves, unknown, strict=True):
             curve.cvm[lacking] = curve.cvsd[lacking] = np.nan
@@ -87,13 +91,26 @@ class Scoring:
         losses = self.refits.estimator.family.losses(self.measure, test.responses, eta)
         return total_loss(test, losses) if self.grouped else losses
 
+    def _cox_losses(self, test: Sample, models: Models, eta: Floats) -> Floats:
+        from rlike.models.elastic_net import cox
+
+        data, weights = self.refits.folds.data, test.data.weights
+        if self.measure == "C":
+            return cox.concordances(test.data, eta) * (test.data.n if weights is None else weights.sum())
+        whole = linear_predictor(data.predictors, models)[..., 0]
+        return cox.held_out_deviances(data, whole, test.rows, self.grouped)
+
     def _curve(self, losses: Floats) -> ErrorCurve:
         folds = self.refits.folds
-        if not self.grouped:
+        if not (self.grouped or self.refits.estimator.family.is_cox):
             return curve_by_row(folds.data, losses)
-        if self.measure != "auc":
+        if self.measure not in ("auc", "C"):
             return curve_by_fold(folds, losses)
         has_area = ~np.isnan(losses[:, 0])
+        if has_area.sum() < 2 and self.measure == "C":
+            raise InputError(
+                "'C' needs at least two folds with an event that others outlast. Lower 'nfolds'."
+            )
         if has_area.sum() < 2:
             raise InputError(
                 "'auc' needs at least two folds that hold both classes. Lower 'nfolds', or spread each class "

@@ -45,6 +45,7 @@ def glmnet(
     *,
     type_multinomial: str = "ungrouped",
     relax: bool = False,
+    cox_ties: str = "breslow",
     trace_it: int | None = None,
     control: Mapping[str, float] | None = None,
     maxp: int | None = None,
@@ -55,7 +56,7 @@ def glmnet(
     contrasts: Mapping[str, object] | None = None,
     env: Environment | None = None,
 ) -> Glmnet:
-    """The lasso, ridge or elastic-net path of a gaussian, binomial, poisson or multinomial model.
+    """The lasso, ridge or elastic-net path of a gaussian, binomial, poisson, multinomial or Cox model.
 
     Call it as `glmnet(x, y)` or as `glmnet(formula, data)`. It minimizes deviance / 2n + λ Σ (alpha |β| +
     (1 - alpha) β² / 2).
@@ -69,7 +70,9 @@ def glmnet(
         The response, or the data if `x` is a formula. For classes it is a vector, or a column of counts for
         each.
     family
-        "gaussian", "binomial", "poisson" or "multinomial".
+        "gaussian", "binomial", "poisson", "multinomial" or "cox", whose response is made by `Surv`.
+    cox_ties
+        "breslow" or "efron", as `ties` in `coxph`.
     weights
         A weight for each row.
     offset
@@ -166,6 +169,9 @@ def estimator_of(given: Mapping[str, Any], family: Family, data: AnyData) -> Glm
     updates = match_option(given["type_gaussian"] or "naive", "type_gaussian", ("covariance", "naive"))
     maxp = None if given["maxp"] is None else whole_number(given["maxp"], "maxp", 0)
     relax = flag(given["relax"], "relax")
+    family = replace(
+        family, efron=match_option(given["cox_ties"], "cox_ties", ("breslow", "efron")) == "efron"
+    )
     return GlmnetEstimator(
         family, settings, exclude if callable(exclude) else None, updates == "covariance", relax, maxp
     )

@@ -100,8 +100,14 @@ class Arrays:
 
         if self.family.name == "gaussian":
             return screening.gaussian_path(self.matrix, self.net_response, self.weights, settings, advance)
-        self._check_response()
         weight = float(self.weights.sum())
+        if self.family.is_cox:
+            from rlike.models.elastic_net.cox import cox_path
+
+            return cox_path(
+                self.matrix, self.y, self.weights, self.offset, settings, self.family.efron, advance
+            )
+        self._check_response()
         likelihood = getattr(likelihoods, self.family.name.title())(
             self.y, self.weights / weight, self.offset
         )

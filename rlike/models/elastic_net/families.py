@@ -1,6 +1,6 @@
 """glmnet's families: how each codes its response, and how it scores predictions."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy.special import expit, softmax, xlogy
@@ -11,22 +11,32 @@ from rlike.design.model_data import AnyData
 from rlike.errors import InputError, listing, warn
 from rlike.expressions.coerce import as_factor
 from rlike.expressions.operands import Operand
+from rlike.expressions.survival_times import COUNTING, RIGHT
 from rlike.expressions.values import Factor, Matrix
 from rlike.formulas.nodes import Name
+from rlike.models.survival.response import as_survival
 
-_CANONICAL_LINKS = {"gaussian": "identity", "binomial": "logit", "poisson": "log", "multinomial": "logit"}
+_CANONICAL_LINKS = {
+    "gaussian": "identity",
+    "binomial": "logit",
+    "poisson": "log",
+    "multinomial": "logit",
+    "cox": "log",
+}
 # The first measure is the family's default.
 _MEASURES = {
     "gaussian": ("mse", "deviance", "mae"),
     "binomial": ("deviance", "class", "auc", "mse", "mae"),
     "poisson": ("deviance", "mse", "mae"),
     "multinomial": ("deviance", "class", "mse", "mae"),
+    "cox": ("deviance", "C"),
 }
 _TITLES = {
     "mse": "Mean-Squared Error",
     "mae": "Mean Absolute Error",
     "class": "Misclassification Error",
     "auc": "AUC",
+    "C": "C-index",
 }
 # As in R, one confident mistake may cost a held-out deviance only so much.
 _LEAST_PROBABILITY = 1e-5
@@ -39,13 +49,19 @@ class Family:
 
     name: str
     classes: tuple[str, ...] = ()
+    efron: bool = field(default=False, compare=False)
+    """For the Cox family, whether ties are Efron's and not Breslow's."""
+
+    @property
+    def is_cox(self) -> bool:
+        return self.name == "cox"
 
     @property
     def is_multinomial(self) -> bool:
         return self.name == "multinomial"
 
     def mean(self, eta: Floats) -> Floats:
-        if self.name == "poisson":
+        if self.name in ("poisson", "cox"):
             with np.errstate(over="ignore"):
                 return np.exp(eta)
         if self.is_multinomial:
@@ -60,7 +76,7 @@ class Family:
 
     def measure(self, type_measure: object) -> str:
         """The measure asked for, or the family's default."""
-        choices = ("default", "mse", "deviance", "class", "auc", "mae")
+        choices = ("default", "mse", "deviance", "class", "auc", "mae", "C")
         measure, known = match_option(type_measure, "type_measure", choices), _MEASURES[self.name]
         if measure not in (*known, "default"):
             raise InputError(
@@ -72,6 +88,8 @@ class Family:
     def title(self, measure: str) -> str:
         if measure != "deviance":
             return _TITLES[measure]
+        if self.is_cox:
+            return "Partial Likelihood Deviance"
         return "Mean-squared Error" if self.name == "gaussian" else f"{self.name.title()} Deviance"
 
     def recoded(self, test: AnyData) -> AnyData:
@@ -130,6 +148,10 @@ def coded(name: str, data: AnyData) -> tuple[Family, AnyData]:
     """The data with a numeric response: as it is, or as proportions of the classes with counts as weights."""
     if name in ("binomial", "multinomial"):
         return _coded_classes(name, data)
+    if name == "cox":
+        return Family(name), as_survival(data)
+    if isinstance(data.response, Matrix) and data.response.names in (RIGHT, COUNTING):
+        raise InputError(f"The response '{data.response_name}' holds survival times. Use family=\"cox\".")
     if isinstance(data.response, Factor):
         raise InputError(
             f"The response '{data.response_name}' is categorical, and the {name} family needs numbers. "

@@ -81,7 +81,7 @@ class Glmnet(Tunable):
 
     @property
     def a0(self) -> Labelled:
-        """The intercepts."""
+        """The intercepts, which are zero for the Cox family."""
         intercepts, steps = self._paths.path.intercepts, results.step_labels(len(self._paths.path.lambdas))
         if self._estimator.family.is_multinomial:
             return pd.DataFrame(intercepts.T, self.classnames, steps)
@@ -282,9 +282,8 @@ class Glmnet(Tunable):
 
     def _coefficients(self, models: results.Models) -> Labelled:
         values = results.widened(models.path, models.intercepts, models.slopes, len(self.model_data.names))
-        return results.by_model(
-            values, (INTERCEPT, *self.model_data.names), models.labels, self._estimator.family
-        )
+        family, names = self._estimator.family, (INTERCEPT, *self.model_data.names)
+        return results.by_model(values[family.is_cox :], names[family.is_cox :], models.labels, family)
 
     def _models(
         self, s: object, exact: bool = False, gamma: float = 1.0, again: inputs.Resupplied | None = None
@@ -317,6 +316,8 @@ class Glmnet(Tunable):
         return self._tuning(1.0)
 
     def _tuning(self, gamma: float, chosen: float | None = None) -> Tuning:
+        if self._estimator.family.is_cox:
+            raise InputError("A Cox model has no loss for each row. Use cv_glmnet() and coef().")
         return path_tuning(self._paths, self._estimator, self.model_data, gamma, chosen)
 
     @public

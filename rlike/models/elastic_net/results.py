@@ -103,7 +103,9 @@ def tidy(path: Path, names: Sequence[str], family: Family, return_zeros: bool) -
     else:
         values = np.concatenate([path.intercepts[..., None], path.slopes], axis=2).transpose(1, 2, 0)
         terms = [names[column] for column in path.columns]
-    k, term, step = np.nonzero((values != 0) | return_zeros)
+    is_shown = (values != 0) | return_zeros
+    is_shown[:, 0] &= not family.is_cox
+    k, term, step = np.nonzero(is_shown)
     columns = {
         "term": np.array([INTERCEPT, *terms])[term],
         "step": step + 1,
@@ -121,7 +123,7 @@ def rule_of(models: Models, family: Family, newoffset: object = None) -> Predict
         partial(linear_predictor, models=models),
         partial(by_model, models=models.labels, family=family),
         family.mean,
-        lambda data, means: data.responses[:, None, :] - means,
+        None if family.is_cox else lambda data, means: data.responses[:, None, :] - means,
         partial(read_new_rows, family=family, newoffset=newoffset),
     )
 
@@ -145,6 +147,6 @@ def augmented(
     added: dict[str, Any] = {f".fitted{suffix}": fitted[:, k] for k, suffix in enumerate(suffixes)}
     if family.classes:
         added[".class"] = classes(eta, predictors.index, model.labels, family).to_numpy()
-    if newdata is None and not family.is_multinomial:
+    if newdata is None and not (family.is_multinomial or family.is_cox):
         added[".resid"] = rows.y - family.mean(eta)[:, 0, 0]
     return beside_rows(rows, data, newdata, predictors, added)

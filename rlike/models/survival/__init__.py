@@ -1,0 +1,1 @@
+"""Times to an event: survival curves, Cox models and parametric models."""
