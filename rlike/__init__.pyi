@@ -334,6 +334,12 @@ from .models.structured_errors.settings import (
 )
 from .models.subsets.criteria import criteria as criteria
 from .models.subsets.entry import cv_regsubsets as cv_regsubsets, regsubsets as regsubsets
+from .models.survival.cox_entry import clogit as clogit, coxph as coxph
+from .models.survival.log_rank import survdiff as survdiff
+from .models.survival.parametric import survreg as survreg
+from .models.survival.proportionality import cox_zph as cox_zph
+from .models.survival.response import Surv as Surv
+from .models.survival.survfit import basehaz as basehaz, survfit as survfit
 from .models.zeros.entry import hurdle as hurdle, zeroinfl as zeroinfl
 from .numerics.random.stream import set_seed as set_seed
 from .plots.annotations import (
