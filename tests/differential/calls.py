@@ -10,6 +10,7 @@ from tests.differential.frames import Dice, draw_frame, quoted, vector
 from tests.differential.glmer_calls import glmer
 from tests.differential.mixed_calls import lmer
 from tests.differential.nlme_calls import nlme
+from tests.differential.outcome_calls import categories, discriminants, zeros
 from tests.differential.quantile_calls import rq
 
 BOTH = ("TRUE", "FALSE")
@@ -289,6 +290,7 @@ GENERATORS = {
         *(fixest, instruments),
         *(lmer, glmer),
         nlme,
+        *(categories, discriminants, zeros),
         gam,
         rq,
         *(loess, smooth_spline, nls, backfitting),
@@ -305,6 +307,9 @@ TOLERANCES = {
     "lmer": 1e-4,
     "glmer": 1e-4,
     "nlme": 1e-4,
+    "categories": 1e-4,
+    "zeros": 1e-4,
+    "discriminants": 1e-6,
 }
 TOLERANCES |= {"loess": 1e-7, "smooth_spline": 1e-5, "nls": 1e-6, "backfitting": 1e-4}
 

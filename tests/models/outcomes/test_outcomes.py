@@ -8,7 +8,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from hypothesis import given, settings, strategies as st
-from scipy import special, stats
+from scipy import optimize, special, stats
 
 import rlike as rl
 from rlike.errors import InputError, RlikeWarning
@@ -285,3 +285,27 @@ def test_a_class_that_a_fold_lacks_or_that_has_no_weight():
     np.testing.assert_allclose(rl.coef(fit), rl.coef(rl.multinom("Species ~ Sepal.Width", rows[:100])))
     assert np.isfinite(rl.cross_validate(fit, foldid=FOLDS[:101]).cvm)
     assert len(rl.residuals(fit)) == 101
+
+
+@pytest.mark.filterwarnings("ignore:The classes are separated")
+def test_separation_is_found_exactly_where_a_linear_program_finds_it():
+    verdicts = []
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        x = np.column_stack([np.ones(18), rng.normal(size=(18, 2))])
+        y, unit = np.digitize(2 * x[:, 1] + rng.logistic(size=18), [-1, 1]), np.eye(3)
+        if len(set(y)) == 3:
+            margins = np.array(
+                [
+                    np.kron((unit[own] - other)[1:], row)
+                    for own, row in zip(y, x, strict=True)
+                    for other in unit
+                ]
+            )
+            best = optimize.linprog(-margins.sum(axis=0), -margins, np.zeros(len(margins)), bounds=(-1, 1))
+            verdicts.append(-best.fun > 1e-7)
+            assert (
+                bool(rl.multinom("y ~ a + b", {"y": y, "a": 1e4 * x[:, 1], "b": x[:, 2]}).infinite)
+                == verdicts[-1]
+            )
+    assert set(verdicts) == {True, False}
