@@ -256,7 +256,7 @@ def path_is_finished(stopping: Stopping, explained: Floats, step: int, df: int) 
     if step + 1 < max(stopping.mnlam, stopping.lag + 1):
         return False
     gain = explained[step] - explained[step - stopping.lag]
-    least = stopping.fdev * (explained[step] if stopping.relative else 1.0)
+    least = stopping.fdev * (abs(explained[step]) if stopping.relative else 1.0)
     return bool(df > stopping.dfmax or gain < least or explained[step] > stopping.devmax)
 
 
