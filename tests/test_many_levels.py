@@ -112,6 +112,12 @@ def test_glm_agrees_with_the_dense_fit(formula, family, densely):
         assert_allclose(found, expected, rtol=1e-8, atol=1e-10)
 
 
+def test_a_dask_frame_gives_the_same_fit():
+    d = frame().sort_values("g", ignore_index=True)
+    parts = pytest.importorskip("dask.dataframe").from_pandas(d, npartitions=3)
+    assert_allclose(lm("y ~ x + g", parts).coef(), lm("y ~ x + g", d).coef(), atol=1e-10)
+
+
 def test_refinement_recovers_exact_coefficients(never_dense):
     d = frame().assign(year=np.arange(1800) % 31 + 1990.0)
     d["y"] = 3 + 2 * d.year + d.year**2 + d.g.cat.codes
@@ -147,7 +153,8 @@ def test_the_dummies_are_never_written_out(never_dense):
     for formula in ("y ~ x + g", "y ~ h + x + g"):
         str(summary(fit := lm(formula, d)))
         assert_allclose(fit.predict(d), fit.fitted())
-        str(summary(glm(formula.replace("y", "count + 1"), "poisson", d)))
+        counts = glm(formula.replace("y", "count + 1"), "poisson", d)
+        assert_allclose(np.square(counts.resid()).sum(), summary(counts).deviance)
         assert cv_glmnet(formula, d, nfolds=3, nlambda=10).predict(d).notna().all()
 
 

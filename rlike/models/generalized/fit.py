@@ -251,7 +251,7 @@ class GeneralizedFit(Regression):
         with np.errstate(all="ignore"):
             if plane is None:
                 return Means.first(self.family, rows)
-            eta = data.predictors.map(plane.at)
+            eta = data.predictors.map_linear(plane.at)
             return Means.at(self.family, rows, eta if data.offset is None else eta + data.offset)
 
     def _labelled(self, values: Floats) -> "pd.Series[float]":

@@ -9,7 +9,8 @@ from numpy.testing import assert_allclose
 
 from rlike import glmnet, rbinom, rnorm, set_seed
 from rlike.models.elastic_net.solver.active_set import active_set_step
-from rlike.models.elastic_net.solver.problem import Penalty
+from rlike.models.elastic_net.solver.descent import path_is_finished
+from rlike.models.elastic_net.solver.problem import Penalty, Stopping
 
 
 def test_a_poisson_path_without_an_intercept_meets_the_optimality_conditions():
@@ -47,6 +48,10 @@ def test_a_penalty_beyond_the_path_reaches_the_optimum_with_a_copied_column(seed
         )
         least = min(least, objective(part, slopes))
     assert objective(copied, fit.coef(s=s).to_numpy()[1:]) - least < 1e-10 * np.mean(y**2)
+
+
+def test_rounding_does_not_end_a_path_that_may_not_stop_on_a_flat_stretch():
+    assert not path_is_finished(Stopping(9, 9, fdev=-np.inf), np.full(8, -1e-16), 7, 0)
 
 
 @settings(max_examples=60, deadline=None, derandomize=True)

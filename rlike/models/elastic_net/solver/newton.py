@@ -345,7 +345,7 @@ class _PartialNewton:
         if point or self.gradient is None:
             self.gradient = np.abs(newton.working.cross((point or newton.point).residual))
         thresholds, outside = lam * penalty.alpha * penalty.factor, self.gradient * ~self.is_in
-        growing = (outside > ratio * thresholds).any(axis=1).nonzero()[0]
+        growing = np.flatnonzero((outside > ratio * thresholds).any(axis=1))
         for k in growing:
             self.is_in[k] |= outside[k] > _ADMISSION_RATIO * thresholds
             self.classes[k] = _Candidates.of(newton.working, penalty, self.is_in[k].nonzero()[0])
