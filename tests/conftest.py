@@ -1,12 +1,16 @@
 """Makes every test run alike on any machine. The variables are set before NumPy or matplotlib loads."""
 
 import os
+import signal
 import sys
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 os.environ.update(MPLBACKEND="Agg", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1", OMP_NUM_THREADS="1")
+
+# A shell's background job starts with Ctrl-C ignored, and some tests press it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
