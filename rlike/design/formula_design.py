@@ -119,5 +119,7 @@ class FormulaDesign:
         # The columns and variables that the model does not mention stay out of a pickle.
         specification = self.specification
         source = specification.source and specification.source.only(specification.names(self.terms))
-        sealed: Environment | None = None if specification.sealed is None else {}
-        return self.__dict__ | {"specification": replace(specification, source=source, sealed=sealed)}
+        explicit_env: Environment | None = None if specification.explicit_env is None else {}
+        return self.__dict__ | {
+            "specification": replace(specification, source=source, explicit_env=explicit_env)
+        }

@@ -30,7 +30,7 @@ NA_ACTIONS = ("na.omit", "na.exclude", "na.fail", "na.pass")
 class Specification:
     """After a fit, `environment` holds only the variables that the fit used.
 
-    `sealed` is the `env=` of the call, if it had one: it stands in for the caller's scope in a refit.
+    `explicit_env` is the `env=` of the call, if it had one: it stands in for the caller's scope in a refit.
     `loans` are the variables of `environment` that were too large to copy.
     `formula` is the whole formula, with any special terms and parts. `groups` and `update_rule` are as for
     `specify`.
@@ -44,7 +44,7 @@ class Specification:
     offset: object = None
     na_action: str = "na.omit"
     contrasts: Mapping[str, object] | None = None
-    sealed: Environment | None = None
+    explicit_env: Environment | None = None
     singular_ok: bool = True
     loans: tuple[Loan, ...] = ()
     groups: Mapping[str, object] = field(default_factory=dict)
@@ -52,7 +52,7 @@ class Specification:
 
     def with_formula(self, formula: Formula) -> "Specification":
         """For a refit. Names that the fit did not use are looked up where the user is calling from now."""
-        beyond = caller_environment(self.sealed)
+        beyond = caller_environment(self.explicit_env)
         environment = ChainMap(dict(self.environment), beyond)  # type: ignore[arg-type]
         return replace(self, formula=formula, environment=environment, contrasts=self.contrasts_in(formula))
 

@@ -26,8 +26,8 @@ def updated(specification: Specification, changes: Mapping[str, Any], data_name:
     env, na_action = changes.get("env"), changes.get("na_action")
     singular_ok = changes.get("singular_ok", specification.singular_ok)
     check_type(singular_ok, "singular_ok", bool)
-    sealed = specification.sealed if env is None else dict(caller_environment(env))
-    now = caller_environment(sealed)
+    explicit_env = specification.explicit_env if env is None else dict(caller_environment(env))
+    now = caller_environment(explicit_env)
     formula: Formula = specification.formula
     mentioned = [parse(changes[name]) for name in _PER_ROW if isinstance(changes.get(name), str)]
     groups = {
@@ -59,7 +59,7 @@ def updated(specification: Specification, changes: Mapping[str, Any], data_name:
         environment=ChainMap(captured, now),  # type: ignore[arg-type]
         na_action=specification.na_action if na_action is None else match_na_action(na_action),
         contrasts=checked_contrasts(changes.get("contrasts", specification.contrasts_in(formula))),
-        sealed=sealed,
+        explicit_env=explicit_env,
         loans=tuple(loan for loan in specification.loans if loan.name in captured),
         singular_ok=singular_ok,
         groups=groups,

@@ -192,7 +192,7 @@ class PartitionedData(ModelData[FormulaDesign]):
     @property
     def _sent_design(self) -> FormulaDesign:
         return replace(
-            self.design, specification=replace(self.design.specification, source=None, sealed=None)
+            self.design, specification=replace(self.design.specification, source=None, explicit_env=None)
         )
 
     def _count(self) -> None:

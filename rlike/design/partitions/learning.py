@@ -66,7 +66,7 @@ def partitioned_data(
             learner.learn(node)
         learner.check_subset()
         shown = evaluated(on_partition(specification, learner.stand_in), terms, learner.memory)
-        sent = replace(specification, source=None, environment=shown.scope.captured, sealed=None)
+        sent = replace(specification, source=None, environment=shown.scope.captured, explicit_env=None)
         if any(
             isinstance(value, Factor) for at, value in enumerate(shown.variables) if at not in terms.groups
         ):

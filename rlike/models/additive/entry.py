@@ -23,7 +23,7 @@ from rlike.models.additive.fit import AdditiveFit
 from rlike.models.additive.terms import SPECIALS, SmoothTerm, is_backfitting
 from rlike.models.backfitting.entry import backfitted
 from rlike.models.generalized.families import FamilyLike, gaussian
-from rlike.models.generalized.responses import check_response, survey_of
+from rlike.models.generalized.responses import check_response, summarize_response
 
 _METHODS = ("GCV.Cp", "REML", "ML")
 
@@ -171,7 +171,10 @@ def _fitted(
     if not family.is_least_squares:
         response = rows.design.values[0]
         check_response(
-            family, rows, survey_of(family, rows), response.levels if isinstance(response, Factor) else ()
+            family,
+            rows,
+            summarize_response(family, rows),
+            response.levels if isinstance(response, Factor) else (),
         )
     found = estimate(rows, settings)
     return AdditiveFit(call, rows, found, found.criterion.method)

@@ -15,7 +15,7 @@ from rlike.models.backfitting.fit import BackfittedFit
 from rlike.models.backfitting.scoring import Model, estimate
 from rlike.models.backfitting.terms import Term
 from rlike.models.generalized.families import as_family
-from rlike.models.generalized.responses import check_response, survey_of
+from rlike.models.generalized.responses import check_response, summarize_response
 
 _MGCV_ONLY = ("method", "scale", "select", "knots", "sp", "gamma")
 
@@ -41,7 +41,10 @@ def backfitted(
     if not family.is_least_squares:
         response = rows.design.values[0]
         check_response(
-            family, rows, survey_of(family, rows), response.levels if isinstance(response, Factor) else ()
+            family,
+            rows,
+            summarize_response(family, rows),
+            response.levels if isinstance(response, Factor) else (),
         )
     plain = tuple(rows.design.terms.term_labels)
     typed = [

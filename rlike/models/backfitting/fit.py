@@ -28,7 +28,7 @@ from rlike.models.backfitting.summary import (
 from rlike.models.generalized.exponential_families import Observed
 from rlike.models.generalized.families import Family
 from rlike.models.generalized.refits import deviance_loss
-from rlike.models.generalized.responses import observed, survey_of
+from rlike.models.generalized.responses import observed, summarize_response
 from rlike.plots.canvas import Target
 from rlike.regression.prediction import Prediction
 from rlike.reports.anova_table import AnovaTable
@@ -130,7 +130,7 @@ class BackfittedFit(Tunable):
     def null_deviance(self) -> float:
         data, link = self.model_data, self.family.link_functions
         offset = np.zeros(data.n) if data.offset is None else data.offset
-        level = float(link.forward(np.array([survey_of(self.family, data).mean]))[0] - offset.mean())
+        level = float(link.forward(np.array([summarize_response(self.family, data).mean]))[0] - offset.mean())
         for _ in range(50 if data.intercept and offset.any() else 0):
             means, slopes = link.inverse(offset + level)
             pulls = self._seen.weighted(slopes / self.family.distribution.variance(means))
@@ -164,13 +164,15 @@ class BackfittedFit(Tunable):
 
     def logLik(self) -> LogLik:
         """The log-likelihood, whose degrees of freedom count the nonlinear parts; NaN for a quasi family."""
-        law, survey = self.family.distribution, survey_of(self.family, self.model_data)
+        law, y_summary = self.family.distribution, summarize_response(self.family, self.model_data)
         df = self.nobs() - self.df_residual + (not law.is_discrete)
         if self.family.is_quasi:
             return LogLik(math.nan, df, self.nobs())
         total = law.likelihood_sum(self._seen, self._means)
         return LogLik(
-            -law.minus_two_loglik(self.deviance, total, survey.count, survey.weight) / 2, df, self.nobs()
+            -law.minus_two_loglik(self.deviance, total, y_summary.count, y_summary.weight) / 2,
+            df,
+            self.nobs(),
         )
 
     @public

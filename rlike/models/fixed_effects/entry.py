@@ -36,7 +36,7 @@ from rlike.models.fixed_effects.rows import (
     without_exact_fits,
 )
 from rlike.models.generalized.families import Family, FamilyLike, as_family
-from rlike.models.generalized.responses import check_response, observed, survey_of
+from rlike.models.generalized.responses import check_response, observed, summarize_response
 from rlike.numerics.absorbing import MAX_ITERATIONS, Factors
 
 F = TypeVar("F", bound=AbsorbedFit)
@@ -222,7 +222,7 @@ def _generalized(setup: "_Setup", family: Family, glm_iter: int) -> FixedEffects
             f"{listing(rows.index[rows.y < 0].tolist(), 3)}, and a Poisson model needs values of 0 or more."
         )
     levels = rows.response.levels if isinstance(rows.response, Factor) else ()
-    check_response(family, rows, replace(survey_of(family, rows), is_whole=True), levels)
+    check_response(family, rows, replace(summarize_response(family, rows), is_whole=True), levels)
     weights, reasons = observed(family, rows).weights, list[str]()
     kept = np.ones(rows.n, bool) if weights is None else weights > 0
     while True:

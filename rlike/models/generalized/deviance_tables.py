@@ -24,7 +24,7 @@ from rlike.inference.comparison import (
 )
 from rlike.inference.single_terms import Scope, additions, deletions
 from rlike.models.generalized.passes import Block
-from rlike.models.generalized.responses import survey_of
+from rlike.models.generalized.responses import summarize_response
 from rlike.models.generalized.submodels import Submodels, explained
 from rlike.numerics.nested import Score
 from rlike.regression.sums_of_squares import checked_scale, criterion, single_term_f_test, single_term_table
@@ -120,7 +120,7 @@ def addition_table(fit: "GeneralizedFit", scope: Scope, scale: float, test: str,
         for data in candidates.apart[1:]:
             scores += Submodels(fit.scoring(data), None).scores([np.arange(len(data.names))])
     elif candidates.data.n < fit.model_data.n:
-        scores, n = submodels.scores([base, *models]), survey_of(fit.family, candidates.data).count
+        scores, n = submodels.scores([base, *models]), summarize_response(fit.family, candidates.data).count
     else:
         scores += submodels.scores(models)
 

@@ -16,8 +16,8 @@ from rlike.fits.likelihood import log_weights
 from rlike.models.generalized.exponential_families import Poisson
 from rlike.models.generalized.families import Family
 from rlike.models.generalized.irls import DEVIANCE_FLOOR, Control, Iterate, Scoring
-from rlike.models.generalized.passes import Means, Model, Plane, Totals
-from rlike.models.generalized.responses import Survey, check_response, observed, survey_of
+from rlike.models.generalized.passes import CentredCoefs, Means, Model, Totals
+from rlike.models.generalized.responses import ResponseSummary, check_response, observed, summarize_response
 from rlike.models.generalized.separation import Separation, find_separation
 from rlike.numerics.least_squares import LeastSquares
 from rlike.numerics.triangle import column_norms
@@ -44,34 +44,34 @@ class Estimate:
 
 def estimate(data: FormulaData, family: Family, control: Control, start: object) -> Estimate:
     scoring = Scoring(Model(family, data.predictors.layout), data, control)
-    return estimate_from(scoring, checked_survey(data, family), first_plane(start, data))
+    return estimate_from(scoring, checked_survey(data, family), first_coefs(start, data))
 
 
-def checked_survey(data: FormulaData, family: Family) -> Survey:
-    survey, response = survey_of(family, data), data.design.values[0]
-    check_response(family, data, survey, response.levels if isinstance(response, Factor) else ())
-    return survey
+def checked_survey(data: FormulaData, family: Family) -> ResponseSummary:
+    y_summary, response = summarize_response(family, data), data.design.values[0]
+    check_response(family, data, y_summary, response.levels if isinstance(response, Factor) else ())
+    return y_summary
 
 
-def estimate_from(scoring: Scoring, survey: Survey, start: Plane | None) -> Estimate:
+def estimate_from(scoring: Scoring, y_summary: ResponseSummary, start: CentredCoefs | None) -> Estimate:
     family, control, data = scoring.model.family, scoring.control, cast(FormulaData, scoring.data)
     if family.is_least_squares:
         last, totals, null_deviance = _least_squares(scoring)
     else:
-        null_deviance = _null_deviance(scoring, survey)
-        if family.distribution.deviance_has_units and survey.lowest < survey.highest:
+        null_deviance = _null_deviance(scoring, y_summary)
+        if family.distribution.deviance_has_units and y_summary.lowest < y_summary.highest:
             scoring = replace(
                 scoring, floor=min(DEVIANCE_FLOOR, _MOST_FLOOR_PER_NULL_DEVIANCE * null_deviance)
             )
         last = scoring.fit(start)
         totals = scoring.closed(last)
         # A row whose working weight has underflowed to zero still counts.
-        counted = replace(last.solution, triangle=replace(last.solution.triangle, count=survey.count))
-        last = replace(last, solution=at_plane(counted, last.plane))
+        counted = replace(last.solution, triangle=replace(last.solution.triangle, count=y_summary.count))
+        last = replace(last, solution=at_coefs(counted, last.coefs))
     if not last.solution.rank:
         last = replace(last, count=0)
     separation = find_separation(scoring, last, totals.drift, data.design.terms.term_labels)
-    minus_two_loglik = _minus_two_loglik(family, survey, totals)
+    minus_two_loglik = _minus_two_loglik(family, y_summary, totals)
     result = Estimate(
         family, control, scoring.floor, last, totals.pearson, null_deviance, minus_two_loglik, separation
     )
@@ -100,34 +100,34 @@ def _starting_values(start: object, data: AnyData) -> Floats:
     return values.astype(float)
 
 
-def first_plane(given: object, data: AnyData) -> Plane | None:
+def first_coefs(given: object, data: AnyData) -> CentredCoefs | None:
     """None is R's start from the response, which a model without coefficients does not need."""
     start = None if given is None else _starting_values(given, data)
     if not data.names and not data.intercept:
-        return Plane.through(0, np.empty(0))
-    return None if start is None else Plane.through(start[0] * data.intercept, start[data.intercept :])
+        return CentredCoefs.through(0, np.empty(0))
+    return None if start is None else CentredCoefs.through(start[0] * data.intercept, start[data.intercept :])
 
 
 def _least_squares(scoring: Scoring) -> tuple[Iterate, Totals, float]:
     """One regression is the answer. R counts a second, which sees that nothing changes."""
     solution = fit_least_squares(scoring.data, scoring.control.tol)
-    rss, plane = float(solution.rss[0]), Plane.of(solution)
+    rss, coefs = float(solution.rss[0]), CentredCoefs.of(solution)
     count = 1 if rss < scoring.slack(rss) else min(2, scoring.control.maxit)
     totals = Totals(rss, rss, scoring.data.reduce(log_weights, np.add))
     null_deviance = float(column_norms(solution.triangle.root(solution.intercept)[:, -1:])[0] ** 2)
-    return Iterate(plane, plane, solution, rss, 0.0, count, True), totals, null_deviance
+    return Iterate(coefs, coefs, solution, rss, 0.0, count, True), totals, null_deviance
 
 
-def _null_deviance(scoring: Scoring, survey: Survey) -> float:
+def _null_deviance(scoring: Scoring, y_summary: ResponseSummary) -> float:
     """The deviance with only the intercept and the offset, whichever of them the model has."""
     model, intercept = scoring.model.on(np.empty(0, np.intp)), scoring.model.layout.intercept
-    if intercept and survey.has_offset:
+    if intercept and y_summary.has_offset:
         try:
             return replace(scoring.quiet(), model=model).fit().deviance
         except InputError:
             return math.nan
     return float(
-        scoring.data.reduce(partial(_fixed_deviance, model, survey.mean if intercept else None), np.add)
+        scoring.data.reduce(partial(_fixed_deviance, model, y_summary.mean if intercept else None), np.add)
     )
 
 
@@ -145,26 +145,26 @@ def _fixed_deviance(model: Model, mean: float | None, part: AnyData) -> float:
     return total
 
 
-def at_plane(solution: LeastSquares, plane: Plane) -> LeastSquares:
+def at_coefs(solution: LeastSquares, coefs: CentredCoefs) -> LeastSquares:
     """The regression with other coefficients, such as those of a step that was cut short."""
-    if np.array_equal(solution.slopes[:, 0], plane.slopes) and solution.intercepts[0] == plane.intercept:
+    if np.array_equal(solution.slopes[:, 0], coefs.slopes) and solution.intercepts[0] == coefs.intercept:
         return solution
     triangle = solution.triangle
     drift: Floats = triangle.drift.copy()
     if solution.intercept:
-        drift[-1] = plane.level_at(triangle.means[:-1]) - triangle.origin[-1]
+        drift[-1] = coefs.level_at(triangle.means[:-1]) - triangle.origin[-1]
     return replace(
         solution,
         triangle=replace(triangle, drift=drift),
-        slopes=plane.slopes[:, None],
-        intercepts=np.array([plane.intercept]),
+        slopes=coefs.slopes[:, None],
+        intercepts=np.array([coefs.intercept]),
     )
 
 
-def _minus_two_loglik(family: Family, survey: Survey, totals: Totals) -> float:
+def _minus_two_loglik(family: Family, y_summary: ResponseSummary, totals: Totals) -> float:
     law = family.distribution
     if family.is_quasi:
         return math.nan
-    if isinstance(law, Poisson) and not survey.is_whole:
+    if isinstance(law, Poisson) and not y_summary.is_whole:
         return math.inf
-    return law.minus_two_loglik(totals.deviance, totals.likelihood_sum, survey.count, survey.weight)
+    return law.minus_two_loglik(totals.deviance, totals.likelihood_sum, y_summary.count, y_summary.weight)

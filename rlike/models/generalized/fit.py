@@ -26,7 +26,7 @@ from rlike.models.generalized.deviance_tables import checked_dispersion
 from rlike.models.generalized.estimate import Estimate
 from rlike.models.generalized.families import Family
 from rlike.models.generalized.irls import Control, Scoring
-from rlike.models.generalized.passes import Means, Model, Plane
+from rlike.models.generalized.passes import CentredCoefs, Means, Model
 from rlike.models.generalized.profile import profile_intervals
 from rlike.models.generalized.refits import deviance_loss, misclassified, refitted
 from rlike.models.generalized.responses import as_observed, observed
@@ -233,25 +233,25 @@ class GeneralizedFit(Regression):
         return Submodels(self.scoring(), self.solution.triangle if self.warm_start else None)
 
     @property
-    def warm_start(self) -> Plane | None:
+    def warm_start(self) -> CentredCoefs | None:
         """The coefficients, if they are a sound start for a similar model.
 
         With other links than the canonical, scoring is so slow that R's last digits depend on its start.
         """
         is_sound = self.family.is_canonical and self.converged and not (self.boundary or self.separation)
-        return self.estimate.last.plane if is_sound else None
+        return self.estimate.last.coefs if is_sound else None
 
     @cached_property
     def _means(self) -> Means:
-        return self._means_at(self.estimate.last.plane)
+        return self._means_at(self.estimate.last.coefs)
 
-    def _means_at(self, plane: Plane | None) -> Means:
+    def _means_at(self, coefs: CentredCoefs | None) -> Means:
         data = self.model_data
         rows = observed(self.family, data)
         with np.errstate(all="ignore"):
-            if plane is None:
+            if coefs is None:
                 return Means.first(self.family, rows)
-            eta = data.predictors.map_linear(plane.at)
+            eta = data.predictors.map_linear(coefs.at)
             return Means.at(self.family, rows, eta if data.offset is None else eta + data.offset)
 
     def _labelled(self, values: Floats) -> "pd.Series[float]":

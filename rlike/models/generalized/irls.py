@@ -11,8 +11,8 @@ import numpy as np
 from rlike.arguments import public, whole_number
 from rlike.design.model_data import AnyData
 from rlike.errors import ArgumentError, InputError
-from rlike.models.generalized.passes import Model, Plane, Totals, closing_pass, scoring_pass
-from rlike.models.generalized.responses import survey_of
+from rlike.models.generalized.passes import CentredCoefs, Model, Totals, closing_pass, scoring_pass
+from rlike.models.generalized.responses import summarize_response
 from rlike.numerics.least_squares import DEFAULT_TOLERANCE, LeastSquares, solve
 from rlike.numerics.triangle import Triangle
 from rlike.rtext import format_number
@@ -81,8 +81,8 @@ class Iterate:
     `change` is that of the deviance in this step, which was halved if it is at a `boundary`.
     """
 
-    plane: Plane
-    before: Plane | None
+    coefs: CentredCoefs
+    before: CentredCoefs | None
     solution: LeastSquares
     deviance: float
     change: float
@@ -100,9 +100,9 @@ class Scoring:
     data: AnyData
     control: Control
     floor: float = DEVIANCE_FLOOR
-    constrain: Callable[[LeastSquares], Plane] = Plane.of
+    constrain: Callable[[LeastSquares], CentredCoefs] = CentredCoefs.of
 
-    def fit(self, start: Plane | None = None) -> Iterate:
+    def fit(self, start: CentredCoefs | None = None) -> Iterate:
         """Runs R's iterations. If they diverge, it tries steps that must descend, from ever safer starts."""
         best = None
         for first, descend in self._attempts(start):
@@ -119,7 +119,7 @@ class Scoring:
             raise self._no_start()
         return best
 
-    def refit(self, near: Plane) -> Iterate:
+    def refit(self, near: CentredCoefs) -> Iterate:
         """Fits from nearby coefficients, or from R's start if that fails. It computes no `totals`."""
         for step in self._steps(near, forecast=True):
             if step.converged and not step.boundary:
@@ -129,7 +129,7 @@ class Scoring:
         return self.fit()
 
     def closed(self, last: Iterate) -> Totals:
-        return last.totals or closing_pass(self.model, self.data, last.plane, last.before)
+        return last.totals or closing_pass(self.model, self.data, last.coefs, last.before)
 
     def quiet(self) -> "Scoring":
         return replace(self, control=replace(self.control, trace=False))
@@ -145,15 +145,15 @@ class Scoring:
             return last.deviance > min(deviances) + negligible
         return abs(last.change) < self.slack(last.deviance) or bool((np.diff(deviances) > negligible).any())
 
-    def _attempts(self, start: Plane | None) -> Iterator[tuple[Plane | None, bool]]:
+    def _attempts(self, start: CentredCoefs | None) -> Iterator[tuple[CentredCoefs | None, bool]]:
         yield from ((start, False), (start, True))
         if start is not None:
             yield None, True
-        if null := self._null_plane():
+        if null := self._null_coefs():
             yield null, True
 
     def _steps(
-        self, before: Plane | None, descend: bool = False, forecast: bool = False
+        self, before: CentredCoefs | None, descend: bool = False, forecast: bool = False
     ) -> Iterator[Iterate]:
         """Yields each iteration; none from an impossible start. `forecast` trusts a tiny last step."""
         deviance, triangle = scoring_pass(self.model, self.data, before)
@@ -161,9 +161,9 @@ class Scoring:
             return
         for count in range(1, self.control.maxit + 1):
             solution = solve(triangle, self.model.layout.intercept, tol=self.control.tol)
-            plane = self.constrain(solution)
-            gain = math.inf if before is None else _expected_gain(triangle, plane.minus(before))
-            step = Iterate(plane, before, solution, deviance - gain, -gain, count, True)
+            coefs = self.constrain(solution)
+            gain = math.inf if before is None else _expected_gain(triangle, coefs.minus(before))
+            step = Iterate(coefs, before, solution, deviance - gain, -gain, count, True)
             if gain < self.slack(deviance):
                 # The step should be the last, so a triangle at its end would go unused.
                 if not forecast:
@@ -175,39 +175,41 @@ class Scoring:
                     yield self._traced(step)
                     return
             highest = deviance + self.slack(deviance) if descend and before is not None else math.inf
-            plane, reached, triangle, boundary = self._shortened(plane, before, highest)
+            coefs, reached, triangle, boundary = self._shortened(coefs, before, highest)
             # Where the means have saturated, the deviance is flat though far from its least.
             is_plateau = (
                 before is not None and not boundary and gain > _MOST_UNMET * self.slack(reached) + self.floor
             )
             converged = abs(reached - deviance) < self.slack(reached) and not is_plateau
             yield self._traced(
-                Iterate(plane, before, solution, reached, reached - deviance, count, converged, boundary)
+                Iterate(coefs, before, solution, reached, reached - deviance, count, converged, boundary)
             )
             if converged:
                 return
-            before, deviance = plane, reached
+            before, deviance = coefs, reached
 
     def _shortened(
-        self, plane: Plane, before: Plane | None, highest: float
-    ) -> tuple[Plane, float, Triangle, bool]:
+        self, coefs: CentredCoefs, before: CentredCoefs | None, highest: float
+    ) -> tuple[CentredCoefs, float, Triangle, bool]:
         """Halves a step until its deviance is below `highest`. Says too if it met impossible means."""
         boundary = False
         for _ in range(_MOST_HALVINGS):
-            deviance, triangle = scoring_pass(self.model, self.data, plane)
+            deviance, triangle = scoring_pass(self.model, self.data, coefs)
             if deviance < highest:
-                return plane, deviance, triangle, boundary
+                return coefs, deviance, triangle, boundary
             boundary |= not math.isfinite(deviance)
-            if not (before := before or self._null_plane()):
+            if not (before := before or self._null_coefs()):
                 break
-            plane = plane.plus(before.minus(plane), 0.5)
+            coefs = coefs.plus(before.minus(coefs), 0.5)
         raise self._no_start()
 
-    def _null_plane(self) -> Plane | None:
+    def _null_coefs(self) -> CentredCoefs | None:
         family, layout = self.model.family, self.model.layout
-        if not layout.intercept or self.constrain is not Plane.of:
+        if not layout.intercept or self.constrain is not CentredCoefs.of:
             return None
-        return Plane.through(family.linkfun(survey_of(family, self.data).mean), np.zeros(len(layout.names)))
+        return CentredCoefs.through(
+            family.linkfun(summarize_response(family, self.data).mean), np.zeros(len(layout.names))
+        )
 
     def _no_start(self) -> InputError:
         family = self.model.family
@@ -222,7 +224,7 @@ class Scoring:
         return step
 
 
-def _expected_gain(triangle: Triangle, step: Plane) -> float:
+def _expected_gain(triangle: Triangle, step: CentredCoefs) -> float:
     """The fall in deviance that the quadratic model promises: the weighted sum of squares of the step."""
     with np.errstate(over="ignore", invalid="ignore"):
         spread = triangle.factor[:-1, :-1] @ step.slopes

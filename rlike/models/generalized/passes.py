@@ -26,21 +26,21 @@ _MOST_CANCELLED = 1e3
 
 
 @dataclass(frozen=True)
-class Plane:
-    """Coefficients, as the linear predictor level + (x - centre)'slopes."""
+class CentredCoefs:
+    """Centred coefficients, which define level + (x - centre)'slopes."""
 
     level: float
     slopes: Floats
     centre: Floats
 
     @staticmethod
-    def of(solution: LeastSquares) -> "Plane":
+    def of(solution: LeastSquares) -> "CentredCoefs":
         means = solution.triangle.means * solution.intercept
-        return Plane(float(means[-1]), solution.slopes[:, 0], means[:-1])
+        return CentredCoefs(float(means[-1]), solution.slopes[:, 0], means[:-1])
 
     @staticmethod
-    def through(intercept: float, slopes: Floats) -> "Plane":
-        return Plane(intercept, slopes, np.zeros(len(slopes)))
+    def through(intercept: float, slopes: Floats) -> "CentredCoefs":
+        return CentredCoefs(intercept, slopes, np.zeros(len(slopes)))
 
     @cached_property
     def intercept(self) -> float:
@@ -54,18 +54,18 @@ class Plane:
     def level_at(self, centre: Floats) -> float:
         return self.level + float((centre - self.centre).dot(self.slopes))
 
-    def minus(self, other: "Plane") -> "Plane":
-        return Plane(self.level - other.level_at(self.centre), self.slopes - other.slopes, self.centre)
+    def minus(self, other: "CentredCoefs") -> "CentredCoefs":
+        return CentredCoefs(self.level - other.level_at(self.centre), self.slopes - other.slopes, self.centre)
 
-    def plus(self, other: "Plane", times: float) -> "Plane":
+    def plus(self, other: "CentredCoefs", times: float) -> "CentredCoefs":
         level = self.level + times * other.level_at(self.centre)
-        return Plane(level, self.slopes + times * other.slopes, self.centre)
+        return CentredCoefs(level, self.slopes + times * other.slopes, self.centre)
 
-    def among(self, columns: Ints, width: int) -> "Plane":
-        """The same plane, where its predictors are these of `width`."""
+    def among(self, columns: Ints, width: int) -> "CentredCoefs":
+        """The same function, with its slopes at these `columns` of `width`."""
         slopes, centre = np.zeros((2, width))
         slopes[columns], centre[columns] = self.slopes, self.centre
-        return Plane(self.level, slopes, centre)
+        return CentredCoefs(self.level, slopes, centre)
 
     @cached_property
     def _cancels(self) -> bool:
@@ -92,12 +92,12 @@ class Means(NamedTuple):
     slope: Floats
 
     @staticmethod
-    def of(family: Family, block: Block, plane: Plane | None) -> "Means":
+    def of(family: Family, block: Block, coefs: CentredCoefs | None) -> "Means":
         """The means at these coefficients or, given None, at R's starting values from the response."""
         _, rows, x, offset = block
-        if plane is None:
+        if coefs is None:
             return Means.first(family, rows)
-        return Means.at(family, rows, plane.at(x) if offset is None else plane.at(x) + offset)
+        return Means.at(family, rows, coefs.at(x) if offset is None else coefs.at(x) + offset)
 
     @staticmethod
     def first(family: Family, rows: Observed) -> "Means":
@@ -213,22 +213,22 @@ class Model:
         return Rows.of(column[:, None], weights)
 
 
-def scoring_pass(model: Model, data: AnyData, plane: Plane | None) -> tuple[float, Triangle]:
-    """The deviance at `plane`, and the weighted triangle of the predictors and the working response."""
-    return data.reduce(partial(_scoring, model, plane), _merge_scoring)
+def scoring_pass(model: Model, data: AnyData, coefs: CentredCoefs | None) -> tuple[float, Triangle]:
+    """The deviance at `coefs`, and the weighted triangle of the predictors and the working response."""
+    return data.reduce(partial(_scoring, model, coefs), _merge_scoring)
 
 
-def closing_pass(model: Model, data: AnyData, plane: Plane, before: Plane | None) -> Totals:
-    """The sums at `plane`, which a step from `before` reached."""
-    return data.reduce(partial(_closing, model, plane, before), Totals.merge)
+def closing_pass(model: Model, data: AnyData, coefs: CentredCoefs, before: CentredCoefs | None) -> Totals:
+    """The sums at `coefs`, which a step from `before` reached."""
+    return data.reduce(partial(_closing, model, coefs, before), Totals.merge)
 
 
-def _scoring(model: Model, plane: Plane | None, part: AnyData) -> tuple[float, Triangle]:
+def _scoring(model: Model, coefs: CentredCoefs | None, part: AnyData) -> tuple[float, Triangle]:
     # By block, since the triangle may read the rows in threads, and a second time.
     deviances: dict[int, float] = {}
 
     def regress(block: Block) -> tuple[Floats, Floats]:
-        means = Means.of(model.family, block, plane)
+        means = Means.of(model.family, block, coefs)
         weights, deviance = means.working_weights(), means.deviance()
         residuals = means.working_residuals()
         if model.information_ratio:
@@ -247,16 +247,18 @@ def _merge_scoring(one: tuple[float, Triangle], two: tuple[float, Triangle]) -> 
     return one[0] + two[0], one[1].merge(two[1])
 
 
-def _closing(model: Model, plane: Plane, before: Plane | None, part: AnyData) -> Totals:
+def _closing(model: Model, coefs: CentredCoefs, before: CentredCoefs | None, part: AnyData) -> Totals:
     with np.errstate(all="ignore"):
-        sums = parallel_map(partial(_totals, model.family, plane, before), model.segments(part))
+        sums = parallel_map(partial(_totals, model.family, coefs, before), model.segments(part))
     return reduce(Totals.merge, sums)
 
 
-def _totals(family: Family, plane: Plane, before: Plane | None, blocks: Iterator[Block]) -> Totals:
-    totals, step = Totals(), before and plane.minus(before)
+def _totals(
+    family: Family, coefs: CentredCoefs, before: CentredCoefs | None, blocks: Iterator[Block]
+) -> Totals:
+    totals, step = Totals(), before and coefs.minus(before)
     for block in blocks:
-        means = Means.of(family, block, plane)
+        means = Means.of(family, block, coefs)
         pearson = drift = 0.0
         if not family.has_known_dispersion:
             # R's estimate has the weights from before the last step, and the residuals from after it.

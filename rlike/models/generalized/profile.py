@@ -13,7 +13,7 @@ from rlike.errors import InputError, listing, warn
 from rlike.inference.wald import t_quantile
 from rlike.models.generalized.interpolation import cubic_spline
 from rlike.models.generalized.irls import Iterate
-from rlike.models.generalized.passes import Plane
+from rlike.models.generalized.passes import CentredCoefs
 from rlike.numerics.least_squares import LeastSquares
 from rlike.progress import progress
 
@@ -51,17 +51,17 @@ def profile_intervals(fit: "GeneralizedFit", chosen: list[int], level: float) ->
     return limits
 
 
-def _held(position: int, value: float, solution: LeastSquares) -> Plane:
+def _held(position: int, value: float, solution: LeastSquares) -> CentredCoefs:
     """The regression with one coefficient held: the others move by their covariance with it."""
-    plane, intercept = Plane.of(solution), solution.intercept
+    coefs, intercept = CentredCoefs.of(solution), solution.intercept
     if position not in solution.estimable:
         raise InputError("The coefficient is aliased under these weights.")
     root = solution.covariance_root()
     row = root[np.searchsorted(solution.estimable, position)]
     move = row * ((value - solution.coefficients[position, 0]) / (row @ row))
-    slopes = plane.slopes.copy()
+    slopes = coefs.slopes.copy()
     slopes[solution.kept] += root[intercept:] @ move
-    return Plane(plane.level + (root[0, 0] * move[0] if intercept else 0.0), slopes, plane.centre)
+    return CentredCoefs(coefs.level + (root[0, 0] * move[0] if intercept else 0.0), slopes, coefs.centre)
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from rlike.errors import warn
 from rlike.models.generalized.exponential_families import Observed
 from rlike.models.generalized.families import Family
 from rlike.models.generalized.irls import Iterate, Scoring
-from rlike.models.generalized.passes import Model, Plane
+from rlike.models.generalized.passes import CentredCoefs, Model
 from rlike.models.generalized.responses import observed
 from rlike.resampling.folds import Sample
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from rlike.models.generalized.fit import GeneralizedFit
 
 
-def _scored(scoring: Scoring, near: Plane | None) -> Iterate:
+def _scored(scoring: Scoring, near: CentredCoefs | None) -> Iterate:
     return scoring.refit(near) if near else scoring.fit()
 
 
@@ -28,7 +28,7 @@ def refitted(
     fit: "GeneralizedFit",
     sample: Sample,
     values: Floats,
-    solver: Callable[[Scoring, Plane | None], Iterate] = _scored,
+    solver: Callable[[Scoring, CentredCoefs | None], Iterate] = _scored,
 ) -> Floats:
     """The intercept and slopes as a column, with NaN for an aliased slope."""
     layout = sample.data.predictors.layout
@@ -38,8 +38,8 @@ def refitted(
     if not last.converged:
         warn("A fit to some of the rows did not converge, perhaps because they are separated.")
     coefficients = np.full(1 + len(layout.names), np.nan)
-    coefficients[0] = last.plane.intercept
-    coefficients[1 + last.solution.kept] = last.plane.slopes[last.solution.kept]
+    coefficients[0] = last.coefs.intercept
+    coefficients[1 + last.solution.kept] = last.coefs.slopes[last.solution.kept]
     return coefficients[:, None]
 
 

@@ -47,7 +47,7 @@ def as_observed(family: Family, rows: FormulaData) -> FormulaData:
 
 
 @dataclass(frozen=True)
-class Survey:
+class ResponseSummary:
     """The response over the rows of positive weight."""
 
     count: int
@@ -62,8 +62,8 @@ class Survey:
     def mean(self) -> float:
         return self.total / self.weight
 
-    def merge(self, other: "Survey") -> "Survey":
-        return Survey(
+    def merge(self, other: "ResponseSummary") -> "ResponseSummary":
+        return ResponseSummary(
             self.count + other.count,
             self.weight + other.weight,
             self.total + other.total,
@@ -74,21 +74,25 @@ class Survey:
         )
 
 
-def survey_of(family: Family, data: AnyData) -> Survey:
+def summarize_response(family: Family, data: AnyData) -> ResponseSummary:
     """One pass over the response, which refuses values that the family cannot have."""
-    survey = data.reduce(partial(_survey, family), Survey.merge)
-    if not survey.count:
+    y_summary = data.reduce(partial(_summarize, family), ResponseSummary.merge)
+    if not y_summary.count:
         raise InputError(
             f"The response '{data.response_name}' has no row with a positive weight or any trials."
         )
-    return survey
+    return y_summary
 
 
-def check_response(family: Family, data: AnyData, survey: Survey, levels: tuple[str, ...]) -> None:
+def check_response(
+    family: Family, data: AnyData, y_summary: ResponseSummary, levels: tuple[str, ...]
+) -> None:
     """Checks the response against the family. `levels` are those of a categorical response."""
     name, law = data.response_name, family.distribution
-    if survey.lowest == survey.highest and survey.lowest in law.bounds:
-        only = listing(levels[:1]) if levels and not survey.lowest else "success" if survey.lowest else "0"
+    if y_summary.lowest == y_summary.highest and y_summary.lowest in law.bounds:
+        only = (
+            listing(levels[:1]) if levels and not y_summary.lowest else "success" if y_summary.lowest else "0"
+        )
         raise InputError(
             f"The response '{name}' has only one class in the rows used ({only}), so there is nothing to fit."
             if isinstance(law, Binomial)
@@ -100,9 +104,9 @@ def check_response(family: Family, data: AnyData, survey: Survey, levels: tuple[
             f"family takes two. Say which count as success, as in I({name} != {levels[0]!r}) ~ ..., or keep "
             "two of them with 'subset'."
         )
-    if family.theta is not None and not survey.is_whole:
+    if family.theta is not None and not y_summary.is_whole:
         warn(f"'{name}' has non-integer counts, which a negative binomial variable cannot have.")
-    elif family.has_known_dispersion and not survey.is_whole:
+    elif family.has_known_dispersion and not y_summary.is_whole:
         warn(
             f"'{name}' gives a non-integer number of successes. Pass the numbers of trials as 'weights', or "
             "use family=quasibinomial."
@@ -111,7 +115,7 @@ def check_response(family: Family, data: AnyData, survey: Survey, levels: tuple[
         )
 
 
-def _survey(family: Family, part: AnyData) -> Survey:
+def _summarize(family: Family, part: AnyData) -> ResponseSummary:
     rows = observed(family, part)
     if not rows.is_binary:
         _check_range(family, part, rows.y if rows.trials is None else part.responses, rows.trials is None)
@@ -126,7 +130,9 @@ def _survey(family: Family, part: AnyData) -> Survey:
         is_whole = _is_whole(y, _COUNT_SLACK * np.maximum(y, 1))
     weight = len(y) if rows.weights is None else float(rows.weights.sum())
     lowest, highest = float(y.min(initial=math.inf)), float(y.max(initial=-math.inf))
-    return Survey(len(y), weight, rows.total(rows.y), lowest, highest, is_whole, part.offset is not None)
+    return ResponseSummary(
+        len(y), weight, rows.total(rows.y), lowest, highest, is_whole, part.offset is not None
+    )
 
 
 def _is_whole(values: Floats, slack: Floats | float) -> bool:

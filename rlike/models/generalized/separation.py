@@ -14,7 +14,7 @@ from rlike.arrays import Floats
 from rlike.design.model_data import AnyData
 from rlike.errors import listing
 from rlike.models.generalized.irls import Iterate, Scoring
-from rlike.models.generalized.passes import Block, Means, Model, Plane
+from rlike.models.generalized.passes import Block, CentredCoefs, Means, Model
 from rlike.models.generalized.responses import observed
 from rlike.numerics.least_squares import solve
 from rlike.numerics.triangle import Triangle, column_norms
@@ -55,15 +55,15 @@ class _Suspects:
     """The rows that are fitted almost perfectly, and contradict none of the `failed` directions."""
 
     model: Model
-    plane: Plane
+    coefs: CentredCoefs
     most_deviance: float
-    failed: tuple[Plane, ...] = ()
+    failed: tuple[CentredCoefs, ...] = ()
 
     def others(self, block: Block) -> tuple[Floats, Floats]:
         """The response, and a weight of one for each row in use that is not a suspect."""
         family, rows = self.model.family, block.rows
         sides = family.sides(rows.y)
-        chosen = (sides != 0) & (Means.of(family, block, self.plane).deviances() < self.most_deviance)
+        chosen = (sides != 0) & (Means.of(family, block, self.coefs).deviances() < self.most_deviance)
         for direction in self.failed:
             chosen &= sides * direction.at(block.x) >= -_ROUNDING
         return rows.y, np.sign(rows.weighted(1.0 - chosen))
@@ -78,12 +78,12 @@ def find_separation(
     """The separation in a fit, or None. No rows are read if the last step was small."""
     if drift < _LEAST_DRIFT or last.before is None or np.isnan(scoring.model.family.link_functions.limits[0]):
         return None
-    model, data, step = scoring.model, scoring.data, last.plane.minus(last.before)
-    suspects = _Suspects(model, last.plane, _STEPS_LEFT * max(abs(last.change), scoring.slack(last.deviance)))
+    model, data, step = scoring.model, scoring.data, last.coefs.minus(last.before)
+    suspects = _Suspects(model, last.coefs, _STEPS_LEFT * max(abs(last.change), scoring.slack(last.deviance)))
     spreads = _spreads(replace(suspects, most_deviance=-np.inf).triangle_of_others(data))
     for _ in range(_MOST_ROUNDS):
         others = suspects.triangle_of_others(data)
-        guesses = [*(last.plane.plus(step, times) for times in _EXTRAPOLATIONS), step]
+        guesses = [*(last.coefs.plus(step, times) for times in _EXTRAPOLATIONS), step]
         directions = _vanishing_on(others, guesses, model.layout.intercept, spreads)
         if not directions:
             return None
@@ -101,8 +101,10 @@ def _spreads(triangle: Triangle) -> Floats:
     return np.where(norms > 0, norms, np.abs(triangle.means[:-1]))
 
 
-def _vanishing_on(others: Triangle, guesses: list[Plane], intercept: bool, spreads: Floats) -> list[Plane]:
-    """The nearest plane to each guess that is zero on the `others`, scaled to a size of one."""
+def _vanishing_on(
+    others: Triangle, guesses: list[CentredCoefs], intercept: bool, spreads: Floats
+) -> list[CentredCoefs]:
+    """The nearest linear function to each guess that is zero on the `others`, scaled to a size of one."""
     if others.count:
         solution = solve(others, intercept)
         if len(solution.kept) == len(spreads):
@@ -112,16 +114,16 @@ def _vanishing_on(others: Triangle, guesses: list[Plane], intercept: bool, sprea
         basis[solution.kept], basis[aliased] = -multiples[intercept:], np.eye(len(aliased))
         slopes = np.array([guess.slopes for guess in guesses]).T
         nearest = basis @ np.linalg.lstsq(basis * spreads[:, None], slopes * spreads[:, None])[0]
-        guesses = [Plane(0.0, column, others.means[:-1] * intercept) for column in nearest.T]
+        guesses = [CentredCoefs(0.0, column, others.means[:-1] * intercept) for column in nearest.T]
     sizes = [abs(guess.level) + float(np.abs(guess.slopes) @ spreads) for guess in guesses]
     return [
-        Plane(guess.level / size, guess.slopes / size, guess.centre)
+        CentredCoefs(guess.level / size, guess.slopes / size, guess.centre)
         for guess, size in zip(guesses, sizes, strict=True)
         if size
     ]
 
 
-def _verdict(model: Model, directions: list[Plane], part: AnyData) -> Floats:
+def _verdict(model: Model, directions: list[CentredCoefs], part: AnyData) -> Floats:
     """For each direction, the counts of rows that it separates and of those that contradict it."""
     counts = np.zeros((2, len(directions)))
     for _, rows, x, _ in model.blocks(part):
@@ -134,7 +136,12 @@ def _verdict(model: Model, directions: list[Plane], part: AnyData) -> Floats:
 
 
 def _described(
-    scoring: Scoring, direction: Plane, spreads: Floats, rows: int, last: Iterate, labels: tuple[str, ...]
+    scoring: Scoring,
+    direction: CentredCoefs,
+    spreads: Floats,
+    rows: int,
+    last: Iterate,
+    labels: tuple[str, ...],
 ) -> Separation:
     layout = scoring.model.layout
     involved = np.abs(direction.slopes) * spreads > _ROUNDING

@@ -10,7 +10,7 @@ from rlike.arrays import Floats, Ints
 from rlike.design.model_data import AnyData
 from rlike.errors import warn
 from rlike.models.generalized.irls import Iterate, Scoring
-from rlike.models.generalized.passes import Block, Means, Model, Plane, scoring_pass
+from rlike.models.generalized.passes import Block, CentredCoefs, Means, Model, scoring_pass
 from rlike.numerics.least_squares import solve
 from rlike.numerics.nested import Score, score_of, solve_on
 from rlike.numerics.triangle import Triangle
@@ -28,7 +28,7 @@ class Submodels:
     working: Triangle | None
 
     @staticmethod
-    def around(scoring: Scoring, columns: Ints, near: Plane | None) -> "Submodels":
+    def around(scoring: Scoring, columns: Ints, near: CentredCoefs | None) -> "Submodels":
         """Prepares to fit models that add to these columns, whose coefficients are about `near`."""
         if scoring.model.family.is_least_squares:
             return Submodels(scoring, scoring.data.triangle())
@@ -47,7 +47,7 @@ class Submodels:
         with progress("Refitting", len(models)) as advance:
             for columns in models:
                 scoring = self._on(columns)
-                near = self.working and Plane.of(solve_on(self.working, columns, intercept, tol))
+                near = self.working and CentredCoefs.of(solve_on(self.working, columns, intercept, tol))
                 fits.append(scoring.refit(near) if near else scoring.fit())
                 advance(1)
         if stuck := sum(not fit.converged for fit in fits):
@@ -60,9 +60,9 @@ class Submodels:
         if key not in self._fits:
             self._fits[key] = self._on(smaller).fit()
         fit, places = self._fits[key], np.searchsorted(larger, smaller)
-        plane = fit.plane.among(places, len(larger))
+        coefs = fit.coefs.among(places, len(larger))
         before = fit.before and fit.before.among(places, len(larger))
-        compute = partial(_residual_triangle, self._on(larger).model, plane, before)
+        compute = partial(_residual_triangle, self._on(larger).model, coefs, before)
         return explained(self.scoring.data.reduce(compute, Triangle.merge), self.scoring)
 
     @cached_property
@@ -80,9 +80,11 @@ def explained(triangle: Triangle, scoring: Scoring) -> float:
     )
 
 
-def _residual_triangle(model: Model, plane: Plane, before: Plane | None, part: AnyData) -> Triangle:
+def _residual_triangle(
+    model: Model, coefs: CentredCoefs, before: CentredCoefs | None, part: AnyData
+) -> Triangle:
     def regress(block: Block) -> tuple[Floats, Floats]:
-        residuals = Means.of(model.family, block, plane).working_residuals()
+        residuals = Means.of(model.family, block, coefs).working_residuals()
         return residuals, Means.of(model.family, block, before).working_weights()
 
     return model.triangle(part, regress)

@@ -14,10 +14,10 @@ from rlike.errors import InputError, warn
 from rlike.expressions.values import Factor
 from rlike.fits.estimability import null_space_of
 from rlike.models.generalized import irls
-from rlike.models.generalized.estimate import first_plane
+from rlike.models.generalized.estimate import first_coefs
 from rlike.models.generalized.families import Family, Gamma
-from rlike.models.generalized.passes import Means, Model, Plane
-from rlike.models.generalized.responses import Survey, check_response, observed, survey_of
+from rlike.models.generalized.passes import CentredCoefs, Means, Model
+from rlike.models.generalized.responses import ResponseSummary, check_response, observed, summarize_response
 from rlike.models.generalized.separation import find_separation
 from rlike.models.mixed.base import NOT_CONVERGED
 from rlike.models.mixed.conditional import Conditional
@@ -224,15 +224,15 @@ def _other_starts(structure: RandomStructure, best: Minimum[Laplace] | None) -> 
     return (4.0,) if is_on_edge and structure.effect_count <= _MOST_RESTARTED else ()
 
 
-def checked_response(data: FormulaData, family: Family) -> Survey:
+def checked_response(data: FormulaData, family: Family) -> ResponseSummary:
     """glm's checks, without their advice to use a quasi family."""
-    survey, response = survey_of(family, data), data.design.values[0]
+    y_summary, response = summarize_response(family, data), data.design.values[0]
     levels = response.levels if isinstance(response, Factor) else ()
-    check_response(family, data, replace(survey, is_whole=True), levels)
-    if not survey.is_whole:
+    check_response(family, data, replace(y_summary, is_whole=True), levels)
+    if not y_summary.is_whole:
         advice = " Pass the numbers of trials as 'weights'." * (family.parent == "binomial")
         warn(f"'{data.response_name}' gives non-integer counts, which the family cannot have.{advice}")
-    return survey
+    return y_summary
 
 
 def _warn_of_pure_groups(data: FormulaData, problem: Integral) -> None:
@@ -250,21 +250,26 @@ def _warn_of_pure_groups(data: FormulaData, problem: Integral) -> None:
 
 
 @np.errstate(all="ignore")
-def _units(data: FormulaData, model: Model, plane: Plane, survey: Survey) -> tuple[float, float]:
+def _units(
+    data: FormulaData, model: Model, coefs: CentredCoefs, y_summary: ResponseSummary
+) -> tuple[float, float]:
     """The dispersion at a glm's coefficients, and the linear predictor's unit at a dispersion of one."""
     family, has_scale = model.family, not model.family.distribution.is_discrete
     if not has_scale and family.link not in ("identity", "sqrt"):
         return 1.0, 1.0
-    blocks = (Means.of(family, block, plane) for block in model.blocks(data))
+    blocks = (Means.of(family, block, coefs) for block in model.blocks(data))
     sums = [
         (one.deviance(), np.square(one.residuals("pearson")).sum(), one.working_weights().sum())
         for one in blocks
     ]
     deviance, pearson, weight = np.sum(sums, axis=0).tolist()
-    if has_scale and pearson * family.variance(survey.mean) <= _EXACT * survey.weight * survey.mean**2:
+    if (
+        has_scale
+        and pearson * family.variance(y_summary.mean) <= _EXACT * y_summary.weight * y_summary.mean**2
+    ):
         raise InputError(f"The fixed effects fit '{data.response_name}' exactly, so no variance is left.")
-    return (deviance if deviance > 0 else pearson) / survey.count if has_scale else 1.0, math.sqrt(
-        survey.count / weight
+    return (deviance if deviance > 0 else pearson) / y_summary.count if has_scale else 1.0, math.sqrt(
+        y_summary.count / weight
     )
 
 
@@ -272,22 +277,22 @@ def generalized_solution(
     data: FormulaData, bars: Sequence[Bar], family: Family, nodes: int, control: Control
 ) -> tuple[Solution, Family, Coordinates]:
     """It starts from the glm without the random effects, which also finds aliased columns and separation."""
-    survey = checked_response(data, family)
+    y_summary = checked_response(data, family)
     # The inverse Gaussian deviance levels off at large means, where a glm's steps can be lost.
     is_lost = family.parent == "inverse.gaussian" and not family.is_canonical
     model = Model(Gamma(family.link) if is_lost else family, data.predictors.layout)
     scoring = irls.Scoring(model, data, irls.glm_control())
-    plain = scoring.fit(first_plane(None, data))
+    plain = scoring.fit(first_coefs(None, data))
     estimable = plain.solution.estimable
-    dispersion, scale = _units(data, Model(family, model.layout), plain.plane, survey)
+    dispersion, scale = _units(data, Model(family, model.layout), plain.coefs, y_summary)
     structure = random_structure(data, bars, scale)
-    _check_structure(structure, survey.count, family, nodes, control)
+    _check_structure(structure, y_summary.count, family, nodes, control)
     if separation := find_separation(
         scoring, plain, scoring.closed(plain).drift, data.design.terms.term_labels
     ):
         warn(str(separation))
     coordinates = Coordinates.of(data, structure, estimable, scale, math.sqrt(dispersion))
-    start = np.append(plain.plane.intercept, plain.plane.slopes)[not data.intercept :][estimable]
+    start = np.append(plain.coefs.intercept, plain.coefs.slopes)[not data.intercept :][estimable]
     _warn_of_pure_groups(data, problem := coordinates.integral(data, family, nodes))
     found = optimum(problem, coordinates.inner(start), dispersion)
     if found.point.rows.law.dispersion < _LEAST_DISPERSION * dispersion:

@@ -14,7 +14,7 @@ from rlike.design.specification import FormulaLike, RowArgument, specify
 from rlike.errors import warn
 from rlike.fits.refitting import record_fit
 from rlike.formulas.nodes import Name
-from rlike.models.generalized.estimate import checked_survey, estimate_from, first_plane
+from rlike.models.generalized.estimate import checked_survey, estimate_from, first_coefs
 from rlike.models.generalized.families import negative_binomial, negative_binomial_family
 from rlike.models.generalized.irls import Control, Scoring, as_control
 from rlike.models.generalized.passes import Model
@@ -73,9 +73,9 @@ def glm_nb(
     family = negative_binomial_family(first_theta, link)
     rules = as_control(control, {"epsilon": epsilon, "maxit": maxit, "trace": trace})
     rows = formula_data(specify(formula, data, subset, weights, offset, na_action, contrasts, env))
-    survey = checked_survey(rows, family)
+    y_summary = checked_survey(rows, family)
     scoring = Scoring(Model(family, rows.predictors.layout), rows, rules)
-    found = fit_theta(scoring, first_plane(start, rows))
+    found = fit_theta(scoring, first_coefs(start, rows))
     if math.isinf(found.theta):
         warn(
             f"'{rows.response_name}' varies no more than Poisson counts do, so theta is infinite and this is "
@@ -84,7 +84,7 @@ def glm_nb(
     elif not found.converged:
         warn(f"The estimate of theta did not converge in {rules.maxit} rounds. Raise 'maxit'.")
     scoring = replace(scoring.quiet(), model=with_theta(scoring.model, found.theta))
-    result = estimate_from(scoring, survey, found.last.plane)
+    result = estimate_from(scoring, y_summary, found.last.coefs)
     shown = {"init_theta": verbatim(format_number(found.theta, 10))}
     call = call.changed(None, (), **shown, **({} if call.text("link") else {"link": Name(link)}))
     solution = result.last.solution

@@ -18,7 +18,7 @@ from rlike.models.generalized import deviance_tables
 from rlike.models.generalized.deviance_tables import checked_dispersion
 from rlike.models.generalized.fit import GeneralizedFit
 from rlike.models.generalized.irls import Iterate, Scoring
-from rlike.models.generalized.passes import Plane
+from rlike.models.generalized.passes import CentredCoefs
 from rlike.models.generalized.refits import refitted
 from rlike.models.generalized.summary import GeneralizedSummary
 from rlike.models.negative_binomial.theta import fit_theta
@@ -128,7 +128,7 @@ class NegativeBinomialFit(GeneralizedFit):
         return ThetaComparison.of_fits(sorted(fits, key=lambda fit: fit.rank))
 
 
-def _with_own_theta(scoring: Scoring, near: Plane | None) -> Iterate:
+def _with_own_theta(scoring: Scoring, near: CentredCoefs | None) -> Iterate:
     found = fit_theta(scoring, near, is_near=True)
     return replace(found.last, converged=found.converged and found.last.converged)
 

@@ -18,7 +18,7 @@ from rlike.design.model_data import AnyData
 from rlike.models.generalized.exponential_families import Observed
 from rlike.models.generalized.families import negative_binomial_family
 from rlike.models.generalized.irls import Iterate, Scoring
-from rlike.models.generalized.passes import Means, Model, Plane
+from rlike.models.generalized.passes import CentredCoefs, Means, Model
 from rlike.rtext import format_number
 
 # Above this theta, a difference of digamma functions has fewer digits than its asymptotic series.
@@ -99,7 +99,7 @@ class ThetaFit:
     converged: bool
 
 
-def fit_theta(scoring: Scoring, start: Plane | None, is_near: bool = False) -> ThetaFit:
+def fit_theta(scoring: Scoring, start: CentredCoefs | None, is_near: bool = False) -> ThetaFit:
     """Alternates from the theta of the scoring's family. `is_near` says that `start` fits similar rows."""
     control, family, scoring = scoring.control, scoring.model.family, scoring.quiet()
     assert family.theta is not None
@@ -108,7 +108,7 @@ def fit_theta(scoring: Scoring, start: Plane | None, is_near: bool = False) -> T
     last = rough.refit(start) if start and is_near else rough.fit(start)
     gain = math.inf
     for count in range(1, control.maxit + 1):
-        before, sums_at = theta, _sums_at(scoring, last.plane)
+        before, sums_at = theta, _sums_at(scoring, last.coefs)
         theta, error = best_theta(sums_at, theta, _ROUGH_EPSILON if count == 1 else accuracy)
         if control.trace:
             print(f"Theta({count}) = {format_number(theta)}")
@@ -124,7 +124,7 @@ def fit_theta(scoring: Scoring, start: Plane | None, is_near: bool = False) -> T
             # Fisher scoring crawls or swings at a small theta. Under this link the likelihood is concave.
             model = replace(model, information_ratio=partial(_information_ratio, theta))
         scoring = replace(scoring, model=model)
-        last = scoring.refit(last.plane)
+        last = scoring.refit(last.coefs)
     return ThetaFit(theta, error, last, False)
 
 
@@ -136,22 +136,22 @@ def _information_ratio(theta: float, means: Means) -> Floats:
     return (theta + means.rows.y) / (theta + means.mu)
 
 
-def _sums_at(scoring: Scoring, plane: Plane) -> Callable[[float], ThetaSums]:
+def _sums_at(scoring: Scoring, coefs: CentredCoefs) -> Callable[[float], ThetaSums]:
     """Rows in memory keep their means between calls. On Dask each call is a pass."""
     model, data = scoring.model, scoring.data
-    kept = None if data.is_partitioned else _means(model, plane, data)
+    kept = None if data.is_partitioned else _means(model, coefs, data)
 
     def sums_at(theta: float) -> ThetaSums:
-        sums = _summed(kept, theta) if kept else data.reduce(partial(_of, model, plane, theta), operator.add)
+        sums = _summed(kept, theta) if kept else data.reduce(partial(_of, model, coefs, theta), operator.add)
         score, information, excess, total, weight = sums.tolist()
         return ThetaSums(score, information, excess, total / weight)
 
     return sums_at
 
 
-def _means(model: Model, plane: Plane, part: AnyData) -> list[tuple[Observed, Floats]]:
+def _means(model: Model, coefs: CentredCoefs, part: AnyData) -> list[tuple[Observed, Floats]]:
     with np.errstate(all="ignore"):
-        return [(block.rows, Means.of(model.family, block, plane).mu) for block in model.blocks(part)]
+        return [(block.rows, Means.of(model.family, block, coefs).mu) for block in model.blocks(part)]
 
 
 def _summed(blocks: list[tuple[Observed, Floats]], theta: float) -> Floats:
@@ -159,5 +159,5 @@ def _summed(blocks: list[tuple[Observed, Floats]], theta: float) -> Floats:
         return np.asarray(np.sum([theta_sums(rows, mu, theta) for rows, mu in blocks], axis=0))
 
 
-def _of(model: Model, plane: Plane, theta: float, part: AnyData) -> Floats:
-    return _summed(_means(model, plane, part), theta)
+def _of(model: Model, coefs: CentredCoefs, theta: float, part: AnyData) -> Floats:
+    return _summed(_means(model, coefs, part), theta)

@@ -21,7 +21,7 @@ from rlike.fits.scores import LinearScores
 from rlike.fits.table_parts import TableParts
 from rlike.inference.estimated import Estimated
 from rlike.inference.sandwich import row_meat, weighted_regressors
-from rlike.models.generalized.estimate import at_plane
+from rlike.models.generalized.estimate import at_coefs
 from rlike.models.linear.fit import LinearFit
 from rlike.models.robust.psi import Psi
 from rlike.models.robust.solver import Estimator, MEstimate, Problem
@@ -66,11 +66,11 @@ class RobustFit(Estimated):
     @cached_property
     def _solution(self) -> LeastSquares:
         """The robust coefficients, with the triangle of the prior weights."""
-        return at_plane(self._least_squares, self._found.plane)
+        return at_coefs(self._least_squares, self._found.coefs)
 
     @cached_property
     def _residuals(self) -> Floats:
-        return self._problem.residuals(self._found.plane)
+        return self._problem.residuals(self._found.coefs)
 
     @cached_property
     def _robustness(self) -> Floats:
@@ -252,5 +252,5 @@ class RobustFit(Estimated):
 
 def _refitted(estimator: Estimator, sample: Sample, values: Floats) -> Floats:
     solution = fit_least_squares(sample.data, DEFAULT_TOLERANCE)
-    slopes = at_plane(solution, m_estimate(Problem(estimator, sample.data, solution)).plane).coefficients
+    slopes = at_coefs(solution, m_estimate(Problem(estimator, sample.data, solution)).coefs).coefficients
     return with_intercept_row(slopes, solution.intercept)

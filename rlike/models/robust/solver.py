@@ -9,7 +9,7 @@ from scipy import special
 
 from rlike.arrays import Floats
 from rlike.design.model_data import AnyData
-from rlike.models.generalized.passes import Plane
+from rlike.models.generalized.passes import CentredCoefs
 from rlike.models.robust.psi import Psi
 from rlike.numerics.blocks import Rows
 from rlike.numerics.least_squares import ROUNDING, LeastSquares, solve
@@ -38,7 +38,7 @@ class Estimator:
 class MEstimate:
     """`changes` has the relative change in the residuals at each step."""
 
-    plane: Plane
+    coefs: CentredCoefs
     scale: float
     changes: tuple[float, ...]
     converged: bool
@@ -80,8 +80,8 @@ class Problem:
         sample = np.abs(self.standardized(self.response)[:: self.data.n // 1000 + 1])
         return ROUNDING * float(np.quantile(sample, 0.75))
 
-    def residuals(self, plane: Plane) -> Floats:
-        values = self.data.predictors.map(plane.at)
+    def residuals(self, coefs: CentredCoefs) -> Floats:
+        values = self.data.predictors.map(coefs.at)
         return np.subtract(self.response, values, out=values)
 
     def standardized(self, residuals: Floats) -> Floats:
@@ -135,9 +135,9 @@ class Problem:
 
         return solve(self.data.triangle_of(Rows(x.count, x.width + 1, fill, x.order)), self.data.intercept)
 
-    def fit(self, plane: Plane, scale: float | None = None) -> MEstimate:
-        """Iterates from `plane`. Tall data near the solution takes `_Accelerated` steps while they gain."""
-        residuals, acc = self.residuals(plane), self.estimator.acc
+    def fit(self, coefs: CentredCoefs, scale: float | None = None) -> MEstimate:
+        """Iterates from `coefs`. Tall data near the solution takes `_Accelerated` steps while they gain."""
+        residuals, acc = self.residuals(coefs), self.estimator.acc
         if scale is None:
             scale = 0.0 if self.estimator.k2 is None else self.mad(residuals)
         changes: list[float] = []
@@ -146,16 +146,16 @@ class Problem:
         for _ in range(self.estimator.maxit):
             scale, before = self.next_scale(residuals, scale), scale
             if scale <= self._rounding:
-                return MEstimate(plane, 0.0, tuple(changes), True)
+                return MEstimate(coefs, 0.0, tuple(changes), True)
             weights = self.weighted(self.psi(residuals, scale))
             if not weights.any():
                 break
             if fast:
-                plane = plane.plus(fast.step(residuals * weights), 1)
+                coefs = coefs.plus(fast.step(residuals * weights), 1)
             else:
                 regression = self.regression(residuals, weights)
-                plane = plane.plus(Plane.of(regression), 1)
-            previous, residuals = residuals, self.residuals(plane)
+                coefs = coefs.plus(CentredCoefs.of(regression), 1)
+            previous, residuals = residuals, self.residuals(coefs)
             size = float(np.linalg.norm(self.standardized(previous)))
             previous -= residuals
             distance, moved_before = float(np.linalg.norm(self.standardized(previous))), moved
@@ -163,12 +163,12 @@ class Problem:
             # R compares a step with the residuals, so that one gross outlier ends the iterations at once.
             moved = distance / math.sqrt(self.data.n) + abs(scale - before) * (self.estimator.k2 is not None)
             if moved <= _ACCURACY * scale + self._rounding if acc is None else changes[-1] <= acc:
-                return MEstimate(plane, scale, tuple(changes), True)
+                return MEstimate(coefs, scale, tuple(changes), True)
             if fast and moved > moved_before:
                 may_accelerate, fast = False, None
             elif may_accelerate and not fast and moved < _NEAR * scale:
                 fast = _Accelerated(self.data, regression)
-        return MEstimate(plane, scale, tuple(changes), False)
+        return MEstimate(coefs, scale, tuple(changes), False)
 
 
 class _Accelerated:
@@ -179,10 +179,10 @@ class _Accelerated:
 
     def __init__(self, data: AnyData, metric: LeastSquares) -> None:
         self.rows, self.metric = data.predictors.rows(), metric
-        first = np.append(Plane.of(metric).level * metric.triangle.weight**0.5, metric.effects[:, 0])
+        first = np.append(CentredCoefs.of(metric).level * metric.triangle.weight**0.5, metric.effects[:, 0])
         self.gradients, self.steps = [first], [first]
 
-    def step(self, weighted_residuals: Floats) -> Plane:
+    def step(self, weighted_residuals: Floats) -> CentredCoefs:
         metric, root = self.metric, self.metric.triangle.weight**-0.5
 
         def within(segment: slice) -> Floats:
@@ -200,4 +200,4 @@ class _Accelerated:
         self.steps.append(step)
         slopes = np.zeros(len(sums))
         slopes[metric.kept] = metric.inverse @ step[1:]
-        return Plane(step[0] * root, slopes, Plane.of(metric).centre)
+        return CentredCoefs(step[0] * root, slopes, CentredCoefs.of(metric).centre)

@@ -12,7 +12,7 @@ import numpy as np
 
 from rlike.arrays import Floats
 from rlike.errors import InputError, listing
-from rlike.models.generalized.passes import Plane
+from rlike.models.generalized.passes import CentredCoefs
 from rlike.models.robust.psi import psi_bisquare
 from rlike.models.robust.solver import MEstimate, Problem
 
@@ -30,26 +30,28 @@ def m_estimate(problem: Problem) -> MEstimate:
     if problem.estimator.is_mm:
         return problem.fit(*_s_estimate(problem))
     if isinstance(start, str):
-        return problem.fit(Plane.of(problem.least_squares) if start == "ls" else _candidates(problem)[0])
+        return problem.fit(
+            CentredCoefs.of(problem.least_squares) if start == "ls" else _candidates(problem)[0]
+        )
     names = data.predictors.layout.coefficient_names
     estimable = problem.least_squares.estimable
     if start.shape != (len(names),) or not np.isfinite(start[estimable]).all():
         raise InputError(f"""'init' must be "ls", "lts" or {len(names)} numbers, for {listing(names)}.""")
     values = np.zeros(len(names))
     values[estimable] = start[estimable]
-    given = Plane.through(values[0] if data.intercept else 0.0, values[data.intercept :])
-    centre = Plane.of(problem.least_squares).centre
-    return problem.fit(Plane(given.level_at(centre), given.slopes, centre))
+    given = CentredCoefs.through(values[0] if data.intercept else 0.0, values[data.intercept :])
+    centre = CentredCoefs.of(problem.least_squares).centre
+    return problem.fit(CentredCoefs(given.level_at(centre), given.slopes, centre))
 
 
-def _candidates(problem: Problem) -> list[Plane]:
+def _candidates(problem: Problem) -> list[CentredCoefs]:
     """The best few fits by their trimmed squares, after two concentration steps on a sample of the rows.
 
     For MM, also the best few by their scale. The draws are the same in every call, and leave the stream
     of `set_seed` alone.
     """
     solution, data, rng = problem.least_squares, problem.data, np.random.default_rng(0)
-    base, rank = Plane.of(solution), solution.rank
+    base, rank = CentredCoefs.of(solution), solution.rank
     rows = np.arange(data.n) if data.weights is None else np.flatnonzero(data.weights)
     if len(rows) > (most := max(_MOST_SEARCHED_ROWS, 10 * rank)):
         rows = rng.choice(rows, most, replace=False)
@@ -103,13 +105,13 @@ def _rough_scales(squares: Floats, rank: int) -> Floats:
     return np.asarray(scales[:, 0])
 
 
-def _s_estimate(problem: Problem) -> tuple[Plane, float]:
+def _s_estimate(problem: Problem) -> tuple[CentredCoefs, float]:
     """The coefficients whose residuals have the least M scale, and that scale."""
-    return min((_refined(problem, plane) for plane in _candidates(problem)), key=lambda found: found[1])
+    return min((_refined(problem, coefs) for coefs in _candidates(problem)), key=lambda found: found[1])
 
 
-def _refined(problem: Problem, plane: Plane) -> tuple[Plane, float]:
-    residuals = problem.residuals(plane)
+def _refined(problem: Problem, coefs: CentredCoefs) -> tuple[CentredCoefs, float]:
+    residuals = problem.residuals(coefs)
     scale, half = problem.mad(residuals), (problem.count - problem.least_squares.rank) / 2
     for count in range(_MOST_STEPS):
         if not scale:
@@ -120,8 +122,8 @@ def _refined(problem: Problem, plane: Plane) -> tuple[Plane, float]:
             weights: Floats = psi_bisquare(problem.standardized(residuals) / scale, S_CONSTANT)
             scale *= math.sqrt(problem.total(1 - weights * np.sqrt(weights)) / half)
         step = problem.regression(residuals, problem.weighted(weights))
-        plane = plane.plus(Plane.of(step), 1)
-        residuals = problem.residuals(plane)
+        coefs = coefs.plus(CentredCoefs.of(step), 1)
+        residuals = problem.residuals(coefs)
         if abs(scale - before) < 1e-9 * scale and np.square(step.effects).sum() < 1e-9 * half * scale**2:
             break
-    return plane, scale
+    return coefs, scale
