@@ -12,6 +12,7 @@ from tests.differential.mixed_calls import lmer
 from tests.differential.nlme_calls import nlme
 from tests.differential.outcome_calls import categories, discriminants, zeros
 from tests.differential.quantile_calls import rq
+from tests.differential.survival_calls import survival
 
 BOTH = ("TRUE", "FALSE")
 FAMILIES = {
@@ -294,10 +295,12 @@ GENERATORS = {
         gam,
         rq,
         *(loess, smooth_spline, nls, backfitting),
+        survival,
     )
 }
 # As in the recorded cases, iterative fits are compared more loosely than direct ones.
 TOLERANCES = {
+    "survival": 1e-6,
     "gam": 1e-5,
     "glmnet": 1e-6,
     "lars": 1e-7,

@@ -83,6 +83,7 @@ FAULTS = {
     "smooth_spline": Fault("GCV has an offset of 1", "smooth_spline", _given(df_offset=1)),
     "nls": Fault("`coef` is multiplied by 1.01", "coef", _times(1.01)),
     "backfitting": Fault("`fitted` is multiplied by 1.01", "fitted", _times(1.01)),
+    "survival": Fault("`coef` is multiplied by 1.001", "coef", _times(1.001)),
 }
 
 

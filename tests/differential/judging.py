@@ -23,6 +23,7 @@ from tests.differential.kinds import (
     quantile,
     rounding,
     subsets,
+    survival,
 )
 from tests.differential.kinds.kind import Gap, Remedy, cured
 from tests.differential.running import Outcome, Trial
@@ -45,6 +46,7 @@ FAMILIES = (
     curves,
     quantile,
     rounding,
+    survival,
 )
 KINDS = [kind for family in FAMILIES for kind in family.KINDS]
 AGREE, BOTH_REFUSE, EXCUSED, NOT_COMPARED, UNEXPLAINED = VERDICTS = (

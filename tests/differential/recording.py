@@ -44,6 +44,7 @@ SEEDS = {
     "smooth_spline": [9],
     "nls": [17],
     "backfitting": [0],
+    "survival": [71],
 }
 
 

@@ -10,7 +10,7 @@ def survival(dice):
     frame.assign("g", f"sample(3, {n}, replace = TRUE)")
     frame.assign("unit", f"sample(30, {n}, replace = TRUE)")
     frame.assign("start", f"sample(0:3, {n}, replace = TRUE)")
-    frame.assign("stop", f"d$start + ceiling(rexp({n}) * exp(d$u / 2) * {dice.pick(5, 1000)})")
+    frame.assign("stop", f"d$start + 1 + round(rexp({n}) * exp(d$u / 2) * {dice.pick(5, 1000)})")
     frame.assign("event", f"(runif({n}) < 0.7) + {dice.pick(0, 1)}")
     kind, right = dice.pick("coxph", "coxph", "survreg", "survfit"), ["u", *dice.some(frame.predictors, 1, 3)]
     response = f"Surv({'start, ' * (kind != 'survreg' and dice.chance(0.3))}stop, event)"
