@@ -136,7 +136,7 @@ def _fitted(
     # The baseline hazard is an intercept, so factors get contrasts even after `- 1`.
     model = replace(model, right=Sum(Apply("(", (model.right,)), (("+", Number(1.0)),)))
     data, strata, cluster = survival_rows(specification, model, groups[0], groups[1])
-    y, codes = times_of(data, call.function), codes_of(strata, data.predictors)
+    y, codes = times_of(data, f"{call.function}()"), codes_of(strata, data.predictors)
     require_events(data)
     whole = PartialLikelihood.of(data, y, codes, ties)
     if whole.is_exact and (y.shape[1] == 3 or (whole.sets.weights != 1).any()):

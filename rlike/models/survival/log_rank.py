@@ -113,7 +113,7 @@ def survdiff(
     call = record_call(survdiff, locals())
     specification = specify(formula, data, subset, None, None, na_action, None, env)
     (rows, strata, cluster), groups = grouped_rows(specification, strata_are_groups=False)
-    y = times_of(rows, "survdiff")
+    y = times_of(rows, "survdiff()")
     require_events(rows)
     if cluster:
         raise InputError("survdiff() takes no clusters. The robust score test of coxph() does.")

@@ -442,7 +442,7 @@ def _location(columns: LeastSquares, values: Floats, rows: Predictors) -> Floats
 
 def _ends(data: FormulaData, law: Law) -> tuple[Floats, Floats, Floats]:
     """Each row's lower and upper end on the linear scale, and its status."""
-    y = times_of(data, "survreg", intervals=True)
+    y = times_of(data, "survreg()", intervals=True)
     require_events(data)
     lower, upper, status = y[:, 0], y[:, -2], y[:, -1]
     if not law.is_log:

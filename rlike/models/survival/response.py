@@ -158,10 +158,10 @@ def times_of(data: AnyData, function: str, intervals: bool = False) -> Floats:
     names = data.response.names if isinstance(data.response, Matrix) else None
     if names not in (RIGHT, COUNTING, INTERVAL):
         found = "no response" if data.response is None else f"the response '{data.response_name}'"
-        raise InputError(f"{function}() needs a response such as Surv(time, status), and has {found}.")
+        raise InputError(f"{function} needs a response such as Surv(time, status), and has {found}.")
     if names == (COUNTING if intervals else INTERVAL):
         kind, other = ("start-stop", "coxph") if intervals else ("left- or interval-censored", "survreg")
-        raise InputError(f"{function}() does not take {kind} times. {other}() does.")
+        raise InputError(f"{function} does not take {kind} times. {other}() does.")
     y = data.responses
     if y[:, -1].min() < 0 or y[:, -1].max() > (BETWEEN if names == INTERVAL else 1):
         raise InputError(f"The status in '{data.response_name}' is not coded by Surv(). Make it with that.")
@@ -247,6 +247,6 @@ def as_survival(data: AnyData) -> AnyData:
         columns = dict(zip(response.names or (), data.responses.T, strict=True))
         given = [Operand(Numeric(columns[name]), Name(name)) for name in RIGHT]
         data = replace(data, response=survival_times(given, None))
-    times_of(data, "glmnet")
+    times_of(data, "glmnet's cox family")
     require_events(data)
     return data

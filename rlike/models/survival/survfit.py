@@ -102,7 +102,7 @@ def _from_data(
     call: Call, specification: Specification, band: Band, robust: bool | None, from_hazard: bool
 ) -> SurvivalCurves:
     (data, _, cluster), groups = grouped_rows(specification, strata_are_groups=True)
-    y, clusters = times_of(data, "survfit"), codes_of(cluster, data.predictors)
+    y, clusters = times_of(data, "survfit()"), codes_of(cluster, data.predictors)
     if robust is None:
         repeats = cluster == ID and clusters is not None and np.bincount(clusters, y[:, -1]).max() > 1
         robust = bool(repeats or cluster not in (None, ID) or has_fractions(data.weights))
