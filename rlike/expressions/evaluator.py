@@ -196,7 +196,7 @@ class _Evaluation:
                 raise FormulaError(f"Could not find the function '{name}': {advice}")
             hint = suggestion(bare, [known for known in FUNCTIONS if known[0].isalpha()])
             if bare in ("s", "te", "ti", "lo"):
-                hint = " Smooth terms are not supported; for a regression spline write ns(x, df = 4)."
+                hint = " Smooth terms go in gam(); for a regression spline write ns(x, df = 4)."
             raise FormulaError(
                 f"Could not find the function '{name}'.{hint} An expression can call the R functions that "
                 "rlike provides, NumPy's ufuncs (np.log) and your own functions by their plain names."

@@ -78,7 +78,9 @@ def _as_r(value: Any, name: str) -> Any:
     if isinstance(value, pd.DataFrame | pd.Series):
         return r_frame(value) if isinstance(value, pd.DataFrame) else r_series(value, name)
     if isinstance(value, Report):
-        raise InputError(f"'{name}' is a report. Save the fit that it came from, or its tidy() table.")
+        raise InputError(
+            f"'{name}' is a report. Save the fit or the data that it came from, or its tidy() table."
+        )
     if isinstance(value, Mapping):
         return r_list({str(key): _as_r(one, str(key)) for key, one in value.items()})
     if isinstance(value, list | tuple) and not (value and all(map(pd.api.types.is_scalar, value))):

@@ -14,7 +14,7 @@ _RANDOM = _ROWS | {"random": "~1 | I(size > 25)"}
 FITTERS = [
     LmeFitter(lme, options=_RANDOM, on_dask=False),
     LmeFitter(
-        lme, options=_RANDOM | {"weights": varPower(form="~size")}, label="lme_weighted", on_dask=False
+        lme, options=_RANDOM | {"weights": varPower(form="~size")}, label="weighted lme", on_dask=False
     ),
     Fitter(
         gls,
