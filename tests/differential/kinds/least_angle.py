@@ -76,7 +76,9 @@ def _has_summary(outcome, problem, path):
     rss = np.round(rss, max(0, round(5 - np.log10(rss.max()))))
     rows = [f"{at} {df[at]} {spelled(rss[at])} {spelled(round(cp[at], 4))}" for at in range(len(path))]
     head = [f"LARS/{TITLES[problem.kind]}", f"Call: {_call_line(outcome.trial)}", "Df Rss Cp"]
-    return has_text(outcome.text.splitlines(), [*head, *rows], 1e-7)
+    # R starts each line of a long call with "Call:".
+    lines = re.sub(r"\nCall:  +", " ", outcome.text).splitlines()
+    return has_text(lines, [*head, *rows], 1e-7)
 
 
 def _has_predictions(outcome, problem, path):

@@ -21,6 +21,12 @@ with_converged_lmer <- function(case = parent.frame()) {
     call$control <- lme4::lmerControl(optimizer = function(fn, par, lower, control, ...) list(par = par, fval = fn(par), conv = 0))
     eval(call, parent.frame())
   }
+  # At fixed variances, rows of weight zero move nothing, so they come back for their fitted values.
+  case$fitted <- function(fit) {
+    call <- getCall(fit)
+    if (!is.null(call$weights)) call$weights <- quote(w)
+    stats::fitted(eval(call, case))
+  }
 }
 
 # lme4 loses digits to predictors far from zero, and lmerTest's numerical derivatives suit only columns of size one.
