@@ -41,11 +41,12 @@ has_tied_neighbour <- function(fit, hs) {
   any(sapply(fit$tau + c(-h, h), function(tau) max(abs(solution(tau, 1 + tilt) - solution(tau, 1 - tilt))) > 1e-3))
 }
 
-# R minimizes the weighted loss, and reports the unweighted one.
-with_weighted_loss <- function(case = parent.frame()) {
+# R reports the loss without its weights, and stops above the least one beside a column of tiny numbers.
+with_least_loss <- function(case = parent.frame()) {
   case$rq <- function(...) {
     fit <- eval(as.call(c(quantreg::rq, as.list(sys.call())[-1])), parent.frame())
-    fit$rho <- check_loss(fit, coef(fit))
+    rows <- rescaled_rq(fit)
+    fit$rho <- check_loss(fit, rows$back %*% quantreg::rq.fit.br(rows$x, rows$y, fit$tau)$coefficients)
     fit
   }
 }

@@ -23,7 +23,7 @@ def _has_tied_neighbour(outcome):
 
 
 KINDS = [
-    Remedy("R's error: rq's loss leaves out the weights", "rq", "rho", "weights =", "with_weighted_loss()"),
+    Remedy("R's error: rq's loss is unweighted, or is not the least", "rq", "rho", r="with_least_loss()"),
     Proof("listed: another solution of rq has a loss as low", "rq", "coef", _has_the_least_loss),
     Remedy("R's error: rq's standard errors depend on the units", "rq", "summary", r="with_rescaled_rq()"),
     Remedy(
