@@ -97,7 +97,10 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _value(text: str, is_text: bool) -> object:
-    """A number, a constant, a list in brackets, or else the text itself."""
+    """A number, a constant, a list in brackets, named values in braces, or else the text itself."""
+    if text.startswith("{") and text.endswith("}"):
+        pairs = (item.partition(":") for item in text[1:-1].split(","))
+        return {name.strip(" '\""): _value(value.strip(" '\""), is_text) for name, _, value in pairs}
     if text.startswith("[") and text.endswith("]"):
         return [_value(item.strip().strip("'\""), is_text) for item in text[1:-1].split(",")]
     if is_text:

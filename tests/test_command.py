@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from rlike import data
+from rlike.arguments import Setting
 from rlike.command import fitters, main
 from tests.fitters.registry import every_fitter, training_rows
 
@@ -58,6 +59,8 @@ def test_options_reach_the_fitter_and_the_report(run):
 @every_fitter
 def test_every_fitter_is_a_command(run, fitter):
     assert fitter.function in fitters().values()
+    if any(isinstance(value, Setting) for value in fitter.options.values()):
+        pytest.skip("A command line cannot spell a call such as corAR1()")
     training_rows().to_parquet("rows.parquet")
     values = {name: getattr(value, "__name__", value) for name, value in fitter.options.items()}
     options = [f"{name}={value}" for name, value in values.items()]

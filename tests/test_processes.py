@@ -58,7 +58,8 @@ def test_fits_that_overlap_share_one_blas_thread_and_give_the_rest_back(fitter, 
         return x
 
     def fit(_):
-        formula = fitter.formula.replace("x1", "watched(x1)")
+        name = next(one for one in ("x1", "x2", "size") if one in fitter.formula)
+        formula = fitter.formula.replace(name, f"watched({name})")
         return fitter.function(formula, data=rows, env={"watched": watched}, **fitter.options)
 
     with ThreadPoolExecutor(2) as pool:

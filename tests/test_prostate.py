@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from tests.notebook import run_cell
@@ -30,7 +31,7 @@ FROM_R = {
 def table():
     page, names = (Path(__file__).parents[1] / "docs" / "prostate.md").read_text(encoding="utf-8"), {}
     for source in re.findall(r"```python\n(.*?)```", page, flags=re.DOTALL):
-        if "table" not in names:
+        if not isinstance(names.get("table"), pd.DataFrame):
             run_cell(source, names)
     return names["table"]
 

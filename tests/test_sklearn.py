@@ -35,7 +35,8 @@ def test_every_fitter_is_an_estimator(fitter):
     estimator = pickle.loads(pickle.dumps(estimator.fit(ROWS.drop(columns=response), ROWS[response])))
     new = new_rows().drop(columns=response)
     found = estimator.predict_proba(new)[:, 1] if is_class else estimator.predict(new)
-    scale = {"type": "response"} if "family" in fitter.options else {}
+    has_link = "family" in fitter.options or fitter.function.__name__.endswith("_nb")
+    scale = {"type": "response"} if has_link else {}
     np.testing.assert_allclose(found, fitter.fit(ROWS).predict(new, **fitter.point, **scale), rtol=1e-5)
 
 

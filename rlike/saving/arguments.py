@@ -34,6 +34,8 @@ from rlike.formulas.trees import check_tree_size
 
 # A file can call these with arguments of its own, so none of them may read or write a file.
 _COMPUTING = ("base", "expressions", "generics.results", "models", "regression")
+# With one of these parameters a function could write a file, or reach the caller's own functions.
+_REACHING = frozenset(("env", "formula", "data", "FUN", "file", "output", "out", "path"))
 _LEAVES = {"name": Name, "string": String, "keyword": Keyword}
 
 
@@ -43,7 +45,7 @@ class MissingFunctionError(InputError):
 
 @cache
 def storable_functions() -> dict[str, Callable[..., Any]]:
-    """The public functions that a file may name as values. One that takes a formula reaches the caller's."""
+    """The public functions that a file may name as values."""
     package = import_module("rlike")
     found = {name: getattr(package, name) for name in dir(package)}
     modules = tuple(f"rlike.{folder}" for folder in _COMPUTING)
@@ -52,7 +54,7 @@ def storable_functions() -> dict[str, Callable[..., Any]]:
         for name, one in found.items()
         if inspect.isfunction(one)
         and one.__module__.startswith(modules)
-        and not {"env", "formula", "data"} & set(defaults_of(one))
+        and not _REACHING & set(defaults_of(one))
     }
 
 

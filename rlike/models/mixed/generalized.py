@@ -104,7 +104,7 @@ class GeneralizedMixedFit(MixedFit):
 
     def _part(self, name: str) -> Any:
         if name == "glmer.nb.theta":
-            return np.nan if self.family.theta is None else self.family.theta
+            return np.nan if self.family.theta is None else float(self.family.theta)
         return self._means.rows.y.copy() if name == "y" else super()._part(name)
 
     def nobs(self) -> int:

@@ -54,5 +54,5 @@ fails(t.test(cars$speed, cars$dist, paired = "FALSE"), c("paired", "True or Fals
 fails(pnorm(1, 0, 1, "upper"), c("lower_tail"))
 fails(drop1(fit, k = "2"), c("'k'", "number"))
 fails(add1(fit, 2), c("scope"))
-fails(coeftest(fit, "HC1"), c("vcov"))
+fails(coeftest(fit, "HC9"), c("vcov"))
 fails(linearHypothesis(fit, "wt", "a"), c("rhs"))
