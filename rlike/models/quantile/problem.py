@@ -12,7 +12,7 @@ from rlike.design.model_data import AnyData
 from rlike.design.predictors import Predictors
 from rlike.models.quantile import simplex
 from rlike.numerics.least_squares import DEFAULT_TOLERANCE, LeastSquares
-from rlike.numerics.threads import parallel_map
+from rlike.numerics.threads import parallel_map, scipy_threads
 from rlike.regression.least_squares import fit_least_squares
 
 # A subsample would miss the few rows of a rare level, so it takes those expected fewer times than this.
@@ -105,6 +105,10 @@ class Problem:
 
     def solve(self, tau: float) -> tuple[Floats, bool]:
         """The coordinates of the solution, and whether it is sure to be the only one."""
+        with scipy_threads(self.rank, self.n):
+            return self._solve(tau)
+
+    def _solve(self, tau: float) -> tuple[Floats, bool]:
         size = int((self.rank * self.n) ** (2 / 3) * 0.6 / (4 * tau * (1 - tau)) ** (1 / 3))
         while 4 * size < self.n > 2_000:
             with suppress(np.linalg.LinAlgError):

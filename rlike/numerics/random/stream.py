@@ -89,7 +89,8 @@ class Stream:
         self._ahead, self._seeded_in = self._ahead[:0], None if seed is None else _current_process()
 
     def bookmark(self) -> Bookmark:
-        bookmark: Bookmark = vars(self._waiting).setdefault("bookmark", Bookmark())
+        waiting = vars(self._waiting)
+        bookmark: Bookmark = waiting.get("bookmark") or waiting.setdefault("bookmark", Bookmark())
         return bookmark
 
     def _state(self) -> tuple[Words, int, Words, bool]:
