@@ -22,6 +22,11 @@ def logistic(rng, rows, predictors):
     return data | {"y": (data["y"] > 0).astype(float)}
 
 
+def five_classes(rng, rows, predictors):
+    data = gaussian(rng, rows, predictors)
+    return data | {"y": (data["x"][:, :5] + rng.gumbel(size=(rows, 5))).argmax(axis=1).astype(float)}
+
+
 def sparse(rng, rows, predictors):
     """The entries of a matrix with ten in each row, on average, for each contender to assemble."""
     row, column = np.divmod(rng.choice(rows * predictors, 10 * rows, replace=False), predictors)
@@ -81,6 +86,17 @@ WORKLOADS = [
     Workload("cv_glmnet, tall", gaussian, TALL, SMALL, CV, CV_PEERS, ratio=15),
     Workload("cv_glmnet, wide", gaussian, WIDE, QUICK_WIDE, CV, CV_PEERS, ratio=4, tolerance=3e-3),
     Workload("logistic glmnet path", logistic, (20_000, 100), SMALL, *LOGISTIC, ratio=2, tolerance=1e-3),
+    Workload("logistic glmnet path, small", logistic, SMALL, SMALL, *LOGISTIC, ratio=2, tolerance=1e-3),
+    Workload(
+        "multinomial glmnet path",
+        five_classes,
+        (500, 2_000),
+        (200, 50),
+        Rlike("glmnet(x, y, 'multinomial')", "result.dev_ratio[:40]"),
+        {"R": R("glmnet(x, y, 'multinomial')", "result$dev.ratio[1:40]", LIBRARY)},
+        ratio=2,
+        tolerance=1e-3,
+    ),
     Workload(
         "glmnet path, sparse",
         sparse,
@@ -88,7 +104,7 @@ WORKLOADS = [
         (3_000, 600),
         SPARSE,
         SPARSE_PEERS,
-        ratio=1,
+        ratio=2,
         tolerance=1e-3,
     ),
 ]

@@ -48,13 +48,14 @@ WORKLOADS = [
         quick=(700, 5),
         rlike=Rlike(
             "(means := emmeans(fit, 'pairwise ~ g | h'), str(means))[0]",
-            "summary(result.contrasts).p_value",
+            # Past 25,000 degrees of freedom R's Tukey p-values are those for infinitely many.
+            "summary(result.contrasts).t_ratio",
             f"fit = lm('{MODEL}', d)",
         ),
         peers={
             "R": R(
                 "{means <- emmeans(fit, pairwise ~ g | h); capture.output(print(means)); means}",
-                "summary(result$contrasts)$p.value",
+                "summary(result$contrasts)$t.ratio",
                 f"suppressMessages(library(emmeans)); fit <- lm({MODEL}, d)",
             )
         },
