@@ -20,7 +20,7 @@ import rlike
 from rlike.errors import InputError, RlikeError, listing, suggestion
 from rlike.files.cells import make_names
 from rlike.files.opening import file_bytes
-from rlike.reports.base import Printable, for_console
+from rlike.reports.base import Report, for_console
 from rlike.rtext.strings import show_controls
 
 EXAMPLES = """examples:
@@ -172,7 +172,7 @@ def _report(arguments: argparse.Namespace) -> str:
     )
     show = arguments.show or ("summary" if hasattr(fit, "summary") else "print")
     report = fit if show == "print" else getattr(rlike, show)(fit)
-    if isinstance(report, Printable):
+    if isinstance(report, Report):
         return report.format(digits=arguments.digits)
     if not isinstance(report, pd.Series | pd.DataFrame):
         return str(report)

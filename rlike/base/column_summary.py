@@ -14,7 +14,7 @@ from rlike.expressions.convert import as_value
 from rlike.expressions.dates import SECONDS_PER_DAY, clock_times
 from rlike.expressions.summaries import mean, quantiles
 from rlike.expressions.values import Factor, Logical, Matrix, Numeric
-from rlike.reports.base import Printable, Report, Section
+from rlike.reports.base import Report, Section
 from rlike.rtext import (
     NAN,
     Table,
@@ -42,7 +42,7 @@ def _zapped(statistics: Floats, missing: float, digits: int) -> Floats:
     return zapped
 
 
-class ColumnSummary(Printable, pd.Series):  # type: ignore[misc]  # The exports replace those of pandas.
+class ColumnSummary(Report, pd.Series):  # type: ignore[misc]  # The exports replace those of pandas.
     """A Series that prints as R's summary of a vector. `unit` is that of a duration."""
 
     _metadata: ClassVar[list[str]] = ["_name", "unit"]

@@ -7,11 +7,11 @@ from typing import Self
 import numpy as np
 
 from rlike.design.model_data import AnyData
-from rlike.reports.base import Printable, Section
+from rlike.reports.base import Report, Section
 from rlike.rtext import format_number
 
 
-class LogLik(Printable, float):
+class LogLik(Report, float):
     """A number that also knows its count of parameters, `df`, and of rows, `nobs`."""
 
     df: float

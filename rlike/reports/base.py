@@ -14,7 +14,7 @@ from rlike.reports.file_names import FileName, path_to_write
 from rlike.reports.methods import TYPED_AS_PARTS, Method
 from rlike.reports.writing import write_whole
 
-__all__ = ["Printable", "Report", "Section"]
+__all__ = ["Report", "Section"]
 
 _MOST_DIGITS = 22
 _PLAIN_QUOTES = str.maketrans("‘’“”", "''\"\"")
@@ -184,6 +184,3 @@ class Report:
         # The classes keep MathJax away from names that hold a dollar sign.
         opening = f'<pre class="tex2jax_ignore mathjax_ignore" style="{_PRE_STYLE}">'
         return f"{opening}{html.escape(self.format())}</pre>"
-
-
-Printable = Report

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy import special
 
 from rlike.arrays import as_index, frame_of
-from rlike.reports.base import Printable, Report, Section
+from rlike.reports.base import Report, Section
 from rlike.rtext import Table, Vector, as_nan, format_number, format_numbers, format_pval, frame_table
 
 # R's max.print.
@@ -105,7 +105,7 @@ class TableSummary(Report):
                 yield "\tChi-squared approximation may be incorrect"
 
 
-class _AsTable(Printable):
+class _AsTable(Report):
     def summary(self: Any) -> TableSummary:
         """The number of cases, and the test that the variables are independent. Empty levels are left out."""
         counts = Cells.of(self).values

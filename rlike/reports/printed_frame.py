@@ -6,11 +6,11 @@ from typing import ClassVar, Self
 import pandas as pd
 
 from rlike.arrays import Floats
-from rlike.reports.base import Printable, Section
+from rlike.reports.base import Report, Section
 from rlike.rtext import frame_table
 
 
-class PrintedFrame(Printable, pd.DataFrame):  # type: ignore[misc]  # The exports replace those of pandas.
+class PrintedFrame(Report, pd.DataFrame):  # type: ignore[misc]  # The exports replace those of pandas.
     """A subclass writes `_numbers`, and lists its own attributes in `_metadata`. Slices are plain frames."""
 
     _default_digits: ClassVar[int] = 5

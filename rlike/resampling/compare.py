@@ -19,7 +19,7 @@ from rlike.expressions.values import Factor, Value, array_of
 from rlike.fits.fit import Fit
 from rlike.formulas.nodes import Name
 from rlike.pairing import paired
-from rlike.reports.base import Printable, Section
+from rlike.reports.base import Report, Section
 from rlike.resampling.classes import measured_by
 from rlike.resampling.error_curves import scorable_rows
 from rlike.resampling.tunable import tuning_at
@@ -36,7 +36,7 @@ _ERROR_ROWS = ["Test Error", "Std Error"]
 _TINY = 1e-3
 
 
-class Comparison(Printable, pd.DataFrame):  # type: ignore[misc]  # The exports replace those of pandas.
+class Comparison(Report, pd.DataFrame):  # type: ignore[misc]  # The exports replace those of pandas.
     """A DataFrame with a column for each fit. A term that a fit leaves out is NaN, and prints blank."""
 
     _default_digits: ClassVar[int] = 3

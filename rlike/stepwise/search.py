@@ -14,7 +14,7 @@ from rlike.formulas.terms import Terms
 from rlike.inference.single_terms import terms_plus
 from rlike.progress import progress
 from rlike.reports.anova_table import anova_sections
-from rlike.reports.base import Printable, Section, for_console
+from rlike.reports.base import Report, Section, for_console
 from rlike.reports.export import as_text
 from rlike.rtext import Table, format_number, frame_table, round_to
 from rlike.stepwise.candidates import (
@@ -115,7 +115,7 @@ def _show(sections: Sequence[Section]) -> None:
     print(for_console(as_text(sections)), flush=True)
 
 
-class StepPath(Printable, pd.DataFrame):  # type: ignore[misc]  # The exports replace those of pandas.
+class StepPath(Report, pd.DataFrame):  # type: ignore[misc]  # The exports replace those of pandas.
     """The steps taken, as a DataFrame. That of stepAIC prints with its heading."""
 
     _metadata: ClassVar[list[str]] = ["heading"]

@@ -10,7 +10,7 @@ import pandas as pd
 from rlike.arguments import public
 from rlike.arrays import Floats, Ints, series, table
 from rlike.models.components.columns import model_names
-from rlike.reports.base import Printable, Report, Section
+from rlike.reports.base import Report, Section
 from rlike.rtext import Table, format_columns, numeric_table, numeric_vector, round_to
 
 if TYPE_CHECKING:
@@ -78,7 +78,7 @@ class ErrorTable(Report):
                 yield numeric_table(values, self.estimates, self.models, digits, gap=_GAP)
 
 
-class Loadings(Printable, pd.DataFrame):  # type: ignore[misc]  # The exports replace those of pandas.
+class Loadings(Report, pd.DataFrame):  # type: ignore[misc]  # The exports replace those of pandas.
     """A DataFrame that prints as R's loadings, with blanks for entries below 0.1."""
 
     _default_digits: ClassVar[int] = 3
