@@ -1,5 +1,6 @@
 """The tester excuses right answers and no wrong ones. R's answers are recorded, so these need no R."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -14,6 +15,7 @@ from tests.differential.judging import EXCUSED, KINDS, NOT_COMPARED, UNEXPLAINED
 from tests.differential.kinds.kind import Proof, Remedy
 from tests.differential.recording import SEEDS, Recorded
 from tests.differential.running import Trial
+from tests.differential.session import HERE
 
 
 @pytest.fixture(scope="module")
@@ -91,3 +93,12 @@ def test_the_proofs_reject_wrong_answers():
     assert verdicts == [True, False, False]
     assert not subsets.confirm(singles[[0]], "exhaustive", [], [1], 2)
     assert not subsets.confirm(singles[[0]], "exhaustive", [], [1, 2], 1)
+
+
+def test_no_two_remedies_share_a_name():
+    names = [
+        name
+        for path in HERE.glob("kinds/*.R")
+        for name in re.findall(r"^\S+(?= <- )", path.read_text(), re.M)
+    ]
+    assert len(names) == len(set(names))

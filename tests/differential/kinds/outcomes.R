@@ -122,7 +122,7 @@ with_standardized_lda <- function() override("lda.default", asNamespace("MASS"),
   }
 })
 
-without_unused_levels <- function(case = parent.frame()) {
+with_levels_dropped <- function(case = parent.frame()) {
   case$d <- droplevels(case$d)
   case$new <- case$d[rownames(case$new), ]
 }

@@ -28,7 +28,7 @@ KINDS = [
         "discriminants",
         "lda qda means prior predict",
         when='"unused"',
-        r="without_unused_levels()",
+        r="with_levels_dropped()",
     ),
     Gap("Some estimates of classes or zeros are infinite", "categories zeros", LIKELIHOOD_CALLS, runs_off),
 ]
