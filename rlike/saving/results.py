@@ -20,6 +20,8 @@ from rlike.reports.base import Report, Section
 
 _CHECKED_ROWS = 1000
 _TOLERANCE, _NOISE = 1e-6, 1e-10
+# A search over a flat criterion, as for a smoothing parameter, stops elsewhere under other rounding.
+_SHARE_OF_ERROR, _SHARE_OF_FITTED = 1e-4, 1e-5
 _NUMBER = re.compile(r"(-?\d+\.?\d*(?:e[-+]\d+)?)")
 
 
@@ -123,8 +125,9 @@ def other_numbers(stored: Mapping[str, Any], now: Mapping[str, Any]) -> str | No
             continue
         old, new = np.asarray(stored[name], float), np.asarray(now[name], float)
         largest = np.abs(old[np.isfinite(old)]).max(initial=0)
-        errors = stored["errors"] if name == "coefficients" else largest
-        slack = _TOLERANCE * np.nan_to_num(0.0 if errors is None else errors) + _NOISE * largest
+        slack = (_SHARE_OF_FITTED if name == "fitted" else _NOISE) * largest
+        if name == "coefficients" and stored["errors"] is not None:
+            slack = slack + _SHARE_OF_ERROR * np.nan_to_num(stored["errors"])
         if old.shape != new.shape or not np.isclose(new, old, _TOLERANCE, slack, equal_nan=True).all():
             return words
     return None

@@ -30,7 +30,9 @@ def test_a_stored_fit_prints_and_predicts_as_it_did(path):
     assert isinstance(stored["fit"], Fit)
     if stored["predicted"] is not None:
         now = predictions(FITTERS[path.stem], stored["fit"], stored["rows"])
-        pd.testing.assert_frame_equal(now, stored["predicted"], check_dtype=False, rtol=1e-6)
+        # What docs/saving.md promises of fitted values under another machine's rounding.
+        slack = 1e-5 * np.abs(now.select_dtypes("number").to_numpy()).max(initial=0)
+        pd.testing.assert_frame_equal(now, stored["predicted"], check_dtype=False, rtol=0, atol=slack)
 
 
 def test_every_model_has_a_file():

@@ -13,7 +13,9 @@ SCORE = "as.numeric(fit$gcv.ubre)"
 
 def _at_rlikes_sp(outcome):
     """R code that makes gam take the smoothing parameters that rlike chose."""
-    return f"with_standardized_gam(c({', '.join(map(spelled, outcome.trial.namespace['fit'].sp))}))"
+    # Later digits differ between machines, and R's recorded answers are looked up by this text.
+    values = (spelled(float(f"{one:.6g}")) for one in outcome.trial.namespace["fit"].sp)
+    return f"with_standardized_gam(c({', '.join(values)}))"
 
 
 def _is_rs_fit_at_its_sp(outcome):
