@@ -148,6 +148,8 @@ def model_matrix(
     if contrasts_arg is not None:
         raise ArgumentError("A fit has its own contrasts. Pass terms(fit) to choose others.")
     model_data = method_of(object, "model_data", "model_matrix")
+    if not hasattr(type(object), "model_matrix") and isinstance(object, Fitted):
+        raise ArgumentError("This model has no terms, and so no model matrix.")
     return matrix_table_of(model_data.predictors if data is None else model_data.design.read(data, "data"))
 
 

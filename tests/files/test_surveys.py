@@ -149,8 +149,12 @@ def test_new_rows_may_hold_plain_codes(survey):
 def test_other_libraries_get_numbers_and_days(survey, tmp_path):
     d = survey[["y", "answer", "day"]]
     d.to_parquet(tmp_path / "d.parquet")
-    for other in pl.from_pandas(d), pd.read_parquet(tmp_path / "d.parquet"):
-        assert_coefficients(lm("y ~ answer + day", other), R["as_number"])
+    assert_coefficients(lm("y ~ answer + day", pd.read_parquet(tmp_path / "d.parquet")), R["as_number"])
+    try:
+        other = pl.from_pandas(d)
+    except pl.exceptions.ComputeError:
+        pytest.skip("This version of Polars cannot hold periods")
+    assert_coefficients(lm("y ~ answer + day", other), R["as_number"])
 
 
 def test_dask_keeps_the_labels(survey):

@@ -71,7 +71,7 @@ class NonlinearFit(Estimated):
 
     cross_validate = Tunable.cross_validate
     # An expression has no terms, so the verbs that work on them do not apply.
-    drop1 = add1 = Anova = _NEEDS_TERMS
+    drop1 = add1 = Anova = model_matrix = _NEEDS_TERMS
 
     @property
     def coefficient_names(self) -> tuple[str, ...]:

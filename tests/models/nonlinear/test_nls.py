@@ -115,3 +115,8 @@ def test_a_fit_with_vectors_and_bounds_is_saved(tmp_path):
 def test_the_verbs_of_terms_do_not_apply(verb):
     with pytest.raises(TypeError, match="does not apply"):
         verb(nls("rate ~ SSmicmen(conc, V, K)", PUROMYCIN))
+
+
+def test_there_is_no_model_matrix():
+    with pytest.raises(TypeError, match="no model matrix"):
+        rlike.model_matrix(nls("dist ~ a * speed^b", CARS, {"a": 1, "b": 1}))
