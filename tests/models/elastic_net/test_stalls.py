@@ -8,7 +8,7 @@ from hypothesis import given, settings, strategies as st
 from numpy.testing import assert_allclose
 
 from rlike import glmnet, rbinom, rnorm, set_seed
-from rlike.models.elastic_net.solver.active_set import active_set_step
+from rlike.models.elastic_net.solver.active_steps import active_set_step
 from rlike.models.elastic_net.solver.descent import path_is_finished
 from rlike.models.elastic_net.solver.problem import Penalty, Stopping
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rlike.arrays import Floats, Ints
-from rlike.models.elastic_net.solver.active_set import active_set_step
+from rlike.models.elastic_net.solver.active_steps import active_set_step
 from rlike.models.elastic_net.solver.problem import Penalty, Stopping
 from rlike.numerics.compiled import kernel
 
