@@ -140,3 +140,9 @@ def variable_holding(frame: FrameType, value: object) -> str | None:
                 if name in scope and scope[name] is value and str(name)[:1].isalpha():
                     return name
     return None
+
+
+def distinct_names(frame: FrameType, function: str, values: Sequence[object]) -> list[str] | None:
+    """What the caller of `function` calls each value, or None unless each has a name of its own."""
+    names = argument_texts(frame, function, values) or [variable_holding(frame, one) or "" for one in values]
+    return names if all(names) and len(set(names)) == len(names) else None

@@ -119,6 +119,12 @@ class Fit(Report):
         return None if offset is None else row_vector(offset, self.model_data.index)
 
     @property
+    def _weights_by_row(self) -> "RowVector | None":
+        """The prior weights of the rows used."""
+        weights = self.model_data.weights
+        return None if weights is None else row_vector(weights, self.model_data.index)
+
+    @property
     def model(self) -> RowTable:
         """The model frame: the evaluated variables in the rows used."""
         return frame_table_of(self.formula_data)

@@ -1,6 +1,5 @@
 """Stores the call that made a fit, with its data and random state, and makes the call again."""
 
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NoReturn
@@ -100,11 +99,11 @@ def _columns_in_use(value: Any, name: str, nodes: list[Node]) -> object:
     """A table that the formula reaches only as `d$x` is cut down to those columns."""
     if not isinstance(value, pd.DataFrame | Mapping) and column_names(value) is None:
         return value
-    columns, pending = Counter[str](), list(nodes)
+    columns, pending = set[str](), list(nodes)
     while pending:
         match node := pending.pop():
             case Apply("$", (Name(owner), Name(column))) if owner == name:
-                columns[column] += 1
+                columns.add(column)
             case Name(text) if text == name:
                 return value
             case _:

@@ -14,7 +14,6 @@ from rlike.design.frame import formula_data
 from rlike.design.scope import Environment
 from rlike.design.specification import FormulaLike, RowArgument, Specification, specify
 from rlike.errors import ArgumentError, InputError, suggestion
-from rlike.expressions.values import Factor
 from rlike.fits.refitting import record_fit
 from rlike.formulas.specials import take_specials
 from rlike.models.additive.estimate import Settings, estimate
@@ -22,8 +21,8 @@ from rlike.models.additive.families import NegativeBinomial, additive_family
 from rlike.models.additive.fit import AdditiveFit
 from rlike.models.additive.terms import SPECIALS, SmoothTerm, is_backfitting
 from rlike.models.backfitting.entry import backfitted
+from rlike.models.generalized.estimate import checked_response
 from rlike.models.generalized.families import FamilyLike, gaussian
-from rlike.models.generalized.responses import check_response, summarize_response
 
 _METHODS = ("GCV.Cp", "REML", "ML")
 
@@ -169,13 +168,7 @@ def _fitted(
     )
     rows = formula_data(specification, model, [one for term in terms for one in term.extras])
     if not family.is_least_squares:
-        response = rows.design.values[0]
-        check_response(
-            family,
-            rows,
-            summarize_response(family, rows),
-            response.levels if isinstance(response, Factor) else (),
-        )
+        checked_response(rows, family)
     found = estimate(rows, settings)
     return AdditiveFit(call, rows, found, found.criterion.method)
 

@@ -8,14 +8,13 @@ from rlike.design.frame import formula_data
 from rlike.design.sources import needs_all_rows
 from rlike.design.specification import Specification
 from rlike.errors import ArgumentError, InputError, listing, warn
-from rlike.expressions.values import Factor
 from rlike.formulas.nodes import Apply
 from rlike.formulas.terms import Formula, all_terms
 from rlike.models.backfitting.fit import BackfittedFit
 from rlike.models.backfitting.scoring import Model, estimate
 from rlike.models.backfitting.terms import Term
+from rlike.models.generalized.estimate import checked_response
 from rlike.models.generalized.families import as_family
-from rlike.models.generalized.responses import check_response, summarize_response
 
 _MGCV_ONLY = ("method", "scale", "select", "knots", "sp", "gamma")
 
@@ -39,13 +38,7 @@ def backfitted(
     if rows.is_partitioned:
         needs_all_rows("Backfitting")
     if not family.is_least_squares:
-        response = rows.design.values[0]
-        check_response(
-            family,
-            rows,
-            summarize_response(family, rows),
-            response.levels if isinstance(response, Factor) else (),
-        )
+        checked_response(rows, family)
     plain = tuple(rows.design.terms.term_labels)
     typed = [
         name.removeprefix("gam::") for name in all_terms(rows.design.specification.formula, None).term_labels

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from rlike.arguments import match_option, public
+from rlike.arguments import as_strings, match_option, public
 from rlike.arrays import Floats, series, table
 from rlike.design.frame import FormulaData
 from rlike.design.layout import INTERCEPT
@@ -262,7 +262,7 @@ class BackfittedFit(Tunable):
 
     def _chosen(self, terms: str | Iterable[str] | None) -> list[str]:
         known = self._found.model.labels
-        labels = list(known if terms is None else [terms] if isinstance(terms, str) else terms)
+        labels = as_strings(known if terms is None else terms)
         if not labels or not set(labels) <= set(known):
             raise InputError(f"'terms' must be among {listing(known)}.")
         return labels

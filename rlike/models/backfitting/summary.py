@@ -26,8 +26,8 @@ from rlike.models.backfitting.scoring import Projection
 from rlike.models.generalized.families import gaussian
 from rlike.reports.anova_table import AnovaTable
 from rlike.reports.base import Report, Section
-from rlike.reports.regression import deleted_rows_text
-from rlike.rtext import format_number, numeric_vector
+from rlike.reports.regression import deleted_rows_text, residual_section
+from rlike.rtext import format_number
 
 if TYPE_CHECKING:
     from rlike.models.backfitting.fit import BackfittedFit
@@ -118,9 +118,7 @@ class BackfittedSummary(Report):
         yield "\nCall: " + "\n".join(fit.call.lines())
         yield "Deviance Residuals:"
         residuals = fit._residual_values("deviance")[fit._found.weights > 0]
-        yield numeric_vector(
-            np.quantile(residuals, np.linspace(0, 1, 5)), ("Min", "1Q", "Median", "3Q", "Max"), digits
-        )
+        yield residual_section(residuals, (), digits, as_quartiles=True)
         yield f"\n(Dispersion Parameter for {fit.family.family} family taken to be {shown(fit.dispersion)})\n"
         yield f"    Null Deviance: {shown(fit.null_deviance)} on {fit.df_null} degrees of freedom"
         yield f"Residual Deviance: {shown(fit.deviance)} on {shown(fit.df_residual)} degrees of freedom"

@@ -44,10 +44,10 @@ class Estimate:
 
 def estimate(data: FormulaData, family: Family, control: Control, start: object) -> Estimate:
     scoring = Scoring(Model(family, data.predictors.layout), data, control)
-    return estimate_from(scoring, checked_survey(data, family), first_coefs(start, data))
+    return estimate_from(scoring, checked_response(data, family), first_coefs(start, data))
 
 
-def checked_survey(data: FormulaData, family: Family) -> ResponseSummary:
+def checked_response(data: FormulaData, family: Family) -> ResponseSummary:
     y_summary, response = summarize_response(family, data), data.design.values[0]
     check_response(family, data, y_summary, response.levels if isinstance(response, Factor) else ())
     return y_summary

@@ -185,7 +185,7 @@ def fit_strata(call: Call, specification: Specification) -> StrataFit:
     if len(data.response_names) > 1:
         raise InputError("aov() with Error() takes one response.")
     plain = fit_least_squares(data, DEFAULT_TOLERANCE)
-    left = np.column_stack([data.predictors.dense(), data.y if data.offset is None else data.y - data.offset])
+    left = np.column_stack([data.predictors.dense(), data.y_less_offset()])
     for shift in (plain.triangle.origin, plain.triangle.drift) * data.intercept:
         left -= shift
     sizes, used, strata, spans = column_norms(left[:, :-1]), int(data.intercept), [], _spans(data, members)

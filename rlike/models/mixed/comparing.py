@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rlike.calls.sites import argument_texts, variable_holding
+from rlike.calls.sites import distinct_names
 from rlike.errors import ArgumentError, InputError, caller_frame
 from rlike.fits.fit import Fit
 from rlike.formulas.deparse import deparse
@@ -52,10 +52,9 @@ def _names(fits: Sequence[Any], given: Sequence[str] | None) -> list[str]:
         if isinstance(given, str) or len(given) != len(fits):
             raise InputError(f"'model_names' must hold a name for each of the {len(fits)} models.")
         return list(map(str, given))
-    frame = caller_frame()
-    names = argument_texts(frame, "anova", fits) or [variable_holding(frame, fit) or "" for fit in fits]
-    is_clear = all(names) and len(set(names)) == len(names)
-    return names if is_clear else [f"MODEL{number}" for number in range(1, len(fits) + 1)]
+    return distinct_names(caller_frame(), "anova", fits) or [
+        f"MODEL{number}" for number in range(1, len(fits) + 1)
+    ]
 
 
 def single_term_table(fit: "MixedFit", sign: str, scope: Scope, test: str, k: float) -> AnovaTable:

@@ -194,8 +194,7 @@ class LinearMixedFit(MixedFit):
     @property
     def weights(self) -> "RowVector | None":
         """The weights of the rows used, if the fit has any."""
-        weights = self.model_data.weights
-        return None if weights is None else row_vector(weights, self.model_data.index)
+        return self._weights_by_row
 
     @public
     def logLik(self, REML: bool | None = None) -> LogLik:

@@ -14,7 +14,7 @@ from rlike.design.specification import FormulaLike, RowArgument, specify
 from rlike.errors import warn
 from rlike.fits.refitting import record_fit
 from rlike.formulas.nodes import Name
-from rlike.models.generalized.estimate import checked_survey, estimate_from, first_coefs
+from rlike.models.generalized.estimate import checked_response, estimate_from, first_coefs
 from rlike.models.generalized.families import negative_binomial, negative_binomial_family
 from rlike.models.generalized.irls import Control, Scoring, as_control
 from rlike.models.generalized.passes import Model
@@ -73,7 +73,7 @@ def glm_nb(
     family = negative_binomial_family(first_theta, link)
     rules = as_control(control, {"epsilon": epsilon, "maxit": maxit, "trace": trace})
     rows = formula_data(specify(formula, data, subset, weights, offset, na_action, contrasts, env))
-    y_summary = checked_survey(rows, family)
+    y_summary = checked_response(rows, family)
     scoring = Scoring(Model(family, rows.predictors.layout), rows, rules)
     found = fit_theta(scoring, first_coefs(start, rows))
     if math.isinf(found.theta):

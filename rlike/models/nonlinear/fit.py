@@ -18,7 +18,7 @@ from rlike.design.predictors import Predictors
 from rlike.errors import InputError
 from rlike.expressions.evaluator import Memory
 from rlike.fits.estimates import Estimates, Scores
-from rlike.fits.likelihood import LogLik, log_or_minus_infinity, log_weights
+from rlike.fits.likelihood import LogLik, gaussian_loglik, log_weights
 from rlike.fits.linear_functions import LinearFunctions
 from rlike.fits.rules import PredictionRule
 from rlike.fits.table_parts import TableParts
@@ -45,7 +45,7 @@ from rlike.reports.regression import correlation_sections, deleted_rows_text
 from rlike.reports.tidy import one_row
 from rlike.resampling.tunable import Tunable
 from rlike.resampling.tuning import Tuning
-from rlike.row_results import RowVector, row_vector
+from rlike.row_results import RowVector
 from rlike.rtext import coefficient_table, format_number, numeric_vector, signif
 
 _NEEDS_TERMS: Any = needs("_model_terms")(Estimated.Anova)
@@ -87,8 +87,7 @@ class NonlinearFit(Estimated):
 
     @property
     def weights(self) -> "RowVector | None":
-        weights = self.model_data.weights
-        return None if weights is None else row_vector(weights, self.model_data.index)
+        return self._weights_by_row
 
     @property
     def convInfo(self) -> dict[str, Any]:
@@ -111,7 +110,7 @@ class NonlinearFit(Estimated):
     def logLik(self) -> LogLik:
         """The normal log-likelihood."""
         n = self.nobs()
-        value = -n / 2 * (math.log(2 * math.pi) + 1 + log_or_minus_infinity(self.deviance() / n))
+        value = gaussian_loglik(self.deviance(), n)
         return LogLik(value + log_weights(self.model_data) / 2, len(self._theta) + 1, n)
 
     @cached_property

@@ -11,7 +11,7 @@ from scipy.linalg import solve_triangular
 
 from rlike.arguments import as_numbers
 from rlike.arrays import Floats, Labels, as_index, numerals
-from rlike.calls.sites import argument_texts, variable_holding
+from rlike.calls.sites import distinct_names
 from rlike.errors import ArgumentError, InputError, caller_frame, listing
 from rlike.fits.estimates import Estimates
 from rlike.inference.comparable import check_same_observations
@@ -162,8 +162,4 @@ def comparison_table(fits: Sequence[Any], test: bool) -> TestTable:
         ratios = np.where(df != 0, np.maximum(2 * np.diff(values, prepend=0) * np.sign(df), 0), np.nan)
         columns["Test"] = [f"{at} vs {at + 1}" * bool(step) for at, step in enumerate(df)]
         columns |= {"L.Ratio": ratios, "p-value": special.chdtrc(np.abs(df), ratios)}
-    frame = caller_frame()
-    names = argument_texts(frame, "anova", fits) or [variable_holding(frame, fit) or "" for fit in fits]
-    return TestTable.of(
-        columns, names if all(names) and len(set(names)) == len(fits) else numerals(len(fits))
-    )
+    return TestTable.of(columns, distinct_names(caller_frame(), "anova", fits) or numerals(len(fits)))

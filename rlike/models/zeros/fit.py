@@ -171,8 +171,7 @@ class TwoPartFit(MaximizedFit):
 
     @property
     def weights(self) -> "RowVector | None":
-        weights = self.model_data.weights
-        return None if weights is None else row_vector(weights, self.model_data.index)
+        return self._weights_by_row
 
     @property
     def n(self) -> int:

@@ -100,20 +100,27 @@ class Stream:
         return state["key"], state["pos"], self._ahead.copy(), self.rounding
 
     @contextmanager
-    def replaying(self, state: tuple[Words, int, Words, bool] | None) -> Iterator[None]:
-        """Draws from a bookmark's state, or from seed 1, and then goes on as if nothing had been drawn."""
+    def set_aside(self) -> Iterator[None]:
+        """Gives a stream of its own to seed and draw from, and then goes on as if nothing had been drawn."""
         with self:
             before = self._generator, self._ahead, self.rounding, self._seeded_in
+            self._generator = None
             try:
-                self._generator, self.rounding = None, False
-                self.seed(1)
-                if state is not None:
-                    key, position, ahead, self.rounding = state
-                    self._start(key, position)
-                    self._ahead = np.asarray(ahead, np.uint32)
                 yield
             finally:
                 self._generator, self._ahead, self.rounding, self._seeded_in = before
+
+    @contextmanager
+    def replaying(self, state: tuple[Words, int, Words, bool] | None) -> Iterator[None]:
+        """Draws from a bookmark's state, or from seed 1, with the stream set aside."""
+        with self.set_aside():
+            self.rounding = False
+            self.seed(1)
+            if state is not None:
+                key, position, ahead, self.rounding = state
+                self._start(key, position)
+                self._ahead = np.asarray(ahead, np.uint32)
+            yield
 
     def _start(self, key: Words, position: int) -> None:
         assert self._generator
