@@ -266,7 +266,7 @@ from .models.generalized.families import (
 from .models.generalized.irls import glm_control as glm_control
 from .models.generalized.verbs import confint_default as confint_default, family as family
 from .models.instruments.ivreg import ivreg as ivreg
-from .models.instruments.robust import iv_robust as iv_robust, lm_robust as lm_robust
+from .models.instruments.robust_entry import iv_robust as iv_robust, lm_robust as lm_robust
 from .models.linear.aov import aov as aov, summary_aov as summary_aov, summary_lm as summary_lm
 from .models.linear.assumptions import (
     bgtest as bgtest,
@@ -336,7 +336,7 @@ from .models.subsets.criteria import criteria as criteria
 from .models.subsets.entry import cv_regsubsets as cv_regsubsets, regsubsets as regsubsets
 from .models.survival.cox_entry import clogit as clogit, coxph as coxph
 from .models.survival.log_rank import survdiff as survdiff
-from .models.survival.parametric import survreg as survreg
+from .models.survival.parametric_entry import survreg as survreg
 from .models.survival.proportionality import cox_zph as cox_zph
 from .models.survival.response import Surv as Surv
 from .models.survival.survfit import basehaz as basehaz, survfit as survfit

@@ -21,9 +21,11 @@ from rlike.formulas.terms import Formula, update_parts
 from rlike.formulas.trees import variable_names
 from rlike.models.fixed_effects.covariance import SmallSample, StandardErrors, read_choice, small_sample
 from rlike.models.fixed_effects.diagnostics import ColumnRoles
-from rlike.models.fixed_effects.fit import AbsorbedFit, FixedEffectsFit, FixedEffectsGlm
+from rlike.models.fixed_effects.fit import AbsorbedFit
+from rlike.models.fixed_effects.glm_fit import FixedEffectsGlm
 from rlike.models.fixed_effects.groups import factors_of, informative_rows
 from rlike.models.fixed_effects.irls import Converged, fit_irls
+from rlike.models.fixed_effects.linear_fit import FixedEffectsFit
 from rlike.models.fixed_effects.regression import Columns
 from rlike.models.fixed_effects.report import collinear_text
 from rlike.models.fixed_effects.rows import (

@@ -14,7 +14,9 @@ from rlike.inference import regression_table as content
 from rlike.inference.estimated import Estimated
 from rlike.inference.regression_table import Estimate, ModelColumn, Patterns, Stars
 from rlike.models.fixed_effects.covariance import SmallSample
-from rlike.models.fixed_effects.fit import AbsorbedFit, FixedEffectsFit, FixedEffectsGlm
+from rlike.models.fixed_effects.fit import AbsorbedFit
+from rlike.models.fixed_effects.glm_fit import FixedEffectsGlm
+from rlike.models.fixed_effects.linear_fit import FixedEffectsFit
 from rlike.models.fixed_effects.report import on_the_point, scientific, short_number
 from rlike.models.fixed_effects.terms import as_dict, chosen_rows, renamed
 from rlike.reports.base import Section

@@ -1,17 +1,16 @@
-"""The fits of feols, fepois and feglm."""
+"""What the fits of feols, fepois and feglm share."""
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from rlike.arguments import match_option, public
-from rlike.arrays import Floats, Labelled, series, table
+from rlike.arrays import Floats, series, table
 from rlike.design.after_fit import with_groups
 from rlike.design.extras import GroupsArgument
 from rlike.design.groups import Grouping
@@ -24,13 +23,11 @@ from rlike.errors import ArgumentError, InputError
 from rlike.expressions.coerce import text_numbers
 from rlike.expressions.collation import collation_order
 from rlike.fits.estimates import Estimates
-from rlike.fits.likelihood import LogLik, gaussian_loglik, log_weights
 from rlike.fits.linear_functions import LinearFunctions, model_matrix_functions
 from rlike.fits.rules import PredictionRule
 from rlike.fits.scores import LinearScores
 from rlike.fits.table_parts import TableParts
 from rlike.formulas.deparse import deparse
-from rlike.formulas.terms import Formula, all_terms
 from rlike.inference.estimated import Estimated
 from rlike.inference.hypotheses import estimates_under
 from rlike.inference.wald import coefficient_headings, t_quantile, wald_intervals, wald_tests
@@ -44,15 +41,12 @@ from rlike.models.fixed_effects.covariance import (
     read_choice,
     small_sample,
 )
-from rlike.models.fixed_effects.diagnostics import ColumnRoles, classical_f
+from rlike.models.fixed_effects.diagnostics import ColumnRoles
 from rlike.models.fixed_effects.groups import dummy_leverages, nominal_rank
 from rlike.models.fixed_effects.plots import iplot, plot_coefficients
 from rlike.models.fixed_effects.prediction import LinearPredictor
-from rlike.models.fixed_effects.regression import Block, Regression
+from rlike.models.fixed_effects.regression import Regression
 from rlike.models.fixed_effects.rows import Parts, at_least_two
-from rlike.models.generalized.exponential_families import Observed
-from rlike.models.generalized.families import Family
-from rlike.models.generalized.responses import observed
 from rlike.reports.base import Report, Section
 from rlike.reports.regression import part_heading
 from rlike.reports.tidy import one_row
@@ -549,285 +543,9 @@ class AbsorbedFit(Estimated):
         yield from self._footer()
 
 
-@dataclass(frozen=True, eq=False)
-class FixedEffectsFit(AbsorbedFit):
-    """A fit by `feols`. It prints its table of coefficients.
-
-    Its parts are `coefficients`, `coeftable`, `se`, `collin_var`, `fitted_values`, `residuals`, `weights`,
-    `sumFE`, `fixef_vars`, `fixef_sizes`, `nparams`, `nobs_origin`, `df_residual`, `deviance`, `ssr`, `sq_cor`
-    and, with instruments, `iv_tests`. Beside the verbs of all models it has `fixef`, `iplot` and `coefplot`.
-    """
-
-    @property
-    def ssr(self) -> float:
-        """The weighted sum of squared residuals."""
-        return self._regression.rss
-
-    deviance = ssr
-
-    def sigma(self) -> float:
-        """The residual standard error."""
-        return math.sqrt(self.ssr / self.df_residual) if self.df_residual > 0 else math.nan
-
-    def _gaussian(self, squares: float) -> float:
-        return gaussian_loglik(squares, self.nobs()) + log_weights(self.model_data) / 2
-
-    def logLik(self) -> LogLik:
-        """The Gaussian log-likelihood, as for `lm` with dummies."""
-        return LogLik(self._gaussian(self.ssr), self.nparams + 1, self.nobs())
-
-    def _null_likelihood(self) -> float:
-        return self._gaussian(self._regression.system.spreads[self._response] ** 2)
-
-    def _responses(self) -> Floats:
-        return _column(self._regression.system.columns.blocks[0], self._response, self.model_data)
-
-    def _rule(self) -> PredictionRule:
-        block = self._regression.system.columns.blocks[0]
-        return PredictionRule(self._predictor, residuals=partial(_less_column, block, self._response))
-
-    def _r_squares(self) -> dict[str, float]:
-        """As in fixest, those of two stages use the residuals of the second regression."""
-        regression, n, df = self._regression, self.nobs(), self.df_residual or math.nan
-        system, absorbed = regression.system, nominal_rank(self._groupings)
-        with np.errstate(all="ignore"):
-            left = regression.solution.rss[0] / system.spreads[self._response] ** 2
-            within = regression.solution.rss[0] / np.sum(system.triangle.factor[:, self._response] ** 2)
-        found = {
-            "r2": 1 - left,
-            "ar2": 1 - left * (n - (bool(absorbed) or regression.solution.intercept)) / df,
-        }
-        if absorbed and regression.solution.rank:
-            found |= {"wr2": 1 - within, "war2": 1 - within * (n - absorbed) / df}
-        return {name: float(value) for name, value in found.items()}
-
-    def _fit_statistics(self) -> dict[str, float]:
-        names = {"r2": "R2", "ar2": "R2 Adj.", "wr2": "R2 Within", "war2": "R2 Within Adj."}
-        found = {names[key]: value for key, value in self._r_squares().items()}
-        return {
-            "Num.Obs.": self.nobs(),
-            **found,
-            "AIC": self.AIC(),
-            "BIC": self.BIC(),
-            "RMSE": self._regression.rmse,
-        }
-
-    @property
-    def iv_tests(self) -> dict[str, report.Test]:
-        """The F test of each first stage, and Wu and Hausman's and Sargan's tests, under equal variances."""
-        roles, second, names = self._roles, self._regression, self._regression.system.columns.names
-        if self._response != -1:
-            own = len(second.system.columns.blocks[0].places)
-            regressors = tuple(at for at in roles.regressors if at < own)
-            tested = ColumnRoles(regressors, roles.instruments).first_stage(second, self._response)
-            return {"F-test (1st stage)": self._f_test(*tested)}
-        if not (endogenous := roles.estimated_endogenous(second)):
-            return {}
-        width = max(len(names[column]) for column in endogenous)
-        tests = {
-            f"F-test (1st stage), {names[column]:<{width}}": self._f_test(*roles.first_stage(second, column))
-            for column in endogenous
-        }
-        tests["Wu-Hausman"] = self._f_test(*roles.control_function(second))
-        statistic, spare = roles.sargan(second)
-        if spare:
-            tests["Sargan"] = report.Test(statistic, float(special.chdtrc(spare, statistic)), (spare,))
-        return tests
-
-    def _f_test(self, regression: Regression, first: int) -> report.Test:
-        df = self.nobs() - regression.solution.rank - nominal_rank(self._groupings)
-        statistic, count = classical_f(regression, first, df)
-        return report.Test(statistic, float(special.fdtrc(count, df, statistic)), (count, df))
-
-    def _title(self) -> str:
-        parts = self._parts
-        if parts.endogenous is None or parts.instruments is None:
-            return report.title_lines("OLS estimation", self._response_name)
-        endogenous, instruments = (
-            ", ".join(all_terms(Formula(None, right), None).term_labels)
-            for right in (parts.endogenous, parts.instruments.right)
-        )
-        return (
-            f"TSLS estimation: {'Second' if self._response == -1 else 'First'} stage\n"
-            f"|- D.V.   : {self.model_data.response_name}\n|- Endo.  : {endogenous}\n"
-            f"|- Instr. : {instruments}\nDep. Var.: {self._response_name}"
-        )
-
-    def _footer(self) -> Iterator[Section]:
-        found = self._r_squares()
-        right = {
-            "Adj. R2": found["ar2"] if self._groupings or len(self._regression.solution.kept) else math.nan
-        }
-        if "wr2" in found:
-            right["Within R2"] = found["wr2"]
-        yield report.statistic_lines({"RMSE": self._regression.rmse}, right)
-        if tests := self.iv_tests:
-            yield report.test_lines(tests)
-
-
 def _by_label(effects: Floats, grouping: Grouping) -> "pd.Series[float]":
     """In the order of the labels, as numbers if they are numbers, whatever that of a factor's levels."""
     labels = grouping.levels.labels("_")
     numbers = text_numbers(labels) if len(grouping.levels.names) == 1 else np.full(1, np.nan)
     order = np.argsort(numbers) if np.isfinite(numbers).all() else collation_order(labels)
     return series(effects, labels).iloc[order]
-
-
-def _column(block: Block, at: int, data: AnyData) -> Floats:
-    """The response, or the endogenous regressor that a first stage explains."""
-    return data.y if at == -1 else data.predictors.map(lambda x: x[:, block.places[at]])
-
-
-def _less_column(block: Block, at: int, data: AnyData, means: Floats) -> Floats:
-    return _column(block, at, data)[:, None] - means
-
-
-@dataclass(frozen=True, eq=False)
-class FixedEffectsGlm(AbsorbedFit):
-    """A fit by `fepois` or `feglm`. It prints its table of coefficients.
-
-    Its parts are `coefficients`, `coeftable`, `se`, `collin_var`, `fitted_values`, `linear_predictors`,
-    `residuals`, `weights`, `sumFE`, `fixef_vars`, `fixef_sizes`, `nparams`, `nobs_origin`, `df_residual`,
-    `deviance`, `dispersion`, `sq_cor`, `pseudo_r2`, `family` and `iterations`. Beside the verbs of all models
-    it has `fixef`, `iplot` and `coefplot`.
-    """
-
-    family: Family
-    iterations: int
-    _eta: Floats
-
-    @property
-    def _observed(self) -> Observed:
-        return observed(self.family, self.model_data)
-
-    @property
-    def _means(self) -> Floats:
-        return self.family.link_functions.inverse(self._eta)[0]
-
-    def _responses(self) -> Floats:
-        return self._observed.y
-
-    def _rule(self) -> PredictionRule:
-        residuals = partial(_residuals, self.family, "response")
-        return PredictionRule(partial(_means, self.family, self._predictor), residuals=residuals)
-
-    @public
-    def resid(self, type: str = "response") -> Labelled:
-        """The residuals.
-
-        Parameters
-        ----------
-        type
-            "response", "deviance", "pearson" or "working".
-
-        Returns
-        -------
-        A Series labelled by row.
-        """
-        kind = match_option(type, "type", ("response", "deviance", "pearson", "working"))
-        return cast(
-            Labelled, self.per_row(_residuals(self.family, kind, self.model_data, self._means[:, None])[:, 0])
-        )
-
-    @property
-    def linear_predictors(self) -> RowVector:
-        """The fitted values on the scale of the link."""
-        return self.per_row(self._eta.copy())
-
-    @cached_property
-    def deviance(self) -> float:
-        """Twice the log-likelihood that a perfect fit would gain."""
-        return self._observed.total(self.family.distribution.deviances(self._observed, self._means))
-
-    @property
-    def dispersion(self) -> float:
-        """1, or Pearson's estimate for a family that does not fix it."""
-        if self.family.has_known_dispersion:
-            return 1.0
-        return self._regression.rss / self.df_residual if self.df_residual > 0 else math.nan
-
-    @property
-    def pseudo_r2(self) -> float:
-        """McFadden's R-squared."""
-        return self._r_squares()["pr2"]
-
-    def _variance(self) -> float:
-        return self.dispersion
-
-    @property
-    def _has_z_tests(self) -> bool:
-        return self.family.has_known_dispersion
-
-    def _log_likelihood(self, means: Floats) -> float:
-        if self.family.is_quasi:
-            return math.nan
-        rows, law = self._observed, self.family.distribution
-        deviance, weight = rows.total(law.deviances(rows, means)), rows.total(np.ones(len(means)))
-        return -law.minus_two_loglik(deviance, law.likelihood_sum(rows, means), len(means), weight) / 2
-
-    @cached_property
-    def _own_likelihood(self) -> float:
-        return self._log_likelihood(self._means)
-
-    def logLik(self) -> LogLik:
-        """The log-likelihood, as for `glm` with dummies. It is NaN for a quasi family."""
-        return LogLik(self._own_likelihood, self.nparams, self.nobs())
-
-    def _null_likelihood(self) -> float:
-        rows = self._observed
-        return self._log_likelihood(np.full(len(rows.y), np.average(rows.y, weights=rows.weights)))
-
-    def _fit_statistics(self) -> dict[str, float]:
-        found = self._r_squares()
-        return {
-            "Num.Obs.": self.nobs(),
-            "R2": found["pr2"],
-            "R2 Adj.": found["apr2"],
-            "AIC": self.AIC(),
-            "BIC": self.BIC(),
-        }
-
-    @property
-    def _label(self) -> str:
-        family = self.family
-        if family.family == "binomial" and family.link in ("logit", "probit"):
-            return family.link.title()
-        return (
-            "Poisson"
-            if (family.family, family.link) == ("poisson", "log")
-            else f'{family.family}("{family.link}")'
-        )
-
-    def _title(self) -> str:
-        if self.call.function == "fepois":
-            return report.title_lines("Poisson estimation", self._response_name)
-        family, typed = self.family, self.call.text("family") or ""
-        # fixest leaves out a link that was given by position. Here only the default one is left out.
-        is_plain = family.is_canonical and "link" not in typed and typed != '"logit"'
-        name = family.family if is_plain else f'{family.family}(link = "{family.link}")'
-        return report.title_lines(f"GLM estimation, family = {name}", self._response_name)
-
-    def _footer(self) -> Iterator[Section]:
-        if self.family.is_quasi:
-            yield f"{'':43}\n  Squared Cor.: {report.short_number(self.sq_cor)}{'':19}"
-            return
-        left = {"Log-Likelihood": self._own_likelihood, "BIC": self.BIC()}
-        yield report.statistic_lines(
-            left, {"Adj. Pseudo R2": self._r_squares()["apr2"], "Squared Cor.": self.sq_cor}
-        )
-
-
-def _means(family: Family, predictor: LinearPredictor, rows: Predictors) -> Floats:
-    return np.asarray(family.linkinv(predictor(rows)))
-
-
-def _residuals(family: Family, kind: str, data: AnyData, means: Floats) -> Floats:
-    rows, mu = observed(family, data), means[:, 0]
-    values, weights = rows.y - mu, 1.0 if rows.weights is None else rows.weights
-    if kind == "deviance":
-        values = np.sign(values) * np.sqrt(np.maximum(weights * family.distribution.deviances(rows, mu), 0))
-    elif kind == "pearson":
-        values = values * np.sqrt(weights / family.distribution.variance(mu))
-    elif kind == "working":
-        values = values / family.mu_eta(family.linkfun(mu))
-    return values[:, None]

@@ -1,6 +1,6 @@
-"""survreg, and the fit that it returns."""
+"""The fit that survreg returns."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
@@ -10,22 +10,18 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import special
 
-from rlike.arguments import flag, match_option, number, numbers_in, public
+from rlike.arguments import match_option, numbers_in, public
 from rlike.arrays import Floats, Ints, Labelled, numerals, series, table
 from rlike.design.extras import Groups, GroupsArgument
 from rlike.design.frame import FormulaData
 from rlike.design.predictors import Predictors
-from rlike.design.scope import Environment
-from rlike.design.specification import FormulaLike, RowArgument, specify
 from rlike.design.tables import with_intercept
-from rlike.errors import ArgumentError, InputError, listing, warn
-from rlike.expressions.survival_times import BEFORE, BETWEEN, EXACT
-from rlike.expressions.values import Numeric
+from rlike.errors import InputError
+from rlike.expressions.survival_times import BETWEEN, EXACT
 from rlike.fits.estimability import not_estimable, null_space_of
 from rlike.fits.estimates import Estimates, Scores
 from rlike.fits.likelihood import LogLik
 from rlike.fits.linear_functions import LinearFunctions, matched_columns
-from rlike.fits.refitting import record_fit
 from rlike.fits.row_wise import predicts_row_wise
 from rlike.fits.rules import PredictionRule
 from rlike.fits.table_parts import TableParts
@@ -34,22 +30,17 @@ from rlike.inference.estimated import Estimated
 from rlike.inference.hypotheses import Covariance
 from rlike.inference.wald import wald_tests
 from rlike.models.survival.censored_likelihood import CensoredLikelihood
-from rlike.models.survival.laws import LAWS, Derivatives, Law
+from rlike.models.survival.laws import Derivatives
 from rlike.models.survival.parametric_report import ParametricSummary
 from rlike.models.survival.response import (
-    CODE,
     codes_of,
     group_labels,
     grouping,
-    require_events,
     shown_call,
-    split_formula,
-    survival_rows,
-    times_of,
 )
 from rlike.models.survival.verbs import augmented_with, by_term, cluster_root, predicted, ratio_tests
-from rlike.numerics.least_squares import LeastSquares, solve
-from rlike.numerics.newton import Maximum, infinite_estimates
+from rlike.numerics.least_squares import LeastSquares
+from rlike.numerics.newton import Maximum
 from rlike.reports.anova_table import AnovaTable
 from rlike.reports.base import Section
 from rlike.reports.tidy import one_row
@@ -264,7 +255,7 @@ class ParametricFit(Estimated):
             by_scale += codes[:, None] == np.arange(by_scale.shape[1])
         values = errors = self._rule().compute(rows) + shifts
         if se_fit:
-            x, root = _orthonormal(columns, rows), self._search_root
+            x, root = orthonormal_columns(columns, rows), self._search_root
             moves = [np.hstack([x, by_scale * shift[:, None]]) @ root for shift in shifts.T]
             errors = np.where(np.isnan(values), np.nan, np.linalg.norm(moves, axis=2).T)
         if self._terms.law.is_log and kind in ("response", "quantile"):
@@ -425,7 +416,7 @@ class ParametricFit(Estimated):
         yield from self.summary()._fit_sections(digits)
 
 
-def _orthonormal(columns: LeastSquares, rows: Predictors) -> Floats:
+def orthonormal_columns(columns: LeastSquares, rows: Predictors) -> Floats:
     """The estimable columns, in coordinates where the fit's own are orthonormal."""
     root, first = columns.covariance_root(), int(columns.intercept)
     x = np.empty((rows.n, len(root)))
@@ -435,104 +426,6 @@ def _orthonormal(columns: LeastSquares, rows: Predictors) -> Floats:
 
 
 def _location(columns: LeastSquares, values: Floats, rows: Predictors) -> Floats:
-    eta = rows.plus_offset(_orthonormal(columns, rows) @ values[:, None])
+    eta = rows.plus_offset(orthonormal_columns(columns, rows) @ values[:, None])
     eta[not_estimable(columns, rows)] = np.nan
     return eta
-
-
-def _ends(data: FormulaData, law: Law) -> tuple[Floats, Floats, Floats]:
-    """Each row's lower and upper end on the linear scale, and its status."""
-    y = times_of(data, "survreg()", intervals=True)
-    require_events(data)
-    lower, upper, status = y[:, 0], y[:, -2], y[:, -1]
-    if not law.is_log:
-        return lower, upper, status
-    # An interval from zero says only that the event came before its end.
-    is_open = (status == BETWEEN) & (lower == 0)
-    lower, status = np.where(is_open, upper, lower), np.where(is_open, BEFORE, status)
-    if (lower <= 0).any():
-        raise InputError(
-            f"The {law.title} distribution needs positive times, and '{data.response_name}' has others, in "
-            f"the rows {listing(data.index[lower <= 0][:7].tolist())}."
-        )
-    return np.log(lower), np.log(upper), status
-
-
-@public
-def survreg(
-    formula: FormulaLike,
-    data: object = None,
-    weights: RowArgument = None,
-    subset: RowArgument = None,
-    na_action: object = "na.omit",
-    dist: str = "weibull",
-    *,
-    scale: float = 0,
-    parms: float | None = None,
-    robust: bool | None = None,
-    cluster: object = None,
-    contrasts: Mapping[str, object] | None = None,
-    env: Environment | None = None,
-) -> ParametricFit:
-    """Fits a parametric model to censored times. A positive coefficient means longer times.
-
-    Parameters
-    ----------
-    formula
-        With a `Surv` response that is right-, left- or interval-censored. A term `strata(g)` gives each
-        group a scale of its own.
-    data, weights, subset, na_action, contrasts, env
-        As in `lm`.
-    dist
-        "weibull", "exponential", "rayleigh", "lognormal" or "loglogistic" for the log of the time, or
-        "gaussian", "logistic", "extreme" or "t" for the time itself.
-    scale
-        A fixed scale. 0 estimates it.
-    parms
-        The degrees of freedom of "t", which are 4 by default.
-    robust, cluster
-        Whether the covariance is a sandwich, and its groups, as in `coxph`. By default it is with clusters.
-
-    Returns
-    -------
-    The fit, with `coefficients` and `scale`.
-
-    >>> from rlike import data, survreg
-    >>> round(survreg("Surv(time, status) ~ age + sex", data("lung")).scale, 3)
-    0.754
-    """
-    call = record_fit(survreg, locals(), code=CODE)
-    dist = match_option(dist, "dist", tuple(LAWS))
-    law = LAWS[dist]
-    if (parms is not None and dist != "t") or (law.scale and number(scale, "scale") not in (0, law.scale)):
-        raise ArgumentError(
-            f"The {law.title} distribution takes no '{'scale' if parms is None else 'parms'}'."
-        )
-    law = replace(law, scale=number(scale, "scale") or law.scale, df=number(parms or law.df, "parms", 1))
-    specification = specify(
-        formula, data, subset, weights, None, na_action, contrasts, env, groups={"cluster": cluster}
-    )
-    rows, strata, clusters = survival_rows(specification, *split_formula(specification.formula))
-    if strata and law.scale:
-        raise InputError("strata() gives each group its own scale, so the scale cannot be fixed.")
-    lower, upper, status = _ends(rows, law)
-    columns = solve(replace(rows, response=Numeric(lower)).triangle(), rows.intercept)
-    offset, codes = 0 if rows.offset is None else rows.offset, codes_of(strata, rows.predictors)
-    terms = CensoredLikelihood(
-        law,
-        _orthonormal(columns, rows.predictors),
-        lower - offset,
-        upper - offset,
-        status,
-        np.ones(rows.n) if rows.weights is None else rows.weights.copy(),
-        np.zeros(rows.n, np.intp) if codes is None else codes,
-    )
-    is_robust = clusters is not None if robust is None else flag(robust, "robust")
-    found = terms.maximum()
-    fit = ParametricFit(call, rows, dist, terms, columns, found, strata, clusters, is_robust)
-    names = np.array(fit._estimates().estimable_names)
-    if found.runaway.size:
-        warn(infinite_estimates(names[found.infinite(fit._map)].tolist()))
-    elif not found.converged:
-        warn(f"The fit did not converge in {found.iterations} iterations. There may be too few events.")
-    return fit
