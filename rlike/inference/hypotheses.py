@@ -45,6 +45,10 @@ _NAMED: dict[str, str | Callable[..., ArrayLike] | None] = {
 }
 # A covariance whose least eigenvalue is below this share of its greatest, against the fit's own, is singular.
 _SINGULAR = 1e-12
+_SINGULAR_COVARIANCE = (
+    "The covariance matrix is singular for these hypotheses, or has a negative variance. With "
+    "clustered errors, there must be more clusters than hypotheses."
+)
 
 
 def wald_statistic(estimates: Estimates, matrix: Floats, rhs: Floats) -> float:
@@ -52,6 +56,8 @@ def wald_statistic(estimates: Estimates, matrix: Floats, rhs: Floats) -> float:
     gaps = matrix @ estimates.values[estimates.estimable] - rhs
     root = triangularize((matrix @ estimates.root).T)
     if (np.abs(root.diagonal()) <= 1e-10 * column_norms(root)).any():
+        if np.linalg.matrix_rank(matrix) == len(matrix):
+            raise InputError(_SINGULAR_COVARIANCE)
         raise InputError("The hypotheses are not independent: one is empty, or follows from the others.")
     if estimates.supplied is None:
         with np.errstate(divide="ignore", invalid="ignore"):
@@ -63,11 +69,14 @@ def wald_statistic(estimates: Estimates, matrix: Floats, rhs: Floats) -> float:
     inverse = np.linalg.inv(root)
     eigenvalues = np.linalg.eigvalsh(inverse.T @ covariance @ inverse)
     if eigenvalues[0] <= _SINGULAR * eigenvalues[-1]:
-        raise InputError(
-            "The covariance matrix is singular for these hypotheses, or has a negative variance. With "
-            "clustered errors, there must be more clusters than hypotheses."
-        )
+        raise InputError(_SINGULAR_COVARIANCE)
     return float(gaps @ np.linalg.solve(covariance, gaps))
+
+
+def denominator_df(estimates: Estimates, matrix: Floats, error_df: float | None) -> float:
+    """A Wald F test has the degrees of freedom of the t tests or, where those are z tests, `error_df`."""
+    df = estimates.df_of(matrix)
+    return error_df if error_df is not None and df == np.inf else df
 
 
 def hypothesis_table(
@@ -88,8 +97,8 @@ def hypothesis_table(
         raise InputError("The model has no residual degrees of freedom, so nothing can be tested.")
     matrix, targets = read_hypotheses(hypotheses, rhs, estimates.estimable_names)
     statistic, count = wald_statistic(estimates, matrix, targets), len(matrix)
-    if test == "F" and (error_df is None or callable(estimates.df)):
-        error_df = estimates.df_of(matrix)
+    if test == "F":
+        error_df = denominator_df(estimates, matrix, error_df)
     columns: dict[str, ArrayLike] = {} if error_df is None else {"Res.Df": [error_df + count, error_df]}
     if rss is None or vcov is not None:
         columns["Df"] = [np.nan, count]

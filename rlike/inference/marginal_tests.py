@@ -12,7 +12,7 @@ from rlike.design.layout import INTERCEPT
 from rlike.errors import warn
 from rlike.fits.estimates import Estimates
 from rlike.inference.comparison import f_tail
-from rlike.inference.hypotheses import Covariance, estimates_under, wald_statistic
+from rlike.inference.hypotheses import Covariance, denominator_df, estimates_under, wald_statistic
 from rlike.inference.type_three import centred_contrasts, recoded
 from rlike.reports.anova_table import AnovaTable
 
@@ -72,6 +72,17 @@ class MarginalTests:
         statistics = np.where(df > 0, statistics, np.nan)
         if error_df is None:
             return {"Df": df, "Chisq": statistics, "Pr(>Chisq)": f_tail(statistics / df, df, np.inf)}
+        identity = np.eye(self.estimates.rank)
+        if callable(self.estimates.df):
+            tested = (identity[np.isin(self.estimates.estimable, test.own)] for test in self.tests)
+            each = np.where(df > 0, list(map(self.estimates.df, tested)), np.nan)
+            return {
+                "Df": df,
+                "Df.res": each,
+                "F": statistics / df,
+                "Pr(>F)": f_tail(statistics / df, df, each),
+            }
+        error_df = denominator_df(self.estimates, identity, error_df)
         p_values = np.append(f_tail(statistics / df, df, error_df), np.nan)
         return {"Df": np.append(df, error_df), "F": np.append(statistics / df, np.nan), "Pr(>F)": p_values}
 

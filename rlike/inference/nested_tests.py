@@ -22,7 +22,14 @@ from rlike.inference.comparison import (
     matching_order,
     table_of_fits,
 )
-from rlike.inference.hypotheses import Covariance, estimates_under, term_key, wald_statistic, with_options
+from rlike.inference.hypotheses import (
+    Covariance,
+    denominator_df,
+    estimates_under,
+    term_key,
+    wald_statistic,
+    with_options,
+)
 from rlike.inference.single_terms import chosen_terms
 from rlike.inference.wald import estimates_of
 from rlike.reports.anova_table import AnovaTable
@@ -107,22 +114,25 @@ def waldtest(
         ],
         dtype=float,
     )
-    change, statistics, tails = np.full((3, len(fits)), np.nan)
+    change, statistics, denominators, tails = np.full((4, len(fits)), np.nan)
+    has_own_df = False
     for before, at in pairwise(range(len(fits))):
         _check_alike(fits[before], fits[at], at + 1)
         small, large = sorted((before, at), key=lambda place: own[place].rank)
         matrix = np.eye(own[large].rank)[_added(own[small], own[large], at + 1)]
         estimates, count = estimates_under(fits[large], vcov, "waldtest"), len(matrix)
         statistic = wald_statistic(estimates, matrix, np.zeros(count))
-        error_df = estimates.df_of(matrix) if callable(estimates.df) else df[large]
+        error_df = denominator_df(estimates, matrix, df[large])
+        denominators[at], has_own_df = error_df, has_own_df or error_df != df[large]
         change[at], statistics[at] = (
             own[at].rank - own[before].rank,
             statistic / (count if test == "F" else 1),
         )
         tails[at] = f_tail(np.array(statistic / count), count, error_df if test == "F" else np.inf)
-    return table_of_fits(
-        fits, "Wald test\n", {"Res.Df": df, "Df": change, test: statistics, f"Pr(>{test})": tails}
-    )
+    columns = {"Res.Df": df, "Df": change, test: statistics, f"Pr(>{test})": tails}
+    if test == "F" and has_own_df:
+        columns = {"Res.Df": df, "Df": change, "Den.Df": denominators} | columns
+    return table_of_fits(fits, "Wald test\n", columns)
 
 
 def _models(verb: str, hook: str, first: Any, others: Sequence[Any]) -> list[Any]:

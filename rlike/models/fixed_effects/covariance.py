@@ -12,7 +12,13 @@ from rlike.design.groups import Grouping
 from rlike.errors import ArgumentError, InputError, warn
 from rlike.formulas.terms import Formula
 from rlike.models.fixed_effects.groups import dummy_leverages, exact_rank, is_nested, nominal_rank
-from rlike.models.fixed_effects.regression import LEVERAGE_ONE, Regression, cluster_meat, dense
+from rlike.models.fixed_effects.regression import (
+    LEVERAGE_ONE,
+    Regression,
+    cluster_meat,
+    clustered_root,
+    dense,
+)
 from rlike.numerics.blocks import Rows
 from rlike.numerics.cluster_sums import crossed, intersections
 from rlike.numerics.covariances import semidefinite_root
@@ -209,6 +215,6 @@ def _clustered_root(
         meat += sign * part * (size / (size - 1) if factors.G_adj else 1.0)
     eigenvalues = np.linalg.eigvalsh(meat)
     if len(clusters) == 1 or eigenvalues[0] >= -1e-12 * eigenvalues[-1]:
-        return root @ semidefinite_root(meat)
+        return root @ clustered_root(meat)
     warn("The multiway covariance had negative eigenvalues, which were set to zero.")
     return semidefinite_root(root @ meat @ root.T)

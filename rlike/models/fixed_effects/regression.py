@@ -19,11 +19,13 @@ from rlike.inference.sandwich import row_meat
 from rlike.numerics.absorbing import MAX_ITERATIONS, Effects, Factors, absorb, halves
 from rlike.numerics.blocks import Rows
 from rlike.numerics.cluster_sums import cluster_sums
+from rlike.numerics.covariances import semidefinite_root
 from rlike.numerics.least_squares import DEFAULT_TOLERANCE, ROUNDING, LeastSquares, solve
 from rlike.numerics.threads import parallel_map
 from rlike.numerics.triangle import Triangle, column_norms, triangularize
 
 LEVERAGE_ONE = 1 - 1e-10
+_LEAST_EIGENVALUE = 1e-14
 
 
 @dataclass(frozen=True)
@@ -299,6 +301,13 @@ def cluster_meat(scores: Rows, codes: Ints, count: int) -> Floats:
         return row_meat(scores, np.eye(scores.width))
     sums = cluster_sums(scores, codes, count)
     return np.asarray(sums.T @ sums)
+
+
+def clustered_root(meat: Floats) -> Floats:
+    """A root of a meat of clusters, whose rank may be low. The root of rounding error would hide that."""
+    root = semidefinite_root(meat)
+    eigenvalues = np.square(root).sum(axis=0)
+    return np.asarray(root * ~(eigenvalues < _LEAST_EIGENVALUE * eigenvalues.max(initial=0)))
 
 
 def dense(rows: Rows) -> Floats:

@@ -20,7 +20,7 @@ from rlike.fits.table_parts import TableParts
 from rlike.inference.hypotheses import Covariance
 from rlike.inference.wald import t_quantile, wald_intervals, wald_tests
 from rlike.models.fixed_effects.groups import dummy_leverages
-from rlike.models.fixed_effects.regression import LEVERAGE_ONE, Regression, cluster_meat
+from rlike.models.fixed_effects.regression import LEVERAGE_ONE, Regression, cluster_meat, clustered_root
 from rlike.models.instruments.bias_reduced import bias_reduced
 from rlike.models.instruments.diagnostics import diagnostic_sections
 from rlike.models.instruments.fit import TwoStageFit
@@ -73,6 +73,9 @@ class Method:
         rest = np.where(hat < LEVERAGE_ONE, 1 - hat, np.inf)
         return regression.row_meat(rest ** (-1 if self.kind == "HC2" else -2)), each
 
+    def root(self, meat: Floats) -> Floats:
+        return clustered_root(meat) if self.clusters else semidefinite_root(meat)
+
     def test(self, regression: Regression, first: int) -> tuple[float, int, int]:
         return *regression.wald(first, self.meat(regression)[0]), self.test_df(regression)
 
@@ -110,7 +113,7 @@ class RobustErrorsFit(TwoStageFit):
     diagnostics: pd.DataFrame | None
 
     def _estimates(self) -> Estimates:
-        root = self._regression.solution.covariance_root() @ semidefinite_root(self._meat)
+        root = self._regression.solution.covariance_root() @ self._method.root(self._meat)
         return self._estimates_with(
             root, _EachDf(self._df) if self.se_type == "CR2" else self._method.test_df(self._regression)
         )
