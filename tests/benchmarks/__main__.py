@@ -8,6 +8,7 @@ from dataclasses import replace
 from itertools import groupby
 
 from tests.benchmarks.contest import HERE, MOST_RUNS, contest
+from tests.benchmarks.timer import FRAMES
 from tests.benchmarks.verdict import COLUMNS, judge
 
 
@@ -41,6 +42,11 @@ def main():
     parser.add_argument("--quick", action="store_true", help="run once on small data, to check the answers")
     parser.add_argument("--alone", action="store_true", help="time rlike only")
     parser.add_argument("--budget", type=float, default=1.5, help="seconds of runs per contender")
+    parser.add_argument("--seed", type=int, help="a seed in place of the workloads' own")
+    parser.add_argument("--times", type=float, default=1, help="multiplies the number of rows")
+    parser.add_argument(
+        "--frames", choices=FRAMES, default="pandas", help="the kind of frame that rlike gets"
+    )
     options = parser.parse_args()
     workloads = list(chosen_workloads(options.words))
     if not workloads:
@@ -51,11 +57,11 @@ def main():
     if options.alone:
         workloads = [replace(workload, peers={}, ratio=None, margin=None) for workload in workloads]
     for batch in batches(workloads):
-        size, seeds = (
-            (batch[0].quick, batch[0].seeds[:1]) if options.quick else (batch[0].size, batch[0].seeds)
-        )
-        for seed in seeds:
-            results = contest(batch, size, seed, options.budget, 1 if options.quick else MOST_RUNS)
+        first, most_runs = batch[0], 1 if options.quick else MOST_RUNS
+        size, seeds = (first.quick, first.seeds[:1]) if options.quick else (first.size, first.seeds)
+        size = (*(round(rows * options.times) for rows in size[:1]), *size[1:])
+        for seed in seeds if options.seed is None else [options.seed]:
+            results = contest(batch, size, seed, options.budget, most_runs, options.frames)
             for workload, outcomes in zip(batch, results, strict=True):
                 cells, is_well = judge(workload, size, outcomes, options.quick)
                 print_row([workload.name + (f", seed {seed}" if len(workload.seeds) > 1 else ""), *cells])

@@ -58,7 +58,7 @@ def _take_timing(folder, number):
     return Timing(np.fromfile(folder / f"answer{number}.bin"), **figures)
 
 
-def contest(workloads, size, seed, budget, most_runs=MOST_RUNS):
+def contest(workloads, size, seed, budget, most_runs=MOST_RUNS, frames="pandas"):
     """For each of some workloads with the same data, each contender's outcome by name, rlike's first."""
     first = workloads[0]
     entries = [{"rlike": workload.rlike, **workload.peers} for workload in workloads]
@@ -70,7 +70,7 @@ def contest(workloads, size, seed, budget, most_runs=MOST_RUNS):
         for contender in dict.fromkeys(chain.from_iterable(entries)):
             places = [at for at, entry in enumerate(entries) if contender in entry]
             codes = [entries[at][contender] for at in places]
-            timings = _time(codes, folder, {"budget": budget, "most_runs": most_runs})
+            timings = _time(codes, folder, {"budget": budget, "most_runs": most_runs, "frames": frames})
             for at, timing in zip(places, timings, strict=True):
                 outcomes[at][contender] = timing
     return outcomes

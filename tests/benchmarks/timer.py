@@ -14,9 +14,40 @@ import pandas as pd
 from tests.benchmarks import exchange
 
 
+def _polars(frame):
+    import polars as pl
+
+    factors = frame.select_dtypes("category")
+    return pl.from_pandas(frame).cast(
+        {name: pl.Enum(list(one.cat.categories)) for name, one in factors.items()}
+    )
+
+
+def _arrow(frame):
+    import pyarrow as pa
+
+    return pa.Table.from_pandas(frame, preserve_index=False)
+
+
+def _with_text(frame):
+    """As a CSV file is read, with text for factors, and with labels out of order, as after a sort."""
+    texts = frame.astype(dict.fromkeys(frame.select_dtypes("category"), str))
+    return texts.set_axis(np.random.default_rng(0).permutation(len(frame)))
+
+
+FRAMES = {
+    "pandas": lambda frame: frame,
+    "text": _with_text,
+    "polars": _polars,
+    "arrow": _arrow,
+    "dict": lambda frame: {name: column.array for name, column in frame.items()},
+}
+
+
 def prepare(job, stem):
     """A function that gives the namespace after a setup. Codes with the same setup share it."""
-    data = exchange.read(stem)
+    data, convert = exchange.read(stem), FRAMES[job["frames"] if job["is_rlike"] else "pandas"]
+    data = {name: convert(one) if isinstance(one, pd.DataFrame) else one for name, one in data.items()}
 
     @cache
     def after(setup):
