@@ -85,7 +85,10 @@ def public(function: Callable[P, R]) -> Callable[P, R]:
         try:
             result = sharing_blas(function, *args, **kwargs)
             if isinstance(result, Setting) and result._made_by is None:
-                vars(result)["_made_by"] = copy.deepcopy((function.__name__, args, kwargs))
+                vars(result)["_made_by"] = (
+                    function.__name__,
+                    *(copy.deepcopy((args, kwargs)) if args or kwargs else ((), {})),
+                )
             return result
         except (TypeError, ValueError, AttributeError) as error:
             if not isinstance(error, RlikeError):

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 IS_PANDAS_2 = pd.__version__.startswith("2.")
 if not IS_PANDAS_2:
     from pandas.api.internals import create_dataframe_from_blocks  # type: ignore[import-not-found]
+    from pandas.core.internals.managers import SingleBlockManager  # type: ignore[import-not-found]
 
 # The dtype that pandas gives text. Before version 3, "str" turns a missing value into the word "None".
 TEXT: Any = object if IS_PANDAS_2 else "str"
@@ -47,9 +48,9 @@ def is_labelled(index: "pd.Index[Any]") -> bool:
     return not isinstance(index.name, Unlabelled)
 
 
-def numerals(count: int) -> tuple[str, ...]:
-    """The labels "1", "2" and so on."""
-    return tuple(map(str, range(1, count + 1)))
+def numerals(count: int, prefix: str = "") -> tuple[str, ...]:
+    """The labels "1", "2" and so on, each after `prefix`."""
+    return tuple([f"{prefix}{number}" for number in range(1, count + 1)])
 
 
 @lru_cache(maxsize=256)
@@ -64,6 +65,14 @@ def is_text(labels: "pd.Index[Any]") -> bool:
     return labels.inferred_type == "string"
 
 
+def labels_in(index: "pd.Index[Any]") -> list[Any]:
+    """As `tolist`, which takes several times longer over text that Arrow holds."""
+    array = index.array if isinstance(index.dtype, pd.StringDtype) else None
+    if isinstance(array, pd.arrays.ArrowExtensionArray) and not (text := array.__arrow_array__()).null_count:
+        return list(text.to_pylist())
+    return index.tolist()
+
+
 def as_index(labels: Labels) -> "pd.Index[Any]":
     """A view, so that naming one result's axis names no other's."""
     index: pd.Index[Any] = (labels if isinstance(labels, pd.Index) else _text_index(tuple(labels))).view()
@@ -74,7 +83,13 @@ def as_index(labels: Labels) -> "pd.Index[Any]":
 
 def series(values: NDArray[Any], labels: Labels, name: str | None = None) -> "pd.Series[Any]":
     """A labelled copy of `values`: changing it leaves the fit alone."""
-    return pd.Series(values.copy(), index=as_index(labels), name=name, copy=False)
+    if IS_PANDAS_2 or values.dtype != np.float64 or values.shape != (len(labels),):
+        return pd.Series(values.copy(), index=as_index(labels), name=name, copy=False)
+    # The constructor's checks would be a twentieth of a small fit.
+    manager = SingleBlockManager.from_array(values.copy(), as_index(labels))
+    result: pd.Series[Any] = pd.Series._from_mgr(manager, None)  # type: ignore[attr-defined]
+    object.__setattr__(result, "_name", name)
+    return result
 
 
 def table(values: Numbers, rows: Labels, columns: Labels) -> pd.DataFrame:

@@ -63,7 +63,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def fitters() -> dict[str, Callable[..., Any]]:
-    """Every public function of the two modelling layers that takes `data` and `env`."""
+    """Every public function that fits a formula. Unlike `registry.fitters`, it need not return a `Fit`."""
     public = {name: getattr(rlike, name) for name in sorted(dir(rlike))}
     return {
         name: value

@@ -8,6 +8,9 @@ from functools import cache
 from types import FrameType
 from typing import Any, NamedTuple
 
+import numpy as np
+import pandas as pd
+
 from rlike.calls.sites import Site, Written, site_of, variable_holding
 from rlike.calls.spelling import function_name, r_name, value_node, verbatim
 from rlike.errors import InputError, caller_frame
@@ -18,6 +21,7 @@ from rlike.formulas.trees import applied
 from rlike.numerics.random.stream import Bookmark
 
 _NULL = Keyword("NULL")
+_CONTAINERS = (list, tuple, dict, np.ndarray, pd.DataFrame)
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -112,9 +116,9 @@ def record_call(
             is_text = isinstance(value, str) and not written.is_variable
             nodes[parameter] = _string(str(value), parameter in code) if is_text else written.node
     if site is None or not site.is_complete:
+        defaults = signature.defaults
         for parameter, value in values.items():
-            default = signature.defaults.get(parameter, inspect.Parameter.empty)
-            if parameter not in nodes and value is not default:
+            if value is not defaults.get(parameter, _NULL) and parameter not in nodes:
                 nodes[parameter] = _from_value(frame, value, parameter in code)
     # R has no such argument.
     nodes.pop("env", None)
@@ -152,7 +156,7 @@ def _from_value(frame: FrameType, value: object, is_code: bool) -> Node:
     """An argument whose text is unknown: a constant, a variable that holds it, or else its type."""
     if isinstance(value, str):
         return _string(str(value), is_code)
-    if not isinstance(value, list | tuple | dict) and (constant := value_node(value)):
+    if not isinstance(value, _CONTAINERS) and (constant := value_node(value)):
         return constant
     if name := function_name(value) or variable_holding(frame, value):
         return Name(name)

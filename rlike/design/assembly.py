@@ -39,7 +39,7 @@ def learned_design(
         others = {name: spec for name, spec in contrasts.items() if name not in of_sides}
         contrasts = others | contrasts_of(terms, contrasts)
     layout = lay_out(terms, values, contrasts)
-    kept = replace(specification, formula=formula, environment=scope.captured, loans=tuple(scope.loans))
+    kept = specification.changed(formula=formula, environment=scope.captured, loans=tuple(scope.loans))
     rows = len(frame.labels), frame.chosen, frame.positions
     return FormulaDesign(kept, terms, layout, frame.memory, scope.seen, values, frame.offset, *rows, extras)
 

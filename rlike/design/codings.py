@@ -86,7 +86,7 @@ class Indicators(Coding):
 
 
 @dataclass(frozen=True)
-class Deferred(Coding):
+class LazyLookup(Coding):
     """Other contrasts, whose table waits until the model has passed the limits on its size."""
 
     suffixes: tuple[str, ...]
@@ -118,6 +118,6 @@ def coding_of(levels: tuple[str, ...], spec: object, contrasted: bool, label: st
     if name == "contr.SAS":
         return Indicators(levels[:-1], count)
     if name in ("contr.sum", "contr.helmert"):
-        return Deferred(numerals(count - 1), count, name, levels, label)
+        return LazyLookup(numerals(count - 1), count, name, levels, label)
     contrast = contrast_for(spec, levels, label)
-    return Lookup(contrast) if is_small else Deferred(contrast.suffixes, count, contrast, levels, label)
+    return Lookup(contrast) if is_small else LazyLookup(contrast.suffixes, count, contrast, levels, label)

@@ -54,6 +54,7 @@ class Layout:
     contrasts: Mapping[int, object]
 
     @staticmethod
+    @lru_cache(maxsize=16)
     def of_matrix(names: tuple[str, ...], intercept: bool) -> "Layout":
         """One term, whose columns are those of one matrix."""
         return Layout(names, intercept, ((Part(0, len(names)),),), (len(names),), {})

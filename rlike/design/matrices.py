@@ -1,5 +1,6 @@
 """The x and y of a matrix call, such as glmnet(x, y), and the new rows that its fit is given."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TypeAlias
@@ -7,7 +8,7 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
-from rlike.arrays import is_text
+from rlike.arrays import is_text, numerals
 from rlike.design.keeping import Loan, keep
 from rlike.design.layout import Layout, Part
 from rlike.design.model_data import ModelData
@@ -20,6 +21,7 @@ from rlike.expressions.coerce import as_floats
 from rlike.expressions.convert import as_value
 from rlike.expressions.foreign import column_names, library_of
 from rlike.expressions.values import Factor, Logical, Matrix, Numeric, Value, copied, incomplete_rows, length
+from rlike.pairing import Pairing
 from rlike.row_results import index_of
 
 
@@ -57,6 +59,10 @@ def check_column_count(count: int, names: tuple[str, ...], argument: str) -> Non
 MatrixData: TypeAlias = ModelData[MatrixDesign]
 
 
+def _v_names(count: int) -> tuple[str, ...]:
+    return numerals(count, "V")
+
+
 def matrix_data(
     x: object,
     y: object = None,
@@ -64,30 +70,27 @@ def matrix_data(
     weights: object = None,
     offset: object = None,
     intercept: bool = True,
-    prefix: str = "V",
+    naming: Callable[[int], tuple[str, ...]] = _v_names,
     arguments: tuple[str, str] = ("x", "y"),
 ) -> MatrixData:
-    """Checks a matrix call's inputs, which must be complete. Unnamed columns are `prefix` and a number."""
+    """Checks a matrix call's inputs, which must be complete. `naming` names so many unnamed columns."""
     x_name, y_name = arguments
-    design, predictors = _read_training(x, x_name, intercept, prefix)
+    design, predictors = _read_training(x, x_name, intercept, naming)
     if not predictors.n or not design.names:
         raise InputError(f"'{x_name}' has {predictors.n:,} rows and {len(design.names):,} columns.")
-    index = predictors.index
-    rows = RowArguments(index)
-    rows.pairing.owner = f"'{x_name}'"
-    response = None
+    index, response, extras = predictors.index, None, dict[str, Numeric]()
+    pairing = Pairing(index, f"'{x_name}'")
     if y is not None:
-        response = as_value(rows.pairing.take(y, y_name), y_name)
+        response = as_value(pairing.take(y, y_name), y_name)
         if length(response) != predictors.n:
             raise InputError(
                 f"'{x_name}' has {predictors.n:,} rows, but '{y_name}' has {length(response):,}."
             )
-    extras = {
-        name: rows.numbers(values, name)
-        for name, values in (("weights", weights), ("offset", offset))
-        if values is not None
-    }
-    rows.check_matched(None, None)
+    if given := {name: one for name, one in (("weights", weights), ("offset", offset)) if one is not None}:
+        rows = RowArguments(index)
+        rows.pairing = pairing
+        extras = {name: rows.numbers(values, name) for name, values in given.items()}
+        rows.check_matched(None, None)
     with np.errstate(all="ignore"):
         _check_predictors(predictors, x_name)
         for name, value in ({y_name: response} | extras).items():
@@ -101,12 +104,13 @@ def matrix_data(
     return ModelData(design, predictors, response and copied(response), y_name, row_weights)
 
 
-def _read_training(x: object, name: str, intercept: bool, prefix: str) -> tuple[MatrixDesign, Predictors]:
+def _read_training(
+    x: object, name: str, intercept: bool, naming: Callable[[int], tuple[str, ...]]
+) -> tuple[MatrixDesign, Predictors]:
     if _is_array(x):
         loans: list[Loan] = []
         matrix = _as_matrix(keep(x, name, loans), name, one_row=False)
-        names = tuple(f"{prefix}{column + 1}" for column in range(matrix.values.shape[1]))
-        design = MatrixDesign(names, False, intercept)
+        design = MatrixDesign(naming(matrix.values.shape[1]), False, intercept)
         return design, _of_matrix(matrix, design, x, tuple(loans))
     source = _as_table(x, name)
     design = MatrixDesign(source.names, _has_names(source), intercept)

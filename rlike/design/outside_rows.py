@@ -22,7 +22,11 @@ def training_scope(specification: Specification, terms: Terms) -> TrainingScope:
     source, environment = specification.source, specification.environment
     index = source.index if source else None
     nodes = specification.nodes(terms)
-    labelled = [dict(_labelled(node, source, environment)) for node in nodes]
+    columns = set(source.names if source else ())
+    labelled = [
+        {} if type(node) is Name and node.text in columns else dict(_labelled(node, source, environment))
+        for node in nodes
+    ]
     sizes = {len(labels) for found in labelled for labels in found.values()}
     if not sizes or (index is not None and sizes == {len(index)}):
         return TrainingScope(source, environment, index)

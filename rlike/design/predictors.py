@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 # NumPy is so slow along rows this short that turning a row-major block round pays.
 _NARROW = 16
+_FEW_CELLS = 20_000
 
 
 @dataclass(frozen=True)
@@ -60,12 +61,27 @@ class Predictors:
 
         matrix = self._only_matrix()
         by_row = matrix is not None and not matrix.flags.f_contiguous and matrix.shape[1] > _NARROW
-        return Rows(self.n, len(layout.names), fill, "C" if by_row else "F", self._compact())
+        return Rows(
+            self.n,
+            len(layout.names),
+            fill,
+            "C" if by_row else "F",
+            self._compact() if layout.dummy_terms else None,
+        )
 
-    def _compact(self) -> Compact | None:
+    def rows_again(self) -> Rows:
+        """As `rows`, for a method that makes many passes. A small matrix is written out only once."""
+        is_small = self.n * len(self.layout.names) < _FEW_CELLS and not (
+            self.loans or self.layout.dummy_terms
+        )
+        return Rows.of(self._whole) if is_small else self.rows()
+
+    @cached_property
+    def _whole(self) -> Floats:
+        return self.copied()
+
+    def _compact(self) -> Compact:
         layout, values, positions = self.layout, self.values, self.positions
-        if not layout.dummy_terms:
-            return None
         widths = layout.stored_widths()
         wide = np.flatnonzero(widths > 1).tolist()
 
@@ -96,8 +112,8 @@ class Predictors:
 
     def map(self, compute: Callable[[Floats], Floats], width: int | None = None) -> Floats:
         """Stacks `compute(block)`, which gives a number for each row, or `width` of them."""
-        result = np.empty(self.n) if width is None else np.empty((self.n, width), order="F")
         rows = self.rows()
+        result = np.empty(rows.count) if width is None else np.empty((rows.count, width), order="F")
 
         def compute_within(segment: slice) -> None:
             for span, block, _ in rows.blocks(within=segment):

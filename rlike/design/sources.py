@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias, cast
 import numpy as np
 import pandas as pd
 
-from rlike.arrays import Bools, Floats, Unlabelled, as_index, column_array, unlabelled
+from rlike.arrays import Bools, Floats, Unlabelled, as_index, column_array, labels_in, unlabelled
 from rlike.design.keeping import MOST_CELLS_COPIED, Loan, check_loans, keep, private_copy
 from rlike.errors import ArgumentError, InputError
 from rlike.expressions.convert import as_pandas, as_value
@@ -93,7 +93,7 @@ class PandasSource(Source):
 
     def __init__(self, frame: pd.DataFrame) -> None:
         self.frame = frame
-        self.names = tuple(map(str, frame.columns.tolist()))
+        self.names = tuple(map(str, labels_in(frame.columns)))
         self._positions = {name: position for position, name in enumerate(self.names)}
 
     @property
@@ -148,7 +148,7 @@ class CopiedColumns(PandasSource):
 
     def __init__(self, source: PandasSource) -> None:
         self.names, self._positions, self._index = source.names, source._positions, source.index
-        self._arrays = [private_copy(source._array(at)) for at in range(len(source.names))]
+        self._arrays = [private_copy(column_array(source.frame, at)) for at in range(len(source.names))]
 
     @property
     def index(self) -> Index:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from rlike.arrays import Floats, unlabelled
+from rlike.arrays import Floats, numerals, unlabelled
 from rlike.design.layout import Layout
 from rlike.design.matrices import MatrixData, MatrixDesign, check_column_count, matrix_data, refuse_gaps
 from rlike.design.model_data import Design
@@ -67,7 +67,7 @@ def read_sparse(x: Any, names: tuple[str, ...], intercept: bool, argument: str) 
 
 def sparse_data(x: Any, y: object, weights: object, offset: object, intercept: bool) -> MatrixData:
     """As `matrix_data`, which checks everything but x."""
-    names = tuple(f"V{column + 1}" for column in range(x.shape[-1]))
+    names = numerals(x.shape[-1], "V")
     predictors = read_sparse(x, names, intercept, "x")
     if not names:
         raise InputError("'x' has no columns.")

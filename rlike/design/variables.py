@@ -15,6 +15,9 @@ from rlike.formulas.terms import Terms
 
 # Most factors show every level within this many rows, which saves counting the rest.
 _FIRST_ROWS = 4096
+# BLAS starts no threads for so few.
+_FEW_CELLS = 10_000
+_NUMBERS = Numeric | Matrix
 
 
 def rows_of(value: Value, positions: Ints | None) -> Value:
@@ -30,14 +33,15 @@ def kind_of(value: Value) -> str:
 
 def is_clean(value: Value) -> bool:
     """True only if no entry is missing or infinite. Call it with floating-point warnings off."""
-    if isinstance(value, Numeric | Matrix):
-        if value.values.dtype.kind != "f":
-            return True
-        values = value.values
-        if values.ndim == 1:
-            return math.isfinite(sharing_blas(values.dot, values))
-        return math.isfinite(sharing_blas(values.__matmul__, np.ones(values.shape[1], values.dtype)).sum())
-    return bool(value.codes.min(initial=0) == 0)
+    values = array_of(value)
+    if values.dtype.kind != "f":
+        return isinstance(value, _NUMBERS) or bool(values.min(initial=0) == 0)
+    if values.size < _FEW_CELLS:
+        flat = values.ravel("K")
+        return math.isfinite(flat.dot(flat))
+    if values.ndim == 1:
+        return math.isfinite(sharing_blas(values.dot, values))
+    return math.isfinite(sharing_blas(values.__matmul__, np.ones(values.shape[1], values.dtype)).sum())
 
 
 def infinite_rows(value: Value) -> Bools:

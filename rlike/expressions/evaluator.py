@@ -38,21 +38,12 @@ from rlike.signposts import signpost
 
 __all__ = ["FUNCTIONS", "Memory", "Scope", "evaluate", "learns_labels"]
 
-_MODULES = (casts, comparisons, factors, indexing, intervals, maths, operators, polynomials, row_order)
+_MODULES = (
+    *(casts, comparisons, factors, indexing, indicators, intervals, labelled, maths, operators),
+    *(polynomials, row_order, scaling, splines, summaries, survival_times, texts, vectors),
+)
 FUNCTIONS: dict[str, Function] = {
-    name: function
-    for module in (
-        *_MODULES,
-        indicators,
-        labelled,
-        scaling,
-        splines,
-        summaries,
-        survival_times,
-        texts,
-        vectors,
-    )
-    for name, function in module.functions.items()
+    name: function for module in _MODULES for name, function in module.functions.items()
 }
 _LABEL_LEARNERS = {":", "levels", "nlevels", "as_factor"} | {
     name for name in factors.functions if "contr." not in name

@@ -27,10 +27,11 @@ def showing(method: Callable[..., object], *others: str) -> Callable[[Generic], 
 
 def applies(owner: object, name: str) -> bool:
     """Whether `owner` is a result of rlike with this method or part."""
-    ours = any(kind.__module__.startswith("rlike.") for kind in type(owner).__mro__)
-    if isinstance(owner, Fit) and name in owner._lacking:
+    if not (hasattr(type(owner), name) or name in getattr(owner, "__dict__", ())):
         return False
-    return ours and (hasattr(type(owner), name) or name in getattr(owner, "__dict__", ()))
+    if isinstance(owner, Fit):
+        return name not in owner._lacking
+    return any(kind.__module__.startswith("rlike.") for kind in type(owner).__mro__)
 
 
 def method_of(owner: object, name: str, generic: str | None = None) -> Any:

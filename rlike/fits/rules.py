@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
-from rlike.arrays import Floats, Ints, Labelled, Labels, series, table
+from rlike.arrays import Floats, Ints, Labelled, Labels, Unlabelled, series, table
 from rlike.design.formula_design import FormulaDesign
 from rlike.design.model_data import AnyData
 from rlike.design.predictors import Predictors
@@ -132,4 +133,8 @@ class RowResults:
 
     def _result(self, rows: Predictors, values: Floats) -> Labelled:
         values, index = padded(self.model_data, rows, values)
-        return as_rows(self.rule.layout(values, index), index)
+        if index.name is not Unlabelled.NUMPY:
+            return as_rows(self.rule.layout(values, index), index)
+        # Giving a table its index a second time would be a tenth of a small prcomp.
+        result = self.rule.layout(values, pd.RangeIndex.from_range(range(len(index))))
+        return result if isinstance(result, pd.DataFrame) else as_rows(result, index)

@@ -63,6 +63,8 @@ class LeastSquares:
     @property
     def coefficients(self) -> Floats:
         """The intercept, if any, then the slopes; NaN where aliased."""
+        if self.intercept and len(self.kept) == len(self.slopes):
+            return np.concatenate([self.intercepts[None], self.slopes])
         values = np.full((self.intercept + len(self.slopes), len(self.intercepts)), np.nan)
         values[: self.intercept] = self.intercepts
         values[self.kept + self.intercept] = self.slopes[self.kept]

@@ -30,9 +30,10 @@ def corrections_needed(solution: LeastSquares) -> int:
     """The number of refinement steps, judged by how nearly the predictors explain each column."""
     if not len(solution.kept):
         return 0
-    inflation = (column_norms(solution.inverse.T) * column_norms(solution.factor)).max()
+    norms = solution.triangle.spreads_and_sizes()[not solution.intercept]
+    inflation = (column_norms(solution.inverse.T) * norms[solution.kept]).max()
     unexplained = column_norms(solution.residual_factor)
-    nearly_perfect = (column_norms(solution.effects) > _WELL_CONDITIONED * unexplained).any()
+    nearly_perfect = np.count_nonzero(norms[len(solution.slopes) :] > _WELL_CONDITIONED * unexplained) > 0
     return 2 if inflation > _ILL_CONDITIONED else int(inflation > _WELL_CONDITIONED or nearly_perfect)
 
 

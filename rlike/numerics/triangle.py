@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial, reduce
+from functools import cached_property, partial, reduce
 
 import numpy as np
 from scipy.linalg import lapack
@@ -18,14 +18,14 @@ SAFE_CONDITION = 300.0
 _SAFE_SQUARES = (1e-280, 1e280)
 # Below this many multiplications Householder's method costs less than proving the other safe.
 _SMALL_WORK = 200_000
-_FEW_CELLS = 500
+_FEW_CELLS = 150
 _CENTRE_ROWS = 256
 _EXAMPLE_ROWS = 16
 _BUFFER_CELLS = 512
 _REFLECTORS_AT_ONCE = 16
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Triangle:
     """The upper-triangular R with R'R = the weighted cross-products of columns about their means.
 
@@ -46,7 +46,11 @@ class Triangle:
         return self.origin + self.drift
 
     def spreads_and_sizes(self) -> tuple[Floats, Floats]:
-        """The columns' lengths about their means, and about zero."""
+        """The columns' lengths about their means, and about zero. Never write to them."""
+        return self._norms
+
+    @cached_property
+    def _norms(self) -> tuple[Floats, Floats]:
         spreads = column_norms(self.factor)
         return spreads, np.hypot(spreads, self.weight**0.5 * self.means)
 
@@ -133,7 +137,8 @@ def _reflected_runs(rows: Rows) -> Iterator[Triangle]:
             yield centred_triangle(factor, origin, count, examples)
             factor, count = empty, 0
         if not count:
-            origin, examples = near_mean(block[:, 1:], weights), _examples(block[:, 1:])
+            examples = _examples(block[:, 1:])
+            origin = near_mean(examples if weights is None else block[:, 1:], weights)
         _shift(block, origin, weights)
         factor, count = _with_rows(factor, block), count + counted
     yield centred_triangle(factor, origin, count, examples)
@@ -147,14 +152,15 @@ def untriangulated(rows: Rows) -> Triangle:
     values = rows.empty_matrix()
     given = rows.fill(values, slice(0, rows.count))
     weights = np.ones(rows.count) if given is None else given
+    weight = float(rows.count if given is None else given.sum())
     # Averaging the differences from one row makes a constant column exactly zero.
     origin, examples = values[weights.argmax()].copy(), _examples(values)
     values -= origin
-    drift = weights @ values / weights.sum()
+    drift = weights.dot(values) / weight
     values -= drift
     if given is not None:
         values = values[given > 0] * np.sqrt(given[given > 0])[:, None]
-    return Triangle(values, origin, drift, float(weights.sum()), len(values), examples)
+    return Triangle(values, origin, drift, weight, len(values), examples)
 
 
 def triangles_of_runs(rows: Rows, sizes: Ints) -> list[Triangle] | None:
@@ -297,14 +303,16 @@ def _cross_products_by_fold(rows: Rows, folds: Ints, count: int, within: slice) 
 def near_mean(values: Floats, weights: Floats | None) -> Floats:
     # Averaging the differences from one row makes a constant column's centre exact.
     if weights is None:
-        spread = values[:: len(values) // _CENTRE_ROWS + 1]
-        return np.asarray(values[0] + (spread - values[0]).sum(axis=0) / len(spread))
+        spread, anchor = values[:: len(values) // _CENTRE_ROWS + 1], values[0]
+        return np.asarray(anchor + np.add.reduce(spread - anchor) / len(spread))
     anchor = values[weights.argmax()]
     return np.asarray(anchor + (weights / weights.sum()).dot(values - anchor))
 
 
 def squares_are_safe(squares: Floats) -> bool:
-    return not len(squares) or bool(_SAFE_SQUARES[0] < squares.min() and squares.max() < _SAFE_SQUARES[1])
+    return not len(squares) or bool(
+        _SAFE_SQUARES[0] < squares[squares.argmin()] and squares[squares.argmax()] < _SAFE_SQUARES[1]
+    )
 
 
 def _with_rows(factor: Floats, rows: Floats, triangular: int = 0) -> Floats:

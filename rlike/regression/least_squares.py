@@ -25,7 +25,7 @@ F = TypeVar("F", bound=Fit)
 
 def fit_least_squares(data: AnyData, tol: float) -> LeastSquares:
     """Solves least squares in one pass over the rows, and one or two more if it is ill-conditioned."""
-    if not isinstance(tol, numbers.Real) or not 0 <= tol < 1:
+    if not isinstance(tol, float | numbers.Real) or not 0 <= tol < 1:
         raise InputError(f"'tol' must be a small number such as 1e-7, not {tol!r}.")
     solution = solve(data.triangle(), data.intercept, len(data.response_names), tol)
     _check_squares_fit(solution.triangle, data)
@@ -77,8 +77,8 @@ def householder_effects(fit: Solved, y: Floats, weights: Floats | None) -> tuple
 
 def checked_fit(fit: F, solution: LeastSquares) -> F:
     """Refuses aliased columns unless `singular_ok`, and computes what cannot wait."""
-    aliased = [fit.coefficient_names[at] for at in np.flatnonzero(np.isnan(solution.coefficients[:, 0]))]
-    if aliased and not fit.formula_data.design.specification.singular_ok:
+    if len(solution.kept) < len(solution.slopes) and not fit.formula_data.design.specification.singular_ok:
+        aliased = np.delete(fit.model_data.names, solution.kept).tolist()
         raise InputError(f"The fit is singular: {listing(aliased)} can be made from other columns.")
     if any(loan.is_one_matrix for loan in fit.model_data.predictors.loans):
         # The caller may go on to reuse the array, so the fitted values cannot wait.

@@ -19,7 +19,7 @@ from rlike.design.formula_design import FormulaDesign
 from rlike.design.layout import Layout
 from rlike.design.model_data import ModelData
 from rlike.design.partitions.passes import keeps_partitions, partitions_of, reduce_partitions
-from rlike.design.partitions.snapshot import Snapshot
+from rlike.design.partitions.snapshot import Digests
 from rlike.design.predictors import Predictors
 from rlike.design.row_arguments import NO_WEIGHT, refuse_negative
 from rlike.design.sources import PandasSource, needs_all_rows
@@ -94,10 +94,10 @@ class PartitionedData(ModelData[FormulaDesign]):
     """Whatever would need the rows themselves is an error that says so."""
 
     _frame: Any
-    _snapshot: Snapshot
+    _snapshot: Digests
     _counts: list[tuple[int, int]]
 
-    def __init__(self, frame: Any, design: FormulaDesign, snapshot: Snapshot) -> None:
+    def __init__(self, frame: Any, design: FormulaDesign, snapshot: Digests) -> None:
         terms, specification = design.terms, design.specification
         vars(self).update(
             _frame=frame,
@@ -161,7 +161,7 @@ class PartitionedData(ModelData[FormulaDesign]):
     def lazily(self, compute: Callable[[FormulaData], T], example: T) -> Any:
         """A Dask Series or DataFrame of each partition's result; `example` shows its columns."""
         self._counted()
-        snapshot: Snapshot | None = self._snapshot
+        snapshot: Digests | None = self._snapshot
         if not keeps_partitions(self._frame):
             # How Dask splits these rows depends on what is computed from them, so check them all now.
             self._count()
@@ -180,7 +180,7 @@ class PartitionedData(ModelData[FormulaDesign]):
 
     def detached(self) -> "PartitionedData":
         """The design without the frame's graph, for workers that predict other rows."""
-        return PartitionedData(None, self._sent_design, Snapshot(()))
+        return PartitionedData(None, self._sent_design, Digests(()))
 
     def __dask_tokenize__(self) -> str:
         """Dask would otherwise read every field, the rows among them, to name a task."""
@@ -230,7 +230,7 @@ class PartitionedData(ModelData[FormulaDesign]):
 
 def _tallied(
     design: FormulaDesign,
-    snapshot: Snapshot,
+    snapshot: Digests,
     compute: Callable[..., Any],
     partition: pd.DataFrame,
     number: int,
@@ -263,7 +263,7 @@ def _merged_folds(first: list[Triangle], second: list[Triangle]) -> list[Triangl
 
 def _on_rows(
     design: FormulaDesign,
-    snapshot: Snapshot | None,
+    snapshot: Digests | None,
     compute: Callable[[FormulaData], Any],
     example: Any,
     partition: pd.DataFrame,

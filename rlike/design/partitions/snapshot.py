@@ -63,14 +63,14 @@ def refuse_change() -> NoReturn:
 
 
 @dataclass(frozen=True)
-class Snapshot:
+class Digests:
     """The columns that a fit reads, and each partition's digest of them once its first pass has run.
 
     For a refit, `earlier` is the snapshot of the fit that it comes from, whose rows that pass must find too.
     """
 
     columns: tuple[Hashable, ...]
-    earlier: "Snapshot | None" = None
+    earlier: "Digests | None" = None
     digests: list[int] = field(default_factory=list)
 
     def measure(self, partition: pd.DataFrame, number: int) -> tuple[int, int]:
@@ -103,7 +103,7 @@ class Snapshot:
 class FittedSource(PartitionedSource):
     """The Dask DataFrame of a fit. It brings the fit's snapshot to `update`, `step` and other refits."""
 
-    def __init__(self, frame: Any, snapshot: Snapshot) -> None:
+    def __init__(self, frame: Any, snapshot: Digests) -> None:
         super().__init__(frame)
         self.seen = snapshot
 
@@ -111,9 +111,9 @@ class FittedSource(PartitionedSource):
         return FittedSource(super().only({*names, *map(str, self.seen.columns)}).frame, self.seen)
 
 
-def snapshot_for(frame: Any, source: PartitionedSource) -> Snapshot:
+def snapshot_for(frame: Any, source: PartitionedSource) -> Digests:
     """For a new fit to `frame`, which is some columns of `source`."""
     earlier = source.seen if isinstance(source, FittedSource) else None
     if earlier and not earlier.digests:
         earlier = earlier.earlier
-    return Snapshot(tuple(frame.columns), earlier and replace(earlier, earlier=None))
+    return Digests(tuple(frame.columns), earlier and replace(earlier, earlier=None))

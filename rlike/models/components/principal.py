@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from rlike.arguments import flag, match_option, one_number, public, whole_number
-from rlike.arrays import Floats, frame_over, series, table
+from rlike.arrays import Floats, frame_over, numerals, series, table
 from rlike.design.frame import formula_data
 from rlike.design.matrices import MatrixDesign, matrix_data
 from rlike.design.model_data import AnyData
@@ -38,6 +38,7 @@ if TYPE_CHECKING:
 
     from rlike.plots.canvas import Target
 
+_FEW_CELLS = 1000
 _IMPORTANCE = ("Standard deviation", "Proportion of Variance", "Cumulative Proportion")
 _MATRICES = {
     **dict.fromkeys(("u", "samples", "scores", "x"), "u"),
@@ -137,11 +138,13 @@ def _numeric_variables(
 
 
 def _crossprod(rows: AnyData) -> CrossProducts:
-    if not rows.is_wide:
+    # A few rows are quicker to work on than their triangle is to make.
+    if rows.is_partitioned or (not rows.is_wide and rows.n * len(rows.names) > _FEW_CELLS):
         return CrossProducts.of_triangle(
             rows.reduce(lambda part: part.triangle_of(part.predictors.rows()), Triangle.merge)
         )
-    crossprod = CrossProducts.of_rows(rows.predictors.rows())
+    with np.errstate(over="ignore", invalid="ignore"):
+        crossprod = CrossProducts.of_rows(rows.predictors.rows())
     if not np.isfinite(crossprod.norms).all():
         raise InputError("The values of 'x' are too large for floating point. Rescale them.")
     return crossprod
@@ -335,8 +338,8 @@ class PrincipalComponents(Fit):
         return with_columns(newdata, predictors.index, columns)
 
     @property
-    def _names(self) -> list[str]:
-        return [f"PC{number + 1}" for number in range(self._axes.shape[1])]
+    def _names(self) -> tuple[str, ...]:
+        return numerals(self._axes.shape[1], "PC")
 
     @property
     def _shares(self) -> Floats:
@@ -380,7 +383,7 @@ class Importance(PrincipalComponents):
 
     @property
     def importance(self) -> pd.DataFrame:
-        return table(self._importance, _IMPORTANCE, [f"PC{at + 1}" for at in range(len(self._sdev))])
+        return table(self._importance, _IMPORTANCE, numerals(len(self._sdev), "PC"))
 
     def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
         kept, total = len(self._names), len(self._sdev)

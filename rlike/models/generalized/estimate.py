@@ -65,9 +65,11 @@ def estimate_from(scoring: Scoring, y_summary: ResponseSummary, start: CentredCo
             )
         last = scoring.fit(start)
         totals = scoring.closed(last)
-        # A row whose working weight has underflowed to zero still counts.
-        counted = replace(last.solution, triangle=replace(last.solution.triangle, count=y_summary.count))
-        last = replace(last, solution=at_coefs(counted, last.coefs))
+        solution = at_coefs(last.solution, last.coefs)
+        if solution.triangle.count != y_summary.count:
+            # A row whose working weight has underflowed to zero still counts.
+            solution = replace(solution, triangle=replace(solution.triangle, count=y_summary.count))
+        last = last if solution is last.solution else replace(last, solution=solution)
     if not last.solution.rank:
         last = replace(last, count=0)
     separation = find_separation(scoring, last, totals.drift, data.design.terms.term_labels)
@@ -120,29 +122,25 @@ def _least_squares(scoring: Scoring) -> tuple[Iterate, Totals, float]:
 
 def _null_deviance(scoring: Scoring, y_summary: ResponseSummary) -> float:
     """The deviance with only the intercept and the offset, whichever of them the model has."""
-    model, intercept = scoring.model.on(np.empty(0, np.intp)), scoring.model.layout.intercept
-    if intercept and y_summary.has_offset:
+    model = scoring.model
+    if model.layout.intercept and y_summary.has_offset:
         try:
-            return replace(scoring.quiet(), model=model).fit().deviance
+            return replace(scoring.quiet(), model=model.on(np.empty(0, np.intp))).fit().deviance
         except InputError:
             return math.nan
-    return float(
-        scoring.data.reduce(partial(_fixed_deviance, model, y_summary.mean if intercept else None), np.add)
-    )
+    mean = y_summary.mean if model.layout.intercept else None
+    return float(scoring.data.reduce(partial(_fixed_deviance, model.family, mean), np.add))
 
 
-def _fixed_deviance(model: Model, mean: float | None, part: AnyData) -> float:
+def _fixed_deviance(family: Family, mean: float | None, part: AnyData) -> float:
     """The deviance at one mean for all rows or, given None, at the offset."""
-    family, total = model.family, 0.0
+    rows = observed(family, part)
     with np.errstate(all="ignore"):
-        if mean is not None:
-            rows = observed(family, part).pooled()
-            return rows.total(family.distribution.deviances(rows, np.array(mean)))
-        for _, rows, x, offset in model.blocks(part):
-            total += float(
-                Means.at(family, rows, np.zeros(len(x)) if offset is None else offset).deviances().sum()
-            )
-    return total
+        if mean is None:
+            eta = np.zeros(part.n) if part.offset is None else part.offset
+            return float(Means.at(family, rows, eta).deviances().sum())
+        rows = rows.pooled()
+        return rows.total(family.distribution.deviances(rows, np.array(mean)))
 
 
 def at_coefs(solution: LeastSquares, coefs: CentredCoefs) -> LeastSquares:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -56,14 +57,14 @@ class Family(Report, Setting):
         if not isinstance(self.link, str) or self.link not in LINKS:
             raise InputError(f"'link' must be one of {listing(list(LINKS), len(LINKS))}, not {self.link!r}.")
 
-    @property
+    @cached_property
     def parent(self) -> str:
         """The family with the same deviance that is not quasi."""
         if self.theta is not None:
             return "negative.binomial" if self.theta < math.inf else "poisson"
         return _VARIANCES[self.varfun] if self.varfun else self.family.removeprefix("quasi")
 
-    @property
+    @cached_property
     def distribution(self) -> laws.Distribution:
         if self.theta is not None and self.theta < math.inf:
             return laws.NegativeBinomial(self.theta)
@@ -79,7 +80,7 @@ class Family(Report, Setting):
     def link_functions(self) -> Link:
         return LINKS[self.link]
 
-    @property
+    @cached_property
     def is_canonical(self) -> bool:
         return self.theta is None and self.link == _FAMILIES[self.parent][1]
 

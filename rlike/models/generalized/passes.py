@@ -172,7 +172,9 @@ class Model:
 
     def predictors(self, part: AnyData) -> Rows:
         whole = part.predictors
-        return (whole if whole.layout is self.layout else replace(whole, layout=self.layout)).rows()
+        return (
+            whole.rows_again() if whole.layout is self.layout else replace(whole, layout=self.layout).rows()
+        )
 
     def blocks(self, part: AnyData) -> Iterator[Block]:
         return chain.from_iterable(self.segments(part))

@@ -98,9 +98,7 @@ class LinearFit(Regression):
 
     @property
     def weights(self) -> "pd.Series[float] | None":
-        return (
-            None if self.working_weights is None else row_vector(self.working_weights, self.model_data.index)
-        )
+        return self._weights_by_row
 
     @property
     def effects(self) -> "pd.Series[float]":

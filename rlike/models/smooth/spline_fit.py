@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from rlike.arguments import match_option, number, public, whole_number
-from rlike.arrays import Floats
+from rlike.arrays import Floats, numerals
 from rlike.design.frame import formula_data
 from rlike.design.matrices import matrix_data
 from rlike.design.model_data import AnyData
@@ -367,7 +367,7 @@ def smooth_spline(
         if y is None:
             x, y = _two_columns(x)
             call = replace(call, options={**call.options, "y": np.array(y)})
-        rows = matrix_data(x, y, weights=w, prefix="x")
+        rows = matrix_data(x, y, weights=w, naming=partial(numerals, prefix="x"))
     if len(rows.names) != 1:
         raise InputError(
             f"smooth_spline() takes one predictor, not {len(rows.names)}. See loess() and gam()."

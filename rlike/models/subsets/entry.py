@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rlike.arguments import flag, public
+from rlike.arrays import numerals
 from rlike.design.frame import formula_data
 from rlike.design.matrices import matrix_data
 from rlike.design.model_data import AnyData
@@ -170,10 +171,15 @@ def _matrix_rows(x: object, y: object, given: Mapping[str, Any]) -> AnyData:
     if isinstance(weights, str):
         scope = TrainingScope(None, caller_environment(env), None)
         weights = np.asarray(as_pandas(evaluate(parse(weights), scope, {})))
-    matrix = matrix_data(x, y, weights=weights, intercept=bool(given["intercept"]), prefix="")
-    if matrix.design.named or len(matrix.names) > len(string.ascii_lowercase):
+    matrix = matrix_data(x, y, weights=weights, intercept=bool(given["intercept"]), naming=_letters)
+    if matrix.design.named or matrix.names[0] != "0" or len(matrix.names) > len(string.ascii_lowercase):
         return matrix
-    return _with_layout(matrix, tuple(string.ascii_lowercase[: len(matrix.names)]), matrix.intercept)
+    return _with_layout(matrix, _letters(len(matrix.names)), matrix.intercept)
+
+
+def _letters(count: int) -> tuple[str, ...]:
+    """leaps names columns by letters, while those last."""
+    return tuple(string.ascii_lowercase[:count]) if count <= len(string.ascii_lowercase) else numerals(count)
 
 
 def _with_layout(data: AnyData, names: tuple[str, ...], intercept: bool) -> AnyData:
@@ -208,12 +214,12 @@ def _check(problem: Problem, data: AnyData) -> None:
     plan, triangle, full = problem.plan, problem.triangle, problem.full
     if triangle.count <= data.intercept + len(plan.forced):
         raise InputError(f"There are too few rows to select from: {triangle.count}.")
-    size = max(np.abs(triangle.factor[:, -1]).max(), 0 if data.intercept else abs(triangle.means[-1]))
+    size = triangle.spreads_and_sizes()[not data.intercept][-1]
     if not size:
         raise InputError(f"The response '{data.response_name}' is constant, so all subsets fit it alike.")
     if not 1 / _LARGEST_SQUARED < size < _LARGEST_SQUARED:
         raise InputError(f"The squares of '{data.response_name}' do not fit in floating point. Rescale it.")
-    if names := _others(data, plan.forced, problem.independent_forced()):
+    if plan.forced and (names := _others(data, plan.forced, problem.independent_forced())):
         raise InputError(f"The columns of 'force_in' are dependent: {names} can be made from the others.")
     if full and len(full.kept) < len(plan.candidates):
         names = _others(data, plan.candidates, [plan.candidates[at] for at in full.kept])

@@ -92,9 +92,13 @@ def search(problem: Problem) -> Outcome:
     room = problem.triangle.count - problem.intercept - len(problem.independent_forced())
     largest = min(plan.nvmax - len(plan.forced), room)
     found = best_subsets(matrix, largest, plan.nbest, plan.method, plan.nested, units)
-    which = np.zeros((len(found.rss), len(plan.order)), dtype=bool)
-    which[:, free], which[:, list(plan.forced)] = found.which, True
-    return Outcome(problem, which, np.where(found.which.sum(axis=1) == room, 0.0, found.rss))
+    which = found.which
+    if len(free) < len(plan.order):
+        which = np.zeros((len(found.rss), len(plan.order)), dtype=bool)
+        which[:, free], which[:, list(plan.forced)] = found.which, True
+    if largest == room:
+        found.rss[found.which.sum(axis=1) == room] = 0.0
+    return Outcome(problem, which, found.rss)
 
 
 def _backward_start(problem: Problem) -> list[int]:

@@ -58,7 +58,7 @@ def plan_for(
     forced, barred = _columns(data, force_in, "force_in"), _columns(data, force_out, "force_out")
     if both := sorted(forced & barred):
         raise InputError(f"'force_in' and 'force_out' both name {listing([data.names[at] for at in both])}.")
-    free = tuple(at for at in range(width) if at not in forced and at not in barred)
+    free = tuple(sorted(set(range(width)) - forced - barred))
     if not free:
         reason = "every column is forced in or out" if width else "the model has no predictors"
         raise InputError(f"There is nothing to select: {reason}.")
