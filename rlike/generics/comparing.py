@@ -1,19 +1,16 @@
 """Tests and criteria that compare models."""
 
-from collections.abc import Callable
 from typing import Any, cast, overload
 
 import numpy as np
 import pandas as pd
 
 from rlike.arguments import public
-from rlike.arrays import Floats, numerals, table
-from rlike.calls.sites import argument_texts
-from rlike.errors import caller_frame
+from rlike.arrays import Floats
 from rlike.fits.forwarding import method_of, showing
 from rlike.fits.likelihood import LogLik
 from rlike.generics.protocols import HasAnova, HasLinearHypothesis, HasLogLik, P, R
-from rlike.inference.comparable import check_same_observations
+from rlike.inference.comparable import criterion_table
 from rlike.inference.hypotheses import Covariance, Hypotheses
 from rlike.inference.single_terms import Scope
 from rlike.models.linear.fit import LinearFit
@@ -296,7 +293,7 @@ def AIC(object: object, *others: object, k: float = 2) -> float | pd.DataFrame:
     >>> round(AIC(lm("dist ~ speed", data("cars"))), 2)
     419.16
     """
-    return _criterion("AIC", [object, *others], lambda fit: method_of(fit, "AIC")(k))
+    return criterion_table("AIC", [object, *others], lambda fit: method_of(fit, "AIC")(k))
 
 
 @overload
@@ -322,7 +319,7 @@ def BIC(object: object, *others: object) -> float | pd.DataFrame:
     >>> round(BIC(lm("dist ~ speed", data("cars"))), 2)
     424.89
     """
-    return _criterion("BIC", [object, *others], lambda fit: method_of(fit, "BIC")())
+    return criterion_table("BIC", [object, *others], lambda fit: method_of(fit, "BIC")())
 
 
 @public
@@ -347,13 +344,3 @@ def extractAIC(fit: object, scale: float = 0, k: float = 2) -> Floats:
     [2.0, 275.26]
     """
     return np.asarray(method_of(fit, "extractAIC")(scale, k))
-
-
-def _criterion(name: str, fits: list[object], value_of: Callable[[object], float]) -> float | pd.DataFrame:
-    if len(fits) == 1:
-        return float(value_of(fits[0]))
-    likelihoods = [method_of(fit, "logLik")() for fit in fits]
-    check_same_observations(name, fits, [likelihood.nobs for likelihood in likelihoods])
-    labels = argument_texts(caller_frame(), name, fits) or numerals(len(fits))
-    values = [[likelihood.df, value_of(fit)] for likelihood, fit in zip(likelihoods, fits, strict=True)]
-    return table(np.array(values, dtype=float), labels, ("df", name))

@@ -64,7 +64,8 @@ def report(fit: Report, file: FileName, title: str | None = None, level: float =
 
 def _parts(fit: Report, level: float) -> Iterator[tuple[str, Sequence[_Item]]]:
     yield "Summary", _attempted(lambda: _summary(fit))
-    if applies(fit, "confint"):
+    # In a result that is a set of intervals, `confint` is their table.
+    if applies(fit, "confint") and callable(method_of(fit, "confint")):
         yield f"{100 * level:g}% intervals", _attempted(lambda: [_intervals(fit, level)])
     # The `plot` of a table is that of pandas.
     if applies(fit, "plot") and not isinstance(fit, pd.DataFrame | pd.Series):
@@ -87,8 +88,10 @@ def _summary(fit: Report) -> list[Report]:
     return [summary] if "Call:" in summary.format() else [fit, summary]
 
 
-def _intervals(fit: Report, level: float) -> Table:
+def _intervals(fit: Report, level: float) -> Report | Table:
     bounds = method_of(fit, "confint")(level=level)
+    if isinstance(bounds, Report):
+        return bounds
     return numeric_table(bounds.to_numpy(), list(bounds.index), list(bounds.columns), 4)
 
 

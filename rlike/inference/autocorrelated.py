@@ -97,7 +97,7 @@ def NeweyWest(
     lag
         The last lag with a positive weight. By default it is chosen as in Newey and West (1994).
     order_by
-        The time of each row, as an array or as in "~ year". By default the rows are in order.
+        The time of each row, as an array or as in "~ year + month". By default the rows are in order.
     prewhite
         The order of a vector autoregression that is taken out of the scores first. True is 1.
     adjust

@@ -11,7 +11,7 @@ import pandas as pd
 from rlike.arguments import one_number, public, refuse_argument
 from rlike.arrays import Floats, as_index, column_array
 from rlike.inference.hypotheses import Covariance, estimates_under, with_options
-from rlike.inference.wald import coefficient_headings, interval_table, t_intervals, wald_tests
+from rlike.inference.wald import coefficient_headings, interval_table, require_fit, t_intervals, wald_tests
 from rlike.reports.base import Section
 from rlike.reports.printed_frame import PrintedFrame
 from rlike.reports.tidy import coefficient_frame
@@ -107,6 +107,7 @@ def coeftest(
     >>> coeftest(lm("mpg ~ wt + hp", data=data("mtcars")), vcovHC).shape
     (3, 4)
     """
+    require_fit(x, "coeftest")
     vcov = vcov if vcov_ is None else vcov_
     if options and vcov is None and cluster is None:
         refuse_argument("coeftest", next(iter(options)), ("vcov", "df", "type", "cluster"))

@@ -12,7 +12,7 @@ from rlike.errors import InputError, warn
 from rlike.fits.fit import Fit
 from rlike.formulas.terms import Terms
 from rlike.formulas.trees import variable_names
-from rlike.inference.wald import estimates_of
+from rlike.inference.wald import estimates_of, require_fit
 from rlike.numerics.triangle import column_norms, triangularize
 
 _COLUMNS = ("GVIF", "Df", "GVIF^(1/(2*Df))")
@@ -37,6 +37,7 @@ def vif(mod: Fit, type: str = "terms") -> "pd.Series[float] | pd.DataFrame":
     >>> vif(lm("mpg ~ wt + hp + qsec", data=data("mtcars"))).round(2).to_dict()
     {'wt': 2.53, 'hp': 4.92, 'qsec': 2.87}
     """
+    require_fit(mod, "vif")
     estimates = estimates_of(mod, "vif")
     by_predictor = match_option(type, "type", ("terms", "predictor")) == "predictor"
     estimates.require_full_rank("See alias(fit).")

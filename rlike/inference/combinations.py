@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy import special
 
 from rlike.arrays import Bools, Floats, Ints
 from rlike.fits.estimates import Estimates
@@ -22,18 +21,7 @@ class Evaluated:
     df: Floats
 
 
-def t_tail(statistics: Floats, df: Floats, side: int) -> Floats:
-    """P-values. `side` is 0 for a two-sided alternative, -1 for "less" and 1 for "greater"."""
-    tails = special.stdtr(df, -side * statistics) if side else 2 * special.stdtr(df, -np.abs(statistics))
-    return np.asarray(tails, dtype=float)
-
-
-def t_bound(alpha: Floats | float, df: Floats, side: int) -> Floats:
-    """The statistic whose p-value is `alpha`, as a distance from zero."""
-    return np.asarray(-special.stdtrit(df, alpha if side else alpha / 2), dtype=float)
-
-
-def interval_ends(found: Evaluated, bounds: Floats, side: int) -> tuple[Floats, Floats]:
+def interval_ends(found: Evaluated, bounds: Floats | float, side: int) -> tuple[Floats, Floats]:
     """The values less and plus `bounds` standard errors. A one-sided interval has an infinite end."""
     margins = bounds * found.errors
     lower, upper = (np.inf if side == end else margins for end in (-1, 1))

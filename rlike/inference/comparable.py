@@ -5,10 +5,17 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
+from rlike.arrays import numerals, table
+from rlike.calls.sites import argument_texts
 from rlike.design.frame import FormulaData
-from rlike.errors import InputError
+from rlike.errors import InputError, caller_frame
 from rlike.expressions.values import Factor
 from rlike.fits.fit import Fit
+from rlike.fits.forwarding import method_of
+from rlike.fits.likelihood import LogLik
 from rlike.inference.comparison import check_same_rows
 from rlike.inference.hypotheses import term_key
 
@@ -27,6 +34,25 @@ def check_same_observations(criterion: str, fits: Sequence[object], counts: Sequ
                 _check_pair(fits[0], fit, number)
     except InputError as error:
         raise InputError(f"These values of {criterion} do not compare. {error}") from None
+
+
+def comparable_likelihoods(verb: str, fits: Sequence[object]) -> list[LogLik]:
+    """Each fit's likelihood, once they are known to be of the same observations."""
+    likelihoods: list[LogLik] = [method_of(fit, "logLik", verb)() for fit in fits]
+    criterion = verb if verb in ("AIC", "AICc", "BIC") else "logLik"
+    check_same_observations(criterion, fits, [one.nobs for one in likelihoods])
+    return likelihoods
+
+
+def criterion_table(
+    name: str, fits: Sequence[object], value_of: Callable[[object], float]
+) -> float | pd.DataFrame:
+    """One fit's criterion or, for several, a table under the names that the caller gave them."""
+    if len(fits) == 1:
+        return float(value_of(fits[0]))
+    counts = [likelihood.df for likelihood in comparable_likelihoods(name, fits)]
+    labels = argument_texts(caller_frame(), name, fits) or numerals(len(fits))
+    return table(np.array([counts, list(map(value_of, fits))], dtype=float).T, labels, ("df", name))
 
 
 def is_reml(fit: object) -> bool:

@@ -69,6 +69,8 @@ def _weights(given: object, names: Sequence[str], argument: str) -> Floats:
         raise InputError(
             f"'{argument}' needs a weight for each of {len(names)} coefficients, not {matrix.shape[-1]}."
         )
+    if not len(matrix):
+        raise InputError(f"'{argument}' holds no hypothesis.")
     return matrix
 
 

@@ -3,7 +3,7 @@
 import math
 import string
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -17,9 +17,8 @@ from rlike.arrays import Floats, series, table
 from rlike.calls.recording import Call
 from rlike.design.samples import ALTERNATIVES
 from rlike.errors import ArgumentError, InputError, LimitError, listing
-from rlike.fits.estimates import Estimates
 from rlike.fits.fit import Fit
-from rlike.inference.combinations import t_tail
+from rlike.inference.combinations import Combinations, Evaluated, interval_ends
 from rlike.inference.equations import read_hypotheses
 from rlike.inference.hypotheses import Covariance, estimates_under
 from rlike.inference.letters import letter_groups
@@ -33,7 +32,7 @@ from rlike.inference.level_contrasts import (
 )
 from rlike.inference.multiplicity import adjusted_p
 from rlike.inference.simultaneous import STEP_DOWN, Adjustment, adjusted, step_down_p
-from rlike.inference.wald import coefficient_headings
+from rlike.inference.wald import SIDES, coefficient_headings, t_tail
 from rlike.numerics.multivariate_t import LargestT, check_count
 from rlike.plots import marks
 from rlike.plots.canvas import Target, level_ticks, panel, titles
@@ -62,9 +61,8 @@ class LinearHypotheses(Report):
 
     rhs: Floats
     alternative: str
-    _matrix: Floats
+    _functions: Combinations
     _labels: Sequence[str]
-    _source: Estimates
     _df: float
     _factors: tuple[LevelComparisons, ...]
     _call: Call
@@ -72,7 +70,8 @@ class LinearHypotheses(Report):
 
     @property
     def linfct(self) -> pd.DataFrame:
-        return table(self._matrix, self._labels, self._source.estimable_names)
+        estimates = self._functions.estimates
+        return table(self._functions.rows[:, estimates.estimable], self._labels, estimates.estimable_names)
 
     @property
     def df(self) -> float:
@@ -86,26 +85,22 @@ class LinearHypotheses(Report):
     def focus(self) -> list[str]:
         return [one.name for one in self._factors]
 
-    @cached_property
-    def _values(self) -> Floats:
-        return np.asarray(self._matrix @ self._source.values[self._source.estimable])
-
-    @cached_property
-    def _errors(self) -> Floats:
-        return self._source.errors(self._matrix)
+    @property
+    def _found(self) -> Evaluated:
+        return self._functions.evaluated
 
     @cached_property
     def _covariance(self) -> Floats:
-        return self._source.covariance(self._matrix)
+        return self._functions.covariance()
 
     @cached_property
     def _law(self) -> LargestT:
-        check_count(len(self._matrix))
+        check_count(len(self._functions))
         return LargestT.of(self._covariance, self.alternative == "two.sided")
 
     def coef(self) -> "pd.Series[float]":
         """The estimates of the linear functions."""
-        return series(self._values, self._labels)
+        return series(self._found.values, self._labels)
 
     def vcov(self) -> pd.DataFrame:
         """Their covariance."""
@@ -115,16 +110,15 @@ class LinearHypotheses(Report):
     def summary(self, test: Adjustment | str = "single-step") -> "SimultaneousTests":
         """Tests each hypothesis, with the p-values adjusted as `test`, from `adjusted`, says."""
         method = (test if isinstance(test, Adjustment) else adjusted(test)).type
-        t, two_sided = (self._values - self.rhs) / self._errors, self.alternative == "two.sided"
-        bounds = np.abs(t) if two_sided else t if self.alternative == "greater" else -t
-        plain = t_tail(bounds, np.asarray(self._df), 0 if two_sided else 1)
+        t, side = (self._found.values - self.rhs) / self._found.errors, SIDES[self.alternative]
+        bounds, plain = side * t if side else np.abs(t), t_tail(t, self._df, side)
         if method == "single-step":
             p = np.clip(self._law.tail(bounds, self._df), plain, len(plain) * plain)
         elif method in STEP_DOWN:
-            p = step_down_p(method, bounds, plain, self._covariance, two_sided, self._df)
+            p = step_down_p(method, bounds, plain, self._covariance, not side, self._df)
         else:
             p = adjusted_p(plain, method)
-        errors, statistics, pvalues = (series(values, self._labels) for values in (self._errors, t, p))
+        errors, statistics, pvalues = (series(values, self._labels) for values in (self._found.errors, t, p))
         return SimultaneousTests(self, AdjustedTests(self.coef(), errors, statistics, pvalues, method))
 
     @public
@@ -138,8 +132,9 @@ class LinearHypotheses(Report):
             )
         level = confidence_level(level)
         quantile = self._law.quantile(level, self._df) if calpha is None else number(calpha, "calpha")
-        reaches = [math.inf if self.alternative == side else quantile for side in ("less", "greater")]
-        ends = self._values[:, None] + np.outer(self._errors, [0, -reaches[0], reaches[1]])
+        ends = np.column_stack(
+            [self._found.values, *interval_ends(self._found, quantile, SIDES[self.alternative])]
+        )
         frame = table(ends, self._labels, ["Estimate", "lwr", "upr"])
         return SimultaneousIntervals(self, frame, quantile, level, calpha is None)
 
@@ -180,7 +175,7 @@ class LinearHypotheses(Report):
     def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
         yield from self._heading("General Linear Hypotheses", with_fit=False)
         yield "Linear Hypotheses:"
-        yield numeric_table(self._values[:, None], self._row_names(), ["Estimate"], digits)
+        yield numeric_table(self._found.values[:, None], self._row_names(), ["Estimate"], digits)
         yield ""
 
 
@@ -239,8 +234,8 @@ class SimultaneousTests(Report):
         family, test = self._family, self.test
         columns: dict[str, Any] = {
             "null.value": family.rhs,
-            "estimate": family._values,
-            "std.error": family._errors,
+            "estimate": family._found.values,
+            "std.error": family._found.errors,
         }
         columns["statistic"] = test.tstat.to_numpy()
         columns["p.value" if test.type == "none" else "adj.p.value"] = test.pvalues.to_numpy()
@@ -409,17 +404,11 @@ def glht(
         df = estimates.df_of(linear.matrix[:, kept]) if is_linear else 0
     targets = linear.rhs + read_hypotheses(linear.matrix, rhs, names, "linfct")[1]
     reference_df = number(df, "df") or math.inf
+    functions = Combinations.of(replace(estimates, df=reference_df), linear.matrix)
     family = LinearHypotheses(
-        targets,
-        side,
-        linear.matrix[:, kept],
-        linear.labels,
-        estimates,
-        reference_df,
-        tuple(factors),
-        model.call,
+        targets, side, functions, linear.labels, reference_df, tuple(factors), model.call
     )
-    if (rows := np.flatnonzero(~(family._errors > 0))).size:
+    if (rows := np.flatnonzero(~(family._found.errors > 0))).size:
         raise InputError(
             f"{listing([linear.labels[at] for at in rows.tolist()])} has no positive standard error."
         )

@@ -17,10 +17,10 @@ from rlike.fits.estimates import Estimates
 from rlike.fits.forwarding import applies, method_of
 from rlike.formulas.terms import Formula
 from rlike.inference.autocorrelated import NeweyWest, vcovHAC
-from rlike.inference.combinations import Combinations, interval_ends, t_bound, t_tail
+from rlike.inference.combinations import Combinations, interval_ends
 from rlike.inference.comparison import f_tail
 from rlike.inference.equations import equation_text, read_hypotheses, side_text
-from rlike.inference.wald import estimates_of
+from rlike.inference.wald import SIDES, estimates_of, t_bound, t_tail
 from rlike.numerics.triangle import column_norms, triangularize
 from rlike.reports.anova_table import AnovaTable
 from rlike.reports.htest import HTest
@@ -119,12 +119,24 @@ def hypothesis_table(
     return AnovaTable.of(columns, ["1", "2"], ["\nLinear hypothesis test:", *equations, "", models, *note])
 
 
+def names_clusters(vcov: object) -> bool:
+    return isinstance(vcov, Formula) or (isinstance(vcov, str) and vcov.lstrip().startswith("~"))
+
+
+def covariance_label(name: str) -> str:
+    """What a table calls the covariance of this name. A model's own kinds are in capitals."""
+    for key, kind in _NAMED.items():
+        if key.lower() == name.lower():
+            return "IID" if kind is None else kind if isinstance(kind, str) else key
+    return name.upper()
+
+
 def with_options(vcov: Covariance, cluster: object = None, **options: object) -> Covariance:
     """`vcov` with these arguments, as a function of the fit. Clusters alone mean `vcovCL`.
 
     A formula such as "~ firm" names the clusters, and a name such as "HC1" stands for its function.
     """
-    if isinstance(vcov, Formula) or (isinstance(vcov, str) and vcov.lstrip().startswith("~")):
+    if names_clusters(vcov):
         if cluster is not None:
             raise InputError("Both 'vcov' and 'cluster' name clusters. Give one of them.")
         vcov, cluster = None, vcov
@@ -227,7 +239,7 @@ def contrast_t_test(
         raise InputError(
             f"The contrast is not estimable, because {listing(names)} is aliased with its terms."
         )
-    found, side = Combinations.of(estimates, matrix).evaluated, {"less": -1, "greater": 1}.get(alternative, 0)
+    found, side = Combinations.of(estimates, matrix).evaluated, SIDES[alternative]
     estimate, error, df = (float(part[0]) for part in (found.values, found.errors, found.df))
     if not error > 0:
         raise InputError("The fit leaves no residual variation, so the contrast has no standard error.")

@@ -95,7 +95,7 @@ def read_linear(given: object, names: Sequence[str]) -> Linear:
     if not (isinstance(items, list | tuple) and items and all(isinstance(one, str) for one in items)):
         matrix, rhs = read_hypotheses(given, None, names, "linfct")
         return Linear(matrix, labels or numerals(len(matrix)), rhs)
-    sides = [_sides(text) for text in items]
+    sides = [_sides(text, names) for text in items]
     if len(relations := {relation for _, relation, _ in sides}) > 1:
         raise InputError(f"All the hypotheses must have the same relation, not {listing(sorted(relations))}.")
     matrix, rhs = read_hypotheses([f"{left} = {right}" for left, _, right in sides], None, names, "linfct")
@@ -108,10 +108,14 @@ def read_linear(given: object, names: Sequence[str]) -> Linear:
     )
 
 
-def _sides(text: str) -> tuple[str, str, str]:
+def _sides(text: str, names: Sequence[str]) -> tuple[str, str, str]:
+    """The left side, the relation and the right side. A name such as "age>=65" may hold a relation too."""
+    masked = text
+    for name in sorted((name for name in names if "=" in name), key=len, reverse=True):
+        masked = masked.replace(name, "_" * len(name))
     for relation in (*RELATIONS, "="):
-        left, found, right = text.rpartition(relation)
-        if found:
+        if (at := masked.rfind(relation)) >= 0:
+            left, right = text[:at], text[at + len(relation) :]
             return left.strip(), "==" if relation == "=" else relation, right.strip()
     return text.strip(), "==", "0"
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from rlike.arguments import as_strings, confidence_level, flag, match_option, number, public, whole_number
+from rlike.arguments import as_strings, confidence_level, flag, match_option, public, whole_number
 from rlike.errors import InputError, suggestion
 from rlike.inference import regression_table as content
 from rlike.inference.estimated import Estimated
@@ -117,20 +117,10 @@ def modelsummary(
         models = [models] * len(vcov)
     named, level = content.named_fits(models, "modelsummary"), confidence_level(conf_level, "conf_level")
     beneath = [match_option(name, "statistic", list(BENEATH)) for name in as_strings(statistic)]
-    options = {"vcov": vcov, "cluster": cluster, "exponentiate": exponentiate}
-    each = zip(*(content.for_each(value, len(named), name) for name, value in options.items()), strict=True)
-    columns = [
-        content.model_column(
-            name,
-            fit,
-            "modelsummary",
-            vcov=covariance,
-            cluster=groups,
-            level=level if "conf.int" in beneath else None,
-            exponentiate=flag(as_ratios, "exponentiate"),
-        )
-        for (name, fit), (covariance, groups, as_ratios) in zip(named, each, strict=True)
-    ]
+    levels = [level if "conf.int" in beneath else None] * len(named)
+    columns = content.model_columns(
+        named, "modelsummary", levels, wald=False, vcov=vcov, cluster=cluster, exponentiate=exponentiate
+    )
     terms, omits = _terms(columns, coef_map, coef_omit, coef_rename), content.matcher(gof_omit, "gof_omit")
     described = [row for row in content.descriptive_rows(columns, "Std.Errors") if not omits(row[0])]
     prints_as = _FORMATS.get(output) if isinstance(output, str) else None
@@ -200,5 +190,4 @@ def _statistics(
 
 def _stars(stars: bool | Mapping[str, float]) -> Stars:
     marks = stars if isinstance(stars, Mapping) else _STARS if flag(stars, "stars") else {}
-    levels = [(str(mark), number(limit, "stars", 0, 1)) for mark, limit in marks.items()]
-    return sorted(levels, key=lambda level: -level[1])
+    return content.star_levels(marks, "stars")[::-1]

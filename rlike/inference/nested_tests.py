@@ -13,8 +13,8 @@ from rlike.errors import ArgumentError, InputError, listing, warn
 from rlike.fits.estimates import Estimates
 from rlike.fits.fit import Fit
 from rlike.fits.forwarding import applies, method_of
-from rlike.formulas.terms import Formula, as_formula
-from rlike.inference.comparable import check_restricted_likelihoods, check_same_observations
+from rlike.formulas.terms import Formula
+from rlike.inference.comparable import check_restricted_likelihoods, comparable_likelihoods
 from rlike.inference.comparison import (
     blank_unless,
     check_same_rows,
@@ -30,6 +30,7 @@ from rlike.inference.hypotheses import (
     wald_statistic,
     with_options,
 )
+from rlike.inference.refitted_terms import updated_specification
 from rlike.inference.single_terms import chosen_terms
 from rlike.inference.wald import estimates_of
 from rlike.reports.anova_table import AnovaTable
@@ -59,8 +60,7 @@ def lrtest(object: Any, *others: Any) -> AnovaTable:
     11.377
     """
     fits = _models("lrtest", "logLik", object, others)
-    likelihoods = [method_of(fit, "logLik", "lrtest")() for fit in fits]
-    check_same_observations("logLik", fits, [one.nobs for one in likelihoods])
+    likelihoods = comparable_likelihoods("lrtest", fits)
     check_restricted_likelihoods(fits)
     df, values = np.array([(one.df, one) for one in likelihoods], dtype=float).T
     if not np.isfinite(values).all():
@@ -150,8 +150,7 @@ def _changed(fit: Fit, change: object, verb: str) -> Fit:
     """The fit under an update formula or without some terms, on no more rows than it has."""
     if not (isinstance(change, Formula) or (isinstance(change, str) and "~" in change)):
         change = " - ".join([". ~ .", *chosen_terms(fit, [None] if change is None else change, verb)])
-    data, old = fit.formula_data, fit.formula_data.design.specification
-    specification = old.with_formula(old.update_rule(fit.formula(), as_formula(change)))
+    data, specification = fit.formula_data, updated_specification(fit, change)
     other = fit.refit(specification)
     if other.model_data.n <= data.n or data.is_partitioned:
         return other

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, TypeVar
 import numpy as np
 
 from rlike.arguments import match_option
+from rlike.design.specification import Specification
 from rlike.errors import InputError
 from rlike.fits.fit import Fit
-from rlike.formulas.terms import as_formula
+from rlike.formulas.terms import Formula, as_formula
 from rlike.inference.comparison import ratio_p_values
 from rlike.reports.anova_table import AnovaTable
 
@@ -18,12 +19,15 @@ if TYPE_CHECKING:
 F = TypeVar("F", bound=Fit)
 
 
-def refit_on_same_rows(fit: F, change: str) -> F:
-    """The fit with its formula changed as `update` would. Likelihoods compare only on the same rows."""
+def updated_specification(fit: Fit, change: str | Formula) -> Specification:
+    """The fit's own, with its formula changed as `update` would change it."""
     specification = fit.formula_data.design.specification
-    other = fit.refit(
-        specification.with_formula(specification.update_rule(fit.formula(), as_formula(change)))
-    )
+    return specification.with_formula(specification.update_rule(fit.formula(), as_formula(change)))
+
+
+def refit_on_same_rows(fit: F, change: str) -> F:
+    """The fit under an update formula. Likelihoods compare only on the same rows."""
+    other = fit.refit(updated_specification(fit, change))
     if other.model_data.n != fit.model_data.n:
         raise InputError(
             f"With '{change}' the number of rows in use would change from {fit.model_data.n:,} to "

@@ -1,6 +1,6 @@
 """The content of a regression table, read from the protocol. `modelsummary` and `stargazer` lay it out.
 
-A layout calls `named_fits`, then `model_column` for each fit, and then `term_rows` and `descriptive_rows`.
+A layout calls `named_fits`, then `model_columns`, and then `term_rows` and `descriptive_rows`.
 """
 
 import math
@@ -8,21 +8,23 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
 import pandas as pd
 
-from rlike.arguments import as_numbers, as_strings
+from rlike.arguments import as_numbers, as_strings, flag, number
 from rlike.arrays import is_text
 from rlike.design.sources import as_source
 from rlike.errors import ArgumentError, InputError, listing, suggestion
 from rlike.fits.estimates import Estimates
 from rlike.fits.table_parts import TableParts
 from rlike.formulas.deparse import deparse
+from rlike.formulas.terms import Formula
 from rlike.inference.estimated import Estimated
-from rlike.inference.hypotheses import estimates_under, term_key
-from rlike.inference.wald import estimates_of, wald_intervals, wald_tests
+from rlike.inference.hypotheses import covariance_label, estimates_under, names_clusters, term_key
+from rlike.inference.wald import require_fit, wald_intervals, wald_tests
 
 Patterns: TypeAlias = str | Sequence[str] | None
 Stars: TypeAlias = Sequence[tuple[str, float]]
@@ -92,9 +94,7 @@ def named_fits(models: object, verb: str) -> list[tuple[str, Estimated]]:
     if not named:
         raise InputError("'models' is empty. Pass a list or a dict of fits.")
     for _, fit in named:
-        estimates_of(fit, verb)
-        if not isinstance(fit, Estimated):
-            raise ArgumentError(f"{verb}() takes the fit itself, not its summary.")
+        require_fit(fit, verb)
     return named
 
 
@@ -107,6 +107,21 @@ def for_each(value: object, count: int, argument: str) -> list[Any]:
             f"A list for '{argument}' needs one item for each of the {count} models, not {len(value)}."
         )
     return list(value)
+
+
+def model_columns(
+    named: Sequence[tuple[str, Estimated]],
+    verb: str,
+    levels: Sequence[float | None],
+    wald: bool,
+    **options: object,
+) -> list[ModelColumn]:
+    """Each of the `options` of `model_column` is one value for all the models, or a list of one for each."""
+    each = {argument: for_each(value, len(named), argument) for argument, value in options.items()}
+    return [
+        model_column(name, fit, verb, level=level, wald=wald, **{key: one[at] for key, one in each.items()})
+        for at, ((name, fit), level) in enumerate(zip(named, levels, strict=True))
+    ]
 
 
 def model_column(
@@ -122,6 +137,7 @@ def model_column(
     exponentiate: bool = False,
 ) -> ModelColumn:
     """Intervals are found only if there is a `level`. With `wald` they are never the model's own."""
+    exponentiate = flag(exponentiate, "exponentiate")
     if se is not None and (vcov is not None or cluster is not None):
         raise ArgumentError("Give a model 'se' or else 'vcov' or 'cluster', not both.")
     estimates = (
@@ -188,19 +204,16 @@ def _with_errors(estimates: Estimates, se: object) -> Estimates:
 
 
 def _kind_of_errors(vcov: object, cluster: object) -> str:
-    if isinstance(vcov, str) and vcov.lstrip().startswith("~"):
-        cluster = vcov
+    cluster = vcov if names_clusters(vcov) else cluster
     if cluster is not None:
-        by = cluster if isinstance(cluster, str) else getattr(cluster, "name", None)
+        by = str(cluster) if isinstance(cluster, str | Formula) else getattr(cluster, "name", None)
         return (
             f"by: {' & '.join(map(str.strip, by.strip(' ~').split('+')))}"
             if isinstance(by, str)
             else "Clustered"
         )
     if vcov is None or isinstance(vcov, str):
-        return {"iid": "IID", "classical": "IID", "robust": "HC3", "stata": "HC1"}.get(
-            (vcov or "").lower(), (vcov or "").upper().replace("4M", "4m")
-        )
+        return covariance_label(vcov) if vcov else ""
     # Of the user's functions only rlike's own have a name that means something to a reader.
     return (
         cast(Any, vcov).__name__
@@ -274,9 +287,13 @@ def descriptive_rows(columns: Sequence[ModelColumn], errors_label: str) -> list[
     rows = []
     if any(column.standard_errors for column in columns):
         rows.append([errors_label, *(column.standard_errors or "IID" for column in columns)])
-    for effect in dict.fromkeys(effect for column in columns for effect in column.parts.fixed_effects):
-        rows.append([f"FE: {effect}", *("Yes" if effect in c.parts.fixed_effects else "No" for c in columns)])
-    return rows
+    return rows + [[f"FE: {effect}", *cells] for effect, cells in fixed_effect_cells(columns).items()]
+
+
+def fixed_effect_cells(columns: Sequence[ModelColumn]) -> dict[str, list[str]]:
+    """For each fixed effect, whether each model has it."""
+    each = [column.parts.fixed_effects for column in columns]
+    return {effect: ["Yes" if effect in own else "No" for own in each] for effect in chain(*each)}
 
 
 def scale_notes(columns: Sequence[ModelColumn], rows: Sequence[TermRow]) -> list[str]:
@@ -290,6 +307,16 @@ def scale_notes(columns: Sequence[ModelColumn], rows: Sequence[TermRow]) -> list
         )
     ]
     return [f"Not exponentiated: {', '.join(plain)}."] if plain else []
+
+
+def star_levels(marks: Mapping[str, Any], argument: str) -> list[tuple[str, float]]:
+    """The user's marks, checked, with the strictest first."""
+    levels = [(str(mark), number(limit, argument, 0, 1)) for mark, limit in marks.items()]
+    return sorted(levels, key=lambda level: level[1])
+
+
+def with_legend(stars: Stars, notes: Sequence[str]) -> Sequence[str]:
+    return [", ".join(f"{mark} p < {limit:g}" for mark, limit in stars), *notes] if stars else notes
 
 
 def stars_for(p_value: float, stars: Stars) -> str:
@@ -347,4 +374,7 @@ def added_rows(rows: Any, count: int, argument: str) -> list[list[object]]:
                 f"A row of '{argument}' takes a label and a cell for each of the {count} models, "
                 f"but '{row[0]}' has {len(row) - 1} cells."
             )
-    return [["" if pd.isna(cell) else cell for cell in row] + [""] * (count + 1 - len(row)) for row in listed]
+    return [
+        ["" if pd.isna(cell) is True else cell for cell in row] + [""] * (count + 1 - len(row))
+        for row in listed
+    ]

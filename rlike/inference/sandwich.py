@@ -17,11 +17,12 @@ from rlike.errors import InputError, listing, warn
 from rlike.fits.estimates import Scores
 from rlike.fits.forwarding import method_of
 from rlike.fits.row_wise import on_rows
+from rlike.fits.rules import padded
 from rlike.fits.scores import LinearScores
 from rlike.inference.wald import estimates_of
 from rlike.numerics.blocks import Rows
 from rlike.numerics.threads import parallel_map
-from rlike.row_results import RowTable
+from rlike.row_results import RowTable, row_table
 from rlike.rtext import NAN
 from rlike.supplied import call_supplied
 
@@ -113,9 +114,12 @@ def estfun(x: Any) -> RowTable:
     [-2.28, -5.98]
     """
     names, scores = score_names(x, "estfun"), x._scores()
-    values = scores.values if scores.dispersion == 1 else scores.values / scores.dispersion
-    result: RowTable = x.per_row_table(values, names)
-    return result
+    if isinstance(scores, LinearScores) and scores.dispersion == 1:
+        values = scores.values
+    else:
+        values = scores.values / scores.dispersion
+    # Either way the array is new, so the table can take it over.
+    return row_table(*padded(x.model_data, x.model_data.predictors, values), names, copy=False)
 
 
 @public
@@ -151,7 +155,7 @@ def sandwich(x: Any, bread_: object = None, meat_: object = None, *, adjust: boo
         A matrix, or a function of the fit that gives one, in place of `bread(x)` or of the mean outer
         product of `estfun(x)`.
     adjust
-        Whether to multiply by n / (n - k), for k coefficients.
+        Whether to multiply the default meat by n / (n - k), for k coefficients.
 
     Returns
     -------
@@ -169,8 +173,8 @@ def sandwich(x: Any, bread_: object = None, meat_: object = None, *, adjust: boo
     scores = x._scores()
     values = scores.values / scores.dispersion
     outer = _square(x, bread if bread_ is None else bread_, "bread_", len(names))
-    inner = values.T @ values / n if meat_ is None else _square(x, meat_, "meat_", len(names))
-    return table(outer @ inner @ outer * (factor / n), names, names)
+    inner = values.T @ values * (factor / n) if meat_ is None else _square(x, meat_, "meat_", len(names))
+    return table(outer @ inner @ outer / n, names, names)
 
 
 def _square(fit: object, given: object, argument: str, size: int) -> Floats:
@@ -217,12 +221,13 @@ def vcovHC(x: Any, type: str = "HC3", omega: object = None) -> pd.DataFrame:
         squares = scores.residuals**2 if scores.weights is None else scores.residuals**2 * scores.weights
         meat = np.eye(len(names)) * squares.sum() / (n - len(names))
     else:
-        hat, rest = scores.leverages()
-        if np.isnan(rest).any():
-            labels = listing(x.model_data.index[np.isnan(rest)].tolist(), 3)
+        hat, one_minus_hat = scores.leverages()
+        if np.isnan(one_minus_hat).any():
+            labels = listing(x.model_data.index[np.isnan(one_minus_hat)].tolist(), 3)
             warn(f'{kind} covariances are undefined, because row {labels} has leverage one. Try type="HC1".')
             return table(np.full((len(names),) * 2, NAN), names, names)
-        meat = row_meat(scores.rows(), scores.whitening, rest ** -_discount(hat * (n / len(names)), kind))
+        factors = one_minus_hat ** -_discount(hat * (n / len(names)), kind)
+        meat = row_meat(scores.rows(), scores.whitening, factors)
     return sandwich_covariance(scores.root, meat, names)
 
 

@@ -13,6 +13,7 @@ from rlike.inference.regression_table import (
     TermRow,
     headed,
     stars_for,
+    with_legend,
 )
 from rlike.reports.base import Section
 from rlike.reports.grid import Cell, Grid, Row
@@ -58,14 +59,13 @@ class ModelSummary(Typeset):
             for name, label in self.statistics.items()
         ]
         foot += [[Cell(_added(value, digits)) for value in row] for row in self.added]
-        legend = ", ".join(f"{mark} p < {limit:g}" for mark, limit in stars)
         return Grid(
             ["left", *["decimal"] * len(self.models)],  # type: ignore[list-item]
             [Row([Cell(), *(Cell(model.name) for model in self.models)])],
             [list(map(Row, self._body(digits, stars, as_text))), list(map(Row, foot))],
             self.title,
             self.label,
-            [legend, *self.notes] if stars else self.notes,
+            with_legend(stars, self.notes),
             floating=bool(self.title or self.label),
         )
 

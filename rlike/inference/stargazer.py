@@ -235,24 +235,15 @@ def stargazer(
     if isinstance(se, list | tuple):
         # As in R, the later models keep their own errors if the list is short.
         se = [se] if all(map(np.isscalar, se)) else [*se, *[None] * (len(named) - len(se))]
-    options: dict[str, Any] = {"vcov": vcov, "cluster": cluster, "se": se, "exponentiate": exponentiate}
-    options["ci"] = ci.tolist() if isinstance(ci, np.ndarray) else ci
-    each = {name: content.for_each(value, len(named), name) for name, value in options.items()}
-    intervals, level = [flag(value, "ci") for value in each["ci"]], confidence_level(ci_level, "ci_level")
-    columns = [
-        content.model_column(
-            name,
-            fit,
-            "stargazer",
-            vcov=each["vcov"][at],
-            cluster=each["cluster"][at],
-            se=each["se"][at],
-            level=level if intervals[at] else None,
-            wald=True,
-            exponentiate=flag(each["exponentiate"][at], "exponentiate"),
-        )
-        for at, (name, fit) in enumerate(named)
+    intervals = [
+        flag(value, "ci")
+        for value in content.for_each(ci.tolist() if isinstance(ci, np.ndarray) else ci, len(named), "ci")
     ]
+    level = confidence_level(ci_level, "ci_level")
+    levels = [level if is_wanted else None for is_wanted in intervals]
+    columns = content.model_columns(
+        named, "stargazer", levels, wald=True, vcov=vcov, cluster=cluster, se=se, exponentiate=exponentiate
+    )
 
     renamed = (
         content.renaming(covariate_labels, columns, "covariate_labels")
@@ -284,7 +275,7 @@ def stargazer(
         headings,
         terms,
         [
-            _omitted_rows(every, omit, omit_labels),
+            _omitted_rows(every, omit, omit_labels, len(columns)),
             [*content.descriptive_rows(columns, "Std. Errors"), *added],
         ],
         list(_statistics(columns, keep_stat, omit_stat, df)),
@@ -310,6 +301,8 @@ def _frame_among(objects: Sequence[object]) -> pd.DataFrame | None:
     if not objects:
         raise InputError("stargazer() needs fits or a data frame.")
     first = objects[0]
+    if isinstance(first, np.ndarray) and first.ndim not in (1, 2):
+        raise InputError(f"stargazer() takes a vector or a matrix, not an array of shape {first.shape}.")
     if isinstance(first, pd.DataFrame | np.ndarray):
         frame = pd.DataFrame(first)
     elif isinstance(first, pd.Series):
@@ -387,7 +380,7 @@ def _column_headings(
     return [Heading([*zip(labels, spans, strict=True), *[("", 1)] * (count - sum(spans))])] if labels else []
 
 
-def _omitted_rows(terms: Sequence[TermRow], omit: Patterns, labels: Texts) -> list[list[str]]:
+def _omitted_rows(terms: Sequence[TermRow], omit: Patterns, labels: Texts, count: int) -> list[list[str]]:
     if labels is None:
         return []
     if len(as_strings(labels)) != len(_listed(omit)):
@@ -396,7 +389,6 @@ def _omitted_rows(terms: Sequence[TermRow], omit: Patterns, labels: Texts) -> li
     for label, pattern in zip(as_strings(labels), _listed(omit), strict=True):
         omits = content.matcher(pattern, "omit")
         found = [row.estimates for row in terms if _matches(row, omits)]
-        count = len(terms[0].estimates)
         rows.append([label, *("Yes" if any(row[at] for row in found) else "No" for at in range(count))])
     return rows
 

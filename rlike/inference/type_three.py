@@ -46,6 +46,18 @@ def centred_contrasts(fit: "Estimated", tests_intercept: bool) -> dict[str, Cont
     return found
 
 
+def has_margins(layout: Layout) -> bool:
+    """Whether each term with a factor is in the model without that factor too, down to the intercept."""
+    terms = [frozenset(part.variable for part in parts) for parts in layout.parts]
+    present = {frozenset[int](), *terms}
+    return all(
+        layout.intercept and term - {part.variable} in present
+        for term, parts in zip(terms, layout.parts, strict=True)
+        for part in parts
+        if part.coding
+    )
+
+
 def recoded(
     fit: "Estimated", estimates: Estimates, contrasts: dict[str, Contrast]
 ) -> tuple["Estimated", Estimates]:
@@ -54,7 +66,11 @@ def recoded(
     contrasts_now = {**(specification.contrasts or {}), **contrasts}
     other = fit.refit(replace(specification, contrasts=contrasts_now), shows_formula=False)
     data, new = other.formula_data, other._estimates()
-    triangle = data.reduce(partial(both_codings, fit.model_data.predictors.layout), Triangle.merge)
+    layout = fit.model_data.predictors.layout
+    # Centring a factor's columns moves them only by multiples of its margin's.
+    if estimates.supplied is None and new.rank == estimates.rank and has_margins(layout):
+        return other, new
+    triangle = data.reduce(partial(both_codings, layout), Triangle.merge)
     # Each old column is a combination of the new ones, and the coefficients change by the same matrix.
     width = len(fit.model_data.names)
     solution = solve(triangle, data.intercept, width)

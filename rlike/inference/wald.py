@@ -11,16 +11,26 @@ from scipy import special
 
 from rlike.arguments import confidence_level
 from rlike.arrays import Floats, table
-from rlike.errors import InputError, listing, suggestion
+from rlike.errors import ArgumentError, InputError, listing, suggestion
 from rlike.fits.estimates import Estimates
+from rlike.fits.fit import Fit
 from rlike.fits.forwarding import method_of
 from rlike.rtext import format_numbers
+
+SIDES = {"less": -1, "two.sided": 0, "greater": 1}
 
 
 def estimates_of(fit: object, verb: str) -> Estimates:
     """The fit's estimates, or an error that says which models `verb` takes."""
     estimates: Estimates = method_of(fit, "_estimates", verb)()
     return estimates
+
+
+def require_fit(fit: object, verb: str) -> None:
+    """For a verb that needs more of a fit than the estimates, which some summaries have too."""
+    method_of(fit, "_estimates", verb)
+    if not isinstance(fit, Fit):
+        raise ArgumentError(f"{verb}() takes the fit itself, not its summary.")
 
 
 def wald_tests(estimates: Estimates) -> Floats:
@@ -35,15 +45,25 @@ def wald_intervals(estimates: Estimates, parm: str | Iterable[str] | None, level
     return interval_table(estimates.spread(ends), estimates.names, parm, level)
 
 
+def t_tail(statistics: Floats, df: Floats | float, side: int = 0) -> Floats:
+    """P-values. `side` is 0 for a two-sided alternative, -1 for "less" and 1 for "greater"."""
+    tails = special.stdtr(df, -side * statistics) if side else 2 * special.stdtr(df, -np.abs(statistics))
+    return np.asarray(tails, dtype=float)
+
+
+def t_bound(alpha: Floats | float, df: Floats | float, side: int = 0) -> Floats:
+    """The statistic whose p-value is `alpha`, as a distance from zero."""
+    return np.asarray(-special.stdtrit(df, alpha if side else alpha / 2), dtype=float)
+
+
 def t_quantile(level: float, df: float) -> float:
     """How many standard errors a two-sided interval reaches."""
-    return -float(special.stdtrit(df, (1 - confidence_level(level)) / 2))
+    return float(t_bound(1 - confidence_level(level), df))
 
 
 def t_intervals(estimates: Floats, errors: Floats, level: float, df: Floats | float) -> Floats:
     """A row for each estimate: its lower and upper end."""
-    quantiles = -special.stdtrit(df, (1 - confidence_level(level)) / 2)
-    return estimates[:, None] + np.outer(errors * quantiles, [-1, 1])
+    return estimates[:, None] + np.outer(errors * t_bound(1 - confidence_level(level), df), [-1, 1])
 
 
 def interval_table(
@@ -62,7 +82,7 @@ def coefficient_tests(estimates: Floats, errors: Floats, df: Floats | float) -> 
     """The columns of R's coefficient table: estimate, standard error, t or z, and two-sided p-value."""
     with np.errstate(divide="ignore", invalid="ignore"):
         statistics = estimates / errors
-    return np.array([estimates, errors, statistics, 2 * special.stdtr(df, -np.abs(statistics))]).T
+    return np.array([estimates, errors, statistics, t_tail(statistics, df)]).T
 
 
 def percent_labels(level: float) -> list[str]:

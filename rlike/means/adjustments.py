@@ -9,8 +9,10 @@ from scipy import special
 
 from rlike.arguments import match_option
 from rlike.arrays import Floats, Ints
-from rlike.inference.combinations import Combinations, t_bound, t_tail
+from rlike.inference.combinations import Combinations
+from rlike.inference.comparison import f_tail
 from rlike.inference.multiplicity import METHODS, adjusted_p
+from rlike.inference.wald import t_bound, t_tail
 from rlike.numerics.covariances import correlation_of
 from rlike.numerics.multivariate_t import LargestT, check_count
 from rlike.numerics.studentized_range import range_quantile, range_tail
@@ -92,10 +94,7 @@ class Adjustment:
                 with np.errstate(divide="ignore"):
                     return -np.expm1(sizes * np.log1p(-plain))
             case "scheffe":
-                squares = statistics**2
-                return np.where(
-                    np.isinf(df), special.chdtrc(sizes, squares), special.fdtrc(sizes, df, squares / sizes)
-                )
+                return f_tail(statistics**2 / sizes, sizes, df)
             case "mvt" | "dunnettx":
                 outward = side * statistics if side else np.abs(statistics)
                 return self._by_law(plain, lambda law, rows, own_df: law.tail(outward[rows], own_df))

@@ -176,7 +176,7 @@ def family_of(method: object, cells: Cells, names: Sequence[str], options: Mappi
             "Give a numeric variable several values with 'at', or see emtrends()."
         )
     ref = None if options.get("ref") is None else places("ref")
-    if ref is not None and (not np.isin(ref, kept).all() or len(ref) == len(kept)):
+    if ref is not None and (not np.isin(ref, kept).all() or len(ref) in (0, len(kept))):
         raise InputError("'ref' must name some, and not all, of the levels that are compared.")
     asked = _Request(
         [labels[at] for at in kept],
@@ -327,7 +327,7 @@ def interaction_contrasts(
     """Contrasts of contrasts: each variable in turn gets its own method, the last one first."""
     by, found = grid.settings.by, grid
     names = [name for name in grid.primary if grid.cells.size(name) > 1] or list(grid.primary)
-    if len(methods) > len(names):
+    if not 0 < len(methods) <= len(names):
         raise InputError(f"'interaction' has {len(methods)} methods, for the variables {listing(names)}.")
     headings: list[str] = []
     for at, name in reversed(list(enumerate(names))):

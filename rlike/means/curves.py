@@ -11,7 +11,8 @@ from rlike.errors import InputError
 from rlike.expressions.coerce import as_floats
 from rlike.expressions.values import Factor, Matrix, Value, length
 from rlike.fits.forwarding import applies, part_of
-from rlike.inference.combinations import Evaluated, interval_ends, t_bound
+from rlike.inference.combinations import Evaluated, interval_ends
+from rlike.inference.wald import t_bound
 from rlike.means.cells import Cells
 from rlike.means.grids import Grid
 from rlike.means.reference import Model

@@ -56,11 +56,7 @@ class _Hypothesis:
         rows = self.functions.rows[:, estimates.estimable]
         # As in R, the least of the degrees of freedom of the orthonormalized rows.
         df = min(estimates.df_of(row[None]) for row in np.linalg.qr(rows.T)[0].T)
-        return (
-            count,
-            df,
-            wald_statistic(estimates, rows, -self.functions.constants) / count,
-        )
+        return count, df, wald_statistic(estimates, rows, -self.functions.constants) / count
 
 
 def _size(functions: Combinations) -> float:
@@ -148,7 +144,7 @@ def _rest(cells: Combinations, tested: Sequence[_Hypothesis], size: float) -> _H
 def _table(cells: Cells, by: Sequence[str], hypotheses: Sequence[_Hypothesis]) -> MeansTable:
     """As in R, the table holds the statistics and their degrees of freedom as they are printed."""
     df1, df2, ratios = np.array([one.test() for one in hypotheses]).T
-    p_values = np.array([float(f_tail(np.array(f), a, b)) for f, a, b in zip(ratios, df1, df2, strict=True)])
+    p_values = f_tail(ratios, df1, df2)
     ratios = round_to(ratios, 3)
     columns = [*label_columns(cells), ("df1", df1), ("df2", round_to(df2, 2)), ("F.ratio", ratios)]
     columns += [("Chisq", ratios * df1)] if np.isinf(df2).any() else []

@@ -11,8 +11,10 @@ from scipy import special
 from rlike.arguments import match_option
 from rlike.arrays import Floats
 from rlike.design.formula_design import FormulaDesign
+from rlike.design.variables import rows_of
+from rlike.expressions.values import array_of, length
 from rlike.fits.linear_functions import InverseLink, LinearFunctions
-from rlike.formulas.nodes import Apply, Node, Number, Sum
+from rlike.formulas.nodes import Apply, Name, Node, Number, Sum
 from rlike.rtext import format_number
 
 # Links whose means are positive only where the linear predictor is.
@@ -129,10 +131,11 @@ def _undone(node: Node, design: FormulaDesign) -> tuple[Scale, Node] | None:
             if found := _undone(inner, design):
                 steps: tuple[InverseLink, ...] = (partial(_affine, 1 / times, 0.0), *found[0].steps)
                 return Scale(f"{shown(times)}*{found[0].name}", steps), found[1]
-        case Apply("/", (Number(1), inner)):
+        case Apply("/", (Number(1), inner)) if not _has_negatives(inner, design):
             return named_scale("inverse"), inner
-        case Apply("^", (inner, exponent)) if (power := _constant(exponent)) not in (None, 0, 1):
-            assert power is not None
+        case Apply("^", (inner, exponent)) if (power := _constant(exponent)) not in (0, 1):
+            if power is None or _has_negatives(inner, design):
+                return None
             return Scale(f"mu^{shown(power)}", (partial(_root, power),)), inner
         case Apply("asin", (Apply("sqrt", (inner,)),)):
             return named_scale("asin(sqrt(mu))"), inner
@@ -147,6 +150,16 @@ def _undone(node: Node, design: FormulaDesign) -> tuple[Scale, Node] | None:
             name = "logit" if function == "qlogis" else function.removeprefix("np.").removeprefix("numpy.")
             return _shifted(name, inner) if name in _INVERSES and name != "inverse" else None
     return None
+
+
+def _has_negatives(base: Node, design: FormulaDesign) -> bool:
+    """Whether the response, or the variable of which it is a power, has any. Its root would lose the sign."""
+    values = [design.values[0], design.inputs.get(base.text) if isinstance(base, Name) else None]
+    return any(
+        (array_of(rows_of(value, design.positions)) < 0).any()
+        for value in values
+        if value is not None and length(value) == design.row_count
+    )
 
 
 def _shifted(name: str, inner: Node) -> tuple[Scale, Node]:

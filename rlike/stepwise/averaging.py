@@ -89,16 +89,11 @@ class ModelAverage(Report):
     def _values(self) -> Floats:
         return np.asarray(self._models.values[np.ix_(self._places, self._columns)])
 
-    def _shares(self, is_counted: Bools) -> Floats:
-        """Weights that sum to one in each column, however poor the models that it counts."""
-        criteria = np.where(is_counted, self._criteria[:, None], np.inf)
-        likelihoods = np.exp((criteria.min(axis=0) - criteria) / 2)
-        return np.asarray(likelihoods / likelihoods.sum(axis=0))
-
     def _averages(self, full: bool) -> Floats:
         """Rows of the estimates, their unconditional standard errors, and those adjusted for the df."""
         is_absent, models = np.isnan(self._values), self._models
-        shares = self._weights[:, None] if full else self._shares(~is_absent)
+        criteria = self._criteria[:, None]
+        shares = akaike_weights(criteria if full else np.where(is_absent, np.inf, criteria))
         values = np.where(is_absent, 0, self._values)
         variances = np.where(is_absent, 0, models.errors[np.ix_(self._places, self._columns)] ** 2)
         estimates = (shares * values).sum(axis=0)
@@ -233,13 +228,11 @@ class ModelAverage(Report):
         else:
             options |= ({"se_fit": True} if se_fit else {}) | ({"type": type} if type else {})
             found = [fit.predict(newdata, **options) for fit in self._fits]
-            each = np.array([one.fit if se_fit else one for one in found], dtype=float)
-            if each.ndim != 2:
+            predictions = [one.fit if se_fit else one for one in found]
+            if any(np.ndim(one) != 1 for one in predictions):
                 raise InputError("Only predictions of one number for each row can be averaged.")
-            values, rows = (
-                self._weights @ each,
-                index_of([found[0].fit if se_fit else found[0]], each.shape[1]),
-            )
+            each = np.array(predictions, dtype=float)
+            values, rows = self._weights @ each, index_of(predictions, each.shape[1])
             if se_fit:
                 errors = np.sqrt(
                     self._weights @ (np.square([one.se_fit for one in found]) + (each - values) ** 2)

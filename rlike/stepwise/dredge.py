@@ -20,6 +20,8 @@ from rlike.formulas.grammar import parse
 from rlike.formulas.nodes import Apply, Keyword, Name, Node, Number
 from rlike.formulas.terms import Formula, as_formula, expand
 from rlike.formulas.trees import sum_of
+from rlike.inference.refitted_terms import updated_specification
+from rlike.inference.type_three import has_margins
 from rlike.inference.wald import estimates_of
 from rlike.models.linear.fit import LinearFit
 from rlike.numerics.many_subsets import fit_subsets
@@ -86,7 +88,7 @@ class _Submodels:
             case Apply("&" | "&&" | "|" | "||" | "xor" as function, (left, right)):
                 combine = {"&": np.logical_and, "|": np.logical_or, "x": np.logical_xor}[function[0]]
                 return np.asarray(combine(self.holds(left, subsets), self.holds(right, subsets)))
-            case Apply("dc", chain):
+            case Apply("dc", chain) if chain:
                 each = np.array([self.holds(one, subsets) for one in chain])
                 return np.asarray((each[:-1] >= each[1:]).all(axis=0))
             case Name(text) if text in (*self.names, *self.labels):
@@ -96,9 +98,7 @@ class _Submodels:
         return np.asarray(subsets >> bit & 1 == 1)
 
     def _without(self, labels: Iterable[str]) -> Formula:
-        change = as_formula(". ~ ." + "".join(f" - {label}" for label in labels))
-        formula: Formula = self.fit.formula_data.design.specification.update_rule(self.fit.formula(), change)
-        return formula
+        return updated_specification(self.fit, ". ~ ." + "".join(f" - {label}" for label in labels)).formula
 
     @property
     def immovable(self) -> set[int]:
@@ -132,14 +132,8 @@ class _Submodels:
         fit = self.fit
         if not isinstance(fit, LinearFit) or fit.terms.offsets or fit.rank < len(fit.coefficient_names):
             return False
-        layout, present = fit.model_data.predictors.layout, {frozenset[int](), *self.variables}
         # A factor's coding depends on the other terms, unless the margin without it is always there.
-        return all(
-            layout.intercept and frozenset(one.variable for one in parts if one is not part) in present
-            for parts in layout.parts
-            for part in parts
-            if part.coding
-        )
+        return has_margins(fit.model_data.predictors.layout)
 
 
 @dataclass(frozen=True)

@@ -4,21 +4,21 @@ import math
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, TypeAlias, overload
 
 import numpy as np
 import pandas as pd
 
 from rlike.arguments import match_option, one_number, public
-from rlike.arrays import Bools, Floats, Ints, numerals, table
+from rlike.arrays import Bools, Floats, Ints, numerals
 from rlike.calls.sites import argument_texts
 from rlike.design.layout import INTERCEPT
 from rlike.errors import InputError, caller_frame
 from rlike.expressions.collation import collation_key
 from rlike.fits.forwarding import applies, method_of, part_of
-from rlike.fits.likelihood import LogLik
 from rlike.formulas.terms import Terms
-from rlike.inference.comparable import check_restricted_likelihoods, check_same_observations
+from rlike.inference.comparable import check_restricted_likelihoods, comparable_likelihoods, criterion_table
 from rlike.inference.wald import estimates_of
 from rlike.supplied import call_supplied
 
@@ -57,12 +57,6 @@ def named_fits(function: str, first: object, others: Sequence[object]) -> tuple[
     return list(argument_texts(caller_frame(), function, fits) or numerals(len(fits))), fits
 
 
-def _likelihoods(fits: Sequence[object], verb: str) -> list[LogLik]:
-    likelihoods: list[LogLik] = [method_of(fit, "logLik", verb)() for fit in fits]
-    check_same_observations("the criterion", fits, [one.nobs for one in likelihoods])
-    return likelihoods
-
-
 @overload
 def AICc(object: object, *, k: float = ...) -> float: ...
 @overload
@@ -88,12 +82,12 @@ def AICc(object: object, *others: object, k: float = 2) -> float | pd.DataFrame:
     >>> round(AICc(lm("mpg ~ wt + hp", data("mtcars"))), 1)
     158.1
     """
-    fits, k = [object, *others], one_number(k, "k")
-    likelihoods = _likelihoods(fits, "AICc")
-    rows = np.array(
-        [[one.df, criterion_values("AICc", float(one), one.df, one.nobs, k)] for one in likelihoods]
-    )
-    return table(rows, named_fits("AICc", object, others)[0], ("df", "AICc")) if others else float(rows[0, 1])
+    return criterion_table("AICc", [object, *others], partial(_corrected_aic, one_number(k, "k")))
+
+
+def _corrected_aic(k: float, fit: object) -> float:
+    likelihood = method_of(fit, "logLik", "AICc")()
+    return float(criterion_values("AICc", float(likelihood), likelihood.df, likelihood.nobs, k))
 
 
 def _sort_key(label: str) -> tuple[str, ...]:
@@ -219,10 +213,15 @@ class ModelSet:
     @staticmethod
     def given(verb: str, first: object, others: Sequence[object]) -> "ModelSet":
         """From the user's own fits."""
+        if isinstance(first, pd.DataFrame):
+            raise InputError(
+                f"{verb}() takes fits, or one table from dredge() or model_sel(). Choose its rows by "
+                "models[mask] or models.head(), since loc, iloc and query give a plain DataFrame."
+            )
         labels, fits = named_fits(verb, first, others)
         if not fits:
             raise InputError(f"{verb}() needs at least one fit.")
-        _likelihoods(fits, verb)
+        comparable_likelihoods(verb, fits)
         labels = labels if len(set(labels)) == len(labels) else list(numerals(len(fits)))
         return ModelSet.of_fits(labels, fits, verb, fits.__getitem__)
 

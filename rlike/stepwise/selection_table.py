@@ -32,8 +32,9 @@ _WORD = re.compile(r"[^\W\d_][^\W_]*")
 
 
 def akaike_weights(criteria: Floats) -> Floats:
-    likelihoods = np.exp((criteria.min(initial=np.inf) - criteria) / 2)
-    return np.asarray(likelihoods / likelihoods.sum())
+    """They sum to one in each column, however poor its models."""
+    likelihoods = np.exp((criteria.min(axis=0, initial=np.inf) - criteria) / 2)
+    return np.asarray(likelihoods / likelihoods.sum(axis=0))
 
 
 class ModelSelection(PrintedFrame):
@@ -46,9 +47,7 @@ class ModelSelection(PrintedFrame):
 
     def __getitem__(self, key: Any) -> Any:
         part = super().__getitem__(key)
-        is_rows = (
-            isinstance(part, pd.DataFrame) and part.columns.equals(self.columns) and len(part) < len(self)
-        )
+        is_rows = isinstance(part, pd.DataFrame) and part.columns.equals(self.columns)
         return self._with_rows(part) if is_rows else part
 
     def head(self, n: int = 5) -> Self:  # type: ignore[misc]  # pandas marks it final.
@@ -147,6 +146,8 @@ def _extra_columns(models: ModelSet, extra: Extra) -> dict[str, Floats]:
     columns = {}
     for one in [extra] if isinstance(extra, str) or callable(extra) else extra:
         name = criterion_name(one) if callable(one) else match_option(one, "extra", ("R^2", *CRITERIA))
+        if name in columns and callable(one):
+            raise InputError(f"Two functions in 'extra' would be headed '{name}'. Name them in a dict.")
         if name == "R^2":
             if _random_terms(models.fit_at(0).formula()):
                 raise InputError(
@@ -178,7 +179,10 @@ def selection_table(
         else:
             columns.append(pd.Categorical.from_codes(present[order] - 1, pd.Index(["+"])))
     counts = models.counts if (models.counts % 1).any() else models.counts.astype(int)
-    rest = [*(notes or {}).items(), *_extra_columns(models, extra).items(), ("df", counts)]
+    extras = _extra_columns(models, extra)
+    if name in CRITERIA:
+        extras.pop(name, None)
+    rest = [*(notes or {}).items(), *extras.items(), ("df", counts)]
     rest += [("logLik", models.likelihoods), (name, criteria), ("delta", criteria - criteria.min())]
     rest.append(("weight", akaike_weights(criteria)))
     columns += [values[order] for _, values in rest]

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from rlike.arguments import as_strings, confidence_level, match_option, number, public, whole_number
+from rlike.arguments import as_strings, confidence_level, match_option, public, whole_number
 from rlike.calls.sites import argument_texts
 from rlike.errors import ArgumentError, InputError, caller_frame, listing
 from rlike.inference import regression_table as content
@@ -105,14 +105,13 @@ class FixestTable(Typeset):
         stars, count = self._stars if signif_stars else (), len(self.models)
         body = list(map(Row, self._body(digits, stars, self._is_below is not False))) + rows(self._extra)
         heading = [Row([Cell("Fixed-effects", italic=True), *[Cell()] * count])] if self._fixed else []
-        legend = ", ".join(f"{mark} p < {limit:g}" for mark, limit in stars)
         return Grid(
             ["left", *["center" if self._is_below is False else "decimal"] * count],  # type: ignore[list-item]
             rows([["", *(model.name for model in self.models)], *self._head]),
             [block for block in (body, heading + rows(self._fixed), rows(self._foot)) if block],
             self.title,
             self.label,
-            [legend, *self.notes] if stars else self.notes,
+            content.with_legend(stars, self.notes),
             floating=bool(self.title or self.label),
         )
 
@@ -302,10 +301,7 @@ def etable(
         checked_label(label),
         as_strings(notes),
         count[1],
-        sorted(
-            ((str(mark), number(limit, "signif_code", 0, 1)) for mark, limit in marks.items()),
-            key=lambda one: one[1],
-        ),
+        content.star_levels(marks, "signif_code"),
         beneath,
         se_below,
         head,
@@ -361,8 +357,9 @@ def _effect_label(name: str, labels: Mapping[str, str]) -> str:
 
 
 def _fixed_rows(columns: Sequence[ModelColumn], labels: Mapping[str, str]) -> list[list[str]]:
-    rows = [row for row in content.descriptive_rows(columns, "") if row[0]]
-    return [[_effect_label(name.removeprefix("FE: "), labels), *cells] for name, *cells in rows]
+    return [
+        [_effect_label(name, labels), *cells] for name, cells in content.fixed_effect_cells(columns).items()
+    ]
 
 
 def _kind_rows(

@@ -19,6 +19,16 @@ from rlike.supplied import call_supplied
 _METHODS = {"greater": "Overdispersion test", "two.sided": "Dispersion test", "less": "Underdispersion test"}
 
 
+def _transformed(mu: Floats, trafo: float | Callable[[Floats], ArrayLike]) -> Floats:
+    if callable(trafo):
+        x = as_numbers(call_supplied(trafo, "trafo", "the means", mu.copy()), "trafo")
+    else:
+        x = mu ** one_number(trafo, "trafo")
+    if x.shape not in ((), mu.shape) or not (np.isfinite(x).all() and x.any()):
+        raise InputError("'trafo' must give a finite number for each mean, and not only zeros.")
+    return x
+
+
 @public
 def dispersiontest(
     object: GeneralizedFit,
@@ -49,22 +59,22 @@ def dispersiontest(
     alternative = match_option(alternative, "alternative", tuple(_METHODS))
     if not isinstance(object, GeneralizedFit) or object.family.family != "poisson":
         raise InputError("dispersiontest() needs a Poisson fit, from glm() with family=poisson.")
-    y, mu = object.model_data.y, object.inverse_link(object.linear_predictor)
+    y, mu = object.model_data.y, object._means.mu
     if (weights := object.model_data.weights) is not None:
         if np.ptp(weights[weights > 0]):
             raise InputError("dispersiontest() does not apply to a fit with unequal weights.")
         y, mu = y[weights > 0], mu[weights > 0]
-    if callable(trafo):
-        x = as_numbers(call_supplied(trafo, "trafo", "the means", mu.copy()), "trafo")
-    else:
-        x = mu ** (1 if trafo is None else one_number(trafo, "trafo"))
-    if x.shape not in ((), mu.shape) or not (np.isfinite(x).all() and x.any()):
-        raise InputError("'trafo' must give a finite number for each mean, and not only zeros.")
+    x = None if trafo is None else _transformed(mu, trafo) / mu
     if not object.df_residual:
         raise InputError("dispersiontest() needs more rows than coefficients.")
-    x, excess = x / mu, ((y - mu) ** 2 - y) / mu
-    alpha = float(x @ excess / (x @ x))
-    error = math.sqrt(np.square(excess - alpha * x).sum() / (len(y) - 1) / (x @ x))
+    # In place, since new arrays would take most of the time.
+    excess = y - mu
+    excess *= excess
+    excess -= y
+    excess /= mu
+    size, alpha = (len(y), float(excess.mean())) if x is None else (x @ x, float(x @ excess / (x @ x)))
+    excess -= alpha if x is None else alpha * x
+    error = math.sqrt(excess @ excess / (len(y) - 1) / size)
     z = alpha / error if error else math.copysign(math.inf, alpha)
     label, null = ("dispersion", 1.0) if trafo is None else ("alpha", 0.0)
     return HTest(
