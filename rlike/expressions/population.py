@@ -10,6 +10,7 @@ import numpy as np
 from rlike.arrays import Floats, Ints
 
 T = TypeVar("T")
+_FEWEST_SELECTED, _MOST_SELECTIONS = 20_000, 6
 
 
 class Population(Protocol):
@@ -30,7 +31,21 @@ class InMemory:
         return compute(self.values)
 
     def order_statistics(self, ranks: Ints, low: float = -np.inf, high: float = np.inf) -> Floats:
-        return np.sort(self.values[(self.values >= low) & (self.values <= high)])[ranks]
+        is_whole = low == -np.inf and high == np.inf
+        # NaN sorts last, so it takes no rank.
+        values = self.values.copy() if is_whole else self.values[(self.values >= low) & (self.values <= high)]
+        if len(values) < _FEWEST_SELECTED or len(ranks) > _MOST_SELECTIONS:
+            values.sort()
+            return values[ranks]
+        # NumPy's selection is quick for only one rank at a time.
+        found, start = {}, 0
+        for rank in np.unique(ranks).tolist():
+            if rank > start:
+                values[start:].partition(rank - start)
+                found[rank], start = values[rank], rank + 1
+            else:
+                found[rank] = np.fmin.reduce(values[start:])
+        return np.array([found[rank] for rank in ranks.tolist()])
 
 
 @dataclass(frozen=True, slots=True)

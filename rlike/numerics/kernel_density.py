@@ -8,6 +8,7 @@ import numpy as np
 
 from rlike.arrays import Floats
 from rlike.errors import InputError
+from rlike.numerics.threads import sum_of_blocks
 
 RULES = ("nrd0", "nrd", "ucv", "bcv", "sj", "sj-ste", "sj-dpi")
 # Each kernel's reach in standard deviations, and its density with that reach as the unit.
@@ -20,7 +21,6 @@ KERNELS: dict[str, tuple[float, Callable[[Floats], Floats]]] = {
     "cosine": (1 / math.sqrt(1 / 3 - 2 / math.pi**2), lambda u: (1 + np.cos(np.pi * u)) / 2),
     "optcosine": (1 / math.sqrt(1 - 8 / math.pi**2), lambda u: np.pi / 4 * np.cos(np.pi * u / 2)),
 }
-_AT_ONCE = 1 << 15
 _DISTANCE_BINS = 1000
 
 
@@ -36,14 +36,21 @@ def binned_sums(x: Floats, weights: Floats | None, at: Floats, bw: float, kernel
     grid, step = np.linspace(at[0] - 4 * bw, at[-1] + 4 * bw, cells, retstep=True)
     if step > bw:
         return None
-    # Two more cells at each end take what lies outside.
-    mass = np.zeros(cells + 4)
-    for start in range(0, len(x), _AT_ONCE):
-        place = np.clip((x[start : start + _AT_ONCE] - grid[0]) / step + 2, 0, cells + 2)
-        cell, own = place.astype(np.intp), None if weights is None else weights[start : start + _AT_ONCE]
+
+    def mass_in(rows: slice) -> Floats:
+        """Two more cells at each end take what lies outside."""
+        place = x[rows] - grid[0]
+        place /= step
+        place += 2
+        cell, own = (
+            place.clip(0, cells + 2, out=place).astype(np.intp),
+            None if weights is None else weights[rows],
+        )
         place -= cell
         passed_on = np.bincount(cell, place if own is None else place * own, cells + 4)
-        mass += np.bincount(cell, own, cells + 4) - passed_on + np.roll(passed_on, 1)
+        return np.bincount(cell, own, cells + 4) - passed_on + np.roll(passed_on, 1)
+
+    mass = sum_of_blocks(mass_in, len(x))
     offsets = np.fft.fftfreq(2 * cells, 0.5 / cells) * step
     spectrum = np.fft.rfft(mass[2:-2], 2 * cells) * np.fft.rfft(_kernel(kernel, offsets, bw))
     return np.interp(at, grid, np.maximum(np.fft.irfft(spectrum)[:cells], 0))
@@ -122,9 +129,17 @@ def _sheather_jones(x: Floats, scale: float, is_direct: bool) -> float:
     return float(brentq(excess, low, high, xtol=1e-10 * low))
 
 
+def _standard_deviation(x: Floats) -> float:
+    """By blocks, which stay in the cache."""
+    mean = x.mean()
+    return math.sqrt(
+        sum_of_blocks(lambda rows: np.vecdot(gaps := x[rows] - mean, gaps), len(x)) / (len(x) - 1)
+    )
+
+
 def bandwidth(x: Floats, quartile_range: float, rule: str) -> float:
     """The bandwidth that one of RULES gives for at least two finite numbers."""
-    sd = float(x.std(ddof=1)) if quartile_range or np.ptp(x) else 0.0
+    sd = _standard_deviation(x) if quartile_range or np.ptp(x) else 0.0
     spread = min(sd, quartile_range / 1.34)
     if rule == "nrd0":
         return float(0.9 * (spread or sd or abs(x[0]) or 1) * len(x) ** -0.2)

@@ -11,7 +11,7 @@ import numpy as np
 from rlike.arrays import Floats
 from rlike.blas import sharing_blas, single_threaded_blas
 
-__all__ = ["by_element", "parallel_map", "scipy_threads", "single_threaded_blas"]
+__all__ = ["by_element", "parallel_map", "scipy_threads", "single_threaded_blas", "sum_of_blocks"]
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -19,6 +19,7 @@ R = TypeVar("R")
 # Up to the first two OpenBLAS uses no threads anyway.
 _UNTHREADED_WIDTH, _UNTHREADED_CELLS, _THREADS_PAY_WIDTH = 64, 8192, 1000
 _ELEMENTS_AT_ONCE = 1 << 15
+_ROWS_SUMMED, _FEWEST_SHARED_BLOCKS = 1 << 17, 3
 _UNCHANGED = nullcontext()
 
 
@@ -53,6 +54,13 @@ def _on_one_thread(function: Callable[[T], R], item: T) -> R:
     # Some builds of BLAS keep a limit for each thread.
     with single_threaded_blas():
         return function(item)
+
+
+def sum_of_blocks(function: Callable[[slice], Floats], count: int) -> Floats:
+    """The sum over blocks of `count` rows, in an order that does not depend on the number of threads."""
+    spans = [slice(start, start + _ROWS_SUMMED) for start in range(0, max(count, 1), _ROWS_SUMMED)]
+    halves = [spans[::2], spans[1::2]] if len(spans) > _FEWEST_SHARED_BLOCKS else [spans]
+    return np.asarray(sum(parallel_map(lambda half: sum(map(function, half)), halves)))
 
 
 def by_element(function: Callable[..., Floats], values: Floats, *others: Floats) -> Floats:

@@ -20,7 +20,7 @@ from rlike.pairing import Pairing, labels_of
 from rlike.plots import legends, marks
 from rlike.plots.canvas import MOST_LEVELS, Target, current_panel, level_ticks, panel, with_parts
 from rlike.plots.frames import Frame
-from rlike.plots.groups import as_groups, combinations, summaries, totals
+from rlike.plots.groups import as_groups, cell_summaries, cell_totals, combinations
 from rlike.plots.histogram import histogram
 from rlike.plots.style import Style, recycled, recycled_colours
 from rlike.rtext import as_character
@@ -203,7 +203,7 @@ def draw_spines(axes: "Axes", x: Value, y: Factor, xlab: str, col: object) -> No
         classes, gap = Factor(np.where(np.isfinite(numbers), codes, -1), ("",) * (len(breaks) - 1)), 0.0
     # As in R, the first level is at the top.
     levels = y.levels[::-1]
-    counts = totals(combinations([as_groups(y, "y"), classes])).reshape(-1, len(levels)).T[::-1]
+    counts = cell_totals(as_groups(y, "y"), classes)[0, ::-1]
     sizes = counts.sum(axis=0)
     widths, shares = sizes / max(sizes.sum(), 1), counts / np.maximum(sizes, 1)
     right, top = np.cumsum(widths + gap) - gap, shares.cumsum(axis=0)
@@ -285,7 +285,7 @@ def interaction_plot(
     if not len(across.codes) == len(traces.codes) == len(y):
         raise InputError("'x_factor', 'trace_factor' and 'response' must have the same length.")
     count = len(traces.levels)
-    cells = summaries(y, combinations([across, traces]), fun).reshape(count, -1)
+    cells = cell_summaries(y, traces, across, fun)
     lty = [1 + kind % 6 for kind in reversed(range(count))] if lty is None else lty
     pch = list("1234567890abcdefghijklmnopqrstuvwxyz") if pch is None else pch
     figure, axes = panel(ax)

@@ -213,6 +213,8 @@ def _new_figure(size: tuple[float, float]) -> "Figure":
     from matplotlib._pylab_helpers import Gcf
     from matplotlib.backend_bases import FigureManagerBase
 
+    from rlike.plots.figures import PanelLayout, PlotFigure
+
     # pyplot's own way to list figures makes each the current one.
     figures = [manager.canvas.figure for manager in Gcf.get_all_fig_managers()]
     own = [figure for figure in figures if is_own(figure)]
@@ -221,7 +223,7 @@ def _new_figure(size: tuple[float, float]) -> "Figure":
         if _is_inline():
             importlib.import_module("IPython.display").display(old)
         pyplot.close(old)
-    figure = pyplot.figure(figsize=size, layout="constrained")
+    figure = pyplot.figure(figsize=size, FigureClass=PlotFigure, layout=PanelLayout())
     setattr(figure, _OWN_MARK, True)
     return figure
 

@@ -12,17 +12,20 @@ from rlike.design import grouped_samples
 from rlike.errors import InputError, LimitError
 from rlike.expressions.coerce import as_factor
 from rlike.expressions.values import Factor, Value
+from rlike.numerics.threads import sum_of_blocks
 from rlike.plots.canvas import MOST_LEVELS
 
-_AT_ONCE = 1 << 16
+
+def _group_count(factors: Sequence[Factor]) -> int:
+    if (count := math.prod(len(factor.levels) for factor in factors)) > 100 * MOST_LEVELS:
+        raise LimitError(f"The factors make {count:,} groups, which is too many to draw.")
+    return count
 
 
 def combinations(factors: Sequence[Factor], sep: str = ".") -> Factor:
     """Every combination of the levels, with the first factor's changing fastest."""
-    if (count := math.prod(len(factor.levels) for factor in factors)) > 100 * MOST_LEVELS:
-        raise LimitError(f"The factors make {count:,} groups, which is too many to draw.")
     # The narrowest integers are several times quicker.
-    kind = np.min_scalar_type(-count - 1)
+    kind = np.min_scalar_type(-_group_count(factors) - 1)
     codes, stride = factors[0].codes.astype(kind), len(factors[0].levels)
     for factor in factors[1:]:
         codes += stride * factor.codes.astype(kind)
@@ -34,24 +37,30 @@ def combinations(factors: Sequence[Factor], sep: str = ".") -> Factor:
     return Factor(codes, tuple(sep.join(reversed(name)) for name in names))
 
 
-def totals(groups: Factor, weights: Floats | None = None) -> Floats:
-    """The count at each level, or the sum of the weights."""
-    sums = np.zeros(len(groups.levels) + 1)
-    for start in range(0, len(groups.codes), _AT_ONCE):
-        rows = slice(start, start + _AT_ONCE)
-        sums += np.bincount(
-            groups.codes[rows] + np.intp(1), None if weights is None else weights[rows], len(sums)
-        )
-    return sums[1:]
+def cell_totals(rows: Factor, columns: Factor, *weights: Floats) -> Floats:
+    """The two-way table of counts, and after it that of the sums of each of `weights`."""
+    _group_count([rows, columns])
+    # The first row and the first column take the missing codes.
+    height, width = len(rows.levels) + 1, len(columns.levels) + 1
+    kind = np.min_scalar_type(-height * width)
+
+    def within(span: slice) -> Floats:
+        cells = rows.codes[span].astype(kind) * width + columns.codes[span].astype(kind) + (width + 1)
+        places, own = cells.astype(np.intp), (one[span] for one in weights)
+        return np.array([np.bincount(places, one, height * width) for one in (None, *own)], float)
+
+    return sum_of_blocks(within, len(rows.codes)).reshape(-1, height, width)[:, 1:, 1:]
 
 
-def summaries(y: Floats, groups: Factor, function: Callable[[Floats], float]) -> Floats:
-    """The function of the known values of `y` at each level, or NaN where there are none."""
-    if function in (np.mean, mean) and not np.isnan(y).any():
-        counts = totals(groups)
-        return totals(groups, y) / np.where(counts, counts, np.nan)
-    known = (cell[~np.isnan(cell)] for cell in split(y, groups))
-    return np.array([function(cell) if len(cell) else np.nan for cell in known], float)
+def cell_summaries(y: Floats, rows: Factor, columns: Factor, function: Callable[[Floats], float]) -> Floats:
+    """The two-way table of the function of the known values of `y`, with NaN where there are none."""
+    if function in (np.mean, mean):
+        counts, sums = cell_totals(rows, columns, y)
+        if not np.isnan(sums).any():
+            return np.asarray(sums / np.where(counts, counts, np.nan))
+    known = (cell[~np.isnan(cell)] for cell in split(y, combinations([columns, rows])))
+    values = np.array([function(cell) if len(cell) else np.nan for cell in known], float)
+    return values.reshape(len(rows.levels), -1)
 
 
 def split(y: Floats, groups: Factor) -> list[Floats]:

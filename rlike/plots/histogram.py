@@ -14,6 +14,7 @@ from rlike.errors import ArgumentError, InputError, LimitError
 from rlike.expressions.convert import as_value
 from rlike.expressions.values import Numeric
 from rlike.numerics.breaks import RULES, class_count, pretty
+from rlike.numerics.threads import sum_of_blocks
 from rlike.plots import marks
 from rlike.plots.canvas import Target, current_panel, date_ticks, panel, with_parts
 from rlike.plots.frames import Frame
@@ -128,10 +129,11 @@ def histogram(
     cuts = _breaks(x, breaks)
     widths = np.diff(cuts)
     # A value that misses a break only by rounding counts as on it.
-    shifts = np.full(len(cuts), 1e-7 * np.median(widths) * (1 if right else -1))
+    shifts = np.full(len(cuts), 1e-7 * widths.min() * (1 if right else -1))
     if include_lowest:
         shifts[0 if right else -1] *= -1
-    counts = np.histogram(x, np.nextafter(cuts + shifts, np.copysign(np.inf, shifts)))[0]
+    edges = np.nextafter(cuts + shifts, np.copysign(np.inf, shifts))
+    counts = sum_of_blocks(lambda rows: np.histogram(x[rows], edges)[0], len(x)).astype(np.intp)
     if counts.sum() < len(x):
         raise InputError(
             f"'breaks' run from {cuts[0]:g} to {cuts[-1]:g}, and leave out {len(x) - counts.sum():,} of the "

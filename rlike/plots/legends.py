@@ -67,13 +67,16 @@ def _shifted(axes: "Axes", right: float, up: float) -> "Transform":
 
 
 def _make_room(axes: "Axes", grid: "Sequence[Axes]", inches: float) -> None:
-    """A figure of our own grows. In any other, the panels give way."""
+    """The panels give way, and a figure of our own grows."""
     from matplotlib.layout_engine import ConstrainedLayoutEngine, TightLayoutEngine
 
     figure, place = figure_of(axes), axes.get_subplotspec()
     if is_own(figure) and (place is None or place.is_first_row()):
         figure.set_figwidth(figure.get_figwidth() + inches)
-    if isinstance(figure.get_layout_engine(), ConstrainedLayoutEngine | TightLayoutEngine):
+    # Our own layout is quickest from a panel that is not too large.
+    if not is_own(figure) and isinstance(
+        figure.get_layout_engine(), ConstrainedLayoutEngine | TightLayoutEngine
+    ):
         return
     boxes = [panel.get_position(original=True) for panel in grid]
     left, right = min(box.x0 for box in boxes), max(box.x1 for box in boxes)

@@ -133,6 +133,11 @@ def guide(axes: "Axes", h: float | None = None, v: float | None = None) -> None:
             draw(position, color=GREY, linestyle=":", linewidth=1)
 
 
+def light_grid(axes: "Axes") -> None:
+    axes.grid(color="#E8E8E8")
+    axes.set_axisbelow(True)
+
+
 def largest(scores: Floats, count: int) -> Ints:
     """The positions of the `count` largest scores, largest first, skipping NaN."""
     known = np.flatnonzero(~np.isnan(scores))
