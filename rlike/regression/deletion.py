@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 
 from rlike.arrays import Bools, Floats, Ints, Labels
 from rlike.design.sources import Index
+from rlike.numerics.compact import Compact, CompactBlock
 from rlike.numerics.triangle import column_norms
 from rlike.regression.checks import as_regression
 from rlike.row_results import row_table, row_vector
@@ -28,6 +29,8 @@ _CANCELLED = 1e-7
 _LEVERAGE_ONE = 1e-21
 # The same, where 1 - leverage is only a difference.
 _ROUNDING = 1e-13
+# Sums of terms up to this size round by less than that.
+_LARGEST_TERM = 100
 
 
 def deletion(model: object, verb: str) -> "Deletion":
@@ -38,16 +41,20 @@ def deletion(model: object, verb: str) -> "Deletion":
     return found
 
 
-def basis_blocks(fit: "Regression") -> Iterator[tuple[slice, Floats]]:
-    """The rows of Q, where sqrt(W) X = QR over the estimable columns."""
+def _basis_rows(fit: "Regression", x: Floats, rows: "slice | Ints") -> Floats:
+    """Some rows of Q, where sqrt(W) X = QR over the estimable columns, from their predictors."""
     solution, weights = fit.solution, fit.working_weights
+    block = np.empty((len(x), solution.rank), order="F")
+    block[:, : solution.intercept] = solution.triangle.weight**-0.5
+    block[:, solution.intercept :] = solution.whiten(x)
+    if weights is not None:
+        block *= np.sqrt(weights[rows, None])
+    return block
+
+
+def basis_blocks(fit: "Regression") -> Iterator[tuple[slice, Floats]]:
     for span, x, _ in fit.model_data.predictors.rows().blocks():
-        block = np.empty((len(x), solution.rank), order="F")
-        block[:, : solution.intercept] = solution.triangle.weight**-0.5
-        block[:, solution.intercept :] = solution.whiten(x)
-        if weights is not None:
-            block *= np.sqrt(weights[span, None])
-        yield span, block
+        yield span, _basis_rows(fit, x, span)
 
 
 def whole_basis(fit: "Regression") -> Floats:
@@ -59,16 +66,50 @@ def whole_basis(fit: "Regression") -> Floats:
 
 def _hat_columns(fit: "Regression", rows: Ints) -> Iterator[tuple[slice, Floats]]:
     """Blocks of the hat matrix's columns for a few rows, with zeros in place of its diagonal."""
-    own = np.concatenate(
-        [
-            block[rows[(rows >= span.start) & (rows < span.stop)] - span.start]
-            for span, block in basis_blocks(fit)
-        ]
-    )
-    for span, block in basis_blocks(fit):
-        columns = block @ own.T
+    solution, predictors, weights = fit.solution, fit.model_data.predictors, fit.working_weights
+    own = _basis_rows(fit, predictors.take(rows).copied(), rows).T
+    slopes = np.zeros((len(solution.slopes), len(rows)))
+    slopes[solution.kept] = solution.inverse @ own[solution.intercept :]
+    constant = own[: solution.intercept].sum(axis=0) * solution.triangle.weight**-0.5
+    every = predictors.rows()
+    for span, x, _ in (every.compact or every).blocks():
+        columns = solution.centre(cast(Floats, x)) @ slopes + constant
+        if weights is not None:
+            columns *= np.sqrt(weights[span, None])
         columns[np.arange(span.start, span.stop)[:, None] == rows] = 0
         yield span, columns
+
+
+def _leverages(fit: "Regression") -> Floats:
+    weights, predictors = fit.working_weights, fit.model_data.predictors
+    compact = predictors.rows().compact
+    if compact is not None and (hat := _compact_leverages(fit, compact)) is not None:
+        return hat
+    hat = predictors.map(fit.solution.unscaled_variances)
+    return hat if weights is None else np.multiply(hat, weights, out=hat)
+
+
+def _compact_leverages(fit: "Regression", compact: Compact) -> Floats | None:
+    """The quadratic forms in (X'WX)^-1, with no dummies written. None if their terms cancel too far."""
+    solution, weights = fit.solution, fit.working_weights
+    root = np.zeros((len(solution.slopes), len(solution.kept)))
+    root[solution.kept] = solution.inverse
+    covariance, hat = root @ root.T, np.empty(compact.stored.count)
+    sizes = np.sqrt(covariance.diagonal())
+    for span, x, _ in compact.blocks():
+        block = cast(CompactBlock, solution.centre(cast(Floats, x)))
+        centre = np.zeros(len(root)) if block.centre is None else block.centre
+        entries = [(block.columns(stored), values) for stored, values in enumerate(block.values.T)]
+        shift, own = covariance @ centre, 1.0 if weights is None else weights[span]
+        form = np.full(len(block), centre @ shift + solution.intercept / solution.triangle.weight)
+        for at, (columns, values) in enumerate(entries):
+            earlier = sum(covariance[columns, others] * their for others, their in entries[:at])
+            form += values * (sizes[columns] ** 2 * values + 2 * (earlier - shift[columns]))
+        bound = sizes @ np.abs(centre) + sum(sizes[columns] * np.abs(values) for columns, values in entries)
+        if (own * bound**2).max() > _LARGEST_TERM:
+            return None
+        hat[span] = own * form
+    return hat
 
 
 def _has_all_rows(fit: "Regression") -> bool:
@@ -92,9 +133,7 @@ class Deletion:
 
     @classmethod
     def of(cls, fit: "Regression") -> "Deletion":
-        hat = fit.model_data.predictors.map(fit.solution.unscaled_variances)
-        if fit.working_weights is not None:
-            hat *= fit.working_weights
+        hat = _leverages(fit)
         one_minus_hat = 1 - hat
         if not _has_all_rows(fit):
             one_minus_hat[one_minus_hat < _ROUNDING] = np.nan
