@@ -33,7 +33,7 @@ from rlike.plots.quantiles import line_through, plotting_positions
 from rlike.plots.style import Style, limits
 from rlike.plots.xy import straight_line
 from rlike.quiet import quietly
-from rlike.regression.check_plots import checked_in_memory, light_grid
+from rlike.regression.check_plots import checked_in_memory
 from rlike.regression.deletion import deletion
 from rlike.regression.fit import Regression
 from rlike.regression.serial_correlation import simulated_residuals
@@ -106,7 +106,7 @@ def _draw(
         intercept, slope = _robust_line(quantile(chances[even]), y[even])
     else:
         intercept, slope = line_through(quantile(np.array([0.25, 0.75])), np.quantile(y, [0.25, 0.75]))
-    light_grid(axes)
+    marks.light_grid(axes)
     style.points(axes, x, y[ranks])
     if isinstance(envelope, float) and envelope and line != "none":
         errors = slope / density(x) * np.sqrt(chances[ranks] * (1 - chances[ranks]) / n)

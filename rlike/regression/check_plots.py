@@ -11,13 +11,11 @@ from rlike.arguments import match_option, number, public
 from rlike.arrays import Floats, frame_over, table
 from rlike.design.grouped_samples import split
 from rlike.design.sources import needs_all_rows
-from rlike.design.variables import rows_of
 from rlike.errors import InputError
 from rlike.expressions.coerce import as_factor
 from rlike.expressions.values import Factor, Logical, Matrix, array_of
 from rlike.formulas.nodes import Apply
-from rlike.formulas.terms import as_formula, expand, update_formula
-from rlike.inference.single_terms import chosen_terms
+from rlike.formulas.terms import as_formula, update_formula
 from rlike.numerics.blocks import Rows
 from rlike.numerics.nested import scores_with
 from rlike.numerics.triangle import triangle_of
@@ -27,6 +25,7 @@ from rlike.plots.canvas import Target, level_ticks, literal, panel, panels, titl
 from rlike.plots.style import Style
 from rlike.regression.checks import as_regression, require_residual_variation
 from rlike.regression.deletion import deletion
+from rlike.regression.effect_plots import interactions_of, main_effects, term_variable
 from rlike.regression.fit import Regression
 from rlike.regression.prediction import term_effects
 from rlike.reports.base import Section
@@ -48,11 +47,6 @@ def checked_in_memory(model: object, verb: str, linear: bool = False) -> Regress
         needs_all_rows("A plot")
     require_residual_variation(fit, verb)
     return fit
-
-
-def light_grid(axes: "Axes") -> None:
-    axes.grid(color="#E8E8E8")
-    axes.set_axisbelow(True)
 
 
 @public
@@ -118,20 +112,9 @@ def influencePlot(
     return with_parts(figure, noteworthy=table(values[named], labels[named], ["StudRes", "Hat", "CookD"]))
 
 
-def _main_effects(fit: Regression, terms: str | Iterable[str]) -> list[str]:
-    if isinstance(terms, str) and "~" in terms:
-        terms = expand(update_formula(fit.terms.formula, as_formula(terms)), None).term_labels
-    order = dict(zip(fit.terms.term_labels, fit.terms.order, strict=True))
-    return [label for label in chosen_terms(fit, terms) if order[label] == 1]
-
-
 def _variable(fit: Regression, label: str) -> Floats | Factor | None:
     """A main effect's numbers or levels on the rows used, or None if it has several columns of numbers."""
-    design = fit.model_data.design
-    (at,) = design.terms.members[design.terms.term_labels.index(label)]
-    whole = design.values[at]
-    assert whole is not None
-    value = rows_of(whole, design.positions)
+    _, value = term_variable(fit, label)
     if isinstance(value, Factor | Logical):
         return as_factor(value)
     is_wide = isinstance(value, Matrix) and value.values.shape[1] > 1
@@ -147,7 +130,7 @@ def _draw(axes: "Axes", fit: Regression, x: Floats | Factor, y: Floats, smooth: 
         level_ticks(axes.xaxis, x.levels, start=1)
         draw_boxes(axes, boxes_of(groups, x.levels), ["#D3D3D3"] * len(groups), Style())
         return
-    light_grid(axes)
+    marks.light_grid(axes)
     marks.scatter(axes, x, y)
     if smooth:
         marks.smoother(axes, x, y, iterations=0 if fit.generalized else 3, color=_MAGENTA)
@@ -203,14 +186,13 @@ def crPlots(
     ['log(hp)', 'factor(cyl)']
     """
     fit = checked_in_memory(model, "crPlots")
-    labels = _main_effects(fit, terms)
+    labels = main_effects(fit, terms)
     if not labels:
         raise InputError("crPlots() draws main effects, and there are none.")
-    members = dict(zip(fit.terms.term_labels, map(set, fit.terms.members), strict=True))
     for label in labels:
-        if holder := next((term for term in members if members[label] < members[term]), None):
+        if holders := interactions_of(fit, label):
             raise InputError(
-                f"'{label}' is part of the interaction '{holder}', so it has no component of its own. "
+                f"'{label}' is part of the interaction '{holders[0]}', so it has no component of its own. "
                 "Name the other terms in 'terms', or use avPlots()."
             )
     shares = term_effects(fit, fit.model_data.predictors, labels).effects
@@ -346,7 +328,7 @@ def residualPlots(
     [3.14, 2.5, 3.8]
     """
     fit = checked_in_memory(model, "residualPlots")
-    variables = {label: _variable(fit, label) for label in _main_effects(fit, terms)}
+    variables = {label: _variable(fit, label) for label in main_effects(fit, terms)}
     if not (variables or fitted):
         raise InputError("residualPlots() has no main effect to draw. Pass fitted=True.")
     found = _curvature_tests(fit, variables, fitted) if tests else None

@@ -32,12 +32,33 @@ if TYPE_CHECKING:
 _MOST_VERTICES = 2000
 
 
-def inputs_of(fit: Regression, variables: Iterable[int]) -> dict[str, Value]:
-    """The data's columns that these variables of the formula are made from, on the fit's rows."""
-    design, positions = fit.model_data.design, fit.model_data.predictors.positions
+def _named_terms(fit: Regression, terms: str | Iterable[str] | None) -> Sequence[str]:
+    """The labels of the terms that labels or a one-sided formula choose."""
+    if isinstance(terms, str) and "~" in terms:
+        terms = expand(update_formula(fit.terms.formula, as_formula(terms)), None).term_labels
+    return chosen_terms(fit, terms)
+
+
+def main_effects(fit: Regression, terms: str | Iterable[str] | None) -> list[str]:
+    order = dict(zip(fit.terms.term_labels, fit.terms.order, strict=True))
+    return [label for label in _named_terms(fit, terms) if order[label] == 1]
+
+
+def term_variable(fit: Regression, label: str) -> tuple[int, Value]:
+    """The position of a main effect's variable in the formula, and its value on the fit's rows."""
+    design = fit.model_data.design
     if fit.model_data.is_partitioned:
         needs_all_rows("A plot")
-    names = (name for at in variables for name in variable_names(design.terms.variables[at]))
+    (at,) = design.terms.members[design.terms.term_labels.index(label)]
+    whole = design.values[at]
+    assert whole is not None
+    return at, rows_of(whole, design.positions)
+
+
+def _inputs_of(fit: Regression, variable: int) -> dict[str, Value]:
+    """The data's columns that a variable of the formula is made from, on the fit's rows."""
+    design, positions = fit.model_data.design, fit.model_data.predictors.positions
+    names = variable_names(design.terms.variables[variable])
     found = {name: design.inputs[name] for name in names if name in design.inputs}
     return {
         name: rows_of(value, positions)
@@ -48,11 +69,8 @@ def inputs_of(fit: Regression, variables: Iterable[int]) -> dict[str, Value]:
 
 def carrier(fit: Regression, label: str) -> tuple[str, Value]:
     """What a term is drawn against: its own levels, or the one column that it is made from."""
-    design = fit.model_data.design
-    (at,) = design.terms.members[design.terms.term_labels.index(label)]
-    own, inputs = design.values[at], inputs_of(fit, [at])
-    assert own is not None
-    own = rows_of(own, design.positions)
+    at, own = term_variable(fit, label)
+    inputs = _inputs_of(fit, at)
     name, source = next(iter(inputs.items())) if len(inputs) == 1 else (label, own)
     if isinstance(own, Factor | Logical):
         return name, as_factor(own)
@@ -112,11 +130,10 @@ def termplot(
     ['hp', 'cyl']
     """
     fit = as_regression(model, "termplot")
-    order = dict(zip(fit.terms.term_labels, fit.terms.order, strict=True))
-    labels = [label for label in chosen_terms(fit, terms) if order[label] == 1]
+    labels = main_effects(fit, terms)
     if not labels:
         raise InputError("termplot() draws main effects, and there are none.")
-    interactions = {label: _interactions_of(fit, label) for label in labels}
+    interactions = {label: interactions_of(fit, label) for label in labels}
     if any(interactions.values()):
         warn("The model has interactions, which termplot() leaves out: a main effect alone may mislead.")
     carriers = [carrier(fit, label) for label in labels]
@@ -156,7 +173,7 @@ def termplot(
     return figure
 
 
-def _interactions_of(fit: Regression, label: str) -> list[str]:
+def interactions_of(fit: Regression, label: str) -> list[str]:
     """The labels of the other terms that hold this main effect."""
     parts = {
         term: set(members) for term, members in zip(fit.terms.term_labels, fit.terms.members, strict=True)
@@ -229,9 +246,7 @@ def avPlots(
     ['wt | others', 'hp | others']
     """
     fit = as_regression(model, "avPlots")
-    if isinstance(terms, str) and "~" in terms:
-        terms = expand(update_formula(fit.terms.formula, as_formula(terms)), None).term_labels
-    wanted = [fit.terms.term_labels.index(label) for label in chosen_terms(fit, terms)]
+    wanted = [fit.terms.term_labels.index(label) for label in _named_terms(fit, terms)]
     kept = np.flatnonzero(np.isin(fit.model_data.predictors.layout.term_of[fit.solution.kept], wanted))
     if not len(kept):
         raise InputError("There is no slope to plot.")
@@ -291,8 +306,7 @@ def _added_variable(axes: "Axes", fit: Regression, at: int, named: bool) -> None
     slope, residuals = float(solution.slopes[column, 0]), fit.residual_values("working")
     y = residuals + slope * x
     marks.scatter(axes, x, y)
-    axes.grid(color="#E8E8E8")
-    axes.set_axisbelow(True)
+    marks.light_grid(axes)
     straight_line(axes, 0, slope, {"color": marks.BLUE, "linewidth": 1.8})
     titles(axes, None, f"{data.names[column]} | others", f"{data.response_name} | others")
     if named:
