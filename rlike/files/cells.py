@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rlike.errors import InputError, listing
+from rlike.errors import InputError, listing, suggestion, warn
 from rlike.files.records import Cells
 from rlike.formulas.lexer import is_plain_name
 
@@ -137,8 +137,8 @@ def _joined(cells: Cells) -> str:
     return "\n".join(["", *cells.tolist(), ""])
 
 
-def lookalikes(levels: Iterable[str]) -> tuple[str, str] | None:
-    """Finds two levels that differ only in case, letter width or a last full stop.
+def warn_of_lookalikes(name: str, levels: Iterable[str]) -> None:
+    """Names the first two levels that differ only in case, letter width or a last full stop.
 
     Short levels are let through, since they may be genotypes such as Aa and AA.
     """
@@ -146,8 +146,15 @@ def lookalikes(levels: Iterable[str]) -> tuple[str, str] | None:
     for level in levels:
         plain = unicodedata.normalize("NFKC", level).casefold().strip(". ")
         if len(plain) > 2 and seen.setdefault(plain, level) != level:
-            return seen[plain], level
-    return None
+            warn(f"Column '{name}' has both '{seen[plain]}' and '{level}', which count as different levels.")
+            return
+
+
+def column_position(name: str, names: list[str], argument: str) -> int:
+    if name not in names:
+        hint = suggestion(str(name), names) or f" The columns are {listing(names)}."
+        raise InputError(f"'{argument}' names '{name}', which is not a column.{hint}")
+    return names.index(name)
 
 
 def _syntactic(name: str) -> str:

@@ -11,10 +11,10 @@ import pandas as pd
 
 from rlike.arguments import match_option, public, whole_number
 from rlike.arrays import frame_of, numbered, numerals
-from rlike.errors import ArgumentError, InputError, listing, suggestion
+from rlike.errors import ArgumentError, InputError
 from rlike.expressions.collation import collated
 from rlike.files import layout, misreads
-from rlike.files.cells import CLASSES, Column, Spelling, make_names
+from rlike.files.cells import CLASSES, Column, Spelling, column_position, make_names
 from rlike.files.opening import File, file_text
 from rlike.files.records import Cells, Dialect, Records, grid, records, text_lines
 
@@ -119,7 +119,7 @@ def read_csv(
     names = _column_names(names, col_names, check_names)
     classes = _classes(colClasses, names, has_labels=labels is not None)
     if isinstance(row_names, str):
-        labels, classes[row_names] = cells[:, _position(row_names, names, "row_names")], "NULL"
+        labels, classes[row_names] = cells[:, column_position(row_names, names, "row_names")], "NULL"
     elif not isinstance(row_names, bool | None):
         labels = _given_row_names(row_names, names, len(cells))
 
@@ -239,19 +239,12 @@ def _column_names(written: list[str], given: Sequence[str] | None, check: bool) 
     return make_names(names) if check else names
 
 
-def _position(name: str, names: list[str], argument: str) -> int:
-    if name not in names:
-        hint = suggestion(str(name), names) or f" The columns are {listing(names)}."
-        raise InputError(f"'{argument}' names '{name}', which is not a column.{hint}")
-    return names.index(name)
-
-
 def _classes(given: Classes, names: list[str], has_labels: bool) -> dict[str, str | None]:
     """The R class asked of each column. As in R, a list also covers the column of row names."""
     if given is None or isinstance(given, str):
         return dict.fromkeys(names, given)
     if isinstance(given, Mapping | pd.Series):
-        return {names[_position(name, names, "colClasses")]: kind for name, kind in given.items()}
+        return {names[column_position(name, names, "colClasses")]: kind for name, kind in given.items()}
     if len(given) != len(names) + has_labels:
         raise InputError(f"'colClasses' has {len(given)} classes for {len(names) + has_labels} columns.")
     return dict(zip(names, given[has_labels:], strict=True))

@@ -12,7 +12,7 @@ import numpy as np
 from rlike.arrays import Floats
 from rlike.design.spoiled import is_missing_mark, why_spoiled
 from rlike.errors import InputError, warn
-from rlike.files.cells import Column, Spelling, lookalikes
+from rlike.files.cells import Column, Spelling, warn_of_lookalikes
 from rlike.files.records import HEAD_ROWS, Cells
 
 _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?", re.IGNORECASE)
@@ -154,6 +154,6 @@ def is_true_text(name: str, levels: Cells, spelling: Spelling, sep: str) -> bool
         warn(_other_mark_advice(name, levels, other.dec))
     elif message:
         warn(message)
-    elif pair := lookalikes(levels):
-        warn(f"Column '{name}' has both '{pair[0]}' and '{pair[1]}', which count as different levels.")
+    else:
+        warn_of_lookalikes(name, levels)
     return message is None

@@ -16,6 +16,7 @@ from rlike.rtext.numbers import format_numbers
 
 _Type = RObjectType
 _S4_FLAG = 1 << 4
+_IS_UTF8, _IS_LATIN1 = CharFlags.ASCII.value | CharFlags.UTF8.value, CharFlags.LATIN1.value
 _NA_PAYLOAD = 1954  # The low 32 bits, which tell R's NA from any other NaN.
 _VECTORS = {_Type.LGL, _Type.INT, _Type.REAL, _Type.CPLX, _Type.STR, _Type.RAW}
 
@@ -102,8 +103,7 @@ class Node:
         if not self.is_atomic:
             raise InputError("It is not laid out as its class should be.")
         if self.type is _Type.STR:
-            decoded = {text: self._decoded(*text) for text in set(self.stored.value)}
-            return np.array([decoded[text] for text in self.stored.value], object)
+            return self._strings(*self.stored.value)
         values: NDArray[Any] = self.stored.value
         return values
 
@@ -112,12 +112,20 @@ class Node:
         values = np.ma.filled(self.values().astype(np.float64, copy=False), np.nan)
         return np.where(np.isnan(values), np.nan, values)
 
+    def _strings(self, flags: list[int], contents: list[bytes | None]) -> NDArray[np.object_]:
+        marked = {mark for mark, content in zip(flags, contents, strict=True) if content is not None}
+        if all(mark & _IS_UTF8 for mark in marked):
+            texts = [None if one is None else one.decode("utf-8", "backslashreplace") for one in contents]
+        else:
+            texts = list(map(self._decoded, flags, contents))
+        return np.array(texts, object)
+
     def _decoded(self, flags: int, content: bytes | None) -> str | None:
         if content is None:
             return None
-        if flags & (CharFlags.ASCII.value | CharFlags.UTF8.value):
+        if flags & _IS_UTF8:
             return content.decode("utf-8", "backslashreplace")
-        if flags & CharFlags.LATIN1.value:
+        if flags & _IS_LATIN1:
             # R reads text marked as Latin-1 by Windows' superset of it.
             return content.decode("cp1252", "backslashreplace")
         try:

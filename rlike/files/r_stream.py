@@ -8,9 +8,10 @@ import bz2
 import gzip
 import lzma
 import re
+import struct
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -37,6 +38,13 @@ _CODE_CELLS = {kind.value for kind in (_Type.LIST, _Type.LANG, _Type.ATTRLIST, _
 _STAND_INS = {247: _Type.NAMESPACE, 248: _Type.NAMESPACE, 250: _Type.BASEENV, 252: _Type.MISSINGARG}
 
 References = list[RObject]
+
+
+class Strings(NamedTuple):
+    """The elements of a character vector: the flags that mark their encodings, and bytes or None for NA."""
+
+    flags: list[int]
+    contents: list[bytes | None]
 
 
 @dataclass(frozen=True)
@@ -68,7 +76,7 @@ def parse(content: bytes) -> Stream:
 
 
 class _CompleteParser(Parser):
-    """A character vector's value is a list of (flags, bytes), which is many times quicker than of objects."""
+    """A character vector's value is `Strings`, which is many times quicker than an object for each."""
 
     _unread: int | None = None
 
@@ -125,7 +133,7 @@ class _CompleteParser(Parser):
 
     def _filled(self, item: RObject, references: References) -> RObject:
         if item.info.type is _Type.STR:
-            item.value = [self._flagged_text() for _ in range(self.parse_int())]
+            item.value = self._strings(self.parse_int())
         elif item.info.type is _Type.RAW:
             item.value = np.frombuffer(self._raw_bytes(self.parse_int()), np.uint8)
         elif item.info.type is _Type.WEAKREF:
@@ -136,9 +144,12 @@ class _CompleteParser(Parser):
             item.attributes = self.parse_R_object(references)
         return item
 
-    def _flagged_text(self) -> tuple[int, bytes | None]:
-        flags, length = self._next_int() >> 12, self._next_int()
-        return flags, None if length == -1 else self.parse_string(length)
+    def _strings(self, count: int) -> Strings:
+        strings = Strings([], [])
+        for _ in range(count):
+            strings.flags.append(self._next_int() >> 12)
+            strings.contents.append(None if (length := self._next_int()) == -1 else self.parse_string(length))
+        return strings
 
     def _pass_byte_code(self, references: References) -> None:
         """Reads past byte code, keeping the symbols and environments to which later objects refer."""
@@ -165,6 +176,21 @@ class _CompleteParser(Parser):
 class _XdrParser(_CompleteParser, ParserXDR):
     def _next_int(self) -> int:
         return int.from_bytes(self.parse_string(4), "big", signed=True)
+
+    def _strings(self, count: int) -> Strings:
+        """With the fewest calls, since this is the format of nearly every file.
+
+        A file that ends within a string fails at the next read, unless that string is the last.
+        """
+        read, unpack, strings = self.file.read, struct.Struct(">2i").unpack, Strings([], [])
+        add_flags, add_content, length = strings.flags.append, strings.contents.append, -1
+        for _ in range(count):
+            flags, length = unpack(read(8))
+            add_flags(flags >> 12)
+            add_content(None if length == -1 else read(length))
+        if length != -1 and len(strings.contents[-1] or b"") != length:
+            raise EOFError
+        return strings
 
 
 class _NativeParser(_CompleteParser, ParserBinary):

@@ -9,7 +9,7 @@ import pandas as pd
 
 from rlike.design.spoiled import why_spoiled
 from rlike.errors import InputError, listing, warn
-from rlike.files.cells import Column, Spelling, lookalikes
+from rlike.files.cells import Column, Spelling, warn_of_lookalikes
 from rlike.files.records import Cells
 from rlike.files.sheet_layout import cell_text, texts
 
@@ -113,9 +113,10 @@ def _spelled(cells: Cells, words: list[str], has_logicals: bool) -> "Column | No
 
 def _with_dates(name: str, cells: Cells, types: set[type]) -> Column:
     """As text, a column that is mostly dates would enter a model as a factor."""
-    column = None if types & {float, int} else _dates(cells)
+    codes, distinct = pd.factorize(cells)
+    column = None if types & {float, int} else _dates(distinct)
     if column is not None:
-        return column
+        return column[codes]
     dates = [cell for cell in cells if isinstance(cell, datetime.date)]
     others = [cell_text(cell) for cell in cells if cell != "" and not isinstance(cell, datetime.date)]
     if len(dates) < len(others):
@@ -140,5 +141,5 @@ def _warn_of_suspect_text(name: str, levels: list[str]) -> None:
                 "; for decimal commas, read the file with dec=','", ""
             )
         )
-    elif pair := lookalikes(levels):
-        warn(f"Column '{name}' has both '{pair[0]}' and '{pair[1]}', which count as different levels.")
+    else:
+        warn_of_lookalikes(name, levels)

@@ -11,10 +11,11 @@ import pandas as pd
 
 from rlike.arguments import public, whole_number
 from rlike.arrays import TEXT, Floats, array_in, frame_of, numbered
-from rlike.errors import InputError, listing, suggestion, warn
+from rlike.errors import InputError, listing, warn
 from rlike.expressions.dates import SECONDS_PER_DAY
 from rlike.expressions.value_labels import ValueLabels, with_labels
 from rlike.files import r_times
+from rlike.files.cells import column_position
 from rlike.files.descriptions import describe
 from rlike.files.opening import File, file_bytes, wrong_format
 
@@ -141,11 +142,7 @@ def _selected(col_select: str | Sequence[str], known: list[str]) -> list[str]:
     names = list(dict.fromkeys([col_select] if isinstance(col_select, str) else col_select))
     if not names or not all(isinstance(name, str) for name in names):
         raise InputError(f"'col_select' must name columns, such as {listing(known)}.")
-    for name in names:
-        if name not in known:
-            hint = suggestion(name, known) or f" The columns are {listing(known)}."
-            raise InputError(f"'col_select' names '{name}', which is not a column.{hint}")
-    return names
+    return [known[column_position(name, known, "col_select")] for name in names]
 
 
 def _is_text(name: str, about: Any) -> bool:

@@ -13,9 +13,9 @@ import pandas as pd
 
 from rlike.arguments import match_option, public, whole_number
 from rlike.arrays import frame_of, numbered
-from rlike.errors import InputError, listing, suggestion, warn
+from rlike.errors import InputError, listing, warn
 from rlike.files import sheet_layout
-from rlike.files.cells import make_names
+from rlike.files.cells import column_position, make_names
 from rlike.files.opening import File, file_bytes, wrong_format
 from rlike.files.records import Cells
 from rlike.files.sheet_columns import COLUMN_TYPES, sheet_column
@@ -224,9 +224,7 @@ def _chosen_columns(
             raise InputError(f"'col_names' has {len(written)} names for {width} columns.")
     names = _repaired([written[at] for at in kept] if len(written) == width else written, repair)
     for name, kind in by_name.items():
-        if name not in names:
-            raise InputError(f"'col_types' names '{name}', which is not a column.{suggestion(name, names)}")
-        kinds[kept[names.index(name)]] = match_option(kind, "col_types", COLUMN_TYPES)
+        kinds[kept[column_position(name, names, "col_types")]] = match_option(kind, "col_types", COLUMN_TYPES)
     return [(at, name, kinds[at]) for at, name in zip(kept, names, strict=True) if kinds[at] != "skip"]
 
 
