@@ -30,6 +30,7 @@ _FAMILIES = ("bcPower", "yjPower")
 # In car's order of preference.
 _ROUND_POWERS = np.array([1, 0, -1, 0.5, 0.33, -0.5, -0.33, 2, -2])
 _MOST_STEPS = 100
+_NO_POWER = 2.0**-100
 
 
 def _logs_and_signs(y: Floats, family: str) -> tuple[Floats, Floats | float]:
@@ -304,7 +305,11 @@ def _transformed(U: object, lambda_: object, jacobian_adjusted: bool, family: st
         _require_positive(y, "'U'")
     powers = _one_for_each(lambda_, y.shape[1] if y.ndim == 2 else 1)
     logs, signs = _logs_and_signs(y, family)
-    values = signs * logs * special.exprel((1 + signs * (powers - 1)) * logs)
+    # The power of each value's own branch. One so near zero gives the logarithm to the last digit.
+    own = powers if family == "bcPower" else 1 + signs * (powers - 1)
+    own = np.where(np.abs(own) < _NO_POWER, _NO_POWER, own)
+    with np.errstate(over="ignore"):
+        values = np.expm1(own * logs) / (signs * own)
     if jacobian_adjusted:
         values *= np.exp((1 - powers) * np.nanmean(signs * logs, axis=0))
     rows = index_of([U], len(values))
