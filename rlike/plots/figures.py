@@ -50,7 +50,8 @@ class PlotFigure(Figure):
         self.set_layout_engine(None)
         try:
             # A plot is mostly runs of one colour, so this compression is quicker and about as good.
-            super().savefig(fname, **{"pil_kwargs": {"compress_type": zlib.Z_RLE}} | options)
+            options.setdefault("pil_kwargs", {"compress_type": zlib.Z_RLE})
+            super().savefig(fname, **options)
         finally:
             self._engine_of_png = None
             self.set_layout_engine(engine)
@@ -110,7 +111,7 @@ class PanelLayout(ConstrainedLayoutEngine):
             axes.set_position(Bbox([low, high]).transformed(fig.transFigure.inverted()))
             # set_position takes a panel out of the layout.
             axes.set_in_layout(True)
-            if ticks == _tick_room(axes) and (high - low > _SETTLED * before.size).all():
+            if ticks == _tick_room(axes) and (high - low > _SETTLED * (before.p1 - before.p0)).all():
                 break
         return None
 
