@@ -118,6 +118,7 @@ from .classical.pairwise import (
 from .classical.power import power_t_test as power_t_test
 from .classical.proportions import binom_test as binom_test, prop_test as prop_test
 from .classical.roc import auc as auc, ci_auc as ci_auc, coords as coords, roc as roc
+from .classical.roc_comparison import roc_test as roc_test
 from .classical.several_groups import (
     bartlett_test as bartlett_test,
     friedman_test as friedman_test,
@@ -201,6 +202,7 @@ from .inference.nested_tests import lrtest as lrtest, waldtest as waldtest
 from .inference.sandwich import bread as bread, estfun as estfun, sandwich as sandwich, vcovHC as vcovHC
 from .inference.simultaneous import adjusted as adjusted
 from .inference.stargazer import stargazer as stargazer
+from .means.effect_sizes import eff_size as eff_size
 from .means.effects import ggpredict as ggpredict
 from .means.entry import (
     emmeans as emmeans,
@@ -247,6 +249,7 @@ from .models.elastic_net.entry import glmnet as glmnet
 from .models.fixed_effects.covariance import ssc as ssc
 from .models.fixed_effects.entry import feglm as feglm, feols as feols, fepois as fepois
 from .models.fixed_effects.etable import etable as etable
+from .models.fixed_effects.joint_test import wald as wald
 from .models.fixed_effects.plots import iplot as iplot
 from .models.fixed_effects.verbs import coeftable as coeftable, pvalue as pvalue, r2 as r2, se as se
 from .models.generalized.cv_glm import cv_glm as cv_glm

@@ -27,21 +27,29 @@ def _vector(function: str, x: object, options: Mapping[str, object]) -> Any:
 
 
 @public
-def c(*values: object) -> Any:
+def c(*values: object, **named: object) -> Any:
     """One array of all the values. As in R, its numbers are floats.
 
     Parameters
     ----------
     *values
         Numbers, text, logicals or vectors of them. None is passed over.
+    **named
+        Values with names, as in `c(mean=1, sd=2)`.
 
     Returns
     -------
-    An array of the most general of their types, or a Categorical if all are factors.
+    An array of the most general of their types, or a Categorical if all are factors. With names, a Series.
 
     >>> c(5, [10, 15]).tolist()
     [5.0, 10.0, 15.0]
     """
+    if named:
+        labels = [""] * len(c(*values))
+        for name, value in named.items():
+            count = len(c(value))
+            labels += [name] if count == 1 else [f"{name}{at + 1}" for at in range(count)]
+        return pd.Series(c(*values, *named.values()), labels)
     first, *rest = [value for value in values if value is not None] or [np.empty(0)]
     return _vector("c", first, {f"value{at}": value for at, value in enumerate(rest, 2)})
 

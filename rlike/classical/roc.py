@@ -18,7 +18,7 @@ from rlike.arguments import (
     refuse_argument,
     whole_number,
 )
-from rlike.arrays import Floats, numbered
+from rlike.arrays import Floats, Ints, numbered
 from rlike.calls.recording import Call, record_call
 from rlike.classical.roc_coordinates import MEASURES, NOT_SHARES, Confusion, Curve
 from rlike.design import samples
@@ -31,6 +31,7 @@ from rlike.expressions.coerce import code_numbers
 from rlike.expressions.values import Factor, Value
 from rlike.formulas.terms import Formula
 from rlike.numerics.random.positions import draw_positions
+from rlike.pairing import labels_of
 from rlike.plots import marks
 from rlike.plots.canvas import Target, current_panel, panel, titles
 from rlike.plots.style import Style
@@ -38,6 +39,7 @@ from rlike.reports.base import Report, Section
 from rlike.rtext import as_character, format_number, signif
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 _SHARES = ("specificity", "sensitivity")
@@ -115,6 +117,9 @@ class Roc(Report):
     _names: tuple[str, str] | None
     _curve: Curve
     _region: _Region
+    _classes: Ints
+    """For each row that was given: 0 for a control, 1 for a case and -1 if it was left out."""
+    _labels: "pd.Index[Any] | None"
     ci: AreaInterval | None = None
     _default_digits: ClassVar[int] = 4
 
@@ -216,6 +221,9 @@ class Roc(Report):
         titles(axes, main, xlab, ylab)
         return figure
 
+    def _add_lines(self, axes: "Axes", col: object, lty: int | str, lwd: float) -> None:
+        self.plot(add=True, col=col, lty=lty, lwd=2 * lwd, ax=axes)
+
 
 def _scores(value: Value, name: str) -> Floats:
     is_ordered = isinstance(value, Factor) and value.ordered
@@ -233,8 +241,8 @@ def _level_text(level: object) -> str:
 
 def _split(
     values: dict[str, Value], levels: Sequence[object] | None, na_rm: bool
-) -> tuple[Floats, Floats, tuple[str, ...]]:
-    """The scores of the controls and of the cases, and their two levels."""
+) -> tuple[Floats, Floats, tuple[str, ...], Ints]:
+    """The scores of the controls and of the cases, their two levels, and each row's class."""
     (name, response), (label, predictor) = values.items()
     classes, scores = grouping(response, name), _scores(predictor, label)
     codes = np.where(np.isnan(scores), -1, classes.codes)
@@ -253,8 +261,8 @@ def _split(
         raise InputError(
             f"The response has the levels {listing(found)}. Name two in 'levels': controls, then cases."
         )
-    controls, cases = (scores[codes == classes.levels.index(level)] for level in chosen)
-    return controls, cases, chosen
+    is_control, is_case = (codes == classes.levels.index(level) for level in chosen)
+    return scores[is_control], scores[is_case], chosen, is_control + 2 * is_case.view(np.int8) - 1
 
 
 @public
@@ -306,7 +314,7 @@ def roc(
 
     Returns
     -------
-    The curve, for `auc`, `ci_auc`, `coords` and `plot`.
+    The curve, for `auc`, `ci_auc`, `coords`, `roc_test` and `plot`.
 
     Examples
     --------
@@ -336,6 +344,7 @@ def _roc(call: Call, given: dict[str, Any]) -> Roc:
             samples.observed(samples.vector(get(one), one), one, 1).copy() for one in ("controls", "cases")
         )
         levels: tuple[str, ...] = ("0", "1")
+        classes: Ints = np.repeat([0, 1], [len(controls), len(cases)])
     else:
         if model is None:
             values = paired_values({"response": response, "predictor": predictor})
@@ -344,7 +353,7 @@ def _roc(call: Call, given: dict[str, Any]) -> Roc:
             values = formula_values(model, data, get("subset"), get("env"), "na.pass")
             if model.response is None or len(names := tuple(values)) != 2:
                 raise InputError(f"The formula must be like 'class ~ score', not '{model}'.")
-        controls, cases, levels = _split(values, get("levels"), get("na_rm", True))
+        controls, cases, levels, classes = _split(values, get("levels"), get("na_rm", True))
     direction = match_option(get("direction", "auto"), "direction", ("auto", "<", ">"))
     if direction == "auto":
         direction = "<" if np.median(controls) <= np.median(cases) else ">"
@@ -354,7 +363,10 @@ def _roc(call: Call, given: dict[str, Any]) -> Roc:
     if model:
         call = replace(call, parameters=("formula", "data"))
     curve = Curve.of(controls, cases) if direction == "<" else Curve.of(-controls, -cases)
-    return Roc(call, controls, cases, levels, direction, names, curve, _Region(100 if get("percent") else 1))
+    indexes = map(labels_of, (predictor, response) if model is None else (data,))
+    labels = next((one for one in indexes if one is not None and len(one) == len(classes)), None)
+    region = _Region(100 if get("percent") else 1)
+    return Roc(call, controls, cases, levels, direction, names, curve, region, classes, labels)
 
 
 def _as_roc(call: Call, response: object, predictor: object, options: dict[str, Any]) -> Roc:

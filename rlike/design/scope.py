@@ -12,7 +12,7 @@ import pandas as pd
 
 from rlike.design.caller import Environment, OutOfReach, caller_environment
 from rlike.design.keeping import Loan, keep
-from rlike.design.sources import Index, Source, as_source, is_lazy, run_once
+from rlike.design.sources import Index, PartitionedSource, Source, as_source, is_lazy, run_once
 from rlike.errors import FormulaError, listing, suggestion
 from rlike.expressions.callables import is_users_own
 from rlike.expressions.convert import as_value
@@ -126,6 +126,8 @@ class TrainingScope:
             return FormulaError(
                 f"There is no variable '{name}', and no data= was given.{suggestion(name, known)}"
             )
+        if not isinstance(self.source, PartitionedSource) and name in self.source.index.names:
+            return FormulaError(f"'{name}' is in the data's index, not a column. Pass data.reset_index().")
         return FormulaError(
             f"'{name}' is neither a column of the data nor a variable.{suggestion(name, self.source.names)}"
         )

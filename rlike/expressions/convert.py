@@ -242,6 +242,9 @@ def _from_objects(items: NDArray[np.object_], name: str) -> Value:
         or all_are(pd.Period)
     ):
         return _from_time_objects(np.where(missing, np.array(None), items), types, name)
+    if all_are(pd.offsets.Day):
+        # The difference of two columns of days, which counts days as it does inside a formula.
+        return Numeric(np.array([np.nan if gap else one.n for one, gap in zip(items, missing, strict=True)]))
     found = listing(sorted(found.__name__ for found in types))
     raise InputError(f"'{name}' holds values of type {found}. Make it all numbers, all text or all dates.")
 

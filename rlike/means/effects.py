@@ -70,7 +70,8 @@ class _Effect:
         """What is predicted, and of which response."""
         heading = self.grid.scale.heading if self.grid.scale else self.grid.heading
         kind = {"prob": "probabilities", "rate": "counts"}.get(heading, "values")
-        return kind, self.grid.response_names[self.transformation is not None]
+        own = getattr(type(self.model.fit), "_prediction_name", None)
+        return kind, own or self.grid.response_names[self.transformation is not None]
 
     def points(self) -> Points:
         model, (x, *others) = self.model, self.focal

@@ -105,6 +105,8 @@ class Grid:
     """The response as it was fitted, and as it was before any transformation."""
     contrast_names: frozenset[str] = frozenset()
     """The variables whose levels are the names of contrasts."""
+    sigma: float | None = None
+    """For effect sizes, the standard deviation that is their unit."""
 
     def set(self, verb: str, changes: Mapping[str, Any]) -> "Grid":
         settings = self.settings.changed(verb, changes)

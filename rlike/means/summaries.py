@@ -113,6 +113,8 @@ def test_notes(grid: Grid, adjustment: Adjustment) -> Iterator[str]:
 def _opening_notes(grid: Grid) -> Iterator[str]:
     if grid.averaged:
         yield f"Results are averaged over the levels of: {', '.join(grid.averaged)}"
+    if grid.sigma:
+        yield f"sigma used for effect sizes: {format_number(grid.sigma, 4)}"
     if grid.df_method:
         yield f"Degrees-of-freedom method: {grid.df_method}"
     if grid.scale and not grid.shown_scale:

@@ -78,7 +78,7 @@ def legend(
     inset: object = 0,
     ax: Target = None,
 ) -> "Figure":
-    """Adds a legend to the latest plot.
+    """Adds a legend to the latest plot. It replaces the plot's own, if that has as many entries.
 
     Parameters
     ----------
@@ -164,6 +164,8 @@ def legend(
         title=None if title is None else literal(title),
     )
     box.get_frame().set(alpha=None, linewidth=0.8, facecolor=recycled_colours(bg, 1, "none", "bg")[0])
+    if (own := axes.get_legend()) and len(own.get_texts()) == count > 1:
+        own.remove()
     axes.add_artist(box).set_clip_on(False)
     return figure
 

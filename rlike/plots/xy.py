@@ -266,7 +266,8 @@ def lines(
     Parameters
     ----------
     x, y, type, col, lty, lwd, data
-        As in `plot`. `x` may also be the result of `lowess`, `smooth_spline` or `density`.
+        As in `plot`. `x` may also be the result of `lowess`, `smooth_spline`, `density`, `roc` or
+        `survfit`.
     ax
         As in `points`.
 
@@ -283,6 +284,9 @@ def lines(
     True
     """
     figure, axes = current_panel(ax, "lines")
+    if own := getattr(x.__class__, "_add_lines", None):
+        own(x, axes, col, lty, lwd)
+        return figure
     _draw(axes, read_points(x, y, data), match_option(type, "type", TYPES), Style(col, lty=lty, lwd=lwd))
     return figure
 

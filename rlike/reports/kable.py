@@ -161,9 +161,13 @@ def kable(
     if not count:
         raise InputError("'x' has no columns.")
     columns, labels = [_column(column) for _, column in frame.items()], []
-    is_numbered = index.dtype.kind == "i" and not index.name and index.equals(pd.RangeIndex(len(index)))
+    is_numbered = index.dtype.kind == "i" and not index.name and _counts_rows(index.to_numpy())
     if not is_numbered if row_names is None else row_names:
-        levels = [index + 1] if is_numbered else map(index.get_level_values, range(index.nlevels))
+        levels = (
+            [pd.RangeIndex(1, len(index) + 1)]
+            if is_numbered
+            else map(index.get_level_values, range(index.nlevels))
+        )
         labels = [list(map(str, level.tolist())) for level in levels]
     headings = ["" if name is None else str(name) for name in index.names][: len(labels)]
     headings += [
@@ -198,6 +202,11 @@ def kable(
         as_strings(notes),
         _prints_as=_FORMATS[match_option(format, "format", list(_FORMATS))],
     )._written(output, "output")
+
+
+def _counts_rows(labels: NDArray[Any]) -> bool:
+    """Whether they run up from 0, and start again there as they do after `pd.concat`."""
+    return bool(((labels == 0) | (np.diff(labels, prepend=-1) == 1)).all())
 
 
 def _frame(x: object) -> pd.DataFrame:

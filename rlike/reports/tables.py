@@ -14,3 +14,6 @@ class Tables(dict[str, pd.DataFrame]):
 
     def __getattr__(self, name: str) -> pd.DataFrame:
         return self.part(name, self)
+
+    def __repr__(self) -> str:
+        return "\n\n".join(f"${name}\n{table}" for name, table in self.items())

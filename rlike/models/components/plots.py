@@ -195,6 +195,9 @@ def coefplot(
             "Figure",
             cast(Any, fits[0])._plot_coefficients(*given, main=main, xlab=xlab, ylab=ylab, ax=ax, **options),
         )
+    if not applies(object, "Yloadings"):
+        kinds = "feols(), fepois(), feglm(), pcr() or plsr()"
+        raise ArgumentError(f"coefplot() takes a fit of {kinds}, not {type(object).__name__}.")
     for name in options:
         refuse_argument("coefplot", name, ("ncomp", "comps", "main", "xlab", "ylab", "ax"))
     xlab, ylab = "variable" if xlab is None else xlab, "regression coefficient" if ylab is None else ylab

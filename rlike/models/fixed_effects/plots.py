@@ -47,6 +47,8 @@ def iplot(
 ) -> "Figure":
     """Plots the coefficients of a term in i() against its values, with the reference at zero: an event plot.
 
+    Of several references, one that lies far from the estimates, such as -1000 for "never", is not drawn.
+
     `coefplot` takes the same arguments, apart from `i_select` and `ref_line`, and plots every coefficient.
 
     Parameters
@@ -133,10 +135,22 @@ def _points(fit: Any, level: float, i_select: int | None, labels: Mapping[str, s
     references = way.references or (
         way.kept[:1] if term.needs_reference and way.kept[0] not in estimated else ()
     )
+    references = _near(references, estimated) if len(references) > 1 else references
     shown = [label for label in way.labels if label in estimated or label in references]
     points = points.rename(lambda name: name.removeprefix("fit_"))
     points = points.reindex([names.get(label, f"{way.name}::{label}") for label in shown], fill_value=0.0)
     return points.assign(label=shown, is_ref=[label in references for label in shown])
+
+
+def _near(references: Sequence[str], estimated: Sequence[str]) -> tuple[str, ...]:
+    """Without a code such as the -1000 of units never treated, which would squeeze the rest of the axis."""
+    values = text_numbers([*estimated, *references])
+    if not estimated or np.isnan(values).any():
+        return tuple(references)
+    own = values[: len(estimated)]
+    gaps = np.abs(values[len(estimated) :, None] - own).min(axis=1)
+    reach = max(2 * np.ptp(own), 2 * gaps.min())
+    return tuple(label for label, gap in zip(references, gaps, strict=True) if gap <= reach)
 
 
 def _plot(fits: dict[str, Any], **options: Any) -> "Figure":

@@ -78,6 +78,7 @@ class CoxFit(Estimated):
     _is_robust: bool
 
     _default_digits: ClassVar[int] = 4
+    _prediction_name: ClassVar[str] = "relative risk"
 
     @property
     def coefficient_names(self) -> tuple[str, ...]:

@@ -1,6 +1,6 @@
 """The result of survfit, and its summary."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -20,6 +20,7 @@ from rlike.reports.tidy import one_row
 from rlike.rtext import Table, as_character, format_number, format_numbers, numeric_table, numeric_vector
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
     from rlike.plots.canvas import Target
@@ -50,6 +51,7 @@ class SurvivalCurves(Report):
     _subjects: tuple[str, ...]
     _band: Band
     _omitted: int = 0
+    _legend: tuple[str, ...] = ()
 
     _default_digits: ClassVar[int] = 3
     logse: ClassVar[bool] = True
@@ -197,13 +199,8 @@ class SurvivalCurves(Report):
 
     def tidy(self) -> pd.DataFrame:
         """A row for each curve and time, under broom's names."""
-        parts = (*_SHARED, "surv", "std_err", "upper", "lower")
-        names = ("time", "n.risk", "n.event", "n.censor", "estimate", "std.error", "conf.high", "conf.low")
-        columns = [np.concatenate([getattr(one, part) for one in self._curves]) for part in parts]
-        frame = pd.DataFrame(dict(zip(names, columns, strict=True)))
-        if self._labels[0]:
-            frame["strata"] = np.repeat(self._labels, [len(one.time) for one in self._curves])
-        return frame
+        curves = [{name: getattr(one, name) for name in _PARTS} for one in self._curves]
+        return _tidy_curves(curves, self._labels)
 
     def glance(self) -> pd.DataFrame:
         """The counts, the restricted mean and the median of a single curve."""
@@ -224,7 +221,10 @@ class SurvivalCurves(Report):
         times: ArrayLike | None = None,
         col: object = None,
         lty: object = 1,
+        lwd: float = 1.2,
+        xscale: float = 1,
         xlim: object = None,
+        ylim: object = None,
         main: str | None = None,
         xlab: str | None = None,
         ylab: str | None = None,
@@ -241,10 +241,12 @@ class SurvivalCurves(Report):
         fun
             What to draw: "surv", "event" (1 - surv), "cumhaz", or "cloglog" against log time.
         times
-            The ticks of the time axis, which are also the times of the table.
+            The ticks of the time axis, which are also the times of the table, in the unit that is drawn.
         col, lty
             A colour and a line type, or one for each curve.
-        xlim, main, xlab, ylab, ax
+        xscale
+            A divisor of the times, such as 365.25 to draw years. As in R, `xlim` is in the data's unit.
+        lwd, xlim, ylim, main, xlab, ylab, ax
             As in `plot`.
 
         Returns
@@ -255,8 +257,25 @@ class SurvivalCurves(Report):
 
         kind = match_option(fun, "fun", ("surv", "event", "cumhaz", "cloglog"))
         ticks = None if times is None else np.unique(numbers_in(times, "times"))
-        style = CurveStyle(conf_int, mark_time, risk_table, kind, ticks, col, lty, xlim)
-        return plot_curves(self._curves, self._labels, style, (main, xlab, ylab), ax)
+        if not one_number(xscale, "xscale") > 0:
+            raise InputError(f"'xscale' must be positive, not {xscale}.")
+        style = CurveStyle(conf_int, mark_time, risk_table, kind, ticks, col, lty, lwd, xscale, xlim, ylim)
+        return plot_curves(self._curves, self._legend or self._labels, style, (main, xlab, ylab), ax)
+
+    def _add_lines(self, axes: "Axes", col: object, lty: object, lwd: float) -> None:
+        from rlike.models.survival.plots import add_curves
+
+        add_curves(axes, self._curves, col, lty, lwd)
+
+
+def _tidy_curves(curves: Sequence[Mapping[str, Floats]], labels: Sequence[str]) -> pd.DataFrame:
+    parts = (*_SHARED, "surv", "std_err", "upper", "lower")
+    names = ("time", "n.risk", "n.event", "n.censor", "estimate", "std.error", "conf.high", "conf.low")
+    columns = [np.concatenate([one[part] for one in curves]) for part in parts]
+    frame = pd.DataFrame(dict(zip(names, columns, strict=True)))
+    if labels[0]:
+        frame["strata"] = np.repeat(labels, [len(one["time"]) for one in curves])
+    return frame
 
 
 def _heading(call: Call, omitted: int, form: str) -> Iterator[Section]:
@@ -290,6 +309,10 @@ class CurveSummary(Report):
         groups = self._fit._groups
         sizes = [len(one["time"]) for one in self._pieces[: len(groups)]]
         return pd.Categorical(np.repeat(groups, sizes), groups) if groups else None
+
+    def tidy(self) -> pd.DataFrame:
+        """A row for each curve and time. Here `std.error` is that of the estimate itself."""
+        return _tidy_curves(self._pieces, self._fit._labels)
 
     def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
         fit = self._fit

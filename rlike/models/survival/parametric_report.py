@@ -11,7 +11,7 @@ from rlike.arrays import Floats
 from rlike.calls.recording import Call
 from rlike.models.survival.response import omitted_lines
 from rlike.reports.base import Report, Section
-from rlike.rtext import coefficient_table, format_number, format_pval, numeric_vector
+from rlike.rtext import coefficient_table, format_number, format_pval, numeric_vector, signif
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,11 +58,11 @@ class ParametricSummary(Report):
             words = "=" if len(self.table) > len(self.coefficients) else " fixed at"
             yield f"\nScale{words} {format_number(self.scale, digits)} "
 
-    def _likelihood_sections(self, digits: int) -> Iterator[Section]:
+    def _likelihood_sections(self, chance: str) -> Iterator[Section]:
         null, own = (format_number(round(value, 1)) for value in self.loglik)
         yield f"Loglik(model)= {own}   Loglik(intercept only)= {null}"
         if self._df > 0:
-            chi, chance = format_number(round(self.chi, 2)), format_pval(self._p_value, digits)
+            chi = format_number(round(self.chi, 2))
             yield f"\tChisq= {chi} on {self._df} degrees of freedom, p= {chance} "
 
     def _count(self) -> str:
@@ -72,7 +72,7 @@ class ParametricSummary(Report):
         yield from ("Call:", *self.call.lines(), f"\nCoefficients:{self._aliased()}")
         yield numeric_vector(self.coefficients, self.coefficients.index, digits)
         yield from (*self._scale_sections(digits), "")
-        yield from (*self._likelihood_sections(max(1, digits - 4)), self._count())
+        yield from (*self._likelihood_sections(format_pval(self._p_value, max(1, digits - 4))), self._count())
 
     def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
         yield from ("\nCall:", *self.call.lines())
@@ -84,7 +84,7 @@ class ParametricSummary(Report):
         yield from (
             *self._scale_sections(digits),
             f"\n{self.parms}",
-            *self._likelihood_sections(max(1, digits - 1)),
+            *self._likelihood_sections(format_number(signif(self._p_value, 2))),
         )
         if "(Naive SE)" in self.table:
             yield "(Loglikelihood assumes independent observations)"

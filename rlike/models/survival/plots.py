@@ -1,12 +1,14 @@
 """The plots of survival curves, and of a Cox model's effects against time."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.transforms import offset_copy
 
 from rlike.arrays import Floats, table
@@ -26,6 +28,9 @@ _LABELS = {
 }
 # In points: from the axes down to the table's title, and from one of its rows to the next.
 _TABLE_TOP, _TABLE_ROW = 42, 14
+# In inches: a letter of the table's labels, and the margin that the y axis has anyway.
+_LETTER, _MARGIN = 0.065, 0.5
+_SCALES = "_rlike_survival_scales"
 
 
 class CurveStyle(NamedTuple):
@@ -38,7 +43,10 @@ class CurveStyle(NamedTuple):
     ticks: Floats | None
     col: object
     lty: object
-    xlim: object
+    lwd: float
+    xscale: float
+    xlim: object = None
+    ylim: object = None
 
 
 def _heights(curve: Curve, fun: str) -> Floats:
@@ -55,19 +63,30 @@ def _evenly(count: int, most: int) -> Any:
     return np.linspace(0, count - 1, min(count, most)).round().astype(int)
 
 
-def plot_curves(
-    curves: Sequence[Curve], labels: Sequence[str], style: CurveStyle, texts: Texts, ax: Target
-) -> Figure:
+def _require_few(curves: Sequence[Curve]) -> None:
     if len(curves) > _MOST_CURVES:
         raise LimitError(f"There are {len(curves):,} curves, and a plot takes {_MOST_CURVES}.")
-    figure, axes = canvas.panel(ax)
+
+
+def add_curves(axes: Axes, curves: Sequence[Curve], col: object, lty: object, lwd: float) -> None:
+    """Bare steps, on the scale of the curves that are already there."""
+    _require_few(curves)
+    fun, xscale = getattr(axes, _SCALES, ("surv", 1))
+    _steps(axes, _rescaled(curves, xscale), CurveStyle(False, False, False, fun, None, col, lty, lwd, xscale))
+
+
+def _rescaled(curves: Sequence[Curve], xscale: float) -> list[Curve]:
+    return [replace(one, time=one.time / xscale) for one in curves]
+
+
+def _steps(axes: Axes, curves: Sequence[Curve], style: CurveStyle) -> list[Line2D]:
     default = [f"C{at}" for at in range(len(curves))] if len(curves) > 1 else [marks.INK]
     colours = default if style.col is None else recycled_colours(style.col, len(curves))
     lines = []
     for curve, colour, lty in zip(curves, colours, recycled(style.lty, len(curves)), strict=True):
         times, heights = np.append(min(0, curve.time[0]), curve.time), _heights(curve, style.fun)
         drawn = _evenly(len(times), _MOST_STEPS)[int(style.fun == "cloglog") :]
-        line: dict[str, Any] = Style(lty=lty, lwd=1.2).line() | {"color": colour}
+        line: dict[str, Any] = Style(lty=lty, lwd=style.lwd).line() | {"color": colour}
         lines += axes.step(times[drawn], heights[0, drawn], where="post", **line)
         if style.has_bands:
             # Each step is a piece of its own, so that one whose end has no limit is still filled.
@@ -77,6 +96,17 @@ def plot_curves(
             censored = np.flatnonzero(curve.n_censor > 0) + 1
             at = censored[_evenly(len(censored), _MOST_MARKS)]
             axes.plot(times[at], heights[0, at], "|", color=colour, markersize=7)
+    return lines
+
+
+def plot_curves(
+    curves: Sequence[Curve], labels: Sequence[str], style: CurveStyle, texts: Texts, ax: Target
+) -> Figure:
+    _require_few(curves)
+    figure, axes = canvas.panel(ax)
+    curves = _rescaled(curves, style.xscale)
+    lines = _steps(axes, curves, style)
+    setattr(axes, _SCALES, (style.fun, style.xscale))
     if style.fun == "cloglog":
         canvas.log_scale(axes, "x")
     elif style.fun != "cumhaz":
@@ -84,7 +114,10 @@ def plot_curves(
     if style.ticks is not None:
         axes.set_xticks(style.ticks)
     if style.xlim is not None:
-        canvas.set_limits(axes, "x", limits(style.xlim, "xlim"))
+        low, high = limits(style.xlim, "xlim")
+        canvas.set_limits(axes, "x", (low / style.xscale, high / style.xscale))
+    if style.ylim is not None:
+        canvas.set_limits(axes, "y", limits(style.ylim, "ylim"))
     canvas.titles_or(axes, texts, "Time", _LABELS[style.fun])
     if len(curves) > 1:
         legends.legend(axes, lines, labels)
@@ -92,6 +125,8 @@ def plot_curves(
         return figure
     if canvas.is_own(figure) and ax is None:
         figure.set_figheight(figure.get_figheight() + (len(curves) + 1.5) * _TABLE_ROW / 72)
+        figure.set_figwidth(figure.get_figwidth() + max(_LETTER * max(map(len, labels)) - _MARGIN, 0))
+    colours = [line.get_color() for line in lines]
     return canvas.with_parts(figure, n_risk=_risk_table(axes, curves, labels, colours))
 
 

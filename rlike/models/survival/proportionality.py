@@ -1,7 +1,7 @@
 """cox_zph: the score test of proportional hazards of Grambsch and Therneau (1994), and its plot."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
@@ -28,7 +28,7 @@ class ProportionalityTest(Report):
     """Tests that each effect is constant in time.
 
     `table` holds the tests. For each event, `time` is its time, `x` that after the `transform`, and `y` the
-    scaled Schoenfeld residuals, whose covariance is `var`.
+    scaled Schoenfeld residuals, whose covariance is `var`. `test["age"]` keeps one term.
     """
 
     table: pd.DataFrame
@@ -43,6 +43,13 @@ class ProportionalityTest(Report):
     def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
         tests = self.table
         yield from coefficient_table(tests, tests.index, tests.columns, digits, False, has_pvalue=True)
+
+    __iter__ = None
+
+    def __getitem__(self, terms: object) -> "ProportionalityTest":
+        """The terms with these names."""
+        at = coefficient_positions(list(self.y.columns), terms, "test[...]")
+        return replace(self, table=self.table.iloc[at], y=self.y.iloc[:, at], var=self.var.iloc[at, at])
 
     def tidy(self) -> pd.DataFrame:
         """The tests, under broom's names."""

@@ -29,6 +29,7 @@ from rlike.models.survival.response import (
 )
 from rlike.numerics.risk_sets import RiskSets
 
+_MOST_NAMED = 3
 _MOST_CELLS = 50_000_000
 
 
@@ -128,22 +129,41 @@ def _from_data(
 def _from_cox(call: Call, fit: CoxFit, newdata: object, band: Band) -> SurvivalCurves:
     data, own = fit.model_data, None
     x, offset, subjects = fit._means[None], np.array([fit._mean_offset]), tuple[str, ...]()
+    described: list[str] = []
     if newdata is not None:
         rows = data.design.read(newdata)
         x, offset = rows.dense(), np.zeros(rows.n) if rows.offset is None else rows.offset
         if fit._not_estimable(rows).any():
             raise InputError("A curve for 'newdata' would depend on an aliased coefficient. Drop its term.")
         subjects = tuple(map(str, rows.index))
+        if rows.n > 1 and rows.index.dtype.kind == "i":
+            described = _differences(fit, newdata)
         if fit._strata and set(variable_names(fit._strata.node)) <= set(as_source(newdata, "newdata").names):
             own = codes_of(fit._strata, rows)
         if not rows.n or not np.isfinite(x.sum() + offset.sum()) or (own is not None and own.min() < 0):
             raise InputError("'newdata' needs at least one row, and no missing values in those it has.")
     strata = grouping(fit._strata, data.predictors)
     if own is not None:
-        return SurvivalCurves(call, _cox_curves(fit, x, offset, own[:, None], band), subjects, (), band)
+        curves = _cox_curves(fit, x, offset, own[:, None], band)
+        return SurvivalCurves(call, curves, subjects, (), band, _legend=tuple(described))
     labels = tuple(group_labels(strata.levels, short=True)) if strata else ()
     every = np.broadcast_to(np.arange(len(labels) or 1), (len(x), len(labels) or 1))
-    return SurvivalCurves(call, _cox_curves(fit, x, offset, every, band), labels, subjects, band)
+    legend = tuple(f"{group}, {one}" if group else one for one in described for group in labels or ("",))
+    return SurvivalCurves(call, _cox_curves(fit, x, offset, every, band), labels, subjects, band, 0, legend)
+
+
+def _differences(fit: CoxFit, newdata: object) -> list[str]:
+    """For a legend, labels such as "sex=1". There are none unless a few variables tell the rows apart."""
+    frame = as_source(newdata, "newdata").to_pandas()
+    used = [name for name in variable_names(fit.formula().right) if name in frame]
+    varying = [name for name in dict.fromkeys(used) if frame[name].nunique() > 1]
+    if not 0 < len(varying) <= _MOST_NAMED or frame.duplicated(varying).any():
+        return []
+    parts = [
+        [f"{name}={one:g}" if isinstance(one, float) else f"{name}={one}" for one in frame[name].tolist()]
+        for name in varying
+    ]
+    return list(map(", ".join, zip(*parts, strict=True)))
 
 
 def _cox_curves(fit: CoxFit, x: Floats, offset: Floats, strata: Ints, band: Band) -> tuple[Curve, ...]:

@@ -48,6 +48,7 @@ CALLS = [
     Call("roc(d.case, d.x1, quiet=True)", "result.sensitivities"),
     "auc(d.case, d.x1, quiet=True)",
     "ci_auc(curve)",
+    Call("roc_test(curve, roc(d.case, d.x2, quiet=True))", "result.estimate"),
     "coords(curve, 'best')",
     "AICc(fit)",
     Call("model_sel(fit, small)", "result.AICc"),

@@ -33,6 +33,7 @@ CALLS = [
     Call("summary(emtrends(slopes, 'g', var='x1'))", "result.SE"),
     Call("test(contrast(emmeans(logit, 'g'), 'poly'))", "result.estimate"),
     Call("summary(pairs(regrid(emmeans(logit, 'g'))))", "result.estimate"),
+    Call("summary(eff_size(emmeans(logit, 'g'), 2, 100))", "result.SE"),
     Call("joint_tests(fit)", "result.p_value", "joint_tests(fit)"),
     # R needs one more package for the letters, so it does only the tests behind them.
     Call("cld(emmeans(logit, 'g'))", NO_NUMBERS, "summary(emmeans(logit, pairwise ~ g))"),

@@ -114,6 +114,7 @@ WORKLOADS = [
     ),
     on_a_fit("coeftable(fit, cluster='~ a + b')", "coeftable(fit, cluster = ~ a + b)[, 1:4]"),
     on_a_fit("pvalue(fit, ssc=ssc(K_adj=False))", "pvalue(fit, ssc = ssc(K.adj = FALSE))"),
+    on_a_fit("wald(fit, 'x').stat", "wald(fit, 'x', print = FALSE)$stat"),
     on_a_fit("r2(fit, 'wr2')", "r2(fit, 'wr2')"),
     on_a_fit("str(etable(fit, fit))", "capture.output(etable(fit, fit))", NO_NUMBERS),
     on_a_fit("iplot(fit)", answer=NO_NUMBERS, fit="y ~ i(b, x1, ref = 0) | a + b"),

@@ -1,0 +1,133 @@
+"""roc_test: the test of two areas of DeLong, DeLong and Clarke-Pearson (1988), Biometrics 44, 837-845."""
+
+import math
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from rlike.arguments import confidence_level, match_option, public
+from rlike.arrays import Floats
+from rlike.calls.recording import record_call
+from rlike.classical.roc import Roc
+from rlike.classical.roc_coordinates import Curve
+from rlike.errors import ArgumentError, InputError, warn
+from rlike.inference.combinations import t_tail
+from rlike.pairing import covers
+from rlike.reports.htest import HTest
+
+_SIDES = {"two.sided": 0, "less": -1, "greater": 1}
+
+
+def _rows(curve: Roc) -> pd.DataFrame:
+    """Each row's class, with -1 if it was left out, and its score, turned so that cases score higher."""
+    classes = curve._classes
+    scores = np.full(len(classes), np.nan)
+    scores[classes == 0], scores[classes == 1] = curve.controls, curve.cases
+    return pd.DataFrame({"class": classes, "score": curve._sign * scores}, curve._labels)
+
+
+def _shared_rows(roc1: Roc, roc2: Roc) -> list[tuple[Floats, Floats]] | None:
+    """For each curve, the scores of the controls and cases that both have. None if their rows differ."""
+    first, second = _rows(roc1), _rows(roc2)
+    if roc1._labels is not None and roc2._labels is not None:
+        if covers(second.index, first.index):
+            second = second.loc[first.index]
+        elif covers(first.index, second.index):
+            first = first.loc[second.index]
+    if len(first) != len(second):
+        return None
+    one, two = first["class"].to_numpy(), second["class"].to_numpy()
+    is_used = (one >= 0) & (two >= 0)
+    if (one != two)[is_used].any():
+        return None
+    scores = first["score"].to_numpy(), second["score"].to_numpy()
+    return [(own[is_used & (one == 0)], own[is_used & (one == 1)]) for own in scores]
+
+
+def _placements(controls: Floats, cases: Floats) -> tuple[Floats, Floats]:
+    """For each control, the share of the cases above it; for each case, that of the controls below it."""
+    curve = Curve.of(controls, cases)
+    above, below = ((shares[1:] + shares[:-1]) / 2 for shares in (curve.sensitivities, curve.specificities))
+    return above[np.searchsorted(curve.scores, controls)], below[np.searchsorted(curve.scores, cases)]
+
+
+@public
+def roc_test(
+    roc1: Roc,
+    roc2: Roc,
+    method: str = "delong",
+    alternative: str = "two.sided",
+    paired: bool | None = None,
+    conf_level: float = 0.95,
+) -> HTest:
+    """DeLong's test that two ROC curves have the same area.
+
+    Parameters
+    ----------
+    roc1, roc2
+        Curves from `roc`.
+    method
+        Only "delong".
+    alternative
+        "two.sided", or "less" or "greater" for the first area.
+    paired
+        Whether the curves score the same subjects. By default they do if their rows match, by label or by
+        position, and have the same classes. Rows that only one curve uses are then left out.
+    conf_level
+        The level of the interval for a paired difference.
+
+    Returns
+    -------
+    A test, whose `estimate` holds the two areas.
+
+    Examples
+    --------
+    >>> from rlike import data, roc
+    >>> births = data("birthwt")
+    >>> round(roc_test(roc("low ~ lwt", births), roc("low ~ age", births)).p_value, 4)
+    0.3
+    """
+    call, level = record_call(roc_test, locals()), confidence_level(conf_level, "conf_level")
+    if not (isinstance(roc1, Roc) and isinstance(roc2, Roc)):
+        raise ArgumentError("roc_test() needs two curves from roc().")
+    if roc1.percent != roc2.percent:
+        raise InputError("Only one of the curves is in percent. Make both with the same 'percent'.")
+    match_option(method, "method", ("delong",))
+    alternative = match_option(alternative, "alternative", tuple(_SIDES))
+    shared = _shared_rows(roc1, roc2) if paired is None or paired else None
+    if shared is None and paired:
+        raise InputError("The curves cannot be paired: their rows or their classes differ.")
+    if shared is None and paired is None:
+        warn("The curves' rows differ, so they count as independent samples. Pass paired=False if they are.")
+    samples = shared or [(one._sign * one.controls, one._sign * one.cases) for one in (roc1, roc2)]
+    if min(len(part) for sample in samples for part in sample) < 2:
+        raise InputError("The test needs at least two controls and two cases for each curve.")
+    first, second = (_placements(*sample) for sample in samples)
+    areas, unit = (float(first[1].mean()), float(second[1].mean())), roc1._region.unit
+    if shared:
+        variance, df = _variance(first[0] - second[0], first[1] - second[1]), math.inf
+    else:
+        parts = np.array([_variance(*first), _variance(*second)])
+        variance, sizes = float(parts.sum()), np.array([sum(map(len, one)) for one in samples])
+        df = variance**2 / float(np.sum(parts**2 / (sizes - 1))) if variance else math.inf
+    gap, error = areas[0] - areas[1], math.sqrt(variance)
+    if gap and not error:
+        raise InputError("The difference of the areas has no variance, so it cannot be tested.")
+    statistic, margin = gap / error if error else 0.0, error * float(special.ndtri((1 + level) / 2))
+    return HTest(
+        method=f"DeLong's test for two {'correlated ' * bool(shared)}ROC curves",
+        data_name=" and ".join(call.text(name) or name for name in ("roc1", "roc2")),
+        p_value=float(t_tail(np.array(statistic), np.array(df), _SIDES[alternative])),
+        statistics={"Z" if shared else "D": statistic},
+        parameters={} if shared else {"df": df},
+        estimates={"AUC of roc1": unit * areas[0], "AUC of roc2": unit * areas[1]},
+        null_values={"difference in AUC": 0},
+        alternative=alternative,
+        conf_int=(unit * (gap - margin), unit * (gap + margin)) if shared else None,
+        conf_level=level,
+    )
+
+
+def _variance(of_controls: Floats, of_cases: Floats) -> float:
+    return float(sum(part.var(ddof=1) / len(part) for part in (of_controls, of_cases)))
