@@ -65,6 +65,10 @@ class Fit(Report):
     )
     _for_these_columns: ClassVar[tuple[str, ...]] = ("start",)
     """The fitter's arguments that lapse when the model's columns change."""
+    _display_options: ClassVar[tuple[str, ...]] = ("trace", "trace_it", "verbose", "plot_it")
+    """The fitter's arguments that print or draw, and change no result. `readRDS` turns them off."""
+    _group_options: ClassVar[tuple[str, ...]] = ()
+    """Options that may name columns after the fit, as in `summary(fit, cluster=)`. `saveRDS` keeps those."""
 
     @property
     def formula_data(self) -> FormulaData:

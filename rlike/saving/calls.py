@@ -29,8 +29,6 @@ from rlike.saving.arguments import Reader, Writer, node_of, storable_functions, 
 from rlike.stepwise.search import StepPath
 
 _SHARED = ("formula", "subset", "weights", "offset", "na_action", "contrasts", "singular_ok", "groups")
-# They print or draw while fitting, and change no result.
-_SHOWY = ("trace", "trace_it", "verbose", "plot_it")
 
 
 def stored_call(fit: Fit) -> RVector:
@@ -46,7 +44,8 @@ def stored_call(fit: Fit) -> RVector:
     options, first = dict(call.options), next(iter(defaults_of(call.fitter)))
     parts: dict[str, RObject] = {"fitter": character(call.fitter.__name__)}
     if first not in options and isinstance(rows.design, FormulaDesign):
-        parts |= _stored_specification(rows.design, options, write)
+        groups = {name: options[name] for name in fit._group_options if name in options}
+        parts |= _stored_specification(rows.design, groups, write)
     elif first not in options:
         options[first] = given_matrix(rows)
     shown = {"function": call.function, "unnamed": call.unnamed}
@@ -62,8 +61,9 @@ def stored_call(fit: Fit) -> RVector:
 
 
 def _stored_specification(
-    design: FormulaDesign, options: Mapping[str, Any], write: Writer
+    design: FormulaDesign, groups: Mapping[str, Any], write: Writer
 ) -> dict[str, RObject]:
+    """`groups` are further options that may name columns."""
     specification = design.specification
     source, nodes = specification.source, specification.nodes(design.terms)
     check_loans([*specification.loans, *(source.loans if source else ())])
@@ -77,7 +77,7 @@ def _stored_specification(
             functions.append(name)
     return {
         **(
-            write.table(source.only(specification.names(design.terms) | _clusters(specification, options)))
+            write.table(source.only(specification.names(design.terms) | _names_in(specification, groups)))
             if source
             else {}
         ),
@@ -87,11 +87,8 @@ def _stored_specification(
     }
 
 
-def _clusters(specification: Specification, options: Mapping[str, Any]) -> set[str]:
-    """The columns of clusters that were named after the fit, as in `summary(fit, cluster="~firm")`."""
-    named = replace(
-        specification, groups={name: options[name] for name in ("cluster", "vcov") if name in options}
-    )
+def _names_in(specification: Specification, groups: Mapping[str, Any]) -> set[str]:
+    named = replace(specification, groups=dict(groups))
     return {name for key in named.groups if (node := named.groups_node(key)) for name in variable_names(node)}
 
 
@@ -124,7 +121,8 @@ def called_again(stored: Mapping[str, Any], env: Mapping[str, object]) -> Fit:
     typed = tuple((read.value(name), node_of(node)) for name, node in stored["typed"])
     call = Call(shown["function"], typed, parameters, shown["dots"], shown["unnamed"], fitter, options)
     model = _specification(stored, read) if "model" in stored else None
-    quiet = {name: False for name in _SHOWY if options.get(name, defaults_of(fitter).get(name))}
+    showy = fitters()[name]._display_options
+    quiet = {name: False for name in showy if options.get(name, defaults_of(fitter).get(name))}
     with without_callers_variables(), STREAM.replaying(read.value(stored["random"])):
         fit: Fit = call_again(call, model, quiet)
     kept = {name: value for name, value in fit.call.options.items() if name not in quiet}

@@ -21,7 +21,7 @@ _MARKER = "rlike_format"
 
 @public
 def saveRDS(object: Any, file: str | os.PathLike[str], compress: bool | str = True) -> None:
-    """Writes a fit, a frame, a vector, or a list or dict of them, to a file that R's readRDS also opens.
+    """Writes a fit, survival curves, a frame, a vector, or a list or dict of them. R also opens the file.
 
     A saved fit opens in every later release. The file holds the rows of each variable that the model uses,
     so share it only with those who may see them. A failure leaves an older file whole.
@@ -58,12 +58,12 @@ def saveRDS(object: Any, file: str | os.PathLike[str], compress: bool | str = Tr
 
 
 def _as_r(value: Any, name: str) -> Any:
-    from importlib import metadata
-
-    from rlike.files.r_writer import character, r_list
+    from rlike.files.r_writer import r_list
     from rlike.files.to_r import r_columns, r_frame, r_series, r_vector
     from rlike.fits.fit import Fit
+    from rlike.models.survival.curve_tables import SurvivalCurves
     from rlike.saving.calls import stored_call
+    from rlike.saving.curves import stored_curves
     from rlike.saving.results import stored_results
 
     if isinstance(value, Fit):
@@ -71,10 +71,9 @@ def _as_r(value: Any, name: str) -> Any:
             call = stored_call(value)
         except InputError as error:
             raise InputError(f"Cannot save the fit. {error}") from None
-        header = {_MARKER: r_vector(FORMAT, _MARKER), "release": character(metadata.version("rlike"))}
-        return r_list(header | stored_results(value) | {"refit": call}).having(
-            {"class": character("rlike_fit")}
-        )
+        return _versioned(stored_results(value) | {"refit": call}, "rlike_fit")
+    if isinstance(value, SurvivalCurves):
+        return _versioned({"curves": r_list(stored_curves(value))}, "rlike_curves")
     if isinstance(value, pd.DataFrame | pd.Series):
         return r_frame(value) if isinstance(value, pd.DataFrame) else r_series(value, name)
     if isinstance(value, Report):
@@ -94,6 +93,16 @@ def _as_r(value: Any, name: str) -> Any:
             list(table.names), [r_vector(table.column(one), one) for one in table.names], table.index
         )
     return None if value is None else r_vector(value, name)
+
+
+def _versioned(parts: Mapping[str, Any], r_class: str) -> Any:
+    from importlib import metadata
+
+    from rlike.files.r_writer import character, r_list
+    from rlike.files.to_r import r_vector
+
+    header = {_MARKER: r_vector(FORMAT, _MARKER), "release": character(metadata.version("rlike"))}
+    return r_list({**header, **parts}).having({"class": character(r_class)})
 
 
 @public
@@ -143,11 +152,14 @@ def _with_fits(value: Any, file: str, env: Environment, refit: bool, seen: set[i
 def _fit(stored: Mapping[str, Any], file: str, env: Environment, refit: bool) -> Any:
     from rlike.saving.arguments import MissingFunctionError
     from rlike.saving.calls import called_again
+    from rlike.saving.curves import curves_of
     from rlike.saving.results import other_numbers, prints_the_same, results_of, saved_fit
 
     try:
         (version,), (release,) = stored[_MARKER], stored["release"]
         is_newer = version > FORMAT
+        if not is_newer and "curves" in stored:
+            return curves_of(stored["curves"])
         saved = None if is_newer else saved_fit(stored, "It was read with refit=False.")
     except Exception as error:  # Any part can be of any type.
         raise InputError(f"Cannot read '{file}'. The fit in it is damaged ({error!r}).") from error
