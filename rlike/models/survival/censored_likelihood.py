@@ -10,6 +10,7 @@ from rlike.errors import InputError
 from rlike.expressions.survival_times import AFTER, BEFORE, BETWEEN, EXACT
 from rlike.models.survival.laws import Derivatives, Law, censored_terms, exact_terms
 from rlike.models.survival.partial_likelihood import weighted_gram
+from rlike.numerics.cluster_sums import cluster_sums
 from rlike.numerics.newton import Likelihood, Maximum, maximize
 
 
@@ -72,11 +73,14 @@ class CensoredLikelihood:
 
     def evaluate(self, values: Floats) -> Likelihood:
         g, dg, ddg, ds, dds, dsg = (part * self.weights for part in self.terms(values))
-        cross = self.x.T @ self.by_scale(dsg)
-        hessian = np.block(
-            [[weighted_gram(self.x, ddg), cross], [cross.T, np.diag(self.by_scale(dds).sum(axis=0))]]
-        )
-        return Likelihood(float(g.sum()), np.append(dg @ self.x, self.by_scale(ds).sum(axis=0)), -hessian)
+        count = self.scale_count
+        if count > 1:
+            cross = cluster_sums(self.x * dsg[:, None], self.strata, count).T
+        else:
+            cross = self.x.T @ self.by_scale(dsg)
+        slopes, curvatures = (np.bincount(self.strata, part)[:count] for part in (ds, dds))
+        hessian = np.block([[weighted_gram(self.x, ddg), cross], [cross.T, np.diag(curvatures)]])
+        return Likelihood(float(g.sum()), np.append(dg @ self.x, slopes), -hessian)
 
     def maximum(self) -> Maximum:
         """From least squares, with a scale that leaves no row far out in a thin tail."""

@@ -8,6 +8,9 @@ import numpy as np
 from scipy import special
 
 from rlike.arrays import Floats
+from rlike.numerics.latent_laws import LATENT_LAWS, LatentLaw
+
+_LINKS = {"extreme": "cloglog", "logistic": "logit", "gaussian": "probit"}
 
 
 @dataclass(frozen=True)
@@ -20,45 +23,35 @@ class Law:
     scale: float = 0.0
     df: float = 4.0
 
-    def density(self, z: Floats) -> tuple[Floats, Floats, Floats]:
-        """The log density, with its first two derivatives."""
+    @property
+    def standard(self) -> LatentLaw:
+        """The law at location 0 and scale 1."""
+        return _student(self.df) if self.shape == "t" else LATENT_LAWS[_LINKS[self.shape]]
+
+    def curvature(self, z: Floats) -> Floats:
+        """The second derivative of the log density."""
         if self.shape == "extreme":
-            hazard = np.exp(z)
-            return z - hazard, 1 - hazard, -hazard
+            return -np.exp(z)
         if self.shape == "logistic":
-            below = special.expit(z)
-            return 2 * special.log_expit(z) - z, 1 - 2 * below, -2 * below * special.expit(-z)
+            return np.asarray(-2 * special.expit(z) * special.expit(-z))
         if self.shape == "gaussian":
-            return -(z * z + math.log(2 * math.pi)) / 2, -z, np.full_like(z, -1)
-        df, spread = self.df, self.df + z * z
-        value = -(df + 1) / 2 * np.log1p(z * z / df) - special.betaln(0.5, df / 2) - math.log(df) / 2
-        return value, -(df + 1) * z / spread, -(df + 1) * (df - z * z) / spread**2
-
-    def log_tail(self, z: Floats, upper: bool) -> Floats:
-        if self.shape == "extreme":
-            return np.asarray(-np.exp(z) if upper else np.log(-np.expm1(-np.exp(z))))
-        point = -z if upper else z
-        if self.shape == "t":
-            return np.asarray(np.log(special.stdtr(self.df, point)))
-        return np.asarray(special.log_expit(point) if self.shape == "logistic" else special.log_ndtr(point))
-
-    def log_between(self, lower: Floats, upper: Floats) -> Floats:
-        """The log probability of an interval, from the nearer tail."""
-        is_high = lower > 0
-        outer = np.where(is_high, self.log_tail(lower, True), self.log_tail(upper, False))
-        inner = np.where(is_high, self.log_tail(upper, True), self.log_tail(lower, False))
-        return np.asarray(outer + np.log(-np.expm1(inner - outer)))
-
-    def quantile(self, p: Floats) -> Floats:
-        if self.shape == "extreme":
-            return np.asarray(np.log(-np.log1p(-p)))
-        if self.shape == "t":
-            return np.asarray(special.stdtrit(self.df, p))
-        return np.asarray(special.logit(p) if self.shape == "logistic" else special.ndtri(p))
+            return np.full_like(z, -1)
+        return -(self.df + 1) * (self.df - z * z) / (self.df + z * z) ** 2
 
     def likeliest_start(self, widths: Floats) -> Floats:
         """The lower ends of the intervals of these widths that have the most probability."""
         return np.asarray(np.log(widths / np.expm1(widths)) if self.shape == "extreme" else -widths / 2)
+
+
+def _student(df: float) -> LatentLaw:
+    constant = special.betaln(0.5, df / 2) + math.log(df) / 2
+    return LatentLaw(
+        lambda z: np.log(special.stdtr(df, z)),
+        lambda z: np.log(special.stdtr(df, -z)),
+        lambda z: -(df + 1) / 2 * np.log1p(z * z / df) - constant,
+        lambda z: -(df + 1) * z / (df + z * z),
+        lambda p: np.asarray(special.stdtrit(df, p)),
+    )
 
 
 LAWS = {
@@ -87,7 +80,7 @@ class Derivatives(NamedTuple):
 
 
 def exact_terms(law: Law, z: Floats, scale: Floats) -> Derivatives:
-    value, slope, curve = law.density(z)
+    value, slope, curve = law.standard.log_density(z), law.standard.slope(z), law.curvature(z)
     mixed = slope + z * curve
     return Derivatives(
         value - np.log(scale), -slope / scale, curve / scale**2, -z * slope - 1, z * mixed, mixed / scale
@@ -97,13 +90,14 @@ def exact_terms(law: Law, z: Floats, scale: Floats) -> Derivatives:
 def censored_terms(law: Law, lower: Floats | None, upper: Floats | None, scale: Floats) -> Derivatives:
     """For times known to lie between these standardized ends. One of them may be open."""
     ends = [(z, sign) for z, sign in ((lower, -1), (upper, 1)) if z is not None]
-    value = (
-        law.log_between(ends[0][0], ends[1][0]) if len(ends) == 2 else law.log_tail(ends[0][0], upper is None)
-    )
+    standard = law.standard
+    if len(ends) == 2:
+        value = standard.log_between(ends[0][0], ends[1][0])
+    else:
+        value = (standard.log_upper if upper is None else standard.log_lower)(ends[0][0])
     dg, ddg, ds, dds, dsg = np.zeros((5, len(value)))
     for z, sign in ends:
-        density, slope, _ = law.density(z)
-        ratio = sign * np.exp(density - value)
+        ratio, slope = sign * np.exp(standard.log_density(z) - value), standard.slope(z)
         mixed = ratio * (1 + z * slope)
         dg -= ratio
         ds -= z * ratio

@@ -251,7 +251,7 @@ class ParametricFit(Estimated):
                 raise InputError("'p' must lie strictly between 0 and 1, as 0.5 does for the median.")
             codes = np.zeros(rows.n, np.intp) if codes is None else codes
             scales = np.append(self._terms.scales(self._maximum.values), np.nan)[codes]
-            shifts = np.outer(scales, self._terms.law.quantile(chances))
+            shifts = np.outer(scales, self._terms.law.standard.quantile(chances))
             by_scale += codes[:, None] == np.arange(by_scale.shape[1])
         values = errors = self._rule().compute(rows) + shifts
         if se_fit:
@@ -302,8 +302,8 @@ class ParametricFit(Estimated):
         widths = np.where(is_between, terms.upper - terms.lower, scale) / scale
         starts = terms.law.likeliest_start(widths)
         if kind == "deviance":
-            peak = (terms.law.density(np.zeros(1))[0] - np.log(scale)) * (terms.status == EXACT)
-            best = np.where(is_between, terms.law.log_between(starts, starts + widths), peak)
+            peak = (terms.law.standard.log_density(np.zeros(1)) - np.log(scale)) * (terms.status == EXACT)
+            best = np.where(is_between, terms.law.standard.log_between(starts, starts + widths), peak)
             return self.per_row(np.sign(found.dg) * np.sqrt(2 * np.maximum(best - found.g, 0)))
         rule, rows = self._rule(), self.model_data.predictors
         centres = rows.plus_offset((terms.lower - is_between * starts * scale)[:, None])
@@ -420,7 +420,7 @@ def orthonormal_columns(columns: LeastSquares, rows: Predictors) -> Floats:
     """The estimable columns, in coordinates where the fit's own are orthonormal."""
     root, first = columns.covariance_root(), int(columns.intercept)
     x = np.empty((rows.n, len(root)))
-    x[:, :first] = root[:first, :first]
+    x[:, :first] = root.diagonal()[:first]
     x[:, first:] = rows.map(columns.whiten, len(root) - first)
     return x
 

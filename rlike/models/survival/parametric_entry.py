@@ -79,7 +79,11 @@ def survreg(
         raise ArgumentError(
             f"The {law.title} distribution takes no '{'scale' if parms is None else 'parms'}'."
         )
-    law = replace(law, scale=number(scale, "scale") or law.scale, df=number(parms or law.df, "parms", 1))
+    law = replace(
+        law,
+        scale=number(scale, "scale") or law.scale,
+        df=number(law.df if parms is None else parms, "parms", 1),
+    )
     specification = specify(
         formula, data, subset, weights, None, na_action, contrasts, env, groups={"cluster": cluster}
     )

@@ -22,7 +22,7 @@ from rlike.expressions.convert import as_value
 from rlike.expressions.operands import Operand
 from rlike.expressions.survival_times import BETWEEN, COUNTING, INTERVAL, RIGHT, survival_times
 from rlike.expressions.values import Factor, Matrix, Numeric
-from rlike.formulas.algebra import excerpt
+from rlike.formulas.algebra import MODEL_OPERATORS, excerpt
 from rlike.formulas.nodes import Apply, Name, Node, Number
 from rlike.formulas.specials import take_specials
 from rlike.formulas.terms import Formula, expand
@@ -133,7 +133,7 @@ def split_formula(formula: Formula) -> tuple[Formula, Groups | None, Groups | No
 
 def _as_variable(node: Node) -> Node:
     """Within strata(), `a + b` and `a / b` are arithmetic."""
-    is_plain = isinstance(node, Name) or (isinstance(node, Apply) and node.function not in "+-*/^:%in%(")
+    is_plain = isinstance(node, Name) or (isinstance(node, Apply) and node.function not in MODEL_OPERATORS)
     return node if is_plain else Apply("I", (node,))
 
 
@@ -200,7 +200,8 @@ def group_labels(levels: GroupLevels, short: bool = False) -> list[str]:
         [f"{name}={text}" for text in texts_of(value)]
         for name, value in zip(levels.names, levels.values, strict=True)
     ]
-    padded = [[text.ljust(max(map(len, part))) for text in part] for part in parts[1:]]
+    widths = [max(map(len, part)) for part in parts[1:]]
+    padded = [[text.ljust(width) for text in part] for part, width in zip(parts[1:], widths, strict=True)]
     return list(map(", ".join, zip(parts[0], *padded, strict=True)))
 
 
