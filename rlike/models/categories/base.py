@@ -24,6 +24,7 @@ from rlike.inference.marginal_tests import MarginalTests
 from rlike.models.categories.nominal import Nominal, is_counts
 from rlike.models.categories.ordinal import Ordinal
 from rlike.models.negative_binomial.fit import ThetaComparison
+from rlike.numerics.covariances import correlation_of
 from rlike.regression.maximized import MaximizedFit
 from rlike.reports.anova_table import AnovaTable
 from rlike.reports.base import Section
@@ -36,7 +37,7 @@ from rlike.resampling.classes import (
 )
 from rlike.resampling.tuning import Tuning
 from rlike.row_results import RowTable
-from rlike.rtext import format_number
+from rlike.rtext import Table, format_number, format_numbers, round_to
 
 
 def warn_of_weightless_classes(data: AnyData, levels: tuple[str, ...]) -> None:
@@ -44,6 +45,16 @@ def warn_of_weightless_classes(data: AnyData, levels: tuple[str, ...]) -> None:
         return
     if lost := [level for level in class_factor(data).levels if level not in levels]:
         warn(f"No row of positive weight is of class {listing(lost)}, so the model leaves that out.")
+
+
+def correlation_triangle(covariance: pd.DataFrame, digits: int) -> Iterator[Section]:
+    """The correlations below the diagonal, as MASS prints them."""
+    names = list(covariance.index)
+    below = np.tril_indices(len(names), -1)
+    lower = np.full(covariance.shape, "", dtype=object)
+    lower[below] = format_numbers(round_to(correlation_of(covariance.to_numpy())[below], digits))
+    yield "\nCorrelation of Coefficients:"
+    yield Table(lower[1:, :-1].T.tolist(), names[1:], names[:-1], right=False)
 
 
 @dataclass(frozen=True, eq=False)

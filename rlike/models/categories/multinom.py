@@ -25,9 +25,8 @@ from rlike.fits.rules import PredictionRule
 from rlike.fits.table_parts import TableParts
 from rlike.inference.estimated import Estimated
 from rlike.inference.hypotheses import Covariance
-from rlike.models.categories.base import CategoryFit, warn_of_weightless_classes
+from rlike.models.categories.base import CategoryFit, correlation_triangle, warn_of_weightless_classes
 from rlike.models.categories.nominal import Nominal, is_counts
-from rlike.models.categories.polr import correlation_triangle
 from rlike.regression.maximized import most_steps, rows_to_fit
 from rlike.reports.base import Report, Section
 from rlike.reports.tidy import one_row

@@ -10,32 +10,36 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from rlike.arguments import confidence_level, match_option, public
+from rlike.arguments import confidence_level, match_option, public, whole_number
 from rlike.arrays import Floats, series, table
+from rlike.base.draws import runif
 from rlike.design.frame import FormulaData, formula_data
 from rlike.design.predictors import Predictors
 from rlike.design.scope import Environment
 from rlike.design.specification import FormulaLike, Respecified, RowArgument, specify
-from rlike.errors import InputError, listing, warn
+from rlike.errors import InputError, LimitError, listing, warn
 from rlike.expressions.values import Factor
 from rlike.fits.estimates import Estimates
 from rlike.fits.fit import counted_rows
 from rlike.fits.linear_functions import LinearFunctions
 from rlike.fits.refitting import record_fit
-from rlike.fits.rules import linear_predictor
+from rlike.fits.rules import linear_predictor, padded
 from rlike.fits.table_parts import TableParts
 from rlike.inference.estimated import Estimated
 from rlike.inference.hypotheses import Covariance
 from rlike.inference.wald import coefficient_positions, percent_labels, wald_tests
-from rlike.models.categories.base import CategoryFit, warn_of_weightless_classes
+from rlike.models.categories.base import CategoryFit, correlation_triangle, warn_of_weightless_classes
 from rlike.models.categories.ordinal import Ordinal
 from rlike.models.categories.profile import profile_limits
 from rlike.numerics.latent_laws import inverse_link
+from rlike.numerics.random.seeding import seeded
 from rlike.regression.maximized import most_steps, rows_to_fit
+from rlike.regression.simulation import MOST_DRAWS, factor_table
 from rlike.reports.base import Report, Section
 from rlike.reports.regression import deleted_rows_text
 from rlike.reports.tidy import one_row
-from rlike.row_results import RowVector, row_vector
+from rlike.resampling.classes import class_factor
+from rlike.row_results import RowTable, RowVector, row_vector
 from rlike.rtext import Table, format_numbers, numeric_table, numeric_vector, round_to
 
 _HEADINGS = ("Value", "Std. Error", "t value")
@@ -296,6 +300,32 @@ class OrdinalFit(CategoryFit):
         """
         return OrdinalSummary(self, self._checked_digits(digits), correlation)
 
+    @public
+    def simulate(self, nsim: int = 1, seed: float | None = None) -> RowTable:
+        """New classes for the fit's rows, drawn from their fitted probabilities.
+
+        Parameters
+        ----------
+        nsim, seed
+            As in the function `simulate`.
+
+        Returns
+        -------
+        A table with `nsim` columns of classes.
+        """
+        data, nsim = self.model_data, whole_number(nsim, "nsim")
+        if data.weights is not None and (data.weights != 1).any():
+            raise InputError("A fit with 'weights' cannot be simulated. Give each case a row of its own.")
+        if nsim * data.n > MOST_DRAWS:
+            raise LimitError(f"'nsim' asks for {nsim * data.n:,} draws, and the limit is {MOST_DRAWS:,}.")
+        with seeded(seed):
+            draws = runif(nsim * data.n).reshape(nsim, data.n).T
+        codes = np.zeros(draws.shape)
+        for below in self._rule().compute(data.predictors).cumsum(axis=1).T[:-1]:
+            codes += draws > below[:, None]
+        names = [f"sim_{at}" for at in range(1, nsim + 1)]
+        return factor_table(*padded(data, data.predictors, codes), names, class_factor(data))
+
     def _table_parts(self) -> TableParts:
         return TableParts(f"ordered\n{self.method}", ancillary=self._cuts)
 
@@ -338,16 +368,6 @@ class OrdinalFit(CategoryFit):
         yield from ("\nIntercepts:", numeric_vector(self.zeta, self._cuts, digits))
         yield from self._closing_sections()
         yield from self._trouble_sections()
-
-
-def correlation_triangle(covariance: pd.DataFrame, digits: int) -> Iterator[Section]:
-    """The correlations below the diagonal, as MASS prints them."""
-    names, sizes = list(covariance.index), np.sqrt(np.diag(covariance))
-    below = np.tril_indices(len(names), -1)
-    lower = np.full(covariance.shape, "", dtype=object)
-    lower[below] = format_numbers(round_to((covariance.to_numpy() / sizes / sizes[:, None])[below], digits))
-    yield "\nCorrelation of Coefficients:"
-    yield Table(lower[1:, :-1].T.tolist(), names[1:], names[:-1], right=False)
 
 
 @dataclass(frozen=True, eq=False)

@@ -28,18 +28,18 @@ from rlike.inference.hypotheses import Covariance
 from rlike.inference.marginal_tests import MarginalTests, term_tests
 from rlike.inference.type_three import centred_contrasts, recoded
 from rlike.inference.wald import coefficient_headings, wald_tests
-from rlike.models.zeros.likelihood import COUNT, ZERO, TwoPartLikelihood, TwoParts
+from rlike.models.zeros.likelihood import PARTS, ZERO, TwoPartLikelihood, TwoParts
+from rlike.models.zeros.summary import Parts, TwoPartSummary
 from rlike.numerics.latent_laws import inverse_link
 from rlike.numerics.newton import infinite_estimates
 from rlike.regression.maximized import MaximizedFit
 from rlike.reports.anova_table import AnovaTable
-from rlike.reports.base import Report, Section
+from rlike.reports.base import Section
 from rlike.reports.tidy import one_row
 from rlike.resampling.tuning import Tuning
 from rlike.row_results import RowTable, RowVector, row_vector
-from rlike.rtext import SIGNIF_LEGEND, coefficient_table, format_c, format_number, numeric_vector, round_to
+from rlike.rtext import format_number, numeric_vector, round_to
 
-PARTS = ("count", "zero")
 _MOST_PROBABILITIES = 500_000_000
 # Of a central difference in a linear predictor.
 _STEP = 1e-5
@@ -266,7 +266,7 @@ class TwoPartFit(MaximizedFit):
         """R's part, which holds those of type "response"."""
         return self.resid("response")
 
-    def summary(self) -> "TwoPartSummary":
+    def summary(self) -> TwoPartSummary:
         """The z tests of both parts' coefficients."""
         return TwoPartSummary(self)
 
@@ -394,18 +394,6 @@ class TwoPartFit(MaximizedFit):
         yield from self._trouble_sections()
 
 
-class Parts(dict[str, Any]):
-    """R's list of the two parts: `count` and `zero` are both keys and attributes."""
-
-    @property
-    def count(self) -> Any:
-        return self["count"]
-
-    @property
-    def zero(self) -> Any:
-        return self["zero"]
-
-
 @dataclass(frozen=True, eq=False)
 class _Part(Estimated):
     """One part's columns and terms, for the code that finds which coefficients a test is of."""
@@ -458,56 +446,3 @@ def _masses(model: TwoParts, values: Floats, counts: Floats, rows: Predictors) -
 
 def _by_count(labels: list[str], values: Floats, rows: Any) -> Labelled:
     return table(values, rows, labels)
-
-
-@dataclass(frozen=True, eq=False)
-class TwoPartSummary(Report):
-    """Its parts are `coefficients`, a table for `count` and for `zero`; `residuals`, `theta` and `loglik`."""
-
-    _fit: TwoPartFit
-    _default_digits: ClassVar[int] = 4
-
-    @property
-    def coefficients(self) -> Parts:
-        return Parts({name: self._fit._tests(part) for part, name in enumerate(PARTS)})
-
-    def coef(self) -> Parts:
-        """The two tables of coefficients."""
-        return self.coefficients
-
-    @property
-    def residuals(self) -> Labelled:
-        return self._fit.resid()
-
-    @property
-    def theta(self) -> Any:
-        return self._fit.theta
-
-    @property
-    def loglik(self) -> float:
-        return self._fit.loglik
-
-    def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
-        fit, tables = self._fit, list(self.coefficients.values())
-        is_hurdle, thetas = isinstance(fit, HurdleFit), fit._thetas(digits)
-        yield from fit._call_sections()
-        quartiles = np.nanquantile(fit._residuals(True), np.linspace(0, 1, 5))
-        yield from (
-            "Pearson residuals:",
-            numeric_vector(quartiles, ("Min", "1Q", "Median", "3Q", "Max"), digits),
-        )
-        for part, (title, tests) in enumerate(zip(fit._titles(), tables, strict=True)):
-            yield title if is_hurdle and part == ZERO else f"\n{title}"
-            yield from coefficient_table(
-                tests, tests.index, tests.columns, digits, signif_stars, signif_legend=False
-            )
-        if signif_stars and any((tests.iloc[:, 3] < 0.1).any() for tests in tables):
-            yield SIGNIF_LEGEND.replace("‘", "'").replace("’", "'") + " "
-        yield ""
-        if thetas and is_hurdle:
-            yield "Theta: " + ", ".join(f"{PARTS[part]} = {theta}" for part, theta in thetas.items())
-        elif thetas:
-            yield f"Theta = {thetas[COUNT]} "
-        yield f"Number of iterations in Newton optimization: {fit._solved.maximum.iterations} "
-        yield f"Log-likelihood: {format_c(fit.loglik, digits)} on {fit._solved.rank} Df"
-        yield from fit._trouble_sections()

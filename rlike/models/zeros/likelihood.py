@@ -27,6 +27,7 @@ from rlike.regression.basis import Basis, spans_of, summed
 from rlike.regression.maximized import Solved, check_parameter_count
 
 COUNT, ZERO = 0, 1
+PARTS = ("count", "zero")
 # From here on Stirling's series has more digits than a difference of log-gamma functions.
 _SERIES_FROM = 300.0
 # The regressions that give the start stop before any estimate can run off.
