@@ -81,7 +81,10 @@ class Model:
 
     def check_size(self, levels: Mapping[str, Value], advice: str) -> None:
         sizes = {name: length(one) for name, one in levels.items()}
-        count, most = math.prod(sizes.values()), min(MOST_ROWS, MOST_CELLS // len(self.estimates.names))
+        count, most = (
+            math.prod(sizes.values()),
+            min(MOST_ROWS, MOST_CELLS // max(len(self.estimates.names), 1)),
+        )
         if count > most:
             largest = sorted(sizes, key=sizes.__getitem__, reverse=True)[:4]
             shown = ", ".join(f"{name} ({sizes[name]:,})" for name in largest)
@@ -115,7 +118,7 @@ class Model:
         found = self.fit._linear_functions(rows, **self.options)
         estimates = found.estimates or self.estimates
         if self.is_adjusted and found.estimates is not None:
-            if found.estimates.names != self.estimates.names:
+            if found.estimates.estimable_names != self.estimates.estimable_names:
                 raise InputError("This model's predictions cannot be made under another covariance.")
             estimates = estimates.under(self.estimates.covariance())
         if found.values is not None:

@@ -17,6 +17,7 @@ from rlike.errors import InputError, listing, suggestion
 from rlike.expressions.coerce import as_floats, codes_in, recode, text_numbers, used_levels
 from rlike.expressions.collation import collated
 from rlike.expressions.convert import as_value
+from rlike.expressions.indicators import Indicators
 from rlike.expressions.population import Population
 from rlike.expressions.values import Factor, Logical, Matrix, Numeric, Value, array_of, kind, length, take
 from rlike.formulas.grammar import parse
@@ -207,6 +208,8 @@ def variables_of(
         if isinstance(value, Factor) and at >= design.terms.has_response and at not in design.terms.groups
     ]
     coded = {name for node in makers for name in _coded_names(node)}
+    learned = map(design.memory.get, design.terms.variables)
+    coded |= {way.name for one in learned if isinstance(one, Indicators) for way in one.ways}
     binned = {name for node in makers for name in variable_names(node)} - coded
     whole = coded.union(kept, binned if keeps_binned else ())
     limits = {name: math.inf if name in whole else most for name in names}

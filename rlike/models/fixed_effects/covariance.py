@@ -161,16 +161,16 @@ def errors_of(
     has_z_tests: bool,
 ) -> StandardErrors:
     """`variance` is that of a row of weight one, before the small-sample factor."""
-    n, rank, root = regression.n, regression.solution.rank, regression.solution.covariance_root()
+    n, rank, root = regression.n, regression.solution.rank, regression.covariance_root()
     count = rank + _absorbed_count(fixed, clusters, factors)
-    if count >= n and rank:
+    if count >= n and root.size:
         raise InputError(
             f"The model has {count:,} parameters, fixed effects included, for {n:,} rows. That leaves no "
             "degrees of freedom for standard errors."
         )
     df: float = n - count
     scale = (n - 1) / max(df, 1) if factors.K_adj else 1.0
-    if not rank:
+    if not root.size:
         pass
     elif kind == "IID":
         root = root * math.sqrt(variance * scale)
@@ -202,8 +202,8 @@ def _absorbed_count(fixed: Sequence[Grouping], clusters: Sequence[Grouping], fac
 def _clustered_root(
     regression: Regression, clusters: Sequence[Grouping], factors: SmallSample, fewest: int
 ) -> Floats:
-    root = regression.solution.covariance_root()
-    meat, scores = np.zeros_like(root), regression.basis(times_residuals=True)
+    root = regression.covariance_root()
+    meat, scores = np.zeros_like(root), regression.score_rows()
     if len(clusters) > 1 and scores.count * scores.width <= _MOST_KEPT_SCORES:
         scores = Rows.of(dense(scores))
     for sign, way in intersections(len(clusters)):

@@ -224,6 +224,7 @@ def _generalized(setup: "_Setup", family: Family, glm_iter: int) -> FixedEffects
             f"{listing(rows.index[rows.y < 0].tolist(), 3)}, and a Poisson model needs values of 0 or more."
         )
     levels = rows.response.levels if isinstance(rows.response, Factor) else ()
+    # Unlike glm, these models take outcomes that are not whole numbers without a warning.
     check_response(family, rows, replace(summarize_response(family, rows), is_whole=True), levels)
     weights, reasons = observed(family, rows).weights, list[str]()
     kept = np.ones(rows.n, bool) if weights is None else weights > 0
@@ -232,9 +233,10 @@ def _generalized(setup: "_Setup", family: Family, glm_iter: int) -> FixedEffects
         responses, tolerated = observed(family, rows), None
         if setup.parts.fixed and setup.removal in ("singletons", "none"):
             groupings = setup.parts.fixed.on(rows.predictors)
-            tolerated = ~informative_rows(groupings, np.ones(rows.n, bool), False, family.sides(responses.y))[
-                0
-            ]
+            informative, _, _ = informative_rows(
+                groupings, np.ones(rows.n, bool), False, family.sides(responses.y)
+            )
+            tolerated = ~informative
         columns, roles = setup.columns(rows)
         found = fit_irls(columns, setup.factors(rows), family, responses, limits, tolerated)
         if isinstance(found, Converged):

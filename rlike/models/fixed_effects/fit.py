@@ -43,10 +43,11 @@ from rlike.models.fixed_effects.covariance import (
 )
 from rlike.models.fixed_effects.diagnostics import ColumnRoles
 from rlike.models.fixed_effects.groups import dummy_leverages, nominal_rank
+from rlike.models.fixed_effects.mean_effect import WithMeanEffect
 from rlike.models.fixed_effects.plots import iplot, plot_coefficients
 from rlike.models.fixed_effects.prediction import LinearPredictor
 from rlike.models.fixed_effects.regression import Regression
-from rlike.models.fixed_effects.rows import Parts, at_least_two
+from rlike.models.fixed_effects.rows import Parts, at_least_two, refuse_absorbed_regressors
 from rlike.reports.base import Report, Section
 from rlike.reports.regression import part_heading
 from rlike.reports.tidy import one_row
@@ -84,6 +85,8 @@ class AbsorbedFit(Estimated):
     _errors: StandardErrors
     _response: int
 
+    _group_options = ("cluster", "vcov", "se")
+
     @property
     def _groupings(self) -> tuple[Grouping, ...]:
         return self._parts.fixed.on(self.model_data.predictors) if self._parts.fixed else ()
@@ -115,7 +118,7 @@ class AbsorbedFit(Estimated):
 
     @cached_property
     def _predictor(self) -> LinearPredictor:
-        return LinearPredictor.of(self._regression, self._parts.fixed, self._response)
+        return LinearPredictor.of(self._regression, self._roles.regressors, self._parts.fixed, self._response)
 
     def _rule(self) -> PredictionRule:
         return PredictionRule(self._predictor)
@@ -128,13 +131,40 @@ class AbsorbedFit(Estimated):
         return self._regression.leverages() + dummy_leverages(self._groupings, weights)
 
     def _linear_functions(self, rows: Predictors) -> LinearFunctions:
-        if self._groupings or self._response != -1:
-            raise ArgumentError(
-                "Absorbed fixed effects have no standard errors, so this fit has no marginal means. Compare "
-                "coefficients with linearHypothesis(), or fit the fixed effects as factors."
-            )
+        if self._response != -1:
+            raise ArgumentError("A first stage has no marginal means. Fit it as a model of its own.")
+        refuse_absorbed_regressors(self.formula_data, self._groupings)
         whole = model_matrix_functions(rows, rows.layout.coefficient_names, getattr(self, "family", None))
-        return replace(whole, matrix=self._estimated_columns(rows))
+        places = self._regression.system.columns.blocks[0].places
+        x = rows.dense()[:, [places[at] for at in self._roles.regressors]]
+        ones = np.ones((rows.n, int(self._has_constant)))
+        return replace(whole, matrix=np.hstack([ones, x]), estimates=self._grid_estimates)
+
+    @property
+    def _has_constant(self) -> bool:
+        return self._regression.solution.intercept or bool(self._groupings)
+
+    @cached_property
+    def _grid_estimates(self) -> Estimates:
+        """With NaN for each collinear regressor, and with the mean fixed effect as the intercept."""
+        regression, own, first = self._regression, self._estimates(), int(self._has_constant)
+        regressors, predictor, null_space = list(self._roles.regressors), self._predictor, None
+        kept, slopes = regression.solution.kept, np.full(len(regressors), np.nan)
+        slopes[kept] = predictor.slopes[regressors][kept]
+        constant = predictor.constant + sum(effects.mean() for effects in predictor.effects)
+        values, columns = np.append([constant] * first, slopes), [regressors[at] for at in kept]
+        if found := predictor.dependencies:
+            constants = found.constants + sum(effects.mean(axis=0) for effects in found.effects)
+            null_space = np.vstack([*[-constants] * first, found.slopes[regressors]])
+        names, terms = (*[INTERCEPT] * first, *self._regressor_names), np.full(len(values), -1)
+        own = replace(own, names=names, values=values, terms=terms, null_space=null_space)
+        if not self._groupings:
+            return own
+        errors, extended = self._errors, WithMeanEffect.of(regression, columns, self._groupings)
+        if extended is None or own.supplied is not None:
+            # The mean effect is arbitrary, or the user's covariance leaves it out. Differences need neither.
+            return replace(own, values=np.append(np.nan, values[1:]), null_space=None)
+        return replace(own, root=self._errors_of(extended, errors.kind, errors.clusters, errors.factors).root)
 
     def _estimated_columns(self, rows: Predictors) -> Floats:
         first = int(rows.layout.intercept)
@@ -171,16 +201,13 @@ class AbsorbedFit(Estimated):
                     f'has {len(clusters)}. Name the clusters, as in cluster="~ firm".'
                 )
             clusters = at_least_two(clusters)
-        errors = errors_of(
-            self._regression,
-            self._groupings,
-            str(kind),
-            clusters,
-            factors,
-            self._variance(),
-            self._has_z_tests,
-        )
-        return replace(self, _errors=errors)
+        return replace(self, _errors=self._errors_of(self._regression, str(kind), clusters, factors))
+
+    def _errors_of(
+        self, regression: Regression, kind: str, clusters: tuple[Grouping, ...], factors: SmallSample
+    ) -> StandardErrors:
+        variance, has_z_tests = self._variance(), self._has_z_tests
+        return errors_of(regression, self._groupings, kind, clusters, factors, variance, has_z_tests)
 
     @public
     def summary(
@@ -228,14 +255,8 @@ class AbsorbedFit(Estimated):
                 self, _roles=ColumnRoles(columns, columns), _regression=regression, _response=column
             )
             own = self._errors
-            errors = errors_of(
-                regression,
-                self._groupings,
-                own.kind.replace("Custom", "IID"),
-                own.clusters,
-                own.factors,
-                first._variance(),
-                False,
+            errors = first._errors_of(
+                regression, own.kind.replace("Custom", "IID"), own.clusters, own.factors
             )
             stages[first._response_name] = replace(
                 first, call=replace(self.call, fitter=None), _errors=errors
@@ -372,7 +393,7 @@ class AbsorbedFit(Estimated):
         interval: str = "none",
         level: float = 0.95,
     ) -> Any:
-        """Predictions, which are NaN for a group that the fit has not seen.
+        """Predictions. They are NaN for an unseen group, and where a collinear regressor would matter.
 
         Parameters
         ----------
@@ -401,6 +422,7 @@ class AbsorbedFit(Estimated):
             )
         rows = self.model_data.predictors if newdata is None else rule.read(self.model_data, newdata)
         eta, errors = rule.compute(rows)[:, 0], self._estimates().errors(self._estimated_columns(rows))
+        errors[np.isnan(eta)] = np.nan
         if interval == "prediction":
             errors = np.sqrt(errors**2 + self._regression.rss / self.df_residual)
         margin = errors * t_quantile(level, self._errors.df)
@@ -429,6 +451,7 @@ class AbsorbedFit(Estimated):
         """
         return plot_coefficients(self, *others, **options)
 
+    plot = coefplot
     _plot_coefficients = staticmethod(plot_coefficients)
 
     @public

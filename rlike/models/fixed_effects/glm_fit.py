@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 import numpy as np
 
@@ -22,9 +22,6 @@ from rlike.models.generalized.families import Family
 from rlike.models.generalized.responses import observed
 from rlike.reports.base import Section
 from rlike.row_results import RowVector
-
-if TYPE_CHECKING:
-    pass
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import special
@@ -20,9 +19,6 @@ from rlike.models.fixed_effects.fit import AbsorbedFit
 from rlike.models.fixed_effects.groups import nominal_rank
 from rlike.models.fixed_effects.regression import Block, Regression
 from rlike.reports.base import Section
-
-if TYPE_CHECKING:
-    pass
 
 
 @dataclass(frozen=True, eq=False)

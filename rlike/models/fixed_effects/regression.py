@@ -259,6 +259,13 @@ class Regression:
 
         return Rows(rows.count, solution.rank, fill)
 
+    def covariance_root(self) -> Floats:
+        """From the coordinates of `score_rows` to the estimable coefficients."""
+        return self.solution.covariance_root()
+
+    def score_rows(self) -> Rows:
+        return self.basis(times_residuals=True)
+
     def leverages(self, of: Floats | None = None) -> Floats:
         """Those of the regressors alone, or the products of their rows with those `of` others."""
         hat, other = np.empty(self.system.columns.data.n), self.basis(of=of)
@@ -271,7 +278,8 @@ class Regression:
 
     def row_meat(self, factors: Floats | None = None) -> Floats:
         """The sum of the outer products of the scores, each times its factor."""
-        return row_meat(self.basis(times_residuals=True), np.eye(self.solution.rank), factors)
+        scores = self.score_rows()
+        return row_meat(scores, np.eye(scores.width), factors)
 
     def wald(self, first: int, meat: Floats) -> tuple[float, int]:
         """The F statistic of the regressors from place `first` on, and how many of them are estimable."""

@@ -14,7 +14,7 @@ from rlike.design.groups import Grouping
 from rlike.design.layout import Layout
 from rlike.design.specification import Specification
 from rlike.design.variables import rows_of
-from rlike.errors import FormulaError, InputError, listing
+from rlike.errors import ArgumentError, FormulaError, InputError, listing
 from rlike.expressions.indicators import Indicators
 from rlike.expressions.values import Value, array_of, incomplete_rows
 from rlike.formulas.algebra import MODEL_OPERATORS, excerpt
@@ -161,6 +161,17 @@ def at_least_two(found: tuple[Grouping, ...]) -> tuple[Grouping, ...]:
         if one.levels.count < 2:
             refuse_one_cluster(one.levels.name)
     return found
+
+
+def refuse_absorbed_regressors(data: FormulaData, fixed: Sequence[Grouping]) -> None:
+    """Marginal means average over the fixed effects, so those cannot also be factors of the grid."""
+    terms = data.design.terms
+    used = {name for at in terms.used for name in variable_names(terms.variables[at])}
+    if both := [name for one in fixed for name in one.levels.names if name in used]:
+        raise ArgumentError(
+            f"{listing(both)} is both absorbed and among the regressors, so this fit has no marginal means. "
+            "Fit it as a factor, or compare coefficients with linearHypothesis()."
+        )
 
 
 def only_rows(data: FormulaData, kept: Bools) -> FormulaData:

@@ -86,7 +86,7 @@ class TwoStageFit(Estimated):
 
     @cached_property
     def _predictor(self) -> LinearPredictor:
-        return LinearPredictor.of(self._regression, self._fixed)
+        return LinearPredictor.of(self._regression, self._roles.regressors, self._fixed)
 
     def _rule(self) -> PredictionRule:
         return PredictionRule(self._predictor)

@@ -134,13 +134,10 @@ class InstrumentalFit(TwoStageFit):
         A report with `coefficients`, `diagnostics`, `sigma`, `r_squared`, `adj_r_squared` and `waldtest`.
         """
         vcov = vcov if vcov_ is None else vcov_
-        df = (
-            self.df_residual
-            if df is None
-            else math.inf
-            if df == math.inf or one_number(df, "df") <= 0
-            else df
-        )
+        if df is None:
+            df = self.df_residual
+        elif df != math.inf and one_number(df, "df") <= 0:
+            df = math.inf
         estimates = replace(estimates_under(self, vcov, "summary"), df=df)
         tests = None
         if diagnostics and self._roles.endogenous:

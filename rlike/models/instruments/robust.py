@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,15 +12,19 @@ from scipy import special
 from rlike.arguments import confidence_level, match_option, public
 from rlike.arrays import Floats, series, table
 from rlike.design.groups import Grouping
+from rlike.design.layout import INTERCEPT
+from rlike.design.predictors import Predictors
 from rlike.design.tables import with_intercept
 from rlike.errors import InputError
 from rlike.fits.estimates import Estimates
+from rlike.fits.linear_functions import LinearFunctions
 from rlike.fits.scores import LinearScores
 from rlike.fits.table_parts import TableParts
 from rlike.inference.hypotheses import Covariance
 from rlike.inference.wald import t_quantile, wald_intervals, wald_tests
 from rlike.models.fixed_effects.groups import dummy_leverages
 from rlike.models.fixed_effects.regression import LEVERAGE_ONE, Regression, cluster_meat, clustered_root
+from rlike.models.fixed_effects.rows import refuse_absorbed_regressors
 from rlike.models.instruments.bias_reduced import bias_reduced
 from rlike.models.instruments.diagnostics import diagnostic_sections
 from rlike.models.instruments.fit import TwoStageFit
@@ -63,9 +67,7 @@ class Method:
         if self.clusters:
             count = self.clusters.levels.count
             factor = count / (count - 1) * (n - 1) / df if self.kind == "stata" else 1.0
-            return cluster_meat(
-                regression.basis(times_residuals=True), self.clusters.codes, count
-            ) * factor, each
+            return cluster_meat(regression.score_rows(), self.clusters.codes, count) * factor, each
         if self.kind in ("HC0", "HC1"):
             return regression.row_meat() * (n / df if self.kind == "HC1" else 1.0), each
         hat = self.leverages(regression)
@@ -122,6 +124,16 @@ class RobustErrorsFit(TwoStageFit):
         return self._regression.scores(
             self._regressor_names, lambda: self._method.leverages(self._regression)
         )
+
+    def _linear_functions(self, rows: Predictors) -> LinearFunctions:
+        """Fixed effects stand in for an intercept that has no estimate, so only differences of means do."""
+        found, own = super()._linear_functions(rows), self._estimates()
+        if not self._fixed:
+            return found
+        refuse_absorbed_regressors(self.formula_data, self._method.fixed)
+        names, values, terms = (INTERCEPT, *own.names), np.append(np.nan, own.values), np.append(0, own.terms)
+        matrix = np.column_stack([np.ones(rows.n), found.matrix])
+        return replace(found, matrix=matrix, estimates=replace(own, names=names, values=values, terms=terms))
 
     def _table(self) -> pd.DataFrame:
         estimates = self._estimates()
@@ -255,6 +267,7 @@ class RobustErrorsFit(TwoStageFit):
         rows = self.model_data.predictors if newdata is None else self.model_data.design.read(newdata)
         estimates, values = self._estimates(), self._predictor(rows)[:, 0]
         errors = estimates.errors(with_intercept(rows)[:, estimates.estimable])
+        errors[np.isnan(values)] = np.nan
         found: Any = row_vector(values, rows.index)
         if interval != "none":
             band_errors = errors if interval == "confidence" else np.sqrt(errors**2 + self.res_var)
