@@ -17,6 +17,12 @@ def gaussian(rng, rows, predictors):
     return regression(rng, rows, predictors) | {"folds": folds, "ratio": 0.01 if rows < predictors else 1e-4}
 
 
+def by_row(rng, rows, predictors):
+    """`gaussian` stores x by column, as R and pandas do, and this by row, as NumPy does."""
+    data = gaussian(rng, rows, predictors)
+    return data | {"x": np.ascontiguousarray(data["x"])}
+
+
 def logistic(rng, rows, predictors):
     data = gaussian(rng, rows, predictors)
     return data | {"y": (data["y"] > 0).astype(float)}
@@ -76,12 +82,17 @@ R_ASSEMBLE = f"{LIBRARY}; x <- Matrix::sparseMatrix(row + 1, column + 1, x = val
 SPARSE_PEERS = {"R": R("glmnet(x, y)", "result$dev.ratio[1:40]", R_ASSEMBLE)}
 
 SMALL, TALL, WIDE, QUICK_WIDE = (263, 19), (100_000, 100), (500, 10_000), (100, 600)
+SEEDS = (1, 2, 3)
 LASSO, LOGISTIC = path("gaussian"), path("binomial")
 
 WORKLOADS = [
     Workload("glmnet path, small", gaussian, SMALL, SMALL, *LASSO, ratio=2),
-    Workload("glmnet path, tall", gaussian, TALL, SMALL, *LASSO, ratio=3, vectors=10),
-    Workload("glmnet path, wide", gaussian, WIDE, QUICK_WIDE, *LASSO, ratio=2, tolerance=1e-3),
+    Workload("glmnet path, tall", gaussian, TALL, SMALL, *LASSO, ratio=3, vectors=10, seeds=SEEDS),
+    Workload("glmnet path, tall, row-major", by_row, TALL, SMALL, *LASSO, ratio=3, vectors=10, seeds=(4,)),
+    Workload("glmnet path, wide", gaussian, WIDE, QUICK_WIDE, *LASSO, ratio=2, tolerance=1e-3, seeds=SEEDS),
+    Workload(
+        "glmnet path, wide, row-major", by_row, WIDE, QUICK_WIDE, *LASSO, ratio=2, tolerance=1e-3, seeds=(4,)
+    ),
     Workload("cv_glmnet, small", gaussian, SMALL, SMALL, CV, CV_PEERS, ratio=10),
     Workload("cv_glmnet, tall", gaussian, TALL, SMALL, CV, CV_PEERS, ratio=15),
     Workload("cv_glmnet, wide", gaussian, WIDE, QUICK_WIDE, CV, CV_PEERS, ratio=4, tolerance=3e-3),
@@ -105,6 +116,7 @@ WORKLOADS = [
         SPARSE,
         SPARSE_PEERS,
         ratio=2,
+        seeds=SEEDS,
         tolerance=1e-3,
     ),
 ]

@@ -11,13 +11,16 @@ from numpy.typing import NDArray
 
 from rlike.arrays import Floats, Ints
 from rlike.models.elastic_net.solver.active_steps import active_set_step
+from rlike.models.elastic_net.solver.prefetching import prefetch
 from rlike.models.elastic_net.solver.problem import Penalty, Stopping
-from rlike.numerics.compiled import kernel
+from rlike.numerics.compiled import inlined, kernel, step
 
 # Kernels return to Python after about this many multiplications, so that Ctrl-C is heard.
 _WORK_PER_CALL = 200_000_000
 # A descent has stalled after this many passes, and two more for each variable.
 _STALLED_PASSES = 200
+# The doubles in a cache line, and how far ahead sparse columns are prefetched.
+_CACHE_LINE, _ENTRIES_AHEAD, _COLUMNS_AHEAD = np.uint64(8), np.uint64(400), 2
 # Places in `State.counts`.
 ACTIVE, PASSES, WARM = range(3)
 
@@ -74,7 +77,7 @@ class Columns(NamedTuple):
     common: float
 
 
-@kernel
+@inlined
 def _column_gradient(columns: Columns, j: int) -> float:
     start, stop = columns.starts[j], columns.starts[j + 1]
     product = 0.0
@@ -88,7 +91,16 @@ def _column_gradient(columns: Columns, j: int) -> float:
     return float(product - columns.centre[j] * columns.sums[0])
 
 
-@kernel
+@inlined
+def _prefetch_column(columns: Columns, j: int) -> None:
+    """The processor stops reading ahead while a sweep scatters, so it is asked for a sparse column early."""
+    if len(columns.rows):
+        for k in range(columns.starts[j], columns.starts[j + 1], _CACHE_LINE):
+            prefetch(columns.values, k)
+            prefetch(columns.rows, k)
+
+
+@inlined
 def _move_residual(columns: Columns, j: int, step: float) -> None:
     start, stop = columns.starts[j], columns.starts[j + 1]
     if len(columns.rows):
@@ -102,7 +114,7 @@ def _move_residual(columns: Columns, j: int, step: float) -> None:
     columns.sums[0] -= step * columns.centre[j] * columns.sums[1]
 
 
-@kernel
+@step
 def _activate(gram: Gram | None, state: State, j: int) -> None:
     """Swaps variable j into the first slot after the active set."""
     old, new = state.slot[j], state.counts[ACTIVE]
@@ -116,7 +128,7 @@ def _activate(gram: Gram | None, state: State, j: int) -> None:
             gram.matrix[i, old], gram.matrix[i, new] = gram.matrix[i, new], gram.matrix[i, old]
 
 
-@kernel
+@step
 def _sweep(
     gram: Gram | None, columns: Columns | None, penalty: Penalty, state: State, lam: float, full: bool
 ) -> tuple[float, float]:
@@ -134,6 +146,9 @@ def _sweep(
             gradient = gram.gradient[state.slot[j]]
         if columns is not None:
             gradient = _column_gradient(columns, j)
+            later = position + _COLUMNS_AHEAD
+            if later < width:
+                _prefetch_column(columns, later if full else state.order[later])
         magnitudes = gradient + curvature[j] * beta[j]
         excess = abs(magnitudes) - lasso * penalty.factor[j]
         best = 0.0
@@ -157,7 +172,7 @@ def _sweep(
     return largest, gain
 
 
-@kernel
+@step
 def _update_inactive_gradient(gram: Gram, state: State) -> None:
     """Brings the gradient of the inactive variables up to date after sweeps that left it out."""
     active = state.counts[ACTIVE]
@@ -277,19 +292,34 @@ def follow_path(
 
     Returns the number of steps solved, and whether the path is over rather than paused.
     """
-    for step in range(start, len(lambdas)):
-        converged, gain = descend_until(gram, None, penalty, state, lambdas[step], thresh, pause)
-        explained[step] += gain
+    for at in range(start, len(lambdas)):
+        converged, gain = descend_until(gram, None, penalty, state, lambdas[at], thresh, pause)
+        explained[at] += gain
         if state.counts[ACTIVE] > stopping.pmax or not converged:
-            return step, state.counts[ACTIVE] > stopping.pmax
+            return at, state.counts[ACTIVE] > stopping.pmax
         df = 0
         for j in range(len(state.beta)):
-            betas[step, j] = state.beta[j]
+            betas[at, j] = state.beta[j]
             df += state.beta[j] != 0
-        if step + 1 == len(lambdas) or path_is_finished(stopping, explained, step, df):
-            return step + 1, True
-        explained[step + 1] = explained[step]
+        if at + 1 == len(lambdas) or path_is_finished(stopping, explained, at, df):
+            return at + 1, True
+        explained[at + 1] = explained[at]
     return len(lambdas), True
+
+
+@kernel
+def sparse_products(
+    starts: NDArray[np.uint64], rows: NDArray[np.uint32], values: Floats, vector: Floats, products: Floats
+) -> None:
+    """Fills `products` with each compressed column's inner product with `vector`."""
+    for j in range(len(products)):
+        product = 0.0
+        for k in range(starts[j], starts[j + 1], _CACHE_LINE):
+            prefetch(values, k + _ENTRIES_AHEAD)
+            prefetch(rows, k + _ENTRIES_AHEAD)
+        for k in range(starts[j], starts[j + 1]):
+            product += values[k] * vector[rows[k]]
+        products[j] = product
 
 
 @kernel

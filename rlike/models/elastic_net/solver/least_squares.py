@@ -6,20 +6,25 @@ from typing import NamedTuple
 import numpy as np
 
 from rlike.arrays import Floats
-from rlike.models.elastic_net.solver.descent import PASSES, Columns, Gram, State, descend, weigh
+from rlike.models.elastic_net.solver.descent import PASSES, WARM, Columns, Gram, State, descend, weigh
 from rlike.models.elastic_net.solver.predictors import Standardized
 from rlike.models.elastic_net.solver.problem import Penalty, Settings
+from rlike.numerics.compiled import kernel
+from rlike.numerics.threads import parallel_map, single_threaded_blas
 
 # R stops at `thresh` itself. Its sweeps differ from these, so stop later to be at least as near the optimum.
 TIGHTER = 0.5
 # Past this many columns per row, reading a Gram matrix takes longer than reading the columns.
 _WIDEST_GRAM = 4
+# From this many multiplications, threads share the new part of a Gram matrix.
+_WORK_FOR_THREADS, _PARTS = 20_000_000, 4
 
 
 class Solution(NamedTuple):
     """The solution at one λ. `coefficients` has a row for each class: the intercept, then the slopes.
 
-    `residual` is weighted. It is None where the solver did not need it; `residuals` then computes it.
+    `residual` is weighted, and may lack a multiple of the weights, which centred columns do not see. It is
+    None where the solver did not need it; `residuals` then computes it.
     """
 
     coefficients: Floats
@@ -46,6 +51,20 @@ def weighted_columns(working: Standardized, weights: Floats, intercept: bool) ->
 def restart(columns: Columns, residual: Floats) -> None:
     columns.residual[:] = residual
     columns.sums[0] = residual.sum()
+
+
+@kernel
+def _extrapolate_residual(
+    columns: Columns, last: Floats, before: Floats, reach: float, inverse_shares: Floats
+) -> float:
+    """Restarts from `last`, carried on by `reach` times its last change. Returns the sum of squares there."""
+    total = squares = 0.0
+    for i in range(len(last)):
+        columns.residual[i] = value = last[i] + reach * (last[i] - before[i])
+        total += value
+        squares += value * value * inverse_shares[i]
+    columns.sums[0] = total
+    return squares
 
 
 class _WarmStart(NamedTuple):
@@ -84,7 +103,8 @@ class LeastSquares:
         if isinstance(stored, np.ndarray) and working.width <= _WIDEST_GRAM * len(self.y):
             assert isinstance(self.quadratic, Gram)
             matrix = self._enlarged(self.quadratic.matrix, stored.T)
-            self.quadratic = Gram(matrix, working.cross(residual)[0, order], np.empty(working.width))
+            with working.blas_threads():
+                self.quadratic = Gram(matrix, working.cross(residual)[0, order], np.empty(working.width))
             curvature = matrix[np.arange(working.width), slot]
         else:
             self.quadratic, curvature = weighted_columns(working, self.shares, self.settings.intercept)
@@ -100,15 +120,25 @@ class LeastSquares:
             roomy = np.empty((max(size, min(2 * size, _WIDEST_GRAM * len(self.y))),) * 2)
             roomy[:known, :known] = matrix[:known, :known]
             matrix = roomy
-        products = (columns[known:] * self.shares) @ columns.T
-        matrix[:known, known:size] = products[:, :known].T
-        matrix[known:size, :known] = products.take(self.state.order, axis=1)
-        matrix[known:size, known:size] = products[:, known:]
+        added = columns[known:] * self.shares
+
+        def fill(span: slice) -> None:
+            np.matmul(columns[span], added.T, out=matrix[span, known:size])
+
+        if added.size * size < _WORK_FOR_THREADS:
+            with single_threaded_blas():
+                fill(slice(size))
+        else:
+            parallel_map(fill, [slice(size * k // _PARTS, size * (k + 1) // _PARTS) for k in range(_PARTS)])
+        matrix[known:size, :known] = matrix[self.state.order, known:size].T
         return matrix
 
     def solve(self, lam: float) -> Solution | None:
         quadratic, state = self.quadratic, self.state
         self._extrapolate(lam)
+        if isinstance(quadratic, Columns):
+            # The extrapolation has moved the active slopes, so a full sweep is what has work to do.
+            state.counts[WARM] = 0
         gain = descend(
             quadratic, self.penalty, state, lam, self.settings.thresh * TIGHTER, self.settings.maxit
         )
@@ -119,8 +149,7 @@ class LeastSquares:
         if isinstance(quadratic, Gram):
             self.previous.append(_WarmStart(lam, coefficients[0, 1:], quadratic.gradient[state.slot]))
             return Solution(coefficients, self.deviance, None)
-        residual = self.shares * -(quadratic.sums[0] if self.settings.intercept else 0.0)
-        residual += quadratic.residual
+        residual = quadratic.residual.copy()
         self.previous.append(_WarmStart(lam, coefficients[0, 1:], residual))
         return Solution(coefficients, self.deviance, residual[None])
 
@@ -132,23 +161,23 @@ class LeastSquares:
         if not 0 < last.lam - lam <= before.lam - last.lam:
             return
         reach = (last.lam - lam) / (before.lam - last.lam)
-        step, change = reach * (last.beta - before.beta), last.tracked - before.tracked
-        change *= reach
+        step = reach * (last.beta - before.beta)
         self.state.beta[:] += step
         if isinstance(self.quadratic, Gram):
+            change = reach * (last.tracked - before.tracked)
             self.quadratic.gradient[:] += change[self.state.order]
             self.deviance -= float(step @ (2 * last.tracked + change))
         else:
-            residual = np.add(last.tracked, change, out=self.quadratic.residual)
-            self.quadratic.sums[0] = residual.sum()
-            change *= self.inverse_shares
-            self.deviance += float(
-                np.einsum("i,i", change, last.tracked) + np.einsum("i,i", change, residual)
+            self.deviance = _extrapolate_residual(
+                self.quadratic, last.tracked, before.tracked, reach, self.inverse_shares
             )
+            if self.settings.intercept:
+                self.deviance -= self.quadratic.sums.item(0) ** 2
 
     def residuals(self, solutions: list[Solution]) -> Floats:
         known = [solution.residual for solution in solutions if solution.residual is not None]
         if len(known) == len(solutions):
             return np.concatenate(known)
         slopes = np.array([solution.coefficients[0, 1:] for solution in solutions])
-        return (self.y - self.working.times(slopes)) * self.shares
+        with self.working.blas_threads():
+            return (self.y - self.working.times(slopes)) * self.shares

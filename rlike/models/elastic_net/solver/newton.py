@@ -111,9 +111,10 @@ class Newton:
     def start(self, working: Standardized, penalty: Penalty, solution: Solution) -> None:
         self.working, self.penalty = working, penalty
         self.previous: deque[tuple[float, Floats]] = deque(maxlen=2)
-        self.point = self.evaluate(solution.coefficients)
         suited = suits_hessian(working, len(solution.coefficients))
-        self.model = _FullNewton(self) if suited else _PartialNewton(self)
+        with working.blas_threads():
+            self.point = self.evaluate(solution.coefficients)
+            self.model = _FullNewton(self) if suited else _PartialNewton(self)
 
     def evaluate(self, coefficients: Floats, eta: Floats | None = None) -> Iterate:
         if eta is None:
@@ -128,8 +129,9 @@ class Newton:
 
     def solve(self, lam: float) -> Solution | None:
         if isinstance(self.model, _FullNewton):
-            return self._solve(lam)
-        # These products are many and small, and on a busy machine each would wait for BLAS's threads.
+            with self.working.blas_threads():
+                return self._solve(lam)
+        # Each class reads only some of the columns, so the products are small however large X is.
         with single_threaded_blas():
             self._extrapolate(lam)
             if solution := self._solve(lam):

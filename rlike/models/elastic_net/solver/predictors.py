@@ -1,8 +1,8 @@
 """A dense or sparse X that acts as if it were centred and scaled, without being copied."""
 
-from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,15 +11,24 @@ from scipy import sparse
 
 from rlike.arrays import Floats, Ints
 from rlike.models.elastic_net.solver.covariance import Moments
+from rlike.models.elastic_net.solver.descent import sparse_products
 from rlike.models.elastic_net.solver.problem import check_sizes
 from rlike.numerics.blocks import Rows
+from rlike.numerics.threads import parallel_map, single_threaded_blas
 from rlike.numerics.triangle import column_norms
 
 Matrix: TypeAlias = "NDArray[Any] | sparse.csc_array[np.float64]"
+_Tile: TypeAlias = tuple[slice, slice]
 
 # Centring after a product loses as many digits as a column's mean has over its spread.
 _FAR_FROM_ZERO = 1e3
 _BLOCK_CELLS = 60_000
+# Threads share the tiles of a matrix in runs, which do not depend on the number of threads.
+_TILES_IN_RUN, _MOST_RUNS = 16, 8
+# BLAS keeps products with fewer cells than the first on one thread, and its threads pay past the second.
+_UNTHREADED_CELLS, _THREADS_PAY_CELLS = 8192, 8_000_000
+# For more residuals than this, one pass that serves them all is faster than a pass for each.
+_MOST_SPARSE_PASSES = 8
 _SAFE_SPREADS = (1e-140, 1e140)
 
 
@@ -39,6 +48,15 @@ class Standardized:
     def is_dense(self) -> bool:
         return isinstance(self.matrix, np.ndarray)
 
+    def blas_threads(self) -> AbstractContextManager[object]:
+        """Keeps BLAS on one thread unless a product with these columns is long.
+
+        A path makes hundreds of products, and on a busy machine each would spin until the other threads ran.
+        """
+        rows, width = self.matrix.shape
+        pay = self.is_dense and rows * width > _THREADS_PAY_CELLS
+        return nullcontext() if pay or rows * (width + 1) < _UNTHREADED_CELLS else single_threaded_blas()
+
     def times(self, slopes: Floats) -> Floats:
         """One row of fitted values for each row of `slopes`."""
         raw = slopes / self.scale
@@ -48,7 +66,12 @@ class Standardized:
 
     def cross(self, residuals: Floats) -> Floats:
         """One row of inner products with the columns for each row of `residuals`."""
-        products = np.asarray(residuals.astype(self.matrix.dtype, copy=False) @ self.matrix, dtype=np.float64)
+        if self.is_dense or len(residuals) > _MOST_SPARSE_PASSES:
+            products = np.asarray(residuals.astype(self.matrix.dtype, copy=False) @ self.matrix, float)
+        else:
+            products = np.empty((len(residuals), self.width))
+            for residual, row in zip(np.ascontiguousarray(residuals), products, strict=True):
+                sparse_products(*self.compressed, residual, row)
         products -= residuals.sum(axis=1)[:, None] * self.centre
         products /= self.scale
         return products
@@ -64,6 +87,10 @@ class Standardized:
         by_column = isinstance(matrix, np.ndarray) and matrix.flags.f_contiguous
         return Rows(matrix.shape[0], self.width, fill, "F" if by_column else "C")
 
+    def part(self, columns: Ints) -> "Standardized":
+        """A copy of these columns as they are stored."""
+        return Standardized(self.matrix[:, columns], self.centre[columns], self.scale[columns])
+
     def take(self, columns: Ints) -> "Standardized":
         """A scaled copy of these columns, centred too if that fills in no zeros."""
         centre, scale, ones = self.centre[columns], self.scale[columns], np.ones(len(columns))
@@ -78,9 +105,15 @@ class Standardized:
 
     def in_single_precision(self) -> "Standardized":
         """A dense copy that is read twice as fast, and whose inner products have six digits."""
-        assert isinstance(self.matrix, np.ndarray)
-        single = np.empty_like(self.matrix, dtype=np.float32)
-        np.subtract(self.matrix, self.centre, out=single, casting="same_kind")
+        matrix = self.matrix
+        assert isinstance(matrix, np.ndarray)
+        single = np.empty_like(matrix, dtype=np.float32)
+
+        def fill(tiles: list[_Tile]) -> None:
+            for tile in tiles:
+                np.subtract(matrix[tile], self.centre[tile[1]], out=single[tile], casting="same_kind")
+
+        parallel_map(fill, _runs_of_tiles(matrix))
         return Standardized(single, np.zeros(self.width), self.scale)
 
     def beside(self, other: "Standardized") -> "Standardized":
@@ -125,12 +158,17 @@ def column_moments(matrix: Matrix, shares: Floats) -> ColumnMoments:
 
 def _dense_moments(matrix: Floats, shares: Floats) -> ColumnMoments:
     anchor = matrix[shares.argmax()]
-    drift, squares = np.zeros((2, matrix.shape[1]))
-    for rows, columns in _tiles(matrix):
-        gaps = matrix[rows, columns] - anchor[columns]
-        drift[columns] += shares[rows] @ gaps
-        gaps *= gaps
-        squares[columns] += shares[rows] @ gaps
+
+    def sums(tiles: list[_Tile]) -> Floats:
+        found = np.zeros((2, matrix.shape[1]))
+        for rows, columns in tiles:
+            gaps = matrix[rows, columns] - anchor[columns]
+            found[0, columns] += shares[rows] @ gaps
+            gaps *= gaps
+            found[1, columns] += shares[rows] @ gaps
+        return found
+
+    drift, squares = reduce(np.add, parallel_map(sums, _runs_of_tiles(matrix)))
     means, sds = anchor + drift, np.sqrt(np.maximum(squares - drift * drift, 0.0))
     extreme = ~(sds < _SAFE_SPREADS[1]) | ((sds < _SAFE_SPREADS[0]) & (drift != 0))
     if extreme.any():
@@ -140,14 +178,15 @@ def _dense_moments(matrix: Floats, shares: Floats) -> ColumnMoments:
     return ColumnMoments(matrix, np.zeros(len(means)), means, sds)
 
 
-def _tiles(matrix: Floats) -> Iterator[tuple[slice, slice]]:
+def _runs_of_tiles(matrix: Floats) -> list[list[_Tile]]:
     """Cuts the matrix into tiles that fit the processor's cache and are read in memory order."""
     by_column = matrix.flags.f_contiguous
     lines, length = matrix.T.shape if by_column else matrix.shape
     step = max(1, _BLOCK_CELLS // length)
-    for start in range(0, lines, step):
-        span = slice(start, start + step)
-        yield (slice(None), span) if by_column else (span, slice(None))
+    spans = [slice(start, start + step) for start in range(0, lines, step)]
+    tiles = [(slice(None), span) if by_column else (span, slice(None)) for span in spans]
+    count = min(-(-len(tiles) // _TILES_IN_RUN), _MOST_RUNS)
+    return [tiles[len(tiles) * run // count : len(tiles) * (run + 1) // count] for run in range(count)]
 
 
 def _sparse_column_moments(matrix: "sparse.csc_array[np.float64]", shares: Floats) -> ColumnMoments:

@@ -25,7 +25,7 @@ class Penalty(NamedTuple):
     upper: Floats
     alpha: float
 
-    def of(self, columns: Ints) -> "Penalty":
+    def of(self, columns: Ints | slice) -> "Penalty":
         return Penalty(self.factor[columns], self.lower[columns], self.upper[columns], self.alpha)
 
     def rescaled(self, units: Floats) -> "Penalty":

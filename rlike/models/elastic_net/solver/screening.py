@@ -14,6 +14,7 @@ from rlike.models.elastic_net.solver.descent import path_is_finished
 from rlike.models.elastic_net.solver.least_squares import LeastSquares, Solution
 from rlike.models.elastic_net.solver.likelihoods import Likelihood, Poisson
 from rlike.models.elastic_net.solver.newton import Newton, suits_hessian
+from rlike.models.elastic_net.solver.optimality import KktCheck
 from rlike.models.elastic_net.solver.pooling import pooled_by_level
 from rlike.models.elastic_net.solver.predictors import Matrix, column_moments
 from rlike.models.elastic_net.solver.problem import HUGE_LAMBDA, Path, Settings, StopReason, response_scale
@@ -85,7 +86,12 @@ class _PathFollower:
         self.latest = unpenalized[0] if unpenalized else self.latest
         # Where a ridge sequence starts is a convention, and R's looks at the null model.
         first = self.latest if penalty.alpha else self.solver.null
-        self.gradient = working_set.predictors.cross(self.solver.residuals([first]))
+        residual = self.solver.residuals([first])
+        with working_set.predictors.blas_threads():
+            self.gradient = working_set.predictors.cross(residual)
+        if not working_set.is_complete:
+            self.check = KktCheck(working_set)
+            self.check.start(residual, self.gradient)
         lambdas = settings.sequence(self.gradient[:, usable], penalty.factor[usable])
         # `gradient` belongs to the penalty `level`, and `trend` is how it moves as that falls.
         self.level, self.trend = lambdas[0], np.zeros_like(self.gradient)
@@ -125,16 +131,16 @@ class _PathFollower:
         solutions = self._solve(batch.tolist())
         if not solutions:
             return self._accept(solutions, 1)
-        gradients, reached = self._gradients(solutions), batch[len(solutions) - 1]
-        if reached < self.level:
-            self.trend = (gradients[-1] - self.gradient) / (self.level - reached)
-        self.level, self.gradient = reached, gradients[-1]
-        kkt_ratios = working_set.kkt_ratios(gradients, batch[: len(solutions)])
-        violated = kkt_ratios.max(axis=1) > 1
-        if not violated.any():
+        residuals = self.solver.residuals(solutions).reshape(len(solutions), len(self.gradient), -1)
+        with working_set.predictors.blas_threads():
+            gradient, kkt_ratios, unproven = self.check.ratios(residuals, batch[: len(solutions)])
+        if (reached := batch[len(solutions) - 1]) < self.level:
+            self.trend = (gradient - self.gradient) / (self.level - reached)
+        self.level, self.gradient = reached, gradient
+        if not unproven.any():
             return self._accept(solutions, len(batch))
-        self._accept(solutions[: violated.argmax()], 0)
-        return working_set.admit_violators(kkt_ratios.max(axis=0))
+        self._accept(solutions[: unproven.argmax()], 0)
+        return working_set.admit_violators(kkt_ratios)
 
     def _solve(self, lambdas: list[float]) -> list[Solution]:
         """Solutions on the working set, as far as they converge."""
@@ -153,15 +159,10 @@ class _PathFollower:
             solutions.append(solution)
         return solutions
 
-    def _gradients(self, solutions: list[Solution]) -> Floats:
-        """The gradients at these solutions, indexed by λ, class and column."""
-        products = self.set.checked.cross(self.solver.residuals(solutions))
-        return products.reshape(len(solutions), -1, products.shape[1])
-
     def _accept(self, solutions: list[Solution], expected: int) -> None:
         stopping = self.stopping
         for solution in solutions:
-            active = np.logical_or.reduce(solution.coefficients[:, 1:], axis=0, dtype=bool)
+            active = (solution.coefficients[:, 1:] != 0).any(axis=0)
             self.ever_active[: len(active)] |= active
             if np.count_nonzero(self.ever_active) > stopping.pmax:
                 self.stop_reason = StopReason.PAST_PMAX

@@ -1,7 +1,5 @@
 """The columns that a solver sees: those that screening lets in, or a wide ridge problem's row space."""
 
-from functools import cached_property
-
 import numpy as np
 
 from rlike.arrays import Floats, Ints
@@ -13,8 +11,6 @@ _ADMISSION_RATIO = 0.95
 # A guess adds no more columns than the working set has, or than this.
 _FEWEST_GUESSES = 200
 _LEAST_LAMBDA = 1e-100
-# Single precision may check a wide X when its error is far below what the threshold leaves open.
-_SINGLE_THRESH, _SINGLE_RANGE = 1e-11, 1e20
 # The eigenvalues of XX' are worth finding for few rows, and are accurate for columns of like size.
 _MOST_ROTATED_ROWS, _LIKE_SIZE = 1000, 1e3
 
@@ -22,7 +18,8 @@ _MOST_ROTATED_ROWS, _LIKE_SIZE = 1000, 1e3
 class WorkingSet:
     """The columns that screening has admitted so far.
 
-    `columns` holds the standardized `members` of X. The response was divided by `unit`.
+    `columns` holds the standardized `members` of X. The response was divided by `unit`. `sizes` are the root
+    mean squares of X's own columns, and `lengths` those of the standardized ones.
     """
 
     def __init__(self, matrix: Matrix, shares: Floats, settings: Settings, unit: float) -> None:
@@ -36,6 +33,8 @@ class WorkingSet:
             self.means = np.zeros(width)
             self.predictors = Standardized(matrix, self.means, scale)
         self.settings, self.shares, self.sds, self.unit = settings, shares, sds, unit
+        self.sizes = np.hypot(sds, column_stats.means + column_stats.shift)
+        self.lengths = (sds if settings.intercept else self.sizes) / scale
         self.penalty = settings.penalty.rescaled(scale / unit)
         self.usable = settings.usable(sds)
         self.outside = np.zeros(width, bool)
@@ -48,16 +47,6 @@ class WorkingSet:
     @property
     def is_complete(self) -> bool:
         return len(self.members) >= len(self.usable)
-
-    @cached_property
-    def checked(self) -> Standardized:
-        """The columns on which the optimality conditions are checked."""
-        rows, width = self.predictors.matrix.shape
-        largest = (self.sds + np.abs(self.means)).max()
-        moderate = self.sds[self.usable].min() > 1 / _SINGLE_RANGE and largest < _SINGLE_RANGE
-        if self.predictors.is_dense and width > rows and moderate and self.settings.thresh >= _SINGLE_THRESH:
-            return self.predictors.in_single_precision()
-        return self.predictors
 
     def penalty_on_columns(self) -> Penalty:
         if self.rotation is None:
@@ -85,7 +74,8 @@ class WorkingSet:
         """Lets in the columns that no λ keeps out: the unpenalized ones, or all for ridge."""
         self.admit((self.outside & (self.penalty.factor * self.penalty.alpha == 0)).nonzero()[0])
         if self.penalty.alpha == 0 and self._suits_rotation():
-            self._rotate()
+            with self.columns.blas_threads():
+                self._rotate()
 
     def admit_violators(self, kkt_ratios: Floats) -> None:
         """Admits the columns that violate the KKT conditions, or nearly do."""
@@ -97,13 +87,13 @@ class WorkingSet:
         crowded = (2 if self.predictors.is_dense else 4) * (len(self.members) + len(near)) > len(self.usable)
         self.admit(self.outside.nonzero()[0] if crowded else near)
 
-    def kkt_ratios(self, gradients: Floats, lambdas: Floats) -> Floats:
+    def kkt_ratios(self, gradients: Floats, lambdas: Floats, columns: Ints | slice = slice(None)) -> Floats:
         """Each outside column's |gradient| over its threshold, a row for each λ. The KKT limit is 1."""
-        penalty = self.penalty
+        factor, lower, upper, alpha = self.penalty.of(columns)
         sizes = np.abs(gradients)
-        if not (penalty.lower.all() and penalty.upper.all()):
-            sizes *= np.where(gradients > 0, penalty.upper, penalty.lower) != 0
-        ratios: Floats = sizes.max(axis=1) / np.where(self.outside, penalty.alpha * penalty.factor, np.inf)
+        if not (lower.all() and upper.all()):
+            sizes *= np.where(gradients > 0, upper, lower) != 0
+        ratios: Floats = sizes.max(axis=1) / np.where(self.outside[columns], alpha * factor, np.inf)
         ratios /= np.maximum(lambdas, _LEAST_LAMBDA)[:, None]
         return ratios
 
