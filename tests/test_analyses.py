@@ -199,3 +199,19 @@ def test_survival_at_chosen_times_has_a_tidy_table(lung):
 def test_a_variable_in_the_index_gets_advice():
     with pytest.raises(FormulaError, match="reset_index"):
         rl.feols("invest ~ value | firm", rl.data("Grunfeld").set_index(["firm", "year"]))
+
+
+def test_etable_takes_replace(tmp_path):
+    fit, path = rl.feols("invest ~ value | firm", rl.data("Grunfeld")), tmp_path / "table.tex"
+    path.write_text("older")
+    with pytest.raises(InputError, match="replace"):
+        rl.etable(fit, file=path, replace=False)
+    assert path.read_text() == "older"
+    rl.etable(fit, file=path, replace=True)
+    assert "older" not in path.read_text()
+
+
+def test_a_long_formula_is_one_line_in_the_title_of_a_report(lung, tmp_path):
+    formula = "Surv(time, status) ~ age + sex + ph.ecog + ph.karno + pat.karno + meal.cal + wt.loss"
+    page = rl.report(rl.coxph(formula, lung), tmp_path / "page.html")
+    assert f"<h1>{formula}</h1>" in page.read_text(encoding="utf-8")

@@ -57,6 +57,7 @@ def report(fit: Report, file: FileName, title: str | None = None, level: float =
     path = path_to_write(file, "file", (".html", ".htm", ".docx"))
     if title is None:
         title = str(method_of(fit, "formula")()) if applies(fit, "formula") else path.stem
+        title = " ".join(map(str.strip, title.splitlines()))
     write = _document if path.suffix.lower() == ".docx" else _page
     write_whole(path, write(str(title), list(_parts(fit, confidence_level(level)))))
     return path

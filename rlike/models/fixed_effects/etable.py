@@ -207,6 +207,7 @@ def etable(
     notes: str | Sequence[str] | None = None,
     tex: bool = False,
     file: FileName | None = None,
+    replace: bool = True,
 ) -> FixestTable:
     """A table of several regressions, with their fixed effects and kinds of standard errors.
 
@@ -243,6 +244,8 @@ def etable(
         Whether the table prints as LaTeX, with stars at 0.1, 0.05 and 0.01.
     file
         A file to write, in the format of its suffix: .tex, .docx, .html, .md or .txt.
+    replace
+        Not needed: an older file is always replaced, and False is an error.
 
     Returns
     -------
@@ -253,6 +256,8 @@ def etable(
     >>> print(etable(within, cluster="~ firm").format().splitlines()[3])
     value           0.1898*** (0.0375)
     """
+    if file is not None and not replace:
+        raise InputError("etable() cannot add to a file, so 'replace' must be True. Give each table its own.")
     labels, count = as_dict(dict, "dict"), _read_digits(digits, "digits")
     beneath = match_option(coefstat, "coefstat", ("se", "tstat", "confint", "pvalue"))
     level = confidence_level(ci, "ci") if beneath == "confint" else None
