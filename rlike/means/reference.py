@@ -14,16 +14,19 @@ from rlike.arrays import Floats
 from rlike.design.frame import FormulaData
 from rlike.design.predictors import Predictors
 from rlike.design.sources import needs_all_rows
+from rlike.design.variables import rows_of
 from rlike.errors import InputError, LimitError, listing, warn
 from rlike.expressions.population import Extent, moments
 from rlike.expressions.values import Matrix, Numeric, Value, array_of, length, take
 from rlike.fits.estimates import Estimates
 from rlike.fits.linear_functions import LinearFunctions
 from rlike.formulas.deparse import deparse
+from rlike.formulas.grammar import parse
 from rlike.formulas.nodes import Name, Node
 from rlike.inference.combinations import Combinations
 from rlike.inference.estimated import Estimated
 from rlike.inference.hypotheses import Covariance, estimates_under
+from rlike.inference.wald import require_fit
 from rlike.means.cells import Cells, as_names, check_names, level_labels, named_levels
 from rlike.means.grids import Grid
 from rlike.means.scales import Scale, chained, link_scale, named_scale, response_scale
@@ -55,9 +58,12 @@ class Model:
     offset: float | None = None
     is_adjusted: bool = False
     """Whether `estimates` has a covariance that the user chose."""
+    evaluates_offset: bool = True
+    """Whether an `offset` argument in text is evaluated on the grid. Otherwise it is held at its mean."""
 
     @staticmethod
     def of(fit: object, verb: str, vcov: Covariance = None, cluster: object = None) -> "Model":
+        require_fit(fit, verb)
         estimates = estimates_under(fit, vcov, verb, cluster)
         return Model(cast(Estimated, fit), estimates, is_adjusted=vcov is not None or cluster is not None)
 
@@ -67,7 +73,9 @@ class Model:
 
     @cached_property
     def nodes(self) -> list[Node]:
-        return predictor_nodes(self.data, self.fit._grid_variables())
+        offset = self.data.design.specification.offset
+        argument = [parse(offset)] if isinstance(offset, str) and self.evaluates_offset else []
+        return predictor_nodes(self.data, [*self.fit._grid_variables(), *argument])
 
     @property
     def option_names(self) -> tuple[str, ...]:
@@ -94,24 +102,23 @@ class Model:
             )
 
     @cached_property
-    def _array_offset(self) -> float | None:
-        """The mean of an offset that was given as numbers, and so has no value on a grid."""
-        design = self.data.design
-        if design.offset_argument is None or isinstance(design.specification.offset, str):
+    def _mean_offset(self) -> float | None:
+        """The mean of an `offset` argument that gets no value on the grid."""
+        given = self.data.design.specification.offset
+        if given is None or (isinstance(given, str) and self.evaluates_offset):
             return None
-        offsets = design.offset_argument.values
-        return float(np.mean(offsets if design.positions is None else offsets[design.positions]))
+        return float(moments(self.data.population(_offset_argument)).mean)
 
     def read(self, cells: Cells) -> Predictors:
         design = self.data.design
-        if self._array_offset is not None:
+        if self._mean_offset is not None:
             design = replace(design, specification=replace(design.specification, offset=None))
         rows = design.read(cells.newdata() or {"(row)": np.zeros(cells.count)}, "the grid")
         if self.offset is not None:
             return replace(rows, offset=np.full(cells.count, self.offset))
-        if self._array_offset is not None:
+        if self._mean_offset is not None:
             own = np.zeros(cells.count) if rows.offset is None else rows.offset
-            return replace(rows, offset=own + self._array_offset)
+            return replace(rows, offset=own + self._mean_offset)
         return rows
 
     def predictions(self, rows: Predictors) -> tuple[Combinations, LinearFunctions]:
@@ -157,6 +164,11 @@ class Model:
         return population_of(self.data, name).reduce(Extent.of, Extent.merge)
 
 
+def _offset_argument(data: FormulaData) -> Floats:
+    assert data.design.offset_argument is not None
+    return array_of(rows_of(data.design.offset_argument, data.predictors.positions))
+
+
 @dataclass(frozen=True)
 class GridOptions:
     """The arguments of `ref_grid`, apart from the model's own and those of `summary`."""
@@ -200,9 +212,13 @@ class Reference:
         for name in own.keys() - set(model.option_names if own else ()):
             refuse_argument(verb, name, [*GRID_OPTIONS, *others, *model.option_names])
         offset = None if options.offset is None else one_number(options.offset, "offset")
-        model = replace(model, options=own, offset=offset)
+        model = replace(model, options=own, offset=offset, evaluates_offset=False)
         check_type(options.at, "at", Mapping[str, object] | None)
-        at, names = options.at or {}, names_read(model.data, model.nodes)
+        at = options.at or {}
+        # As in R, an `offset` argument is held at its mean, but here `at` may set its variables.
+        if at.keys() - set(names_read(model.data, model.nodes)):
+            model = replace(model, evaluates_offset=True)
+        names = names_read(model.data, model.nodes)
         check_names(at, names, "at")
         most, kept = _kept(options, names)
         variables = variables_of(model.data, model.nodes, most, kept, keeps_binned=True)
@@ -303,37 +319,46 @@ class Reference:
         cells = Cells.crossing({name: one for name, one in self.levels.items() if name not in self.nuisance})
         tally = self._tally(self._counted)
         nesting = self._nesting(tally)
+        present = replace(tally, weights=np.ones(len(tally.weights)))
         for name, parents in nesting.items():
-            present = replace(tally, weights=np.ones(len(tally.weights)))
-            cells = cells.take(np.flatnonzero(self._counts(present, cells, [name, *parents])))
+            factors = [one for one in (name, *parents) if self.variables[one].is_factor]
+            cells = cells.take(np.flatnonzero(self._counts(present, cells, factors)))
         if not cells.count:
             raise InputError("The levels in 'at' do not occur together: one factor is nested in another.")
         return cells, tally, nesting
 
     def _nesting(self, tally: Tally) -> dict[str, tuple[str, ...]]:
-        """A factor is nested in another if it has no term without it, or each level goes with only one."""
+        """A variable is nested in another if it has no term without it, or each level goes with only one."""
         if self.options.nesting is None:
             return {}
         if self.options.nesting is not ...:
             raise InputError("'nesting' is found from the model and the data. It can only be None, for none.")
         factors = [name for name in self._counted if self.variables[name].is_factor]
-        terms, estimates = self.model.terms(), self.model.estimates
+        numbers = [name for name in self.levels if not self.variables[name].is_factor]
+        names = [
+            name
+            for name in self.levels
+            if name in factors or (name in numbers and length(self.levels[name]) > 1)
+        ]
+        # How the variables of the extras act together is not known, so it shows no nesting.
+        (*terms, extras), estimates = self.model.terms(), self.model.estimates
 
         def lies_within(inner: str, outer: str) -> bool:
             own = [term for term in terms if inner in term]
             if (
                 own
+                and inner not in extras
                 and all(outer in term for term in own)
                 and any(outer in t and inner not in t for t in terms)
             ):
                 return True
-            if estimates.rank == len(estimates.names):
+            if estimates.rank == len(estimates.names) or inner in numbers or outer in numbers:
                 return False
             size, outer_size = (length(self._counted[name]) for name in (inner, outer))
             is_finer = (size, factors.index(inner)) > (outer_size, factors.index(outer))
             return is_finer and len(tally.margin([inner, outer]).weights) == size
 
-        found = {one: tuple(f for f in factors if f != one and lies_within(one, f)) for one in factors}
+        found = {one: tuple(f for f in names if f != one and lies_within(one, f)) for one in names}
         nesting = {name: parents for name, parents in found.items() if parents}
         if nesting:
             shown = ", ".join(f"{name} %in% {'*'.join(parents)}" for name, parents in nesting.items())

@@ -20,7 +20,6 @@ from rlike.expressions.convert import as_value
 from rlike.expressions.indicators import Indicators
 from rlike.expressions.population import Population
 from rlike.expressions.values import Factor, Logical, Matrix, Numeric, Value, array_of, kind, length, take
-from rlike.formulas.grammar import parse
 from rlike.formulas.nodes import Apply, Name, Node
 from rlike.formulas.trees import variable_names
 from rlike.means.cells import distinct_rows, level_labels, named_levels
@@ -122,10 +121,9 @@ def names_read(data: FormulaData, nodes: Sequence[Node]) -> tuple[str, ...]:
 
 
 def predictor_nodes(data: FormulaData, extras: Sequence[Node]) -> list[Node]:
-    """What a prediction reads: the variables of the terms, the offsets and the model's `extras`."""
-    terms, offset = data.design.terms, data.design.specification.offset
-    nodes = [terms.variables[at] for at in sorted(terms.used) if at >= terms.has_response]
-    return [*nodes, *extras, *([parse(offset)] if isinstance(offset, str) else [])]
+    """What a prediction reads: the variables of the terms and their offsets, and then `extras`."""
+    terms = data.design.terms
+    return [*(terms.variables[at] for at in sorted(terms.used) if at >= terms.has_response), *extras]
 
 
 def column_of(name: str, data: FormulaData) -> Value:

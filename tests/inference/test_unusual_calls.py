@@ -50,6 +50,28 @@ def test_negative_values_outside_the_subset_do_not_count():
     np.testing.assert_allclose(means.predict(), expected)
 
 
+def test_means_hold_an_offset_argument_at_its_mean():
+    rows = CARS[CARS.hp < 250]
+    fit = rl.glm("carb ~ factor(am)", "poisson", CARS, subset="hp < 250", offset="log(wt)")
+    rates = np.log(rows.groupby("am").carb.sum() / rows.groupby("am").wt.sum())
+    np.testing.assert_allclose(rl.emmeans(fit, "am").predict(), rates + np.log(rows.wt).mean(), atol=1e-7)
+
+
+def test_slopes_within_a_factor_are_one_term_of_the_joint_tests():
+    fit = rl.lm("mpg ~ factor(cyl) / wt", CARS)
+    with pytest.warns(match="wt %in% cyl"):
+        found = rl.joint_tests(fit)
+    assert found.df1.tolist() == [2, 3]
+    assert found.F_ratio[1] == pytest.approx(rl.anova(fit)["F value"].iloc[1], abs=1e-3)
+
+
+def test_a_factor_of_the_zero_model_alone_is_not_nested():
+    fit = rl.zeroinfl("art ~ fem | fem + mar", rl.data("bioChemists"))
+    cells = rl.ref_grid(fit)
+    expected = cells.grid.assign(y=cells.predict()).groupby("mar", observed=True).y.mean()
+    np.testing.assert_allclose(rl.emmeans(fit, "mar").predict(), expected)
+
+
 def test_a_name_in_a_hypothesis_may_hold_a_relation():
     rows = CARS.assign(power=np.where(CARS.hp >= 150, ">=150", "<150"))
     fit, gap = rl.lm("mpg ~ power", rows), CARS.mpg[CARS.hp >= 150].mean() - CARS.mpg[CARS.hp < 150].mean()
@@ -107,6 +129,7 @@ def test_type_three_tests_do_not_depend_on_the_coding():
     ("call", "message"),
     [
         (lambda fit: rl.coeftest(fit.summary()), "not its summary"),
+        (lambda fit: rl.emmeans(fit.summary(), "wool"), "not its summary"),
         (lambda fit: rl.vif(fit.summary()), "not its summary"),
         (lambda fit: rl.linearHypothesis(fit, np.zeros((0, 4))), "holds no hypothesis"),
         (lambda fit: rl.stargazer(np.zeros((2, 2, 2))), "a vector or a matrix"),
