@@ -12,7 +12,7 @@ from rlike.calls.recording import record_call
 from rlike.classical.roc import Roc
 from rlike.classical.roc_coordinates import Curve
 from rlike.errors import ArgumentError, InputError, warn
-from rlike.inference.combinations import t_tail
+from rlike.inference.wald import t_tail
 from rlike.pairing import covers
 from rlike.reports.htest import HTest
 
