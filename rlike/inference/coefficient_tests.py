@@ -19,10 +19,10 @@ from rlike.rtext import coefficient_table
 
 
 class CoefficientTests(PrintedFrame):
-    """A DataFrame that prints as lmtest's. `reference_df` is infinite for z tests."""
+    """A DataFrame that prints as lmtest's. `reference_df` may vary by row; infinity means z tests."""
 
     _metadata: ClassVar[list[str]] = ["reference_df"]
-    reference_df: float = math.inf
+    reference_df: Floats | float = math.inf
 
     @public
     def confint(self, parm: str | Iterable[str] | None = None, level: float = 0.95) -> pd.DataFrame:
@@ -63,7 +63,7 @@ class CoefficientTests(PrintedFrame):
         )
 
     def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
-        yield f"\n{'z' if math.isinf(self.reference_df) else 't'} test of coefficients:\n"
+        yield f"\n{'z' if np.isinf(self.reference_df).all() else 't'} test of coefficients:\n"
         yield from self._body(digits, signif_stars)
         yield ""
 
@@ -116,19 +116,24 @@ def coeftest(
         cluster = None
     estimates = estimates_under(x, vcov, "coeftest", cluster)
     if df is None:
-        df = x._test_df or (math.inf if callable(estimates.df) else estimates.df)
-    if df != math.inf and one_number(df, "df") <= 0:
-        df = math.inf
-    values = wald_tests(replace(estimates, df=df))
+        reference = x._test_df or (math.inf if callable(estimates.df) else estimates.df)
+    else:
+        reference = df if df == math.inf or one_number(df, "df") > 0 else math.inf
+    estimates = replace(estimates, df=reference)
+    values = wald_tests(estimates)
     # SciPy's tails do not keep NaN apart from NA.
     np.copyto(values[:, 3], values[:, 2], where=np.isnan(values[:, 2]))
     # Aliased rows show where `coef` has them, which for an aov it has not.
     is_whole = estimates.rank == len(values) or (estimates.supplied is None and len(x.coef()) == len(values))
     shown = slice(None) if is_whole else estimates.estimable
     result = CoefficientTests(
-        values[shown], as_index(estimates.names)[shown], as_index(coefficient_headings(df))
+        values[shown],
+        as_index(estimates.names)[shown],
+        as_index(coefficient_headings(0 if callable(reference) else reference)),
     )
-    result.reference_df = df
+    result.reference_df = (
+        estimates.spread(np.asarray(estimates.each_df()))[shown] if callable(reference) else reference
+    )
     return result
 
 

@@ -1,7 +1,7 @@
 """The verbs of every fit that has estimates with a covariance."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, ClassVar, cast
 
 import numpy as np
@@ -104,7 +104,7 @@ class Estimated(Fit):
         return cast(float | None, cast(Any, self).df_residual) if applies(self, "df_residual") else None
 
     @property
-    def _test_df(self) -> float | None:
+    def _test_df(self) -> float | Callable[[Floats], float] | None:
         """The degrees of freedom of `coeftest`, where they are not those of the estimates."""
         return math.inf if self._large_sample else None
 

@@ -1,7 +1,7 @@
 """The fit that lm_robust and iv_robust return."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -119,6 +119,10 @@ class RobustErrorsFit(TwoStageFit):
         return self._estimates_with(
             root, _EachDf(self._df) if self.se_type == "CR2" else self._method.test_df(self._regression)
         )
+
+    @property
+    def _test_df(self) -> float | Callable[[Floats], float]:
+        return self._estimates().df
 
     def _scores(self) -> LinearScores:
         return self._regression.scores(

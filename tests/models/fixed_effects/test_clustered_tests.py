@@ -2,7 +2,18 @@
 
 import pytest
 
-from rlike import Anova, data, feols, fepois, iv_robust, linearHypothesis, lm_robust, waldtest
+from rlike import (
+    Anova,
+    coefci,
+    coeftest,
+    data,
+    feols,
+    fepois,
+    iv_robust,
+    linearHypothesis,
+    lm_robust,
+    waldtest,
+)
 from rlike.errors import InputError
 
 CARS = data("mtcars")
@@ -33,6 +44,8 @@ def test_an_f_test_of_one_coefficient_is_its_t_test(kind):
     instrumented = iv_robust("mpg ~ wt + hp | wt + disp", CARS, clusters="carb", se_type=kind)
     for fit in (plain, instrumented):
         assert f_tests(fit) == pytest.approx([fit.p_value["wt"]] * 3)
+        assert coeftest(fit)["Pr(>|t|)"].tolist() == pytest.approx(fit.p_value.tolist())
+        assert coefci(fit).iloc[:, 0].tolist() == pytest.approx(fit.conf_low.tolist())
 
 
 def test_the_tables_show_the_degrees_of_freedom_of_the_test():
