@@ -33,15 +33,19 @@ def stored_curves(found: SurvivalCurves) -> dict[str, RObject]:
         "conf_type": character(found.conf_type),
         "groups": character(*found._groups),
         "subjects": character(*found._subjects),
+        "legend": character(*found._legend),
         "typed": tree(found.call.node()),
     }
 
 
 def curves_of(stored: Mapping[str, Any]) -> SurvivalCurves:
     """Raises some error if the parts do not fit together."""
-    groups, subjects = (tuple(map(str, stored[name])) for name in ("groups", "subjects"))
+    groups, subjects, legend = (tuple(map(str, stored[name])) for name in ("groups", "subjects", "legend"))
     lengths, columns = stored["lengths"], np.array([stored[name] for name in _COLUMNS], float)
-    is_whole = len(lengths) == max(len(groups), 1) * max(len(subjects), 1)
+    is_whole = len(lengths) == max(len(groups), 1) * max(len(subjects), 1) and len(legend) in (
+        0,
+        len(lengths),
+    )
     if not (is_whole and lengths.min() > 0 and columns.shape[1:] == (lengths.sum(),)):
         raise ValueError("The curves do not have the stored lengths.")
     pieces = zip(stored["n"], np.split(columns, np.cumsum(lengths)[:-1], axis=1), strict=True)
@@ -55,4 +59,5 @@ def curves_of(stored: Mapping[str, Any]) -> SurvivalCurves:
         subjects,
         Band(confidence_level(level), match_option(scale, "conf_type", CONF_TYPES)),
         int(omitted),
+        legend,
     )

@@ -27,6 +27,7 @@ def test_saved_curves_print_and_summarize_as_they_did(name, tmp_path):
     saveRDS({"curves": curves}, tmp_path / "curves.rds")
     back = readRDS(tmp_path / "curves.rds")["curves"]
     assert str(back) == str(curves)
+    assert back._legend == curves._legend
     assert str(summary(back)) == str(summary(curves))
     pd.testing.assert_frame_equal(back.tidy(), curves.tidy(), check_exact=True)
 

@@ -228,7 +228,8 @@ class CoxFit(Estimated):
     def _means(self) -> Floats:
         x = self.model_data.predictors.dense()
         is_indicator = ((x == 0) | (np.abs(x) == 1)).all(axis=0)
-        return np.where(is_indicator, 0.0, np.average(x, axis=0, weights=self.model_data.weights))
+        weights = np.ones(len(x)) if self.model_data.weights is None else self.model_data.weights
+        return np.where(is_indicator, 0.0, weights @ x / weights.sum())
 
     @property
     def means(self) -> "pd.Series[float]":
@@ -523,7 +524,7 @@ class CoxFit(Estimated):
 
     def _tests(self) -> dict[str, "pd.Series[float]"]:
         df, found = len(self._slopes), {"log": 2 * float(np.diff(self.loglik)[0]), "sc": self.score}
-        found |= {"wald": self.wald_test} | ({} if (robust := self.rscore) is None else {"rob": robust})
+        found |= {"wald": self.wald_test} | ({} if (robust := self.rscore) is None else {"robust": robust})
         return {
             name: series(np.array([value, df, special.chdtrc(df, max(value, 0))]), ("test", "df", "pvalue"))
             for name, value in found.items()
@@ -565,7 +566,7 @@ class CoxFit(Estimated):
             series(self._concordance[-2:], ("C", "se(C)")),
             series(self._r_squared(), ("rsq", "maxrsq")),
             *(tests[name] for name in ("log", "wald", "sc")),
-            robscore=tests.get("rob"),
+            robscore=tests.get("robust"),
             _omitted=self.model_data.omitted_count,
         )
 
@@ -600,7 +601,7 @@ class CoxFit(Estimated):
         tests, found = self._tests(), dict[str, object](n=self.n, nevent=self.nevent)
         tests["wald"]["test"] = round(tests["wald"]["test"], 2)
         for name in ("log", "sc", "wald", "robust"):
-            test: Mapping[str, float] = dict(tests.get(name.removesuffix("ust"), {}))
+            test: Mapping[str, float] = dict(tests.get(name, {}))
             found[f"statistic.{name}"] = test.get("test", math.nan)
             found[f"p.value.{name}"] = test.get("pvalue", math.nan)
         names = ("r.squared", "r.squared.max", "concordance", "std.error.concordance")

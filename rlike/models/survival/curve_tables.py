@@ -102,7 +102,7 @@ class SurvivalCurves(Report):
                 one.n_risk[0],
                 one.n_event.sum(),
                 *one.restricted_mean(end),
-                *one.quantile(0.5),
+                *one.median(),
             ]
             for one, end in zip(self._curves, self._ends(rmean), strict=True)
         ]
@@ -144,7 +144,8 @@ class SurvivalCurves(Report):
         Parameters
         ----------
         times
-            The times wanted. The counts of events are then those since the time before.
+            The times wanted. The counts of events are then those since the time before or, if the times do
+            not rise, those at the curve's latest time.
         censored
             Whether to list the times of censoring too.
         scale
@@ -161,7 +162,7 @@ class SurvivalCurves(Report):
         """
         if not one_number(scale, "scale") > 0:
             raise InputError(f"'scale' must be positive, not {scale}.")
-        wanted = None if times is None else np.unique(numbers_in(times, "times"))
+        wanted = None if times is None else numbers_in(times, "times")
         pieces = [one.at(wanted, extend, censored) for one in self._curves]
         found = self._table(rmean)
         found.iloc[:, 4:] /= scale

@@ -63,6 +63,7 @@ class Curve:
 
     def at(self, times: Floats | None, extend: bool, censored: bool) -> dict[str, Floats]:
         """The columns of a summary: at these times, or else at those of the events."""
+        is_rising = times is None or bool((np.diff(times) > 0).all())
         if times is None:
             times = self.time if censored else self.time[self.n_event > 0]
         elif not extend:
@@ -73,7 +74,7 @@ class Curve:
             return np.append(first, values)[places]
 
         def since(counts: Floats) -> Floats:
-            return np.diff(held(np.cumsum(counts), 0), prepend=0)
+            return np.diff(held(np.cumsum(counts), 0), prepend=0) if is_rising else held(counts, 0)
 
         with np.errstate(invalid="ignore"):
             errors = np.where(np.isfinite(self.std_err), self.std_err * self.surv, NAN)
@@ -90,16 +91,26 @@ class Curve:
             "upper": held(self.upper, 1),
         }
 
+    def median(self) -> list[float]:
+        """As R prints it: for a curve that ends level at a half, where it gets there."""
+        return [self._crossing(values, 0.5, False) for values in (self.surv, self.lower, self.upper)]
+
     def quantile(self, probability: float) -> list[float]:
         """Where the curve, its lower limit and its upper limit fall to 1 - probability."""
-        return [self._crossing(values, 1 - probability) for values in (self.surv, self.lower, self.upper)]
+        if not probability:
+            start = min(0, self.time[0])
+            return [start if (values < 1).any() else np.nan for values in (self.surv, self.lower, self.upper)]
+        return [
+            self._crossing(values, 1 - probability, True) for values in (self.surv, self.lower, self.upper)
+        ]
 
-    def _crossing(self, values: Floats, height: float) -> float:
-        """The middle of any stretch that is level at that height."""
+    def _crossing(self, values: Floats, height: float, to_the_end: bool) -> float:
+        """The middle of any stretch that is level at that height. `to_the_end` counts a last one too."""
         reached, passed = (self.time[values < height + sign * _LEVEL_STRETCH] for sign in (1, -1))
         if not len(reached):
             return np.nan
-        return float(reached[0] + (passed[0] if len(passed) else reached[0])) / 2
+        end = passed[0] if len(passed) else self.time[-1] if to_the_end else reached[0]
+        return float(reached[0] + end) / 2
 
     def restricted_mean(self, end: float) -> tuple[float, float]:
         """The area under the curve up to `end`, and its standard error."""

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import special
 
 from rlike.arguments import one_number, public
-from rlike.arrays import Floats, series, table
+from rlike.arrays import Floats, Ints, series, table
 from rlike.calls.recording import Call, record_call
 from rlike.design.scope import Environment
 from rlike.design.specification import FormulaLike, RowArgument, specify
@@ -81,6 +81,14 @@ class LogRankTest(Report):
         yield f"\n Chisq= {chisq}  on {self.df} degrees of freedom, p= {chance} "
 
 
+def _at_risk_by_group(sets: RiskSets, codes: Ints, count: int) -> Floats:
+    """A row for each group, and a column for each block."""
+    changes = np.zeros((count, len(sets.times) + 1))
+    np.add.at(changes, (codes, sets.first), 1.0)
+    np.subtract.at(changes, (codes, sets.last + 1), 1.0)
+    return np.cumsum(changes, axis=1, out=changes)[:, :-1]
+
+
 @public
 def survdiff(
     formula: FormulaLike,
@@ -127,11 +135,14 @@ def survdiff(
     if one_number(rho, "rho"):
         before = np.where(sets.opens, 1, np.roll(1 - events / at_risk, 1))
         weights = np.asarray(pd.Series(before).groupby(sets.strata).cumprod() ** rho)
-    shares = np.array([sets.tallies((codes == code).astype(float))[0] / at_risk for code in range(count)])
+    shares = _at_risk_by_group(sets, codes, count)
+    shares /= at_risk
     observed = np.bincount(codes[sets.events], weights[sets.event_blocks], count)
     expected = shares @ (weights * events)
     spreads = weights**2 * events * (at_risk - events) / np.maximum(at_risk - 1, 1)
-    variance = np.diag(shares @ spreads) - (shares * spreads) @ shares.T
+    variance = np.diag(shares @ spreads)
+    shares *= np.sqrt(spreads)
+    variance -= shares @ shares.T
     solved, _, df, _ = np.linalg.lstsq(variance, observed - expected, rcond=1e-11)
     if not df:
         raise InputError("No event has two groups at risk and a survivor, so there is nothing to compare.")

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from rlike.arguments import match_option, public, whole_number
+from rlike.arguments import as_numbers, match_option, public, whole_number
 from rlike.arrays import Floats, table
 from rlike.errors import ArgumentError, InputError
 from rlike.inference.wald import coefficient_positions
@@ -88,7 +88,10 @@ class ProportionalityTest(Report):
 def _transformed(y: Floats, transform: str | Callable[[Floats], Floats]) -> Floats:
     """For each row, its time on the scale of the test."""
     if callable(transform):
-        return np.asarray(transform(y[:, -2].copy()), dtype=float)
+        found = as_numbers(transform(y[:, -2].copy()), "transform")
+        if found.shape != (len(y),):
+            raise InputError("'transform' must return a number for each of the times that it is given.")
+        return found
     if transform in ("identity", "log"):
         with np.errstate(all="ignore"):
             return y[:, -2] if transform == "identity" else np.log(y[:, -2])
