@@ -194,6 +194,10 @@ class Deletion:
         e = self.residuals
         with np.errstate(divide="ignore", invalid="ignore"):
             if not self.fit.generalized:
+                # 1 - leverage times the RSS without the row, which is enough unless it has lost digits.
+                scaled, df = self.one_minus_hat * self.deviance - e * e, self.fit.df_residual - 1
+                if df > 0 and scaled.min(initial=np.inf) > _CANCELLED * self.deviance:
+                    return np.asarray(e * df**0.5 / np.sqrt(scaled, out=scaled))
                 return undefined_as_nan(e / (self.sigma * np.sqrt(self.one_minus_hat)))
             likelihood = np.sign(e) * np.sqrt(e**2 + self.hat * self.pearson**2 / self.one_minus_hat)
             return (
