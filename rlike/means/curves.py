@@ -33,6 +33,10 @@ def curve_grid(
     model.check_size(focal, "Ask for fewer values.")
     grid = model.grid(Cells.crossing({**dict(list(focal.items())[::-1]), **held}), transformation)
     own = model.estimates
+    if applies(model.fit, "means"):
+        # A Cox model has no intercept. As in `predict`, its risks are relative to that at its `means`.
+        rows = grid.functions.rows - part_of(model.fit, "means").to_numpy()
+        grid = replace(grid, functions=replace(grid.functions, rows=rows))
     if grid.functions.estimates.names == own.names:
         df = own.df
         if callable(df):

@@ -32,6 +32,8 @@ if TYPE_CHECKING:
 
 _GROUP_COLUMNS = ("group", "facet", "panel")
 _NUMBER_COLUMNS = ("predicted", "conf.low", "conf.high")
+_KINDS = {"prob": "probabilities", "rate": "counts", "count": "(conditional) counts"}
+_AXIS_PREFIXES = {"probabilities": "probability of ", "(conditional) counts": "count part of "}
 # Of each block, by the number of focal terms.
 _ROWS_SHOWN = (8, 6, 4, 4)
 
@@ -69,7 +71,7 @@ class _Effect:
     def subject(self) -> tuple[str, str]:
         """What is predicted, and of which response."""
         heading = self.grid.scale.heading if self.grid.scale else self.grid.heading
-        kind = {"prob": "probabilities", "rate": "counts"}.get(heading, "values")
+        kind = _KINDS.get(heading, "values")
         own = getattr(type(self.model.fit), "_prediction_name", None)
         return kind, own or self.grid.response_names[self.transformation is not None]
 
@@ -206,7 +208,7 @@ class AdjustedPredictions(DottedFrame):
             coloured,
             panels,
             [Band("", lower, upper)] if show_ci else [],
-            f"Predicted {'probability of ' if kind == 'probabilities' else ''}{response}",
+            f"Predicted {_AXIS_PREFIXES.get(kind, '')}{response}",
             effect.is_discrete,
             connect_lines,
             caption + held_caption(cells, effect.held),
@@ -274,7 +276,8 @@ def ggpredict(
     ci_level
         The level of the intervals.
     type
-        Only "fixed": a mixed model predicts for a typical group.
+        With "fixed", a mixed model predicts for a typical group, and a `zeroinfl` or `hurdle` gives the mean
+        of its count part. For those two, "zero_inflated" gives the mean of the response.
     typical
         "median" holds every other number at its median.
     condition
@@ -300,9 +303,8 @@ def ggpredict(
         confidence_level(ci_level, "ci_level"),
         match_option(interval, "interval", ("confidence", "prediction")),
     )
-    match_option(type, "type", ("fixed",))
     is_median = match_option(typical, "typical", ("mean", "median")) == "median"
-    subject = curve_model(Model.of(model, "ggpredict", vcov, cluster))
+    subject = _of_type(curve_model(Model.of(model, "ggpredict", vcov, cluster)), type)
     known = names_read(subject.data, subject.nodes)
     asked: list[tuple[str, Any]] = (
         list(terms.items())
@@ -328,6 +330,14 @@ def ggpredict(
     grid = curve_grid(subject, focal, held, transformation)
     factors = frozenset(name for name, one in variables.items() if one.is_factor)
     return _table(_Effect(subject, grid, tuple(focal), tuple(held), factors, transformation, level, interval))
+
+
+def _of_type(model: Model, type: str) -> Model:
+    """Only a model with a part for the zeros has the option `lin_pred`, and more than one type."""
+    has_parts = "lin_pred" in model.option_names
+    kind = match_option(type, "type", ("fixed", "count", "zero_inflated") if has_parts else ("fixed",))
+    is_count_part = has_parts and kind != "zero_inflated"
+    return replace(model, options={"mode": "count", "lin_pred": True}) if is_count_part else model
 
 
 def _held(

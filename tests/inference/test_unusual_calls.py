@@ -72,6 +72,27 @@ def test_a_factor_of_the_zero_model_alone_is_not_nested():
     np.testing.assert_allclose(rl.emmeans(fit, "mar").predict(), expected)
 
 
+def test_effects_of_a_cox_model_are_relative_to_its_means():
+    fit = rl.coxph("Surv(time, status) ~ age + factor(sex)", rl.data("lung"))
+    found = rl.ggpredict(fit, ["age [50, 70]", "sex"])
+    # From ggeffects.
+    np.testing.assert_allclose(found.predicted, [0.808827569, 0.484136667, 1.137391078, 0.680803606], 1e-6)
+    np.testing.assert_allclose(found.conf_low, [0.645852495, 0.328583428, 0.992236341, 0.473862756], 1e-6)
+
+
+@pytest.mark.parametrize(
+    ("fitter", "expected"),
+    [(rl.zeroinfl, [1.871587, 1.700695, 2.059650]), (rl.hurdle, [1.876079, 1.701562, 2.068494])],
+)
+def test_effects_of_a_two_part_model_are_of_its_count_part(fitter, expected):
+    fit = fitter("art ~ fem + ment | ment", rl.data("bioChemists"))
+    found, whole = (rl.ggpredict(fit, "ment [0]", type=kind) for kind in ("fixed", "zero_inflated"))
+    # From ggeffects.
+    np.testing.assert_allclose(found[["predicted", "conf.low", "conf.high"]].iloc[0], expected, 1e-5)
+    assert str(found).startswith("# Predicted (conditional) counts of art")
+    np.testing.assert_allclose(whole.predicted, fit.predict({"fem": ["Men"], "ment": [0]}))
+
+
 def test_a_name_in_a_hypothesis_may_hold_a_relation():
     rows = CARS.assign(power=np.where(CARS.hp >= 150, ">=150", "<150"))
     fit, gap = rl.lm("mpg ~ power", rows), CARS.mpg[CARS.hp >= 150].mean() - CARS.mpg[CARS.hp < 150].mean()
