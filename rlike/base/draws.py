@@ -92,11 +92,6 @@ def _normal(count: int, mean: Floats, sd: Floats) -> Floats:
     return values
 
 
-def _binomial(count: int, size: Floats, prob: Floats) -> Floats:
-    with STREAM as stream:
-        return draw_binomial(stream, count, size, prob)
-
-
 @public
 def runif(n: ArrayLike, min: ArrayLike = 0, max: ArrayLike = 1) -> Floats:
     """`n` uniform draws between `min` and `max`, which are recycled.
@@ -178,7 +173,7 @@ def rbinom(n: ArrayLike, size: ArrayLike, prob: ArrayLike) -> Ints | Floats:
     random = both(trials > 0, (p > 0) & (p < 1))
     # Where every draw is random no certain outcome is read, so none is worked out.
     certain = trials if random.all() else np.where(p == 1, trials, 0)
-    values = draw_where(count, valid, random, certain, _binomial, trials, p)
+    values = draw_where(count, valid, random, certain, draw_binomial, trials, p)
     return values.astype(np.int64) if valid.all() else values
 
 

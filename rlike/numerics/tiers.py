@@ -28,10 +28,14 @@ class Tiered(Generic[T]):
     def __init__(self, loop: Callable[..., T], helpers: Sequence[Callable[..., object]] = ()) -> None:
         self.loop, self._helpers, self._steps = loop, helpers, 0
 
+    def pays_to_compile(self, steps: int) -> bool:
+        """Whether it does, with this much more work."""
+        self._steps += steps
+        return self._steps >= _STEPS_TO_COMPILE
+
     def expect(self, steps: int) -> Callable[..., T]:
         """The loop, in the tier that suits this much more work."""
-        self._steps += steps
-        return self.compiled if self._steps >= _STEPS_TO_COMPILE else self.interpreted
+        return self.compiled if self.pays_to_compile(steps) else self.interpreted
 
     def interpreted(self, *arguments: Any) -> T:
         return self.loop(*map(_viewed, arguments))

@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings, strategies as st
+from scipy import stats
 
-from rlike import jitter, mvrnorm, rbeta, rexp, rgamma, rnbinom, rpois, rt, runif, set_seed
+from rlike import jitter, mvrnorm, rbeta, rbinom, rexp, rgamma, rnbinom, rpois, rt, runif, set_seed
 from rlike.errors import InputError
 from rlike.numerics import tiers
 from rlike.numerics.random import variates
@@ -40,18 +41,31 @@ def test_python_and_numba_give_the_same_draws(monkeypatch):
 
 
 @pytest.mark.parametrize("size", [0.4, 30])
-def test_draws_made_in_halves_are_those_made_in_order(size, monkeypatch):
+def test_draws_with_a_second_thread_are_those_of_short_calls(size, monkeypatch):
     monkeypatch.setattr(tiers, "_STEPS_TO_COMPILE", 0)
-    monkeypatch.setattr(variates, "_LONGEST_HALF", 20_000)
-    in_order = seeded(lambda: rnbinom(200_000, [size, size], mu=9))
-    np.testing.assert_array_equal(seeded(lambda: rnbinom(200_000, size, mu=9)), in_order)
+    mu = np.linspace(1, 30, 120_000)
+    in_parts = seeded(lambda: np.concatenate([rnbinom(part, size, mu=part) for part in np.split(mu, 40)]))
+    np.testing.assert_array_equal(seeded(lambda: rnbinom(mu, size, mu=mu)), in_parts)
+
+
+@pytest.mark.parametrize("steps_to_compile", [0, np.inf])
+def test_small_counts_are_the_quantiles_of_the_uniform_numbers(steps_to_compile, monkeypatch):
+    monkeypatch.setattr(tiers, "_STEPS_TO_COMPILE", steps_to_compile)
+    share = np.linspace(0.001, 0.999, 500)
+    u = seeded(lambda: runif(500))[:-1]
+    np.testing.assert_array_equal(
+        seeded(lambda: rpois(500, 10 * share))[:-1], stats.poisson.ppf(u, 10 * share)
+    )
+    rarer = stats.binom.ppf(u, 59, np.minimum(share, 1 - share))
+    expected = np.where(share > 0.5, 59 - rarer, rarer)
+    np.testing.assert_array_equal(seeded(lambda: rbinom(500, 59, share))[:-1], expected)
 
 
 @pytest.mark.parametrize("first", [0, 5, 2**20, 2**29, 2**31, 2**32 - 9])
 def test_the_normal_quantile_is_scipys_in_each_of_its_regions(first):
     from scipy.special import ndtri
 
-    source = np.array([first, 2**30], np.uint32), np.full(1, np.nan)
+    source = np.array([first, 2**30], np.uint32), np.full(1, np.nan), np.full(1, np.nan)
     assert variates._normal(source, 0)[0] == pytest.approx(ndtri(((first >> 5) + 0.25) / 2**27), rel=1e-13)
 
 

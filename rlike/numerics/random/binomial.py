@@ -1,168 +1,178 @@
 """Binomial draws: Kachitvichyanukul and Schmeiser (1988), "Binomial random variate generation", CACM 31(2).
 
-A trial turns uniform numbers into a count, or into REJECTED. Parameters are arrays that broadcast against the
-uniform numbers, with p at most one half.
+The rarer outcome is counted, so p is at most one half.
 """
+
+import math
+from typing import NamedTuple
 
 import numpy as np
 
-from rlike.arrays import Bools, Floats
-from rlike.numerics.random.stream import PIECE, Stream, as_uniform
+from rlike.arrays import Floats
+from rlike.numerics.random.inversion import draw_by_table, invert_each
+from rlike.numerics.random.stream import PIECE, STEPS_PER_DRAW, STREAM, as_uniform
+from rlike.numerics.threads import parallel_map
+from rlike.numerics.tiers import Tiered
 
-REJECTED = -1.0
 _SMALL_MEAN = 30
-_LONGEST_SEARCH = 111
+# From here on the size overflows R's integers, and R inverts the upper tail.
 _HUGE = 2**31 - 1
-# When parameters vary, this many draws are tried at once, each at this many places in the stream.
-_BATCH, _PLACES = 64, 48
 
 
-def draw_binomial(stream: Stream, count: int, n: Floats, prob: Floats) -> Floats:
+def draw_binomial(count: int, n: Floats, prob: Floats) -> Floats:
     """`count` draws, with n >= 1 and 0 < prob < 1 given once or for each draw."""
-    fixed = len(n) == len(prob) == 1
-    drawn = np.empty(count)
-    with np.errstate(all="ignore"):
-        for start in range(0, count, PIECE):
-            span = slice(start, start + PIECE)
-            own = (values if len(values) == 1 else values[span] for values in (n, prob))
-            _fill(drawn[span], stream, fixed, *np.broadcast_arrays(*own))
+    most = n.max()
+    has_large_mean = most >= 2 * _SMALL_MEAN and (n * np.minimum(prob, 1 - prob)).max() >= _SMALL_MEAN
+    if has_large_mean or most >= _HUGE:
+        drawn = _by_rejection(count, n, prob)
+    elif len(n) == len(prob) == 1:
+        drawn = draw_by_table(count, *(one.item() for one in _recursion(n, prob)))
+        return np.subtract(n, drawn, out=drawn) if prob[0] > 0.5 else drawn
+    else:
+        with STREAM as stream:
+            drawn = stream.uniform(count)
+        np.negative(drawn, out=drawn)
+
+    def finish(start: int) -> None:
+        """Puts a count in place of each negated uniform number."""
+        span = slice(start, start + 2 * PIECE)
+        counts, sizes, chances = (one if len(one) == 1 else one[span] for one in (drawn, n, prob))
+        if most == 1:
+            counts[:] = (-counts >= np.maximum(chances, 1 - chances)) != (chances > 0.5)
+        elif len(rows := np.flatnonzero(counts < 0)):
+            own = (np.broadcast_to(one, counts.shape)[rows] for one in (sizes, chances))
+            counts[rows] = _by_inversion(-counts[rows], *own)
+
+    parallel_map(finish, range(0, count, 2 * PIECE))
     return drawn
 
 
-def _fill(drawn: Floats, stream: Stream, fixed: bool, n: Floats, prob: Floats) -> None:
-    p, done = np.minimum(prob, 1 - prob), 0
-    if n.max() >= _HUGE:
-        p = np.where(n >= _HUGE, prob, p)
-    while done < len(drawn):
-        if fixed:
-            values = _same_parameters(stream, len(drawn) - done, n, p)
-        else:
-            values = _varying_parameters(stream, n[done:], p[done:])
-        drawn[done : done + len(values)] = values
-        done += len(values)
-    # A count of failures becomes one of successes. Arithmetic is quicker here than choosing.
-    drawn -= n * (p != prob)
-    np.abs(drawn, out=drawn)
-
-
-def _needs_two(n: Floats, p: Floats) -> Bools:
-    return (n * p >= _SMALL_MEAN) & (n < _HUGE)
-
-
-def _same_parameters(stream: Stream, trials: int, n: Floats, p: Floats) -> Floats:
-    if _needs_two(n, p)[0]:
-        uniform = stream.uniform(2 * trials)
-        values = _btpe(n, p, uniform[::2], uniform[1::2])
-    else:
-        values = (_quantile if n[0] >= _HUGE else _inversion)(n, p, stream.uniform(trials))
-    return np.compress(values != REJECTED, values)
-
-
-def _varying_parameters(stream: Stream, n: Floats, p: Floats) -> Floats:
-    """At least the first of these draws, and as many more as one look ahead settles."""
-    if not (n[:_BATCH] * p[:_BATCH] >= _SMALL_MEAN).any():
-        run = int(np.argmax(n * p >= _SMALL_MEAN)) or len(p)
-        values = _inversion(n[:run], p[:run], as_uniform(stream.peek(run)))
-        settled = run if values.min() != REJECTED else int(values.argmin())
-        stream.skip(min(settled + 1, run))
-        return values[:settled]
-
-    n, p = n[:_BATCH, None], p[:_BATCH, None]
-    costs = 1 + _needs_two(n, p)[:, 0]
-    places = (np.cumsum(costs) - costs)[:, None] + np.arange(_PLACES)
-    uniform = as_uniform(stream.peek(int(costs.sum()) + _PLACES))
-    trials, two, huge = np.empty(places.shape), costs == 2, n[:, 0] >= _HUGE
-    trials[two] = _btpe(n[two], p[two], uniform[places[two]], uniform[places[two] + 1])
-    for method, rows in (_inversion, ~two & ~huge), (_quantile, huge):
-        if rows.any():
-            trials[rows] = method(n[rows], p[rows], uniform[places[rows]])
-
-    drawn, wasted = [], 0
-    for outcomes, cost in zip(trials, costs.tolist(), strict=True):
-        while wasted < _PLACES and outcomes[wasted] == REJECTED:
-            wasted += cost
-        if wasted >= _PLACES:
-            break
-        drawn.append(outcomes[wasted])
-    stream.skip(int(costs[: len(drawn)].sum()) + wasted)
-    return np.array(drawn)
-
-
-def _inversion(n: Floats, p: Floats, u: Floats) -> Floats:
-    """Algorithm BINV: walks up from zero until the cumulative probability passes u."""
+def _recursion(n: Floats, prob: Floats) -> tuple[Floats, Floats, Floats]:
+    p = np.minimum(prob, 1 - prob)
     odds = p / (1 - p)
-    mass = (1 - p) ** n
-    if n.max() == 1:
-        return (u >= mass).astype(float)
-    values, beyond = np.zeros(u.shape), u >= mass
-    for k in range(1, _LONGEST_SEARCH + 1):
-        if not beyond.any():
-            break
-        values += beyond
-        u, mass = u - mass, mass * (odds * (n + 1) / k - odds)
-        beyond &= u >= mass
-    values[beyond] = REJECTED
-    return values
+    return np.exp(n * np.log1p(-p)), -odds, odds * (n + 1)
 
 
-def _quantile(n: Floats, p: Floats, u: Floats) -> Floats:
-    """The smallest count whose upper tail is at most u, which R uses where n overflows its integers."""
-    from scipy.stats import binom
+def _by_inversion(u: Floats, n: Floats, prob: Floats) -> Floats:
+    """Algorithm BINV. Arithmetic turns failures into successes sooner than choosing would."""
+    counts = np.abs(invert_each(u.copy(), *_recursion(n, prob)) - n * (prob > 0.5))
+    if (is_huge := n >= _HUGE).any():
+        from scipy.stats import binom
 
-    return np.asarray(binom.isf(u, n, p))
+        counts[is_huge] = binom.isf(u[is_huge], n[is_huge], prob[is_huge])
+    return counts
 
 
-def _btpe(n: Floats, p: Floats, u: Floats, v: Floats) -> Floats:
-    """Algorithm BTPE: rejection from a triangle, two parallelograms and two exponential tails."""
+def _by_rejection(count: int, n: Floats, prob: Floats) -> Floats:
+    # numba would compile anew for an array that is read-only or has gaps.
+    n, prob = (np.require(values, requirements=["C", "W"]) for values in (n, prob))
+    drawn, done, fill = np.empty(count), 0, _FILL.expect(STEPS_PER_DRAW * count)
+
+    def walk(uniforms: Floats, at: int, end: int) -> int:
+        nonlocal done
+        done, at = fill(uniforms, at, end, n, prob, drawn, done)
+        return at
+
+    with STREAM as stream:
+        stream.feed(count, as_uniform, walk)
+    return drawn
+
+
+class _Hat(NamedTuple):
+    """A triangle, two parallelograms and two exponential tails. Each area includes those before it."""
+
+    n: float
+    p: float
+    middle: float
+    radius: float
+    height: float
+    left_rate: float
+    right_rate: float
+    with_sides: float
+    with_left_tail: float
+    area: float
+
+
+def _hat(n: float, prob: float) -> _Hat:
+    p = min(prob, 1 - prob)
+    if n * p < _SMALL_MEAN or n >= _HUGE:
+        return _Hat(n, p, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
     q, peak = 1 - p, n * p + p
-    middle = np.floor(peak) + 0.5
-    radius = np.floor(2.195 * np.sqrt(n * p * q) - 4.6 * q) + 0.5
+    middle = math.floor(peak) + 0.5
+    radius = math.floor(2.195 * math.sqrt(n * p * q) - 4.6 * q) + 0.5
     left, right = middle - radius, middle + radius
-    height = 0.134 + 20.5 / (15.3 + np.floor(peak))
+    height = 0.134 + 20.5 / (15.3 + math.floor(peak))
     left_slope, right_slope = (peak - left) / (peak - left * p), (right - peak) / (right * q)
     left_rate, right_rate = left_slope * (1 + left_slope / 2), right_slope * (1 + right_slope / 2)
     with_sides = radius * (1 + height + height)
     with_left_tail = with_sides + height / left_rate
-    u = u * (with_left_tail + height / right_rate)
-
-    values = np.floor(middle - radius * v + u)
-    outside = np.nonzero(u > radius)
-
-    def there(parameter: Floats) -> Floats:
-        return parameter if parameter.ndim == 1 else parameter[outside[0], 0]
-
-    u, v = u[outside], v[outside]
-    n, p, middle, radius, left, right = map(there, (n, p, middle, radius, left, right))
-    height, left_rate, right_rate = map(there, (height, left_rate, right_rate))
-    with_sides, with_left_tail = there(with_sides), there(with_left_tail)
-
-    in_sides, in_left_tail, log_v = u <= with_sides, u <= with_left_tail, np.log(v)
-    x = np.where(in_left_tail, left + log_v / left_rate, right - log_v / right_rate)
-    x = np.where(in_sides, left + (u - radius) / height, x)
-    tail_v = v * np.where(in_left_tail, (u - with_sides) * left_rate, (u - with_left_tail) * right_rate)
-    v = np.where(in_sides, v * height + 1 - np.abs(middle - x) / radius, tail_v)
-    y = np.trunc(x)
-    accepted = (y >= 0) & (y <= n) & (v > 0) & ~(in_sides & (v > 1)) & _under_density(n, p, y, np.log(v))
-    values[outside] = np.where(accepted, np.abs(y), REJECTED)
-    return values
+    area = with_left_tail + height / right_rate
+    return _Hat(n, p, middle, radius, height, left_rate, right_rate, with_sides, with_left_tail, area)
 
 
-def _under_density(n: Floats, p: Floats, y: Floats, log_v: Floats) -> Bools:
-    """Step 5: is v below f(y) / f(mode)? Exactly near the mode, else by a squeeze and Stirling's formula."""
-    mode, variance = np.floor(n * p + p), n * p * (1 - p)
-    k = np.abs(y - mode)
-    a, b, c, d = mode + 1, n + 1 - mode, y + 1, n - y + 1
-    leading = (mode + 0.5) * np.log(a / c) + (n - mode + 0.5) * np.log(b / d)
-    leading += (y - mode) * np.log(d * p / (c * (1 - p)))
-    at_mode, at_y = _stirling_error(a) + _stirling_error(b), _stirling_error(c) + _stirling_error(d)
+def _trial(u: float, v: float, hat: _Hat) -> int:
+    """Algorithm BTPE: a count, or -1 if it is rejected."""
+    u *= hat.area
+    if u <= hat.radius:
+        return int(hat.middle - hat.radius * v + u)
+    if u <= hat.with_sides:
+        x = hat.middle - hat.radius + (u - hat.radius) / hat.height
+        v = v * hat.height + 1 - abs(hat.middle - x) / hat.radius
+        if v > 1:
+            return -1
+    elif u <= hat.with_left_tail:
+        x = hat.middle - hat.radius + math.log(v) / hat.left_rate
+        v *= (u - hat.with_sides) * hat.left_rate
+    else:
+        x = hat.middle + hat.radius - math.log(v) / hat.right_rate
+        v *= (u - hat.with_left_tail) * hat.right_rate
+    y = int(x)
+    return y if 0 <= y <= hat.n and v > 0 and _is_under_density(hat.n, hat.p, y, math.log(v)) else -1
+
+
+def _is_under_density(n: float, p: float, y: int, log_v: float) -> bool:
+    """Step 5: is v below f(y) / f(mode)? By a squeeze, and then by Stirling's formula."""
+    mode, variance = math.floor(n * p + p), n * p * (1 - p)
+    k = abs(y - mode)
+    is_near = k < variance / 2 - 1
     normal = -k * k / (2 * variance)
     margin = k / variance * ((k * (k / 3 + 0.625) + 1 / 6) / variance + 0.5)
-    # The paper adds the corrections at y where the exact ratio subtracts them, and R's draws follow it.
-    published = np.clip(leading + at_mode + at_y, normal - margin, normal + margin)
-    exact = (k <= 20) | (k >= variance / 2 - 1)
-    return np.asarray(log_v <= np.where(exact, leading + at_mode - at_y, published))
+    if is_near and abs(log_v - normal) > margin:
+        return log_v < normal
+    a, b, c, d = mode + 1.0, n + 1 - mode, y + 1.0, n - y + 1
+    bound = (mode + 0.5) * math.log(a / c) + (n - mode + 0.5) * math.log(b / d)
+    bound += (y - mode) * math.log(d * p / (c * (1 - p))) + _stirling_error(a) + _stirling_error(b)
+    # Away from the mode, the paper adds the corrections at y where the exact ratio subtracts them. So does R.
+    return log_v <= bound + (1 if is_near and k > 20 else -1) * (_stirling_error(c) + _stirling_error(d))
 
 
-def _stirling_error(x: Floats) -> Floats:
-    square = x * x
-    return (13860 - (462 - (132 - (99 - 140 / square) / square) / square) / square) / x / 166320
+def _stirling_error(x: float) -> float:
+    inverse = 1 / x
+    square = inverse * inverse
+    return (13860 - (462 - (132 - (99 - 140 * square) * square) * square) * square) * inverse / 166320
+
+
+def _fill(
+    uniforms: Floats, at: int, end: int, n: Floats, prob: Floats, drawn: Floats, done: int
+) -> tuple[int, int]:
+    """Goes on with the trials that start before `end`. Gives `done` and the next position.
+
+    A draw by inversion is left as its uniform number, negated.
+    """
+    n_step, prob_step = int(len(n) > 1), int(len(prob) > 1)
+    hat = _hat(n[0], prob[0])
+    while done < len(drawn) and at < end:
+        if n_step or prob_step:
+            hat = _hat(n[done * n_step], prob[done * prob_step])
+        if hat.area == 0:
+            drawn[done], done, at = -uniforms[at], done + 1, at + 1
+            continue
+        y = -1
+        while y < 0 and at < end:
+            y, at = _trial(uniforms[at], uniforms[at + 1], hat), at + 2
+        drawn[done] = hat.n - y if prob[done * prob_step] > 0.5 else y
+        done += y >= 0
+    return done, at
+
+
+_FILL = Tiered(_fill, [_hat, _trial, _is_under_density, _stirling_error])

@@ -4,11 +4,11 @@ import numbers
 import os
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from types import TracebackType
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,24 +16,31 @@ from numpy.typing import NDArray
 from rlike.arguments import match_option, public
 from rlike.arrays import Floats
 from rlike.errors import InputError
+from rlike.numerics.pipeline import pipelined
 
+T = TypeVar("T")
 Words: TypeAlias = NDArray[np.uint32]
 
 # Long draws are made in pieces that stay in the processor's cache.
 PIECE = 1 << 15
+# Python takes as long over a draw as over this many steps of a plain loop.
+STEPS_PER_DRAW = 10
+# Far more words than any one draw uses.
+_LONGEST_DRAW = 512
+_DRAWS_FOR_A_THREAD = 50_000
 
 _STATE_WORDS = 624
 _SCRAMBLING_STEPS = 51
 # After k steps of x -> 69069 x + 1, x is 69069^k x plus the sum of the lower powers, modulo 2^32.
 _POWERS = np.uint32(69069) ** np.arange(_SCRAMBLING_STEPS + _STATE_WORDS + 1, dtype=np.uint32)
 _INCREMENTS = np.cumsum(_POWERS, dtype=np.uint32)
-_SMALLEST_UNIFORM = 0.5 / (2**32 - 1)
+SMALLEST_UNIFORM = 0.5 / (2**32 - 1)
 
 
 def as_uniform(words: Words) -> Floats:
     """Words as numbers strictly between 0 and 1."""
     values = np.multiply(words, 2.0**-32, dtype=np.float64)
-    return values if words.all() else np.maximum(values, _SMALLEST_UNIFORM)
+    return values if words.all() else np.maximum(values, SMALLEST_UNIFORM)
 
 
 def _current_process() -> object:
@@ -158,6 +165,29 @@ class Stream:
         for start in range(0, count, PIECE):
             values[start : start + PIECE] = as_uniform(self.words(min(PIECE, count - start)))
         return values
+
+    def feed(self, count: int, prepare: Callable[[Words], T], walk: Callable[[T, int, int], int]) -> None:
+        """Hands pieces of the stream to a sampler that makes `count` draws of varying lengths.
+
+        `prepare` works out what depends on the words alone, on a second thread if there are many draws. A
+        piece's length is a power of two. `walk(prepared, at, end)` draws from `at` until it reaches `end` or
+        has made all its draws, and gives the position of the first word that it left.
+        """
+        size = min(max(1 << (4 * count).bit_length(), 2 * _LONGEST_DRAW), 2 * PIECE)
+        end, at = size - _LONGEST_DRAW, 0
+
+        def produce() -> tuple[Words, T]:
+            words = self.peek(size)
+            self.skip(end)
+            return words[:end], prepare(words)
+
+        def consume(piece: tuple[Words, T]) -> bool:
+            nonlocal at
+            at = walk(piece[1], at, end) - end
+            return at < 0
+
+        unused = [words for words, _ in pipelined(produce, consume, count >= _DRAWS_FOR_A_THREAD)]
+        self._ahead = np.concatenate([*unused, self._ahead])[at + end :]
 
 
 STREAM = Stream()

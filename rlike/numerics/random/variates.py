@@ -8,31 +8,25 @@ in one file so that numba's cache notices every change.
 import math
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
 from inspect import isfunction
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from rlike.arrays import Floats
-from rlike.numerics.random.stream import PIECE, STREAM, Words, as_uniform
+from rlike.arrays import Floats, Ints
+from rlike.numerics.random.inversion import draw_by_table, invert_each
+from rlike.numerics.random.stream import PIECE, SMALLEST_UNIFORM, STEPS_PER_DRAW, STREAM, Words, as_uniform
 from rlike.numerics.threads import parallel_map
 from rlike.numerics.tiers import Tiered
 
 _Draw = tuple[float, int]
 _Pair = tuple[float, float]
-# The words, and the normal draw that starts at each or NaN where it is not known yet.
-_Source = tuple[Words, Floats]
+# The words, and two tables of what starts at each: the normal draw and the exponential one, or NaN where
+# that is not known yet. The beta sampler has its two logarithms there instead.
+_Source = tuple[Words, Floats, Floats]
 
 _LARGEST = sys.float_info.max
 _LOG_LARGEST = math.log(_LARGEST)
-_SMALLEST_UNIFORM = 0.5 / (2**32 - 1)
-# A power of two, and far more than any one draw uses.
-_FEWEST_WORDS = 512
-# Python takes as long over a draw as over this many steps of a plain loop.
-_STEPS_PER_DRAW = 10
-_LARGEST_LISTED = 35
-_FEWEST_TO_SPLIT, _LONGEST_HALF = 50_000, 1 << 19
 _UNUSED, _NOT_KNOWN = np.zeros(1), np.full(1, np.nan)
 
 _LOG_2 = math.log(2)
@@ -73,14 +67,18 @@ def _polynomial(c: tuple[float, ...], x: float) -> float:
     return ((((((c[0] * x + c[1]) * x + c[2]) * x + c[3]) * x + c[4]) * x + c[5]) * x + c[6]) * x + c[7]
 
 
+def _at(table: Any, at: int) -> Any:
+    """Reading wraps around, so no sampler checks for the end."""
+    return table[at & (len(table) - 1)]
+
+
 def _word(source: _Source, at: int) -> int:
-    """Reading wraps around, so no sampler checks for the end. A draw that passed it is made again."""
-    word: int = source[0][at & (len(source[0]) - 1)]
+    word: int = _at(source[0], at)
     return word
 
 
 def _uniform(source: _Source, at: int) -> float:
-    return max(_word(source, at) * 2.0**-32, _SMALLEST_UNIFORM)
+    return max(_word(source, at) * 2.0**-32, SMALLEST_UNIFORM)
 
 
 def _central_quantile(q: float) -> float:
@@ -88,33 +86,49 @@ def _central_quantile(q: float) -> float:
     return q * _polynomial(_CENTRE[0], r) / _polynomial(_CENTRE[1], r)
 
 
-def _central_normals(words: Words, normals: Floats) -> None:
-    """The normal draw that would start at each word, or NaN in the tails. This loop vectorizes."""
-    for at in range(len(words) - 1):
-        q = ((words[at] >> 5) + max(words[at + 1] * 2.0**-32, _SMALLEST_UNIFORM)) * 2.0**-27 - 0.5
-        x = _central_quantile(q)
-        normals[at] = x if abs(q) <= 0.425 else math.nan
-    normals[len(words) - 1] = math.nan
-
-
-def _normal(source: _Source, at: int) -> _Draw:
-    """Inversion as in `rnorm`, by Wichura (1988), algorithm AS 241."""
-    known = source[1][at & (len(source[1]) - 1)]
-    if not math.isnan(known):
-        return known, at + 2
-    p = ((_word(source, at) >> 5) + _uniform(source, at + 1)) * 2.0**-27
-    if abs(p - 0.5) <= 0.425:
-        return _central_quantile(p - 0.5), at + 2
+def _tail_quantile(p: float) -> float:
     r = math.sqrt(-math.log(max(min(p, 1 - p), 2.0**-64)))
     if r <= 5:
         size = _polynomial(_TAIL[0], r - 1.6) / _polynomial(_TAIL[1], r - 1.6)
     else:
         size = _polynomial(_FAR_TAIL[0], r - 5) / _polynomial(_FAR_TAIL[1], r - 5)
-    return math.copysign(size, p - 0.5), at + 2
+    return math.copysign(size, p - 0.5)
+
+
+def _fine_uniform(first: int, second: int) -> float:
+    return ((first >> 5) + max(second * 2.0**-32, SMALLEST_UNIFORM)) * 2.0**-27
+
+
+def _list_normals(words: Words, normals: Floats, tails: Ints) -> None:
+    """The normal draw that would start at each word but the last. No branch here is hard to predict."""
+    for at in range(len(words) - 1):
+        q = _fine_uniform(words[at], words[at + 1]) - 0.5
+        x = _central_quantile(q)
+        normals[at] = x if abs(q) <= 0.425 else math.nan
+    count = 0
+    for at in range(len(words) - 1):
+        tails[count] = at
+        count += math.isnan(normals[at])
+    for index in range(count):
+        at = tails[index]
+        normals[at] = _tail_quantile(_fine_uniform(words[at], words[at + 1]))
+    normals[len(words) - 1] = math.nan
+
+
+def _normal(source: _Source, at: int) -> _Draw:
+    """Inversion as in `rnorm`, by Wichura (1988), algorithm AS 241."""
+    known = _at(source[1], at)
+    if not math.isnan(known):
+        return known, at + 2
+    p = _fine_uniform(_word(source, at), _word(source, at + 1))
+    return _central_quantile(p - 0.5) if abs(p - 0.5) <= 0.425 else _tail_quantile(p), at + 2
 
 
 def _exponential(source: _Source, at: int) -> _Draw:
     """Ahrens and Dieter (1972), algorithm SA. The leading zero bits give the multiple of log 2."""
+    known = _at(source[2], at)
+    if not math.isnan(known):
+        return abs(known), at + 1 + 2 * (known < 0)
     zeros = _DOUBLINGS[_word(source, at) >> 22]
     u = _uniform(source, at) * _POWERS_OF_2[zeros]
     while u <= 1:
@@ -126,6 +140,20 @@ def _exponential(source: _Source, at: int) -> _Draw:
     while u > _EXPONENTIAL_SUMS[k]:
         least, k = min(least, _uniform(source, at + k + 2)), k + 1
     return _LOG_2_MULTIPLES[zeros] + least * _LOG_2, at + k + 2
+
+
+def _list_exponentials(words: Words, exponentials: Floats) -> None:
+    """The exponential draw that would start at each word: negated if it spends three, and NaN if more."""
+    for at in range(len(words) - 2):
+        u, multiple = words[at] * 2.0**-31, 0.0
+        for _ in range(7):
+            multiple += _LOG_2 if u <= 1 else 0.0
+            u = u + u if u <= 1 else u
+        u -= 1
+        least = max(min(words[at + 1], words[at + 2]) * 2.0**-32, SMALLEST_UNIFORM)
+        e = multiple + u if u <= _LOG_2 else -(multiple + least * _LOG_2)
+        exponentials[at] = e if (u > 0) & (u <= _EXPONENTIAL_SUMS[1]) else math.nan
+    exponentials[len(words) - 2] = exponentials[len(words) - 1] = math.nan
 
 
 def _laplace(source: _Source, at: int, centre: float, spread: float) -> tuple[float, float, float, int]:
@@ -141,11 +169,13 @@ def _small_gamma(source: _Source, at: int, shape: float) -> _Draw:
     while True:
         p = b * _uniform(source, at)
         e, at = _exponential(source, at + 1)
+        gap = max(1 - e, 0.0)
         if p >= 1:
             x = -math.log((b - p) / shape)
             if e >= (1 - shape) * math.log(x):
                 return x, at
-        else:
+        # Three terms of the series of e^shape reject most of what the exact test would, and sooner.
+        elif p <= 1 - shape * gap * (1 + 0.5 * (1 - shape) * gap):
             x = math.exp(math.log(p) / shape)
             if e >= x:
                 return x, at
@@ -192,21 +222,13 @@ def _gamma_from_hat(source: _Source, at: int, shape: float, s: float) -> _Draw:
                 return x * x, at
 
 
-def _poisson_set_up(mu: float, _: float) -> _Pair:
-    """The mean, and the chance of 0 if it is small or else the standard deviation."""
-    return mu, math.exp(-mu) if mu < 10 else math.sqrt(mu)
-
-
-def _small_poisson(source: _Source, at: int, mu: float, at_zero: float) -> _Draw:
-    """Case B of PD: inversion, which starts again if it passes 35."""
-    while True:
-        u, mass, total = _uniform(source, at), at_zero, at_zero
-        at += 1
-        for k in range(_LARGEST_LISTED + 1):
-            if u <= total:
-                return float(k), at
-            mass *= mu / (k + 1)
-            total += mass
+def _small_poisson(u: float, mu: float) -> float:
+    """Case B of PD, which is inversion. No uniform number is large enough to make it start again."""
+    k, mass = 0, math.exp(-mu)
+    while u > mass:
+        k += 1
+        u, mass = u - mass, mass * (mu / k)
+    return float(k)
 
 
 def _poisson_densities(k: float, mu: float, s: float) -> tuple[float, float, float, float]:
@@ -227,15 +249,22 @@ def _poisson_densities(k: float, mu: float, s: float) -> tuple[float, float, flo
     return px, py, -0.5 * x, hermite / (math.sqrt(2 * math.pi) * s)
 
 
+def _poisson_set_up(mu: float, _: float) -> _Pair:
+    return mu, math.sqrt(mu)
+
+
 def _poisson(source: _Source, at: int, constants: _Pair) -> _Draw:
-    """Ahrens and Dieter (1982), algorithm PD: a rounded normal draw, accepted or replaced."""
+    """Ahrens and Dieter (1982), algorithm PD: a rounded normal draw, accepted or replaced.
+
+    A mean below 10 spends one word whatever the count, so its inversion can wait: it comes back negated.
+    """
     mu, s = constants
     if mu < 10:
-        return _small_poisson(source, at, mu, s) if mu > 0 else (0.0, at)
+        return 0 - mu, at + (mu > 0)
     t, at = _normal(source, at)
     k = np.floor(mu + s * t)
     if k >= 0:
-        u, is_low, gap = _uniform(source, at), k < np.floor(mu - 1.1484), mu - k
+        u, is_low, gap = _uniform(source, at), mu + s * t < np.floor(mu - 1.1484), mu - k
         at += int(is_low)
         if (not is_low) | (6 * mu * mu * u >= gap * gap * gap):
             return k, at
@@ -275,34 +304,59 @@ def _beta_set_up(first: float, second: float) -> _Beta:
     return _Beta(high, low, first == low, beta, 0.0, k1, 0.25 + (0.5 + 0.25 / delta) * low)
 
 
-def _beta_trial(u1: Any, u2: Any, c: _Beta) -> tuple[Any, Any]:
-    """Cheng (1978), algorithm BB where both shapes exceed 1, and otherwise BC: a value and its acceptance.
+def _beta_logs(u1: Floats, u2: Floats) -> tuple[Floats, Floats]:
+    """The logit of u1, and the log of z, which is u1 u1 u2. Neither depends on the shapes."""
+    return np.log(u1 / (1 - u1)), np.log(u1 * u1 * u2)
 
-    The uniform numbers may be arrays, since every trial spends two.
-    """
-    v, z, alpha = c.beta * np.log(u1 / (1 - u1)), u1 * u1 * u2, c.a + c.b
-    w = np.minimum(c.a * np.exp(v), _LARGEST)
-    log_z, log_share = np.log(z), np.log(alpha / (c.b + w))
+
+def _beta_source(words: Words) -> _Source:
+    uniforms = as_uniform(words)
+    return words, *_beta_logs(uniforms, np.roll(uniforms, -1))
+
+
+def _passes_first(u1: Any, u2: Any, c: _Beta) -> Any:
+    """Whether a trial of BC survives the tests that need no logarithm."""
+    z = u1 * u1 * u2
+    return ((u1 < 0.5) & (0.25 * u2 + z - u1 * u2 < c.k1)) | ((u1 >= 0.5) & (z < c.k2))
+
+
+def _proposal(logit: Any, c: _Beta) -> tuple[Any, Any]:
+    v = c.beta * logit
+    return v, np.minimum(c.a * np.exp(v), _LARGEST)
+
+
+def _passes_squeeze(u1: Any, u2: Any, log_z: Any, v: Any, w: Any, c: _Beta) -> Any:
+    z = u1 * u1 * u2
     if c.b > 1:
-        r = c.gamma * v - 1.3862944
-        s = c.a + r - w
-        is_accepted = (s + 2.609438 >= 5 * z) | (s > log_z) | (r + alpha * log_share >= log_z)
-    else:
-        is_under = alpha * (log_share + v) - 1.3862944 >= log_z
-        on_left = (u1 < 0.5) & (0.25 * u2 + z - u1 * u2 < c.k1) & is_under
-        is_accepted = on_left | ((u1 >= 0.5) & ((z <= 0.25) | ((z < c.k2) & is_under)))
-    return c.b / (c.b + w) if c.is_swapped else w / (c.b + w), is_accepted
+        s = c.a + (c.gamma * v - 1.3862944) - w
+        return (s + 2.609438 >= 5 * z) | (s > log_z)
+    return (u1 >= 0.5) & (z <= 0.25)
+
+
+def _is_under_beta(log_z: Any, v: Any, w: Any, c: _Beta) -> Any:
+    alpha = c.a + c.b
+    log_share = np.log(alpha / (c.b + w))
+    if c.b > 1:
+        return c.gamma * v - 1.3862944 + alpha * log_share >= log_z
+    return alpha * (log_share + v) - 1.3862944 >= log_z
+
+
+def _beta_value(w: Any, c: _Beta) -> Any:
+    return (c.b if c.is_swapped else w) / (c.b + w)
 
 
 def _beta(source: _Source, at: int, c: _Beta) -> _Draw:
+    """Cheng (1978), algorithm BB where both shapes exceed 1, and otherwise BC. Its steps also take arrays."""
     if c.a == 0:
         # Two shapes of 0 leave a fair coin.
         return np.floor(2 * _uniform(source, at)), at + 1
     while True:
-        x, is_accepted = _beta_trial(_uniform(source, at), _uniform(source, at + 1), c)
+        u1, u2 = _uniform(source, at), _uniform(source, at + 1)
+        if c.b > 1 or _passes_first(u1, u2, c):
+            (v, w), log_z = _proposal(_at(source[1], at), c), _at(source[2], at)
+            if _passes_squeeze(u1, u2, log_z, v, w, c) or _is_under_beta(log_z, v, w, c):
+                return _beta_value(w, c), at + 2
         at += 2
-        if is_accepted:
-            return x, at
 
 
 def _as_given(first: float, second: float) -> _Pair:
@@ -332,6 +386,8 @@ def _student(source: _Source, at: int, given: _Pair) -> _Draw:
 def _noncentral_chisq(source: _Source, at: int, given: _Pair) -> _Draw:
     """A chi-squared draw on a Poisson number of pairs of degrees of freedom, plus a central one."""
     pairs, at = _poisson(source, at, _poisson_set_up(given[1] / 2, 0.0))
+    if pairs < 0:
+        pairs = _small_poisson(_uniform(source, at - 1), -pairs)
     shifted, at = _gamma(source, at, pairs)
     central, at = _gamma(source, at, given[0] / 2)
     return 2 * shifted + 2 * central, at
@@ -344,146 +400,132 @@ def _negative_binomial(source: _Source, at: int, given: _Pair) -> _Draw:
 
 
 _STEPS = [one for one in list(globals().values()) if isfunction(one) and one.__module__ == __name__]
-_CENTRAL_NORMALS = Tiered(_central_normals, _STEPS)
+_LIST_NORMALS, _LIST_EXPONENTIALS = Tiered(_list_normals, _STEPS), Tiered(_list_exponentials)
+
+
+def _listed(words: Words, with_normals: bool, with_exponentials: bool) -> _Source:
+    normals = exponentials = _NOT_KNOWN
+    if with_normals:
+        _LIST_NORMALS.compiled(words, normals := np.empty(len(words)), np.empty(len(words), np.int32))
+    if with_exponentials:
+        _LIST_EXPONENTIALS.compiled(words, exponentials := np.empty(len(words)))
+    return words, normals, exponentials
+
+
+def _finish_counts(drawn: Floats, last_words: Words) -> None:
+    """Puts a Poisson count in place of each negated mean."""
+
+    def finish(start: int) -> None:
+        span = slice(start, start + 2 * PIECE)
+        small = np.flatnonzero(drawn[span] < 0)
+        logs, u = drawn[span][small], as_uniform(last_words[span][small])
+        drawn[span][small] = invert_each(u, np.exp(logs), np.zeros(len(small)), -logs)
+
+    parallel_map(finish, range(0, len(drawn), 2 * PIECE))
 
 
 class _Sampler:
     """Makes `count` draws from R's stream, with each of two parameters given once or for each draw.
 
-    A draw starts with a normal one if its first parameter is at least `normal_from`.
+    A draw needs a normal one if its first parameter is at least `normal_from`, and exponential ones if that
+    is less than `exponential_below`. `is_count` says that it ends with `_poisson`.
     """
 
     def __init__(
-        self, draw: Callable[..., _Draw], normal_from: float, set_up: Callable[..., Any] = _as_given
+        self,
+        draw: Callable[..., _Draw],
+        normal_from: float = math.inf,
+        exponential_below: float = 0,
+        is_count: bool = False,
+        set_up: Callable[..., Any] = _as_given,
     ) -> None:
-        def fill(source: _Source, end: int, first: Floats, second: Floats, drawn: Floats) -> tuple[int, int]:
-            """Makes the draws that need no word from `end` on. Gives their number and the words used."""
-            used, first_step, second_step = 0, int(len(first) > 1), int(len(second) > 1)
-            constants = set_up(first[0], second[0])
+        def fill(
+            source: _Source, at: int, end: int, first: Floats, second: Floats, drawn: Floats, last: Words
+        ) -> tuple[int, int]:
+            """Makes the draws that start before `end`. Gives their number and the next position."""
+            first_step, second_step = int(len(first) > 1), int(len(second) > 1)
+            following = set_up(first[0], second[0])
             for done in range(len(drawn)):
-                if first_step or second_step:
-                    constants = set_up(first[done * first_step], second[done * second_step])
-                drawn[done], at = draw(source, used, constants)
-                if at > end:
-                    return done, used
-                used = at
-            return len(drawn), used
+                if at >= end:
+                    return done, at
+                constants = following
+                # Set up one draw early, so that the processor has it ready after a mispredicted branch.
+                if (first_step or second_step) and done + 1 < len(drawn):
+                    following = set_up(first[(done + 1) * first_step], second[(done + 1) * second_step])
+                drawn[done], at = draw(source, at, constants)
+                if is_count:
+                    last[done] = _word(source, at - 1)
+            return len(drawn), at
 
         fill.__name__ = draw.__name__
-        self._fill, self._normal_from = Tiered(fill, _STEPS), normal_from
+        self._fill, self._is_beta, self._is_count = Tiered(fill, _STEPS), draw is _beta, is_count
+        self._normal_from, self._exponential_below = normal_from, exponential_below
+
+    def _prepare(self, first: Floats, is_compiled: bool) -> Callable[[Words], _Source]:
+        """A table is made for every word, so it pays only in compiled code, and if many draws read it."""
+        if self._is_beta:
+            return _beta_source
+        some = first[:: len(first) // 100 + 1]
+        shares = (some >= self._normal_from).mean(), (some < self._exponential_below).mean()
+        return lambda words: _listed(words, *(is_compiled and share > 0.2 for share in shares))
 
     def __call__(self, count: int, first: Floats, second: Floats = _UNUSED) -> Floats:
         # numba would compile anew for an array that is read-only or has gaps.
         first, second = (np.require(values, requirements=["C", "W"]) for values in (first, second))
-        drawn, done, fill = np.empty(count), 0, self._fill.expect(_STEPS_PER_DRAW * count)
-        size = min(max(1 << (4 * count).bit_length(), _FEWEST_WORDS), PIECE)
-        is_compiled = fill != self._fill.interpreted
-        walk = _Walk(fill, is_compiled and first.max() >= self._normal_from, first, second)
-        # Halves are sized for draws of two words or more, and an exponential one is quick anyway.
-        may_split = (
-            is_compiled and len(first) == len(second) == 1 and first[0] > 0 and self._normal_from < math.inf
-        )
-        with STREAM as stream, np.errstate(all="ignore"):
-            while done < count:
-                if may_split and count - done >= _FEWEST_TO_SPLIT:
-                    half = min(count - done, _LONGEST_HALF) // 2 * 2
-                    made, used = walk.in_halves(stream.peek(2 * half + PIECE), half, drawn[done:])
-                else:
-                    made, used = walk.piece(stream.peek(size), size, drawn, done)
-                stream.skip(used)
+        drawn, last_words, done = np.empty(count), np.empty(count * self._is_count, np.uint32), 0
+        fill = self._fill.expect(STEPS_PER_DRAW * count)
+
+        def walk(source: _Source, at: int, end: int) -> int:
+            nonlocal done
+            if done < count:
+                parameters = (one[done:] if len(one) > 1 else one for one in (first, second))
+                made, at = fill(source, at, end, *parameters, drawn[done:], last_words[done:])
                 done += made
+            return at
+
+        with STREAM as stream, np.errstate(all="ignore"):
+            stream.feed(count, self._prepare(first, fill != self._fill.interpreted), walk)
+        if self._is_count:
+            _finish_counts(drawn, last_words)
         return drawn
 
 
-@dataclass(frozen=True)
-class _Walk:
-    """A sampler's loop with its parameters. Each method gives the number of draws made and of words used."""
-
-    fill: Callable[..., tuple[int, int]]
-    looks_ahead: bool
-    first: Floats
-    second: Floats
-
-    def piece(self, words: Words, end: int, drawn: Floats, done: int) -> tuple[int, int]:
-        normals = _NOT_KNOWN
-        if self.looks_ahead:
-            _CENTRAL_NORMALS.compiled(words, normals := np.empty(len(words)))
-        first, second = (one[done:] if len(one) > 1 else one for one in (self.first, self.second))
-        return self.fill((words, normals), end, first, second, drawn[done:])
-
-    def span(self, words: Words, end: int, drawn: Floats) -> tuple[int, int]:
-        done = at = 0
-        while True:
-            made, used = self.piece(words[at : at + PIECE], min(end - at, PIECE), drawn, done)
-            done, at = done + made, at + used
-            if not made:
-                return done, at
-
-    def in_halves(self, words: Words, half: int, drawn: Floats) -> tuple[int, int]:
-        """A second thread guesses that a draw starts half way. Its draws count from where the walks meet."""
-        guessed = np.empty(half)
-        (done, at), (made, used) = parallel_map(
-            lambda job: self.span(job[0], half, job[1]), [(words, drawn), (words[half:], guessed)]
-        )
-        wasted, other = 0, half
-        while at != other and max(at, other) < half + _FEWEST_WORDS and done < len(drawn):
-            if at < other:
-                at += self.piece(words[at : at + _FEWEST_WORDS], _FEWEST_WORDS, drawn[: done + 1], done)[1]
-                done += 1
-            else:
-                other += self.piece(words[other : other + _FEWEST_WORDS], _FEWEST_WORDS, guessed[:1], 0)[1]
-                wasted += 1
-        if at != other or done + made - wasted > len(drawn):
-            return done, at
-        drawn[done : done + made - wasted] = guessed[wasted:made]
-        return done + made - wasted, half + used
-
-
-draw_exponential = _Sampler(_scaled_exponential, math.inf)
-draw_gamma = _Sampler(_scaled_gamma, 1)
-draw_student = _Sampler(_student, 0)
-draw_noncentral_chisq = _Sampler(_noncentral_chisq, 0)
-draw_negative_binomial = _Sampler(_negative_binomial, 0)
-_each_poisson = _Sampler(_poisson, 10, _poisson_set_up)
-_each_beta = _Sampler(_beta, math.inf, _beta_set_up)
-
-
-def _by_trials(count: int, cost: int, accepted: Callable[[Words], Floats]) -> Floats:
-    """Where every trial spends `cost` words and has the same parameters, many are made at once."""
-    drawn, done = np.empty(count), 0
-    with STREAM as stream, np.errstate(all="ignore"):
-        while done < count:
-            values = accepted(stream.words(min(cost * (count - done), PIECE)))
-            drawn[done : done + len(values)] = values
-            done += len(values)
-    return drawn
+draw_exponential = _Sampler(_scaled_exponential)
+draw_gamma = _Sampler(_scaled_gamma, 1, 1)
+draw_student = _Sampler(_student, 0, 2)
+draw_noncentral_chisq = _Sampler(_noncentral_chisq, 0, 2)
+draw_negative_binomial = _Sampler(_negative_binomial, 0, 1, is_count=True)
+_each_poisson = _Sampler(_poisson, 10, is_count=True, set_up=_poisson_set_up)
+_each_beta = _Sampler(_beta, set_up=_beta_set_up)
 
 
 def draw_poisson(count: int, mu: Floats) -> Floats:
-    """One small mean gets a table of its distribution function, as in case B of PD."""
     if len(mu) > 1 or not 0 < mu[0] < 10:
         return _each_poisson(count, mu)
-    totals = np.cumsum(np.cumprod(np.append(math.exp(-mu[0]), mu / np.arange(1, _LARGEST_LISTED + 1))))
-    # The top 11 bits of a word nearly always settle the count.
-    ends = totals.searchsorted(np.arange(2049) / 2048)
-    guide = np.where((ends[:-1] == ends[1:]) & (ends[1:] <= _LARGEST_LISTED), ends[1:], -1.0)
-
-    def accepted(words: Words) -> Floats:
-        counts = guide.take(words >> 21, mode="clip")
-        unsettled = np.flatnonzero(counts < 0)
-        counts[unsettled] = found = totals.searchsorted(as_uniform(words[unsettled]))
-        return counts[counts <= _LARGEST_LISTED] if found.max(initial=0) > _LARGEST_LISTED else counts
-
-    return _by_trials(count, 1, accepted)
+    return draw_by_table(count, math.exp(-mu[0]), 0, mu[0])
 
 
 def draw_beta(count: int, first: Floats, second: Floats) -> Floats:
+    """With one pair of shapes, many trials are made at once, since each spends two words."""
     if len(first) > 1 or len(second) > 1 or first[0] == 0:
         return _each_beta(count, first, second)
-    constants = _beta_set_up(float(first[0]), float(second[0]))
+    c, drawn, done = _beta_set_up(float(first[0]), float(second[0])), np.empty(count), 0
 
-    def accepted(words: Words) -> Floats:
-        values, is_accepted = _beta_trial(as_uniform(words[::2]), as_uniform(words[1::2]), constants)
-        return np.compress(is_accepted, values)
+    def prepare(words: Words) -> tuple[Floats, ...]:
+        u1, u2 = as_uniform(words[::2]), as_uniform(words[1::2])
+        return u1, u2, *_beta_logs(u1, u2)
 
-    return _by_trials(count, 2, accepted)
+    def walk(trials: tuple[Floats, ...], at: int, end: int) -> int:
+        nonlocal done
+        u1, u2, logit, log_z = (one[: end // 2] for one in trials)
+        v, w = _proposal(logit, c)
+        is_accepted = _passes_squeeze(u1, u2, log_z, v, w, c) | _is_under_beta(log_z, v, w, c)
+        kept = np.flatnonzero(is_accepted if c.b > 1 else is_accepted & _passes_first(u1, u2, c))
+        kept = kept[: count - done]
+        drawn[done : done + len(kept)] = _beta_value(w[kept], c)
+        done += len(kept)
+        return end if done < count else 2 * int(kept.max(initial=-1) + 1)
+
+    with STREAM as stream, np.errstate(all="ignore"):
+        stream.feed(count, prepare, walk)
+    return drawn
