@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from rlike.arguments import as_numbers, public, whole_number
-from rlike.arrays import Floats, array_in, frame_of, frame_over, series
+from rlike.arrays import IS_PANDAS_2, Floats, array_in, as_index, frame_of, frame_over, series
 from rlike.calls.variables import variable_arguments
 from rlike.design.columns import columns_in, paired_values, paired_vectors
 from rlike.errors import ArgumentError, InputError, warn
@@ -21,6 +21,7 @@ from rlike.reports.base import Report
 from rlike.row_results import index_of, row_frame
 
 _QUARTILES = (0, 0.25, 0.5, 0.75, 1)
+_ROWS_TO_SHARE = 100_000
 
 
 def _numbers(x: object) -> tuple[Value, Floats]:
@@ -161,14 +162,19 @@ def expand_grid(*vectors: object, stringsAsFactors: bool = True, **named: object
     arrays = [_column(values, name) for name, values in given.items()]
     count, run_length, columns = math.prod(map(len, arrays)) if arrays else 0, 1, list[Any]()
     check_size(count * len(arrays), MAX_CELLS, "expand_grid()", "cells")
-    for array in arrays:
+    # One large block is several times quicker to fill than many columns. Its unused rows take no memory.
+    for array, room in zip(arrays, np.empty((len(arrays), count)), strict=True):
         if stringsAsFactors and pd.api.types.infer_dtype(array) == "string":
             array = pd.Categorical.from_codes(*pd.factorize(array))
         is_factor = isinstance(array, pd.Categorical)
         source = (
             array.codes if is_factor else array if isinstance(array, np.ndarray) else np.arange(len(array))
         )
-        filled = np.tile(np.repeat(source, run_length), count // max(run_length * len(array), 1))[:count]
+        filled = (
+            room.view(source.dtype) if source.dtype in (float, np.int64) else np.empty(count, source.dtype)
+        )
+        if count:
+            filled.reshape(-1, len(array), run_length)[:] = source[:, None]
         if is_factor:
             columns.append(pd.Categorical.from_codes(filled, dtype=array.dtype, validate=False))
         else:
@@ -223,12 +229,19 @@ def cbind(*parts: object, **named: object) -> Any:
         if len(array) not in (1, count):
             raise InputError(f"'{key}' has length {len(array):,}, where the longest column has {count:,}.")
     rows = index_of([part for part in paired.values() if getattr(part, "shape", ())[:1] == (count,)], count)
+    names = [name or f"V{at}" for at, (_, name, _) in enumerate(columns, 1)]
+    shared = [one for one in paired.values() if isinstance(one, pd.Series | pd.DataFrame)]
+    may_share = count >= _ROWS_TO_SHARE and len(shared) == len(paired) and not IS_PANDAS_2
+    if may_share and all(one.index.equals(rows) for one in shared):
+        # pandas copies a shared column only when one of its holders changes it.
+        frame = pd.concat(shared, axis=1)
+        frame.index, frame.columns, frame.attrs = as_index(rows), as_index(names), {}
+        return frame
     arrays = [array.copy() if len(array) == count else array.repeat(count) for _, _, array in columns]
     is_plain = all(isinstance(array, np.ndarray) and array.dtype.kind in "fiub" for array in arrays)
     is_bare = not any(name for _, name, _ in columns) and not any(isinstance(one, pd.Series) for one in parts)
     if is_plain and is_bare:
         return np.array(arrays, float).T
-    names = [name or f"V{at}" for at, (_, name, _) in enumerate(columns, 1)]
     return row_frame(frame_of(arrays, rows, names), rows)
 
 

@@ -1,7 +1,7 @@
 """Tests on tables of counts."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -17,7 +17,7 @@ from rlike.classical.exact_tables import FirstCells, network_p_value
 from rlike.design import samples
 from rlike.errors import ArgumentError, InputError, LimitError, warn
 from rlike.numerics.random.positions import draw_positions
-from rlike.numerics.random.tables import draw_tables
+from rlike.numerics.random.tables import simulated_statistics
 from rlike.pairing import paired_together
 from rlike.reports.count_tables import Cells
 from rlike.reports.htest import HTest, chi_squared_test
@@ -25,6 +25,8 @@ from rlike.rtext import as_character, as_nan
 
 MOST_SIMULATED = 20_000_000
 _DRAWS_AT_ONCE = 1 << 18
+# A number for each of a stack of tables.
+_Statistic = Callable[[Ints], Floats]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -51,29 +53,30 @@ def _two_way(cells: Cells) -> Cells:
     return cells
 
 
-def simulated_p_value(statistics: Iterable[Floats], observed: float) -> float:
+def simulated_p_value(values: Floats, observed: float) -> float:
     """The share that is at least the observed statistic, which counts as one of them."""
-    values = np.concatenate(list(statistics))
     return (1 + np.count_nonzero(values >= observed - 1e-12 * abs(observed))) / (len(values) + 1)
 
 
-def _simulated(statistic: Callable[[Any], Floats], counts: Floats, draws: Iterable[Ints]) -> float:
-    return simulated_p_value(map(statistic, draws), float(statistic(counts[None].astype(np.int64))[0]))
+def _simulated(statistic: _Statistic, counts: Floats, count: int, shares: Floats | None = None) -> float:
+    """The p-value from random tables with the same margins, or from counts with these probabilities."""
+    whole = counts.astype(np.int64)
+    if shares is None:
+        values = simulated_statistics(statistic, whole.sum(axis=1), whole.sum(axis=0), count)
+    else:
+        values = _multinomial(statistic, int(whole.sum()), shares, count)
+    return simulated_p_value(values, float(statistic(whole[None])[0]))
 
 
-def _like(counts: Floats, count: int) -> Iterator[Ints]:
-    """Random tables with the same margins."""
-    return draw_tables(counts.sum(axis=1).astype(np.int64), counts.sum(axis=0).astype(np.int64), count)
-
-
-def _multinomial(size: int, shares: Floats, count: int) -> Iterator[Ints]:
-    """Counts of `size` draws by R's `sample`, `count` times over."""
-    at_once = max(_DRAWS_AT_ONCE // size, 1)
+def _multinomial(statistic: _Statistic, size: int, shares: Floats, count: int) -> Floats:
+    """The statistic of the counts of `size` draws by R's `sample`, `count` times over."""
+    at_once, values = max(_DRAWS_AT_ONCE // size, 1), []
     for start in range(0, count, at_once):
         rows = min(at_once, count - start)
         drawn = draw_positions(len(shares), rows * size, True, shares).reshape(rows, size)
         drawn += len(shares) * np.arange(rows)[:, None]
-        yield np.bincount(drawn.ravel(), minlength=rows * len(shares)).reshape(rows, -1)
+        values.append(statistic(np.bincount(drawn.ravel(), minlength=rows * len(shares)).reshape(rows, -1)))
+    return np.concatenate(values)
 
 
 def _replicates(B: int, counts: Floats) -> int:
@@ -104,6 +107,37 @@ def _given_shares(p: object, counts: Floats, rescale: bool) -> Floats:
     if not rescale and abs(shares.sum() - 1) > 2**-26:
         raise InputError(f"'p' must sum to 1, not {shares.sum():.8g}. For ratios, pass rescale_p=True.")
     return shares / shares.sum() if rescale else shares
+
+
+def _pearson(counts: Floats, margins: list[Floats]) -> tuple[float, dict[str, Floats]]:
+    """The statistic and the tables of a test, from the expected totals along each axis."""
+    # One block, laid out as the counts are, is several times quicker to fill than separate tables.
+    is_by_column = counts.flags.f_contiguous
+    block = np.empty((4, *counts.shape[:: -1 if is_by_column else 1]))
+    observed, expected, residuals, stdres = (one.T if is_by_column else one for one in block)
+    (first, *others), total = margins, margins[0].sum()
+    with np.errstate(all="ignore"):
+        np.multiply(first, math.prod(others), out=expected)
+        expected /= total ** (len(margins) - 1)
+        np.divide(np.subtract(counts, expected, out=residuals), np.sqrt(expected, out=stdres), out=residuals)
+        np.multiply(residuals, 1 / np.sqrt(1 - first / total), out=stdres)
+        for other in others:
+            stdres *= 1 / np.sqrt(1 - other / total)
+        whole = observed.view(np.int64)
+        whole[...] = counts
+    if (whole == counts).all():
+        observed = whole
+    else:
+        observed[...] = counts
+    statistic = np.einsum("i,i", flat := block[2].ravel(), flat)
+    # A cell that cannot occur, and does not, adds nothing.
+    statistic = np.nansum(flat**2) if np.isnan(statistic) else statistic
+    return float(statistic), {
+        "observed": observed,
+        "expected": expected,
+        "residuals": residuals,
+        "stdres": stdres,
+    }
 
 
 @public
@@ -146,45 +180,39 @@ def chisq_test(
     cells, name = _cross(call, {"x": x, "y": y})
     if y is None and cells.values.ndim == 2 and 1 in cells.values.shape:
         cells = Cells(cells.values.ravel(), (max(cells.axes, key=len),))
+    shares = None
     if cells.values.ndim == 1:
         counts, method = cells.values, "Chi-squared test for given probabilities"
         shares = _given_shares(p, counts, rescale_p)
-        expected, df = counts.sum() * shares, int(np.count_nonzero(shares)) - 1
-        variances = expected * (1 - shares)
+        margins, df = [counts.sum() * shares], int(np.count_nonzero(shares)) - 1
     elif p is not None:
         raise ArgumentError("'p' goes with one vector of counts, and not with a table or with 'y'.")
     else:
         cells = without_empty(_two_way(cells), name)
         counts, method = cells.values, "Pearson's Chi-squared test"
-        rows, columns, total = counts.sum(axis=1), counts.sum(axis=0), counts.sum()
-        expected, df = np.outer(rows, columns) / total, (len(rows) - 1) * (len(columns) - 1)
-        variances = expected * np.outer(1 - rows / total, 1 - columns / total)
-    gaps, yates = counts - expected, 0.0
+        margins = [counts.sum(axis=1, keepdims=True), counts.sum(axis=0)]
+        df = math.prod(size - 1 for size in counts.shape)
+    statistic, tables = _pearson(counts, margins)
+    expected = tables["expected"]
     if correct and counts.shape == (2, 2) and not simulate_p_value:
-        yates = min(0.5, float(np.abs(gaps).min()))
-        method += " with Yates' continuity correction" if yates else ""
-    with np.errstate(all="ignore"):
-        # A cell that cannot occur, and does not, adds nothing.
-        statistic = float(np.nansum((np.abs(gaps) - yates) ** 2 / expected))
-        residuals, standardized = gaps / np.sqrt(expected), gaps / np.sqrt(variances)
+        gaps = np.abs(counts - expected)
+        if yates := min(0.5, float(gaps.min())):
+            statistic = float(np.sum((gaps - yates) ** 2 / expected))
+            method += " with Yates' continuity correction"
     test = chi_squared_test(method, name, "X-squared", statistic, df)
     if simulate_p_value:
-        count, whole = _replicates(B, counts), whole_counts(counts, "x")
-        draws = _like(whole, count) if counts.ndim == 2 else _multinomial(int(whole.sum()), shares, count)
-        weights = 1 / np.maximum(expected.ravel(), 1e-100)
-        p_value = _simulated(
-            lambda some: (some - expected).reshape(len(some), -1) ** 2 @ weights, whole, draws
-        )
+        count, weights = _replicates(B, counts), 1 / np.maximum(expected.ravel(), 1e-100)
+
+        def statistics(tables: Ints) -> Floats:
+            return np.square(tables.reshape(len(tables), -1) - expected.ravel()) @ weights
+
+        p_value = _simulated(statistics, whole_counts(counts, "x"), count, shares)
         test = replace(
             test, method=method + _simulation_note(count), p_value=p_value, parameters={"df": np.nan}
         )
     else:
         warn_of_small_counts(expected, "Try simulate_p_value=True.")
     is_labelled = y is not None or isinstance(x, pd.Series | pd.DataFrame)
-    observed = (
-        counts.astype(np.int64) if (counts == np.rint(counts)).all() and counts.max() < 2**53 else counts
-    )
-    tables = {"observed": observed, "expected": expected, "residuals": residuals, "stdres": standardized}
     parts: dict[str, Any] = {
         part: Cells(one, cells.axes).labelled() if is_labelled else one for part, one in tables.items()
     }
@@ -255,7 +283,7 @@ def fisher_test(
     if not simulate_p_value:
         return replace(test, p_value=network_p_value(counts.astype(np.int64)))
     count, logs = _replicates(B, counts), special.gammaln(np.arange(1, counts.sum(axis=0).max() + 2))
-    p_value = _simulated(lambda some: logs[some].sum(axis=(1, 2)), counts, _like(counts, count))
+    p_value = _simulated(lambda some: logs[some].sum(axis=(1, 2)), counts, count)
     return replace(test, method=test.method + _simulation_note(count), p_value=p_value)
 
 

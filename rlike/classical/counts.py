@@ -64,10 +64,13 @@ def as_cells(x: object, name: str) -> Cells:
 
 
 def counts_in(x: object, name: str, whole: bool = False) -> Cells:
-    """As `as_cells`, checked to be counts. They are floats, so that no product overflows."""
+    """As `as_cells`, checked to be counts. They are floats, so that no product overflows.
+
+    They may be the user's own array.
+    """
     cells = as_cells(x, name)
-    values = cells.values.astype(float)
-    if not (np.isfinite(values) & (values >= 0)).all():
+    values = np.asarray(cells.values, float)
+    if not (values.min(initial=0) >= 0 and values.max(initial=0) < np.inf):
         raise InputError(f"'{name}' must hold counts, but it has a negative, missing or infinite entry.")
     for axis, labels in enumerate(cells.axes):
         if len(labels) > 2 and labels[-1] in ("Sum", "All", "Total"):
@@ -108,5 +111,6 @@ def without_empty(cells: Cells, name: str) -> Cells:
             raise InputError(
                 f"The table of {name} needs at least 2 {word} with counts, and has {used.sum()}."
             )
-        values, axes[axis] = values.compress(used, axis), axes[axis][used]
+        if not used.all():
+            values, axes[axis] = values.compress(used, axis), axes[axis][used]
     return Cells(values, tuple(axes))

@@ -1,20 +1,21 @@
 """Exact tests of a table of counts, given its margins."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special
+from scipy import sparse, special
 
 from rlike.arrays import Floats, Ints
 from rlike.errors import LimitError
+from rlike.expressions.coerce import example_rows
 
 MOST_ARCS, MOST_PATHS, MOST_OBSERVATIONS = 500_000_000, 20_000_000, 5_000_000
 _MOST_PRODUCTS = 10**10
-_ARCS_AT_ONCE = 1 << 16
+_ARCS_AT_ONCE, _PATHS_AT_ONCE = 1 << 16, 1 << 21
 # With a mean count below this, listing the cells of a row is quicker than bounding them.
 _BOUNDS_PAY_FROM = 8
 # Probabilities this close, relatively, count as equal.
@@ -125,22 +126,6 @@ class _Paths:
     scores: Ints
     chances: Floats
 
-    @classmethod
-    def merged(cls, remainders: Ints, arc: Ints, scores: Ints, chances: Floats) -> "_Paths":
-        """Path i ends at `remainders[arc[i]]`. Those with one node and one score become one."""
-        remainders = np.sort(remainders, axis=1)
-        codes = np.zeros(len(remainders), np.intp)
-        for totals in remainders.T[:-1]:
-            codes = pd.factorize(codes * (totals.max() + 1) + totals)[0]
-        nodes = np.empty((codes.max() + 1, remainders.shape[1]), np.int64)
-        nodes[codes] = remainders
-        node, span = codes[arc], int(np.ptp(scores)) + 1
-        fits = len(nodes) * span < 2**62
-        order = np.argsort(node * span + (scores - scores.min())) if fits else np.lexsort((scores, node))
-        node, scores = node[order], scores[order]
-        starts = np.flatnonzero(np.append(True, (node[1:] != node[:-1]) | (scores[1:] != scores[:-1])))
-        return cls(nodes, node[starts], scores[starts], np.add.reduceat(chances[order], starts))
-
     @cached_property
     def by_row(self) -> Ints:
         return np.ascontiguousarray(self.nodes.T)
@@ -156,10 +141,17 @@ class _Paths:
         return np.searchsorted(self.node, np.arange(len(self.nodes) + 1))
 
     @cached_property
+    def lowest(self) -> Ints:
+        return self.scores[self.starts[:-1]]
+
+    @cached_property
+    def highest(self) -> Ints:
+        return self.scores[self.starts[1:] - 1]
+
+    @cached_property
     def _keys(self) -> tuple[Ints, Ints, Ints, Ints]:
         """One increasing key for the paths, with each node's least score, range of scores and first key."""
-        least = self.scores[self.starts[:-1]]
-        spans = self.scores[self.starts[1:] - 1] - least
+        least, spans = self.lowest, self.highest - self.lowest
         offsets = np.cumsum(spans + 2) - spans
         return (offsets - least)[self.node] + self.scores, least, spans, offsets
 
@@ -175,34 +167,59 @@ class _Paths:
     @cached_property
     def _reached(self) -> Floats:
         # Summed within each node, since a difference of running totals would lose the small ones.
-        groups = pd.Categorical.from_codes(self.node, pd.RangeIndex(len(self.nodes)), validate=False)
-        return np.append(
-            0, pd.Series(self.chances).groupby(pd.CategoricalIndex(groups), observed=False).cumsum()
-        )
+        return np.append(0, pd.Series(self.chances, copy=False).groupby(self.node).cumsum().to_numpy())
 
     def chance_before(self, node: Ints, places: Ints) -> Floats:
         """The chance of the paths to each node that come before a place."""
         return np.where(places > self.starts[node], self._reached[places], 0)
 
 
-def _ranges(starts: Ints, counts: Ints) -> tuple[Ints, Ints]:
-    """Runs of consecutive numbers end to end, and the run that each belongs to."""
-    owner = np.repeat(np.arange(len(counts)), counts)
-    return np.arange(len(owner)) + (starts + counts - np.cumsum(counts))[owner], owner
+@dataclass(frozen=True)
+class _Arcs:
+    """Ways to fill a column. Each starts at a `node`, and its `end` is a row of `remainders`."""
+
+    node: Ints
+    scores: Ints
+    chances: Floats
+    end: Ints
+    remainders: Ints
+
+
+def _place_values(nodes: Ints) -> Ints:
+    """A node's product with these tells it from all others. Being odd, they still do so if it overflows."""
+    return np.cumprod(np.append(1, nodes.max(axis=0)[:-1] + 1 | 1))
+
+
+def _distinct(codes: Ints) -> tuple[Ints, Ints]:
+    """For each code the number of its value, and for each value a place where it occurs."""
+    numbers, values = pd.factorize(codes)
+    return numbers, example_rows(numbers, len(values))
+
+
+def _ranges(starts: Ints, counts: Ints) -> Ints:
+    """Runs of consecutive numbers, end to end."""
+    numbers = np.repeat(starts + counts - np.cumsum(counts), counts)
+    numbers += np.arange(len(numbers))
+    return numbers
 
 
 def _too_large() -> LimitError:
     return LimitError("This table is too large for an exact p-value. Pass simulate_p_value=True.")
 
 
-def _batches(nodes: Ints, total: int) -> list[Ints]:
-    """The nodes in batches of moderate work, by a bound on the ways to take a column with this total."""
+def _check_ways(nodes: Ints, total: int) -> Floats:
+    """A bound on the ways to take a column with this total from each node, unless they are too many."""
     rows = nodes.shape[1]
     most = np.prod(np.minimum(nodes[:, :-1], total) + 1.0, axis=1)
-    reached = np.cumsum(np.minimum(most, special.comb(total + rows - 1, rows - 1)))
-    if reached[-1] > MOST_ARCS or reached[0] > MOST_PATHS:
+    ways: Floats = np.minimum(most, special.comb(total + rows - 1, rows - 1))
+    if ways.sum() > MOST_ARCS or ways[0] > MOST_PATHS:
         raise _too_large()
-    return np.split(np.arange(len(nodes)), np.flatnonzero(np.diff(reached // _ARCS_AT_ONCE)) + 1)
+    return ways
+
+
+def _runs(work: Floats, at_once: int) -> list[Ints]:
+    """Runs of consecutive positions, each with about this much work."""
+    return np.split(np.arange(len(work)), np.flatnonzero(np.diff(np.cumsum(work) // at_once)) + 1)
 
 
 def _whole_log_factorials(largest: int) -> Ints:
@@ -236,47 +253,125 @@ class _Network:
         It is the Lagrangian bound with the expected counts as multipliers: each cell is at a Poisson mode.
         """
         modes = expected.astype(np.int64)
-        cells = special.xlogy(modes - expected, expected) - self.log_factorial[modes]
+        cells = (modes - expected) * np.log(np.maximum(expected, _NEGLIGIBLE)) - self.log_factorial[modes]
         return np.asarray(cells.sum(axis=-1) / _UNIT, np.int64) + _SLACK
+
+    def _bounds(self, remainders: Ints, columns: Ints) -> tuple[Ints, Ints]:
+        """Bounds on the score that these columns, whose totals increase, can add to each node."""
+        totals = np.arange(remainders.max() + 1)
+        best = self._best(np.outer(totals, columns / columns.sum()))[remainders].sum(axis=1)
+        # The other bounds heed the totals of the rows alone, or those of the columns.
+        best = np.minimum(best, self._evenly(totals, len(columns))[remainders].sum(axis=1))
+        best = np.minimum(best, self._evenly(columns, remainders.shape[1]).sum())
+        largest_first = np.clip(totals[:, None] - columns.sum() + np.cumsum(columns), 0, columns)
+        worst = self.whole[largest_first].sum(axis=1)[remainders].sum(axis=1)
+        return -np.minimum(worst, self.whole[columns].sum()), best
+
+    def _evenly(self, totals: Ints, cells: int) -> Ints:
+        """The score of each total when it is spread evenly over this many cells."""
+        each, spare = np.divmod(totals, cells)
+        return np.asarray(-spare * self.whole[each + 1] - (cells - spare) * self.whole[each])
+
+    def _arcs(self, paths: _Paths, total: int) -> Iterator[_Arcs]:
+        """Every way to take a column with this total from each node, in batches."""
+        largest = paths.nodes.max(axis=0)
+        _check_ways(paths.nodes, total)
+        _check_ways(largest[None], total)
+        left, cells = np.full(1, total), list[Ints]()
+        for row in range(len(largest) - 1):
+            cell, owner = _cells(largest[row], largest[row + 1 :].sum(), left)
+            left, cells = left[owner] - cell, [*(one[owner] for one in cells), cell]
+        columns, values = np.array([*cells, left], np.int32), _place_values(paths.nodes)
+        scores, codes = -self.whole[columns].sum(axis=0), values @ columns
+        logs = self._log_choose(paths.nodes[0].sum(), total) + self.log_factorial[columns].sum(axis=0)
+        at_once = max(_ARCS_AT_ONCE // len(left), 1)
+        for start in range(0, len(paths.nodes), at_once):
+            nodes = paths.nodes[start : start + at_once].astype(np.int32)
+            fits = np.ones((len(nodes), len(left)), bool)
+            for totals, cell in zip(nodes.T, columns, strict=True):
+                fits &= cell <= totals[:, None]
+            node, column = fits.nonzero()
+            end, first = _distinct((nodes @ values)[node] - codes[column])
+            remainders = nodes[node[first]] - columns.T[column[first]]
+            before, after = (self.log_factorial[one].sum(axis=1) for one in (nodes, remainders))
+            chances = np.exp(before[node] - after[end] - logs[column])
+            yield _Arcs(start + node, scores[column], chances, end, remainders)
 
     def fill(self, paths: _Paths, total: int, rest: Ints) -> tuple[float, _Paths | None]:
         """Adds a column. Gives the chance of the paths that now count, and those that are still undecided."""
-        best = self._best(np.outer(np.arange(paths.nodes.max() + 1), rest / rest.sum()))
-        counted, kept, arcs, size = 0.0, [], 0, 0
-        for node in _batches(paths.nodes, total):
-            left, cells, pools = np.full(len(node), total), list[Ints](), paths.later
-            for row, totals in enumerate(paths.by_row[:-1]):
-                cell, owner = _cells(totals[node], pools[row][node], left)
-                node, left, cells = node[owner], left[owner] - cell, [*(one[owner] for one in cells), cell]
-            cells.append(left)
-            remainders = [totals[node] - cell for totals, cell in zip(paths.by_row, cells, strict=True)]
-            score: Any = -sum(self.whole[cell] for cell in cells)
-            ways = sum(
-                self._log_choose(one + cell, cell) for one, cell in zip(remainders, cells, strict=True)
-            )
-            chance = np.exp(ways - self._log_choose(total + rest.sum(), total))
-            decided = paths.up_to(node, self.threshold - score - sum(best[one] for one in remainders))
-            counted += float(chance @ paths.chance_before(node, decided))
-            # Two bounds on the worst score: each row, or each column, has all its counts in one cell.
-            worst = -np.minimum(sum(self.whole[one] for one in remainders), self.whole[rest].sum())
-            undecided = paths.up_to(node, self.threshold - score - worst) - decided
-            live = np.flatnonzero(undecided > 0)
-            if (size := size + int(undecided[live].sum())) > MOST_PATHS:
+        counted, kept, ends, size = 0.0, [], 0, 0
+        totals = np.add.reduceat(paths.chances, paths.starts[:-1])
+        for arcs in self._arcs(paths, total):
+            (worst, best), room = self._bounds(arcs.remainders, rest), self.threshold - arcs.scores
+            all_count = paths.highest[arcs.node] + best[arcs.end] <= room
+            counted += float(arcs.chances[all_count] @ totals[arcs.node[all_count]])
+            live = np.flatnonzero(~all_count & (paths.lowest[arcs.node] + worst[arcs.end] <= room))
+            if (size := size + len(live)) > MOST_PATHS:
                 raise _too_large()
-            path, owner = _ranges(decided[live], undecided[live])
-            scores, chances = (
-                paths.scores[path] + score[live][owner],
-                paths.chances[path] * chance[live][owner],
+            end, used = pd.factorize(arcs.end[live])
+            kept.append(
+                (arcs.node[live], arcs.scores[live], arcs.chances[live], ends + end, arcs.remainders[used])
             )
-            kept.append((np.column_stack([one[live] for one in remainders]), owner + arcs, scores, chances))
-            arcs += len(live)
-        return counted, _Paths.merged(*map(np.concatenate, zip(*kept, strict=True))) if size else None
+            ends += len(used)
+        if not size:
+            return counted, None
+        decided, undecided = self._extend(paths, _Arcs(*map(np.concatenate, zip(*kept, strict=True))), rest)
+        return counted + decided, undecided
+
+    def _extend(self, paths: _Paths, arcs: _Arcs, rest: Ints) -> tuple[float, _Paths | None]:
+        """Takes each path along the arcs from its node, and gives what `fill` does.
+
+        Paths that end with one node and one score become one. That is a product of sparse matrices. One has
+        the arcs by end and by kind, which is their start and score. The other has the paths by kind and
+        by new score.
+        """
+        remainders = np.sort(arcs.remainders, axis=1)
+        ends, first = _distinct(remainders @ _place_values(remainders))
+        nodes, end = remainders[first].astype(np.int64), ends[arcs.end]
+        kind, first = _distinct(pd.factorize(arcs.scores)[0] * len(paths.nodes) + arcs.node)
+        sizes = np.diff(paths.starts)[arcs.node[first]]
+        if sizes.sum() > MOST_PATHS or sizes[kind].sum() > MOST_ARCS:
+            raise _too_large()
+        path = _ranges(paths.starts[arcs.node[first]], sizes)
+        score, scores = pd.factorize(paths.scores[path] + arcs.scores[first].repeat(sizes), sort=True)
+        by_kind = sparse.csr_array(
+            (paths.chances[path], score, np.append(0, np.cumsum(sizes))), (len(sizes), len(scores))
+        )
+        by_end = sparse.csr_array((arcs.chances, (end, kind)), (len(nodes), len(sizes)))
+        # Among the scores, a node's paths are undecided between these two places, and count before them.
+        open_from, open_to = (
+            scores.searchsorted(self.threshold - one, "right") for one in self._bounds(nodes, rest)[::-1]
+        )
+        counted, kept, size = 0.0, [], 0
+        for batch in _runs(np.minimum(np.bincount(end, sizes[kind]), len(scores)), _PATHS_AT_ONCE):
+            part = by_end if len(batch) == len(nodes) else by_end[batch]
+            # Turning the matrix over and back sorts its rows, sooner than a sort does.
+            merged = (part @ by_kind).tocsc().tocsr()
+            node, score, chances = batch.repeat(np.diff(merged.indptr)), merged.indices, merged.data
+            counts = score < open_from[node]
+            counted += float(chances[counts].sum())
+            live = np.flatnonzero(~counts & (score < open_to[node]))
+            if (size := size + len(live)) > MOST_PATHS:
+                raise _too_large()
+            kept.append((node[live], scores[score[live]], chances[live]))
+        node, scores, chances = map(np.concatenate, zip(*kept, strict=True))
+        is_used = np.bincount(node, minlength=len(nodes)) > 0
+        return counted, _Paths(
+            nodes[is_used], (np.cumsum(is_used) - 1)[node], scores, chances
+        ) if size else None
 
     def finish(self, paths: _Paths, total: int) -> float:
-        """Adds the last two columns a row at a time, and gives the chance of the paths that count."""
+        """Adds the last two columns, and gives the chance of the paths that count.
+
+        Large counts are added a row at a time, since a bound often settles the rows that are left.
+        """
         counted, last = 0.0, len(paths.by_row) - 2
-        highest = paths.scores[paths.starts[1:] - 1]
-        for node in _batches(paths.nodes, total):
+        if total < _BOUNDS_PAY_FROM * len(paths.by_row):
+            for arcs in self._arcs(paths, total):
+                room = self.threshold - arcs.scores + self.whole[arcs.remainders].sum(axis=1)[arcs.end]
+                counted += float(arcs.chances @ paths.chance_before(arcs.node, paths.up_to(arcs.node, room)))
+            return counted
+        for node in _runs(_check_ways(paths.nodes, total), _ARCS_AT_ONCE):
             left, room = np.full(len(node), total), np.full(len(node), self.threshold)
             ways = np.full(len(node), -self._log_choose(paths.nodes[0].sum(), total))
             for row, totals in enumerate(paths.by_row[:-1]):
@@ -285,8 +380,6 @@ class _Network:
                 here, pool = totals[node], paths.later[row][node]
                 room = room[owner] + self.whole[cell] + self.whole[here - cell]
                 ways = ways[owner] + self._log_choose(here, cell)
-                if row < last and total < _BOUNDS_PAY_FROM * len(paths.by_row):
-                    continue
                 chance = np.exp(ways + self._log_choose(pool, left))
                 if row == last:
                     places = paths.up_to(node, room + self.whole[left] + self.whole[pool - left])
@@ -294,16 +387,20 @@ class _Network:
                     break
                 shares = paths.nodes[node, row + 1 :] / np.maximum(pool, 1)[:, None]
                 best = self._best(shares * left[:, None]) + self._best(shares * (pool - left)[:, None])
-                done = highest[node] + best <= room
+                done = paths.highest[node] + best <= room
                 counted += float(chance[done] @ paths.chance_before(node[done], paths.starts[node[done] + 1]))
                 node, left, room, ways = node[~done], left[~done], room[~done], ways[~done]
         return counted
 
 
 def _cells(totals: Ints, later: Ints, left: Ints) -> tuple[Ints, Ints]:
-    """Each count that a row can put in a column that has `left` to fill, if later rows hold `later`."""
+    """Each count that a row can put in a column that has `left` to fill, if later rows hold `later`.
+
+    It also gives the place in `left` that each belongs to.
+    """
     least = np.maximum(left - later, 0)
-    return _ranges(least, np.minimum(totals, left) - least + 1)
+    counts = np.minimum(totals, left) - least + 1
+    return _ranges(least, counts), np.repeat(np.arange(len(counts)), counts)
 
 
 def network_p_value(counts: Ints) -> float:

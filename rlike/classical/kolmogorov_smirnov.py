@@ -18,7 +18,7 @@ from rlike.design.scope import Environment, caller_environment
 from rlike.design.specification import FormulaLike, RowArgument
 from rlike.errors import ArgumentError, InputError, LimitError, suggestion, warn
 from rlike.expressions.callables import is_users_own
-from rlike.numerics.random.tables import draw_tables
+from rlike.numerics.random.tables import simulated_statistics
 from rlike.reports.htest import HTest
 
 MOST_LATTICE_POINTS = 1_000_000_000
@@ -39,7 +39,8 @@ def _distribution(y: object, env: Environment | None) -> Callable[..., object] |
     """The function that `y` is or names: the caller's own, or one of R's."""
     if not isinstance(y, str):
         return y if callable(y) else None
-    known = {name: one for name, one in vars(distributions).items() if name[0] == "p" and name != "public"}
+    laws = vars(distributions)
+    known = {name: one for name, one in laws.items() if name[0] == "p" and f"q{name[1:]}" in laws}
     found = caller_environment(env).get(y)
     found = found if callable(found) and is_users_own(found) else known.get(y)
     if not callable(found):
@@ -117,8 +118,9 @@ def _two_sample(
             gaps = np.cumsum(tables[:, :, 0] * n - tables[:, :, 1] * m, axis=1)
             return np.asarray(_directed(gaps, alternative).max(axis=1), float)
 
-        draws = draw_tables(np.diff(np.flatnonzero(is_end), prepend=-1), np.array([m, n]), replicates)
-        return "Monte-Carlo", statistic, simulated_p_value(map(reaches, draws), reach)
+        runs = np.diff(np.flatnonzero(is_end), prepend=-1)
+        values = simulated_statistics(reaches, runs, np.array([m, n]), replicates)
+        return "Monte-Carlo", statistic, simulated_p_value(values, reach)
     if not is_end.all():
         warn("The p-value will be approximate in the presence of ties. Pass exact=True for the exact one.")
     return "Asymptotic", statistic, _limit(statistic, m * n / (m + n), alternative)

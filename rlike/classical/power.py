@@ -12,7 +12,7 @@ from scipy import special
 from rlike.arguments import match_option, numbers_in, public
 from rlike.arrays import Floats
 from rlike.errors import InputError, listing
-from rlike.numerics.threads import by_element
+from rlike.numerics.noncentral_t import critical_values, upper_tail, upper_tails
 from rlike.reports.base import Report, Section
 from rlike.rtext import format_numbers
 
@@ -21,6 +21,7 @@ _TYPES = {
     "one.sample": ("One-sample", None),
     "paired": ("Paired", "n is number of *pairs*, sd is std.dev. of *differences* within pairs"),
 }
+_MANY_DESIGNS = 200
 _RANGES = {
     "n": (1, np.inf),
     "delta": (-np.inf, np.inf),
@@ -60,21 +61,16 @@ class PowerTest(Report):
             yield from (f"NOTE: {self.note}", "")
 
 
-def _power(design: dict[str, Any], groups: int, sides: int, strict: bool) -> Floats:
-    def compute(n: Floats, effect: Floats, level: Floats) -> Floats:
-        df, shift = (n - 1) * groups, np.sqrt(n / groups) * effect
-        critical = special.stdtrit(df, level / sides)
-        tails = [
-            special.nctdtr(df, sign * shift, critical) for sign in (-1, 1)[: 1 + (strict and sides == 2)]
-        ]
-        # SciPy gives NaN so far out that the tail is 0 or 1.
-        far = (np.asarray(-shift < critical, float), np.asarray(shift < critical, float))
-        return np.asarray(
-            sum(np.where(np.isnan(tail), end, tail) for tail, end in zip(tails, far, strict=False))
-        )
-
-    parts = np.broadcast_arrays(design["n"], design["delta"] / design["sd"], design["sig_level"])
-    return by_element(compute, *map(np.atleast_1d, parts))
+def _power(design: dict[str, Any], groups: int, sides: int, strict: bool) -> Any:
+    """Of numbers, or of arrays that may hold one number."""
+    n, chance = design["n"], design["sig_level"] / sides
+    df, shift = (n - 1) * groups, (n / groups) ** 0.5 * design["delta"] / design["sd"]
+    shifts = [shift, -shift] if strict and sides == 2 else [shift]
+    if isinstance(n, float) or max(len(shift), len(chance)) < _MANY_DESIGNS:
+        critical = -special.stdtrit(df, chance)
+        return sum(upper_tail(critical, df, one) for one in shifts)
+    critical = critical_values(chance, df)
+    return sum(upper_tails(critical, df, one) for one in shifts)
 
 
 def _solve(gap: Callable[[float], float], unknown: str, start: float) -> float:
@@ -154,13 +150,13 @@ def power_t_test(
     def solved(known: dict[str, float]) -> float:
         start = {"delta": known.get("sd", 1), "sd": abs(known.get("delta", 1)) or 1}.get(unknown, 1)
         return _solve(
-            lambda value: _power(known | {unknown: value}, *options)[0] - known["power"], unknown, start
+            lambda value: float(_power(known | {unknown: value}, *options)) - known["power"], unknown, start
         )
 
     if unknown == "power":
         design[unknown] = _power(design, *options)
     else:
-        rows = np.column_stack(np.broadcast_arrays(*design.values())).tolist()
+        rows = [[*map(float, row)] for row in np.broadcast(*design.values())]
         design[unknown] = np.array([solved(dict(zip(design, row, strict=True))) for row in rows])
     parts = {name: float(values[0]) if len(values) == 1 else values for name, values in design.items()}
     title, note = _TYPES[type]

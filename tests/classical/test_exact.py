@@ -10,8 +10,10 @@ from hypothesis import assume, given, settings, strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy import stats
 
-from rlike import fisher_test, ks_test, mantelhaen_test, mcnemar_test, set_seed, wilcox_test
+from rlike import fisher_test, ks_test, mantelhaen_test, mcnemar_test, runif, set_seed, wilcox_test
+from rlike.classical import exact_tables
 from rlike.errors import LimitError
+from rlike.numerics import tiers
 from rlike.numerics.random import tables
 
 quick = settings(max_examples=40, derandomize=True, deadline=None)
@@ -80,14 +82,29 @@ def test_mcnemar_matches_outcomes_by_label():
     assert (test.statistic, test.parameter) == (9 / 5, 1)
 
 
-def test_compiled_and_interpreted_tables_agree(monkeypatch):
-    drawn = []
-    for tier in (tables._fill.interpreted, tables._fill.compiled):
-        monkeypatch.setattr(tables._fill, "expect", lambda steps, tier=tier: tier)
-        set_seed(3)
-        drawn += tables.draw_tables(np.array([9, 1, 30]), np.array([25, 13, 1, 1]), 200)
-    np.testing.assert_array_equal(*drawn)
-    assert (drawn[0].sum(axis=2) == [9, 1, 30]).all()
+def drawn_tables(rows, columns, counts):
+    set_seed(3)
+    drawn = [tables.simulated_statistics(np.copy, np.array(rows), np.array(columns), one) for one in counts]
+    return np.concatenate(drawn).tolist(), runif(1)[0]
+
+
+# The last corner is never empty, seldom, or often.
+@pytest.mark.parametrize("last", [150, 7, 1])
+def test_tables_from_guides_and_threads_are_those_drawn_one_by_one(last, monkeypatch):
+    rows, columns = [20, 9, last, last], [29, last, last]
+    monkeypatch.setattr(tiers, "_STEPS_TO_COMPILE", np.inf)
+    one_by_one = drawn_tables(rows, columns, [1] * 300)
+    monkeypatch.setattr(tiers, "_STEPS_TO_COMPILE", 0)
+    monkeypatch.setattr(tables, "PIECE", 200)
+    assert drawn_tables(rows, columns, [300]) == one_by_one
+    assert (np.sum(one_by_one[0], axis=2) == rows).all()
+
+
+def test_fisher_does_not_depend_on_the_size_of_its_batches(monkeypatch):
+    counts = np.array([[2, 0, 1, 3, 0], [0, 3, 1, 0, 2], [1, 1, 0, 2, 2]])
+    monkeypatch.setattr(exact_tables, "_ARCS_AT_ONCE", 10)
+    monkeypatch.setattr(exact_tables, "_PATHS_AT_ONCE", 5)
+    assert fisher_test(counts).p_value == pytest.approx(listed_p_value(counts), rel=1e-10)
 
 
 small = st.lists(st.integers(0, 5), min_size=1, max_size=5)
