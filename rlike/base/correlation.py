@@ -142,18 +142,18 @@ def _cosines(products: Floats, x_squares: Floats, y_squares: Floats) -> Floats:
     return cosines
 
 
-def _centres(x: Floats) -> Floats:
+def centres(x: Floats) -> Floats:
     """The means, exact for a constant column so that it centres to zeros."""
     means: Floats = x.sum(axis=0) / len(x)
-    for place in (np.abs(means - x[0]) <= 1e-6 * np.abs(means)).nonzero()[0]:
+    for place in (np.abs(means - x[:1]) <= 1e-6 * np.abs(means)).nonzero()[1]:
         means[place] = Moments.of(x[:, place]).mean
     return means
 
 
 def _pearson(x: Floats, y: Floats) -> Floats:
     """Centres a block of rows at a time, so the data is never copied whole."""
-    x_centres = _centres(x)
-    y_centres = x_centres if y is x else _centres(y)
+    x_centres = centres(x)
+    y_centres = x_centres if y is x else centres(y)
     products = np.zeros((x.shape[1], y.shape[1]))
     x_squares, y_squares = np.zeros(x.shape[1]), np.zeros(y.shape[1])
     rows = max(_BLOCK_CELLS // max(x.shape[1], 1), _FEWEST_BLOCK_ROWS)

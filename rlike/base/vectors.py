@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from rlike.arguments import match_option, public, whole_number
 from rlike.arrays import Floats, array_in, frame_of
-from rlike.base.correlation import by_pair, paired_columns
+from rlike.base.correlation import by_pair, centres, paired_columns
 from rlike.base.direct import given, run
 from rlike.base.whole_numbers import indexing_if_whole
 from rlike.errors import ArgumentError, InputError
@@ -216,8 +216,8 @@ def var(x: object, y: object = None, na_rm: bool = False) -> Any:
         complete = ~(np.isnan(first).any(axis=1) | np.isnan(second).any(axis=1))
         first, second = first[complete], second[complete]
     with np.errstate(all="ignore"):
-        left = first - first.sum(axis=0) / len(first)
-        right = left if y is None else second - second.sum(axis=0) / len(second)
+        left = first - centres(first)
+        right = left if y is None else second - centres(second)
         values = left.T @ right / max(len(left) - 1, 0)
     return by_pair(values, sides, x, y)
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from rlike.arrays import Bools, Floats, Ints
-from rlike.numerics.gamma_functions import gamma_tail, log_binomial, log_poisson
+from rlike.numerics.gamma_functions import LARGE_COUNT, gamma_tail, log_binomial, log_poisson, times_log
 from rlike.numerics.laws import Law
 from rlike.numerics.shape_laws import BETA, GAMMA, beta_tail
 
@@ -16,6 +16,7 @@ from rlike.numerics.shape_laws import BETA, GAMMA, beta_tail
 FUZZ = 1e-7
 # So that the quantile of a tail is the count that gave it, although the tail was rounded.
 _SLACK = 8 * np.finfo(float).eps
+_LOG_FACTORIALS = special.gammaln(np.arange(1.0, LARGE_COUNT + 1))
 
 
 def is_fraction(x: Floats) -> Bools:
@@ -45,10 +46,13 @@ def _up_to(tail: Callable[..., Floats], x: Floats, *rest: Floats | bool) -> Floa
 
 
 def _binomial_log_mass(k: Floats, n: Floats, p: Floats) -> Floats:
-    # The ends have a form of their own, which is exact and all that one trial needs.
-    logs = np.where(k == n, special.xlogy(n, p), special.xlog1py(n, -p))
-    if (inside := (k != 0) & (k != n)).any():
-        logs = np.where(inside, log_binomial(k, n, p), logs)
+    logs = times_log(k, p) + np.where(k == n, 0, (n - k) * np.log1p(-p))
+    if n.max(initial=0) < LARGE_COUNT:
+        whole, left, right = (_LOG_FACTORIALS.take(one.astype(np.intp), mode="clip") for one in (n, k, n - k))
+        logs += whole - left - right
+    else:
+        # At the ends there is one way, and the plain form is exact.
+        logs = np.where((k != 0) & (k != n), log_binomial(k, n, p), logs)
     return np.where((k < 0) | (k > n), 0 * (n + p) - np.inf, logs)
 
 

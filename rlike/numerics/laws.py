@@ -119,7 +119,9 @@ def _f_inverse(p: Floats, df1: Floats, df2: Floats, upper: bool) -> Floats:
     same, opposite = (special.betaincinv, special.betainccinv)[:: -1 if upper else 1]
     x = same(df1 / 2, df2 / 2, p)
     # Near 1, only an inversion of its own gives the digits of 1 - x.
-    rest = np.where(x > 0.9, opposite(df2 / 2, df1 / 2, p), 1 - x) if (x > 0.9).any() else 1 - x
+    rest = np.asarray(1 - x)
+    if (is_near := np.asarray(x > 0.9)).any():
+        rest[is_near] = opposite(*_where(is_near, (df2 / 2, df1 / 2, p)))
     with np.errstate(divide="ignore"):
         return np.asarray(x / rest * df2 / df1)
 
@@ -149,11 +151,30 @@ def _chisq_far_log_tail(x: Floats, df: Floats, upper: bool) -> Floats:
     return np.asarray(a * np.log(z) - z - special.gammaln(a) - np.log(rest))
 
 
+def _normal_log_density(x: Floats, mean: Floats, sd: Floats) -> Floats:
+    logs: Floats = -0.5 * ((x - mean) / sd) ** 2 - np.log(sd * np.sqrt(2 * np.pi))
+    return logs if sd.all() else np.where(sd == 0, np.where(x == mean, np.inf, -np.abs(x - mean) / sd), logs)
+
+
+def _normal_tail(x: Floats, mean: Floats, sd: Floats, upper: bool) -> Floats:
+    """With no spread, all the mass is at the mean."""
+    p: Floats = special.ndtr((mean - x if upper else x - mean) / sd)
+    return p if sd.all() else np.where((sd == 0) & (x == mean), float(not upper), p)
+
+
+def _normal_inverse(p: Floats, mean: Floats, sd: Floats, upper: bool) -> Floats:
+    z: Floats = special.ndtri(p)
+    spread = sd if sd.all() else np.where((sd == 0) & np.isinf(z), 1, sd)
+    return np.asarray(mean + (-spread if upper else spread) * z)
+
+
 NORMAL = Law(
-    log_density=lambda x, mean, sd: -0.5 * ((x - mean) / sd) ** 2 - np.log(sd * np.sqrt(2 * np.pi)),
-    tail=lambda x, mean, sd, upper: special.ndtr((mean - x if upper else x - mean) / sd),
-    inverse=lambda p, mean, sd, upper: mean + (-sd if upper else sd) * special.ndtri(p),
-    far_log_tail=lambda x, mean, sd, upper: special.log_ndtr(-np.abs(x - mean) / sd),
+    log_density=_normal_log_density,
+    tail=_normal_tail,
+    inverse=_normal_inverse,
+    far_log_tail=lambda x, mean, sd, upper: np.where(
+        sd == 0, -np.inf, special.log_ndtr(-np.abs(x - mean) / sd)
+    ),
 )
 STUDENT = Law(
     log_density=_t_log_density,

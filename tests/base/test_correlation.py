@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from rlike import cor
+from rlike import cor, var
 from rlike.errors import InputError, RlikeWarning
 
 
@@ -38,3 +38,8 @@ def test_a_constant_column_warns_by_name():
 def test_unusable_input(arguments):
     with pytest.raises(InputError):
         cor(*arguments)
+
+
+def test_a_constant_has_no_variance_at_all():
+    assert var([0.1] * 3) == var([0.1] * 3, [1, 2, 4]) == 0
+    assert np.isnan(var([np.nan], na_rm=True))

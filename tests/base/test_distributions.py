@@ -49,3 +49,11 @@ def test_the_ends_and_the_middle_of_a_range_are_exact():
     assert rl.qt([0, 0.5, 1], 5).tolist() == [-np.inf, 0, np.inf]
     assert rl.pf([0, np.inf], 3, 4).tolist() == [0, 1]
     assert rl.pf(3, 2, 1e14, lower_tail=False) == pytest.approx(np.exp(-3), rel=1e-10)
+
+
+def test_a_normal_law_with_no_spread_is_a_point_mass():
+    x = [0, 1, 2, np.nan]
+    np.testing.assert_array_equal(rl.dnorm(x, 1, 0), [0, np.inf, 0, np.nan])
+    np.testing.assert_array_equal(rl.pnorm(x, 1, 0), [0, 1, 1, np.nan])
+    np.testing.assert_array_equal(rl.pnorm(x, 1, 0, False, log_p=True), [0, -np.inf, -np.inf, np.nan])
+    np.testing.assert_array_equal(rl.qnorm([0, 0.3, 1], 1, 0), [-np.inf, 1, np.inf])
