@@ -10,13 +10,13 @@ from scipy.linalg import blas
 from rlike.arguments import confidence_level, match_option, one_number, public
 from rlike.arrays import Floats
 from rlike.calls.recording import record_call
+from rlike.classical.several_groups import two_samples
 from rlike.classical.shapiro_wilk import shapiro_wilk
 from rlike.design import samples
 from rlike.design.scope import Environment
 from rlike.design.specification import FormulaLike, RowArgument
 from rlike.errors import ArgumentError, InputError
 from rlike.fits.fit import Fit
-from rlike.formulas.nodes import Number
 from rlike.numerics.laws import FISHER, STUDENT
 from rlike.pairing import paired_together
 from rlike.reports.htest import HTest
@@ -79,13 +79,12 @@ def t_test(
         groups = [samples.vector(x, "x"), *([] if y is None and not paired else [samples.vector(y, "y")])]
     elif paired:
         raise InputError("A formula does not say which rows are paired. Pass two vectors with paired=True.")
-    elif model.right == Number(1.0):
-        frame = samples.read(model, data, subset, env)
-        name, groups = frame.response_name, [frame.y]
     else:
-        by_level, name = samples.two_groups(model, data, subset, env)
-        groups, means = list(by_level.values()), [f"mean in group {level}" for level in by_level]
-        null += " between group " + " and group ".join(by_level)
+        by_level, name = two_samples(model, data, subset, env)
+        groups = list(by_level.values())
+        if len(groups) == 2:
+            means = [f"mean in group {level}" for level in by_level]
+            null += " between group " + " and group ".join(by_level)
     if paired:
         samples.check_lengths(*groups)
         with np.errstate(invalid="ignore"):
@@ -188,7 +187,9 @@ def var_test(
         raise InputError(f"'ratio' must be positive, not {ratio}.")
     model, data = samples.formula_and_data(x, y, formula, data, subset)
     if model is not None:
-        by_level, name = samples.two_groups(model, data, subset, env)
+        by_level, name = two_samples(model, data, subset, env)
+        if len(by_level) != 2:
+            raise InputError(f"The formula must be like 'y ~ group', not '{model}'.")
         x, y = by_level.values()
     (top, df1), (bottom, df2) = _deviation(x, "x"), _deviation(y, "y")
     if not bottom:

@@ -1,6 +1,5 @@
 """The vectors that classical tests and simple plots take, given directly or by a formula."""
 
-from dataclasses import replace
 from typing import SupportsFloat
 
 import numpy as np
@@ -10,15 +9,13 @@ from rlike.calls.recording import Call
 from rlike.design.frame import FormulaData, formula_data
 from rlike.design.keeping import check_loans
 from rlike.design.scope import Environment
-from rlike.design.sources import as_source
 from rlike.design.specification import RowArgument, specify
 from rlike.design.variables import kind_of, rows_of
-from rlike.errors import ArgumentError, InputError, listing
+from rlike.errors import ArgumentError, InputError
 from rlike.expressions.coerce import as_floats
 from rlike.expressions.convert import as_value
 from rlike.expressions.values import Factor, Matrix, Value
-from rlike.formulas.nodes import Apply
-from rlike.formulas.terms import Formula, as_formula, expand
+from rlike.formulas.terms import Formula, as_formula
 
 ALTERNATIVES = ("two.sided", "less", "greater")
 
@@ -108,23 +105,3 @@ def variables(frame: FormulaData) -> dict[str, Value]:
     """The model's variables by label, the response first, on the rows in use."""
     positions = frame.predictors.positions
     return {label: rows_of(value, positions) for label, value in variables_of(frame).items()}
-
-
-def two_groups(
-    formula: Formula, data: object, subset: RowArgument, env: Environment | None
-) -> tuple[dict[str, Floats], str]:
-    """The response within each of the two levels of the right side, and the name of the data."""
-    data = source = None if data is None else as_source(data)
-    terms = expand(formula, None if source is None else source.names)
-    formula, labels = terms.formula, terms.variable_labels
-    if formula.response is None or len(labels) != 2:
-        raise InputError(f"The formula must be like 'y ~ group', not '{formula}'.")
-    grouped = replace(formula, right=Apply("factor", (formula.right,)))
-    response, group = variables(read(grouped, data, subset, env)).values()
-    assert isinstance(group, Factor)
-    if len(group.levels) != 2:
-        raise InputError(
-            f"The grouping factor '{labels[1]}' must have exactly 2 levels, not {listing(group.levels)}."
-        )
-    y = vector_of(response, labels[0])
-    return {level: y[group.codes == code] for code, level in enumerate(group.levels)}, " by ".join(labels)
