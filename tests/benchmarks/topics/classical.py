@@ -20,6 +20,8 @@ def samples(rng, rows, predictors):
         "trials": np.full(rows // 10, 200.0),
         "wins": rng.binomial(200, 0.4, rows // 10).astype(float),
         "n": rows,
+        "sparse": rng.poisson(0.13 * rows**0.2, (5, 5)) + np.eye(5),
+        "sizes": np.arange(2.0, 2 + rows // 25),
     }
 
 
@@ -55,6 +57,11 @@ CALLS = [
         "chisq_test(three, simulate_p_value=True, B=n // 5)",
         "chisq.test(three, simulate.p.value = TRUE, B = n %/% 5)",
     ),
+    p_value("fisher_test(sparse, workspace=2e7)"),
+    simulated(
+        "fisher_test(sparse, simulate_p_value=True, B=n // 5)",
+        "fisher.test(sparse, simulate.p.value = TRUE, B = n %/% 5)",
+    ),
     *map(p_value, ("mantelhaen_test(f, g, site)", "binom_test(half, n)", "prop_test(wins, trials)")),
     *map(p_value, ("wilcox_test(a, b)", "wilcox_test(a, b, paired=True)", "kruskal_test('y ~ f', d)")),
     *map(p_value, ("friedman_test(scores)", "oneway_test('y ~ f', d)", "bartlett_test('y ~ f', d)")),
@@ -65,6 +72,7 @@ CALLS = [
         "result.stats.iloc[0, 1]",
         r_answer="result$stats[1, 2]",
     ),
+    *(Call(f"power_t_test({design})", "result.power") for design in ("sizes, 0.05", "20, sizes / 1e4")),
     unsized("power_t_test(delta=0.5, power=0.9, tol=1e-10)", "result.n"),
 ]
 

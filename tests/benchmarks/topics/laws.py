@@ -8,7 +8,9 @@ from tests.benchmarks.catalogue import Call, at_both_sizes, in_r, setups
 def vectors(rng, rows, _):
     sigma = np.cov(rng.normal(size=(6, 20)))
     counts = rng.poisson(8, rows).astype(float)
-    return {"n": rows, "u": rng.uniform(size=rows), "k": counts, "a": rng.normal(size=rows), "sigma": sigma}
+    made = {"n": rows, "u": rng.uniform(size=rows), "k": counts, "a": rng.normal(size=rows), "sigma": sigma}
+    means = rng.lognormal(1, 0.5, rows)
+    return made | {"v": rng.uniform(size=rows), "m": means, "big": 10 * means}
 
 
 def drawn(run, answer="result", r_answer=None):
@@ -31,6 +33,23 @@ DRAWS = [
     # The sum of squares does not depend on the signs of the eigenvectors.
     drawn("mvrnorm(n, rep(0, 6), sigma)", "(result**2).sum()", "sum(result^2)"),
 ]
+# A parameter for each element, and shapes for which most trials fail.
+VARYING = [
+    *(
+        "dbinom(k, 30, u)",
+        "pbinom(k, 30, u)",
+        "qbinom(v, 30, u)",
+        "dpois(k, m)",
+        "ppois(k, m)",
+        "qpois(u, m)",
+    ),
+    *map(drawn, ("rexp(n, m)", "rpois(n, m)", "rpois(n, big)", "rgamma(n, m)", "rgamma(n, u)")),
+    *map(
+        drawn, ("rgamma(n, 2.5, m)", "rchisq(n, k)", "rchisq(n, 3, big)", "rt(n, m)", "rnbinom(n, 2, mu=m)")
+    ),
+    *map(drawn, ("rnbinom(n, m, mu=big)", "rbeta(n, m, big)", "rbeta(n, u, m)", "rbeta(n, 0.01, 0.02)")),
+    *map(drawn, ("rbeta(n, 0.001, 0.001)", "rbinom(n, 30, u)", "rbinom(n, 300, u)")),
+]
 DESCRIPTIONS = [
     Call("density(a)", "result.y"),
     *(Call(f"{name}(a, plot=False)", "result.acf") for name in ("acf", "pacf")),
@@ -40,6 +59,6 @@ DESCRIPTIONS = [
 
 WORKLOADS = list(
     at_both_sizes(
-        vectors, (150, 1), (1_000_000, 1), *setups("", "library(MASS)"), LAWS + DRAWS + DESCRIPTIONS
+        vectors, (150, 1), (1_000_000, 1), *setups("", "library(MASS)"), LAWS + DRAWS + VARYING + DESCRIPTIONS
     )
 )
