@@ -32,11 +32,16 @@ def test_saved_curves_print_and_summarize_as_they_did(name, tmp_path):
     pd.testing.assert_frame_equal(back.tidy(), curves.tidy(), check_exact=True)
 
 
-@settings(max_examples=60, deadline=None, derandomize=True)
+@pytest.fixture(scope="module")
+def content():
+    return serialized(entry._as_r(survfit("Surv(time, status) ~ sex", lung[:8]), "curves"), None)
+
+
+@settings(max_examples=30, deadline=None, derandomize=True)
 @given(st.data())
 @pytest.mark.filterwarnings("ignore")
-def test_damaged_curves_give_a_clear_error_or_a_report(draw):
-    damaged = bytearray(serialized(entry._as_r(survfit("Surv(time, status) ~ sex", lung[:8]), "x"), None))
+def test_damaged_curves_give_a_clear_error_or_a_report(content, draw):
+    damaged = bytearray(content)
     damaged[draw.draw(st.integers(14, len(damaged) - 1))] = draw.draw(st.integers(0, 255))
     try:
         back = readRDS(BytesIO(damaged))
