@@ -19,7 +19,7 @@ Points: TypeAlias = Sequence[Floats]
 MOST_KNOTS = 2000
 BLOCK_ROWS = 8192
 _FULL_EIGEN_KNOTS = 150
-_RADIAL_ROWS = 32
+_RADIAL_ROWS = 16
 _MOST_REMEMBERED = 10_000_000
 _EIGEN_TOLERANCE = 1e-10
 # A shrinkage basis penalizes its null space by this share of the least other penalty.
@@ -303,14 +303,11 @@ def _polynomials(x: Floats, order: int) -> Floats:
 
 def _radial(x: Floats, knots: Floats, order: int) -> Floats:
     """The thin plate's Green's function, without its positive constant, which the scaling would cancel."""
-    dimension = x.shape[1]
-    squares = np.subtract.outer(x[:, 0], knots[:, 0])
-    squares *= squares
-    for one, own in zip(x.T[1:], knots.T[1:], strict=True):
-        gaps = np.subtract.outer(one, own)
-        gaps *= gaps
-        squares += gaps
-    values = np.sqrt(squares) if dimension % 2 else np.log(squares + np.finfo(float).tiny)
+    from scipy.spatial.distance import cdist
+
+    dimension, squares = x.shape[1], cdist(x, knots, "sqeuclidean")
+    squares += np.finfo(float).tiny
+    values = np.sqrt(squares) if dimension % 2 else np.log(squares)
     for _ in range(order - (dimension + 1) // 2):
         values *= squares
     if (order + 1 + dimension // 2 - dimension % 2) % 2:

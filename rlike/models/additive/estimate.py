@@ -3,6 +3,7 @@
 import math
 import operator
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -17,6 +18,7 @@ from rlike.expressions.values import Numeric
 from rlike.fits.likelihood import log_weights
 from rlike.models.additive.columns import Columns, learned_smooths
 from rlike.models.additive.criteria import Criterion, Indefinite, Score, Solution
+from rlike.models.additive.model_matrix import ModelMatrix
 from rlike.models.additive.newton import Optimum, differenced_hessian, minimize
 from rlike.models.additive.problems import LeastSquaresProblem, LikelihoodProblem, Rates
 from rlike.models.additive.smooths import Smooth
@@ -32,6 +34,10 @@ _REACH = 20.0
 _LOG_THETA_RANGE = (-12.0, 16.0)
 # Rows are separated if the solver's tiny ridge gives this share of the information in some direction.
 _SEPARATED = 1e-3
+# The ridge holds the fit back if its penalty is this share of the deviance.
+_HELD_BACK = 1e-7
+# On more rows than this a quadratic approximation to the deviance leads close to the optimum.
+_TALL_ROWS = 10_000
 # The search starts from the largest of these multiples that leaves the coefficients this share of freedom.
 _POWERS, _FIRST_SHARE, _UNPENALIZED = 10.0 ** np.arange(8, -9, -1), 0.4, 1e-12
 # The prior precision that keeps a flat criterion from giving an infinite correction.
@@ -245,19 +251,27 @@ def _irls(data: AnyData, rows: Observed, whole: Columns, settings: Settings) -> 
             predictors.take(used),
             Observed(rows.y[used], rows.weights[used], trials, rows.is_binary),
         )
-    x, offset = whole.values(predictors), 0.0 if predictors.offset is None else predictors.offset
-    columns, change = whole.identified(x.T @ x)
+    x, offset = ModelMatrix.of(whole, predictors), 0.0 if predictors.offset is None else predictors.offset
+    columns, change = whole.identified(x.products(np.ones(len(x))))
+    x = x if change is None else ModelMatrix.of(columns, predictors)
     level = np.zeros(columns.width)
     level[: data.intercept] = columns.parametric.triangle.weight**0.5
-    problem = LikelihoodProblem(family, x if change is None else x @ change, rows, offset, level)
+    problem = LikelihoodProblem(family, x, rows, offset, level)
     penalties, criterion = Penalties.of(columns), _criterion(columns, settings)
-    optimum = _search(problem, columns, penalties, criterion, settings.estimates_theta)
+    search = partial(_search, problem, columns, penalties, criterion, settings.estimates_theta)
+    optimum = search()
+    is_separated = optimum.solution.inverse.diagonal() @ problem.ridge > _SEPARATED
+    if problem.ridge @ optimum.solution.coefficients**2 > _HELD_BACK * (optimum.solution.deviance + 1):
+        # Nearly separated rows can have a finite optimum with huge coefficients.
+        problem.weaken_ridge()
+        with suppress(Indefinite):
+            optimum = freer if (freer := search()).converged and problem.converged else optimum
     if settings.estimates_theta:
         family = negative_binomial_family(theta := math.exp(optimum.point[-1]), family.link)
         family = replace(family, family=f"Negative Binomial({round(theta, 3):.12g})")
     beta = optimum.solution.coefficients
-    rates = Rates(family, rows, problem.x @ beta + offset)
-    if (optimum.solution.inverse.diagonal() * problem.ridge).sum() > _SEPARATED:
+    rates = Rates(family, rows, x.times(beta) + offset)
+    if is_separated:
         warn(
             f"Some fitted means of '{data.response_name}' are at a limit, such as 0: the terms separate "
             "those rows from the rest, so some coefficients and their tests mean little."
@@ -266,8 +280,8 @@ def _irls(data: AnyData, rows: Observed, whole: Columns, settings: Settings) -> 
         warn(
             "The coefficients did not converge. Some means may be at a limit of the family: try another link."
         )
-    flat = LikelihoodProblem(family, x[:, : data.intercept], rows, offset, level[: data.intercept])
     if data.intercept:
+        flat = LikelihoodProblem(family, ModelMatrix(x.dense[:, :1], x.places[:1]), rows, offset, level[:1])
         null = flat.solve(family, np.zeros((1, 0)))[0].deviance
     else:
         null = Rates(family, rows, np.zeros(len(x)) + offset).deviance
@@ -315,13 +329,17 @@ def _search(
     start = np.clip(
         _start(columns.from_coefficients, problem.information, penalties.diagonals)[is_free], low, high
     )
+    is_bumpy = not criterion.is_likelihood
+    if isinstance(problem, LikelihoodProblem) and criterion.count > _TALL_ROWS:
+        with scipy_threads(len(sizes)), suppress(Indefinite):
+            near = problem.quadratic(penalties.diagonals * _parameters(penalties.fixed, start))
+            rough = partial(_objective, near, penalties, criterion, False)
+            start = minimize(rough, start, low, high, True, is_bumpy).point
     if has_theta:
         start, low, high = map(np.append, (start, low, high), (0.0, *_LOG_THETA_RANGE))
     objective = partial(_objective, problem, penalties, criterion, has_theta)
     is_exact = isinstance(problem, LeastSquaresProblem)
-    search = partial(
-        minimize, objective, low=low, high=high, is_exact=is_exact, is_bumpy=not criterion.is_likelihood
-    )
+    search = partial(minimize, objective, low=low, high=high, is_exact=is_exact, is_bumpy=is_bumpy)
     with scipy_threads(len(sizes)):
         try:
             optimum = search(start)

@@ -30,6 +30,7 @@ from rlike.inference.estimated import Estimated
 from rlike.inference.hypotheses import Covariance
 from rlike.models.additive import prediction
 from rlike.models.additive.estimate import Estimate, Settings, estimate
+from rlike.models.additive.model_matrix import ModelMatrix
 from rlike.models.additive.problems import Rates, residuals_of
 from rlike.models.additive.summary import AdditiveAnova, AdditiveSummary, nested_table, opening_sections
 from rlike.models.generalized.exponential_families import Observed
@@ -290,8 +291,8 @@ class AdditiveFit(Estimated, Tunable):
         return self._labelled(self._leverages())
 
     def _leverages(self) -> Floats:
-        x = self._estimate.columns.values(self.model_data.predictors)
-        return prediction.variances(x, self._estimate.unscaled) * self._rates.expected
+        x = ModelMatrix.of(self._estimate.columns, self.model_data.predictors)
+        return x.quadratic_forms(self._estimate.unscaled) * self._rates.expected
 
     def _residual_values(self, kind: str) -> Floats:
         rates = self._rates
@@ -448,14 +449,12 @@ class AdditiveFit(Estimated, Tunable):
     ) -> tuple[Floats, Floats]:
         fit = self._estimate
         if labels is None or len(labels) == len(self.labels) + self.model_data.intercept:
-            x = fit.columns.values(rows)
+            x = ModelMatrix.of(fit.columns, rows)
         else:
-            x = (
-                self._chosen_matrix(rows, labels)[:, self._estimates().estimable]
-                @ fit.columns.to_coefficients
-            )
-        eta = x @ fit.coefficients + (0 if rows.offset is None else rows.offset)
-        both = np.column_stack([eta, np.sqrt(prediction.variances(x, covariance))])
+            chosen = self._chosen_matrix(rows, labels)[:, self._estimates().estimable]
+            x = ModelMatrix(chosen @ fit.columns.to_coefficients, np.arange(fit.columns.width))
+        eta = x.times(fit.coefficients) + (0 if rows.offset is None else rows.offset)
+        both = np.column_stack([eta, np.sqrt(np.maximum(x.quadratic_forms(covariance), 0))])
         eta, errors = prediction.blank_arbitrary(fit.columns, rows, both).T
         return (
             (self.family.linkinv(eta), errors * np.abs(self.family.mu_eta(eta)))

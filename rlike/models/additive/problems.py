@@ -9,8 +9,8 @@ from scipy import special
 
 from rlike.arrays import Floats
 from rlike.errors import InputError
-from rlike.models.additive.bases import spans
 from rlike.models.additive.criteria import Criterion, Indefinite, Score, Solution, inverted
+from rlike.models.additive.model_matrix import ModelMatrix
 from rlike.models.generalized.exponential_families import Observed
 from rlike.models.generalized.families import Family, negative_binomial_family
 from rlike.models.negative_binomial.theta import theta_sums
@@ -18,7 +18,7 @@ from rlike.models.negative_binomial.theta import theta_sums
 _MOST_STEPS, _MOST_HALVINGS = 200, 40
 _SETTLED, _ROUNDING = 1e-15, 1e-11
 # A ridge of this share of the first information keeps separated rows from making a coefficient infinite.
-_RIDGE = 1e-11
+_RIDGE, _LEAST_RIDGE = 1e-11, 1e-15
 # Steps for central differences of the weights, in the linear predictor and in log theta.
 _ETA_STEP, _THETA_STEP = 1e-4, 1e-3
 _SCALE_FREE_LINKS = ("identity", "inverse", "sqrt", "1/mu^2")
@@ -106,25 +106,41 @@ def residuals_of(family: Family, rows: Observed, mu: Floats, kind: str) -> Float
         return np.asarray(gaps * np.sqrt(rows.weighted(1 / law.variance(mu)))) if kind == "pearson" else gaps
 
 
+class _Iterate:
+    """Some coefficients, with the sums over the rows that no smoothing parameter changes."""
+
+    def __init__(self, x: ModelMatrix, beta: Floats, rates: Rates) -> None:
+        self.x, self.beta, self.rates = x, beta, rates
+        self.gradient, self.observed = x.sums(rates.scores), x.products(rates.observed)
+
+    @cached_property
+    def expected(self) -> Floats:
+        return self.observed if self.rates.family.is_canonical else self.x.products(self.rates.expected)
+
+
 class LikelihoodProblem:
     """A model matrix with a response of any family. Each fit starts from the one before."""
 
     def __init__(
-        self, family: Family, x: Floats, rows: Observed, offset: Floats | float, level: Floats
+        self, family: Family, x: ModelMatrix, rows: Observed, offset: Floats | float, level: Floats
     ) -> None:
         """`level` are the coefficients of a constant one, or zeros in a model without an intercept."""
         self.family, self.x, self.rows, self.offset = family, x, rows, offset
         mean = np.array([rows.total(rows.y) / rows.total(np.ones(len(x)))])
         self.flat = level * family.link_functions.forward(mean)
-        self.last: Floats | None = None
+        self.last: _Iterate | None = None
         self.converged = True
         eta = family.link_functions.forward(family.first_means(rows))
-        self.first = Rates(family, rows, np.where(np.isfinite(eta), eta, x @ self.flat))
-        self.ridge = np.zeros(x.shape[1])
-        self.information = self._products(self.first.expected)
+        self.first = Rates(family, rows, np.where(np.isfinite(eta), eta, x.times(self.flat)))
+        self.information = x.products(self.first.expected)
         if not np.isfinite(self.information).all():
             raise self._impossible()
         self.ridge = _RIDGE * self.information.diagonal()
+        self.information += np.diag(self.ridge)
+
+    def weaken_ridge(self) -> None:
+        """To the least that rounding leaves any use for."""
+        self.ridge = self.ridge * (_LEAST_RIDGE / _RIDGE)
 
     def score(
         self, criterion: Criterion, penalties: Floats, theta: float | None = None
@@ -135,48 +151,58 @@ class LikelihoodProblem:
         slopes = fit.slopes()
 
         def drift(matrix: Floats, is_expected: bool) -> Floats:
-            return np.asarray((self._leverages(matrix) * rates.weight_slopes(is_expected)) @ self.x @ slopes)
+            return self.x.sums(self.x.quadratic_forms(matrix) * rates.weight_slopes(is_expected)) @ slopes
 
         score = criterion.score(replace(fit, drift=drift), partial(_saturated, family, self.rows))
         return (score if theta is None else self._with_theta(criterion, score, fit, rates)), fit
 
     def solve(self, family: Family, penalties: Floats) -> tuple[Solution, Rates]:
         total = penalties.sum(axis=1)
-        beta, rates = self._start(family, total)
-        self.converged, ridged = False, total + self.ridge
+        now = self.last if self.last and self.last.rates.family is family else self._start(family, total)
+        self.converged, ridged, ridge = False, total + self.ridge, np.diag(self.ridge)
         for count in range(_MOST_STEPS + 1):
             try:
-                inverse, log_determinant = inverted(information := self._products(rates.observed), total)
+                inverse, log_determinant = inverted(information := now.observed + ridge, total)
             except Indefinite:
-                inverse, log_determinant = inverted(information := self._products(rates.expected), total)
-            gradient = rates.scores @ self.x - ridged * beta
-            step, penalized = inverse @ gradient, rates.deviance + ridged @ beta**2
+                inverse, log_determinant = inverted(information := now.expected + ridge, total)
+            gradient = now.gradient - ridged * now.beta
+            step, penalized = inverse @ gradient, now.rates.deviance + ridged @ now.beta**2
             size = penalized + (not family.distribution.deviance_has_units)
             self.converged = bool(gradient @ step < _SETTLED * size)
             if self.converged or count == _MOST_STEPS:
                 break
             for _ in range(_MOST_HALVINGS):
-                trial = self._at(family, beta + step)
-                if trial.deviance + ridged @ (beta + step) ** 2 <= penalized + _ROUNDING * size:
+                rates = self._at(family, beta := now.beta + step)
+                if rates.deviance + ridged @ beta**2 <= penalized + _ROUNDING * size:
                     break
                 step /= 2
             else:
                 break
-            beta, rates = beta + step, trial
-        self.last = beta
-        expected = None if family.is_canonical else self._products(rates.expected)
-        return Solution(
-            beta, rates.deviance, penalties, information, inverse, log_determinant, expected
-        ), rates
+            now = _Iterate(self.x, beta, rates)
+        self.last, expected = now, None if family.is_canonical else now.expected + ridge
+        fit = Solution(
+            now.beta, now.rates.deviance, penalties, information, inverse, log_determinant, expected
+        )
+        return fit, now.rates
 
-    def _start(self, family: Family, total: Floats) -> tuple[Floats, Rates]:
-        beta = self.last
-        if beta is None:
+    def quadratic(self, penalties: Floats) -> LeastSquaresProblem:
+        """The least-squares problem whose sum of squares is the deviance, near the fit at these penalties."""
+        fit, rates = self.solve(self.family, penalties)
+        beta, information = fit.coefficients, fit.covariance()[0]
+        gradient = self.x.sums(rates.scores)
+        moments = gradient + information @ beta
+        squares = fit.deviance + float(beta @ (gradient + moments))
+        return LeastSquaresProblem(information, moments, squares, len(self.x), 0.0)
+
+    def _start(self, family: Family, total: Floats) -> _Iterate:
+        if self.last:
+            beta = self.last.beta
+        else:
             working = self.first.scores + self.first.expected * (self.first.eta - self.offset)
-            beta = inverted(self.information, total)[0] @ (working @ self.x)
+            beta = inverted(self.information, total)[0] @ self.x.sums(working)
         for _ in range(_MOST_HALVINGS):
             if math.isfinite((rates := self._at(family, beta)).deviance):
-                return beta, rates
+                return _Iterate(self.x, beta, rates)
             beta = (beta + self.flat) / 2
         raise self._impossible()
 
@@ -187,18 +213,7 @@ class LikelihoodProblem:
         )
 
     def _at(self, family: Family, beta: Floats) -> Rates:
-        return Rates(family, self.rows, self.x @ beta + self.offset)
-
-    def _products(self, weights: Floats) -> Floats:
-        total, is_positive = np.diag(self.ridge), weights.min() >= 0
-        for span in spans(len(weights)):
-            part = self.x[span] * (np.sqrt(weights[span]) if is_positive else weights[span])[:, None]
-            total += part.T @ (part if is_positive else self.x[span])
-        return total
-
-    def _leverages(self, matrix: Floats) -> Floats:
-        blocks = (self.x[span].T for span in spans(len(self.x)))
-        return np.concatenate([np.einsum("ij,ij->j", matrix @ block, block) for block in blocks])
+        return Rates(family, self.rows, self.x.times(beta) + self.offset)
 
     def _with_theta(self, criterion: Criterion, score: Score, fit: Solution, rates: Rates) -> Score:
         theta = rates.family.theta
@@ -207,11 +222,11 @@ class LikelihoodProblem:
             Rates(negative_binomial_family(theta * math.exp(step), self.family.link), self.rows, rates.eta)
             for step in (-_THETA_STEP, _THETA_STEP)
         )
-        pull = (above.scores - below.scores) @ self.x / (2 * _THETA_STEP)
+        pull = self.x.sums(above.scores - below.scores) / (2 * _THETA_STEP)
         moves = (above.observed - below.observed) / (2 * _THETA_STEP)
-        moves += rates.weight_slopes(False) * (self.x @ (fit.inverse @ pull))
+        moves += rates.weight_slopes(False) * self.x.times(fit.inverse @ pull)
         slope, information = theta_sums(self.rows, rates.mu, theta)[:2] / criterion.gamma
-        gradient = self._leverages(criterion.integrated(fit)[0]) @ moves / 2 - theta * slope
+        gradient = self.x.quadratic_forms(criterion.integrated(fit)[0]) @ moves / 2 - theta * slope
         hessian = np.pad(score.hessian, (0, 1))
         hessian[-1, -1] = theta * (theta * information - slope)
         hessian[-1, :-1] = hessian[:-1, -1] = -pull @ fit.slopes() / criterion.gamma

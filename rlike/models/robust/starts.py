@@ -21,7 +21,10 @@ S_CONSTANT = 1.548
 _SUBSETS, _MOST_SEARCHED_ROWS, _REFINED = 1000, 1000, 5
 # Few rows allow up to this many times as many subsets.
 _MOST_TIMES = 5
-_ROUGH_STEPS, _FIRST_SCALE_STEPS, _MOST_STEPS = 8, 30, 500
+_ROUGH_STEPS, _MOST_SCALE_STEPS, _MOST_STEPS, _LONGEST_STRETCH = 8, 100, 500, 5
+_CACHED_CELLS = 1 << 14
+# On many rows, a search that comes within this share of the scale of an earlier one's end is bound for it.
+_SAME_MINIMUM = 0.05
 
 
 def m_estimate(problem: Problem) -> MEstimate:
@@ -94,36 +97,87 @@ def _least_scales(x: Floats, y: Floats, fits: Floats) -> Floats:
 
 
 def _rough_scales(squares: Floats, rank: int) -> Floats:
-    """The squared M scale of each row of squared residuals, by Newton's steps of at most 1 in its log."""
-    scales = np.median(squares, axis=1, keepdims=True) + np.finfo(float).tiny
+    """The squared M scale of each row of squared residuals."""
+    parts = np.array_split(squares, min(squares.size // _CACHED_CELLS + 1, len(squares)))
+    return np.concatenate([_newton_scales(part, (squares.shape[1] + rank) / 2) for part in parts])
+
+
+def _newton_scales(squares: Floats, target: float) -> Floats:
+    """Steps of at most 1 in the log scale, toward the scale at which 1 - rho sums to `target`."""
+    tiny = np.finfo(float).tiny
+    scales = np.median(squares, axis=1) + tiny
     for _ in range(_ROUGH_STEPS):
-        rest = 1 - np.minimum(squares, limit := scales * S_CONSTANT**2) / limit
-        excess = (1 - rest * rest * rest).sum(axis=1, keepdims=True) - (squares.shape[1] - rank) / 2
-        slope = 3 * (rest * rest * (1 - rest)).sum(axis=1, keepdims=True)
-        scales *= np.exp(excess / np.maximum(slope, np.abs(excess) + np.finfo(float).tiny))
-        scales += np.finfo(float).tiny
-    return np.asarray(scales[:, 0])
+        limits = scales[:, None] * S_CONSTANT**2
+        rest = np.maximum(limits - squares, 0) / limits
+        weights = rest * rest
+        cubes = np.vecdot(weights, rest)
+        excess, slope = target - cubes, 3 * (weights.sum(axis=1) - cubes)
+        scales = scales * np.exp(excess / np.maximum(slope, np.abs(excess) + tiny)) + tiny
+    return np.asarray(scales)
 
 
 def _s_estimate(problem: Problem) -> tuple[CentredCoefs, float]:
     """The coefficients whose residuals have the least M scale, and that scale."""
-    return min((_refined(problem, coefs) for coefs in _candidates(problem)), key=lambda found: found[1])
+    found: list[tuple[CentredCoefs, float]] = []
+    for coefs in _candidates(problem):
+        if (one := _refined(problem, coefs, found)) is not None:
+            found.append(one)
+    return min(found, key=lambda one: one[1])
 
 
-def _refined(problem: Problem, coefs: CentredCoefs) -> tuple[CentredCoefs, float]:
-    residuals = problem.residuals(coefs)
-    scale, half = problem.mad(residuals), (problem.count - problem.least_squares.rank) / 2
-    for count in range(_MOST_STEPS):
-        if not scale:
+def _m_scale(problem: Problem, residuals: Floats, scale: float) -> tuple[float, Floats]:
+    """The scale at which the biweight's rho averages one half, and there the root of each row's weight."""
+    squares = np.square(problem.standardized(residuals) / S_CONSTANT)
+    target = (problem.count + problem.least_squares.rank) / 2
+    for _ in range(_MOST_SCALE_STEPS):
+        rest = np.maximum(1 - squares / scale**2, 0)
+        weights = rest * rest
+        cubes = problem.total(weights * rest)
+        excess, slope = target - cubes, 6 * (problem.total(weights) - cubes)
+        step = excess / max(slope, 2 * abs(excess)) if excess else 0.0
+        scale *= math.exp(step)
+        if abs(step) < 1e-6:
             break
-        before = scale
-        # Only at the residuals' own scale is a step sure to lower it, so the first step waits for that.
-        for _ in range(1 if count else _FIRST_SCALE_STEPS):
-            weights: Floats = psi_bisquare(problem.standardized(residuals) / scale, S_CONSTANT)
-            scale *= math.sqrt(problem.total(1 - weights * np.sqrt(weights)) / half)
-        step = problem.regression(residuals, problem.weighted(weights))
-        coefs = coefs.plus(CentredCoefs.of(step), 1)
-        residuals = problem.residuals(coefs)
-        if abs(scale - before) < 1e-9 * scale and np.square(step.effects).sum() < 1e-9 * half * scale**2:
+    return scale, rest
+
+
+def _refined(
+    problem: Problem, coefs: CentredCoefs, earlier: list[tuple[CentredCoefs, float]]
+) -> tuple[CentredCoefs, float] | None:
+    """The nearest minimum of the M scale, by reweighted steps; None if it is among the `earlier` ones.
+
+    On many rows, Newton's step is a multiple of the reweighted one, and is taken while the scale falls.
+    """
+    residuals = problem.residuals(coefs)
+    if not (scale := problem.mad(residuals)):
+        return coefs, scale
+    is_tall = problem.data.n > _MOST_SEARCHED_ROWS
+    scale, rest = _m_scale(problem, residuals, scale)
+    may_stretch = is_tall
+    for _ in range(_MOST_STEPS):
+        if is_tall and any(_distance(problem, coefs, end) < _SAME_MINIMUM * scale for end, _ in earlier):
+            return None
+        weights = rest * rest
+        step, total = problem.regression(residuals, problem.weighted(weights)), problem.total(weights)
+        stretch = (
+            total / max(5 * total - 4 * problem.total(rest), total / _LONGEST_STRETCH) if may_stretch else 1
+        )
+        trial = coefs.plus(CentredCoefs.of(step), stretch)
+        moved = problem.residuals(trial)
+        if not problem.mad(moved):
+            return trial, 0.0
+        lower, moved_rest = _m_scale(problem, moved, scale)
+        if may_stretch and lower > scale:
+            may_stretch = False
+            continue
+        coefs, residuals, scale, rest, gain = trial, moved, lower, moved_rest, scale - lower
+        if gain < 1e-10 * scale:
             break
     return coefs, scale
+
+
+def _distance(problem: Problem, one: CentredCoefs, other: CentredCoefs) -> float:
+    """The root mean square of the differences between two sets of standardized fitted values."""
+    solution, gap = problem.least_squares, one.plus(other, -1)
+    squares = np.square(solution.factor @ gap.slopes[solution.kept]).sum()
+    return math.sqrt((squares + solution.triangle.weight * gap.level**2) / problem.count)
