@@ -150,7 +150,11 @@ def model_matrix(
     model_data = method_of(object, "model_data", "model_matrix")
     if not hasattr(type(object), "model_matrix") and isinstance(object, Fitted):
         raise ArgumentError("This model has no terms, and so no model matrix.")
-    return matrix_table_of(model_data.predictors if data is None else model_data.design.read(data, "data"))
+    # A model may have other columns than its terms give, as the bases of smooths are.
+    if data is None and isinstance(object, Fitted):
+        return object.model_matrix()
+    rows = model_data.predictors if data is None else model_data.design.read(data, "data")
+    return getattr(object, "_matrix_of", matrix_table_of)(rows)
 
 
 def _fitted_to(model: object) -> FormulaData | None:

@@ -1,6 +1,6 @@
-"""New responses drawn from a fitted lm or glm, on R's random stream."""
+"""New responses drawn from a fitted lm, glm or gam, on R's random stream."""
 
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -13,18 +13,16 @@ from rlike.base.variates import rgamma, rpois
 from rlike.design.sources import Index, needs_all_rows
 from rlike.errors import InputError, LimitError, warn
 from rlike.expressions.values import Factor
+from rlike.fits.fit import Fit
 from rlike.fits.rules import padded
 from rlike.numerics.random.seeding import seeded
 from rlike.row_results import RowTable, row_frame, row_table
-
-if TYPE_CHECKING:
-    from rlike.regression.fit import Regression
 
 MOST_DRAWS = 500_000_000
 
 
 @public
-def simulate(object: "Regression", nsim: int = 1, seed: float | None = None) -> RowTable:
+def simulate(object: Fit, nsim: int = 1, seed: float | None = None) -> RowTable:
     """New responses for the fit's rows.
 
     Parameters
@@ -62,7 +60,8 @@ def simulate(object: "Regression", nsim: int = 1, seed: float | None = None) -> 
 
 def _draws(fit: Any, law: str, count: int, weights: Any) -> Any:
     """For the binomial, counts of successes."""
-    mu = fit.inverse_link(fit.linear_predictor)
+    rule = fit._rule()
+    mu = rule.mean(rule.compute(fit.model_data.predictors))[:, 0]
     if law == "binomial":
         if (np.abs(weights - np.rint(weights)) > 1e-7).any():
             raise InputError("A binomial fit can be simulated only if its 'weights' are numbers of trials.")
@@ -77,17 +76,18 @@ def _draws(fit: Any, law: str, count: int, weights: Any) -> Any:
         raise InputError(f"The family '{law}' has no distribution to simulate from.")
     if not fit.df_residual:
         raise InputError("simulate() needs more rows than coefficients, to estimate the dispersion.")
+    deviance = fit.deviance() if callable(fit.deviance) else fit.deviance
     # A row of weight zero has an infinite variance.
     known = np.ones(len(mu)) if weights is None else np.where(weights > 0, weights, np.nan)
     if law == "Gamma":
-        shapes = _gamma_shape(known[weights > 0], fit.total_deviance) * np.nan_to_num(known, nan=1)
+        shapes = _gamma_shape(known[weights > 0], deviance) * np.nan_to_num(known, nan=1)
         return rgamma(count, shapes, shapes / mu).reshape(-1, len(mu)) * (known / known)
     # R also draws for the rows that na.exclude brings back.
     is_used = ~np.isnan(padded(fit.model_data, fit.model_data.predictors, mu)[0])
     z = rnorm(count // len(mu) * len(is_used)).reshape(-1, len(is_used))
     z = z if is_used.all() else z[:, is_used]
     if law == "gaussian":
-        z *= np.sqrt(fit.total_deviance / fit.df_residual / known)
+        z *= np.sqrt(deviance / fit.df_residual / known)
         return np.add(z, mu, out=z)
     return inverse_gaussian_draws(mu, z * np.sqrt(fit.dispersion / known))
 

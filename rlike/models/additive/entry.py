@@ -154,8 +154,10 @@ def _fitted(
     family, estimates_theta, needs_likelihood = additive_family(given_family)
     model, calls = take_specials(specification.formula, SPECIALS)
     if any(map(is_backfitting, calls)):
+        if estimates_theta:
+            raise InputError("Backfitting cannot estimate theta. Give it, or write the smooths as mgcv does.")
         # The gam package's fit shares the name of its fitter, and no class, with mgcv's.
-        return cast(AdditiveFit, backfitted(call, specification, given_family, model, calls))
+        return cast(AdditiveFit, backfitted(call, specification, family, model, calls))
     terms = tuple(map(SmoothTerm.of, calls))
     method = "REML" if needs_likelihood and method == "GCV.Cp" else method
     # The likelihood of counts has no scale.

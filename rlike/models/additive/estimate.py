@@ -188,6 +188,12 @@ class Estimate:
             float((self.corrected * self.information).sum()) / self.scale, float(self.reference_df.sum())
         )
 
+    @property
+    def comparison_df(self) -> float:
+        """The residual degrees of freedom for comparing two fits: Wood (2017), section 6.12.4."""
+        allowance = self.corrected_df - float(self.influence.trace())
+        return self.criterion.count - float(self.reference_df.sum()) - allowance
+
 
 def _parameters(fixed: Floats, point: Floats) -> Floats:
     values, is_free = fixed.copy(), fixed < 0

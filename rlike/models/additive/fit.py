@@ -31,13 +31,15 @@ from rlike.inference.hypotheses import Covariance
 from rlike.models.additive import prediction
 from rlike.models.additive.estimate import Estimate, Settings, estimate
 from rlike.models.additive.model_matrix import ModelMatrix
-from rlike.models.additive.problems import Rates, residuals_of
+from rlike.models.additive.problems import Rates
 from rlike.models.additive.summary import AdditiveAnova, AdditiveSummary, nested_table, opening_sections
 from rlike.models.generalized.exponential_families import Observed
 from rlike.models.generalized.families import Family
-from rlike.models.generalized.refits import deviance_loss
+from rlike.models.generalized.passes import Means
+from rlike.models.generalized.refits import scored_by_deviance
 from rlike.models.generalized.responses import as_observed
 from rlike.plots.canvas import Target
+from rlike.regression import simulation
 from rlike.regression.prediction import Prediction
 from rlike.reports.anova_table import AnovaTable
 from rlike.reports.base import Section
@@ -61,7 +63,7 @@ class AdditiveFit(Estimated, Tunable):
     `coefficients` and `edf` have an entry for each column, and `edf1` holds the reference degrees of freedom.
     `sp` are the estimated smoothing parameters, `full_sp` all of them, and `gcv_ubre` is the least value of
     the criterion `method`. `Vp` is the Bayesian covariance, `Ve` the frequentist one, and `Vc` allows for the
-    estimation of `sp`. `sig2` and `scale` are the dispersion. For each row there are `fitted_values`,
+    estimation of `sp`. `sig2` and `scale` are the `dispersion`. For each row there are `fitted_values`,
     `linear_predictors`, `residuals`, `weights`, `prior_weights`, `hat` and `y`. The rest are `family`,
     `deviance`, `null_deviance`, `df_residual`, `df_null`, `aic`, `rank` and `converged`.
     """
@@ -70,6 +72,8 @@ class AdditiveFit(Estimated, Tunable):
     method: str
 
     _internal = ("labels",)
+
+    simulate = simulation.simulate
 
     @property
     def family(self) -> Family:
@@ -151,15 +155,7 @@ class AdditiveFit(Estimated, Tunable):
     def tuning(self) -> Tuning:
         """Each fold learns its own knots and smoothing parameters."""
         tuning = Tuning(self.model_data, None, predict=partial(_refitted, self._estimate.settings))
-        if self.family.is_least_squares:
-            return tuning
-        measure = f"{self.family.parent.replace('.', ' ').title()} Deviance"
-        return replace(
-            tuning,
-            loss=partial(deviance_loss, self.family),
-            measure=measure,
-            inverse_link=self.family.linkinv,
-        )
+        return scored_by_deviance(self.family, tuning)
 
     def observations(self, by_label: bool = False) -> Callable[[FormulaData], FormulaData]:
         if self.family.family == "gaussian":
@@ -209,7 +205,7 @@ class AdditiveFit(Estimated, Tunable):
     def sig2(self) -> float:
         return self._estimate.scale
 
-    scale = sig2
+    scale = dispersion = sig2
 
     @property
     def Vp(self) -> pd.DataFrame:
@@ -301,7 +297,7 @@ class AdditiveFit(Estimated, Tunable):
             with np.errstate(all="ignore"):
                 unweighted = Rates(self.family, Observed(rates.rows.y), rates.eta)
                 return unweighted.scores / unweighted.observed
-        values = residuals_of(self.family, rates.rows, rates.mu, kind.removeprefix("scaled."))
+        values = Means.at(self.family, rates.rows, rates.eta).residuals(kind.removeprefix("scaled."))
         return values / math.sqrt(self.sig2) if kind == "scaled.pearson" else values
 
     def nobs(self) -> int:
@@ -310,8 +306,11 @@ class AdditiveFit(Estimated, Tunable):
 
     def model_matrix(self) -> RowTable:
         """The parametric columns and the bases of the smooths, in the rows used."""
-        matrix = prediction.coefficient_matrix(self._estimate.columns, self.model_data.predictors)
-        return row_table(matrix, self.model_data.index, self.coefficient_names)
+        return self._matrix_of(self.model_data.predictors)
+
+    def _matrix_of(self, rows: Predictors) -> RowTable:
+        matrix = prediction.coefficient_matrix(self._estimate.columns, rows)
+        return row_table(matrix, rows.index, self.coefficient_names)
 
     def logLik(self) -> LogLik:
         """The log-likelihood without the penalty, whose `df` allows for the estimation of `sp`."""
@@ -468,14 +467,14 @@ class AdditiveFit(Estimated, Tunable):
 
     @public
     def anova(
-        self, *others: "AdditiveFit", dispersion: float | None = None, test: str | bool | None = None
+        self, *others: Any, dispersion: float | None = None, test: str | bool | None = None
     ) -> AdditiveAnova | AnovaTable:
         """Wald tests of the terms or, given more fits, a test of each against the one before.
 
         Parameters
         ----------
         *others
-            More additive models of the same rows.
+            More fits to the same rows, by `gam`, `glm` or `lm`.
         dispersion
             For several fits, a known dispersion. By default it comes from the largest model.
         test
@@ -491,6 +490,10 @@ class AdditiveFit(Estimated, Tunable):
         if dispersion is not None:
             raise InputError("'dispersion' is for comparing several fits. For one, fit it with scale=.")
         return AdditiveAnova(self)
+
+    @staticmethod
+    def _anova_of(fits: Sequence[Any], **options: Any) -> Any:
+        return AdditiveFit.anova(*fits, **options)
 
     @public
     def tidy(

@@ -17,9 +17,9 @@ from rlike.expressions.coerce import as_factor
 from rlike.expressions.values import Factor, Logical, Numeric, array_of
 from rlike.models.additive.bases import Distinct
 from rlike.models.additive.prediction import chosen_labels, variances
-from rlike.models.additive.problems import residuals_of
 from rlike.models.additive.smooths import Smooth, points_on
 from rlike.models.generalized.exponential_families import Observed
+from rlike.models.generalized.passes import Means
 from rlike.plots import marks
 from rlike.plots.annotations import rug
 from rlike.plots.canvas import (
@@ -311,7 +311,7 @@ def _reference_quantiles(fit: "AdditiveFit", used: Ints, kind: str) -> Floats | 
 
     The draws have a stream of their own, so the plot is always the same and leaves R's stream alone.
     """
-    family, mu, rng = fit.family, fit._rates.mu[used], np.random.default_rng(1)
+    family, eta, mu, rng = fit.family, fit._rates.eta[used], fit._rates.mu[used], np.random.default_rng(1)
     weights = fit._rates.rows.weighted(np.ones(len(fit._rates.mu)))[used]
     if family.is_quasi or not fit.sig2 > 0:
         return None
@@ -326,5 +326,5 @@ def _reference_quantiles(fit: "AdditiveFit", used: Ints, kind: str) -> Floats | 
     }
     draw = draws[family.parent]
     repeats = max(_REFERENCE_REPEATS, 100_000 // len(mu)) if len(mu) < 100_000 else 1
-    drawn = (np.sort(residuals_of(family, Observed(1.0 * draw(), weights), mu, kind)) for _ in range(repeats))
-    return np.asarray(sum(drawn) / repeats)
+    drawn = (Means.at(family, Observed(1.0 * draw(), weights), eta) for _ in range(repeats))
+    return np.asarray(sum(np.sort(one.residuals(kind)) for one in drawn) / repeats)

@@ -97,15 +97,6 @@ class Rates:
         return (2 * self.scores - above.scores - below.scores) / step**2
 
 
-def residuals_of(family: Family, rows: Observed, mu: Floats, kind: str) -> Floats:
-    """The "deviance" or "pearson" residuals, or for any other `kind` the response less its mean."""
-    gaps, law = rows.y - mu, family.distribution
-    with np.errstate(all="ignore"):
-        if kind == "deviance":
-            return np.copysign(np.sqrt(np.maximum(rows.weighted(law.deviances(rows, mu)), 0)), gaps)
-        return np.asarray(gaps * np.sqrt(rows.weighted(1 / law.variance(mu)))) if kind == "pearson" else gaps
-
-
 class _Iterate:
     """Some coefficients, with the sums over the rows that no smoothing parameter changes."""
 

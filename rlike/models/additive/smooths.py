@@ -62,7 +62,9 @@ class Smooth:
     def values(self, rows: Predictors, coefficients: Floats | None = None) -> Floats:
         """Its columns in these rows or, as one column, their product with `coefficients`."""
         basis = self.basis if coefficients is None else self.basis.times(coefficients[:, None])
-        values, by = basis.values(points_on(self.term, rows)), self.multiplier(rows)
+        # An infinite value in new rows gives NaN.
+        with np.errstate(invalid="ignore"):
+            values, by = basis.values(points_on(self.term, rows)), self.multiplier(rows)
         return values if by is None else values * by[:, None]
 
     @property

@@ -5,31 +5,31 @@ import operator
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from rlike.arguments import match_option
 from rlike.arrays import Floats, series, table
 from rlike.design.model_data import AnyData
-from rlike.errors import InputError
+from rlike.fits.forwarding import applies
 from rlike.formulas.deparse import deparse_lines
 from rlike.formulas.terms import Formula
 from rlike.inference.comparison import (
-    change_tests,
-    changes,
-    check_comparable,
-    deviance_changes,
     f_tail,
-    mallows_cp,
-    table_of_fits,
 )
 from rlike.inference.wald import coefficient_headings, wald_tests
 from rlike.models.additive.estimate import Estimate
 from rlike.models.additive.significance import smooth_tests
 from rlike.models.generalized.deviance_tables import checked_dispersion
 from rlike.models.generalized.families import Family
+from rlike.models.generalized.nested_fits import (
+    OF_DEVIANCE,
+    OF_VARIANCE,
+    common_family,
+    deviance_table,
+    deviances_of,
+)
 from rlike.models.generalized.responses import observed
 from rlike.numerics.triangle import triangularize
 from rlike.reports.anova_table import AnovaTable
@@ -217,41 +217,24 @@ def _spreads(fit: Estimate, mean: float, data: AnyData) -> Floats:
     return np.array([both.sum(axis=1), (both * both).sum(axis=1)])
 
 
-def nested_table(
-    fits: "Sequence[AdditiveFit]", dispersion: float | None, test: str | bool | None
-) -> AnovaTable:
-    """The residual degrees of freedom are those of Wood (2017), section 6.12.4."""
-    check_comparable(fits)
-    for number, fit in enumerate(fits, 1):
-        if fit.family.parent != fits[0].family.parent:
-            raise InputError(
-                f"Model 1 is {fits[0].family.family} and model {number} is {fit.family.family}, so their "
-                "deviances cannot be compared."
-            )
-    estimates = [fit._estimate for fit in fits]
-    df = [
-        float(one.criterion.count - one.reference_df.sum() - one.corrected_df + one.influence.trace())
-        for one in estimates
+def nested_table(fits: Sequence[Any], dispersion: float | None, test: str | bool | None) -> AnovaTable:
+    """Fits by lm and glm may take part. As in R, the first fit decides the headings and the kind of df."""
+    common_family(fits)
+    estimates = [
+        own if isinstance(own := getattr(fit, "_estimate", None), Estimate) else None for fit in fits
     ]
-    deviances = [fit.deviance for fit in fits]
-    if any(one.settings.estimates_theta for one in estimates):
-        # Deviances under different thetas are on different scales.
-        deviances = [-2 * float(fit.logLik()) for fit in fits]
-    columns = {
-        "Resid. Df": np.array(df),
-        "Resid. Dev": np.array(deviances),
-        "Df": changes(df),
-        "Deviance": deviance_changes(deviances, df),
-    }
-    largest = estimates[int(np.argmin(df))]
-    scale, scale_df = largest.scale, math.inf if largest.settings.scale else min(df)
+    df = [
+        one.comparison_df if one and estimates[0] else float(fit.df_residual)
+        for fit, one in zip(fits, estimates, strict=True)
+    ]
+    has_theta = any(one and one.settings.estimates_theta for one in estimates)
+    # Deviances under different thetas are on different scales.
+    deviances = [-2 * float(fit.logLik()) for fit in fits] if has_theta else deviances_of(fits)
+    largest = fits[int(np.argmin(df))]
+    scale, scale_df = largest.dispersion, math.inf if math.isinf(largest._estimates().df) else min(df)
     if dispersion is not None:
         scale, scale_df = checked_dispersion(dispersion), math.inf
-    if test is not False and (test is not None or not largest.settings.estimates_theta):
-        default = "Chisq" if math.isinf(scale_df) else "F"
-        kind = match_option(default if test is None else test, "test", ("Chisq", "LRT", "F", "Cp"))
-        if kind == "Cp":
-            columns |= mallows_cp(columns["Resid. Dev"], columns["Resid. Df"], fits[0].nobs(), scale)
-        else:
-            columns |= change_tests(kind, columns["Df"], columns["Deviance"], scale, scale_df)
-    return table_of_fits(fits, "Analysis of Deviance Table\n", columns)
+    if test is None:
+        test = False if has_theta else "Chisq" if math.isinf(scale_df) else "F"
+    headings = OF_DEVIANCE if applies(fits[0], "family") else OF_VARIANCE
+    return deviance_table(fits, df, deviances, test, scale, scale_df, headings)

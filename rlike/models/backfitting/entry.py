@@ -14,7 +14,7 @@ from rlike.models.backfitting.fit import BackfittedFit
 from rlike.models.backfitting.scoring import Model, estimate
 from rlike.models.backfitting.terms import Term
 from rlike.models.generalized.estimate import checked_response
-from rlike.models.generalized.families import as_family
+from rlike.models.generalized.families import Family
 
 _MGCV_ONLY = ("method", "scale", "select", "knots", "sp", "gamma")
 
@@ -22,7 +22,7 @@ _MGCV_ONLY = ("method", "scale", "select", "knots", "sp", "gamma")
 def backfitted(
     call: Call,
     specification: Specification,
-    given_family: object,
+    family: Family,
     parametric: Formula,
     calls: Sequence[Apply],
 ) -> BackfittedFit:
@@ -31,7 +31,7 @@ def backfitted(
         raise ArgumentError(
             f"{listing(refused)} is for mgcv's smooths. s(x, 4) and lo(x) set their own smoothness."
         )
-    family, smooths = as_family(given_family), tuple(map(Term.of, calls))
+    smooths = tuple(map(Term.of, calls))
     extras: list[Extra] = [variable for term in smooths for variable in term.variables]
     extras += [option for term in smooths for option in term.options.values()]
     rows = formula_data(specification, parametric, extras)

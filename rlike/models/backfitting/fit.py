@@ -1,7 +1,7 @@
 """The fit of an additive model by backfitting."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
@@ -10,26 +10,32 @@ import numpy as np
 import pandas as pd
 
 from rlike.arguments import as_strings, match_option, public
-from rlike.arrays import Floats, series, table
+from rlike.arrays import Floats, series
 from rlike.design.frame import FormulaData
 from rlike.design.layout import INTERCEPT
 from rlike.design.model_data import AnyData
 from rlike.design.predictors import Predictors
-from rlike.errors import InputError, listing
+from rlike.errors import ArgumentError, InputError, listing
+from rlike.fits.estimability import null_space_of
+from rlike.fits.estimates import Estimates
 from rlike.fits.likelihood import LogLik
+from rlike.fits.linear_functions import LinearFunctions
 from rlike.fits.rules import PredictionRule, padded
-from rlike.models.backfitting.scoring import Estimate, Model, deviance_of, estimate
+from rlike.fits.table_parts import TableParts
+from rlike.inference.estimated import Estimated
+from rlike.models.backfitting.scoring import Estimate, Model, estimate
 from rlike.models.backfitting.summary import (
     BackfittedSummary,
     nested_table,
     nonparametric_table,
     parametric_table,
 )
-from rlike.models.generalized.exponential_families import Observed
 from rlike.models.generalized.families import Family
-from rlike.models.generalized.refits import deviance_loss
+from rlike.models.generalized.passes import Means
+from rlike.models.generalized.refits import scored_by_deviance
 from rlike.models.generalized.responses import observed, summarize_response
 from rlike.plots.canvas import Target
+from rlike.regression import simulation
 from rlike.regression.prediction import Prediction
 from rlike.reports.anova_table import AnovaTable
 from rlike.reports.base import Section
@@ -45,17 +51,21 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False)
-class BackfittedFit(Tunable):
+class BackfittedFit(Estimated, Tunable):
     """An additive model with smooths of fixed flexibility.
 
     Its parts are `coefficients`, in which a smooth has its straight line, the nonlinear parts `smooth` with
     their degrees of freedom `nl_df`, `fitted_values`, `additive_predictors`, the working `residuals` and
-    `weights`, `family`, `deviance`, `null_deviance`, `df_residual`, `df_null`, `dispersion`, `aic`, `rank`,
-    `iter` and `converged`.
+    `weights`, `prior_weights`, `family`, `deviance`, `null_deviance`, `df_residual`, `df_null`, `dispersion`,
+    `aic`, `rank`, `iter` and `converged`.
     """
 
     model_data: FormulaData
     _found: Estimate
+
+    _large_sample = True
+
+    simulate = simulation.simulate
 
     @property
     def family(self) -> Family:
@@ -66,9 +76,26 @@ class BackfittedFit(Tunable):
         names = self._found.model.layout(self.model_data.predictors)[0]
         return (*[INTERCEPT] * self.model_data.intercept, *names)
 
-    @property
-    def coefficients(self) -> "pd.Series[float]":
-        return series(self._found.linear.coefficients[:, 0], self.coefficient_names)
+    def _estimates(self) -> Estimates:
+        """As in R, their covariance takes the nonlinear parts as known."""
+        linear, model = self._found.linear, self._found.model
+        numbers = [model.parametric.index(one) + 1 if one in model.parametric else -1 for one in model.labels]
+        owners = model.layout(self.model_data.predictors)[1]
+        terms = np.array([*[0] * linear.intercept, *np.array(numbers)[owners]], np.intp)
+        df = math.inf if self.family.has_known_dispersion else self.df_residual
+        values, root = linear.coefficients[:, 0], linear.covariance_root()
+        return Estimates(
+            self.coefficient_names, values, root, terms, df, self.dispersion, null_space_of(linear)
+        )
+
+    def _linear_functions(self, rows: Predictors) -> LinearFunctions:
+        raise ArgumentError(
+            "A backfitted model has no marginal means, since its curves have no joint covariance. Write "
+            "its smooths as mgcv does, such as s(x, k = 5, fx = TRUE) for s(x, 4)."
+        )
+
+    def _table_parts(self) -> TableParts:
+        return TableParts("GAM", parameters={f"Npar Df {label}": df for label, df in self.nl_df.items()})
 
     @property
     def smooth(self) -> RowTable:
@@ -89,6 +116,10 @@ class BackfittedFit(Tunable):
     @property
     def weights(self) -> RowVector:
         return row_vector(self._found.weights, self.model_data.index)
+
+    @property
+    def prior_weights(self) -> RowVector:
+        return row_vector(self._means.rows.weighted(np.ones(self.model_data.n)), self.model_data.index)
 
     @property
     def residuals(self) -> RowVector:
@@ -115,29 +146,26 @@ class BackfittedFit(Tunable):
         return self.nobs() - self.model_data.intercept
 
     @cached_property
-    def _seen(self) -> Observed:
-        return observed(self.family, self.model_data)
-
-    @cached_property
-    def _means(self) -> Floats:
-        return _means(self.family, self._found.eta)
+    def _means(self) -> Means:
+        with np.errstate(over="ignore"):
+            return Means.at(self.family, observed(self.family, self.model_data), self._found.eta)
 
     @cached_property
     def deviance(self) -> float:
-        return deviance_of(self.family, self._seen, self._means)
+        return float(self._means.deviances().sum())
 
     @cached_property
     def null_deviance(self) -> float:
-        data, link = self.model_data, self.family.link_functions
+        data, family, rows = self.model_data, self.family, self._means.rows
         offset = np.zeros(data.n) if data.offset is None else data.offset
-        level = float(link.forward(np.array([summarize_response(self.family, data).mean]))[0] - offset.mean())
+        mean = np.array([summarize_response(family, data).mean])
+        level = float(family.link_functions.forward(mean)[0] - offset.mean()) if data.intercept else 0.0
         for _ in range(50 if data.intercept and offset.any() else 0):
-            means, slopes = link.inverse(offset + level)
-            pulls = self._seen.weighted(slopes / self.family.distribution.variance(means))
-            level += (move := float(pulls @ (self._seen.y - means) / (pulls @ slopes)))
+            flat = Means.at(family, rows, offset + level)
+            level += (move := float(np.average(flat.working_residuals(), weights=flat.working_weights())))
             if abs(move) <= 1e-10 * abs(level):
                 break
-        return deviance_of(self.family, self._seen, _means(self.family, offset + level * data.intercept))
+        return float(Means.at(family, rows, offset + level).deviances().sum())
 
     @property
     def dispersion(self) -> float:
@@ -151,16 +179,16 @@ class BackfittedFit(Tunable):
 
     def nobs(self) -> int:
         """The number of rows used, leaving out those of weight zero."""
-        return self.model_data.n if self._seen.weights is None else int(np.count_nonzero(self._seen.weights))
+        weights = self._means.rows.weights
+        return self.model_data.n if weights is None else int(np.count_nonzero(weights))
 
-    def coef(self) -> "pd.Series[float]":
-        """The parametric coefficients, with the straight line of each smooth."""
-        return self.coefficients
+    def model_matrix(self) -> RowTable:
+        """The linear columns, in the rows used. A smooth has those of its straight line or quadratic."""
+        return self._matrix_of(self.model_data.predictors)
 
-    def vcov(self) -> pd.DataFrame:
-        """The covariance of the estimable coefficients. As in R, it takes the nonlinear parts as known."""
-        root, names = self._found.linear.covariance_root(), self.coefficients.dropna().index
-        return table(self.dispersion * root @ root.T, names, names)
+    def _matrix_of(self, rows: Predictors) -> RowTable:
+        columns = np.ones((rows.n, int(self.model_data.intercept))), self._found.model.matrix(rows)
+        return row_table(np.hstack(columns), rows.index, self.coefficient_names)
 
     def logLik(self) -> LogLik:
         """The log-likelihood, whose degrees of freedom count the nonlinear parts; NaN for a quasi family."""
@@ -168,49 +196,16 @@ class BackfittedFit(Tunable):
         df = self.nobs() - self.df_residual + (not law.is_discrete)
         if self.family.is_quasi:
             return LogLik(math.nan, df, self.nobs())
-        total = law.likelihood_sum(self._seen, self._means)
+        total = law.likelihood_sum(self._means.rows, self._means.mu)
         return LogLik(
             -law.minus_two_loglik(self.deviance, total, y_summary.count, y_summary.weight) / 2,
             df,
             self.nobs(),
         )
 
-    @public
-    def AIC(self, k: float = 2) -> float:
-        """Akaike's information criterion.
-
-        Parameters
-        ----------
-        k
-            The penalty for each degree of freedom.
-
-        Returns
-        -------
-        A float: -2 logLik + k df.
-        """
-        likelihood = self.logLik()
-        return -2 * likelihood + k * likelihood.df
-
-    def BIC(self) -> float:
-        """AIC with k = log(n)."""
-        return self.AIC(math.log(self.nobs()))
-
     def _rule(self) -> PredictionRule:
         return PredictionRule(
-            self._found.predict,
-            mean=partial(_means, self.family),
-            residuals=partial(_deviance_residuals, self.family),
-        )
-
-    def _residual_values(self, kind: str) -> Floats:
-        if kind == "deviance":
-            return _deviance_residuals(self.family, self.model_data, self._means[:, None])[:, 0]
-        errors: Floats = self._seen.y - self._means
-        if kind == "pearson":
-            precisions = self._seen.weighted(1 / self.family.distribution.variance(self._means))
-            return np.asarray(errors * np.sqrt(precisions))
-        return (
-            errors / self.family.link_functions.inverse(self._found.eta)[1] if kind == "working" else errors
+            self._found.predict, mean=self.family.linkinv, residuals=partial(_deviance_residuals, self.family)
         )
 
     @public
@@ -227,7 +222,7 @@ class BackfittedFit(Tunable):
         A value for each row.
         """
         kinds = ("deviance", "pearson", "working", "response")
-        return self.per_row(self._residual_values(match_option(type, "type", kinds)))
+        return self.per_row(self._means.residuals(match_option(type, "type", kinds)))
 
     @cached_property
     def _centres(self) -> Floats:
@@ -292,11 +287,8 @@ class BackfittedFit(Tunable):
         -------
         A value for each row, a table by term, or a report with `fit` and `se_fit`.
         """
-        kind, data, found = (
-            match_option(type, "type", ("link", "response", "terms")),
-            self.model_data,
-            self._found,
-        )
+        kind = match_option(type, "type", ("link", "response", "terms"))
+        data, found = self.model_data, self._found
         if kind != "terms" and not se_fit:
             return self._predicted(newdata, self._rule(), as_means=kind == "response")
         rows = data.predictors if newdata is None else data.design.read(newdata)
@@ -334,36 +326,28 @@ class BackfittedFit(Tunable):
         -------
         An analysis-of-deviance table.
         """
-        return self._anova_of([self, *others], test) if others else nonparametric_table(self)
+        return nested_table([self, *others], test) if others else nonparametric_table(self)
 
-    _anova_of = staticmethod(nested_table)
+    @staticmethod
+    def _anova_of(fits: Sequence[Any], **options: Any) -> AnovaTable:
+        return BackfittedFit.anova(*fits, **options)
 
     def summary(self) -> BackfittedSummary:
         """The deviances, and tests of the terms' linear and nonlinear parts."""
         return BackfittedSummary(parametric_table(self), nonparametric_table(self), self)
 
-    def tidy(self) -> pd.DataFrame:
+    def tidy(self) -> pd.DataFrame:  # type: ignore[override]
         """The tests of the terms' linear parts, as in broom."""
         return parametric_table(self).tidy()
 
     def glance(self) -> pd.DataFrame:
         """The measures of fit, in one row."""
-        criteria = {"logLik": float(self.logLik()), "AIC": self.AIC(), "BIC": self.BIC()}
         sizes = {"deviance": self.deviance, "df.residual": self.df_residual, "nobs": self.nobs()}
-        return one_row({"df": self.nobs() - self.df_residual} | criteria | sizes)
+        return one_row({"df": self.nobs() - self.df_residual} | self._likelihood_columns() | sizes)
 
     def tuning(self) -> Tuning:
-        family, predict = self.family, partial(_refitted, self._found.model)
-        if family.is_least_squares:
-            return Tuning(self.model_data, None, predict=predict)
-        return Tuning(
-            self.model_data,
-            None,
-            predict=predict,
-            loss=partial(deviance_loss, family),
-            measure=f"{family.parent.replace('.', ' ').title()} Deviance",
-            inverse_link=partial(_means, family),
-        )
+        tuning = Tuning(self.model_data, None, predict=partial(_refitted, self._found.model))
+        return scored_by_deviance(self.family, tuning)
 
     @public
     def plot(
@@ -410,10 +394,6 @@ class BackfittedFit(Tunable):
         if count := self.model_data.omitted_count:
             yield f"{deleted_rows_text(count)} "
         yield f"Residual Deviance: {format_number(self.deviance, digits)} "
-
-
-def _means(family: Family, eta: Floats) -> Floats:
-    return family.link_functions.inverse(eta)[0]
 
 
 def _deviance_residuals(family: Family, data: AnyData, means: Floats) -> Floats:

@@ -100,7 +100,7 @@ def _curve(
         if isinstance(value, Numeric) and value.unit:
             date_ticks(axes.xaxis, grid, value.unit)
     if options.residuals:
-        marks.scatter(axes, x, on_rows[0] + fit._residual_values("deviance"), marks.GREY)
+        marks.scatter(axes, x, on_rows[0] + fit._means.residuals("deviance"), marks.GREY)
     if options.rug:
         rug(x, ax=axes)
     return pd.DataFrame({"x": grid, "fit": effects, "se": errors})

@@ -15,8 +15,8 @@ from rlike.design.model_data import AnyData
 from rlike.design.predictors import Predictors
 from rlike.errors import InputError
 from rlike.models.backfitting.terms import Distinct, LocalSmoother, SplineSmoother, Term
-from rlike.models.generalized.exponential_families import Observed
 from rlike.models.generalized.families import Family
+from rlike.models.generalized.passes import Means
 from rlike.models.generalized.responses import observed
 from rlike.numerics.blocks import Rows
 from rlike.numerics.least_squares import LeastSquares, solve
@@ -175,28 +175,19 @@ def _backfit(
     return bends, residuals, False
 
 
-def deviance_of(family: Family, seen: Observed, means: Floats) -> float:
-    return seen.total(family.distribution.deviances(seen, means))
-
-
 def estimate(model: Model, data: AnyData) -> Estimate:
     family, rows = model.family, data.predictors
-    seen, link, offset = (
-        observed(family, data),
-        family.link_functions,
-        0 if data.offset is None else data.offset,
-    )
+    seen, offset = observed(family, data), 0 if data.offset is None else data.offset
     terms = [Distinct.of(term, rows) for term in model.smooths]
     x, values = model.matrix(rows), [np.zeros(len(term.points)) for term in terms]
     change, steps, converged = 1.0, 0, False
     with np.errstate(all="ignore"):
-        eta = link.forward(family.first_means(seen))
+        eta = Means.first(family, seen).eta
     while not converged and steps < _MOST_STEPS:
         steps += 1
         with np.errstate(all="ignore"):
-            means, slopes = link.inverse(eta)
-            weights = seen.weighted(np.square(slopes) / family.distribution.variance(means))
-            response = eta - offset + (seen.y - means) / slopes
+            means = Means.at(family, seen, eta)
+            weights, response = means.working_weights(), eta - offset + means.working_residuals()
         if not (np.isfinite(response).all() and np.isfinite(weights).all() and (weights >= 0).all()):
             raise InputError(
                 f"The fit reached means that the {family.family} family cannot have. Try another link."

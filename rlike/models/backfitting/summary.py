@@ -8,22 +8,12 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 from scipy import special
 
-from rlike.arguments import match_option
 from rlike.design.layout import INTERCEPT
-from rlike.errors import ArgumentError, InputError
-from rlike.fits.fit import Fit
-from rlike.fits.forwarding import applies
 from rlike.inference.comparison import (
-    change_tests,
-    changes,
-    check_same_rows,
-    deviance_changes,
     f_tail,
-    mallows_cp,
-    table_of_fits,
 )
 from rlike.models.backfitting.scoring import Projection
-from rlike.models.generalized.families import gaussian
+from rlike.models.generalized.nested_fits import common_family, deviance_table, deviances_of
 from rlike.reports.anova_table import AnovaTable
 from rlike.reports.base import Report, Section
 from rlike.reports.regression import deleted_rows_text, residual_section
@@ -56,7 +46,7 @@ def nonparametric_table(fit: "BackfittedFit") -> AnovaTable:
     """Score tests: the rise in the squares when a nonlinear part goes and the linear terms are refitted."""
     found, data = fit._found, fit.model_data
     linear = Projection.on(found.model.matrix(data.predictors), found.weights, data.intercept)
-    residuals = fit._residual_values("working")
+    residuals = fit._means.working_residuals()
     labels = [*[INTERCEPT] * data.intercept, *found.model.labels]
     df, rises = np.full((2, len(labels)), np.nan)
     for bend in (one for one in found.bends if one.df > _NO_DF):
@@ -70,28 +60,14 @@ def nonparametric_table(fit: "BackfittedFit") -> AnovaTable:
     return AnovaTable.of({"Npar Df": df.round(1), **tests}, labels, ["Anova for Nonparametric Effects"])
 
 
-def nested_table(fits: Sequence[Any], test: str | bool = "Chisq") -> AnovaTable:
+def nested_table(fits: Sequence[Any], test: str | bool) -> AnovaTable:
     """The analysis of deviance. Linear models take part, since they are backfitted ones with no smooth."""
-    families = [fit.family if applies(fit, "family") else gaussian() for fit in fits]
-    for number, (fit, family) in enumerate(zip(fits, families, strict=True), 1):
-        if not (isinstance(fit, Fit) and applies(fit, "deviance") and applies(fit, "df_residual")):
-            raise ArgumentError(f"anova() compares fits by gam, glm and lm, which argument {number} is not.")
-        if (family.parent, family.theta) != (families[0].parent, families[0].theta):
-            raise InputError(f"Models 1 and {number} are of different families, so they cannot be compared.")
-        check_same_rows(fits[0].formula_data, fit.formula_data, number)
-    df = [float(fit.df_residual) for fit in fits]
-    deviances = [fit.deviance() if callable(fit.deviance) else fit.deviance for fit in fits]
-    columns = {"Resid. Df": np.array(df), "Resid. Dev": np.array(deviances), "Df": changes(df)}
-    columns["Deviance"] = deviance_changes(deviances, df)
+    family, df = common_family(fits), [float(fit.df_residual) for fit in fits]
     at = int(np.argmin(df))
     scale, scale_df = 1.0, math.inf
-    if not families[at].has_known_dispersion:
+    if not family.has_known_dispersion:
         scale, scale_df = np.nansum(np.square(np.asarray(fits[at].resid("pearson")))) / df[at], df[at]
-    if test and (kind := match_option(test, "test", ("Chisq", "LRT", "F", "Cp"))) == "Cp":
-        columns |= mallows_cp(columns["Resid. Dev"], columns["Resid. Df"], fits[at].nobs(), scale)
-    elif test:
-        columns |= change_tests(kind, columns["Df"], columns["Deviance"], scale, scale_df)
-    return table_of_fits(fits, "Analysis of Deviance Table\n", columns)
+    return deviance_table(fits, df, deviances_of(fits), test, scale, scale_df)
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,7 +93,7 @@ class BackfittedSummary(Report):
 
         yield "\nCall: " + "\n".join(fit.call.lines())
         yield "Deviance Residuals:"
-        residuals = fit._residual_values("deviance")[fit._found.weights > 0]
+        residuals = fit._means.residuals("deviance")[fit._found.weights > 0]
         yield residual_section(residuals, (), digits, as_quartiles=True)
         yield f"\n(Dispersion Parameter for {fit.family.family} family taken to be {shown(fit.dispersion)})\n"
         yield f"    Null Deviance: {shown(fit.null_deviance)} on {fit.df_null} degrees of freedom"

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,6 +16,7 @@ from rlike.models.generalized.irls import Iterate, Scoring
 from rlike.models.generalized.passes import CentredCoefs, Model
 from rlike.models.generalized.responses import observed
 from rlike.resampling.folds import Sample
+from rlike.resampling.tuning import Tuning
 
 if TYPE_CHECKING:
     from rlike.models.generalized.fit import GeneralizedFit
@@ -41,6 +43,19 @@ def refitted(
     coefficients[0] = last.coefs.intercept
     coefficients[1 + last.solution.kept] = last.coefs.slopes[last.solution.kept]
     return coefficients[:, None]
+
+
+def scored_by_deviance(family: Family, tuning: Tuning) -> Tuning:
+    """For predictions on the scale of the link. Least squares keeps its squared error."""
+    if family.is_least_squares:
+        return tuning
+    return replace(
+        tuning,
+        loss=partial(deviance_loss, family),
+        measure=f"{family.parent.replace('.', ' ').title()} Deviance",
+        inverse_link=family.linkinv,
+        misclassified=partial(misclassified, family) if family.parent == "binomial" else None,
+    )
 
 
 def deviance_loss(family: Family, test: AnyData, eta: Floats) -> Floats:

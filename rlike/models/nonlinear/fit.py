@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -37,6 +37,8 @@ from rlike.inference.wald import (
 from rlike.models.linear.fit import LinearFit
 from rlike.models.nonlinear.estimator import Estimator, response_of
 from rlike.models.nonlinear.solver import Solution
+from rlike.numerics.covariances import correlation_of
+from rlike.plots.canvas import Target
 from rlike.regression.curve_prediction import prediction_with_errors
 from rlike.reports.anova_table import AnovaTable
 from rlike.reports.base import Report, Section
@@ -47,6 +49,9 @@ from rlike.resampling.tunable import Tunable
 from rlike.resampling.tuning import Tuning
 from rlike.row_results import RowVector
 from rlike.rtext import coefficient_table, format_number, numeric_vector, signif
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _NEEDS_TERMS: Any = needs("_model_terms")(Estimated.Anova)
 
@@ -170,11 +175,34 @@ class NonlinearFit(Estimated):
         -------
         A value for each row.
         """
+        return self.per_row(self._residual_values(match_option(type, "type", ("response", "pearson"))))
+
+    def _residual_values(self, kind: str) -> Floats:
         data = self.model_data
         values = _residuals(data, self._rule().compute(data.predictors))[:, 0]
-        if match_option(type, "type", ("response", "pearson")) == "pearson":
-            values *= (1 if data.weights is None else np.sqrt(data.weights)) / self.sigma()
-        return self.per_row(values)
+        if kind == "pearson":
+            values *= (1 if data.weights is None else np.sqrt(data.weights)) / (self.sigma() or math.nan)
+        return values
+
+    @public
+    def plot(self, ax: Target = None) -> "Figure":
+        """Draws the Pearson residuals against the fitted values, as nlme does for an nls fit.
+
+        Parameters
+        ----------
+        ax
+            The matplotlib Axes to draw on. The default is a new figure.
+
+        Returns
+        -------
+        The matplotlib Figure.
+        """
+        from rlike.models.mixed.plots import residual_plot
+
+        data = self.model_data
+        used = slice(None) if data.weights is None else data.weights > 0
+        fitted = self._rule().compute(data.predictors)[used, 0]
+        return residual_plot(fitted, self._residual_values("pearson")[used], ax)
 
     @public
     def predict(
@@ -265,8 +293,7 @@ class NonlinearFit(Estimated):
         """
         names, unscaled = self.coefficient_names, self._root @ self._root.T
         tests = table(wald_tests(self._estimates()), names, coefficient_headings(self.df_residual))
-        sizes = np.sqrt(unscaled.diagonal())
-        related = table(unscaled / np.outer(sizes, sizes), names, names) if correlation else None
+        related = table(correlation_of(unscaled), names, names) if correlation else None
         df = (len(names), self.df_residual)
         return NonlinearSummary(tests, self.sigma(), df, table(unscaled, names, names), related, self)
 
@@ -325,9 +352,8 @@ class NonlinearSummary(Report):
         yield f"\nResidual standard error: {sigma} on {self.df[1]} degrees of freedom"
         if self.correlation is not None and self.df[0] > 1:
             yield "\nCorrelation of Parameter Estimates:"
-            yield from list(correlation_sections(self.correlation.to_numpy(), fit.coefficient_names, digits))[
-                1:
-            ]
+            _, *sections = correlation_sections(self.correlation.to_numpy(), fit.coefficient_names, digits)
+            yield from sections
         yield from fit._convergence(digits)
         if count := fit.model_data.omitted_count:
             yield f"  ({deleted_rows_text(count)})"

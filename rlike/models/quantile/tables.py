@@ -17,6 +17,7 @@ from rlike.inference.comparison import check_comparable
 from rlike.inference.hypotheses import term_key, wald_statistic
 from rlike.inference.wald import t_quantile
 from rlike.numerics.least_squares import DEFAULT_TOLERANCE
+from rlike.numerics.triangle import column_norms
 from rlike.regression.least_squares import fit_least_squares
 from rlike.reports.anova_table import AnovaTable
 from rlike.rtext import as_character
@@ -56,11 +57,12 @@ def anova_table(fits: Sequence["QuantileFit"], joint: bool) -> AnovaTable:
         return _nested(sorted(fits, key=lambda fit: -fit.rank))
     if len(taus) == 1 or any(fit.coefficient_names != fits[0].coefficient_names for fit in fits):
         raise InputError("anova() of rq needs one model at several 'tau', or nested models at the same one.")
-    fit = (
-        fits[0]
-        if len(fits) == 1
-        else fits[0].refit(fits[0].formula_data.design.specification, None, {"tau": taus})
-    )
+    fit = fits[0]
+    for number, other in enumerate(fits[1:], 2):
+        if not np.allclose(_lengths(other), _lengths(fit), rtol=1e-9, atol=0):
+            raise InputError(f"Models 1 and {number} were fitted to different values of the predictors.")
+    if len(fits) > 1:
+        fit = fit.refit(fit.formula_data.design.specification, None, {"tau": taus})
     estimates, first = fit._estimates(), int(fit.model_data.intercept)
     differences, slopes = np.diff(np.eye(len(taus)), axis=0), np.eye(fit.rank)[first:]
     if not len(slopes):
@@ -74,6 +76,11 @@ def anova_table(fits: Sequence["QuantileFit"], joint: bool) -> AnovaTable:
     )
     df = [fit.nobs() * len(taus) - len(test) for test in tests]
     return _wald_table(estimates, tests, df, ["1"] if joint else names, heading)
+
+
+def _lengths(fit: "QuantileFit") -> Floats:
+    """Of the centred columns: enough to tell two sets of predictors apart, in any order of the rows."""
+    return column_norms(fit._problem.least_squares.triangle.factor)
 
 
 def _nested(fits: list["QuantileFit"]) -> AnovaTable:

@@ -1,10 +1,10 @@
 """The fit that rlm returns. Its tests, intervals and tables come from the protocol's hooks."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ from rlike.arguments import match_option, public
 from rlike.arrays import Floats
 from rlike.design.frame import FormulaData
 from rlike.design.specification import RowArgument
+from rlike.errors import InputError
 from rlike.fits.estimability import estimable_predictor, null_space_of
 from rlike.fits.estimates import Estimates
 from rlike.fits.likelihood import LogLik, gaussian_loglik, log_weights
@@ -28,6 +29,7 @@ from rlike.models.robust.solver import Estimator, MEstimate, Problem
 from rlike.models.robust.starts import m_estimate
 from rlike.models.robust.summary import RobustSummary
 from rlike.numerics.least_squares import DEFAULT_TOLERANCE, LeastSquares
+from rlike.regression.deletion import Deletion
 from rlike.regression.least_squares import fit_least_squares
 from rlike.reports.base import Section
 from rlike.reports.regression import deleted_rows_text
@@ -37,6 +39,20 @@ from rlike.resampling.tunable import Tunable
 from rlike.resampling.tuning import Tuning
 from rlike.row_results import RowVector, row_vector
 from rlike.rtext import format_number, numeric_vector, signif
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, eq=False)
+class _AsLinear(LinearFit):
+    """The robust coefficients and scale, in the form that the verbs of an lm read."""
+
+    _scale: float
+
+    @property
+    def dispersion(self) -> float:
+        return self._scale**2
 
 
 @dataclass(frozen=True, eq=False)
@@ -175,6 +191,9 @@ class RobustFit(Estimated):
             self._reweighted, self.model_data.predictors, self._residuals, weights
         ).leverages()
 
+    def _as_linear(self) -> LinearFit:
+        return _AsLinear(self.call, self.model_data, self._solution, DEFAULT_TOLERANCE, self.s)
+
     def _table_parts(self) -> TableParts:
         return TableParts("robust linear")
 
@@ -204,10 +223,28 @@ class RobustFit(Estimated):
         -------
         A value for each row, a table with the intervals, or a report with `fit` and `se_fit`.
         """
-        linear = LinearFit(self.call, self.model_data, self._solution, DEFAULT_TOLERANCE)
-        return linear.predict(
+        return self._as_linear().predict(
             newdata, se_fit, self.s, math.inf, interval, level, type, terms, weights=weights
         )
+
+    @public
+    def plot(self, which: int | Sequence[int] = (1, 2, 3, 5), **options: Any) -> "Figure":
+        """The diagnostic panels of an lm, on the scale `s`. The leverages allow for the robustness weights.
+
+        Parameters
+        ----------
+        which, **options
+            As for an lm.
+
+        Returns
+        -------
+        The matplotlib Figure.
+        """
+        if not self.s and np.ravel(which).tolist() != [1]:
+            raise InputError("The scale is zero, so no residual can be standardized. Use which=1.")
+        linear = self._as_linear()
+        linear._derived[Deletion] = Deletion(linear, *self._leverages())
+        return linear.plot(which, **options)
 
     @public
     def summary(self, method: str = "XtX", correlation: bool = False) -> RobustSummary:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,8 @@ from rlike.fits.rules import PredictionRule
 from rlike.inference.comparable import check_same_observations
 from rlike.models.smooth.local import Smoother, SpanError, Surface
 from rlike.models.smooth.variables import read_frame_or_numbers
+from rlike.plots import marks, xy
+from rlike.plots.canvas import current_panel
 from rlike.regression.curve_prediction import prediction_with_errors
 from rlike.reports.anova_table import AnovaTable
 from rlike.reports.base import Report, Section
@@ -28,7 +30,11 @@ from rlike.resampling.tuning import Tuning
 from rlike.row_results import RowTable, RowVector, row_table, row_vector
 from rlike.rtext import format_number, signif
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 _SPANS = (1.0, 0.9, 0.75, 0.6, 0.5, 0.4, 0.3, 0.25, 0.2, 0.15, 0.1)
+_CURVE_POINTS, _SURFACE_POINTS = 200, 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -161,6 +167,45 @@ class LoessFit(Tunable):
         return prediction_with_errors(
             self.model_data, rows, rule.compute(rows)[:, 0], errors, spread, se or se_fit, interval, level
         )
+
+    def _curve(self) -> tuple[Floats, Floats]:
+        """What `lines` draws."""
+        if len(self.xnames) > 1:
+            raise InputError(f"A curve needs one predictor, and this fit has {len(self.xnames)}.")
+        grid = self._grid(_CURVE_POINTS)[0]
+        return grid, self._last.predict(grid[:, None])
+
+    def _grid(self, count: int) -> list[Floats]:
+        x = self.model_data.predictors.dense()
+        return list(np.meshgrid(*np.linspace(x.min(axis=0), x.max(axis=0), count).T))
+
+    @public
+    def plot(self, **options: Any) -> "Figure":
+        """Draws the rows with the curve or, for two predictors, with the contours of the surface.
+
+        Parameters
+        ----------
+        **options
+            For the rows and the labels, as in `plot`.
+
+        Returns
+        -------
+        The Figure.
+        """
+        data, names = self.model_data, self.xnames
+        if len(names) > 2:
+            raise InputError(f"A plot shows one or two predictors, not {len(names)}. predict() gives slices.")
+        across, up = [*data.predictors.dense().T, data.y][:2]
+        labels: dict[str, Any] = {"xlab": names[0], "ylab": [*names, data.response_name][1]}
+        figure = xy.plot(across, up, **labels | options)
+        axes = current_panel(options.get("ax"), "plot")[1]
+        if len(names) == 1:
+            return xy.lines(self, col=marks.RED, lwd=1.5, ax=axes)
+        mesh = self._grid(_SURFACE_POINTS)
+        heights = self._last.predict(np.column_stack([one.ravel() for one in mesh])).reshape(mesh[0].shape)
+        axes.set(xlim=axes.get_xlim(), ylim=axes.get_ylim())
+        axes.clabel(axes.contour(*mesh, heights, colors=marks.RED, linewidths=1), fontsize="small")
+        return figure
 
     def tuning(self) -> Tuning:
         smoother = self._first.smoother

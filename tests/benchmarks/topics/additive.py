@@ -38,6 +38,23 @@ def fitted(name, rows, formula, options, r_options):
     return Workload(f"gam, {name}", curves, (rows, 4), (300, 4), ours, peers, ratio=2, tolerance=1e-2)
 
 
+def classes(rng, rows, predictors):
+    d, groups = curves(rng, rows, predictors)["d"], rng.integers(0, 100, rows)
+    passed = d.y + rng.standard_normal(100)[groups] > 1
+    return {"d": d.assign(y=passed * 1.0, g=groups.astype(float))}
+
+
+def binomial(name, rows, terms):
+    ours = Rlike(
+        f"fitted(bam('y ~ {terms}', binomial, grouped))",
+        SPREAD,
+        "grouped = d.assign(group=d.g.astype('category'))",
+    )
+    setup = f"{MGCV}; d$group <- factor(d$g)"
+    peers = {"R": R(f"fitted(bam(y ~ {terms}, binomial, d))", "sd(result)", setup)}
+    return Workload(name, classes, (rows, 4), (600, 4), ours, peers, ratio=2, tolerance=1e-2)
+
+
 def verb(name, run, answer, r_run, r_answer):
     peers = {"R": R(r_run, r_answer, f"{MGCV}; fit <- {R_FIT}; pdf(NULL)")}
     ours = Rlike(run, answer, f"fit = {FIT}")
@@ -76,6 +93,9 @@ WORKLOADS = [
     fitted("a tensor product", 50_000, "y ~ te(x1, x2)", "method='REML'", 'method = "REML"'),
     fitted("estimated theta", 20_000, f"visits ~ {CUBIC}", "family=nb()", "family = nb()"),
     fitted("known theta", 20_000, f"visits ~ {CUBIC}", "family=negbin(3)", "family = negbin(3)"),
+    fitted("a thin plate surface", 50_000, "y ~ s(x1, x2)", "method='REML'", 'method = "REML"'),
+    binomial("bam, binomial", 100_000, CUBIC),
+    binomial("bam, binomial with 100 random effects", 20_000, 's(x1, bs = "cr") + s(group, bs = "re")'),
     verb("k_check", "k_check(fit)", "result['edf']", "k.check(fit)", "result[, 2]"),
     verb("gam_check", "gam_check(fit)", "fit.sig2", "capture.output(gam.check(fit))", "fit$sig2"),
 ]
