@@ -10,8 +10,8 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import lapack
 
-from rlike.arrays import Floats
-from rlike.models.mixed.pattern import Batch, System
+from rlike.arrays import Floats, Ints
+from rlike.models.mixed.pattern import Batch, System, later_effects
 from rlike.models.mixed.products import RandomRows, outer_sums
 from rlike.models.mixed.structure import spectrum
 from rlike.numerics.threads import scipy_threads
@@ -44,8 +44,11 @@ class Factorization:
         from rlike.models.mixed.kernels import subtract_coupled
 
         cells, coupling = self.system.cells(), self.system.coupling
-        weighted = np.einsum("iab,bi->ai", self._first[self.pattern.groups], coupling, order="C")
-        subtract_coupled(*self.pattern.walk, weighted, coupling, cells)
+        order, groups, neighbours = self.pattern.by_neighbour
+        weighted = np.einsum("iab,bi->ai", self._first[groups], coupling.take(order, axis=1), order="C")
+        subtract_coupled(
+            *self.pattern.walk, coupling, groups, self.pattern.row_starts[neighbours], weighted, cells
+        )
         for batch in self.pattern.batches:
             scaled = _times_roots(batch.of(cells), batch, self.roots[1:])
             inverse, log_determinant = _inverse_plus_identity(_times_roots(scaled.mT, batch, self.roots[1:]))
@@ -75,7 +78,7 @@ class Factorization:
         if not self.pattern.batches:
             return [self.marginal_blocks.sum(axis=0)]
         kept = np.eye(blocks.shape[1]) - blocks @ self._first
-        found = [(kept @ (blocks - self._through_later[1] @ kept.mT)).sum(axis=0)]
+        found = [(kept @ (blocks - self._through_later @ kept.mT)).sum(axis=0)]
         for at, (factor, root) in enumerate(zip(self.factors[1:], self.roots[1:], strict=True)):
             total = np.zeros_like(root)
             for batch, *matrices in zip(self.pattern.batches, self._scaled, self._inverses, strict=True):
@@ -105,51 +108,54 @@ class Factorization:
         ]
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
-    @cached_property
-    def _through_later(self) -> tuple[Floats, Floats]:
-        """C₂₂A₂₁ at the entries of the coupling, and the diagonal blocks of A₁₂C₂₂A₂₁."""
+    def _coupled_later(self, groups: Ints, effects: Ints) -> Floats:
+        """A column of A₁₂C₂₂ for each of these groups of the first factor and later effect in its block."""
         from rlike.models.mixed.kernels import times_coupled
 
-        coupling = self.system.coupling
-        entries = np.empty_like(coupling)
-        times_coupled(*self.pattern.walk, coupling, self._later, entries)
-        return entries, outer_sums(self.pattern.groups, coupling, entries, self.factors[0].count)
+        coupling, row_starts = self.system.coupling, self.pattern.row_starts[effects]
+        found = np.empty((len(coupling), len(groups)))
+        times_coupled(*self.pattern.walk, coupling, groups, row_starts, self._later, found)
+        return found
+
+    @cached_property
+    def _through_later(self) -> Floats:
+        """The diagonal blocks of A₁₂C₂₂A₂₁."""
+        order, groups, neighbours = self.pattern.by_neighbour
+        coupling = self.system.coupling.take(order, axis=1)
+        return outer_sums(groups, coupling, self._coupled_later(groups, neighbours), self.factors[0].count)
 
     def conditional_variances(self) -> list[Floats]:
         """For each factor, the block of C of each group."""
         if not self.pattern.batches:
             return [self._first]
-        first = self._first + self._first @ self._through_later[1] @ self._first
+        first = self._first + self._first @ self._through_later @ self._first
         return [first, *(self._later[self.pattern.cells_of(at, at)] for at in range(1, len(self.factors)))]
 
     def row_variances(self, rows: RandomRows) -> Floats:
-        """The diagonal of ZCZ', for the rows that made the products or for some of them."""
+        """The diagonal of ZCZ'. The rows may pair groups that no row of the products does."""
         total = np.zeros(len(rows.codes[0]))
         for blocks, codes, columns in zip(
             self.conditional_variances(), rows.codes, rows.columns, strict=True
         ):
             total += np.einsum("ai,iab,bi->i", columns, blocks[codes], columns)
-        for (first, second), blocks in self._between_factors().items():
-            keys, places = rows.pair_codes[first, second]
-            places = np.searchsorted(self.system.products.pairs[first, second].keys, keys)[places]
-            total += 2 * np.einsum("ai,iab,bi->i", rows.columns[first], blocks[places], rows.columns[second])
+        for (first, second), (keys, places) in rows.pair_codes.items():
+            blocks = self._between_factors(first, second, keys)[places]
+            total += 2 * np.einsum("ai,iab,bi->i", rows.columns[first], blocks, rows.columns[second])
         return total
 
-    def _between_factors(self) -> dict[tuple[int, int], Floats]:
-        """The blocks of C where Z'WZ has its `Pairs`."""
-        if not self.pattern.batches:
-            return {}
-        entries = np.empty(self.system.coupling.shape[::-1])
-        entries[self.pattern.order] = -np.einsum(
-            "iab,bi->ia", self._first[self.pattern.groups], self._through_later[0]
-        )
-        found = {}
-        for (first, second), (keys, _) in self.system.products.pairs.items():
-            if first:
-                found[first, second] = self._later[self.pattern.cells_of(first, second, keys)]
-            else:
-                own, entries = np.split(entries, [len(keys) * self.factors[second].width])
-                found[first, second] = own.reshape(len(keys), self.factors[second].width, -1).mT
+    def _between_factors(self, first: int, second: int, keys: Ints) -> Floats:
+        """The blocks of C for pairs of groups, with keys as in `Pairs`. Unconnected groups have zeros."""
+        pattern, width = self.pattern, self.factors[second].width
+        groups, others = np.divmod(keys, self.factors[second].count)
+        is_connected = pattern.block_of[first][groups] == pattern.block_of[second][others]
+        found = np.zeros((len(keys), self.factors[first].width, width))
+        if first:
+            found[is_connected] = self._later[pattern.cells_of(first, second, keys[is_connected])]
+            return found
+        groups, effects = groups[is_connected], later_effects(pattern.structure, second, others[is_connected])
+        columns = self._coupled_later(np.repeat(groups, width), effects.ravel())
+        columns = columns.reshape(len(columns), -1, width)
+        found[is_connected] = -np.einsum("iab,bic->iac", self._first[groups], columns)
         return found
 
 

@@ -15,30 +15,32 @@ def add_outer_products(codes: Ints, left: Floats, right: Floats, out: Floats) ->
                 out[group, a, b] += value * right[b, i]
 
 
+# In the next two, `starts` and `places` are those of `Pattern.walk`. Item i stands for the entries of
+# `groups[i]`, and for their cells in the row at `row_starts[i]`.
+
+
 @kernel
 def subtract_coupled(
-    starts: Ints, row_starts: Ints, places: Ints, left: Floats, right: Floats, cells: Floats
+    starts: Ints, places: Ints, values: Floats, groups: Ints, row_starts: Ints, weights: Floats, cells: Floats
 ) -> None:
-    """For each two entries i and j of one group, takes `left[:, i] @ right[:, j]` from their cell."""
-    for group in range(len(starts) - 1):
-        first, last = starts[group], starts[group + 1]
-        for i in range(first, last):
-            for a in range(len(left)):
-                row, value = row_starts[i], left[a, i]
-                for j in range(first, last):
-                    cells[row + places[j]] -= value * right[a, j]
+    """Takes `weights[:, i] @ values[:, j]` from the cell of each entry j of each item i."""
+    for i in range(len(groups)):
+        row, first, last = cells[row_starts[i] :], starts[groups[i]], starts[groups[i] + 1]
+        for a in range(len(values)):
+            weight = weights[a, i]
+            for j in range(first, last):
+                row[places[j]] -= weight * values[a, j]
 
 
 @kernel
 def times_coupled(
-    starts: Ints, row_starts: Ints, places: Ints, values: Floats, cells: Floats, out: Floats
+    starts: Ints, places: Ints, values: Floats, groups: Ints, row_starts: Ints, cells: Floats, out: Floats
 ) -> None:
-    """`out[:, i]` sums `values[:, j]` times the cell of i and j, over the entries j of i's group."""
-    for group in range(len(starts) - 1):
-        first, last = starts[group], starts[group + 1]
-        for i in range(first, last):
-            for a in range(len(values)):
-                row, total = row_starts[i], 0.0
-                for j in range(first, last):
-                    total += cells[row + places[j]] * values[a, j]
-                out[a, i] = total
+    """`out[:, i]` sums `values[:, j]` times its cell, over the entries j of item i."""
+    for i in range(len(groups)):
+        row, first, last = cells[row_starts[i] :], starts[groups[i]], starts[groups[i] + 1]
+        for a in range(len(values)):
+            total = 0.0
+            for j in range(first, last):
+                total += row[places[j]] * values[a, j]
+            out[a, i] = total

@@ -77,10 +77,32 @@ class Pattern:
         return Pattern(structure, batches, row_starts, places, order, *entries)
 
     @cached_property
-    def walk(self) -> tuple[Ints, Ints, Ints]:
-        """For the kernels: where each group's entries start, and each entry's row start and place."""
-        starts = np.searchsorted(self.groups, np.arange(self.structure.factors[0].count + 1))
-        return starts, self.row_starts[self.neighbours], self.places[self.neighbours]
+    def starts(self) -> Ints:
+        """Where the entries of each group of the first factor start."""
+        return np.searchsorted(self.groups, np.arange(self.structure.factors[0].count + 1))
+
+    @cached_property
+    def walk(self) -> tuple[Any, Any]:
+        """For the kernels: `starts` and each entry's place. Unsigned indices need no check for a sign."""
+        return self.starts.astype(np.uintp), self.places[self.neighbours].astype(np.uint32)
+
+    @cached_property
+    def by_neighbour(self) -> tuple[Ints, Ints, Ints]:
+        """An order of the entries that keeps a row of cells in the cache, and their groups and neighbours."""
+        order = np.argsort(self.neighbours, kind="stable")
+        return order, self.groups[order], self.neighbours[order]
+
+    @cached_property
+    def block_of(self) -> list[Ints]:
+        """For each factor, the block that each group is connected to, named by its first later effect."""
+        names = np.empty_like(self.places)
+        for batch in self.batches:
+            names[batch.effects] = batch.effects[:, :1]
+        later = [
+            later_effects(self.structure, at, np.arange(factor.count))[:, 0]
+            for at, factor in enumerate(self.structure.factors[1:], 1)
+        ]
+        return [names[effects] for effects in (self.neighbours[self.starts[:-1]], *later)]
 
     def cells_of(self, first: int, second: int, keys: Ints | None = None) -> Ints:
         """The cells of two later factors' `Pairs`, or without `keys` of one factor's groups."""
@@ -157,7 +179,7 @@ class System:
 
         pattern = self.pattern
         shape = pattern.structure.factors[0].effects.stop, len(pattern.places)
-        return bsr_array((self.coupling.T[:, :, None], pattern.neighbours, pattern.walk[0]), shape).tocsr()
+        return bsr_array((self.coupling.T[:, :, None], pattern.neighbours, pattern.starts), shape).tocsr()
 
     @cached_property
     def _later(self) -> tuple[Ints, Floats, Any]:
