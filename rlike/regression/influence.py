@@ -98,7 +98,7 @@ def rstudent(model: "Regression") -> "pd.Series[float]":
     Parameters
     ----------
     model
-        A fit by `lm` or `glm`.
+        A fit by `lm`, `glm` or `lmer`.
 
     Returns
     -------
@@ -108,6 +108,8 @@ def rstudent(model: "Regression") -> "pd.Series[float]":
     >>> rstudent(lm("dist ~ speed", data=data("cars"))).round(3).head(2).tolist()
     [0.263, 0.816]
     """
+    if getattr(type(model), "rstudent", rstudent) is not rstudent:
+        return model.rstudent()
     rows = deletion(model, "rstudent")
     return rows.series(rows.studentized())
 

@@ -47,9 +47,11 @@ def estimate(data: FormulaData, family: Family, control: Control, start: object)
     return estimate_from(scoring, checked_response(data, family), first_coefs(start, data))
 
 
-def checked_response(data: FormulaData, family: Family) -> ResponseSummary:
+def checked_response(data: FormulaData, family: Family, warns_of_fractions: bool = True) -> ResponseSummary:
+    """The warning of counts that are not whole suggests a quasi family, which not every model can take."""
     y_summary, response = summarize_response(family, data), data.design.values[0]
-    check_response(family, data, y_summary, response.levels if isinstance(response, Factor) else ())
+    checked = y_summary if warns_of_fractions else replace(y_summary, is_whole=True)
+    check_response(family, data, checked, response.levels if isinstance(response, Factor) else ())
     return y_summary
 
 

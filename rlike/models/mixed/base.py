@@ -1,31 +1,42 @@
 """What the fits of lmer and glmer share."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections import ChainMap
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 
 import numpy as np
 import pandas as pd
 
 from rlike.arguments import as_strings, confidence_level, match_option, public, whole_number
-from rlike.arrays import Floats, series, table
+from rlike.arrays import Floats, Labelled, series, table
+from rlike.calls.recording import Call
 from rlike.design.model_data import AnyData
 from rlike.design.predictors import Predictors
 from rlike.design.sources import needs_all_rows
+from rlike.design.specification import FormulaLike, Specification
+from rlike.design.tables import with_intercept
 from rlike.errors import InputError, suggestion
 from rlike.expressions.population import quantiles_of
+from rlike.expressions.values import Value, array_of
 from rlike.files.cells import make_names
+from rlike.fits.augmenting import rows_to_augment
 from rlike.fits.estimates import Estimates
 from rlike.fits.likelihood import LogLik
-from rlike.fits.rules import padded
+from rlike.fits.rules import PredictionRule, padded
 from rlike.fits.table_parts import TableParts
+from rlike.formulas.deparse import deparse
+from rlike.formulas.nodes import Name
+from rlike.formulas.terms import Formula
+from rlike.formulas.trees import variable_names
 from rlike.inference.estimated import Estimated
 from rlike.inference.hypotheses import Covariance, estimates_under
 from rlike.inference.single_terms import Scope
 from rlike.models.mixed import parts
 from rlike.models.mixed.comparing import comparison_table, single_term_table
 from rlike.models.mixed.control import control_of
+from rlike.models.mixed.criterion import Profiled
 from rlike.models.mixed.effects import GroupTables, RandomEffects, Variances
 from rlike.models.mixed.intervals import interval_table
 from rlike.models.mixed.prediction import LinearPredictor
@@ -36,18 +47,21 @@ from rlike.models.mixed.structure import RandomStructure, spectrum
 from rlike.models.mixed.summary import criteria_section, title_lines
 from rlike.models.mixed.tables import sequential_table, wald_table
 from rlike.models.mixed.tidying import table_rows, tidy_table
+from rlike.models.mixed.uncertainty import prediction_variances
 from rlike.numerics.random.seeding import seeded
 from rlike.plots.canvas import Target
+from rlike.regression.prediction import Prediction
 from rlike.reports.anova_table import AnovaTable
 from rlike.reports.base import Section
 from rlike.reports.tidy import one_row
-from rlike.row_results import RowTable, row_table
+from rlike.row_results import RowTable, row_table, row_vector
 from rlike.rtext import numeric_vector
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 NOT_CONVERGED = "The model failed to converge, so its estimates are not those of the best fit."
+_NEW_RESPONSE = ".newresp"
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +69,7 @@ class MixedFit(Estimated):
     """A subclass gives `_class_name`, `_rule`, `predict`, `summary` and the hooks left undefined."""
 
     _solution: Solution
+    _is_refitted: bool = field(default=False, kw_only=True)
 
     _default_digits: ClassVar[int] = 4
     _class_name: ClassVar[str]
@@ -77,6 +92,11 @@ class MixedFit(Estimated):
 
     def _profile_intervals(self, chosen: Sequence[int], level: float) -> Floats:
         """The ends for these of the parameters, which are in the order of `intervals.parameter_values`."""
+        raise NotImplementedError
+
+    @property
+    def _linear_model(self) -> Profiled:
+        """The model at its estimates or, for glmer, the linear one with its final working weights."""
         raise NotImplementedError
 
     def _by_likelihood(self) -> Self:
@@ -122,6 +142,85 @@ class MixedFit(Estimated):
 
     def _predictor(self, re_form: object = None, allow_new_levels: bool = False) -> LinearPredictor:
         return LinearPredictor.of(self._solution, self.model_data.predictors, re_form, allow_new_levels)
+
+    def _prediction_variances(self, rows: Predictors, re_form: object = None) -> Floats:
+        x = with_intercept(rows)[:, self._estimates().estimable]
+        return prediction_variances(self._linear_model, x, rows, re_form)
+
+    def _with_errors(
+        self,
+        values: Labelled,
+        newdata: object,
+        rule: PredictionRule,
+        re_form: object,
+        slope: Callable[[Floats], Floats] = np.ones_like,
+    ) -> Labelled:
+        """`values` with standard errors. `slope` is their derivative in the linear predictor of `rule`."""
+        _, rows = rows_to_augment(self.model_data, rule, newdata)
+        eta = rule.compute(rows)[:, 0]
+        errors = self.sigma() * np.abs(slope(eta)) * np.sqrt(self._prediction_variances(rows, re_form))
+        errors, index = padded(self.model_data, rows, np.where(np.isnan(eta), np.nan, errors))
+        return cast(Labelled, Prediction(values, row_vector(errors, index), None, self.sigma(), _rows=index))
+
+    def _explained_statistics(
+        self, marginal: float, conditional: float, mean_square: float
+    ) -> dict[str, float]:
+        """The rows of a regression table, from the two R² and the mean squared residual."""
+        return super()._fit_statistics() | {
+            "R2 Marg.": marginal,
+            "R2 Cond.": conditional,
+            "ICC": (conditional - marginal) / (1 - marginal),
+            "RMSE": mean_square**0.5,
+        }
+
+    def _with_own_response(self, specification: Specification) -> Specification:
+        """The data does not hold a response that was given to `refit`, so a later fit takes it by name."""
+        own, response = self.formula().response, specification.formula.response
+        if not (self._is_refitted and own and response):
+            return specification
+        if response != own:
+            if set(variable_names(response)) & set(variable_names(own)):
+                raise InputError(
+                    f"The fit's response came from refit(), and '{deparse(response)}' would ignore it. "
+                    "Give refit() the new response, or pass data=."
+                )
+            return specification
+        given = {_NEW_RESPONSE: array_of(cast(Value, self.formula_data.design.values[0]))}
+        return replace(
+            specification,
+            formula=Formula(Name(_NEW_RESPONSE), specification.formula.right),
+            environment=ChainMap(given, specification.environment),  # type: ignore[arg-type]
+        )
+
+    def refit(
+        self,
+        specification: Specification,
+        call: Call | None = None,
+        options: Mapping[str, Any] | None = None,
+        shows_formula: bool = True,
+    ) -> Self:
+        """The same kind of model on another specification. It keeps a response that was given to `refit`."""
+        own = self._with_own_response(specification)
+        return super().refit(own, call, options, shows_formula or own is not specification)
+
+    @public
+    def update(self, formula_: "FormulaLike | None" = None, **changes: Any) -> Self:
+        """Fits again with a changed formula, in which a dot is the old side, or other arguments.
+
+        Parameters
+        ----------
+        formula_
+            The new formula, such as ". ~ . + (1 | g)". By default the old one is kept.
+        **changes
+            New values for any arguments of the fitter. A response that was given to `refit` is kept, unless
+            there is new `data`.
+
+        Returns
+        -------
+        A new fit of the same kind.
+        """
+        fit = replace(self, _is_refitted=False) if "data" in changes else self
+        return super(MixedFit, fit).update(formula_, **changes)
 
     @property
     def converged(self) -> bool:
@@ -550,11 +649,13 @@ class MixedFit(Estimated):
             return (NOT_CONVERGED,)
         return ("boundary (singular) fit: see help('isSingular')",) if self.isSingular() else ()
 
+    @property
+    def _optimizer(self) -> str:
+        return control_of(self.call.options.get("control")).optimizer
+
     def _convergence_code(self) -> str:
         code = "0 (OK)" if self.converged else "1 (not converged)"
-        return (
-            f"optimizer ({control_of(self.call.options.get('control')).optimizer}) convergence code: {code}"
-        )
+        return f"optimizer ({self._optimizer}) convergence code: {code}"
 
     def _sections(self, digits: int, signif_stars: bool) -> Iterator[Section]:
         yield from title_lines(self._title, self._class_name)

@@ -24,6 +24,8 @@ def comparison_table(fits: Sequence[Any], refit: bool, model_names: Sequence[str
     for number, fit in enumerate(fits, 1):
         if not isinstance(fit, Fit) or not hasattr(fit, "logLik"):
             raise ArgumentError(f"Model {number} is a {type(fit).__name__}, and not a fit with a likelihood.")
+        if refit and is_reml(fit) and not hasattr(fit, "_by_likelihood"):
+            raise InputError(f'Model {number} was fitted by REML. Fit it again with method="ML".')
     names = _names(fits, model_names)
     if refit:
         fits = [fit._by_likelihood() if is_reml(fit) else fit for fit in fits]

@@ -4,29 +4,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from rlike.arguments import Setting, match_option, public, refuse_argument
+from rlike.arguments import Setting, flag, match_option, public, refuse_argument
 from rlike.errors import ArgumentError
 
 _ACTIONS = ("stop", "warning", "message", "ignore", "warningSmall", "stopSmall")
 _NOT_NEEDED = (
-    *(
-        "restart_edge",
-        "boundary_tol",
-        "calc_derivs",
-        "use_last_params",
-        "sparseX",
-        "standardize_X",
-        "autoscale",
-    ),
-    *("check_nobs_vs_rankZ", "check_nlev_gtreq_5", "check_nlev_gtr_1", "check_rankX", "check_scaleX"),
-    *(
-        "check_formula_LHS",
-        "check_conv_nobsmax",
-        "check_conv_nparmax",
-        "check_conv_grad",
-        "check_conv_singular",
-    ),
-    *("check_conv_hess", "mod_type", "tolPwrss", "compDev", "nAGQ0initStep", "check_response_not_const"),
+    *("restart_edge", "boundary_tol", "calc_derivs", "use_last_params", "sparseX", "standardize_X"),
+    *("autoscale", "check_nobs_vs_rankZ", "check_nlev_gtreq_5", "check_nlev_gtr_1", "check_rankX"),
+    *("check_scaleX", "check_formula_LHS", "check_conv_nobsmax", "check_conv_nparmax", "check_conv_grad"),
+    *("check_conv_singular", "check_conv_hess", "mod_type", "tolPwrss", "compDev", "nAGQ0initStep"),
+    "check_response_not_const",
 )
 
 
@@ -75,6 +62,7 @@ def lmerControl(
         str(optimizer),
         match_option(check_nobs_vs_nlev, "check_nobs_vs_nlev", _ACTIONS),
         match_option(check_nobs_vs_nRE, "check_nobs_vs_nRE", _ACTIONS),
+        others.get("calc_derivs") is None or flag(others["calc_derivs"], "calc_derivs"),
     )
 
 

@@ -46,7 +46,9 @@ def _with_random_terms(
     if bars:
         other: LinearMixedFit | LinearFit = fit.refit(specification)
     else:
-        call = fit.call.changed(None, ("REML", "control", "start", "verbose"), formula=fixed.node())
+        specification = fit._with_own_response(specification)
+        dropped = ("REML", "control", "start", "verbose")
+        call = fit.call.changed(None, dropped, formula=specification.formula.node())
         other = call_again(replace(call, function="lm", fitter=lm, options={}), specification, {})
     if other.model_data.n != fit.model_data.n:
         raise InputError(

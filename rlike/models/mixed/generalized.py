@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -14,11 +14,10 @@ from rlike.arrays import Floats, Labelled, table
 from rlike.design.frame import FormulaData
 from rlike.design.model_data import AnyData
 from rlike.design.predictors import Predictors
-from rlike.design.tables import with_intercept
 from rlike.errors import InputError
 from rlike.fits.augmenting import beside_rows, rows_to_augment
 from rlike.fits.fit import counted_rows
-from rlike.fits.rules import PredictionRule, RowResults, padded
+from rlike.fits.rules import PredictionRule, RowResults
 from rlike.fits.table_parts import TableParts
 from rlike.inference.wald import coefficient_tests
 from rlike.models.generalized.families import Family
@@ -34,10 +33,8 @@ from rlike.models.mixed.latent import latent_variances
 from rlike.models.mixed.simulation import drawn_predictors
 from rlike.models.mixed.summary import MixedSummary
 from rlike.models.mixed.tables import sequential_table
-from rlike.models.mixed.uncertainty import new_variances, own_variances
 from rlike.numerics.random.seeding import seeded
 from rlike.pairing import paired
-from rlike.regression.prediction import Prediction
 from rlike.reports.anova_table import AnovaTable
 from rlike.row_results import RowTable, RowVector, row_vector
 
@@ -80,9 +77,9 @@ class GeneralizedMixedFit(MixedFit):
         """As in R, a negative binomial's theta counts even if it was given."""
         return super()._parameter_count + (self.family.theta is not None)
 
-    def _convergence_code(self) -> str:
-        code = "0 (OK)" if self.converged else "1 (not converged)"
-        return f"optimizer ({self._control.optimizer}) convergence code: {code}"
+    @property
+    def _optimizer(self) -> str:
+        return self._control.optimizer
 
     def _rule(self) -> PredictionRule:
         return PredictionRule(
@@ -148,21 +145,19 @@ class GeneralizedMixedFit(MixedFit):
         return draws.response_table(self.formula_data, values, rows)
 
     def _with_response(self, response: Floats, is_near: bool = False) -> Self:
-        from rlike.models.mixed.laplace_search import checked_response, optimum
+        from rlike.models.mixed.laplace_search import checked_counts, optimum
 
-        data, old, coordinates = (
-            draws.with_counts(self.formula_data, response),
-            self._solution,
-            self._coordinates,
-        )
+        data = draws.with_counts(self.formula_data, response)
+        old, coordinates = self._solution, self._coordinates
         if not is_near:
-            checked_response(data, self.family)
+            checked_counts(data, self.family)
         start = coordinates.inner(old.coefficients[coordinates.estimable])
         found = optimum(coordinates.integral(data, self.family, self.nAGQ), start, coordinates.unit**2)
         solution = coordinates.solution(
             found, len(old.coefficients), old.null_space, self._control.calc_derivs
         )
-        return replace(self, model_data=data, _solution=solution, family=found.point.rows.law.family)
+        family = found.point.rows.law.family
+        return replace(self, model_data=data, _solution=solution, family=family, _is_refitted=True)
 
     def _profile_intervals(self, chosen: Sequence[int], level: float) -> Floats:
         from rlike.models.mixed.laplace_profile import LaplaceProfiles
@@ -181,8 +176,7 @@ class GeneralizedMixedFit(MixedFit):
         )
 
     @cached_property
-    def _working(self) -> Profiled:
-        """The linear mixed model with the final working weights."""
+    def _linear_model(self) -> Profiled:
         return self._coordinates.working_model(
             self.formula_data, self._solution, self._means.working_weights()
         )
@@ -209,7 +203,7 @@ class GeneralizedMixedFit(MixedFit):
         if others:
             return super().anova(*others, refit=refit, model_names=model_names, test=test)
         # lme4's table takes the covariances as known.
-        root = self.sigma() * self._coordinates.basis @ self._working.root
+        root = self.sigma() * self._coordinates.basis @ self._linear_model.root
         return sequential_table(replace(self, _solution=replace(self._solution, root=root)))
 
     @public
@@ -249,12 +243,7 @@ class GeneralizedMixedFit(MixedFit):
         shares, rows = self.r_squaredGLMM(), self._means.rows
         marginal, conditional = shares.to_numpy()[int("lognormal" in shares.index)]
         gaps = (rows.y - self._means.mu)[slice(None) if rows.weights is None else rows.weights > 0]
-        found = {
-            "R2 Marg.": marginal,
-            "R2 Cond.": conditional,
-            "ICC": (conditional - marginal) / (1 - marginal),
-        }
-        return super()._fit_statistics() | found | {"RMSE": float(np.sqrt(np.mean(gaps**2)))}
+        return self._explained_statistics(marginal, conditional, float(np.mean(gaps**2)))
 
     @cached_property
     def _null_moments(self) -> tuple[float, float]:
@@ -385,17 +374,9 @@ class GeneralizedMixedFit(MixedFit):
         values = self._predicted(newdata, rule, as_means)
         if not se_fit:
             return values
-        _, rows = rows_to_augment(self.model_data, rule, newdata)
-        x = with_intercept(rows)[:, self._coordinates.estimable]
-        is_own = newdata is None and re_form is None
-        variances = (
-            own_variances(self._working, x, rows)
-            if is_own
-            else new_variances(self._working, x, rows, re_form)
+        return self._with_errors(
+            values, newdata, rule, re_form, self.family.mu_eta if as_means else np.ones_like
         )
-        slopes = np.abs(self.family.mu_eta(rule.compute(rows)[:, 0])) if as_means else 1.0
-        errors, index = padded(self.model_data, rows, self.sigma() * slopes * np.sqrt(variances))
-        return cast(Labelled, Prediction(values, row_vector(errors, index), None, self.sigma(), _rows=index))
 
     @public
     def resid(self, type: str = "deviance", scaled: bool = False) -> Labelled:

@@ -74,7 +74,7 @@ def response_table(data: FormulaData, values: Floats, rows: Predictors) -> RowTa
     names = [f"sim_{at + 1}" for at in range(values.shape[1])]
     if values.ndim == 3:
         names = [f"{name}.{part}" for name in names for part in data.response_names]
-    values, index = padded(data, rows, values.reshape(len(values), -1))
+    values, index = padded(data, rows, values.reshape(len(values), len(names)))
     if not isinstance(data.response, Factor) or (np.nan_to_num(values) % 1).any():
         return row_table(values, index, names)
     return factor_table(values, index, names, data.response)

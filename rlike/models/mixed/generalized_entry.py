@@ -13,7 +13,7 @@ from rlike.design.scope import Environment
 from rlike.design.sources import needs_all_rows
 from rlike.design.specification import FormulaLike, RowArgument, Specification, specify
 from rlike.errors import ArgumentError, InputError, warn
-from rlike.fits.refitting import record_fit
+from rlike.fits.refitting import defaults_of, record_fit
 from rlike.models.generalized.families import (
     Family,
     FamilyLike,
@@ -23,7 +23,7 @@ from rlike.models.generalized.families import (
 )
 from rlike.models.mixed.base import MixedFit
 from rlike.models.mixed.control import Control, control_of, lmerControl
-from rlike.models.mixed.entry import fit_linear_mixed
+from rlike.models.mixed.entry import fit_linear_mixed, lmer
 from rlike.models.mixed.generalized import GeneralizedMixedFit
 from rlike.models.mixed.structure import mixed_data
 
@@ -88,6 +88,12 @@ def glmer(
         )
     specification = specify(formula, data, subset, weights, offset, na_action, contrasts, env)
     if family.is_least_squares:
+        # As in R, the call becomes one of lmer(), so that `update` takes REML.
+        call = call.changed(None, ("family", "nAGQ", "mustart", "etastart"))
+        options = {} if control is None else {"control": control}
+        call = replace(
+            call, function="lmer", fitter=lmer, parameters=tuple(defaults_of(lmer)), options=options
+        )
         return fit_linear_mixed(call, *mixed_data(specification, "lmer"), True, control_of(control))
     return _fit(call, specification, family, nAGQ, _control_of(control))
 
@@ -159,8 +165,9 @@ def glmerControl(optimizer: object = ("bobyqa", "Nelder_Mead"), **others: Any) -
     >>> glmerControl(optimizer="bobyqa", optCtrl={"maxfun": 100000}).optimizer
     'bobyqa'
     """
-    control = lmerControl(np.ravel(np.asarray(optimizer))[-1], **others)
-    return replace(control, calc_derivs=others.get("calc_derivs") is not False)
+    if not (names := np.ravel(np.asarray(optimizer))).size:
+        raise InputError("'optimizer' must name one or two optimizers, such as \"bobyqa\".")
+    return lmerControl(names[-1], **others)
 
 
 def _control_of(given: object) -> Control:

@@ -16,13 +16,15 @@ from rlike.arrays import Floats
 from rlike.models.mixed.laplace import Laplace
 from rlike.models.mixed.laplace_search import Coordinates
 from rlike.models.mixed.optimizer import minimize
-from rlike.models.mixed.profile import FALLS, TOLERANCE, Penalized, Profiles, with_variance
+from rlike.models.mixed.profile import TOLERANCE, Penalized, Profiles, with_variance
 
 _STIFFNESS = 1e4
 
 
 class LaplaceProfiles(Profiles):
     """At the optimum `best`. `errors` are those of the user's coefficients."""
+
+    _most_rises = 20
 
     def __init__(self, best: Laplace, coordinates: Coordinates, errors: Floats, level: float) -> None:
         self.problem: Any = best.problem
@@ -47,10 +49,8 @@ class LaplaceProfiles(Profiles):
 
         def penalize(point: Any) -> Penalized:
             gap = float(form @ point.parameters) - target
-            gradient, bending = (
-                point.gradient + 2 * stiffness * gap * form,
-                2 * stiffness * np.outer(form, form),
-            )
+            gradient = point.gradient + 2 * stiffness * gap * form
+            bending = 2 * stiffness * np.outer(form, form)
             return Penalized(point, point.value + stiffness * gap**2, gradient, lambda exact: bending)
 
         found = self._lowest(penalize, start)
@@ -78,10 +78,8 @@ class LaplaceProfiles(Profiles):
         term = next(one for one in structure.terms if one.parameters.start == number)
         if not (form := self._form(term, row, row)).any():
             return [math.nan, math.nan]
-        estimate, least = (
-            math.sqrt(max(form @ self.best.parameters, 0)),
-            0.05 * np.linalg.norm(term.basis[row]),
-        )
+        estimate = math.sqrt(max(form @ self.best.parameters, 0))
+        least = 0.05 * float(np.linalg.norm(term.basis[row]))
 
         def section(value: float, start: Floats) -> tuple[float, float, Floats]:
             size = max(value, least) * value
@@ -90,8 +88,4 @@ class LaplaceProfiles(Profiles):
             )
             return math.sqrt(max(variance, 0)), deviance, found
 
-        lower = self._end(
-            section, estimate, (estimate * share for share in FALLS if estimate > 1e-3 * least), 0.0
-        )
-        upper = self._end(section, estimate, (max(estimate, least) * 1.5**k for k in range(1, 20)), math.inf)
-        return [unit * lower, unit * upper]
+        return [unit * end for end in self._positive_ends(section, estimate, least)]

@@ -11,13 +11,12 @@ from rlike.arrays import Floats, Ints
 from rlike.design.frame import FormulaData
 from rlike.design.tables import with_intercept
 from rlike.errors import InputError, warn
-from rlike.expressions.values import Factor
 from rlike.fits.estimability import null_space_of
 from rlike.models.generalized import irls
-from rlike.models.generalized.estimate import first_coefs
+from rlike.models.generalized.estimate import checked_response, first_coefs
 from rlike.models.generalized.families import Family, Gamma
 from rlike.models.generalized.passes import CentredCoefs, Means, Model
-from rlike.models.generalized.responses import ResponseSummary, check_response, observed, summarize_response
+from rlike.models.generalized.responses import ResponseSummary, observed
 from rlike.models.generalized.separation import find_separation
 from rlike.models.mixed.base import NOT_CONVERGED
 from rlike.models.mixed.conditional import Conditional
@@ -224,11 +223,9 @@ def _other_starts(structure: RandomStructure, best: Minimum[Laplace] | None) -> 
     return (4.0,) if is_on_edge and structure.effect_count <= _MOST_RESTARTED else ()
 
 
-def checked_response(data: FormulaData, family: Family) -> ResponseSummary:
+def checked_counts(data: FormulaData, family: Family) -> ResponseSummary:
     """glm's checks, without their advice to use a quasi family."""
-    y_summary, response = summarize_response(family, data), data.design.values[0]
-    levels = response.levels if isinstance(response, Factor) else ()
-    check_response(family, data, replace(y_summary, is_whole=True), levels)
+    y_summary = checked_response(data, family, warns_of_fractions=False)
     if not y_summary.is_whole:
         advice = " Pass the numbers of trials as 'weights'." * (family.parent == "binomial")
         warn(f"'{data.response_name}' gives non-integer counts, which the family cannot have.{advice}")
@@ -268,16 +265,15 @@ def _units(
         and pearson * family.variance(y_summary.mean) <= _EXACT * y_summary.weight * y_summary.mean**2
     ):
         raise InputError(f"The fixed effects fit '{data.response_name}' exactly, so no variance is left.")
-    return (deviance if deviance > 0 else pearson) / y_summary.count if has_scale else 1.0, math.sqrt(
-        y_summary.count / weight
-    )
+    dispersion = (deviance if deviance > 0 else pearson) / y_summary.count if has_scale else 1.0
+    return dispersion, math.sqrt(y_summary.count / weight)
 
 
 def generalized_solution(
     data: FormulaData, bars: Sequence[Bar], family: Family, nodes: int, control: Control
 ) -> tuple[Solution, Family, Coordinates]:
     """It starts from the glm without the random effects, which also finds aliased columns and separation."""
-    y_summary = checked_response(data, family)
+    y_summary = checked_counts(data, family)
     # The inverse Gaussian deviance levels off at large means, where a glm's steps can be lost.
     is_lost = family.parent == "inverse.gaussian" and not family.is_canonical
     model = Model(Gamma(family.link) if is_lost else family, data.predictors.layout)

@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import ClassVar, Self, cast
+from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -14,14 +14,13 @@ from rlike.arrays import Floats, Labelled, table
 from rlike.base.draws import rnorm
 from rlike.design.model_data import AnyData
 from rlike.design.predictors import Predictors
-from rlike.design.tables import with_intercept
 from rlike.errors import InputError
 from rlike.expressions.population import moments
 from rlike.fits.augmenting import beside_rows, observed_in, rows_to_augment
 from rlike.fits.estimates import Estimates
 from rlike.fits.likelihood import LogLik
 from rlike.fits.linear_functions import LinearFunctions
-from rlike.fits.rules import PredictionRule, RowResults, padded
+from rlike.fits.rules import PredictionRule, RowResults
 from rlike.fits.table_parts import TableParts
 from rlike.formulas.deparse import deparse
 from rlike.formulas.nodes import Keyword
@@ -39,12 +38,10 @@ from rlike.models.mixed.search import solved
 from rlike.models.mixed.simulation import with_response
 from rlike.models.mixed.summary import MixedSummary
 from rlike.models.mixed.tables import f_table, table_type, wald_table
-from rlike.models.mixed.uncertainty import new_variances, own_variances
 from rlike.numerics.least_squares import DEFAULT_TOLERANCE
 from rlike.regression.least_squares import fit_least_squares
-from rlike.regression.prediction import Prediction
 from rlike.reports.anova_table import AnovaTable
-from rlike.row_results import RowTable, RowVector, row_vector
+from rlike.row_results import RowTable, RowVector
 
 DDF = ("Satterthwaite", "Kenward-Roger", "lme4")
 
@@ -69,18 +66,18 @@ class LinearMixedFit(MixedFit):
         return self._problem.reml
 
     @cached_property
-    def _point(self) -> Profiled:
+    def _linear_model(self) -> Profiled:
         return Profiled(self._problem, self._solution.parameters)
 
     @cached_property
     def _satterthwaite(self) -> Satterthwaite:
-        return Satterthwaite(self._point, self._solution.root)
+        return Satterthwaite(self._linear_model, self._solution.root)
 
     @cached_property
     def _kenward_roger(self) -> KenwardRoger:
         if not self._is_reml:
             raise InputError("Kenward and Roger's method is for fits by REML. Fit again with REML=True.")
-        return KenwardRoger(self._point, self._solution.root)
+        return KenwardRoger(self._linear_model, self._solution.root)
 
     def _satterthwaite_df(self, contrasts: Floats) -> float:
         return self._satterthwaite(contrasts)
@@ -124,9 +121,8 @@ class LinearMixedFit(MixedFit):
             self.formula_data, response if weights is None else np.where(weights > 0, response, 0)
         )
         problem = problem_of(data, self._structure, fit_least_squares(data, DEFAULT_TOLERANCE), self._is_reml)
-        return replace(
-            self._solved_again(problem, self._solution.parameters if is_near else None), model_data=data
-        )
+        fit = self._solved_again(problem, self._solution.parameters if is_near else None)
+        return replace(fit, model_data=data, _is_refitted=True)
 
     def _solved_again(self, problem: Problem, start: Floats | None = None) -> Self:
         old = self._solution
@@ -162,15 +158,8 @@ class LinearMixedFit(MixedFit):
     def _fit_statistics(self) -> dict[str, float]:
         marginal, conditional = self.r_squaredGLMM().iloc[0]
         errors = moments(self.model_data.population(partial(_counted_residuals, self._rule(), None)))
-        found = {
-            "R2 Marg.": marginal,
-            "R2 Cond.": conditional,
-            "ICC": (conditional - marginal) / (1 - marginal),
-        }
-        return (
-            super()._fit_statistics()
-            | found
-            | {"RMSE": (errors.squares / errors.count + errors.mean**2) ** 0.5}
+        return self._explained_statistics(
+            marginal, conditional, errors.squares / errors.count + errors.mean**2
         )
 
     def _step(
@@ -386,25 +375,14 @@ class LinearMixedFit(MixedFit):
         [251.4, 345.6]
         """
         match_option(type, "type", ("link", "response"))
-        values = self._predicted(newdata, PredictionRule(self._predictor(re_form, allow_new_levels)))
-        if not se_fit:
-            return values
-        _, rows = rows_to_augment(self.model_data, self._rule(), newdata)
-        x = with_intercept(rows)[:, self._estimates().estimable]
-        is_own = newdata is None and re_form is None
-        variances = (
-            own_variances(self._point, x, rows) if is_own else new_variances(self._point, x, rows, re_form)
-        )
-        errors, index = padded(self.model_data, rows, self.sigma() * np.sqrt(variances))
-        return cast(Labelled, Prediction(values, row_vector(errors, index), None, self.sigma(), _rows=index))
+        rule = PredictionRule(self._predictor(re_form, allow_new_levels))
+        values = self._predicted(newdata, rule)
+        return self._with_errors(values, newdata, rule, re_form) if se_fit else values
 
     @cached_property
     def _leverages(self) -> Floats:
         data = self.model_data
-        x = with_intercept(data.predictors)[:, self._estimates().estimable]
-        return own_variances(self._point, x, data.predictors) * (
-            1.0 if data.weights is None else data.weights
-        )
+        return self._prediction_variances(data.predictors) * (1.0 if data.weights is None else data.weights)
 
     def _cooks(self) -> Floats:
         scaled, hat = np.nan_to_num(self._scaled_residuals()(self.model_data)), self._leverages
@@ -413,6 +391,10 @@ class LinearMixedFit(MixedFit):
     def hatvalues(self) -> RowVector:
         """The leverage of each row on its own fitted value, which includes the random effects."""
         return self.per_row(self._leverages)
+
+    def rstudent(self) -> RowVector:
+        """The residuals over their standard errors. As in lme4, sigma is that of all the rows."""
+        return self.per_row(self._scaled_residuals()(self.model_data) / np.sqrt(1 - self._leverages))
 
     def cooks_distance(self) -> RowVector:
         """Cook's distance of each row, from its leverage and residual."""
@@ -462,11 +444,8 @@ class LinearMixedFit(MixedFit):
         >>> print(round(lmer("Reaction ~ Days + (Days | Subject)", data("sleepstudy")).resid().iloc[0], 2))
         -4.1
         """
-        is_weighted = match_option(type, "type", ("response", "working", "pearson", "deviance")) in (
-            "pearson",
-            "deviance",
-        )
-        residuals = partial(_residuals, is_weighted, self.sigma() if scaled else 1.0)
+        kind = match_option(type, "type", ("response", "working", "pearson", "deviance"))
+        residuals = partial(_residuals, kind in ("pearson", "deviance"), self.sigma() if scaled else 1.0)
         return RowResults(self.model_data, replace(self._rule(), residuals=residuals)).resid()
 
 

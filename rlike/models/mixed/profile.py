@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import count
+from typing import ClassVar
 
 import numpy as np
 from scipy import optimize, special
@@ -22,7 +23,7 @@ from rlike.progress import progress
 
 TOLERANCE = 1e-9
 # A standard deviation that can fall to the last of these shares of its estimate can fall to zero.
-FALLS = (0.7, 0.4, 0.2, 0.05, 0.01, 1e-3)
+_FALLS = (0.7, 0.4, 0.2, 0.05, 0.01, 1e-3)
 _MOST_DOUBLINGS = 40
 
 # From a target and a start: the value that is reached, the deviance there, and the parameters.
@@ -48,6 +49,8 @@ class Penalized:
 
 class Profiles:
     """For a problem by maximum likelihood, at its optimum `best`."""
+
+    _most_rises: ClassVar[int] = _MOST_DOUBLINGS
 
     def __init__(self, problem: Problem, parameters: Floats, level: float) -> None:
         self.problem, self.best = problem, Profiled(problem, parameters)
@@ -142,13 +145,13 @@ class Profiles:
             found = self._lowest(partial(_at_deviation, form, value), moved)
             return (value, found.value, found.parameters) if found else (value, math.inf, start)
 
-        lower = self._end(
-            section, estimate, (estimate * share for share in FALLS if estimate > 1e-3 * least), 0.0
-        )
-        return [
-            lower,
-            self._end(section, estimate, (max(estimate, least) * 1.5**k for k in count(1)), math.inf),
-        ]
+        return self._positive_ends(section, estimate, least)
+
+    def _positive_ends(self, section: _Section, estimate: float, least: float) -> list[float]:
+        """Those of a standard deviation. The search upward starts from `least`, if that is higher."""
+        falling = (estimate * share for share in _FALLS if estimate > 1e-3 * least)
+        rising = (max(estimate, least) * 1.5**k for k in range(1, self._most_rises))
+        return [self._end(section, estimate, falling, 0.0), self._end(section, estimate, rising, math.inf)]
 
     def _correlation_ends(self, spread: Spread) -> list[float]:
         term, row, column = spread

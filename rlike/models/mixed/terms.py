@@ -15,6 +15,10 @@ from rlike.formulas.trees import bracketed, sum_of
 ZERO, ONE = Number(0.0), Number(1.0)
 
 
+def crossed_groups(crossing: Crossing) -> Groups:
+    return Groups(reduce(lambda first, second: Apply(":", (first, second)), crossing))
+
+
 @dataclass(frozen=True)
 class Bar:
     """`(left | group)`: correlated effects in one grouping, whose variables are `crossing`."""
@@ -28,7 +32,7 @@ class Bar:
 
     @cached_property
     def groups(self) -> Groups:
-        return Groups(reduce(lambda first, second: Apply(":", (first, second)), self.crossing))
+        return crossed_groups(self.crossing)
 
     @cached_property
     def group_name(self) -> str:

@@ -1,12 +1,13 @@
 """A mixed model as the plain tables of R's broom.mixed, and its rows in a regression table."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from rlike.arguments import as_strings, match_option
+from rlike.errors import InputError, listing
 from rlike.fits.estimates import Estimates
 from rlike.inference.wald import coefficient_tests, t_intervals
 from rlike.models.mixed.effects import RandomEffects
@@ -21,6 +22,18 @@ _COLUMNS = ("effect", "group", "level", "term", "estimate", "std.error", "statis
 _ENDS = ["conf.low", "conf.high"]
 
 
+def chosen_effects(effects: str | Iterable[str]) -> set[str]:
+    if not (wanted := {match_option(one, "effects", _EFFECTS) for one in as_strings(effects)}):
+        raise InputError(f"'effects' must name at least one of {listing(_EFFECTS)}.")
+    return wanted
+
+
+def stacked(parts: Mapping[str, pd.DataFrame], has_ends: bool) -> pd.DataFrame:
+    """One table, from that of each kind of effect."""
+    whole = pd.concat([part.assign(effect=name) for name, part in parts.items()], ignore_index=True)
+    return whole.reindex(columns=[name for name in _COLUMNS if name in whole] + _ENDS * has_ends)
+
+
 def tidy_table(
     fit: "MixedFit",
     estimates: Estimates,
@@ -31,11 +44,9 @@ def tidy_table(
     exponentiate: bool,
 ) -> pd.DataFrame:
     """With a `level`, there are intervals by this `method` of `confint`."""
-    wanted = {match_option(one, "effects", _EFFECTS) for one in as_strings(effects)}
-    scales, method = (
-        match_option(scales, "scales", ("sdcor", "vcov")),
-        match_option(method, "conf_method", ("Wald", "profile", "boot")),
-    )
+    wanted = chosen_effects(effects)
+    scales = match_option(scales, "scales", ("sdcor", "vcov"))
+    method = match_option(method, "conf_method", ("Wald", "profile", "boot"))
     parts = {name: _PARTS[name](fit, estimates, scales, level) for name in _EFFECTS if name in wanted}
     if level and method != "Wald" and wanted & {"fixed", "ran_pars"}:
         parm = None if {"fixed", "ran_pars"} <= wanted else "beta_" if "fixed" in wanted else "theta_"
@@ -47,8 +58,7 @@ def tidy_table(
     if exponentiate and "fixed" in parts:
         fixed = parts["fixed"] = exponentiated(parts["fixed"])
         fixed["std.error"] *= fixed["estimate"]
-    whole = pd.concat([part.assign(effect=name) for name, part in parts.items()], ignore_index=True)
-    return whole.reindex(columns=[name for name in _COLUMNS if name in whole] + _ENDS * bool(level))
+    return stacked(parts, bool(level))
 
 
 def _fixed(fit: "MixedFit", estimates: Estimates, scales: str, level: float | None) -> pd.DataFrame:
@@ -74,20 +84,20 @@ def _parameters(fit: "MixedFit", estimates: Estimates, scales: str, level: float
     return pd.DataFrame({"group": frame["grp"], "term": terms, "estimate": frame[scales]})
 
 
-def _long(effects: RandomEffects) -> pd.DataFrame:
+def long_table(effects: RandomEffects) -> pd.DataFrame:
     names = {"grpvar": "group", "grp": "level", "condval": "estimate", "condsd": "std.error"}
     return effects.as_data_frame().rename(columns=names)
 
 
 def _values(fit: "MixedFit", estimates: Estimates, scales: str, level: float | None) -> pd.DataFrame:
-    frame = _long(fit.ranef())
+    frame = long_table(fit.ranef())
     if level:
         frame[_ENDS] = t_intervals(frame["estimate"].to_numpy(), frame["std.error"].to_numpy(), level, np.inf)
     return frame
 
 
 def _coefficients(fit: "MixedFit", estimates: Estimates, scales: str, level: float | None) -> pd.DataFrame:
-    return _long(RandomEffects(fit.coef(), None))
+    return long_table(RandomEffects(fit.coef(), None))
 
 
 _PARTS = dict(zip(_EFFECTS, (_fixed, _parameters, _values, _coefficients), strict=True))
@@ -100,7 +110,12 @@ def table_rows(fit: "MixedFit") -> dict[str, float]:
         if term is None:
             rows["SD (Observations)"] = value
             continue
-        names = dict.fromkeys(term.names[at].replace("(Intercept)", "Intercept") for at in (column, row))
-        group = fit._structure.factors[term.factor].name
-        rows[f"{'SD' if row == column else 'Cor'} ({'~'.join(names)} {group})"] = value
+        names = [term.names[at] for at in sorted({column, row})]
+        rows[spread_label(fit._structure.factors[term.factor].name, names)] = value
     return rows
+
+
+def spread_label(group: str, names: Sequence[str]) -> str:
+    """For the standard deviation of one effect, or the correlation of two."""
+    effects = "~".join(names).replace("(Intercept)", "Intercept")
+    return f"{'SD' if len(names) == 1 else 'Cor'} ({effects} {group})"

@@ -149,3 +149,10 @@ def test_an_inverse_gaussian_fit_survives_a_glm_that_goes_astray():
     formula, rows, _ = design(214)
     rows["y"] = np.random.RandomState(42).gamma(4, (rows.y + 1) / 4)
     assert glmer(formula, rows, inverse_gaussian("log")).converged
+
+
+@pytest.mark.parametrize("control", [glmerControl(calc_derivs=np.False_), {"calc.derivs": 0}])
+def test_any_false_value_takes_the_variances_as_known(control):
+    fit = glmer(HERDS, data("cbpp"), binomial, control)
+    errors = fit.predict({"period": ["1"]}, re_form="~0", se_fit=True).se_fit
+    assert fit.vcov().iloc[0, 0] == pytest.approx(errors[0] ** 2)

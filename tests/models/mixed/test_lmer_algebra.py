@@ -82,3 +82,27 @@ def test_the_derivatives_and_conditional_variances_are_those_of_the_dense_formul
     np.testing.assert_allclose(point.curvature(True), hessian, atol=1e-6 * np.abs(hessian).max())
     variances = (covariance - covariance @ inverse @ covariance).diagonal()
     np.testing.assert_allclose(point.factorization.row_variances(random_rows), variances, atol=1e-9)
+
+
+@pytest.mark.parametrize("random", [*RANDOM_PARTS, "(x | a) + (1 | mid) + (1 | top)"])
+def test_the_errors_of_predictions_for_new_pairs_of_groups_are_those_of_the_dense_formulas(random):
+    d, rng = rows(), np.random.default_rng(3)
+    if "/" in random:
+        new = d.head(40).assign(x=rng.normal(size=40))
+    else:
+        new = d.apply(lambda column: rng.permutation(column.to_numpy())).head(40)
+    fit = lmer(f"y ~ x + z + {random}", d, weights="w")
+    both = lmer(f"y ~ x + z + {random}", pd.concat([d, new], ignore_index=True))
+    whole = np.hstack([both.getME("X"), both.getME("Z") @ fit.getME("Lambda").toarray()])
+    old, later = whole[: len(d)], whole[len(d) :]
+    precision = old.T * d.w.to_numpy() @ old + np.diag(np.arange(whole.shape[1]) >= 3)
+    variances = (later.T * np.linalg.solve(precision, later.T)).sum(axis=0)
+    np.testing.assert_allclose(fit.predict(new, se_fit=True).se_fit, fit.sigma() * variances**0.5, 1e-7)
+
+
+def test_an_unseen_group_adds_its_variance_and_a_missing_one_has_no_error():
+    fit, new = lmer("y ~ x + (1 | a) + (1 | b)", rows()), {"x": [1, 1], "a": [99, None], "b": [2, 2]}
+    without = fit.predict(new, "~(1 | b)", se_fit=True).se_fit
+    unseen = fit.predict(new, allow_new_levels=True, se_fit=True).se_fit
+    np.testing.assert_allclose(unseen**2, without**2 + fit.VarCorr().a.iloc[0, 0])
+    assert np.isnan(fit.predict(new | {"a": [1, None]}, se_fit=True).se_fit).tolist() == [False, True]
