@@ -167,8 +167,25 @@ def test_one_long_series_needs_no_dense_matrix():
     y = signal.lfilter([1, 0.4], [1, -0.7], np.random.default_rng(0).normal(size=20_000))
     fit = rl.gls("y ~ 1", {"y": y}, rl.corARMA(p=1, q=1))
     np.testing.assert_allclose(fit.modelStruct.corStruct, [0.7, 0.4], atol=0.02)
-    with pytest.raises(RlikeError, match="limit"):
-        rl.gls("y ~ 1", {"y": y, "t": 2 * np.arange(len(y))}, rl.corARMA(form="~t", p=1, q=1))
+    rows = pd.DataFrame({"y": y, "t": np.arange(len(y))}).sample(frac=0.7, random_state=1)
+    fit = rl.gls("y ~ 1", rows, rl.corARMA(form="~t", p=1, q=1))
+    np.testing.assert_allclose(fit.modelStruct.corStruct, [0.7, 0.4], atol=0.03)
+
+
+@pytest.mark.parametrize(("ar", "ma"), [([0.98], [-0.5]), ([1.2, -0.25], []), ([], [0.6, -0.3])])
+def test_long_gaps_in_an_arma_process_give_the_dense_normalized_residuals(ar, ma):
+    rng = np.random.default_rng(1)
+    d = pd.DataFrame({"t": rng.choice([1, 1, 2, 7, 64, 133], 40).cumsum(), "y": rng.normal(size=40)})
+    fit = rl.gls("y ~ 1", d, rl.corARMA(ar + ma, "~t", len(ar), len(ma), fixed=True))
+    lags = np.abs(np.subtract.outer(*[d.t.to_numpy()] * 2))
+    root = fit.sigma() * np.linalg.cholesky(arma_correlations(ar, ma, lags.max() + 1)[lags])
+    np.testing.assert_allclose(fit.resid("normalized"), np.linalg.solve(root, fit.resid()), atol=1e-9)
+
+
+def test_a_maximum_on_the_boundary_does_not_hide_the_higher_one_that_nlme_finds():
+    d = panel(5188, 8, True).sort_values(["g", "t"])
+    fit = rl.lme("y ~ x", d, "~x | g", rl.corAR1(form=FORM), rl.varIdent(form="~1 | s"), method="ML")
+    assert float(fit.logLik()) == pytest.approx(-59.528998787, abs=1e-6)
 
 
 def test_an_unseen_group_is_named_and_gets_nan():
@@ -198,6 +215,11 @@ def test_lrtest_takes_reml_only_for_the_same_fixed_effects():
     assert rl.lrtest(plain, fit)["Chisq"].iloc[1] == pytest.approx(rl.anova(plain, fit)["L.Ratio"].iloc[1])
     with pytest.raises(RlikeError, match="REML"):
         rl.lrtest(fit, rl.update(fit, fixed=". ~ . + Sex"))
+
+
+def test_anova_takes_terms_or_combinations_but_not_both():
+    with pytest.raises(RlikeError, match="not both"):
+        rl.gls("y ~ x", panel(0)).anova(Terms="x", L=[1, 0])
 
 
 def test_a_fit_survives_pickling_and_saving(tmp_path):

@@ -66,6 +66,8 @@ def _cells(name: str, column: "pd.Series[Any]", digits: int) -> list[str]:
 
 
 def wald_table(fit: "StructuredFit", estimates: Estimates, type: str, terms: Any, weights: Any) -> TestTable:
+    if terms is not None and weights is not None:
+        raise ArgumentError("Give 'Terms' or 'L', and not both.")
     labels = ("(Intercept)", *fit.terms.term_labels)
     shown, each_df = np.unique(estimates.terms), fit._term_df
     is_mixed = callable(estimates.df)

@@ -140,6 +140,12 @@ class StructuredFit(Estimated):
         count = len(self.coefficient_names) + len(self._optimum.parameters) + 1
         return LogLik(-self._optimum.solution.criterion / 2, count, self.nobs())
 
+    def deviance(self) -> float:
+        """-2 log-likelihood. The fit must be by ML."""
+        if self._is_reml:
+            raise InputError('A fit by REML has no deviance. Fit the model with method="ML".')
+        return self._optimum.solution.criterion
+
     def BIC(self) -> float:
         """AIC with k = log(n), or log(n - p) for a fit by REML."""
         return self.AIC(k=math.log(self._optimum.plain.df))

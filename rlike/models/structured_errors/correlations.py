@@ -12,13 +12,12 @@ from typing import ClassVar
 
 import numpy as np
 from scipy import special
-from scipy.linalg import lapack, solve_triangular
+from scipy.linalg import lapack
 
 from rlike.arrays import Floats, Ints
-from rlike.errors import InputError, LimitError
+from rlike.errors import InputError
 
-_FEW_GAPS, _SMALL_GROUP = 16, 64
-_MOST_CELLS, _MOST_LAG = 20_000_000, 1_000_000
+_FEW_GAPS = 16
 
 Products = Callable[[Floats], tuple[Floats, float]]
 
@@ -48,33 +47,12 @@ class Series:
         return bool(np.array_equal(self.steps, self.place > 0))
 
     @cached_property
-    def patterns(self) -> list[tuple[Ints, Ints, Ints]]:
-        """For each size of group: the groups' rows, the distinct runs of times, and each group's run."""
-        if (self.sizes.astype(float) ** 2).sum() > _MOST_CELLS:
-            raise LimitError(
-                f"This structure needs a correlation matrix for each group, and with groups of up to "
-                f"{self.sizes.max():,} rows they pass the limit of {_MOST_CELLS:,} entries. corAR1() needs "
-                "none, nor does corARMA() where the times have no gaps."
-            )
-        found = []
-        for size in np.unique(self.sizes):
-            rows = self.firsts[self.sizes == size, None] + np.arange(size)
-            runs, which = np.unique(self.time[rows].astype(np.intp), axis=0, return_inverse=True)
-            found.append((rows, runs, which.ravel()))
-        return found
-
-    def whiten(self, values: Floats, between: Callable[[Ints, Ints], Floats]) -> tuple[Floats, float]:
-        """For any structure, given the correlation `between` two times."""
-        white, log_determinant = np.empty_like(values), 0.0
-        for rows, runs, which in self.patterns:
-            roots = np.linalg.cholesky(between(runs[:, :, None], runs[:, None, :]))
-            log_determinant += 2 * float(np.log(roots.diagonal(axis1=1, axis2=2)).sum(axis=1)[which].sum())
-            if rows.shape[1] > _SMALL_GROUP:
-                for own, run in zip(rows, which, strict=True):
-                    white[:, own] = solve_triangular(roots[run], values[:, own].T, lower=True).T
-            else:
-                white.T[rows] = np.linalg.inv(roots)[which] @ values.T[rows]
-        return white, log_determinant
+    def gaps(self) -> tuple[Floats, Ints, Ints]:
+        """The distinct steps, of which the first is 0; each row's among them; and their counts."""
+        if self.is_regular:
+            which = np.minimum(self.place, 1)
+            return np.array([0.0, 1.0]), which, np.bincount(which)
+        return np.unique(self.steps, return_inverse=True, return_counts=True)
 
 
 @dataclass(frozen=True)
@@ -122,16 +100,8 @@ class Autoregressive(Correlation):
     """Of order one. Given the error before it, an error is independent of all the earlier ones."""
 
     @cached_property
-    def _gaps(self) -> tuple[Floats, Ints, Ints]:
-        """The distinct steps, of which the first is 0; each row's among them; and their counts."""
-        if self.series.is_regular:
-            which = np.minimum(self.series.place, 1)
-            return np.array([0.0, 1.0]), which, np.bincount(which)
-        return np.unique(self.series.steps, return_inverse=True, return_counts=True)
-
-    @cached_property
     def usual_gap(self) -> float:
-        gaps, _, counts = self._gaps
+        gaps, _, counts = self.series.gaps
         return float(gaps[1 + np.searchsorted(np.cumsum(counts[1:]), counts[1:].sum() / 2)])
 
     def _across(self, gaps: Floats, theta: Floats) -> Floats:
@@ -139,12 +109,12 @@ class Autoregressive(Correlation):
 
     def _by_gap(self, theta: Floats) -> tuple[Floats, Floats, float]:
         """The correlation across each gap, the variance that it leaves, and the log determinant."""
-        related = np.append(0.0, self._across(self._gaps[0][1:], theta))
+        related = np.append(0.0, self._across(self.series.gaps[0][1:], theta))
         left = (1 - related) * (1 + related)
-        return related, left, float(self._gaps[2] @ np.log(left))
+        return related, left, float(self.series.gaps[2] @ np.log(left))
 
     def whiten(self, values: Floats, theta: Floats) -> tuple[Floats, float]:
-        (related, left, log_determinant), which = self._by_gap(theta), self._gaps[1]
+        (related, left, log_determinant), which = self._by_gap(theta), self.series.gaps[1]
         white = np.empty_like(values)
         white[:, 0] = 0.0
         np.multiply(values[:, :-1], -related[which[1:]], out=white[:, 1:])
@@ -154,7 +124,7 @@ class Autoregressive(Correlation):
 
     def products(self, values: Floats) -> Products:
         """From the sums for each gap, so that no step of the search touches the rows."""
-        gaps, which, _ = self._gaps
+        gaps, which, _ = self.series.gaps
         if len(gaps) > _FEW_GAPS:
             return super().products(values)
         width, sums = len(values), []
@@ -260,110 +230,22 @@ class CompoundSymmetry(Correlation):
 
 
 @dataclass(frozen=True)
-class MovingAverage(Correlation):
-    """ARMA(p, q). theta is Fisher's z of the partial autocorrelations of each polynomial (Jones 1980)."""
-
-    p: int
-    has_several_minima: ClassVar[bool] = True
-
-    def natural(self, theta: Floats) -> Floats:
-        partials = np.tanh(theta)
-        return np.append(_polynomial(partials[: self.p]), -_polynomial(-partials[self.p :]))
-
-    def theta_of(self, natural: Floats) -> Floats:
-        return np.arctanh(np.append(_partials(natural[: self.p]), -_partials(-natural[self.p :])))
-
-    @property
-    def _lasts(self) -> list[int]:
-        """The last coefficient of each polynomial lies between -1 and 1, and the others need not."""
-        return [self.p - 1, -1]
-
-    def linked(self, theta: Floats) -> Floats:
-        found = self.natural(theta)
-        found[self._lasts] = theta[self._lasts]
-        return found
-
-    def unlinked(self, linked: Floats) -> Floats:
-        found = linked.copy()
-        found[self._lasts] = np.tanh(linked[self._lasts])
-        return found
-
-    def starts(self) -> Iterator[Floats]:
-        gap = float(np.median(self.series.steps[self.series.place > 0]))
-        for first, second in ((0.3, 0.3), (0.9, -0.6), (-0.7, 0.6), (0.6, -0.9), (-0.2, -0.2)):
-            partials = np.zeros(len(self.names))
-            partials[self.p : self.p + 1] = second
-            partials[: min(self.p, 1)] = math.copysign(abs(first) ** (1 / gap), first)
-            yield np.arctanh(partials)
-
-    def whiten(self, values: Floats, theta: Floats) -> tuple[Floats, float]:
-        p, place, natural = self.p, self.series.place, self.natural(theta)
-        ar, ma = natural[:p], np.append(1.0, natural[p:])
-        width = max(p, len(ma))
-        if not self.series.is_regular:
-            width = max(width, int(self.series.time.max()) + 1)
-            if width > _MOST_LAG:
-                raise LimitError(f"corARMA() takes times that span up to {_MOST_LAG:,} steps.")
-        covariances, crossed = _autocovariances(ar, ma, width)
-        if not self.series.is_regular:
-            return self.series.whiten(values, lambda s, t: covariances[np.abs(s - t)] / covariances[0])
-        # Ansley (1979): less their autoregression, the errors have a banded covariance matrix.
-        filtered, is_late = values.copy(), place >= p
-        for lag, weight in enumerate(ar, 1):
-            filtered[:, lag:] -= values[:, :-lag] * (weight * is_late[lag:])
-        own, band = (
-            np.correlate(np.append(ma, np.zeros(width - 1)), ma),
-            np.zeros((width, len(place)), order="F"),
-        )
-        longest = int(self.series.sizes.max())
-        for lag in range(min(width, len(place))):
-            kinds = np.full(longest, own[lag])
-            kinds[: p + lag], kinds[:p], kinds[:lag] = crossed[lag], covariances[lag], 0
-            band[lag, : len(place) - lag] = (kinds / covariances[0])[place[lag:]]
-        root, failed = lapack.dpbtrf(band, lower=1, overwrite_ab=1)
-        if failed:
-            raise np.linalg.LinAlgError
-        return lapack.dtbtrs(root, filtered.T, "L", overwrite_b=1)[0].T, 2 * float(np.log(root[0]).sum())
-
-
-def _polynomial(partials: Floats) -> Floats:
-    """The coefficients of an autoregression, by Durbin and Levinson's recursion."""
-    found = np.empty(0)
-    for partial in partials:
-        found = np.append(found - partial * found[::-1], partial)
-    return found
-
-
-def _partials(coefficients: Floats) -> Floats:
-    if not len(coefficients):
-        return coefficients
-    rest, last = coefficients[:-1], coefficients[-1]
-    return np.append(_partials((rest + last * rest[::-1]) / (1 - last**2)), last)
-
-
-def _autocovariances(ar: Floats, ma: Floats, count: int) -> tuple[Floats, Floats]:
-    """At `count` lags, the covariances of the process with itself and with its later moving average."""
-    p, size = len(ar), max(count, len(ar) + 1)
-    polynomial = np.append(1.0, -ar)
-
-    def recursed(inputs: Floats) -> Floats:
-        band = np.broadcast_to(polynomial[:, None], (p + 1, len(inputs)))
-        return np.asarray(lapack.dtbtrs(band, inputs, "L")[0])
-
-    crossed = np.correlate(np.append(ma, np.zeros(size - 1)), recursed(ma))
-    lags, system = np.arange(p + 1), np.zeros((p + 1, p + 1))
-    np.add.at(system, (lags[:, None], np.abs(lags[:, None] - lags)), polynomial)
-    first = np.convolve(np.linalg.solve(system, crossed[: p + 1]), polynomial)[: p + 1]
-    return recursed(np.append(first, crossed[p + 1 :])), crossed
-
-
-@dataclass(frozen=True)
 class Unstructured(Correlation):
     """The times are 0, 1 and so on. theta is Fisher's z of each pair's correlation given earlier times."""
 
     @cached_property
     def size(self) -> int:
         return int(self.series.time.max()) + 1
+
+    @cached_property
+    def _patterns(self) -> list[tuple[Ints, Ints, Ints]]:
+        """For each size of group: the groups' rows, the distinct runs of times, and each group's run."""
+        series, found = self.series, []
+        for size in np.unique(series.sizes):
+            rows = series.firsts[series.sizes == size, None] + np.arange(size)
+            runs, which = np.unique(series.time[rows].astype(np.intp), axis=0, return_inverse=True)
+            found.append((rows, runs, which.ravel()))
+        return found
 
     def matrix(self, theta: Floats) -> Floats:
         partials = np.eye(self.size)
@@ -383,8 +265,12 @@ class Unstructured(Correlation):
         return np.asarray(np.arctanh(self.matrix(theta)[np.triu_indices(self.size, 1)]))
 
     def whiten(self, values: Floats, theta: Floats) -> tuple[Floats, float]:
-        matrix = self.matrix(theta)
-        return self.series.whiten(values, lambda s, t: matrix[s, t])
+        matrix, white, log_determinant = self.matrix(theta), np.empty_like(values), 0.0
+        for rows, runs, which in self._patterns:
+            roots = np.linalg.cholesky(matrix[runs[:, :, None], runs[:, None, :]])
+            log_determinant += 2 * float(np.log(roots.diagonal(axis1=1, axis2=2)).sum(axis=1)[which].sum())
+            white.T[rows] = np.linalg.inv(roots)[which] @ values.T[rows]
+        return white, log_determinant
 
     def starts(self) -> Iterator[Floats]:
         return (self.theta_of(np.full(len(self.names), one)) for one in (0.0, 0.4, 0.8))

@@ -19,6 +19,7 @@ from rlike.models.mixed.optimizer import Minimum
 from rlike.models.mixed.search import optimum
 from rlike.models.mixed.structure import random_structure
 from rlike.models.structured_errors.base import Optimum
+from rlike.models.structured_errors.correlations import CompoundSymmetry, Unstructured
 from rlike.models.structured_errors.errors import Errors, ErrorSettings
 from rlike.models.structured_errors.gls_fit import GlsFit
 from rlike.models.structured_errors.likelihood import Joint, Likelihood, maximum, maximum_by_rounds
@@ -160,10 +161,7 @@ def _fitted(
         found = maximum_by_rounds(likelihood, (data.y - residuals_of(plain, data)[:, 0])[errors.order])
     else:
         found = maximum(likelihood)
-    is_doubtful |= settings.correlation is not None and settings.correlation.kind in (
-        "corCompSymm",
-        "corSymm",
-    )
+    is_doubtful |= isinstance(errors.correlation, CompoundSymmetry | Unstructured)
     if not found.converged:
         warn(NOT_CONVERGED)
     elif is_doubtful and not found.point.is_identified:

@@ -15,9 +15,10 @@ from rlike.expressions.values import array_of
 from rlike.formulas.deparse import deparse
 from rlike.formulas.nodes import Apply
 from rlike.formulas.terms import Formula
+from rlike.models.mixed.terms import crossed_groups
 from rlike.models.structured_errors import correlations
 from rlike.models.structured_errors.correlations import Correlation, Series
-from rlike.models.structured_errors.random import Level, crossed_groups
+from rlike.models.structured_errors.random import Level
 from rlike.models.structured_errors.settings import CorStruct, Form, VarFunc, varFixed
 from rlike.models.structured_errors.variances import VarianceFunction, numbers_of
 
@@ -205,9 +206,10 @@ def _correlation(
         title, name = ("AR(1)", "Phi") if series.is_regular and by_time is None else ("ARMA(1,0)", "Phi1")
         found = correlations.Autoregressive(series, title, (name,))
     else:
+        from rlike.models.structured_errors.arma import Arma
+
         names = (*(f"Phi{lag + 1}" for lag in range(p)), *(f"Theta{lag + 1}" for lag in range(q)))
-        since_first = series.time - np.repeat(series.time[series.firsts], series.sizes)
-        found = correlations.MovingAverage(Series(since_first, series.place), f"ARMA({p},{q})", names, p)
+        found = Arma(series, f"ARMA({p},{q})", names, p)
     return found, by_time
 
 

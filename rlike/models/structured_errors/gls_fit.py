@@ -15,7 +15,7 @@ from rlike.design.predictors import Predictors
 from rlike.errors import InputError
 from rlike.fits.estimates import Estimates
 from rlike.fits.linear_functions import LinearFunctions
-from rlike.fits.rules import PredictionRule
+from rlike.fits.rules import PredictionRule, with_intercept_row
 from rlike.fits.table_parts import TableParts
 from rlike.inference.wald import wald_intervals
 from rlike.models.structured_errors.base import StructuredFit
@@ -60,8 +60,8 @@ class GlsFit(StructuredFit):
         )
 
     def _rule(self) -> PredictionRule:
-        first = [0.0] * (not self.model_data.intercept)
-        return PredictionRule.linear(np.append(first, self._optimum.solution.coefficients)[:, None])
+        coefficients = self._optimum.solution.coefficients[:, None]
+        return PredictionRule.linear(with_intercept_row(coefficients, self.model_data.intercept))
 
     @public
     def predict(self, newdata: object = None) -> Labelled:

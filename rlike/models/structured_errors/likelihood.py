@@ -16,7 +16,7 @@ from rlike.arrays import Floats
 from rlike.design.frame import FormulaData
 from rlike.errors import InputError
 from rlike.models.mixed.criterion import Problem, Profiled
-from rlike.models.mixed.optimizer import Minimum, minimize
+from rlike.models.mixed.optimizer import Minimum, is_singular, minimize
 from rlike.models.mixed.pattern import Pattern, System
 from rlike.models.mixed.products import Products, RandomRows
 from rlike.models.mixed.search import optimum
@@ -130,7 +130,8 @@ class Likelihood:
 
     def at(self, parameters: Floats) -> "Joint | None":
         """The parameters are those of the random effects, and then `theta`."""
-        inner, theta = np.split(parameters, [len(parameters) - self.errors.count])
+        count = len(parameters) - self.errors.count
+        inner, theta = parameters[:count], parameters[count:]
         with np.errstate(all="ignore"):
             try:
                 problem = self.problem(theta)
@@ -270,8 +271,21 @@ def maximum(likelihood: Likelihood) -> Minimum[Joint]:
         if found.point.value < best.point.value + 10 * _ROUGH * is_elsewhere:
             found = _descend(found.point)
         best = found if found.point.value < best.point.value - _SAME_MINIMUM else best
-    point = likelihood.best_at(best.point.theta, True) if likelihood.random else None
-    return _descend(point) if point and point.value < best.point.value - _SAME_MINIMUM else best
+    return _with_other_effects(best) if likelihood.random else best
+
+
+def _with_other_effects(best: Minimum[Joint]) -> Minimum[Joint]:
+    """Tries other covariances of the random effects. A minimum on their boundary can hide one inside."""
+    likelihood = best.point.likelihood
+    point = likelihood.best_at(best.point.theta, True)
+    if point and point.value < best.point.value - _SAME_MINIMUM:
+        best = _descend(point)
+    inner = best.point.inner.parameters
+    if not is_singular(inner, likelihood.widths):
+        return best
+    point = likelihood.at(np.append(inner + likelihood.plain.structure.identity(), best.point.theta))
+    found = _descend(point) if point else best
+    return found if found.point.value < best.point.value - _SAME_MINIMUM else best
 
 
 def maximum_by_rounds(likelihood: Likelihood, least_squares: Floats) -> Minimum[Joint]:

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, cast
 import numpy as np
 import pandas as pd
 
-from rlike.arguments import as_numbers, confidence_level, match_option, public
+from rlike.arguments import as_numbers, confidence_level, public
 from rlike.arrays import Floats, Ints, Labelled, series, table
 from rlike.design.groups import Grouping
 from rlike.design.predictors import Predictors
@@ -17,16 +17,18 @@ from rlike.errors import InputError, listing, warn
 from rlike.expressions.coerce import example_rows
 from rlike.fits.estimates import Estimates
 from rlike.fits.linear_functions import LinearFunctions
-from rlike.fits.rules import PredictionRule, by_model
+from rlike.fits.rules import PredictionRule, by_model, with_intercept_row
 from rlike.fits.table_parts import TableParts
 from rlike.inference.hypotheses import Covariance
 from rlike.inference.wald import wald_intervals, wald_tests
-from rlike.models.mixed.effects import GroupTables, correlations
+from rlike.models.mixed.effects import GroupTables, RandomEffects, correlations
 from rlike.models.mixed.explained import variance_parts
 from rlike.models.mixed.prediction import LinearPredictor
 from rlike.models.mixed.solution import Solution
 from rlike.models.mixed.structure import GroupingFactor, RandomStructure, RandomTerm
+from rlike.models.mixed.tidying import chosen_effects, long_table, spread_label, stacked
 from rlike.models.structured_errors.base import StructuredFit
+from rlike.models.structured_errors.intervals import parameter_covariance
 from rlike.models.structured_errors.printing import (
     LevelCovariance,
     VarianceTable,
@@ -135,10 +137,8 @@ class LmeFit(StructuredFit):
 
     @property
     def _term_df(self) -> Floats:
-        levels, found = (
-            np.zeros(1 + len(self.terms.term_labels), np.intp),
-            np.zeros(1 + len(self.terms.term_labels)),
-        )
+        count = 1 + len(self.terms.term_labels)
+        levels, found = np.zeros(count, np.intp), np.zeros(count)
         np.maximum.at(levels, self.assign, self._column_levels)
         found[self.assign] = self._df_at(levels[self.assign])
         return found
@@ -173,9 +173,7 @@ class LmeFit(StructuredFit):
 
     def _rule_named(self, level: Levels, prefix: str) -> PredictionRule:
         found, chosen, predictors = self._optimum, self._chosen(level), []
-        coefficients = np.append([0.0] * (not self.model_data.intercept), found.solution.coefficients)[
-            :, None
-        ]
+        coefficients = with_intercept_row(found.solution.coefficients[:, None], self.model_data.intercept)
         for depth in chosen:
             pairs = list(zip(self._levels, self._effects, strict=True))[:depth][::-1]
             terms = tuple(term for (_, factor), _ in pairs for term in factor.terms)
@@ -289,10 +287,8 @@ class LmeFit(StructuredFit):
         names = list(
             dict.fromkeys([*self.coefficient_names, *(name for _, one in levels for name in one.names)])
         )
-        examples, values = (
-            example_rows(own.grouping(rows).codes, own.count),
-            np.zeros((own.count, len(names))),
-        )
+        examples = example_rows(own.grouping(rows).codes, own.count)
+        values = np.zeros((own.count, len(names)))
         values[:, : len(self.coefficient_names)] = self._solution.coefficients
         for (_, factor), effects in zip(levels, self._effects, strict=False):
             values[:, list(map(names.index, factor.names))] += effects[factor.grouping(rows).codes[examples]]
@@ -342,9 +338,9 @@ class LmeFit(StructuredFit):
         Parameters
         ----------
         effects
-            "fixed", "ran_pars" or both.
+            Any of "fixed"; "ran_pars" for `VarCorr`; "ran_vals" for `ranef`; and "ran_coefs" for `coef`.
         conf_int
-            Whether to add the limits of the fixed effects, as in `intervals`.
+            Whether to add the limits of the fixed effects and of "ran_pars", as in `intervals`.
         conf_level
             The confidence level.
 
@@ -356,23 +352,40 @@ class LmeFit(StructuredFit):
         >>> lme("distance ~ age", data("Orthodont"), "~1 | Subject").tidy().term.tolist()
         ['(Intercept)', 'age', 'sd_(Intercept)', 'sd_Observation']
         """
-        given = [effects] if isinstance(effects, str) else effects
-        chosen = [match_option(one, "effects", ("fixed", "ran_pars")) for one in given]
-        estimates, level = self._tested_estimates(), confidence_level(conf_level, "conf_level")
-        ends = wald_intervals(self._estimates(), None, level) if conf_int else None
-        fixed = coefficient_frame(estimates.names, wald_tests(estimates), ends)
-        fixed.insert(3, "df", self._column_df)
-        fixed.insert(0, "effect", "fixed")
-        if "ran_pars" not in chosen:
-            return fixed
-        rows: list[tuple[Any, ...]] = [
-            ("ran_pars", group, f"{'sd' if len(names) == 1 else 'cor'}_{'.'.join(names[::-1])}", value)
-            for group, names, value in (*self._spreads(), ("Residual", ("Observation",), self.sigma()))
-        ]
-        random = pd.DataFrame(rows, columns=["effect", "group", "term", "estimate"])
-        if "fixed" not in chosen:
-            return random
-        return pd.concat([fixed, random], ignore_index=True)[["effect", "group", *fixed.columns[1:]]]
+        wanted, level = chosen_effects(effects), confidence_level(conf_level, "conf_level")
+        parts = {}
+        if "fixed" in wanted:
+            estimates = self._tested_estimates()
+            ends = wald_intervals(self._estimates(), None, level) if conf_int else None
+            fixed = coefficient_frame(estimates.names, wald_tests(estimates), ends)
+            parts["fixed"] = fixed.assign(df=self._column_df)
+        if "ran_pars" in wanted:
+            parts["ran_pars"] = self._tidy_spreads(level if conf_int else None)
+        if "ran_vals" in wanted:
+            pairs = enumerate(self._levels, 1)
+            tables = {one.nested_name: cast(pd.DataFrame, self.ranef(depth)) for depth, (one, _) in pairs}
+            parts["ran_vals"] = long_table(RandomEffects(tables, None))
+        if "ran_coefs" in wanted:
+            parts["ran_coefs"] = long_table(RandomEffects({"": self.coef()}, None)).drop(columns="group")
+        frame = stacked(parts, conf_int)
+        if "df" in frame:
+            frame.insert(list(frame).index("statistic"), "df", frame.pop("df"))
+        return frame
+
+    def _tidy_spreads(self, level: float | None) -> pd.DataFrame:
+        """With a `level`, the random effects get their limits from `intervals`, if those exist."""
+        spreads = [*self._spreads(), ("Residual", ("Observation",), self.sigma())]
+        kinds = ["sd" if len(names) == 1 else "cor" for _, names, _ in spreads]
+        frame = pd.DataFrame(spreads, columns=["group", "term", "estimate"])
+        frame["term"] = [f"{kind}_{'.'.join(one[1][::-1])}" for kind, one in zip(kinds, spreads, strict=True)]
+        if level and parameter_covariance(self._point) is not None:
+            found = self.intervals(level, "var-cov")._parts["reStruct"]
+            ends = [
+                found[group].loc[f"{kind}({','.join(names)})", ["lower", "upper"]].to_list()
+                for kind, (group, names, _) in zip(kinds, spreads[:-1], strict=False)
+            ]
+            frame[["conf.low", "conf.high"]] = [*ends, [np.nan, np.nan]]
+        return frame
 
     def glance(self) -> pd.DataFrame:
         """The measures of fit, in one row."""
@@ -388,10 +401,7 @@ class LmeFit(StructuredFit):
         )
 
     def _table_parts(self) -> TableParts:
-        rows = {}
-        for group, names, value in self._spreads():
-            effects = "~".join(names).replace("(Intercept)", "Intercept")
-            rows[f"{'SD' if len(names) == 1 else 'Cor'} ({effects} {group})"] = value
+        rows = {spread_label(group, names): value for group, names, value in self._spreads()}
         rows |= {"SD (Observations)": self.sigma(), **self._error_rows()}
         return TableParts("linear\nmixed effects", parameters=rows, estimates=self._tested_estimates())
 

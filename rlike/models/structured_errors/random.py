@@ -2,15 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import reduce
 
-from rlike.design.extras import Groups
 from rlike.errors import ArgumentError, FormulaError
 from rlike.formulas.deparse import deparse
 from rlike.formulas.nodes import Apply, Name, Node
 from rlike.formulas.specials import Crossing, crossings
 from rlike.formulas.terms import Formula
-from rlike.models.mixed.terms import Bar, split_formula
+from rlike.models.mixed.terms import Bar, crossed_groups, split_formula
 from rlike.models.structured_errors.settings import Form, PdMat
 
 _STRUCTURES = {
@@ -18,10 +16,6 @@ _STRUCTURES = {
     "pdSymm": "General positive-definite",
     "pdDiag": "Diagonal",
 }
-
-
-def crossed_groups(crossing: Crossing) -> Groups:
-    return Groups(reduce(lambda first, second: Apply(":", (first, second)), crossing))
 
 
 @dataclass(frozen=True)

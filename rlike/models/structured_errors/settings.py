@@ -253,8 +253,6 @@ def _variance(kind: str, value: object, given: object, fixed: ByStratum) -> VarF
         held = {str(name): one_number(one, "fixed") for name, one in fixed.items()}
     elif fixed is not None:
         held = {None: one_number(fixed, "fixed")}
-    if not np.isfinite(list(held.values())).all():
-        raise InputError(f"The 'fixed' values of {kind}() must be finite.")
     if kind == "varIdent" and (None in held or any(one <= 0 for one in held.values())):
         raise InputError("The 'fixed' of varIdent() must give positive ratios by stratum, as {\"b\": 2}.")
     return VarFunc(kind, form, held)

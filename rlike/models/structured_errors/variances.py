@@ -15,7 +15,7 @@ from rlike.errors import InputError, listing
 from rlike.expressions.values import Factor, Matrix, array_of
 from rlike.formulas.deparse import deparse
 from rlike.formulas.nodes import Node
-from rlike.models.structured_errors.random import crossed_groups
+from rlike.models.mixed.terms import crossed_groups
 from rlike.models.structured_errors.settings import VarFunc
 
 _TITLES = {
