@@ -63,12 +63,9 @@ def _draws(fit: Any, law: str, count: int, weights: Any) -> Any:
     rule = fit._rule()
     mu = rule.mean(rule.compute(fit.model_data.predictors))[:, 0]
     if law == "binomial":
-        if (np.abs(weights - np.rint(weights)) > 1e-7).any():
-            raise InputError("A binomial fit can be simulated only if its 'weights' are numbers of trials.")
-        return rbinom(count, np.rint(weights), mu)
+        return binomial_draws(count, weights, mu)
     if law == "poisson" or law.startswith("Negative Binomial"):
-        if (weights != 1).any():
-            warn("The simulated counts take no account of the fit's weights.")
+        warn_of_unused_weights(weights)
         if (theta := fit.family.theta) is not None and theta < np.inf:
             mu = (mu * rgamma(count, theta).reshape(-1, len(mu)) / theta).ravel()
         return rpois(count, mu)
@@ -90,6 +87,18 @@ def _draws(fit: Any, law: str, count: int, weights: Any) -> Any:
         z *= np.sqrt(deviance / fit.df_residual / known)
         return np.add(z, mu, out=z)
     return inverse_gaussian_draws(mu, z * np.sqrt(fit.dispersion / known))
+
+
+def binomial_draws(count: int, weights: Floats, mu: Floats) -> Floats:
+    """Counts of successes, with a fit's weights as the numbers of trials."""
+    if (np.abs(weights - np.rint(weights)) > 1e-7).any():
+        raise InputError("A binomial fit can be simulated only if its 'weights' are numbers of trials.")
+    return np.asarray(rbinom(count, np.rint(weights), mu))
+
+
+def warn_of_unused_weights(weights: Floats) -> None:
+    if (weights != 1).any():
+        warn("The simulated counts take no account of the fit's weights.")
 
 
 def inverse_gaussian_draws(mu: Floats, z: Floats) -> Floats:

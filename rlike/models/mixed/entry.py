@@ -15,6 +15,7 @@ from rlike.fits.refitting import record_fit
 from rlike.models.mixed.control import Control, control_of
 from rlike.models.mixed.criterion import Problem, problem_of
 from rlike.models.mixed.linear import LinearMixedFit
+from rlike.models.mixed.products import Products
 from rlike.models.mixed.search import solved
 from rlike.models.mixed.structure import RandomStructure, mixed_data, random_structure
 from rlike.models.mixed.terms import Bar
@@ -74,24 +75,36 @@ def fit_linear_mixed(
         raise InputError(f"The response '{data.response_name}' has several columns, and lmer() takes one.")
     plain = fit_least_squares(data, DEFAULT_TOLERANCE)
     structure = random_structure(data, bars, (plain.triangle.count / plain.triangle.weight) ** 0.5)
-    check_counts(structure, plain.triangle.count, control)
     problem = problem_of(data, structure, plain, bool(reml and plain.rank))
+    check_counts(structure, problem.system.products, problem.count, control)
     _check_not_fixed(problem)
     solution = solved(problem, np.isnan(plain.coefficients[:, 0]), null_space_of(plain))
     return LinearMixedFit(call, data, solution, problem)
 
 
-def check_counts(structure: RandomStructure, rows: int, control: Control) -> None:
+def check_counts(
+    structure: RandomStructure, products: Products, rows: int, control: Control, has_scale: bool = True
+) -> None:
+    """Refuses too few groups or too many effects. Rows of weight zero do not count, nor groups of them.
+
+    Without a residual variance, an effect for each row is a model of overdispersion, and is not too many.
+    """
     for term in structure.terms:
-        factor = structure.factors[term.factor]
-        if factor.count >= rows:
-            action, trouble = control.check_nobs_vs_nlev, f"'{factor.name}' has a level for each row"
-        elif factor.count * term.width >= rows:
+        name, blocks = structure.factors[term.factor].name, products.blocks[term.factor]
+        count = int(np.count_nonzero(blocks.any(axis=(1, 2))))
+        if count == 1 and "(Intercept)" in term.names:
+            raise InputError(
+                f"Only one level of '{name}' has positive weights, so its variance cannot be estimated."
+            )
+        if has_scale and count >= rows:
+            action, trouble = control.check_nobs_vs_nlev, f"'{name}' has a level for each row"
+        elif count * term.width > rows - has_scale:
             action = control.check_nobs_vs_nRE
-            trouble = f"{term.bar} has {factor.count * term.width:,} random effects for {rows:,} rows"
+            trouble = f"{term.bar} has {count * term.width:,} random effects for {rows:,} rows"
         else:
             continue
-        message = f"{trouble}, so its variance cannot be told from the residual variance."
+        reason = "told from the residual variance" if has_scale else "estimated"
+        message = f"{trouble}, so its variance cannot be {reason}."
         if action.startswith("stop"):
             raise InputError(f"{message} Remove the term or simplify it.")
         if action != "ignore":

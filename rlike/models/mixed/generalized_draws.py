@@ -5,16 +5,21 @@ from dataclasses import replace
 import numpy as np
 
 from rlike.arrays import Floats
-from rlike.base.draws import rbinom, rnorm
+from rlike.base.draws import rnorm
 from rlike.base.variates import rgamma, rnbinom, rpois
 from rlike.design.frame import FormulaData
 from rlike.design.predictors import Predictors
-from rlike.errors import InputError, warn
+from rlike.errors import InputError
 from rlike.expressions.values import Factor, Matrix
 from rlike.fits.rules import padded
 from rlike.models.generalized.families import Family
 from rlike.models.mixed.simulation import with_response
-from rlike.regression.simulation import factor_table, inverse_gaussian_draws
+from rlike.regression.simulation import (
+    binomial_draws,
+    factor_table,
+    inverse_gaussian_draws,
+    warn_of_unused_weights,
+)
 from rlike.row_results import RowTable, row_table
 
 
@@ -42,12 +47,9 @@ def drawn_responses(family: Family, means: Floats, weights: Floats | None, dispe
 def _drawn(family: Family, mu: Floats, weights: Floats, dispersion: float) -> Floats:
     count, law = len(mu), family.parent
     if law == "binomial":
-        if (np.abs(weights - np.rint(weights)) > 1e-7).any():
-            raise InputError("A binomial fit can be simulated only if its 'weights' are numbers of trials.")
-        return np.asarray(rbinom(count, np.rint(weights), mu))
+        return binomial_draws(count, weights, mu)
     if family.distribution.is_discrete:
-        if (weights != 1).any():
-            warn("The simulated counts take no account of the fit's weights.")
+        warn_of_unused_weights(weights)
         if law == "poisson" or not (theta := family.theta):
             return np.asarray(rpois(count, mu))
         return np.asarray(rnbinom(count, theta, mu=mu))

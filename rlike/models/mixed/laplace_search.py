@@ -282,14 +282,17 @@ def generalized_solution(
     estimable = plain.solution.estimable
     dispersion, scale = _units(data, Model(family, model.layout), plain.coefs, y_summary)
     structure = random_structure(data, bars, scale)
-    _check_structure(structure, y_summary.count, family, nodes, control)
+    _check_nodes(structure, nodes)
+    coordinates = Coordinates.of(data, structure, estimable, scale, math.sqrt(dispersion))
+    problem = coordinates.integral(data, family, nodes)
+    products = problem.z.products(problem.law.rows.weights)
+    check_counts(structure, products, y_summary.count, control, problem.law.has_scale)
     if separation := find_separation(
         scoring, plain, scoring.closed(plain).drift, data.design.terms.term_labels
     ):
         warn(str(separation))
-    coordinates = Coordinates.of(data, structure, estimable, scale, math.sqrt(dispersion))
     start = np.append(plain.coefs.intercept, plain.coefs.slopes)[not data.intercept :][estimable]
-    _warn_of_pure_groups(data, problem := coordinates.integral(data, family, nodes))
+    _warn_of_pure_groups(data, problem)
     found = optimum(problem, coordinates.inner(start), dispersion)
     if found.point.rows.law.dispersion < _LEAST_DISPERSION * dispersion:
         raise InputError("The fixed and random effects fit the response exactly, so no variance is left.")
@@ -298,23 +301,10 @@ def generalized_solution(
     return solution, found.point.rows.law.family, coordinates
 
 
-def _check_structure(
-    structure: RandomStructure, rows: int, family: Family, nodes: int, control: Control
-) -> None:
+def _check_nodes(structure: RandomStructure, nodes: int) -> None:
     if nodes > 1 and structure.parameter_count > 1:
         terms = " + ".join(str(term.bar) for term in structure.terms)
         raise InputError(
             "nAGQ above 1 needs one random term of one column, such as (1 | group), and the model has "
             f"{terms}. Use nAGQ=1."
         )
-    if not family.distribution.is_discrete:
-        check_counts(structure, rows, control)
-        return
-    # An effect for each row is a model of overdispersion, and only more than that is too many.
-    for term in structure.terms:
-        if (count := structure.factors[term.factor].count * term.width) > rows:
-            message = f"{term.bar} has {count:,} random effects for {rows:,} rows."
-            if control.check_nobs_vs_nRE.startswith("stop"):
-                raise InputError(f"{message} Their variances cannot be estimated, so simplify the term.")
-            if control.check_nobs_vs_nRE != "ignore":
-                warn(message)

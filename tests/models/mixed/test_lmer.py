@@ -96,6 +96,15 @@ def test_bad_input_is_named(sleep, call, error, words):
         call(sleep)
 
 
+@pytest.mark.parametrize("family", [rl.gaussian(), rl.Gamma("log")])
+def test_groups_of_weight_zero_are_not_counted_against_the_rows(sleep, family):
+    rule = "Subject %in% c('308', '309', '310') & Days < 5"
+    weighted = rl.glmer("Reaction ~ Days + (1 | Subject)", sleep, family, weights=f"as.numeric({rule})")
+    assert weighted.logLik() == pytest.approx(weighted.update(weights=None, subset=rule).logLik())
+    with pytest.raises(InputError, match="Only one level of 'Subject'"):
+        weighted.update(weights="as.numeric(Subject == '308')")
+
+
 def test_the_check_on_the_number_of_effects_can_be_eased(sleep):
     rows = sleep[sleep.Days < 2]
     with pytest.warns(RlikeWarning, match="36 random effects"):
