@@ -1,5 +1,7 @@
 """Draws: the ways of making them agree. R's own numbers are in the parity cases."""
 
+from contextlib import nullcontext
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,7 +10,7 @@ from scipy import stats
 
 from rlike import jitter, mvrnorm, rbeta, rbinom, rexp, rgamma, rnbinom, rpois, rt, runif, set_seed
 from rlike.errors import InputError
-from rlike.numerics import tiers
+from rlike.numerics import pipeline, tiers
 from rlike.numerics.random import variates
 
 SIZES = st.floats(0.05, 40)
@@ -43,9 +45,16 @@ def test_python_and_numba_give_the_same_draws(monkeypatch):
 @pytest.mark.parametrize("size", [0.4, 30])
 def test_draws_with_a_second_thread_are_those_of_short_calls(size, monkeypatch):
     monkeypatch.setattr(tiers, "_STEPS_TO_COMPILE", 0)
+    monkeypatch.setattr(pipeline, "single_threaded_blas", lambda: nullcontext(2))
     mu = np.linspace(1, 30, 120_000)
-    in_parts = seeded(lambda: np.concatenate([rnbinom(part, size, mu=part) for part in np.split(mu, 40)]))
-    np.testing.assert_array_equal(seeded(lambda: rnbinom(mu, size, mu=mu)), in_parts)
+
+    def drawn(parts):
+        # The uniform numbers reach past the words that were made ahead.
+        return seeded(
+            lambda: np.concatenate([*(rnbinom(one, size, mu=one) for one in parts), runif(300_000)])
+        )
+
+    np.testing.assert_array_equal(drawn([mu]), drawn(np.split(mu, 40)))
 
 
 @pytest.mark.parametrize("steps_to_compile", [0, np.inf])
