@@ -283,7 +283,7 @@ def fisher_test(
     if not simulate_p_value:
         return replace(test, p_value=network_p_value(counts.astype(np.int64)))
     count, logs = _replicates(B, counts), special.gammaln(np.arange(1, counts.sum(axis=0).max() + 2))
-    p_value = _simulated(lambda some: logs[some].sum(axis=(1, 2)), counts, count)
+    p_value = _simulated(lambda some: np.einsum("ijk->i", logs.take(some, mode="clip")), counts, count)
     return replace(test, method=test.method + _simulation_note(count), p_value=p_value)
 
 

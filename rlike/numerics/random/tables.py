@@ -16,7 +16,7 @@ from rlike.numerics.tiers import Tiered
 # each interval of uniform numbers gives, or -1 if that may be one of several.
 _Guides = tuple[Ints, Ints, Ints]
 
-_SLOTS, _INTERVALS = 1 << 13, 256
+_SLOTS, _INTERVALS = 1 << 14, 128
 # A law gets a guide table at this visit, if its counts fit in a byte.
 _VISITS_FOR_GUIDE, _LARGEST_GUIDED = 8, 127
 _MOST_STACKS_AT_ONCE = 16
