@@ -196,6 +196,16 @@ def _distinct(codes: Ints) -> tuple[Ints, Ints]:
     return numbers, example_rows(numbers, len(values))
 
 
+def _numbered_sums(scores: Ints, path: Ints, added: Ints, sizes: Ints) -> tuple[Ints, Ints]:
+    """The rank of each of `scores[path] + added.repeat(sizes)` among some increasing sums, and those sums."""
+    (across, of_paths), (down, of_arcs) = pd.factorize(scores), pd.factorize(added)
+    if len(of_paths) * len(of_arcs) > len(path) / 2:
+        return pd.factorize(scores[path] + added.repeat(sizes), sort=True)
+    # Small counts give few different scores, so a table of all their sums is the shorter list.
+    ranks, sums = pd.factorize(np.add.outer(of_arcs, of_paths).ravel(), sort=True)
+    return ranks[(down * len(of_paths)).repeat(sizes) + across[path]], sums
+
+
 def _ranges(starts: Ints, counts: Ints) -> Ints:
     """Runs of consecutive numbers, end to end."""
     numbers = np.repeat(starts + counts - np.cumsum(counts), counts)
@@ -333,7 +343,7 @@ class _Network:
         if sizes.sum() > MOST_PATHS or sizes[kind].sum() > MOST_ARCS:
             raise _too_large()
         path = _ranges(paths.starts[arcs.node[first]], sizes)
-        score, scores = pd.factorize(paths.scores[path] + arcs.scores[first].repeat(sizes), sort=True)
+        score, scores = _numbered_sums(paths.scores, path, arcs.scores[first], sizes)
         by_kind = sparse.csr_array(
             (paths.chances[path], score, np.append(0, np.cumsum(sizes))), (len(sizes), len(scores))
         )
