@@ -7,23 +7,9 @@ relaxation: a conic optimization perspective of statistical variable selection.
 
 import math
 
-from rlike.arrays import Floats
-from rlike.models.subsets.solver.leaves import threshold
-from rlike.models.subsets.solver.nodes import (
-    ALL_RSS,
-    DELTA,
-    FIXED_RSS,
-    FREE,
-    LARGEST,
-    ROOT_DELTA,
-    SMALLEST,
-    B,
-    C,
-    Path,
-    X,
-)
-from rlike.models.subsets.solver.ranking import Ranking
-from rlike.numerics.compiled import inlined, step
+from rlike.arrays import Floats, Ints
+from rlike.models.subsets.solver.nodes import DELTA, FREE, LARGEST, ROOT_DELTA, SMALLEST, B, C, X
+from rlike.numerics.compiled import step
 
 _SWEEPS = 3
 
@@ -44,56 +30,66 @@ def sort_into(values: Floats, count: int, ordered: Floats) -> None:
             ordered[position] = ordered[position - 1]
 
 
-@inlined
-def narrow_sizes(path: Path, ranking: Ranking, level: int) -> None:
+@step
+def narrow_sizes(
+    inverse: Floats, vectors: Floats, rss: float, counts: Ints, level: int, limits: Floats, scratch: Floats
+) -> None:
     """Closes the sizes, at either end of a node's range, that cannot beat the subsets held.
 
     Dropping d columns costs at least the sum of the d smallest δb², and at least the d-th smallest b²/H.
     """
-    counts, vectors = path.counts[level], path.vectors[level]
-    free, costs, joint, single = counts[FREE], path.scratch[0], path.scratch[1], path.scratch[2]
+    free, costs, joint = counts[FREE], scratch[0], scratch[1]
     for position in range(free):
         costs[position] = vectors[DELTA, position] * vectors[B, position] * vectors[B, position]
     sort_into(costs, free, joint)
+    total = 0.0
     for position in range(free):
-        costs[position] = (
-            vectors[B, position] * vectors[B, position] / path.inverse[level, position, position]
-        )
-    sort_into(costs, free, single)
-    smallest, largest, total, cost = level + free + 1, 0, 0.0, 0.0
-    for size in range(level + free, counts[SMALLEST] - 1, -1):
-        if size <= counts[LARGEST] and path.sums[level, ALL_RSS] + cost < threshold(path, ranking, size):
-            smallest, largest = size, largest or size
-        dropped = level + free - size
-        total += joint[dropped]
-        cost = total if total > single[dropped] else single[dropped]
+        total += joint[position]
+        joint[position] = total
+        costs[position] = vectors[B, position] * vectors[B, position] / inverse[position, position]
+    whole, smallest = level + free, counts[SMALLEST]
+    largest = counts[LARGEST] if counts[LARGEST] < whole else whole
+    while smallest <= largest and not _can_drop(whole - largest, limits[largest] - rss, joint, costs, free):
+        largest -= 1
+    while smallest < largest and not _can_drop(whole - smallest, limits[smallest] - rss, joint, costs, free):
+        smallest += 1
     counts[SMALLEST], counts[LARGEST] = smallest, largest
 
 
 @step
-def perspective_bound(path: Path, level: int, to_add: int) -> float:
-    """A bound on the subsets that add `to_add` free columns. It leaves each r²/δ in `scratch[1]`, and
+def _can_drop(count: int, slack: float, joint: Floats, single: Floats, free: int) -> bool:
+    """Whether both bounds on the cost of dropping `count` columns are below `slack`."""
+    if (joint[count - 1] if count else 0.0) >= slack:
+        return False
+    cheap = 0
+    for position in range(free):
+        cheap += single[position] < slack
+    return cheap >= count
+
+
+@step
+def perspective_gain(gram: Floats, vectors: Floats, free: int, to_add: int, scratch: Floats) -> float:
+    """A bound on how far `to_add` free columns lower the RSS. It leaves each r²/δ in `scratch[1]`, and
     the same, sorted, in `scratch[2]`.
 
     For any x, with r = c - (Q - diag δ)x, the RSS is at least that of the fixed columns less x'(c - r)
     less the `to_add` largest r²/δ. The best x solves the perspective relaxation.
     """
-    gram, vectors, free = path.gram[level], path.vectors[level], path.counts[level, FREE]
-    residual, gains, ordered = path.scratch[0], path.scratch[1], path.scratch[2]
+    residual, gains, ordered = scratch[0], scratch[1], scratch[2]
     for position in range(free):
         residual[position] = vectors[C, position] + vectors[DELTA, position] * vectors[X, position]
     for position in range(free):
         _subtract_row(residual, vectors[X, position], gram[position], free)
     for _ in range(_SWEEPS):
-        cutoff, shared = _breakpoint(path, level, to_add)
-        _sweep(path, level, cutoff, shared)
-    bound = path.sums[level, FIXED_RSS]
+        cutoff, shared = _breakpoint(vectors, free, to_add)
+        _sweep(gram, vectors, free, residual, cutoff, shared)
+    bound = 0.0
     for position in range(free):
-        bound -= vectors[X, position] * (vectors[C, position] - residual[position])
+        bound += vectors[X, position] * (vectors[C, position] - residual[position])
         gains[position] = residual[position] * residual[position] / vectors[DELTA, position]
     sort_into(gains, free, ordered)
     for position in range(free - to_add, free):
-        bound -= ordered[position]
+        bound += ordered[position]
     return float(bound)
 
 
@@ -105,10 +101,9 @@ def _subtract_row(vector: Floats, multiple: float, row: Floats, count: int) -> N
 
 
 @step
-def _breakpoint(path: Path, level: int, to_add: int) -> tuple[float, int]:
+def _breakpoint(vectors: Floats, free: int, to_add: int) -> tuple[float, int]:
     """The √μ at which Σ min(1, |x|√(δ/μ)) equals `to_add`. With it, how much of the sum falls to
     the terms under 1."""
-    vectors, free = path.vectors[level], path.counts[level, FREE]
     cutoff, saturated = math.inf, -1
     while True:
         count, rest = 0, 0.0
@@ -122,14 +117,13 @@ def _breakpoint(path: Path, level: int, to_add: int) -> tuple[float, int]:
 
 
 @step
-def _sweep(path: Path, level: int, cutoff: float, shared: int) -> None:
-    """One pass of coordinate descent on the relaxation, keeping r in `scratch[0]` current.
+def _sweep(gram: Floats, vectors: Floats, free: int, residual: Floats, cutoff: float, shared: int) -> None:
+    """One pass of coordinate descent on the relaxation, keeping `residual` current.
 
     The cutoff is the sum of the |x|√δ below it, over the `shared` places that those columns divide among
     them. Moving it with each coordinate keeps the sweeps from overshooting in turn.
     """
-    gram, vectors, free = path.gram[level], path.vectors[level], path.counts[level, FREE]
-    residual, part = path.scratch[0], 1 / shared
+    part = 1 / shared
     for position in range(free):
         delta, old, root = vectors[DELTA, position], vectors[X, position], vectors[ROOT_DELTA, position]
         curvature = gram[position, position] - delta

@@ -125,7 +125,7 @@ def _is_promising(tree: DroppingTree, ranking: Ranking, level: int, child: int, 
 @step
 def _propose_earliest(ranking: Ranking, columns: Ints, fixed: int, start: int, stop: int, size: int) -> None:
     """Proposes the fixed columns with the earliest of `columns[start:stop]`: the subset that wins ties."""
-    propose(ranking, columns, fixed)
+    propose(ranking.candidate, columns, fixed)
     ranking.budget[0] -= (size - fixed) * (stop - start)
     previous = -1
     for _ in range(size - fixed):
@@ -133,7 +133,7 @@ def _propose_earliest(ranking: Ranking, columns: Ints, fixed: int, start: int, s
         for position in range(start, stop):
             if previous < columns[position] < earliest:
                 earliest = columns[position]
-        toggle(ranking, earliest)
+        toggle(ranking.candidate, earliest)
         previous = earliest
 
 

@@ -82,11 +82,13 @@ def _run(tree: dropping_tree.DroppingTree, ranking: Ranking, advance: Advance) -
 
 
 def _search_bounded(root: nodes.Root, ranking: Ranking, advance: Advance) -> None:
-    """Good subsets come first, so that the bounds prune from the first node. Most searches end in a slice."""
+    """Most searches end in their first slice."""
     largest = len(ranking.rss) - 1
     all_sizes = nodes.empty_path(root, largest)
     nodes.restart(all_sizes, root, 1, largest)
-    stepwise.backward(stepwise.start(root.factor)._replace(columns=root.columns.copy()), ranking, _ignore)
+    if not root.is_accurate:
+        # Good subsets come first, so that the tree finds fewer winners to score again.
+        stepwise.backward(stepwise.start(root.factor)._replace(columns=root.columns.copy()), ranking, _ignore)
     ranking.budget[0] = _FIRST_SLICE
     bounded_trees.explore(all_sizes, ranking, False)
     if all_sizes.depth[0] >= 0:

@@ -24,6 +24,8 @@ FIXED_RSS, ALL_RSS, SHARE = range(3)
 _ROUNDING = 4 * float(np.finfo(float).eps)
 # Past these, bounds from cross-products are mostly rounding error. The condition is that of X'X.
 _WORST_CONDITION, _LEAST_RSS, _WIDEST_MARGIN = 1e9, 1e-8, 1e-3
+# A margin below this share of the RSS is a small part of what counts as a tie.
+_NEGLIGIBLE_MARGIN = 1e-12
 
 
 class Path(NamedTuple):
@@ -32,7 +34,8 @@ class Path(NamedTuple):
     A node's level is its number of fixed columns.
 
     `columns` has each node's free columns, and `included` the fixed ones of them all. A sum of squares
-    from cross-products may be out by `margin`, so winners are scored again from `factor`.
+    from cross-products may be out by `margin`, so unless that `is_accurate`, winners are scored again from
+    `factor`. `limits` has the RSS that a subset of each size must beat, and `leaves` lists those that may.
     """
 
     gram: Floats
@@ -44,9 +47,12 @@ class Path(NamedTuple):
     included: Ints
     depth: Ints
     margin: float
+    is_accurate: bool
     factor: Floats
     scratch: Floats
     order: Ints
+    limits: Floats
+    leaves: Floats
 
 
 class Root(NamedTuple):
@@ -64,6 +70,10 @@ class Root(NamedTuple):
     rss: float
     condition: float
     margin: float
+
+    @property
+    def is_accurate(self) -> bool:
+        return self.margin < _NEGLIGIBLE_MARGIN * self.rss
 
 
 def safe_root(triangle: Floats, columns: Ints) -> Root | None:
@@ -101,9 +111,12 @@ def empty_path(root: Root, largest: int) -> Path:
         included=np.empty(width, dtype=np.intp),
         depth=np.array([-1], dtype=np.intp),
         margin=root.margin,
+        is_accurate=root.is_accurate,
         factor=np.ascontiguousarray(root.whole),
         scratch=np.empty(root.whole.shape),
         order=np.empty(len(root.whole), dtype=np.intp),
+        limits=np.empty(levels),
+        leaves=np.empty(((width + 1) * (width + 2) // 2, 4)),
     )
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rlike.arrays import Floats, Ints
-from rlike.numerics.compiled import step
+from rlike.numerics.compiled import ZERO, step
 
 Bits: TypeAlias = NDArray[np.uint8]
 
@@ -45,18 +45,18 @@ def tie_width(rss: float) -> float:
 
 
 @step
-def propose(ranking: Ranking, columns: Ints, count: int) -> None:
+def propose(candidate: Bits, columns: Ints, count: int) -> None:
     """Makes the first `count` of `columns` the candidate."""
-    for byte in range(len(ranking.candidate)):
-        ranking.candidate[byte] = 0
+    for byte in range(len(candidate)):
+        candidate[byte] = 0
     for position in range(count):
-        toggle(ranking, columns[position])
+        toggle(candidate, columns[position])
 
 
 @step
-def toggle(ranking: Ranking, column: int) -> None:
+def toggle(candidate: Bits, column: int) -> None:
     """Adds a column to the candidate, or removes it."""
-    ranking.candidate[column >> 3] ^= 1 << (column & 7)
+    candidate[column >> 3] ^= 1 << (column & 7)
 
 
 @step
@@ -85,7 +85,7 @@ def outranks(ranking: Ranking, size: int, rss: float, place: int) -> bool:
 
 @step
 def is_held(ranking: Ranking, size: int) -> bool:
-    place, places = 0, ranking.rss.shape[1]
+    place, places = ZERO, ranking.rss.shape[1]
     while place < places and _compare(ranking, size, place):
         place += 1
     ranking.budget[0] -= 8 * place

@@ -98,13 +98,13 @@ def offer_additions(
     ranking: Ranking, columns: Ints, size: int, count: int, scores: Floats, shift: int
 ) -> None:
     """Offers the first `size` columns with each later one, whose score is `shift` positions earlier."""
-    propose(ranking, columns, size)
+    propose(ranking.candidate, columns, size)
     for position in range(size, count):
         rss = scores[0, position - shift]
         if within_reach(ranking, size + 1, rss):
-            toggle(ranking, columns[position])
+            toggle(ranking.candidate, columns[position])
             offer(ranking, size + 1, rss)
-            toggle(ranking, columns[position])
+            toggle(ranking.candidate, columns[position])
 
 
 @step
@@ -120,7 +120,7 @@ def offer_leading(ranking: Ranking, matrix: Floats, columns: Ints, fixed: int, r
     for run in range(independent, 0, -1):
         size = fixed + run
         if size < len(ranking.rss) and within_reach(ranking, size, rss):
-            propose(ranking, columns, size)
+            propose(ranking.candidate, columns, size)
             offer(ranking, size, rss)
         rss += matrix[run - 1, width] * matrix[run - 1, width]
     return independent

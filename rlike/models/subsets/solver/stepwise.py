@@ -160,7 +160,7 @@ def _drop_cheapest(model: Model, origins: Ints, ranking: Ranking, nested: bool) 
         if not nested:
             offer_leading(ranking, matrix, columns, ZERO, rows, width)
         elif size < len(ranking.rss):
-            propose(ranking, columns, size)
+            propose(ranking.candidate, columns, size)
             offer(ranking, size, rss_below(matrix, size, rows, width))
         cheapest = _cheapest_drop(model, origins, size)
         send_back(matrix, columns, cheapest, size - 1, stop)
