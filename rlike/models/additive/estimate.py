@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -35,7 +35,7 @@ _LOG_THETA_RANGE = (-12.0, 16.0)
 # Rows are separated if the solver's tiny ridge gives this share of the information in some direction.
 _SEPARATED = 1e-3
 # The ridge holds the fit back if its penalty is this share of the deviance.
-_HELD_BACK = 1e-7
+_HELD_BACK, _RIDGE_CUTS = 1e-7, (1e-4, 1e-4)
 # On more rows than this a quadratic approximation to the deviance leads close to the optimum.
 _TALL_ROWS = 10_000
 # The search starts from the largest of these multiples that leaves the coefficients this share of freedom.
@@ -267,11 +267,7 @@ def _irls(data: AnyData, rows: Observed, whole: Columns, settings: Settings) -> 
     search = partial(_search, problem, columns, penalties, criterion, settings.estimates_theta)
     optimum = search()
     is_separated = optimum.solution.inverse.diagonal() @ problem.ridge > _SEPARATED
-    if problem.ridge @ optimum.solution.coefficients**2 > _HELD_BACK * (optimum.solution.deviance + 1):
-        # Nearly separated rows can have a finite optimum with huge coefficients.
-        problem.weaken_ridge()
-        with suppress(Indefinite):
-            optimum = freer if (freer := search()).converged and problem.converged else optimum
+    has_settled, optimum = problem.converged, _with_less_ridge(problem, optimum, search)
     if settings.estimates_theta:
         family = negative_binomial_family(theta := math.exp(optimum.point[-1]), family.link)
         family = replace(family, family=f"Negative Binomial({round(theta, 3):.12g})")
@@ -282,7 +278,7 @@ def _irls(data: AnyData, rows: Observed, whole: Columns, settings: Settings) -> 
             f"Some fitted means of '{data.response_name}' are at a limit, such as 0: the terms separate "
             "those rows from the rest, so some coefficients and their tests mean little."
         )
-    elif not problem.converged:
+    elif not has_settled:
         warn(
             "The coefficients did not converge. Some means may be at a limit of the family: try another link."
         )
@@ -293,6 +289,20 @@ def _irls(data: AnyData, rows: Observed, whole: Columns, settings: Settings) -> 
         null = Rates(family, rows, np.zeros(len(x)) + offset).deviance
     parts = optimum, beta, _pearson(rates), null, _redundant(whole, columns)
     return Estimate(settings, family, columns, penalties, criterion, *parts)
+
+
+def _with_less_ridge(problem: LikelihoodProblem, optimum: Optimum, search: Callable[[], Optimum]) -> Optimum:
+    """Nearly separated rows can have a finite optimum with huge coefficients, which the ridge holds back."""
+    with suppress(Indefinite):
+        for cut in _RIDGE_CUTS:
+            fit = optimum.solution
+            if problem.ridge @ fit.coefficients**2 <= _HELD_BACK * (fit.deviance + 1):
+                break
+            problem.ridge = problem.ridge * cut
+            if not ((freer := search()).converged and problem.converged):
+                break
+            optimum = freer
+    return optimum
 
 
 def _pearson(rates: Rates) -> float:

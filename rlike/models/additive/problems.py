@@ -18,7 +18,7 @@ from rlike.models.negative_binomial.theta import theta_sums
 _MOST_STEPS, _MOST_HALVINGS = 200, 40
 _SETTLED, _ROUNDING = 1e-15, 1e-11
 # A ridge of this share of the first information keeps separated rows from making a coefficient infinite.
-_RIDGE, _LEAST_RIDGE = 1e-11, 1e-15
+_RIDGE = 1e-11
 # Steps for central differences of the weights, in the linear predictor and in log theta.
 _ETA_STEP, _THETA_STEP = 1e-4, 1e-3
 _SCALE_FREE_LINKS = ("identity", "inverse", "sqrt", "1/mu^2")
@@ -128,10 +128,6 @@ class LikelihoodProblem:
             raise self._impossible()
         self.ridge = _RIDGE * self.information.diagonal()
         self.information += np.diag(self.ridge)
-
-    def weaken_ridge(self) -> None:
-        """To the least that rounding leaves any use for."""
-        self.ridge = self.ridge * (_LEAST_RIDGE / _RIDGE)
 
     def score(
         self, criterion: Criterion, penalties: Floats, theta: float | None = None

@@ -52,7 +52,7 @@ def binomial(name, rows, terms):
     )
     setup = f"{MGCV}; d$group <- factor(d$g)"
     peers = {"R": R(f"fitted(bam(y ~ {terms}, binomial, d))", "sd(result)", setup)}
-    return Workload(name, classes, (rows, 4), (600, 4), ours, peers, ratio=2, tolerance=1e-2)
+    return Workload(name, classes, (rows, 4), (5000, 4), ours, peers, ratio=2, tolerance=1e-2)
 
 
 def verb(name, run, answer, r_run, r_answer):
