@@ -75,6 +75,16 @@ WORKLOADS = [
         tolerance=1e-4,
     ),
     Workload(
+        "rlm, MM",
+        heavy_tails,
+        (50_000, 8),
+        QUICK,
+        Rlike("coef(rlm('y ~ .', data=d, method='MM'))"),
+        {"R": R('coef(rlm(y ~ ., data = d, method = "MM"))', setup=LIBRARIES)},
+        ratio=2,
+        tolerance=1e-3,
+    ),
+    Workload(
         "lm and vcovCL, 1,000 clusters",
         clustered,
         (500_000, 10, 1000),
