@@ -23,6 +23,8 @@ _SUBSETS, _MOST_SEARCHED_ROWS, _REFINED = 1000, 1000, 5
 _MOST_TIMES = 5
 _ROUGH_STEPS, _MOST_SCALE_STEPS, _MOST_STEPS, _LONGEST_STRETCH = 8, 100, 500, 5
 _CACHED_CELLS = 1 << 14
+# With this many rows for each coefficient, the scale is close to a quadratic about each of its minima.
+_TALL_ROWS_EACH = 50
 # On many rows, a search that comes within this share of the scale of an earlier one's end is bound for it.
 _SAME_MINIMUM = 0.05
 
@@ -69,7 +71,7 @@ def _candidates(problem: Problem) -> list[CentredCoefs]:
         subsets = np.array([rng.choice(n, rank, replace=False) for _ in range(count)])
     others = np.empty((0, rank))
     for kept in (_SUBSETS // 10, 4 * _REFINED, _REFINED):
-        fits = (np.linalg.pinv(x[subsets]) @ y[subsets][..., None])[..., 0]
+        fits = _least_squares(x[subsets], y[subsets])
         squares = np.square(y - fits @ x.T)
         if problem.estimator.is_mm and not len(others):
             others = _least_scales(x, y, fits[np.argsort(_rough_scales(squares, rank))[:kept]])
@@ -84,15 +86,21 @@ def _candidates(problem: Problem) -> list[CentredCoefs]:
     return planes
 
 
+def _least_squares(x: Floats, y: Floats) -> Floats:
+    """For a stack of problems. A tiny ridge lets one that lacks a level have a solution too."""
+    products = x.mT @ x
+    ridge = 1e-13 * products.diagonal(axis1=1, axis2=2).max(axis=1) + np.finfo(float).tiny
+    products += ridge[:, None, None] * np.eye(x.shape[2])
+    return np.asarray(np.linalg.solve(products, x.mT @ y[..., None])[..., 0], float)
+
+
 def _least_scales(x: Floats, y: Floats, fits: Floats) -> Floats:
     """The best few of these fits by their M scale, after some reweighted steps from each."""
     for _ in range(_ROUGH_STEPS):
         residuals = y - fits @ x.T
         scales = _rough_scales(np.square(residuals), x.shape[1])
-        weighted = x.T * psi_bisquare(residuals / np.sqrt(scales)[:, None], S_CONSTANT)[:, None]
-        fits = (
-            fits + (np.linalg.pinv(weighted @ x, hermitian=True) @ (weighted @ residuals[..., None]))[..., 0]
-        )
+        roots = np.sqrt(psi_bisquare(residuals / np.sqrt(scales)[:, None], S_CONSTANT))
+        fits = fits + _least_squares(x * roots[..., None], residuals * roots)
     return fits[np.argsort(scales)[:_REFINED]]
 
 
@@ -129,6 +137,8 @@ def _m_scale(problem: Problem, residuals: Floats, scale: float) -> tuple[float, 
     """The scale at which the biweight's rho averages one half, and there the root of each row's weight."""
     squares = np.square(problem.standardized(residuals) / S_CONSTANT)
     target = (problem.count + problem.least_squares.rank) / 2
+    if problem.total(1.0 * (is_exact := squares == 0)) >= target:
+        return 0.0, 1.0 * is_exact
     for _ in range(_MOST_SCALE_STEPS):
         rest = np.maximum(1 - squares / scale**2, 0)
         weights = rest * rest
@@ -149,12 +159,12 @@ def _refined(
     On many rows, Newton's step is a multiple of the reweighted one, and is taken while the scale falls.
     """
     residuals = problem.residuals(coefs)
-    if not (scale := problem.mad(residuals)):
-        return coefs, scale
-    is_tall = problem.data.n > _MOST_SEARCHED_ROWS
-    scale, rest = _m_scale(problem, residuals, scale)
+    is_tall = problem.count > _TALL_ROWS_EACH * problem.least_squares.rank
+    scale, rest = _m_scale(problem, residuals, problem.mad(residuals) or float(np.abs(residuals).max()))
     may_stretch = is_tall
     for _ in range(_MOST_STEPS):
+        if not scale:
+            break
         if is_tall and any(_distance(problem, coefs, end) < _SAME_MINIMUM * scale for end, _ in earlier):
             return None
         weights = rest * rest
@@ -164,8 +174,6 @@ def _refined(
         )
         trial = coefs.plus(CentredCoefs.of(step), stretch)
         moved = problem.residuals(trial)
-        if not problem.mad(moved):
-            return trial, 0.0
         lower, moved_rest = _m_scale(problem, moved, scale)
         if may_stretch and lower > scale:
             may_stretch = False

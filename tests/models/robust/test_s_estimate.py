@@ -1,4 +1,4 @@
-"""The S estimate of many rows, against a general minimizer."""
+"""The S estimate that starts MM, on many rows and on few."""
 
 import numpy as np
 import pandas as pd
@@ -21,3 +21,10 @@ def test_the_scale_is_the_least_that_any_line_has(share):
 
     least = min(minimize(scale_of, start, tol=1e-7).fun for start in ([1, 2], [1, -1], [-4, 0]))
     assert rlm("y ~ x", pd.DataFrame({"x": x, "y": y}), method="MM").s == pytest.approx(least, rel=1e-7)
+
+
+def test_few_rows_that_the_coefficients_can_fit_exactly_give_no_zero_scale():
+    # Any seven coefficients fit seven of twelve rows, but a zero scale takes ten.
+    for seed in range(4):
+        frame = pd.DataFrame(np.random.default_rng(seed).integers(-9, 10, (12, 7))).add_prefix("x")
+        assert rlm("x0 ~ .", frame, method="MM").s > 1e-3
