@@ -93,12 +93,18 @@ def test_call_shows_the_users_own_names(kernel):
         ("figure = plot(fit, which=1)", 1),
         ("plot(cars.speed, cars.dist)\nabline(fit)", 1),
         ("plot(fit, which=1)\nplot(fit, which=2)", 2),
+        ("first, second = plot(cars), plot(fit)\ndisplay(second, first)", 2),
         ("report(fit, 'out.html')", 0),
     ],
 )
 def test_a_plot_shows_once(kernel, source, count):
     assert pictures(kernel.run(source)) == count
     assert not kernel.run("pass")
+
+
+def test_the_plots_of_a_cell_come_in_their_order(kernel):
+    shown = kernel.run("plot(cars)\nplot(fit, which=[1, 2])\nplot(fit)")
+    assert [re.search(r"(\d) Axes", output.data["text/plain"])[1] for output in shown] == ["1", "2", "4"]
 
 
 @pytest.mark.parametrize(

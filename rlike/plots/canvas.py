@@ -237,6 +237,15 @@ def _shown_once(axes: "Axes") -> "Figure":
 
 
 def _close(figure: "Figure", include: object = None, exclude: object = None) -> None:
+    """As a cell's value, the figure would come before the cell's earlier plots, so it shows those first."""
     from matplotlib import pyplot
+    from matplotlib._pylab_helpers import Gcf
 
+    figures = [manager.canvas.figure for manager in Gcf.get_all_fig_managers()]
+    shell = importlib.import_module("IPython").get_ipython()
+    # The kernel holds a message only while it shows a cell's value, and not in display().
+    if figure in figures and shell and getattr(shell.displayhook, "msg", None):
+        for earlier in figures[: figures.index(figure)]:
+            importlib.import_module("IPython.display").display(earlier)
+            pyplot.close(earlier)
     pyplot.close(figure)
