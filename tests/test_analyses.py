@@ -215,3 +215,16 @@ def test_a_long_formula_is_one_line_in_the_title_of_a_report(lung, tmp_path):
     formula = "Surv(time, status) ~ age + sex + ph.ecog + ph.karno + pat.karno + meal.cal + wt.loss"
     page = rl.report(rl.coxph(formula, lung), tmp_path / "page.html")
     assert f"<h1>{formula}</h1>" in page.read_text(encoding="utf-8")
+
+
+def test_roc_test_does_not_pair_samples_that_are_only_numbered_alike():
+    d = rl.data("birthwt").sort_values("low").reset_index(drop=True)
+    with pytest.warns(RlikeWarning, match="independent"):
+        rl.roc_test(rl.roc("low ~ lwt", d), rl.roc("low ~ age", d[:-5]))
+
+
+def test_effect_sizes_do_not_depend_on_the_origin_of_the_response():
+    """The expected errors are R's for the positive means. R's change once the means differ in sign."""
+    fit = rl.lm("I(breaks - 26) ~ wool * tension", rl.data("warpbreaks"))
+    sizes = rl.eff_size(rl.emmeans(fit, "~ tension | wool"), rl.sigma(fit), 20, method="trt.vs.ctrl")
+    assert_allclose(rl.summary(sizes).SE, [0.5572052, 0.5529661, 0.4714729, 0.4907680], atol=1e-7)

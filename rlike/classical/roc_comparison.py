@@ -3,14 +3,12 @@
 import math
 
 import numpy as np
-import pandas as pd
 from scipy import special
 
 from rlike.arguments import confidence_level, match_option, public
-from rlike.arrays import Floats
+from rlike.arrays import Floats, Ints
 from rlike.calls.recording import record_call
 from rlike.classical.roc import Roc
-from rlike.classical.roc_coordinates import Curve
 from rlike.errors import ArgumentError, InputError, warn
 from rlike.inference.wald import t_tail
 from rlike.pairing import covers
@@ -19,37 +17,46 @@ from rlike.reports.htest import HTest
 _SIDES = {"two.sided": 0, "less": -1, "greater": 1}
 
 
-def _rows(curve: Roc) -> pd.DataFrame:
-    """Each row's class, with -1 if it was left out, and its score, turned so that cases score higher."""
-    classes = curve._classes
-    scores = np.full(len(classes), np.nan)
-    scores[classes == 0], scores[classes == 1] = curve.controls, curve.cases
-    return pd.DataFrame({"class": classes, "score": curve._sign * scores}, curve._labels)
+def _row_scores(curve: Roc) -> Floats:
+    """Turned so that cases score higher, with NaN for a row that was left out."""
+    scores = np.full(len(curve._classes), np.nan)
+    scores[curve._classes == 0], scores[curve._classes == 1] = curve.controls, curve.cases
+    return np.asarray(curve._sign * scores)
+
+
+def _places(longer: Roc, shorter: Roc) -> Ints | slice | None:
+    """Where the rows of the shorter curve are in the longer, if that can be told."""
+    labels, rows = longer._labels, shorter._labels
+    is_as_long = len(longer._classes) == len(shorter._classes)
+    if labels is None or rows is None or labels.equals(rows) or not covers(labels, rows):
+        return slice(None) if is_as_long else None
+    places = labels.get_indexer(rows)
+    # Two samples that are each numbered from the start share their labels, and no subjects.
+    return None if np.array_equal(places, np.arange(len(rows))) else places
 
 
 def _shared_rows(roc1: Roc, roc2: Roc) -> list[tuple[Floats, Floats]] | None:
     """For each curve, the scores of the controls and cases that both have. None if their rows differ."""
-    first, second = _rows(roc1), _rows(roc2)
-    if roc1._labels is not None and roc2._labels is not None:
-        if covers(second.index, first.index):
-            second = second.loc[first.index]
-        elif covers(first.index, second.index):
-            first = first.loc[second.index]
-    if len(first) != len(second):
+    if len(roc1._classes) < len(roc2._classes):
+        turned = _shared_rows(roc2, roc1)
+        return turned and turned[::-1]
+    if (places := _places(roc1, roc2)) is None:
         return None
-    one, two = first["class"].to_numpy(), second["class"].to_numpy()
+    one, two = roc1._classes[places], roc2._classes
     is_used = (one >= 0) & (two >= 0)
     if (one != two)[is_used].any():
         return None
-    scores = first["score"].to_numpy(), second["score"].to_numpy()
+    scores = _row_scores(roc1)[places], _row_scores(roc2)
     return [(own[is_used & (one == 0)], own[is_used & (one == 1)]) for own in scores]
 
 
 def _placements(controls: Floats, cases: Floats) -> tuple[Floats, Floats]:
     """For each control, the share of the cases above it; for each case, that of the controls below it."""
-    curve = Curve.of(controls, cases)
-    above, below = ((shares[1:] + shares[:-1]) / 2 for shares in (curve.sensitivities, curve.specificities))
-    return above[np.searchsorted(curve.scores, controls)], below[np.searchsorted(curve.scores, cases)]
+    _, ranks = np.unique(np.concatenate([controls, cases]), return_inverse=True)
+    parts = np.split(ranks, [len(controls)])
+    shares = [np.bincount(part, minlength=ranks.max() + 1) / len(part) for part in parts]
+    controls_below, cases_below = (share.cumsum() - share / 2 for share in shares)
+    return 1 - cases_below[parts[0]], controls_below[parts[1]]
 
 
 @public

@@ -27,13 +27,15 @@ suppressMessages(for (name in c('emmeans', 'ggeffects', 'ggplot2')) library(name
 fit <- lm({MODEL}, d); slopes <- lm(y ~ g * x1 + h, d); d$event <- as.numeric(d$y > 0)
 logit <- glm(event ~ g + h + x1, binomial, d); pdf(NULL)
 """
+# Of the contrasts, because R's errors are too small for the means themselves where those differ in sign.
+EFFECT_SIZES = "summary(eff_size(pairs(emmeans(logit, 'g')), 2, 100, 'identity'))"
 CALLS = [
     Call("summary(ref_grid(fit))", "result.SE", "summary(ref_grid(fit))"),
     Call("confint(emmeans(logit, 'g', type='response'))", "result.prob"),
     Call("summary(emtrends(slopes, 'g', var='x1'))", "result.SE"),
     Call("test(contrast(emmeans(logit, 'g'), 'poly'))", "result.estimate"),
     Call("summary(pairs(regrid(emmeans(logit, 'g'))))", "result.estimate"),
-    Call("summary(eff_size(emmeans(logit, 'g'), 2, 100))", "result.SE"),
+    Call(EFFECT_SIZES, "result.SE", EFFECT_SIZES),
     Call("joint_tests(fit)", "result.p_value", "joint_tests(fit)"),
     # R needs one more package for the letters, so it does only the tests behind them.
     Call("cld(emmeans(logit, 'g'))", NO_NUMBERS, "summary(emmeans(logit, pairwise ~ g))"),
