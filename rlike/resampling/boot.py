@@ -80,7 +80,9 @@ def boot(
     stype = match_option(stype, "stype", ["i", "f", "w"])
     _check_statistic(statistic, 1 if sim == "parametric" else 2, arguments)
     function = partial(statistic, **arguments) if arguments else statistic
-    if not hasattr(data, "__len__") or not len(data):
+    if sim != "parametric" and isinstance(data, Mapping):
+        raise ArgumentError("boot() would resample the keys of a dict. Pass pd.DataFrame(data).")
+    if not _has_rows(data):
         raise InputError("'data' must be a data frame, a matrix or a vector with at least one row.")
     if (sim == "parametric") != callable(ran_gen) or not (ran_gen is None or callable(ran_gen)):
         raise ArgumentError("""sim="parametric" and a function 'ran_gen(data, mle)' go together.""")
@@ -97,11 +99,18 @@ def boot(
     return _resampled(call, bound, count, sim, _shares(weights, bound), simple)
 
 
+def _has_rows(data: Any) -> bool:
+    try:
+        return len(data) > 0
+    except TypeError:
+        return False
+
+
 def parametric(
     call: Call, statistic: Statistic, first: object, count: int, results: Iterator[object]
 ) -> Boot:
     """A parametric bootstrap, from the statistic of the data and of each of `count` simulations."""
-    replicates = _replicates(first, count, results)
+    replicates = _replicates(first, count, results, statistic.data)
     return Boot(call, "parametric", statistic, as_numbers(first), _labels(first), replicates)
 
 
@@ -126,13 +135,13 @@ def _resampled(
                 log_ratios[at] = log_ratio[rows].sum()
             yield statistic.of(rows)
 
-    replicates = _replicates(first, count, results())
+    replicates = _replicates(first, count, results(), statistic.data)
     kept, ratios = drawn if count >= n else None, None if prob is None else log_ratios
     return Boot(call, sim, statistic, as_numbers(first), _labels(first), replicates, kept, prob, ratios)
 
 
-def _replicates(first: object, count: int, results: Iterator[object]) -> Floats:
-    width, labels = len(as_numbers(first)), _labels(first)
+def _replicates(first: object, count: int, results: Iterator[object], data: object) -> Floats:
+    width, labels = len(as_numbers(first)), _names_of_values(first, data)
     replicates = np.empty((count, width))
     with progress("Bootstrapping", count) as advance:
         for at, result in enumerate(results):
@@ -150,12 +159,19 @@ def _labels(result: object) -> "pd.Index[Any] | None":
     return result.index if isinstance(result, pd.Series) else None
 
 
+def _names_of_values(estimate: object, data: object) -> "pd.Index[Any] | None":
+    """The labels by which replicates line up. Those of a value for each row only say which row was drawn."""
+    labels, rows = _labels(estimate), labels_of(data)
+    if labels is None or not labels.is_unique:
+        return None
+    return None if rows is not None and len(rows) == len(labels) and rows.isin(labels).all() else labels
+
+
 def _aligned(result: object, labels: "pd.Index[Any] | None") -> object:
-    """A replicate's values in the estimate's order, since a resample may lack a factor's level."""
-    if labels is None or not isinstance(result, pd.Series) or len(result) >= len(labels):
+    """A replicate's values in the estimate's order, since a resample may lack a level or meet it later."""
+    if labels is None or not isinstance(result, pd.Series) or result.index.equals(labels):
         return result
-    named = labels.is_unique and result.index.is_unique and result.index.isin(labels).all()
-    return result.reindex(labels) if named else result
+    return result.reindex(labels) if result.index.is_unique and result.index.isin(labels).all() else result
 
 
 def _check_statistic(statistic: object, positional: int, arguments: Mapping[str, object]) -> None:

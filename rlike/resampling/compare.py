@@ -23,7 +23,7 @@ from rlike.reports.base import Report, Section
 from rlike.resampling.classes import measured_by
 from rlike.resampling.error_curves import scorable_rows
 from rlike.resampling.tunable import tuning_at
-from rlike.resampling.tuning import Tuning
+from rlike.resampling.tuning import Tuning, read_like
 from rlike.rtext import Table
 from rlike.rtext.decimals import decimal_text
 
@@ -175,7 +175,7 @@ def _test_data(tunings: Mapping[str, Tuning], newdata: object, newy: object) -> 
         raise InputError(
             f"The fits have different responses, {listing(list(designs))}, so their errors differ in kind."
         )
-    predictors = [data.design.read(newdata, "newdata") for data in trained]
+    predictors = [read_like(data, newdata) for data in trained]
     if newy is not None:
         response = as_value(paired(newy, predictors[0].index, "newy", "'newdata'"), "newy")
     elif designs:

@@ -12,9 +12,10 @@ from rlike.arrays import Floats, Ints
 from rlike.design.layout import INTERCEPT
 from rlike.design.model_data import AnyData
 from rlike.design.predictors import Predictors
+from rlike.design.sparse import SparsePredictors, read_any
 from rlike.errors import ArgumentError, InputError
 from rlike.fits.estimability import not_estimable
-from rlike.fits.rules import PredictionRule, by_model, linear_predictor, with_intercept_row
+from rlike.fits.rules import PredictionRule, by_model, linear_predictor, read_rows, with_intercept_row
 from rlike.numerics.least_squares import LeastSquares, solve
 from rlike.resampling.folds import Sample
 
@@ -98,7 +99,7 @@ class Tuning:
             compute = partial(_where_estimable, self.coefficients_at(value)[:, None], self.solution)
         has_offset = not self.data.is_partitioned and self.data.offset is not None
         rule = PredictionRule(
-            partial(_with_offset, has_offset, compute), mean=self.inverse_link or np.asarray
+            partial(_with_offset, has_offset, compute), mean=self.inverse_link or np.asarray, read=read_like
         )
         if self.classes:
             rule = replace(rule, layout=partial(by_model, models=self.classes))
@@ -106,6 +107,13 @@ class Tuning:
 
     def losses(self, test: AnyData, predicted: Floats) -> Floats:
         return self.loss(test, predicted) if self.loss else (test.y[:, None] - predicted) ** 2
+
+
+def read_like(data: AnyData, newdata: object) -> Predictors:
+    """New rows for a fit to `data`. They may be a sparse matrix if that was."""
+    if isinstance(data.predictors, SparsePredictors):
+        return read_any(data.design, data.names, newdata, "newdata")
+    return read_rows(data, newdata)
 
 
 def _by_refit(

@@ -41,7 +41,9 @@ def named_penalties(s: object) -> tuple[Floats, list[str]]:
     """The penalties asked for, with their own names or R's."""
     if isinstance(s, Mapping) or (isinstance(s, pd.Series) and is_text(s.index)):
         named = dict(s.items())
-        return penalties(list(named.values()), "s"), [str(name) for name in named]
+        if len(wanted := penalties(list(named.values()), "s")) != len(named):
+            raise InputError("Each name in 's' must have one penalty.")
+        return wanted, [str(name) for name in named]
     if isinstance(s, str):
         raise InputError(f"'s' must be numbers. Only the result of cv_glmnet() knows a name such as {s!r}.")
     wanted = penalties(s, "s")
@@ -63,7 +65,8 @@ def linear_predictor(predictors: Predictors, models: Models) -> Floats:
     flat = times_slopes(
         predictors, models.slopes.reshape(models.intercepts.size, len(columns)).T, None, columns
     )
-    eta: Floats = flat.reshape(predictors.n, *models.intercepts.shape) + models.intercepts
+    eta: Floats = flat.reshape(predictors.n, *models.intercepts.shape)
+    eta += models.intercepts
     if predictors.offset is not None:
         eta += predictors.offset.reshape(predictors.n, 1, models.intercepts.shape[1])
     return eta

@@ -102,7 +102,7 @@ def knn_reg(
         call = replace(renamed(call, _WITH_FORMULA, train="formula"), options={**call.options, "test": test})
         # It may only be wanted for predict(), so its leave-one-out search waits.
         return NeighboursFit(call, variables, *_settings(variables, test, k, algorithm))
-    if y is None or data is not None or subset is not None:
+    if y is None or data is not None or subset is not None or contrasts is not None:
         raise ArgumentError("knn_reg() takes a matrix with the response 'y', or a formula with 'data'.")
     rows = matrix_data(train, y, arguments=("train", "y"))
     fit = NeighboursFit(call, rows, *_settings(rows, test, k, algorithm))

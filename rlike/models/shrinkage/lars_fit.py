@@ -12,7 +12,7 @@ from rlike.arguments import match_option, number, numbers_in, public
 from rlike.arrays import Floats, Ints, Labelled, as_index, series, table
 from rlike.design.formula_design import FormulaDesign
 from rlike.design.sources import is_partitioned
-from rlike.errors import InputError, warn
+from rlike.errors import ArgumentError, InputError, warn
 from rlike.fits.rules import PredictionRule
 from rlike.models.shrinkage.base import ShrunkFit, model_rows, one_or_all
 from rlike.models.shrinkage.lars_estimator import LarsEstimator, positions_of, slopes_at
@@ -191,6 +191,8 @@ class Lars(ShrunkFit):
         -------
         For a formula fit, the values. For a matrix fit, R's list, with them in `fit` or `coefficients`.
         """
+        if newx is not None and newdata is not None:
+            raise ArgumentError("predict() takes the new rows as either 'newx' or 'newdata', not both.")
         kind, new = match_option(type, "type", ("fit", "coefficients")), newdata if newx is None else newx
         from_formula = isinstance(self.model_data.design, FormulaDesign)
         if kind == "fit" and new is None and not from_formula:

@@ -1,4 +1,4 @@
-"""The plots of lars, cv_lars, lm_ridge, bridge and bayes_lm."""
+"""The plots of lars, cv_lars, lm_ridge, bridge, stagewise and bayes_lm."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from rlike.arguments import match_option
-from rlike.arrays import Floats
+from rlike.arrays import Floats, Ints
 from rlike.errors import InputError
-from rlike.plots.canvas import Target, Texts, level_ticks, panel, titles_or
+from rlike.plots.canvas import Target, Texts, level_ticks, panel, titles, titles_or
 from rlike.plots.legends import legend
 from rlike.plots.marks import INK, RED, guide
 from rlike.plots.paths import draw_paths, log_penalties
@@ -84,6 +84,25 @@ def plot_penalized(
     figure, axes = panel(ax)
     draw_paths(axes, across[order], slopes.T[order], names, label)
     titles_or(axes, texts, xlab, _SLOPES)
+    return figure
+
+
+def plot_stagewise(
+    steps: Ints,
+    slopes: Floats,
+    names: Sequence[str],
+    by_norm: bool,
+    shrinking_steps: bool,
+    label: bool,
+    main: str | None,
+    ax: Target,
+) -> "Figure":
+    """`slopes` has a row for each of `steps`. Steps that shrink get a logarithmic axis."""
+    figure, axes = panel(ax)
+    if shrinking_steps and not by_norm:
+        axes.set_xscale("symlog", linthresh=1, linscale=0.3)
+    draw_paths(axes, np.abs(slopes).sum(axis=1) if by_norm else steps, slopes, names, label)
+    titles(axes, main, "L1 Norm" if by_norm else "Step", _SLOPES)
     return figure
 
 

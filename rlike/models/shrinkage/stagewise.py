@@ -173,7 +173,7 @@ class StagewiseFit(Tunable):
         -------
         The matplotlib Figure.
         """
-        from rlike.models.shrinkage.stagewise_plot import plot_stagewise
+        from rlike.models.shrinkage.plots import plot_stagewise
 
         by_norm = match_option(xvar, "xvar", ("step", "norm")) == "norm"
         steps = self._spaced(_MOST_DRAWN)
