@@ -8,7 +8,7 @@ from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 from rlike import glmnet
-from rlike.models.elastic_net.solver import least_squares, predictors
+from rlike.models.elastic_net.solver import least_squares, newton, predictors
 from rlike.models.elastic_net.solver.optimality import KktCheck
 from rlike.models.elastic_net.solver.working_set import WorkingSet
 from tests.models.elastic_net.test_solver import plain
@@ -62,3 +62,23 @@ def test_sharing_the_passes_among_threads_changes_nothing(order, monkeypatch):
     monkeypatch.setattr(least_squares, "_WORK_FOR_THREADS", 0)
     with threadpool_limits(2):
         assert_allclose(glmnet(x, y, nlambda=20).coef(), whole, atol=1e-9)
+
+
+@pytest.mark.parametrize("family", ["binomial", "poisson", "multinomial"])
+def test_single_precision_moves_a_tall_path_far_less_than_its_threshold(family, monkeypatch):
+    rng = np.random.default_rng(3)
+    x = (rng.normal(size=(3000, 20)) + 3 * rng.normal(size=(3000, 1)) + 500) * 10.0 ** rng.integers(-6, 6, 20)
+    eta = (x[:, 0] - x[:, 0].mean()) / x[:, 0].std()
+    latent = eta + rng.logistic(size=3000)
+    y = {
+        "binomial": latent > 0,
+        "poisson": rng.poisson(np.exp(eta)),
+        "multinomial": np.digitize(latent, [-1, 1]),
+    }
+    options = {"weights": rng.integers(3, size=3000), "nlambda": 20, "lambda_min_ratio": 0.003}
+    double, optimum = (glmnet(x, y[family], family, thresh=thresh, **options) for thresh in (1e-7, 1e-16))
+    monkeypatch.setattr(newton, "_SINGLE_CELLS", 0)
+    single = glmnet(x, y[family], family, **options)
+    for part in (lambda fit: fit.dev_ratio, lambda fit: np.asarray(fit.predict(x, type="response"))):
+        left_open = np.abs(part(double) - part(optimum)).max()
+        assert 0 < np.abs(part(single) - part(double)).max() < left_open / 20

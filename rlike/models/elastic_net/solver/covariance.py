@@ -18,6 +18,7 @@ from rlike.models.elastic_net.solver.descent import (
     passes_to_stall,
 )
 from rlike.models.elastic_net.solver.problem import HUGE_LAMBDA, Path, Settings, StopReason, response_scale
+from rlike.numerics.threads import scipy_threads
 from rlike.numerics.triangle import Triangle, column_norms
 
 
@@ -34,7 +35,10 @@ class Moments:
     def of(triangle: Triangle) -> "Moments":
         norms = column_norms(triangle.factor)
         unit = triangle.factor / np.where(norms > 0, norms, 1.0)
-        return Moments(unit.T @ unit, triangle.means, norms / sqrt(triangle.weight), triangle.weight)
+        # Threads that BLAS woke for so little would spin for longer than the path takes.
+        with scipy_threads(len(unit)):
+            correlations = unit.T @ unit
+        return Moments(correlations, triangle.means, norms / sqrt(triangle.weight), triangle.weight)
 
     @staticmethod
     def of_unions(parts: Sequence[Triangle], unions: Bools) -> "list[Moments]":

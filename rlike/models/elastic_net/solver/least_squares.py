@@ -17,7 +17,7 @@ TIGHTER = 0.5
 # Past this many columns per row, reading a Gram matrix takes longer than reading the columns.
 _WIDEST_GRAM = 4
 # From this many multiplications, threads share the new part of a Gram matrix.
-_WORK_FOR_THREADS, _PARTS = 20_000_000, 4
+_WORK_FOR_THREADS, _PARTS = 200_000_000, 4
 
 
 class Solution(NamedTuple):

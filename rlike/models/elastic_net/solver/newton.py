@@ -43,6 +43,7 @@ from rlike.models.elastic_net.solver.small_path import (
     SmallProblem,
     follow_small_path,
 )
+from rlike.models.elastic_net.solver.working_set import SINGLE_RANGE, WorkingSet
 
 _MOST_HALVINGS = 50
 _ROUNDING, _NO_DEVIANCE = 1e-11, 1e-14
@@ -53,6 +54,8 @@ _ADMISSION_RATIO, _SURE_ADMISSION_RATIO = 0.9, 0.97
 # Up to this many cells, and for this many Newton steps, a path is followed in one kernel.
 _SMALL_CELLS, _SMALL_STEPS = 50_000, 1000
 _SMALL_HESSIAN, _LARGEST_HESSIAN = 120, 1000
+# Single precision pays once X has left the nearest caches, and its error must be far below the threshold.
+_SINGLE_CELLS, _SINGLE_THRESH = 250_000, 1e-9
 
 
 class Iterate(NamedTuple):
@@ -88,6 +91,7 @@ class Newton:
     def __init__(self, likelihood: Likelihood, no_columns: Standardized, settings: Settings) -> None:
         self.likelihood, self.settings, self.passes = likelihood, settings, 0
         self.working = no_columns
+        self.single: Standardized | None = None
         self.null = self._null_model()
         self.thresh = settings.thresh * self.null.deviance / 2
         if self.null.deviance < _NO_DEVIANCE * (1 + abs(likelihood.saturated)):
@@ -107,6 +111,19 @@ class Newton:
             self.settings, self.passes = settings, 0
         point = self.evaluate(intercepts)
         return Solution(intercepts, point.deviance, point.residual)
+
+    def allow_single_precision(self, working_set: WorkingSet) -> None:
+        """Halves the passes over an X of middling size, which wait on memory and have one thread.
+
+        The copy gives gradients, and changes in the linear predictor, whose errors shrink with the steps.
+        """
+        settings, columns = self.settings, working_set.columns
+        pays = columns.matrix.size > _SINGLE_CELLS and not columns.suits_threads
+        is_safe = (
+            settings.intercept and settings.thresh >= _SINGLE_THRESH and self.null.deviance < SINGLE_RANGE
+        )
+        if pays and is_safe and working_set.fits_single_precision():
+            self.single = columns.in_single_precision()
 
     def start(self, working: Standardized, penalty: Penalty, solution: Solution) -> None:
         self.working, self.penalty = working, penalty
@@ -168,7 +185,13 @@ class Newton:
         """Halves the step until the objective does not rise. Returns whether the full step was taken."""
         origin = self.point
         ceiling = self._objective(origin, lam) + self._slack
-        point, halvings = self.evaluate(proposal.coefficients, proposal.eta), 0
+        eta = proposal.eta
+        if eta is None and self.single:
+            step = proposal.coefficients - origin.coefficients
+            eta = self.single.times(step[:, 1:])
+            eta += step[:, :1]
+            eta += origin.eta
+        point, halvings = self.evaluate(proposal.coefficients, eta), 0
         while not self._objective(point, lam) <= ceiling and halvings < _MOST_HALVINGS:
             point = self.evaluate(
                 (point.coefficients + origin.coefficients) / 2, (point.eta + origin.eta) / 2
@@ -260,7 +283,8 @@ class _FullNewton:
         self.crawls = not reach and (first**2 > _NEARLY_CONSTANT**2 * squares[0] * squares[1:]).sum() > 1
 
     def _gradient(self, point: Iterate) -> Floats:
-        parts = point.residual.sum(axis=1, keepdims=True), self.newton.working.cross(point.residual)
+        columns = self.newton.single or self.newton.working
+        parts = point.residual.sum(axis=1, keepdims=True), columns.cross(point.residual)
         return np.concatenate(parts, axis=1).ravel()
 
     def _compute_hessian(self, point: Iterate) -> None:

@@ -11,7 +11,7 @@ from rlike.arrays import Bools, Floats
 from rlike.models.elastic_net.solver.working_set import WorkingSet
 
 # Single precision may check a wide X when its error is far below what the threshold leaves open.
-_SINGLE_THRESH, _SINGLE_RANGE = 1e-11, 1e20
+_SINGLE_THRESH = 1e-11
 # Past this share of the columns, picking them out takes longer than reading them all.
 _MOST_PICKED = 0.2
 
@@ -21,7 +21,12 @@ class KktCheck:
 
     def __init__(self, working_set: WorkingSet) -> None:
         self.set, self.columns = working_set, working_set.predictors
-        if _suits_single_precision(working_set):
+        rows, width = self.columns.matrix.shape
+        if (
+            width > rows
+            and working_set.settings.thresh >= _SINGLE_THRESH
+            and working_set.fits_single_precision()
+        ):
             self.columns = self.columns.in_single_precision()
         shares = working_set.shares
         self.inverse_roots = 1 / np.sqrt(np.where(shares > 0, shares, np.inf))
@@ -31,13 +36,13 @@ class KktCheck:
         self.residual, self.gradient = residual, gradient
 
     def ratios(self, residuals: Floats, lambdas: Floats) -> tuple[Floats, Floats, Bools]:
-        """The last gradient; each column's largest known KKT ratio; and which solutions are not proven."""
+        """The last gradient, each column's largest known KKT ratio, and the solutions not proven optimal."""
         working_set, last = self.set, self.columns.cross(residuals[-1])
         worst = working_set.kkt_ratios(last[None], lambdas[-1:])[0]
         unproven = np.append(np.zeros(len(lambdas) - 1, bool), worst.max() > 1)
         if len(lambdas) > 1:
             is_doubtful = self._doubtful(residuals, last, lambdas)
-            picked = is_doubtful.any(axis=0).nonzero()[0]
+            picked = np.flatnonzero(is_doubtful.any(axis=0))
             is_many = len(picked) > _MOST_PICKED * self.columns.width
             if is_many and unproven[-1] and not self.columns.is_dense:
                 # Solving the batch again costs less than a pass for each λ.
@@ -66,13 +71,5 @@ class KktCheck:
         distances = np.sqrt(np.maximum(squares[:-1] - along * products, 0.0))
         bounds = np.abs(self.gradient + along[..., None] * (last - self.gradient))
         bounds += distances[..., None] * self.set.lengths
-        penalty = self.set.penalty
-        return (bounds.max(axis=1) > lambdas[:-1, None] * (penalty.alpha * penalty.factor)) & self.set.outside
-
-
-def _suits_single_precision(working_set: WorkingSet) -> bool:
-    predictors, sds = working_set.predictors, working_set.sds
-    rows, width = predictors.matrix.shape
-    if not predictors.is_dense or width <= rows or working_set.settings.thresh < _SINGLE_THRESH:
-        return False
-    return bool(sds[working_set.usable].min() > 1 / _SINGLE_RANGE and working_set.sizes.max() < _SINGLE_RANGE)
+        thresholds = lambdas[:-1, None] * (self.set.penalty.alpha * self.set.penalty.factor)
+        return np.asarray((bounds.max(axis=1) > thresholds) & self.set.outside)

@@ -24,7 +24,7 @@ _Tile: TypeAlias = tuple[slice, slice]
 _FAR_FROM_ZERO = 1e3
 _BLOCK_CELLS = 60_000
 # Threads share the tiles of a matrix in runs, which do not depend on the number of threads.
-_TILES_IN_RUN, _MOST_RUNS = 16, 8
+_TILES_IN_RUN, _MOST_RUNS = 48, 8
 # BLAS keeps products with fewer cells than the first on one thread, and its threads pay past the second.
 _UNTHREADED_CELLS, _THREADS_PAY_CELLS = 8192, 8_000_000
 # For more residuals than this, one pass that serves them all is faster than a pass for each.
@@ -48,19 +48,22 @@ class Standardized:
     def is_dense(self) -> bool:
         return isinstance(self.matrix, np.ndarray)
 
+    @property
+    def suits_threads(self) -> bool:
+        return self.is_dense and self.matrix.size > _THREADS_PAY_CELLS
+
     def blas_threads(self) -> AbstractContextManager[object]:
         """Keeps BLAS on one thread unless a product with these columns is long.
 
         A path makes hundreds of products, and on a busy machine each would spin until the other threads ran.
         """
-        rows, width = self.matrix.shape
-        pay = self.is_dense and rows * width > _THREADS_PAY_CELLS
-        return nullcontext() if pay or rows * (width + 1) < _UNTHREADED_CELLS else single_threaded_blas()
+        is_tiny = self.matrix.shape[0] * (self.width + 1) < _UNTHREADED_CELLS
+        return nullcontext() if is_tiny or self.suits_threads else single_threaded_blas()
 
     def times(self, slopes: Floats) -> Floats:
         """One row of fitted values for each row of `slopes`."""
         raw = slopes / self.scale
-        fitted: Floats = np.asarray(raw @ self.matrix.T)
+        fitted: Floats = np.asarray(raw.astype(self.matrix.dtype, copy=False) @ self.matrix.T, float)
         fitted -= (raw @ self.centre)[:, None]
         return fitted
 
@@ -107,7 +110,7 @@ class Standardized:
         """A dense copy that is read twice as fast, and whose inner products have six digits."""
         matrix = self.matrix
         assert isinstance(matrix, np.ndarray)
-        single = np.empty_like(matrix, dtype=np.float32)
+        single = np.empty_like(matrix, dtype=np.float32, order="F" if len(matrix) > self.width else "K")
 
         def fill(tiles: list[_Tile]) -> None:
             for tile in tiles:
@@ -115,16 +118,6 @@ class Standardized:
 
         parallel_map(fill, _runs_of_tiles(matrix))
         return Standardized(single, np.zeros(self.width), self.scale)
-
-    def beside(self, other: "Standardized") -> "Standardized":
-        matrix: Matrix
-        if isinstance(self.matrix, np.ndarray) and isinstance(other.matrix, np.ndarray):
-            matrix = np.concatenate([self.matrix.T, other.matrix.T]).T
-        else:
-            matrix = sparse.hstack(
-                [sparse.csc_array(self.matrix), sparse.csc_array(other.matrix)], format="csc"
-            )
-        return Standardized(matrix, np.append(self.centre, other.centre), np.append(self.scale, other.scale))
 
     @cached_property
     def compressed(self) -> tuple[NDArray[np.uint64], NDArray[np.uint32], Floats]:
@@ -161,11 +154,12 @@ def _dense_moments(matrix: Floats, shares: Floats) -> ColumnMoments:
 
     def sums(tiles: list[_Tile]) -> Floats:
         found = np.zeros((2, matrix.shape[1]))
-        for rows, columns in tiles:
-            gaps = matrix[rows, columns] - anchor[columns]
-            found[0, columns] += shares[rows] @ gaps
-            gaps *= gaps
-            found[1, columns] += shares[rows] @ gaps
+        with single_threaded_blas() if matrix.size > _UNTHREADED_CELLS else nullcontext():
+            for rows, columns in tiles:
+                gaps = matrix[rows, columns] - anchor[columns]
+                found[0, columns] += shares[rows] @ gaps
+                gaps *= gaps
+                found[1, columns] += shares[rows] @ gaps
         return found
 
     drift, squares = reduce(np.add, parallel_map(sums, _runs_of_tiles(matrix)))

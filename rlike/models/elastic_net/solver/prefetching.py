@@ -1,7 +1,7 @@
 """LLVM's prefetch hint, for kernels. It changes no result, and any index is safe."""
 
 from collections.abc import Callable
-from typing import Any, cast
+from typing import Any, SupportsIndex, cast
 
 from llvmlite import ir
 from numba import void
@@ -24,4 +24,4 @@ def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
     return void(array, index), generate
 
 
-prefetch = cast(Callable[[NDArray[Any], int], None], cast(Any, intrinsic)(_prefetch))
+prefetch = cast(Callable[[NDArray[Any], SupportsIndex], None], cast(Any, intrinsic)(_prefetch))

@@ -50,9 +50,11 @@ def likelihood_path(
     if isinstance(likelihood, Poisson):
         stopping = stopping._replace(relative=True, lag=4, fdev=10 * stopping.fdev)
     working_set = WorkingSet(matrix, likelihood.shares, settings, 1.0)
-    solver = Newton(likelihood, working_set.columns, settings)
+    with working_set.predictors.blas_threads():
+        solver = Newton(likelihood, working_set.columns, settings)
     if suits_hessian(working_set.predictors, len(likelihood.y)):
         working_set.admit_all()
+        solver.allow_single_precision(working_set)
     path = _PathFollower(working_set, solver, replace(settings, stopping=stopping)).follow(advance)
     if len(likelihood.y) == 1:
         return path

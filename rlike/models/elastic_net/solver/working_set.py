@@ -1,6 +1,7 @@
 """The columns that a solver sees: those that screening lets in, or a wide ridge problem's row space."""
 
 import numpy as np
+from scipy import sparse
 
 from rlike.arrays import Floats, Ints
 from rlike.models.elastic_net.solver.predictors import Matrix, Standardized, column_moments
@@ -11,6 +12,7 @@ _ADMISSION_RATIO = 0.95
 # A guess adds no more columns than the working set has, or than this.
 _FEWEST_GUESSES = 200
 _LEAST_LAMBDA = 1e-100
+SINGLE_RANGE = 1e15
 # The eigenvalues of XX' are worth finding for few rows, and are accurate for columns of like size.
 _MOST_ROTATED_ROWS, _LIKE_SIZE = 1000, 1e3
 
@@ -41,12 +43,19 @@ class WorkingSet:
         self.outside[self.usable] = True
         self.members: Ints = np.empty(0, np.intp)
         self.columns = self.predictors.take(self.members)
+        # Dense columns have room after them, so that admitting more copies none.
+        self._room = np.empty((0, 0))
         # After a rotation, the members' slopes are the solver's times these two matrices.
         self.rotation: tuple[Floats, Floats] | None = None
 
     @property
     def is_complete(self) -> bool:
         return len(self.members) >= len(self.usable)
+
+    def fits_single_precision(self) -> bool:
+        """Whether X is dense, and its columns are far from the ends of that type's range."""
+        least, most = self.sds[self.usable].min(), self.sizes.max()
+        return bool(self.predictors.is_dense and least > 1 / SINGLE_RANGE and most < SINGLE_RANGE)
 
     def penalty_on_columns(self) -> Penalty:
         if self.rotation is None:
@@ -56,10 +65,23 @@ class WorkingSet:
 
     def admit(self, columns: Ints) -> None:
         if len(columns):
-            added = self.predictors.take(columns)
-            self.columns = self.columns.beside(added) if len(self.members) else added
+            self.columns = self._with(self.predictors.take(columns))
             self.members = np.append(self.members, columns)
             self.outside[columns] = False
+
+    def _with(self, added: Standardized) -> Standardized:
+        known, width = self.columns, self.columns.width + added.width
+        if not known.width:
+            return added
+        centre, scale = np.append(known.centre, added.centre), np.append(known.scale, added.scale)
+        if not known.is_dense:
+            parts = [sparse.csc_array(known.matrix), sparse.csc_array(added.matrix)]
+            return Standardized(sparse.hstack(parts, format="csc"), centre, scale)
+        if width > self._room.shape[1]:
+            self._room = np.empty((len(self.shares), min(2 * width, len(self.usable))), order="F")
+            self._room[:, : known.width] = np.asarray(known.matrix)
+        self._room[:, known.width : width] = np.asarray(added.matrix)
+        return Standardized(self._room[:, :width], centre, scale)
 
     def admit_all(self) -> None:
         """Works on X itself, with no copy. Columns that cannot enter are held at zero."""
