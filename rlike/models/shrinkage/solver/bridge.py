@@ -10,6 +10,7 @@ from rlike.errors import InputError, LimitError
 from rlike.models.shrinkage.solver.least_angle import least_angle
 from rlike.models.shrinkage.solver.problem import Problem
 from rlike.models.shrinkage.solver.ridge import RidgeSVD
+from rlike.numerics.threads import scipy_threads
 from rlike.progress import progress
 
 MOST_SEARCHED_COLUMNS = 100
@@ -30,7 +31,8 @@ def bridge_slopes(problem: Problem, q: float, lambdas: Floats) -> Floats:
     if not plain.all():
         solvers: dict[float, Callable[[Problem, Floats], Floats]] = {0: _best_subsets, 1: _lasso}
         rest = lambdas[~plain]
-        slopes[:, ~plain] = solvers[q](problem, rest) if q in solvers else _by_descent(problem, q, rest)
+        with scipy_threads(min(problem.x.shape)):
+            slopes[:, ~plain] = solvers[q](problem, rest) if q in solvers else _by_descent(problem, q, rest)
     return slopes
 
 

@@ -7,6 +7,7 @@ from scipy.linalg import lapack
 
 from rlike.arrays import Floats
 from rlike.models.shrinkage.solver.problem import Problem
+from rlike.numerics.threads import scipy_threads
 from rlike.numerics.triangle import column_norms
 
 # Among columns of one length, a direction below this share of the largest is rounding error.
@@ -28,12 +29,13 @@ class RidgeSVD:
     @staticmethod
     def of(problem: Problem) -> "RidgeSVD":
         lengths = column_norms(problem.x)
-        if lengths.max() > _GRADED * lengths.min(where=lengths > 0, initial=np.inf):
-            u, d, v = _graded_svd(problem.x)
-            even = np.linalg.svd(problem.normalized().x, compute_uv=False)
-        else:
-            u, d, rows = np.linalg.svd(problem.x, full_matrices=False)
-            v, even = rows.T, d
+        with scipy_threads(min(problem.x.shape)):
+            if lengths.max() > _GRADED * lengths.min(where=lengths > 0, initial=np.inf):
+                u, d, v = _graded_svd(problem.x)
+                even = np.linalg.svd(problem.normalized().x, compute_uv=False)
+            else:
+                u, d, rows = np.linalg.svd(problem.x, full_matrices=False)
+                v, even = rows.T, d
         rank = min(int((even > _NEGLIGIBLE * even[0]).sum()), problem.most_slopes)
         effects = problem.y @ u[:, :rank]
         rest = problem.y - u[:, :rank] @ effects

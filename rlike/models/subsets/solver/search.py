@@ -8,6 +8,7 @@ import numpy as np
 from rlike.arrays import Bools, Floats
 from rlike.models.subsets.solver import exhaustive, stepwise
 from rlike.models.subsets.solver.ranking import EMPTY, Ranking, empty_ranking
+from rlike.numerics.threads import scipy_threads
 from rlike.numerics.triangle import column_norms
 from rlike.progress import progress
 
@@ -48,7 +49,7 @@ def best_subsets(
         scales[:width] = units
     scales[scales == 0] = 1.0
     ranking = empty_ranking(width, largest, min(nbest, math.comb(width, min(largest, width // 2))))
-    with progress("Searching subsets", total=1.0) as advance:
+    with progress("Searching subsets", total=1.0) as advance, scipy_threads(width):
         _SEARCHES[method](matrix / scales, ranking, advance, nested)
     found = ranking.rss < EMPTY
     which = np.unpackbits(ranking.bits[found], axis=1, count=width, bitorder="little").view(np.bool_)
