@@ -49,6 +49,8 @@ def quantile(
     names: bool = True,
     type: int = 7,
     digits: int = 7,
+    *,
+    conf_int: bool = True,
 ) -> Any:
     """Sample quantiles, or those of the curves from `survfit`.
 
@@ -66,6 +68,8 @@ def quantile(
         Which of the nine definitions of Hyndman and Fan (1996) to use.
     digits
         The significant digits of the labels.
+    conf_int
+        For curves, whether to give the limits too.
 
     Returns
     -------
@@ -75,7 +79,7 @@ def quantile(
     {'25%': 1.75, '50%': 2.5}
     """
     if isinstance(x, Report) and hasattr(x, "quantile") and not isinstance(x, pd.DataFrame):
-        return cast(Any, x).quantile(*([] if probs is _QUARTILES else [probs]))
+        return cast(Any, x).quantile(*([] if probs is _QUARTILES else [probs]), conf_int=conf_int)
     value, values = _numbers(x)
     chances, type = as_numbers(probs, "probs").ravel(), whole_number(type, "type")
     if (np.abs(chances - 0.5) > 0.5 + 1e-14).any():

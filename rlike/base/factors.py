@@ -13,7 +13,7 @@ from rlike.expressions import coerce
 from rlike.expressions.contrasts import contrast_for
 from rlike.expressions.convert import as_pandas, as_value
 from rlike.expressions.foreign import column_names, library_of
-from rlike.expressions.value_labels import labels_of
+from rlike.expressions.value_labels import value_labels_of
 from rlike.expressions.values import LOGICAL_LEVELS, Factor, Logical, Matrix, Numeric, Value, kind, length
 from rlike.row_results import index_of, row_vector
 
@@ -88,12 +88,12 @@ def as_factor(x: object, levels: str = "default", ordered: bool | None = None) -
     if isinstance(x, pd.DataFrame):
         result = x.copy(deep=IS_PANDAS_2)
         for place, (_, column) in enumerate(x.items()):
-            if labels_of(column):
+            if value_labels_of(column):
                 result.isetitem(place, as_factor(column, levels, ordered).array)
         return result
     if column_names(x) is not None:
         raise ArgumentError("as_factor() takes a column or a pandas DataFrame, and no other frame.")
-    labels, codes = labels_of(x), x
+    labels, codes = value_labels_of(x), x
     if labels and labels.missing:
         # Whoever kept the codes that SPSS declares missing wants to see them.
         codes = Numeric(np.asarray(x), labels=labels)

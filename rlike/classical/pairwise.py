@@ -17,7 +17,7 @@ from rlike.classical.several_groups import group_moments
 from rlike.classical.wilcoxon import wilcox_test
 from rlike.design import samples
 from rlike.design.columns import paired_values
-from rlike.design.grouped_samples import Groups, grouping, split
+from rlike.design.grouped_samples import GroupedSample, grouping, split
 from rlike.errors import InputError, LimitError
 from rlike.inference.multiplicity import METHODS, adjusted_p
 from rlike.reports.base import Report, Section
@@ -52,11 +52,11 @@ class PairwiseTests(Report):
         yield f"\nP value adjustment method: {self.p_adjust_method} "
 
 
-def _read(x: object, g: object, paired: bool) -> tuple[Groups, list[Floats]]:
+def _read(x: object, g: object, paired: bool) -> tuple[GroupedSample, list[Floats]]:
     """The groups and, if `paired`, their samples with the missing values that keep the pairs in step."""
     values = paired_values({"x": x, "g": g})
     y = samples.vector_of(values.pop("x"), "x")
-    groups = Groups.of(y, "x", values)
+    groups = GroupedSample.of(y, "x", values)
     if len(groups.levels) > MOST_GROUPS:
         raise LimitError(f"'g' has {len(groups.levels):,} groups, and the limit is {MOST_GROUPS:,}.")
     if not paired:
@@ -68,7 +68,9 @@ def _read(x: object, g: object, paired: bool) -> tuple[Groups, list[Floats]]:
     return groups, [parts[level] for level in groups.levels]
 
 
-def _each_pair(groups: Groups, parts: list[Floats], test: Callable[[Floats, Floats], HTest]) -> list[HTest]:
+def _each_pair(
+    groups: GroupedSample, parts: list[Floats], test: Callable[[Floats, Floats], HTest]
+) -> list[HTest]:
     found = []
     for row, column in zip(*np.tril_indices(len(parts), -1), strict=True):
         try:
@@ -78,7 +80,7 @@ def _each_pair(groups: Groups, parts: list[Floats], test: Callable[[Floats, Floa
     return found
 
 
-def _result(call: Call, method: str, groups: Groups, p: Any, adjustment: str) -> PairwiseTests:
+def _result(call: Call, method: str, groups: GroupedSample, p: Any, adjustment: str) -> PairwiseTests:
     count = len(groups.levels) - 1
     triangle = np.full((count, count), np.nan)
     triangle[np.tril_indices(count)] = adjusted_p(np.asarray(p, dtype=float), adjustment)
@@ -86,7 +88,7 @@ def _result(call: Call, method: str, groups: Groups, p: Any, adjustment: str) ->
     return PairwiseTests(method, f"{call.text('x')} and {call.text('g')}", frame, adjustment)
 
 
-def _pooled_p(groups: Groups, alternative: str) -> Floats:
+def _pooled_p(groups: GroupedSample, alternative: str) -> Floats:
     sizes, means, squares = group_moments(groups)
     if not squares.any():
         raise InputError("'x' does not vary within the groups of 'g', so there is no pooled SD.")

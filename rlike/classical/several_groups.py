@@ -17,7 +17,7 @@ from rlike.base.vectors import mean
 from rlike.calls.recording import Call, record_call
 from rlike.design import samples
 from rlike.design.columns import columns_in, formula_values, paired_values
-from rlike.design.grouped_samples import Groups, grouping
+from rlike.design.grouped_samples import GroupedSample, grouping
 from rlike.design.scope import Environment
 from rlike.design.specification import FormulaLike, RowArgument
 from rlike.errors import ArgumentError, InputError, listing
@@ -34,12 +34,12 @@ from rlike.reports.tidy import one_row
 from rlike.rtext import as_character
 
 
-def _split_by(values: dict[str, Value], ordinal: bool = False) -> Groups:
+def _split_by(values: dict[str, Value], ordinal: bool = False) -> GroupedSample:
     """The first variable in groups by the others. With `ordinal` it may be an ordered factor."""
     (name, response), *by = values.items()
     if ordinal and isinstance(response, Factor) and response.ordered:
-        return Groups.of(code_numbers(response.codes), name, dict(by))
-    return Groups.of(samples.vector_of(response, name), name, dict(by))
+        return GroupedSample.of(code_numbers(response.codes), name, dict(by))
+    return GroupedSample.of(samples.vector_of(response, name), name, dict(by))
 
 
 def groups_by_formula(
@@ -49,7 +49,7 @@ def groups_by_formula(
     env: Environment | None,
     ordinal: bool = False,
     crossed: bool = False,
-) -> Groups:
+) -> GroupedSample:
     """The groups of "y ~ group", or with `crossed` those of the combinations of several variables."""
     values = formula_values(formula, data, subset, env)
     if formula.response is None or len(values) < 2 or (len(values) > 2 and not crossed):
@@ -57,7 +57,7 @@ def groups_by_formula(
     return _split_by(values, ordinal)
 
 
-def _groups(call: Call, given: dict[str, Any], ordinal: bool = False) -> tuple[Groups, str]:
+def _groups(call: Call, given: dict[str, Any], ordinal: bool = False) -> tuple[GroupedSample, str]:
     """The groups of a formula, of a vector and its labels, or of a list of samples; and their name."""
     x, g, subset = given["x"], given["g"], given["subset"]
     model, data = samples.formula_and_data(x, g, given["formula"], given["data"], subset)
@@ -73,10 +73,10 @@ def _groups(call: Call, given: dict[str, Any], ordinal: bool = False) -> tuple[G
         raise ArgumentError("Pass the groups of 'x' as 'g', or pass a list of samples or a formula.")
     parts = [samples.vector(one, "x") for one in listed.values()]
     labels = Factor(np.repeat(np.arange(len(parts)), [len(part) for part in parts]), tuple(listed))
-    return Groups.of(np.concatenate(parts), "x", {"x": labels}), call.text("x") or "x"
+    return GroupedSample.of(np.concatenate(parts), "x", {"x": labels}), call.text("x") or "x"
 
 
-def group_moments(groups: Groups) -> tuple[Floats, Floats, Floats]:
+def group_moments(groups: GroupedSample) -> tuple[Floats, Floats, Floats]:
     """Each group's size, its mean less a common constant, and its sum of squares about that mean."""
     y, sizes = samples.observed(groups.y, groups.response_name, 0), groups.sizes()
     # Measured from a member of the group, so that a constant group has no spread at all.
@@ -87,7 +87,7 @@ def group_moments(groups: Groups) -> tuple[Floats, Floats, Floats]:
     return sizes, anchors - anchors[0] + shifts, groups.totals(np.square(deviations, out=deviations))
 
 
-def _require_variances(groups: Groups, sizes: Floats, squares: Floats | None = None) -> None:
+def _require_variances(groups: GroupedSample, sizes: Floats, squares: Floats | None = None) -> None:
     lacking = sizes < 2 if squares is None else squares == 0
     if lacking.any():
         levels = listing([groups.levels[at] for at in np.flatnonzero(lacking)])
@@ -98,7 +98,7 @@ def _require_variances(groups: Groups, sizes: Floats, squares: Floats | None = N
         )
 
 
-def _f_ratio(groups: Groups, what: str) -> tuple[float, float, float]:
+def _f_ratio(groups: GroupedSample, what: str) -> tuple[float, float, float]:
     """The F statistic of a one-way analysis of variance, and its degrees of freedom."""
     sizes, means, squares = group_moments(groups)
     between, top, bottom = (
@@ -246,7 +246,7 @@ class LeveneTable(AnovaTable):
         return one_row({"statistic": statistic, "p.value": p_value, "df": df, "df.residual": residual})
 
 
-def _crossed_factors(formula: Formula, values: dict[str, Value]) -> Groups:
+def _crossed_factors(formula: Formula, values: dict[str, Value]) -> GroupedSample:
     by = list(values.items())[1:]
     if formula.response is None or not by:
         raise InputError(f"The formula must be like 'y ~ group', not '{formula}'.")

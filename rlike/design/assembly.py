@@ -39,7 +39,9 @@ def learned_design(
         others = {name: spec for name, spec in contrasts.items() if name not in of_sides}
         contrasts = others | contrasts_of(terms, contrasts)
     layout = lay_out(terms, values, contrasts)
-    kept = specification.changed(formula=formula, environment=scope.captured, loans=tuple(scope.loans))
+    kept = specification.changed(
+        formula=formula, environment=scope.captured, checksums=tuple(scope.checksums)
+    )
     rows = len(frame.labels), frame.chosen, frame.positions
     return FormulaDesign(kept, terms, layout, frame.memory, scope.seen, values, frame.offset, *rows, extras)
 
@@ -49,14 +51,14 @@ def model_rows(frame: Evaluated, design: FormulaDesign) -> FormulaData:
     terms, values, positions, source = design.terms, design.values, frame.positions, frame.scope.source
     offset = _picked(total_offset(terms, values, frame.offset), positions)
     weights = _picked(None if frame.weights is None else frame.weights.values, positions)
-    loans = (*frame.scope.loans, *(source.loans if source else ()))
+    checksums = (*frame.scope.checksums, *(source.checksums if source else ()))
     response = rows_of(values[0], positions) if terms.has_response and values[0] is not None else None
-    if loans and positions is None:
-        # These are read without a check of the loans.
+    if checksums and positions is None:
+        # These are read without a check of the checksums.
         offset, weights = private_copy(offset), private_copy(weights)
         response = response and copied(response)
     predictors = Predictors(
-        design.layout, values, frame.labels, positions, offset, loans, source, design.extras
+        design.layout, values, frame.labels, positions, offset, checksums, source, design.extras
     )
     return ModelData(design, predictors, response, terms.response_name if response else "", weights)
 

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias, cast
 
 from rlike.arrays import Ints
 from rlike.design.groups import Grouping, GroupLevels, grouping_of
-from rlike.design.keeping import check_loans
+from rlike.design.keeping import verify_checksums
 from rlike.design.layout import Layout, lay_out
 from rlike.design.predictors import Predictors
 from rlike.design.scope import TrainingScope
@@ -170,7 +170,7 @@ class Extras:
 
     def whole(self, rows: Predictors, at: int, as_group: bool = False) -> Value:
         """A variable of the model frame, in all the rows that `rows` picks from."""
-        check_loans(rows.loans)
+        verify_checksums(rows.checksums)
         if self.scope is None:
             return cast(Value, rows.values[at])
         return self.scope.group(at) if as_group else cast(Value, rows.values[at] or self.scope.variable(at))
@@ -290,7 +290,7 @@ def learned_extras(
         side: lay_out(terms, plan.side_values(side, values.__getitem__), contrasts_of(terms, contrasts))
         for side, terms in plan.sides.items()
     }
-    caller = TrainingScope(None, scope.environment, captured=scope.captured, loans=scope.loans)
+    caller = TrainingScope(None, scope.environment, captured=scope.captured, checksums=scope.checksums)
     for inputs in plan.inputs:
         for name in _functions(inputs.node):
             caller.function(name)

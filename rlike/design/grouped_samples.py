@@ -29,7 +29,7 @@ def split(values: Any, codes: Ints, count: int) -> list[NDArray[Any]]:
 
 
 @dataclass(frozen=True)
-class Groups:
+class GroupedSample:
     """A sample `y` with no missing value, and the code of each value's group. No group is empty."""
 
     y: Floats
@@ -39,7 +39,7 @@ class Groups:
     group_name: str
 
     @classmethod
-    def of(cls, y: Floats, response_name: str, by: Mapping[str, Value]) -> "Groups":
+    def of(cls, y: Floats, response_name: str, by: Mapping[str, Value]) -> "GroupedSample":
         """The groups are the combinations of the variables in `by`."""
         for name, value in by.items():
             if isinstance(value, Matrix) and value.values.shape[1] > 1:

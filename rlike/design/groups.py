@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from rlike.arrays import Bools, Ints
 from rlike.errors import InputError
 from rlike.expressions.coerce import as_vector, example_rows, matched, recode, text_numbers, texts_of
 from rlike.expressions.values import Factor, Matrix, Numeric, Value, array_of, is_missing, length, take
+from rlike.numerics.ranks import joint_ranks
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class GroupLevels:
     def match(self, values: Sequence[Value]) -> "Grouping":
         """Other rows, numbered by these groups. The number 4 and the text "4" are the same group."""
         values = list(map(_vector, values, self.names))
-        joint, count = _numbered(list(map(_stacked, self.values, values)))
+        joint, count = joint_ranks(list(map(_stacked, self.values, values)))
         places = np.full(count, -1, np.int32)
         places[joint[: self.count]] = np.arange(self.count)
         codes = places[joint[self.count :]]
@@ -76,7 +76,7 @@ class Grouping:
 def grouping_of(names: tuple[str, ...], values: Sequence[Value]) -> Grouping:
     """The combinations of these variables that occur. None of their values may be missing."""
     values = list(map(_vector, values, names))
-    codes, count = _numbered(list(map(array_of, values)))
+    codes, count = joint_ranks(list(map(array_of, values)))
     return Grouping(GroupLevels(names, tuple(values)).take(example_rows(codes, count)), codes)
 
 
@@ -95,25 +95,3 @@ def _stacked(known: Value, new: Value) -> NDArray[Any]:
     own = known if isinstance(known, Factor) else matched(known, ())[0]
     other, places = matched(new, own.levels)
     return np.concatenate([own.codes, recode(other.codes, places)])
-
-
-def _numbered(keys: Sequence[NDArray[Any]]) -> tuple[Ints, int]:
-    """The rank of each row's combination of keys among the distinct ones, and how many those are."""
-    codes, count = _ranks(keys[0])
-    for key in keys[1:]:
-        inner, size = _ranks(key)
-        codes, count = _ranks(codes.astype(np.int64) * size + inner)
-    return codes, count
-
-
-def _ranks(key: NDArray[Any]) -> tuple[Ints, int]:
-    if len(key) and np.can_cast(key.dtype, np.intp):
-        least, most = int(key.min()), int(key.max())
-        # Most identifiers are close together, and then a table is several times faster than hashing.
-        if most - least < 4 * len(key):
-            places = np.subtract(key, least, dtype=np.intp)
-            seen = np.zeros(most - least + 1, bool)
-            seen[places] = True
-            return (np.cumsum(seen, dtype=np.int32) - 1)[places], int(np.count_nonzero(seen))
-    codes, distinct = pd.factorize(key, sort=True, use_na_sentinel=False)
-    return codes.astype(np.int32), len(distinct)

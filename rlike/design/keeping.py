@@ -4,6 +4,7 @@ Nothing here counts on pandas' copy-on-write. pandas 2 lacks it, and a frame of 
 memory with an array that somebody writes to.
 """
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -19,26 +20,31 @@ from rlike.numerics.threads import parallel_map
 
 MOST_CELLS_COPIED = 2_000_000
 _PIECE_CELLS = 1 << 20
-_STRIDED_ROWS = 8192
+_CACHED_CELLS, _STRIDED_ROWS = 1 << 16, 8192
 
 
-class Loan:
-    """Large arrays that still belong to the caller, with a hash of what they held at the time of the fit."""
+class Checksum:
+    """A hash of what some large arrays, which still belong to the caller, held at the time of the fit."""
 
     def __init__(self, name: str, arrays: Sequence[NDArray[Any]]) -> None:
         self.name, self._arrays = name, arrays
-        self._digest, self._checked_in = _digest(arrays), running_call()
+        self._digest, self._is_finite = _digest(arrays, with_check=self.is_one_matrix)
+        self._checked_in = running_call()
 
     @property
     def is_one_matrix(self) -> bool:
         return len(self._arrays) == 1 and self._arrays[0].ndim == 2
 
-    def check(self) -> None:
+    def found_finite(self, values: NDArray[Any]) -> bool:
+        """Whether `values` are the hashed matrix's own, and that pass met no NaN or infinity."""
+        return self._is_finite and np.may_share_memory(values, self._arrays[0])
+
+    def verify(self) -> None:
         """Refuses to go on if the arrays have changed. They are hashed once in each call by the user."""
         call = running_call()
         if not self._arrays or (call is not None and call is self._checked_in):
             return
-        if _digest(self._arrays) != self._digest:
+        if _digest(self._arrays, with_check=False)[0] != self._digest:
             raise InputError(
                 f"'{self.name}' has changed since the fit, which was too large to copy it, and this needs "
                 f"its rows. Fit again, or fit on a copy of '{self.name}'."
@@ -47,49 +53,55 @@ class Loan:
 
     def __getstate__(self) -> dict[str, object]:
         # An unpickled fit has arrays of its own.
-        self.check()
-        return {"name": self.name, "_arrays": (), "_digest": None, "_checked_in": None}
+        self.verify()
+        return {"name": self.name, "_arrays": (), "_digest": None, "_is_finite": False, "_checked_in": None}
 
 
-def check_loans(loans: Iterable[Loan]) -> None:
-    for loan in loans:
-        loan.check()
+def verify_checksums(checksums: Iterable[Checksum]) -> None:
+    for checksum in checksums:
+        checksum.verify()
 
 
-def _digest(arrays: Sequence[NDArray[Any]]) -> list[int]:
+def _digest(arrays: Sequence[NDArray[Any]], with_check: bool) -> tuple[list[int], bool]:
+    """The hashes, and whether a check has found every value finite."""
     import xxhash
 
-    def of_piece(piece: Sequence[NDArray[Any]]) -> int:
-        state = xxhash.xxh3_64()
+    def of_piece(piece: Sequence[NDArray[Any]]) -> tuple[int, float]:
+        state, squares = xxhash.xxh3_64(), 0.0
         # Strided columns of one matrix share cache lines, so they are read a few rows at a time.
-        step = len(piece[0]) if piece[0].flags.c_contiguous else _STRIDED_ROWS
-        for start in range(0, max(map(len, piece)), max(step, 1)):
+        step = _CACHED_CELLS if piece[0].flags.c_contiguous else _STRIDED_ROWS
+        for start in range(0, max(map(len, piece)), step):
             for array in piece:
-                state.update(np.ascontiguousarray(array[start : start + step]).view(np.uint8).data)
-        return state.intdigest()
+                cells = np.ascontiguousarray(array[start : start + step]).ravel()
+                state.update(cells.view(np.uint8).data)
+                if with_check and cells.dtype.kind == "f":
+                    squares += float(cells.dot(cells))
+        return state.intdigest(), squares
 
     whole = [array.ravel(order="K") for array in arrays if array.flags.forc]
     parts = [array[at : at + _PIECE_CELLS] for array in whole for at in range(0, len(array), _PIECE_CELLS)]
     pieces = [
         piece for piece in (parts[::2], parts[1::2], [one for one in arrays if not one.flags.forc]) if piece
     ]
-    return list(parallel_map(of_piece, pieces))
+    with np.errstate(all="ignore"):
+        found = parallel_map(of_piece, pieces)
+    return [digest for digest, _ in found], with_check and all(math.isfinite(total) for _, total in found)
 
 
-def keep(values: Any, name: str, loans: list[Loan]) -> Any:
-    """`values`, safe from later changes: copied or, if it is a large matrix or frame, added to `loans`."""
+def keep(values: Any, name: str, checksums: list[Checksum]) -> Any:
+    """`values`, safe from later changes: copied or, if it is a large matrix or frame, hashed."""
     if isinstance(values, np.ndarray):
         if values.ndim == 2 and values.size > MOST_CELLS_COPIED and values.dtype.kind in "fiub":
-            loans.append(Loan(name, [np.asarray(values)]))
+            checksums.append(Checksum(name, [np.asarray(values)]))
             return values
         return values.copy(order="K")
     if isinstance(values, pd.DataFrame) and values.size > MOST_CELLS_COPIED:
         columns = (column_array(values, at) for at in range(values.shape[1]))
         arrays = (getattr(column, "codes", column) for column in columns)
-        loans.append(Loan(name, [one for one in arrays if isinstance(one, np.ndarray)]))
+        checksums.append(Checksum(name, [one for one in arrays if isinstance(one, np.ndarray)]))
         return values.copy(deep=False)
     if isinstance(values, dict):
-        return {key: keep(one, name, loans) for key, one in values.items()}
+        return {key: keep(one, name, checksums) for key, one in values.items()}
     return private_copy(values)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from rlike.arrays import is_text, numerals
-from rlike.design.keeping import Loan, keep
+from rlike.design.keeping import Checksum, keep
 from rlike.design.layout import Layout, Part
 from rlike.design.model_data import ModelData
 from rlike.design.predictors import Predictors
@@ -108,17 +108,17 @@ def _read_training(
     x: object, name: str, intercept: bool, naming: Callable[[int], tuple[str, ...]]
 ) -> tuple[MatrixDesign, Predictors]:
     if _is_array(x):
-        loans: list[Loan] = []
-        matrix = _as_matrix(keep(x, name, loans), name, one_row=False)
+        checksums: list[Checksum] = []
+        matrix = _as_matrix(keep(x, name, checksums), name, one_row=False)
         design = MatrixDesign(naming(matrix.values.shape[1]), False, intercept)
-        return design, _of_matrix(matrix, design, x, tuple(loans))
+        return design, _of_matrix(matrix, design, x, tuple(checksums))
     source = _as_table(x, name)
     design = MatrixDesign(source.names, _has_names(source), intercept)
     if (whole := source.as_matrix()) is not None:
-        loans = []
-        kept = _of_matrix(Matrix(keep(whole, name, loans)), design, x, tuple(loans))
+        checksums = []
+        kept = _of_matrix(Matrix(keep(whole, name, checksums)), design, x, tuple(checksums))
         return design, replace(
-            kept, owner=Snapshot(source if loans else source.copied(), {}, loans, not loans)
+            kept, owner=Snapshot(source if checksums else source.copied(), {}, checksums, not checksums)
         )
     return design, _of_columns(source.snapshot(source.names, name), source.names, design, name)
 
@@ -159,10 +159,10 @@ def _as_numbers(value: Value, what: str) -> Numeric | Matrix:
 
 
 def _of_matrix(
-    matrix: Matrix, design: MatrixDesign, given: object, loans: tuple[Loan, ...] = ()
+    matrix: Matrix, design: MatrixDesign, given: object, checksums: tuple[Checksum, ...] = ()
 ) -> Predictors:
     layout = Layout.of_matrix(design.names, design.intercept)
-    return Predictors(layout, (matrix,), index_of([given], len(matrix.values)), loans=loans)
+    return Predictors(layout, (matrix,), index_of([given], len(matrix.values)), checksums=checksums)
 
 
 def _of_columns(source: Source, names: tuple[str, ...], design: MatrixDesign, argument: str) -> Predictors:
@@ -173,7 +173,7 @@ def _of_columns(source: Source, names: tuple[str, ...], design: MatrixDesign, ar
     values = tuple(_column_of(source, name, len(index), argument) for name in names)
     parts = tuple((Part(position),) for position in range(len(names)))
     layout = Layout(design.names, design.intercept, parts, (1,) * len(names), {})
-    return Predictors(layout, values, index, loans=tuple(source.loans), owner=source)
+    return Predictors(layout, values, index, checksums=tuple(source.checksums), owner=source)
 
 
 def _column_of(source: Source, name: str, rows: int, argument: str) -> Numeric | Matrix:
@@ -186,7 +186,12 @@ def _column_of(source: Source, name: str, rows: int, argument: str) -> Numeric |
 
 
 def _check_predictors(predictors: Predictors, argument: str) -> None:
-    if all(value is None or is_clean(value) for value in predictors.values):
+    def is_known_finite(value: Value) -> bool:
+        return isinstance(value, Matrix) and any(
+            checksum.found_finite(value.values) for checksum in predictors.checksums
+        )
+
+    if all(value is None or is_known_finite(value) or is_clean(value) for value in predictors.values):
         return
     for name, column in zip(predictors.layout.names, predictors.dense().T, strict=True):
         refuse_gaps(Numeric(column), f"The column '{name}' of '{argument}'", predictors.index)

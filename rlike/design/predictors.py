@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rlike.arrays import Floats, Ints
-from rlike.design.keeping import Loan, check_loans
+from rlike.design.keeping import Checksum, verify_checksums
 from rlike.design.layout import Layout
 from rlike.design.sources import Index
 from rlike.expressions.values import Matrix, Value
@@ -39,7 +39,7 @@ class Predictors:
     labels: Index
     positions: Ints | None = None
     offset: Floats | None = None
-    loans: tuple[Loan, ...] = ()
+    checksums: tuple[Checksum, ...] = ()
     owner: object = None
     extras: "Extras | None" = None
 
@@ -53,7 +53,7 @@ class Predictors:
 
     def rows(self) -> Rows:
         """The matrix, to be walked in blocks."""
-        check_loans(self.loans)
+        verify_checksums(self.checksums)
         layout, values, positions = self.layout, self.values, self.positions
 
         def fill(out: Floats, span: slice) -> None:
@@ -72,7 +72,7 @@ class Predictors:
     def rows_again(self) -> Rows:
         """As `rows`, for a method that makes many passes. A small matrix is written out only once."""
         is_small = self.n * len(self.layout.names) < _FEW_CELLS and not (
-            self.loans or self.layout.dummy_terms
+            self.checksums or self.layout.dummy_terms
         )
         return Rows.of(self._whole) if is_small else self.rows()
 
@@ -98,7 +98,7 @@ class Predictors:
         """The whole matrix, for methods that need it. It may be the user's own: never write to it."""
         matrix = self._only_matrix()
         if matrix is not None and self.positions is None and matrix.dtype == np.float64:
-            check_loans(self.loans)
+            verify_checksums(self.checksums)
             return matrix
         return self.copied()
 

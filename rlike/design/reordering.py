@@ -8,7 +8,7 @@ import pandas as pd
 
 from rlike.arrays import Floats
 from rlike.design.formula_design import FormulaDesign
-from rlike.design.keeping import check_loans, private_copy
+from rlike.design.keeping import private_copy, verify_checksums
 from rlike.design.model_data import AnyData
 from rlike.design.scope import Environment
 from rlike.design.sources import PandasSource, Snapshot, Source
@@ -27,7 +27,7 @@ def require_fit_order(data: AnyData, table: Source) -> None:
     Pairing(rows, "the fit's data").check(table.index, "data")
     if not isinstance(data.design, FormulaDesign):
         return
-    check_loans(predictors.loans)
+    verify_checksums(predictors.checksums)
     inputs = {name: one for name, one in data.design.inputs.items() if length(one) == len(predictors.labels)}
     seen = {name: rows_of(one, None if is_whole else predictors.positions) for name, one in inputs.items()}
     if moved := first_reordered(table, seen):
@@ -68,4 +68,4 @@ def with_new_columns(
     if moved := first_reordered(PandasSource(current), {name: source.column(name) for name in source.names}):
         raise InputError(f"{cause}: '{moved}' is in another order. Pass data={data_name}.")
     table = PandasSource(pd.concat([source.table.frame, private_copy(current[new])], axis=1))
-    return Snapshot(table, source.values, source.loans, source.is_private)
+    return Snapshot(table, source.values, source.checksums, source.is_private)

@@ -7,7 +7,7 @@ import numpy as np
 from rlike.arrays import Floats
 from rlike.calls.recording import Call
 from rlike.design.frame import FormulaData, formula_data
-from rlike.design.keeping import check_loans
+from rlike.design.keeping import verify_checksums
 from rlike.design.scope import Environment
 from rlike.design.specification import RowArgument, specify
 from rlike.design.variables import kind_of, rows_of
@@ -96,7 +96,7 @@ def read(formula: Formula, data: object, subset: RowArgument, env: Environment |
 
 def variables_of(data: FormulaData) -> dict[str, Value]:
     """The model's variables by label, the response first, on all the data's rows."""
-    check_loans(data.predictors.loans)
+    verify_checksums(data.predictors.checksums)
     labelled = zip(data.design.terms.variable_labels, data.design.values, strict=True)
     return {label: value for label, value in labelled if value is not None}
 

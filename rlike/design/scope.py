@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from rlike.design.caller import Environment, OutOfReach, caller_environment
-from rlike.design.keeping import Loan, keep
+from rlike.design.keeping import Checksum, keep
 from rlike.design.sources import Index, PartitionedSource, Source, as_source, is_lazy, run_once
 from rlike.errors import FormulaError, listing, suggestion
 from rlike.expressions.callables import is_users_own
@@ -41,7 +41,7 @@ class TrainingScope:
     index: "Index | None" = None
     seen: dict[str, Value] = field(default_factory=dict)
     captured: dict[str, object] = field(default_factory=dict)
-    loans: list[Loan] = field(default_factory=list)
+    checksums: list[Checksum] = field(default_factory=list)
     by_label: Collection[str] = ()
     outside: dict[str, object] = field(default_factory=dict)
     """The variables that are not columns of the data, as the caller holds them."""
@@ -98,7 +98,7 @@ class TrainingScope:
                     f"cannot be paired with other data. Use {owner}.collect()."
                 )
             held = run_once(held)
-        self.captured[owner] = keep(held, owner, self.loans)
+        self.captured[owner] = keep(held, owner, self.checksums)
         return as_source(self.captured[owner], owner)
 
     def frame(self, name: str) -> pd.DataFrame | None:
@@ -106,7 +106,7 @@ class TrainingScope:
             return None
         if self.source and name in self.source.names:
             return None
-        self.captured[name] = keep(self.environment[name], name, self.loans)
+        self.captured[name] = keep(self.environment[name], name, self.checksums)
         found: pd.DataFrame = self._paired(self.captured[name], name)
         return found
 
@@ -147,7 +147,7 @@ class TrainingScope:
         # A misspelt column can be the name of a function or a module, as `df`, `time` and `scale` often are.
         if found is None or callable(found) or isinstance(found, ModuleType):
             return None
-        self.captured[spelling] = keep(found, spelling, self.loans)
+        self.captured[spelling] = keep(found, spelling, self.checksums)
         paired: object = self._paired(self.captured[spelling], name)
         return paired
 

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from rlike.arrays import Bools, Floats, Unlabelled, as_index, column_array, labels_in, unlabelled
-from rlike.design.keeping import MOST_CELLS_COPIED, Loan, check_loans, keep, private_copy
+from rlike.design.keeping import MOST_CELLS_COPIED, Checksum, keep, private_copy, verify_checksums
 from rlike.errors import ArgumentError, InputError
 from rlike.expressions.convert import as_pandas, as_value
 from rlike.expressions.foreign import library_of
@@ -31,7 +31,7 @@ class Source:
     """Named columns of one length. A fit reads them from `snapshot`, which later changes leave alone."""
 
     names: tuple[str, ...]
-    loans: Sequence[Loan] = ()
+    checksums: Sequence[Checksum] = ()
 
     @property
     def index(self) -> Index:
@@ -58,7 +58,7 @@ class Source:
         values = table.values_of(names)
         if rows * len(values) <= MOST_CELLS_COPIED:
             return Snapshot(table, {name: copied(value) for name, value in values.items()}, (), False)
-        return Snapshot(table, values, (Loan(argument, list(map(array_of, values.values()))),), False)
+        return Snapshot(table, values, (Checksum(argument, list(map(array_of, values.values()))),), False)
 
     def copied(self) -> "Source":
         raise NotImplementedError
@@ -185,13 +185,13 @@ class MappingSource(Source):
 
     def only(self, names: Collection[str]) -> Source:
         kept = MappingSource({name: self._columns[name] for name in self.names if name in names}, self.index)
-        kept.loans = self.loans
+        kept.checksums = self.checksums
         return kept
 
     def snapshot(self, names: Collection[str], argument: str = "data") -> Source:
-        loans: list[Loan] = []
-        columns = {name: keep(values, name, loans) for name, values in self._columns.items()}
-        return Snapshot(MappingSource(columns, self.index), {}, tuple(loans), True)
+        checksums: list[Checksum] = []
+        columns = {name: keep(values, name, checksums) for name, values in self._columns.items()}
+        return Snapshot(MappingSource(columns, self.index), {}, tuple(checksums), True)
 
 
 def _index_among(columns: Collection[Any]) -> Index:
@@ -272,9 +272,9 @@ class Snapshot(Source):
     """A table as a fit saw it. `values` are the columns that it read, unless the table is a private copy."""
 
     def __init__(
-        self, table: Source, values: Mapping[str, Value], loans: Sequence[Loan], is_private: bool
+        self, table: Source, values: Mapping[str, Value], checksums: Sequence[Checksum], is_private: bool
     ) -> None:
-        self.table, self.values, self.loans, self.is_private = table, values, loans, is_private
+        self.table, self.values, self.checksums, self.is_private = table, values, checksums, is_private
         self.names = table.names
 
     @property
@@ -286,17 +286,17 @@ class Snapshot(Source):
 
     def only(self, names: Collection[str]) -> "Snapshot":
         values = {name: value for name, value in self.values.items() if name in names}
-        return Snapshot(self.table.only(names), values, self.loans, self.is_private)
+        return Snapshot(self.table.only(names), values, self.checksums, self.is_private)
 
     def snapshot(self, names: Collection[str], argument: str = "data") -> Source:
-        check_loans(self.loans)
+        verify_checksums(self.checksums)
         unread = {name for name in self.names if name in names and name not in self.values}
         if self.is_private or not unread:
             return self
         self._check_table()
         more = self.table.only(unread).snapshot(unread, argument)
         return Snapshot(
-            self.table, {**self.values, **more.values_of(unread)}, (*self.loans, *more.loans), False
+            self.table, {**self.values, **more.values_of(unread)}, (*self.checksums, *more.checksums), False
         )
 
     def missing(self, name: str) -> Bools:
@@ -312,8 +312,8 @@ class Snapshot(Source):
 
     def _check_table(self) -> None:
         """Other columns can be set beside the ones that were read only while those are as they were."""
-        check_loans(self.loans)
-        if not (self.is_private or self.loans):
+        verify_checksums(self.checksums)
+        if not (self.is_private or self.checksums):
             require_same_columns(self.table, self.values, "The data has changed since the fit", "Fit again.")
 
 
@@ -321,7 +321,7 @@ class QueryResult(Snapshot):
     """The columns that a fit took from a lazy query. Only a refit that needs others runs the query again."""
 
     def __init__(self, result: Snapshot, query: Source) -> None:
-        super().__init__(result.table, result.values, result.loans, result.is_private)
+        super().__init__(result.table, result.values, result.checksums, result.is_private)
         self.query, self.names = query, query.names
 
     def loaded(self, names: Collection[str]) -> Source:
@@ -331,7 +331,7 @@ class QueryResult(Snapshot):
         return Snapshot.only(cast(Snapshot, self.snapshot(names)), names)
 
     def snapshot(self, names: Collection[str], argument: str = "data") -> Source:
-        check_loans(self.loans)
+        verify_checksums(self.checksums)
         if all(name in self.table.names for name in self.names if name in names):
             return self
         again = self.query.snapshot({*names, *self.table.names}, argument)

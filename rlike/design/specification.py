@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from rlike.arguments import match_option
 from rlike.calls.recording import Call
-from rlike.design.keeping import Loan, check_loans, keep
+from rlike.design.keeping import Checksum, keep, verify_checksums
 from rlike.design.scope import Environment, caller_environment
 from rlike.design.sources import Source, as_source
 from rlike.errors import ArgumentError
@@ -31,7 +31,7 @@ class Specification:
     """After a fit, `environment` holds only the variables that the fit used.
 
     `explicit_env` is the `env=` of the call, if it had one: it stands in for the caller's scope in a refit.
-    `loans` are the variables of `environment` that were too large to copy.
+    `checksums` guard the variables of `environment` that were too large to copy.
     `formula` is the whole formula, with any special terms and parts. `groups` and `update_rule` are as for
     `specify`.
     """
@@ -46,7 +46,7 @@ class Specification:
     contrasts: Mapping[str, object] | None = None
     explicit_env: Environment | None = None
     singular_ok: bool = True
-    loans: tuple[Loan, ...] = ()
+    checksums: tuple[Checksum, ...] = ()
     groups: Mapping[str, object] = field(default_factory=dict)
     update_rule: Callable[[Formula, Formula], Formula] = update_formula
 
@@ -95,7 +95,7 @@ class Specification:
 
     def loaded(self, terms: Terms, for_fit: bool) -> "Specification":
         """With a lazy table's query run for the columns in use and, `for_fit`, with a snapshot of them."""
-        check_loans(self.loans)
+        verify_checksums(self.checksums)
         if self.source is None:
             return self
         names = self.names(terms)

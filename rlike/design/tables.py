@@ -7,7 +7,7 @@ import pandas as pd
 
 from rlike.arrays import TEXT, Floats, array_in, frame_of
 from rlike.design.frame import FormulaData
-from rlike.design.keeping import check_loans
+from rlike.design.keeping import verify_checksums
 from rlike.design.predictors import Predictors
 from rlike.design.variables import rows_of
 from rlike.expressions.convert import as_pandas
@@ -32,7 +32,7 @@ def matrix_table_of(predictors: Predictors) -> RowTable:
 def frame_table_of(data: FormulaData) -> RowTable:
     """A matrix variable is spread over columns, named as R prints them."""
     design = data.design
-    check_loans(data.predictors.loans)
+    verify_checksums(data.predictors.checksums)
     columns: dict[str, Any] = {}
     for at, node in enumerate(design.terms.variables):
         name = node.text if isinstance(node, Name) else deparse(node)

@@ -20,7 +20,7 @@ from rlike.expressions import coerce, foreign
 from rlike.expressions.carried import carried_contrast
 from rlike.expressions.dates import clock_times, counted, placed
 from rlike.expressions.limits import MAX_LENGTH, check_size
-from rlike.expressions.value_labels import LabelledArray, labels_of
+from rlike.expressions.value_labels import LabelledArray, value_labels_of
 from rlike.expressions.values import Factor, Logical, Matrix, Numeric, Value, kind, logical, string
 
 # An Index is immutable, so its identity tells its texts. Holding it keeps its id from being reused.
@@ -48,7 +48,7 @@ def as_value(obj: object, name: str) -> Value:
         return _from_array(obj, name)
     if isinstance(obj, pd.Categorical):
         factor, own = _from_categorical(obj, name), carried_contrast(obj.categories)
-        labels = labels_of(obj)
+        labels = value_labels_of(obj)
         return factor if own is None and labels is None else replace(factor, contrast=own, labels=labels)
     if isinstance(obj, pd.Series | pd.Index) and not isinstance(obj, pd.MultiIndex):
         return as_value(array_in(obj), name)

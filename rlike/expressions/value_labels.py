@@ -225,7 +225,7 @@ def with_labels(values: Any, labels: ValueLabels) -> ExtensionArray:
     return pd.Categorical(values, pd.Index(np.array(collated(codes), object), dtype=TEXT, name=labels))
 
 
-def labels_of(column: object) -> ValueLabels | None:
+def value_labels_of(column: object) -> ValueLabels | None:
     """The value labels of a pandas column, if it has any."""
     dtype = getattr(column, "dtype", None)
     if isinstance(dtype, LabelledDtype):

@@ -13,7 +13,7 @@ from rlike.arrays import array_in, column_array, is_labelled, is_text, numbered
 from rlike.errors import InputError
 from rlike.expressions import coerce
 from rlike.expressions.convert import as_value
-from rlike.expressions.value_labels import LabelledArray, ValueLabels, labels_of
+from rlike.expressions.value_labels import LabelledArray, ValueLabels, value_labels_of
 from rlike.expressions.values import Contrast, Factor, Logical, Matrix, Numeric
 from rlike.files.marks import FROM_ZERO, LEVEL_VALUES, ROW_LABELS, STORED_AS
 from rlike.files.r_writer import NA_INTEGER, RObject, RVector, character, r_list
@@ -35,7 +35,7 @@ def r_vector(column: object, name: str) -> RVector:
         return r_vector(value.values, name).having({"dimnames": names})
     if isinstance(value, Logical):
         return RVector("logical", np.where(value.codes < 0, np.int32(NA_INTEGER), value.codes))
-    labels = labels_of(column) or value.labels
+    labels = value_labels_of(column) or value.labels
     if labels is not None:
         is_number = isinstance(value, Numeric)
         codes = _doubles(value.values) if isinstance(value, Numeric) else _text(value)

@@ -60,7 +60,7 @@ def updated(specification: Specification, changes: Mapping[str, Any], data_name:
         na_action=specification.na_action if na_action is None else match_na_action(na_action),
         contrasts=checked_contrasts(changes.get("contrasts", specification.contrasts_in(formula))),
         explicit_env=explicit_env,
-        loans=tuple(loan for loan in specification.loans if loan.name in captured),
+        checksums=tuple(checksum for checksum in specification.checksums if checksum.name in captured),
         singular_ok=singular_ok,
         groups=groups,
         update_rule=specification.update_rule,

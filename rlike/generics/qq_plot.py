@@ -17,7 +17,7 @@ from rlike.calls.recording import record_call
 from rlike.classical.several_groups import groups_by_formula
 from rlike.design import samples
 from rlike.design.columns import paired_values
-from rlike.design.grouped_samples import Groups
+from rlike.design.grouped_samples import GroupedSample
 from rlike.design.scope import Environment
 from rlike.design.sources import Index
 from rlike.design.specification import RowArgument
@@ -140,7 +140,7 @@ def _samples(
         split = groups_by_formula(formula, data, subset, env, crossed=True)
     elif groups is not None:
         values = paired_values({"x": x, "groups": groups})
-        split = Groups.of(samples.vector_of(values.pop("x"), "x"), name, values)
+        split = GroupedSample.of(samples.vector_of(values.pop("x"), "x"), name, values)
     else:
         sample, labels = samples.vector(x, "x"), labels_of(x)
         known = ~np.isnan(sample)

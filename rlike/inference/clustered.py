@@ -28,11 +28,11 @@ from rlike.numerics.cluster_sums import (
     cluster_moments,
     cluster_sums,
     corrected_sums,
-    crossed,
     intersections,
     sums_from_moments,
     without_negative_eigenvalues,
 )
+from rlike.numerics.ranks import joint_ranks
 
 _CLUSTERS = GroupsArgument("cluster")
 _POWERS = {"HC0": 0.0, "HC1": 0.0, "HC2": 0.5, "HC3": 1.0}
@@ -61,7 +61,7 @@ class _Sums:
 
     def merge(self, other: "_Sums") -> "_Sums":
         keys = np.concatenate([self.keys, other.keys], axis=1)
-        codes, count = crossed(list(keys))
+        codes, count = joint_ranks(list(keys))
         sums = np.zeros((count, *self.sums.shape[1:]))
         sums[codes[: len(self.sums)]] = self.sums
         sums[codes[len(self.sums) :]] += other.sums
@@ -172,7 +172,7 @@ def _of_ways(
     found: list[_Meat | _Sums] = []
     for way in ways:
         chosen = [groupings[at][used] for at in way]
-        codes, count = crossed(chosen) if way else (np.arange(n), n)
+        codes, count = joint_ranks(chosen) if way else (np.arange(n), n)
         is_shared = is_part and bool(way)
         if count == n and not power and not is_shared:
             found.append(_Meat(plain_meat(scores, rows), n))

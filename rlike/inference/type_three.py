@@ -74,7 +74,7 @@ def recoded(
     # Each old column is a combination of the new ones, and the coefficients change by the same matrix.
     width = len(fit.model_data.names)
     solution = solve(triangle, data.intercept, width)
-    is_spanned = np.sqrt(solution.rss) <= _SPAN_SLACK * triangle.spreads_and_sizes()[1][-width:]
+    is_spanned = np.sqrt(solution.rss) <= _SPAN_SLACK * triangle.norms.uncentred[-width:]
     if new.rank != estimates.rank or not is_spanned.all():
         raise InputError(
             f"Type III tests need sum-to-zero contrasts for {listing(list(contrasts))}, but with them the "

@@ -11,7 +11,7 @@ import pandas as pd
 
 from rlike.arrays import Floats, Ints
 from rlike.design.frame import FormulaData
-from rlike.design.keeping import check_loans
+from rlike.design.keeping import verify_checksums
 from rlike.design.variables import rows_of
 from rlike.errors import InputError, listing, suggestion
 from rlike.expressions.coerce import as_floats, codes_in, recode, text_numbers, used_levels
@@ -128,7 +128,7 @@ def predictor_nodes(data: FormulaData, extras: Sequence[Node]) -> list[Node]:
 
 def column_of(name: str, data: FormulaData) -> Value:
     """A variable in the rows used."""
-    check_loans(data.predictors.loans)
+    verify_checksums(data.predictors.checksums)
     return rows_of(data.design.inputs[name], data.predictors.positions)
 
 

@@ -4,7 +4,7 @@ See Cameron, Gelbach and Miller (2011), JBES 29, 238-249, and Bell and McCaffrey
 28, 169-181.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 from itertools import combinations
 
@@ -42,22 +42,6 @@ def intersections(ways: int) -> list[tuple[int, tuple[int, ...]]]:
     """The terms of a multiway meat by inclusion and exclusion: a sign, and which groupings are crossed."""
     sizes = range(1, ways + 1)
     return [((-1) ** (size + 1), chosen) for size in sizes for chosen in combinations(range(ways), size)]
-
-
-def crossed(groupings: Sequence[Ints]) -> tuple[Ints, int]:
-    """Numbers the combinations of codes that occur, in their sorted order, and counts them."""
-    codes, count = _renumbered(groupings[0])
-    for inner in groupings[1:]:
-        codes, count = _renumbered(codes.astype(np.int64) * (int(inner.max(initial=0)) + 1) + inner)
-    return codes, count
-
-
-def _renumbered(codes: Ints) -> tuple[Ints, int]:
-    if codes.max(initial=0) > 4 * len(codes):
-        distinct, ranks = np.unique(codes, return_inverse=True)
-        return ranks, len(distinct)
-    seen = np.bincount(codes) > 0
-    return (codes if seen.all() else (np.cumsum(seen) - 1)[codes]), int(seen.sum())
 
 
 def rows_by_size(codes: Ints, count: int, width: int) -> Iterator[tuple[Ints, Ints]]:

@@ -93,6 +93,13 @@ class LeastSquares:
         """
         return self._whitened(self.centre(x))
 
+    def orthonormal(self, x: Floats) -> Floats:
+        """`whiten`, after the intercept's coordinate if there is one."""
+        basis = np.empty((len(x), self.rank), order="F")
+        basis[:, : self.intercept] = self.triangle.weight**-0.5
+        basis[:, self.intercept :] = self.whiten(x)
+        return basis
+
     def unscaled_variances(self, x: Floats) -> Floats:
         """x'(X'WX)^-1 x for each row of a block of predictors, which it overwrites."""
         return self._variances(self.centre(x))
@@ -170,7 +177,7 @@ class Aliasing:
 
     @staticmethod
     def of(triangle: Triangle, intercept: bool, tol: float = DEFAULT_TOLERANCE) -> "Aliasing":
-        spreads, sizes = triangle.spreads_and_sizes()
+        spreads, sizes = triangle.norms
         rounded, exact = rounded_and_exact(triangle.examples)
         ceilings = _CLEAR_SHARE * spreads * (~exact & (spreads > DEFAULT_TOLERANCE * sizes))
         least = tol * (spreads if intercept else np.maximum(spreads, _LEAST_SPREAD * sizes))
@@ -227,7 +234,7 @@ def _inverse(factor: Floats) -> Floats:
 
 def _inverse_if_independent(factor: Floats, triangle: Triangle, intercept: bool, tol: float) -> Floats | None:
     width, left = len(factor), factor.diagonal()
-    sizes = triangle.spreads_and_sizes()[1][:width]
+    sizes = triangle.norms.uncentred[:width]
     if np.count_nonzero(left > ROUNDING * sizes) < width:
         return None
     inverse = _inverse(factor)

@@ -30,7 +30,7 @@ def corrections_needed(solution: LeastSquares) -> int:
     """The number of refinement steps, judged by how nearly the predictors explain each column."""
     if not len(solution.kept):
         return 0
-    norms = solution.triangle.spreads_and_sizes()[not solution.intercept]
+    norms = solution.triangle.norms[not solution.intercept]
     inflation = (column_norms(solution.inverse.T) * norms[solution.kept]).max()
     unexplained = column_norms(solution.residual_factor)
     nearly_perfect = np.count_nonzero(norms[len(solution.slopes) :] > _WELL_CONDITIONED * unexplained) > 0

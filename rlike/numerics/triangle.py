@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial, reduce
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
@@ -23,6 +24,13 @@ _CENTRE_ROWS = 256
 _EXAMPLE_ROWS = 16
 _BUFFER_CELLS = 512
 _REFLECTORS_AT_ONCE = 16
+
+
+class Norms(NamedTuple):
+    """The columns' lengths about their means, and about zero. Never write to them."""
+
+    centred: Floats
+    uncentred: Floats
 
 
 @dataclass(frozen=True)
@@ -45,14 +53,10 @@ class Triangle:
     def means(self) -> Floats:
         return self.origin + self.drift
 
-    def spreads_and_sizes(self) -> tuple[Floats, Floats]:
-        """The columns' lengths about their means, and about zero. Never write to them."""
-        return self._norms
-
     @cached_property
-    def _norms(self) -> tuple[Floats, Floats]:
-        spreads = column_norms(self.factor)
-        return spreads, np.hypot(spreads, self.weight**0.5 * self.means)
+    def norms(self) -> Norms:
+        centred = column_norms(self.factor)
+        return Norms(centred, np.hypot(centred, self.weight**0.5 * self.means))
 
     def root(self, centred: bool = True) -> Floats:
         """`factor`, or for a model without an intercept the same about zero."""

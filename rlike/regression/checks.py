@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from rlike.regression.fit import Regression
 
 
-class Solved(Protocol):
+class LeastSquaresFit(Protocol):
     """A fit by least squares, to one response or to several."""
 
     @property

@@ -43,10 +43,7 @@ def deletion(model: object, verb: str) -> "Deletion":
 
 def _basis_rows(fit: "Regression", x: Floats, rows: "slice | Ints") -> Floats:
     """Some rows of Q, where sqrt(W) X = QR over the estimable columns, from their predictors."""
-    solution, weights = fit.solution, fit.working_weights
-    block = np.empty((len(x), solution.rank), order="F")
-    block[:, : solution.intercept] = solution.triangle.weight**-0.5
-    block[:, solution.intercept :] = solution.whiten(x)
+    block, weights = fit.solution.orthonormal(x), fit.working_weights
     if weights is not None:
         block *= np.sqrt(weights[rows, None])
     return block

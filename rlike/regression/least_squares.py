@@ -16,7 +16,7 @@ from rlike.fits.fit import Fit
 from rlike.numerics import refinement
 from rlike.numerics.least_squares import LeastSquares, solve
 from rlike.numerics.triangle import Triangle
-from rlike.regression.checks import Solved
+from rlike.regression.checks import LeastSquaresFit
 
 _LARGEST_RESPONSE = 1e145
 
@@ -58,7 +58,7 @@ def residuals_of(solution: LeastSquares, data: AnyData) -> Floats:
     return residuals
 
 
-def householder_effects(fit: Solved, y: Floats, weights: Floats | None) -> tuple[Floats, list[str]]:
+def householder_effects(fit: LeastSquaresFit, y: Floats, weights: Floats | None) -> tuple[Floats, list[str]]:
     """Q'y over the rows of positive weight, for the QR that R takes, and R's names for its rows."""
     data = fit.model_data
     x = with_intercept(data.predictors)[:, fit.solution.estimable]
@@ -80,7 +80,7 @@ def checked_fit(fit: F, solution: LeastSquares) -> F:
     if len(solution.kept) < len(solution.slopes) and not fit.formula_data.design.specification.singular_ok:
         aliased = np.delete(fit.model_data.names, solution.kept).tolist()
         raise InputError(f"The fit is singular: {listing(aliased)} can be made from other columns.")
-    if any(loan.is_one_matrix for loan in fit.model_data.predictors.loans):
+    if any(checksum.is_one_matrix for checksum in fit.model_data.predictors.checksums):
         # The caller may go on to reuse the array, so the fitted values cannot wait.
         fit.fitted()
     return fit

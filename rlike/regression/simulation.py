@@ -110,7 +110,7 @@ def inverse_gaussian_draws(mu: Floats, z: Floats) -> Floats:
 
 def factor_table(codes: Floats, rows: Index, names: list[str], response: Factor) -> RowTable:
     """Columns of the response's levels, from their codes or NaN."""
-    kind = pd.CategoricalDtype(list(response.levels))
+    kind = pd.CategoricalDtype(list(response.levels), response.ordered)
     columns = [
         pd.Categorical.from_codes(one, dtype=kind) for one in np.nan_to_num(codes.T, nan=-1).astype(int)
     ]

@@ -21,7 +21,7 @@ from rlike.inference.comparison import (
 from rlike.inference.single_terms import Scope, additions, deletions
 from rlike.numerics.least_squares import solve
 from rlike.numerics.nested import Score, score_of, scores_with
-from rlike.regression.checks import Solved
+from rlike.regression.checks import LeastSquaresFit
 from rlike.regression.fit import Regression
 from rlike.reports.anova_table import AnovaTable
 from rlike.rtext import as_nan, format_number
@@ -31,7 +31,7 @@ TITLE = "Analysis of Variance Table\n"
 _PERFECT = 1e-10
 
 
-def effects_by_term(fit: Solved) -> dict[str, Floats]:
+def effects_by_term(fit: LeastSquaresFit) -> dict[str, Floats]:
     """Each term's rows of Q'y, whose squares sum to its sequential sum of squares. Aliased ones have none."""
     terms = fit.model_data.predictors.layout.term_of[fit.solution.kept]
     present, starts = np.unique(terms, return_index=True)

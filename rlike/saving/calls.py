@@ -11,7 +11,7 @@ from rlike.calls.recording import Call
 from rlike.deferred import loaded
 from rlike.design.caller import without_callers_variables
 from rlike.design.formula_design import FormulaDesign
-from rlike.design.keeping import check_loans
+from rlike.design.keeping import verify_checksums
 from rlike.design.sources import as_source
 from rlike.design.specification import Specification
 from rlike.errors import InputError
@@ -66,7 +66,7 @@ def _stored_specification(
     """`groups` are further options that may name columns."""
     specification = design.specification
     source, nodes = specification.source, specification.nodes(design.terms)
-    check_loans([*specification.loans, *(source.loans if source else ())])
+    verify_checksums([*specification.checksums, *(source.checksums if source else ())])
     variables, functions = {}, []
     for name, value in specification.environment.items():
         if not callable(value) or isinstance(value, Fit):

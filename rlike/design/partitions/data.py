@@ -80,7 +80,9 @@ class _NoRows(Predictors):
     """The columns of a model matrix, whose rows are out of reach."""
 
     def __init__(self, layout: Layout, has_offset: bool, extras: Extras | None) -> None:
-        vars(self).update(layout=layout, loans=(), extras=extras, **({} if has_offset else {"offset": None}))
+        vars(self).update(
+            layout=layout, checksums=(), extras=extras, **({} if has_offset else {"offset": None})
+        )
 
     def __getattribute__(self, name: str) -> Any:
         is_rows = name in ("values", "labels", "positions", "offset") and name not in vars(self)

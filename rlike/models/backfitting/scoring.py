@@ -67,20 +67,13 @@ class Projection:
     @staticmethod
     def on(x: Floats, weights: Floats, intercept: bool = True) -> "Projection":
         solution = regression(x, np.zeros(len(x)), weights, intercept)
-        return Projection(solution, _orthonormal(solution, x), weights)
+        return Projection(solution, solution.orthonormal(np.array(x)), weights)
 
     def effects(self, y: Floats) -> Floats:
         return np.asarray((self.weights * y) @ self.basis)
 
     def residuals(self, y: Floats) -> Floats:
         return y - self.basis @ self.effects(y)
-
-
-def _orthonormal(solution: LeastSquares, x: Floats) -> Floats:
-    basis = np.empty((len(x), solution.rank), order="F")
-    basis[:, : int(solution.intercept)] = solution.triangle.weight**-0.5
-    basis[:, int(solution.intercept) :] = solution.centre(np.array(x))[:, solution.kept] @ solution.inverse
-    return basis
 
 
 @dataclass(frozen=True)
@@ -122,9 +115,8 @@ class Bend:
         return max(self.smoother.trace() - self.polynomial.solution.rank, 0.0)
 
     def _basis_at(self, points: Floats) -> Floats:
-        return _orthonormal(
-            self.polynomial.solution, self.distinct.term.columns(points, self.distinct.degree)
-        )
+        columns = self.distinct.term.columns(points, self.distinct.degree)
+        return self.polynomial.solution.orthonormal(np.array(columns))
 
     def at(self, points: Floats) -> Floats:
         return self.smoother.at(points) - self._basis_at(points) @ self.effects

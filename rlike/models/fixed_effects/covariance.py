@@ -20,8 +20,9 @@ from rlike.models.fixed_effects.regression import (
     dense,
 )
 from rlike.numerics.blocks import Rows
-from rlike.numerics.cluster_sums import crossed, intersections
+from rlike.numerics.cluster_sums import intersections
 from rlike.numerics.covariances import semidefinite_root
+from rlike.numerics.ranks import joint_ranks
 
 _KINDS = {
     **dict.fromkeys(("iid", "standard", "normal", "classical"), "IID"),
@@ -209,7 +210,7 @@ def _clustered_root(
     for sign, way in intersections(len(clusters)):
         codes, count = clusters[way[0]].codes, clusters[way[0]].levels.count
         if len(way) > 1:
-            codes, count = crossed([clusters[at].codes for at in way])
+            codes, count = joint_ranks([clusters[at].codes for at in way])
         size = fewest if factors.G_df == "min" else count
         part = cluster_meat(scores, codes, count)
         meat += sign * part * (size / (size - 1) if factors.G_adj else 1.0)

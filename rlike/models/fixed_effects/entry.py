@@ -14,7 +14,6 @@ from rlike.design.frame import FormulaData
 from rlike.design.scope import Environment
 from rlike.design.specification import FormulaLike, RowArgument, kept_argument, specify
 from rlike.errors import FormulaError, InputError, listing, warn
-from rlike.expressions.values import Factor
 from rlike.fits.refitting import record_fit
 from rlike.formulas.specials import bar_parts, joined_by_bars
 from rlike.formulas.terms import Formula, update_parts
@@ -37,8 +36,9 @@ from rlike.models.fixed_effects.rows import (
     relabelled,
     without_exact_fits,
 )
+from rlike.models.generalized.estimate import checked_response
 from rlike.models.generalized.families import Family, FamilyLike, as_family
-from rlike.models.generalized.responses import check_response, observed, summarize_response
+from rlike.models.generalized.responses import observed
 from rlike.numerics.absorbing import MAX_ITERATIONS, Factors
 
 F = TypeVar("F", bound=AbsorbedFit)
@@ -223,9 +223,8 @@ def _generalized(setup: "_Setup", family: Family, glm_iter: int) -> FixedEffects
             f"The response '{rows.response_name}' is negative in row "
             f"{listing(rows.index[rows.y < 0].tolist(), 3)}, and a Poisson model needs values of 0 or more."
         )
-    levels = rows.response.levels if isinstance(rows.response, Factor) else ()
     # Unlike glm, these models take outcomes that are not whole numbers without a warning.
-    check_response(family, rows, replace(summarize_response(family, rows), is_whole=True), levels)
+    checked_response(rows, family, warns_of_fractions=False)
     weights, reasons = observed(family, rows).weights, list[str]()
     kept = np.ones(rows.n, bool) if weights is None else weights > 0
     while True:

@@ -154,8 +154,7 @@ def _by_leverage(fit: GeneralizedFit) -> Floats | None:
     pulls = fit.working_weights * residuals / one_minus_hat
     gram, pulled_gram = np.zeros((2, fit.rank + 1, fit.rank + 1))
     for span, x, _ in fit.model_data.predictors.rows().blocks():
-        constant = np.full((len(x), int(solution.intercept)), solution.triangle.weight**-0.5)
-        z = np.column_stack([constant, solution.whiten(x), residuals[span]])
+        z = np.column_stack([solution.orthonormal(x), residuals[span]])
         gram += z.T @ z
         z *= pulls[span, None]
         z[:, -1] = 1

@@ -259,8 +259,7 @@ def _of_fit(fit: Any) -> _Problem:
         needs_all_rows("powerTransform()")
     if data.offset is not None:
         raise InputError("powerTransform() cannot transform a response that has an offset.")
-    constant = np.full((int(solution.intercept), data.n), solution.triangle.weight**-0.5)
-    basis = np.vstack([constant, data.predictors.map(solution.whiten, len(solution.kept)).T])
+    basis = data.predictors.map(solution.orthonormal, solution.rank).T
     y, roots = data.responses.T, None
     if data.weights is not None:
         counted = data.weights > 0

@@ -26,6 +26,7 @@ from rlike.inference.estimated import Estimated
 from rlike.models.linear.aov_tables import Squares, design_notes, summary_table, term_sections
 from rlike.numerics.blocks import Rows
 from rlike.numerics.least_squares import DEFAULT_TOLERANCE, LeastSquares, solve
+from rlike.numerics.ranks import joint_ranks
 from rlike.numerics.triangle import column_norms, triangle_of, triangularize
 from rlike.regression.least_squares import fit_least_squares
 from rlike.reports.base import Report, Section
@@ -212,10 +213,7 @@ class _Span:
 
 
 def _combined(codes: Sequence[Ints], count: int) -> Ints:
-    joint = np.zeros(count, np.intp)
-    for one in codes:
-        joint = np.unique(joint * (int(one.max()) + 1) + one, return_inverse=True)[1]
-    return joint
+    return joint_ranks(codes)[0].astype(np.intp) if codes else np.zeros(count, np.intp)
 
 
 def _spans(data: FormulaData, members: Sequence[tuple[Node, ...]]) -> list[_Span]:

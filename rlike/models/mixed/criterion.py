@@ -74,7 +74,7 @@ def problem_of(data: FormulaData, structure: RandomStructure, plain: LeastSquare
     """One pass over the rows. `plain` is their least-squares fit without the random effects."""
     rank, first, triangle = plain.rank, int(plain.intercept), plain.triangle
     scale = abs(float(plain.residual_factor[0, 0]))
-    if plain.df_residual < 1 or scale <= ROUNDING * triangle.spreads_and_sizes()[1][-1]:
+    if plain.df_residual < 1 or scale <= ROUNDING * triangle.norms.uncentred[-1]:
         raise InputError(f"The fixed effects fit '{data.response_name}' exactly, so no variance is left.")
     shifts = (triangle.origin, triangle.drift) if first else ()
     products, raw, weights = data.reduce(partial(_sums, structure, shifts), _added)

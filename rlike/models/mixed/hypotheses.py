@@ -80,7 +80,7 @@ def _type_three(fit: Estimated, layout: Layout, estimable: Ints) -> list[Floats]
         [*(estimable[first:] - first), *range(len(layout.names), len(triangle.factor))]
     )
     solution = solve(triangle, layout.intercept, width, tol=0)
-    if (np.sqrt(solution.rss) > _SLACK * triangle.spreads_and_sizes()[1][-width:]).any():
+    if (np.sqrt(solution.rss) > _SLACK * triangle.norms.uncentred[-width:]).any():
         raise InputError("Type III tests need a full set of contrasts for each factor. Use type=2.")
     # The columns for every level, as combinations of the fit's; and those that treatment coding keeps.
     combinations = np.hstack([np.eye(len(estimable), first), solution.coefficients])

@@ -62,16 +62,11 @@ class Problem:
         weights = self.data.weights
         return values if weights is None else np.asarray((values.T * weights[rows]).T)
 
-    def _orthonormal(self, block: Floats) -> Floats:
-        solution = self.least_squares
-        x = np.empty((len(block), self.rank), order="F")
-        x[:, : solution.intercept] = solution.triangle.weight**-0.5
-        x[:, solution.intercept :] = solution.whiten(block)
-        return x
-
     def x(self, rows: Ints | None = None) -> Floats:
         chosen: Predictors = self.data.predictors if rows is None else self.data.predictors.take(rows)
-        return self._weighted(self._orthonormal(chosen.copied()), slice(None) if rows is None else rows)
+        return self._weighted(
+            self.least_squares.orthonormal(chosen.copied()), slice(None) if rows is None else rows
+        )
 
     def times(self, coordinates: Floats) -> Floats:
         """X times a vector, in one pass."""
@@ -86,7 +81,9 @@ class Problem:
 
         def within(segment: slice) -> Floats:
             blocks = rows.blocks(within=segment)
-            parts = [of_block(self._weighted(self._orthonormal(x), at), at) for at, x, _ in blocks]
+            parts = [
+                of_block(self._weighted(self.least_squares.orthonormal(x), at), at) for at, x, _ in blocks
+            ]
             return np.asarray(np.sum(parts, axis=0))
 
         return np.asarray(np.sum(parallel_map(within, rows.segments()), axis=0))

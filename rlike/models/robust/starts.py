@@ -61,8 +61,7 @@ def _candidates(problem: Problem) -> list[CentredCoefs]:
     if len(rows) > (most := max(_MOST_SEARCHED_ROWS, 10 * rank)):
         rows = rng.choice(rows, most, replace=False)
     n, roots = len(rows), problem.standardized(np.ones(data.n))[rows]
-    level = np.full((n, int(solution.intercept)), solution.triangle.weight**-0.5)
-    x = np.hstack([level, solution.whiten(data.predictors.take(rows).copied())]) * roots[:, None]
+    x = solution.orthonormal(data.predictors.take(rows).copied()) * roots[:, None]
     y = problem.residuals(base)[rows] * roots
     count = _SUBSETS * min(max(_MOST_SEARCHED_ROWS // n, 1), _MOST_TIMES)
     if math.comb(n, rank) <= count:
@@ -82,7 +81,8 @@ def _candidates(problem: Problem) -> list[CentredCoefs]:
     for fit in (*fits, *others):
         slopes = base.slopes.copy()
         slopes[solution.kept] += solution.inverse @ fit[solution.intercept :]
-        planes.append(replace(base, level=base.level + level[0] @ fit[: solution.intercept], slopes=slopes))
+        level = base.level + fit[: solution.intercept].sum() * solution.triangle.weight**-0.5
+        planes.append(replace(base, level=level, slopes=slopes))
     return planes
 
 

@@ -185,7 +185,7 @@ def _least_squares(data: FormulaData, function: str) -> LeastSquares:
         )
     if aliased := [names[at] for at in np.flatnonzero(np.isnan(plain.coefficients[:, 0]))]:
         raise InputError(f"The fit is singular: {listing(aliased)} can be made from other columns.")
-    if abs(plain.residual_factor[0, 0]) <= ROUNDING * plain.triangle.spreads_and_sizes()[1][-1]:
+    if abs(plain.residual_factor[0, 0]) <= ROUNDING * plain.triangle.norms.uncentred[-1]:
         raise InputError(f"The formula fits '{data.response_name}' exactly, so no variance is left.")
     return plain
 

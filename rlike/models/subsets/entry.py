@@ -214,7 +214,7 @@ def _check(problem: Problem, data: AnyData) -> None:
     plan, triangle, full = problem.plan, problem.triangle, problem.full
     if triangle.count <= data.intercept + len(plan.forced):
         raise InputError(f"There are too few rows to select from: {triangle.count}.")
-    size = triangle.spreads_and_sizes()[not data.intercept][-1]
+    size = triangle.norms[not data.intercept][-1]
     if not size:
         raise InputError(f"The response '{data.response_name}' is constant, so all subsets fit it alike.")
     if not 1 / _LARGEST_SQUARED < size < _LARGEST_SQUARED:

@@ -38,7 +38,7 @@ from rlike.numerics.risk_sets import concordance_of
 from rlike.reports.anova_table import AnovaTable
 from rlike.reports.base import Section
 from rlike.reports.tidy import one_row
-from rlike.row_results import RowTable
+from rlike.row_results import RowTable, row_table
 
 _ESTIMABLE = 1e-6
 _RESIDUALS = ("martingale", "deviance", "score", "schoenfeld", "dfbeta", "dfbetas", "scaledsch", "partial")
@@ -92,6 +92,9 @@ class CoxFit(Estimated):
     def model_matrix(self) -> RowTable:
         """The design matrix of the rows used, which has no intercept."""
         return self.per_row_table(self.model_data.predictors.copied(), self.coefficient_names)
+
+    def _matrix_of(self, rows: Predictors) -> RowTable:
+        return row_table(rows.copied(), rows.index, self.coefficient_names)
 
     @cached_property
     def _likelihood_terms(self) -> PartialLikelihood:

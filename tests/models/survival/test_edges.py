@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from rlike import basehaz, cox_zph, coxph, data, quantile, summary, survfit
+from rlike import basehaz, cox_zph, coxph, data, model_matrix, quantile, summary, survfit
 from rlike.errors import InputError
 
 LUNG = data("lung")
@@ -34,3 +34,9 @@ def test_a_cox_model_without_predictors_has_the_nelson_aalen_hazard(right):
 def test_a_transform_must_keep_the_times_apart():
     with pytest.raises(InputError, match="a number for each"):
         cox_zph(coxph("Surv(time, status) ~ age", LUNG), lambda times: 1)
+
+
+def test_quantiles_without_limits_and_the_matrix_of_new_rows():
+    assert quantile(survfit("Surv(time, status) ~ 1", LUNG), 0.5, conf_int=False).iloc[0, 0] == 310
+    new = model_matrix(coxph("Surv(time, status) ~ age + factor(sex)", LUNG), data=LUNG.iloc[[6, 0]])
+    assert new.to_numpy().tolist() == [[68, 1], [74, 0]]

@@ -20,7 +20,7 @@ def projected(triangle: Triangle, intercept: bool, forced: Sequence[int], free: 
 
 def varying(triangle: Triangle, intercept: bool) -> Bools:
     """Whether each column holds more than rounding error once any intercept is taken out."""
-    spreads, sizes = triangle.spreads_and_sizes()
+    spreads, sizes = triangle.norms
     return (spreads if intercept else sizes) > ROUNDING * sizes
 
 
@@ -33,12 +33,12 @@ def aliasing_scales(
     """
     if full and intercept and len(full.kept) == len(candidates):
         # lm keeps every column, so only rounding could make a subset look dependent.
-        spreads, sizes = triangle.spreads_and_sizes()
+        spreads, sizes = triangle.norms
         return np.asarray(np.maximum(spreads, ROUNDING / DEFAULT_TOLERANCE * sizes))
     rule = Aliasing.of(triangle, intercept)
     noise = np.maximum(rule.floors, rule.errors)
     if full and len(full.kept) < len(candidates):
-        _pool_rounding(noise, rule, triangle.spreads_and_sizes()[0], np.asarray(candidates), full)
+        _pool_rounding(noise, rule, triangle.norms.centred, np.asarray(candidates), full)
     return np.asarray(noise / DEFAULT_TOLERANCE)
 
 
