@@ -5,6 +5,7 @@
 
 import gzip
 import json
+import re
 
 from tests.differential.calls import draw_case
 from tests.differential.faults import verdicts_on_fault
@@ -56,12 +57,12 @@ class Recorded:
         self.answers = {} if session else json.loads(gzip.decompress(PATH.read_bytes()))
 
     def ask(self, question):
+        # A question can hold rlike's answer, whose last bits depend on the machine.
+        key = re.sub(r"\d\.\d{15}e[-+]\d+", lambda number: f"{float(number[0]):.10e}", question)
         if self.session:
-            self.answers[question] = json.dumps(self.session.ask(question))
-        assert question in self.answers, (
-            f"Run python -m tests.differential.recording. R has not seen:\n{question}"
-        )
-        return json.loads(self.answers[question])
+            self.answers[key] = json.dumps(self.session.ask(question))
+        assert key in self.answers, f"Run python -m tests.differential.recording. R has not seen:\n{question}"
+        return json.loads(self.answers[key])
 
 
 def main():
