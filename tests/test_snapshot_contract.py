@@ -140,3 +140,14 @@ def test_a_query_that_gives_another_order_is_not_paired_with_the_fit():
     ):
         with pytest.raises(RlikeError, match="order"):
             call()
+
+
+@pytest.mark.parametrize("bad", [np.nan, np.inf])
+@pytest.mark.parametrize("layout", [np.ascontiguousarray, np.asfortranarray, np.float32, lambda x: x[::-1]])
+def test_the_pass_that_hashes_a_large_matrix_finds_a_gap_in_it(bad, layout, monkeypatch):
+    monkeypatch.setattr(keeping, "MOST_CELLS_COPIED", 10)
+    monkeypatch.setattr(keeping, "_CACHED_CELLS", 7)
+    x = np.random.default_rng(1).normal(size=(20, 3))
+    x[-1, -1] = bad
+    with pytest.raises(InputError, match="missing|infinite"):
+        rlike.glmnet(layout(x), np.arange(20.0))
