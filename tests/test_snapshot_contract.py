@@ -149,5 +149,5 @@ def test_the_pass_that_hashes_a_large_matrix_finds_a_gap_in_it(bad, layout, monk
     monkeypatch.setattr(keeping, "_CACHED_CELLS", 7)
     x = np.random.default_rng(1).normal(size=(20, 3))
     x[-1, -1] = bad
-    with pytest.raises(InputError, match="missing|infinite"):
+    with pytest.raises(InputError, match=r"missing|infinite"):
         rlike.glmnet(layout(x), np.arange(20.0))

@@ -7,7 +7,6 @@ from dataclasses import replace
 import numpy as np
 
 from rlike.arrays import Bools, Floats, Ints
-from rlike.blas import single_threaded_blas
 from rlike.errors import InputError
 from rlike.expressions.coerce import used_levels, with_levels
 from rlike.expressions.values import Factor, Matrix, Numeric, Value, array_of, kind, length, take
@@ -40,9 +39,7 @@ def is_clean(value: Value) -> bool:
         flat = values.ravel("K")
         return math.isfinite(flat.dot(flat))
     # A worker that BLAS woke would spin for 100 ms, beside the threads of the fit.
-    with single_threaded_blas():
-        other = values if values.ndim == 1 else np.ones(values.shape[1], values.dtype)
-        return math.isfinite((values @ other).sum())
+    return math.isfinite(np.einsum(values, range(values.ndim), []))
 
 
 def infinite_rows(value: Value) -> Bools:

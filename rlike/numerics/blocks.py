@@ -20,10 +20,11 @@ _MOST_ROWS = 8192
 # BLAS needs this many rows to run at full speed on a wide block.
 _FEWEST_ROWS = 1024
 _BLOCK_CELLS = 350_000
-_MOST_SEGMENTS = 8
+# Each segment holds cross-products of its own, so wide rows have only two.
+_MOST_SEGMENTS, _WIDE = 8, 250
 # Threads pay only above this many cells, and past this width BLAS uses them well by itself.
 _THREADED_CELLS = 1_000_000
-_THREADED_WIDTH = 250
+_THREADED_WIDTH = 600
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +52,8 @@ class Rows:
         usual = min(max(_FEWEST_ROWS, _BLOCK_CELLS // (self.width + 1)), _MOST_ROWS)
         if self.count * self.width < _THREADED_CELLS or self.width > _THREADED_WIDTH:
             return usual, self.count
-        segments = min(1 << (self.count // usual).bit_length() - 1, _MOST_SEGMENTS)
+        most = 2 if self.width > _WIDE else _MOST_SEGMENTS
+        segments = min(1 << (self.count // usual).bit_length() - 1, most)
         blocks = max(round(self.count / (segments * usual)), 1)
         block = -(-self.count // (segments * blocks))
         return block, block * blocks

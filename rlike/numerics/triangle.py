@@ -275,7 +275,8 @@ class _Products:
             return None
         # NumPy and SciPy each have a pool of BLAS threads, and they fight: stay with the one in use.
         try:
-            factor = np.asarray(np.linalg.cholesky(self.products).T, dtype=np.float64)
+            with scipy_threads(len(self.products)):
+                factor = np.asarray(np.linalg.cholesky(self.products).T, dtype=np.float64)
         except np.linalg.LinAlgError:
             return None
         # A part that was summed about a far origin lost digits that moving it does not bring back.
