@@ -1,6 +1,7 @@
 """R's random number functions."""
 
 import numbers
+import threading
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar, cast, overload
 
@@ -13,8 +14,8 @@ from rlike.arrays import TEXT, Bools, Floats, Ints, array_in
 from rlike.errors import InputError, LimitError, warn
 from rlike.numerics.random.binomial import draw_binomial
 from rlike.numerics.random.positions import draw_positions
-from rlike.numerics.random.stream import PIECE, STREAM, as_uniform
-from rlike.numerics.threads import by_element
+from rlike.numerics.random.stream import PIECE, STREAM, Stream, as_uniform
+from rlike.numerics.threads import parallel_map
 from rlike.pairing import paired
 
 Labelled = TypeVar("Labelled", "pd.Series[Any]", pd.DataFrame, pd.Categorical)
@@ -80,12 +81,19 @@ def _normal(count: int, mean: Floats, sd: Floats) -> Floats:
     """Inversion. One uniform number is too coarse for the tails, so a second refines its top 27 bits."""
     from scipy.special import ndtri
 
-    values = np.empty(count)
+    values, starts, turn = np.empty(count), iter(range(0, count, PIECE)), threading.Lock()
+
+    def fill(stream: Stream) -> None:
+        while True:
+            # One thread takes the next words while the other inverts its own.
+            with turn:
+                if (start := next(starts, None)) is None:
+                    return
+                words = stream.words(2 * min(PIECE, count - start))
+            ndtri(((words[::2] >> 5) + as_uniform(words[1::2])) * 2.0**-27, out=values[start : start + PIECE])
+
     with STREAM as stream:
-        for start in range(0, count, PIECE):
-            words = stream.words(2 * min(PIECE, count - start))
-            np.add(words[::2] >> 5, as_uniform(words[1::2]), out=values[start : start + PIECE])
-    values = by_element(lambda scaled: ndtri(scaled * 2.0**-27), values)
+        parallel_map(fill, [stream] * (1 + (count > PIECE)))
     if (sd != 1).any() or mean.any():
         values *= sd
         values += mean
