@@ -33,7 +33,7 @@ def batches(workloads):
 
 
 def print_row(cells):
-    print("|", " | ".join(cells), "|", flush=True)
+    print("|", " | ".join(cell.replace("|", "\\|") for cell in cells), "|", flush=True)
 
 
 def main():

@@ -39,7 +39,8 @@ def fitting(text):
 
 
 CALLS = [
-    fitting("lme({}, '~1 | g')"),
+    # On the large data R reports a false convergence, at the optimum.
+    fitting("lme({}, '~1 | g', control=lmeControl(returnObject=True))"),
     fitting("lme({}, dict(g=pdSymm('~t')), control=lmeControl(opt='optim'))"),
     fitting("lme({}, dict(g=pdDiag('~t')), corAR1())"),
     fitting("lme({}, '~1 | g', weights=varIdent(form='~1 | s'))"),
@@ -50,7 +51,10 @@ CALLS = [
     fitting("gls({}, weights=varComb(varIdent(form='~1 | s'), varExp(form='~v')))"),
     unsized("intervals(fit, which='fixed')", "result.fixed"),
 ]
-FITS = f"fit = lme('{MODEL}', d, '~1 | g')", f"library(nlme); fit <- lme({MODEL}, d, ~ 1 | g)"
+FITS = (
+    f"fit = lme('{MODEL}', d, '~1 | g')",
+    f"library(nlme); fit <- lme({MODEL}, d, ~ 1 | g, control = list(returnObject = TRUE))",
+)
 
 WORKLOADS = [
     Workload(
