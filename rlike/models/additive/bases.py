@@ -11,6 +11,9 @@ import numpy as np
 from scipy.linalg import blas, lapack
 
 from rlike.arrays import Floats, Ints
+from rlike.expressions.coerce import number_texts
+from rlike.numerics.random.positions import draw_positions
+from rlike.numerics.random.stream import STREAM
 from rlike.numerics.threads import parallel_map, scipy_threads
 
 Points: TypeAlias = Sequence[Floats]
@@ -68,11 +71,31 @@ class Distinct:
     def of_variables(self, span: slice) -> "Distinct":
         return self if len(self.points[span]) == len(self.points) else self.of(self.points[span], self.counts)
 
-    def thinned(self, most: int = MOST_KNOTS) -> Points:
-        """At most so many of the points, evenly spread through their order."""
-        if len(self) <= most:
+    def centre(self) -> Floats:
+        return np.array([self.weights() @ one for one in self.points]) / self.total
+
+    def thinned(self) -> Points:
+        """At most `MOST_KNOTS` of the points, evenly spread through their order."""
+        if len(self) <= MOST_KNOTS:
             return self.points
-        return [one[np.linspace(0, len(self) - 1, most).round().astype(np.intp)] for one in self.points]
+        return [one[np.linspace(0, len(self) - 1, MOST_KNOTS).round().astype(np.intp)] for one in self.points]
+
+    def sampled(self) -> Points:
+        """At most `MOST_KNOTS` of the points: those that mgcv draws, with seed 1 and the stream set aside."""
+        if len(self) <= MOST_KNOTS:
+            return self.points
+        with STREAM.replaying(None):
+            places = draw_positions(len(self), MOST_KNOTS)
+        if len(self.points) > 1:
+            # mgcv orders points of several variables by the text of their centred values.
+            keys = [_ranks_as_text(one - mean) for one, mean in zip(self.points, self.centre(), strict=True)]
+            places = np.lexsort(keys[::-1])[places]
+        return [one[np.sort(places)] for one in self.points]
+
+
+def _ranks_as_text(values: Floats) -> Ints:
+    distinct, places = np.unique(values, return_inverse=True)
+    return np.unique(np.array(number_texts(distinct), "S"), return_inverse=True)[1][places]
 
 
 @dataclass(frozen=True)
@@ -277,8 +300,9 @@ def cubic(knots: Floats, is_cyclic: bool) -> Penalized:
     overlaps = (left.T * widths @ (2 * left + right) + right.T * widths @ (left + 2 * right)) / 6
     free = slice(None) if is_cyclic else slice(1, -1)
     factor = lapack.dpotrf(overlaps[free, free])[0]
-    root = lapack.dtrtrs(factor, bends[free], trans=1)[0]
-    table = _interleaved(values, values[:, free] @ lapack.dtrtrs(factor, root)[0])
+    # OpenBLAS's dtrtrs wakes its threads however small the matrix, which can cost milliseconds.
+    root = blas.dtrsm(1.0, factor, bends[free], trans_a=1)
+    table = _interleaved(values, values[:, free] @ blas.dtrsm(1.0, factor, root))
     return Penalized.of_root(Spline(table, knots, is_cyclic), root, len(knots) - 2)
 
 
@@ -351,7 +375,7 @@ def _leading_eigenpairs(knots: Floats, order: int, count: int) -> tuple[Floats, 
 
 def thin_plate(rows: Distinct, places: Points, count: int, order: int) -> Penalized:
     """The best approximation of rank `count` to the thin plate spline with knots at `places`."""
-    centre = np.array([rows.weights() @ one for one in rows.points]) / rows.total
+    centre = rows.centre()
     knots = np.column_stack(places) - centre
     sizes, vectors = _leading_eigenpairs(knots, order, count)
     polynomials = _polynomials(knots, order)

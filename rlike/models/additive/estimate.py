@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
-from scipy.linalg import solve_triangular
+from scipy.linalg import lapack
 
 from rlike.arrays import Floats
 from rlike.design.model_data import AnyData
@@ -169,7 +169,7 @@ class Estimate:
         back = self.columns.from_coefficients
         total = back.T @ (self.information + np.diag(fit.penalties.sum(axis=1))) @ back
         try:
-            root = back @ solve_triangular(np.linalg.cholesky(total).T, np.eye(len(total)))
+            root = back @ lapack.dtrtri(np.linalg.cholesky(total).T)[0]
         except np.linalg.LinAlgError:
             root = np.asarray(np.linalg.cholesky(self.unscaled[::-1, ::-1])[::-1, ::-1], float)
         second = np.zeros_like(total)

@@ -257,7 +257,7 @@ def _plate_knots(
         if values.min() == values.max():
             raise term.error(f"'{name}' has only one value. Leave it out.")
     if not given:
-        return rows.thinned()
+        return rows.sampled()
     if len(given) < len(names) or len(set(map(len, given))) > 1:
         raise term.error("'knots' must give the same number of values for each variable.")
     if len(places := Distinct.of(given)) < size:

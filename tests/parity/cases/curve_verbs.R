@@ -33,3 +33,11 @@ signal <- -0.92 * d$x + 0.1 * rnorm(212)
 d$y <- ifelse(runif(212) < 1 / (1 + exp(-signal)), 1, 0)
 fit <- gam(y ~ s(x, k = 7, fx = TRUE), family = binomial("probit"), data = d, method = "ML")
 deviance(fit)
+
+## a thin plate on many values draws its knots, and leaves the stream alone tol=1e-5
+set.seed(7)
+d <- data.frame(x = round(100 * rnorm(2600), 2), z = round(rnorm(2600), 1))
+d$y <- sin(d$x / 40) + d$z^2 + rnorm(2600)
+head(fitted(gam(y ~ s(x), data = d, method = "REML")), 20)
+head(fitted(gam(y ~ s(z, x, k = 12), data = d, method = "REML")), 20)
+runif(1)
