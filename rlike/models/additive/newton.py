@@ -84,4 +84,6 @@ def _step(gradient: Floats, hessian: Floats, is_bumpy: bool) -> Floats:
     step = -vectors @ (gradient @ vectors / np.maximum(values, 1e-12 * (1 + values.max())))
     # Toward an infinite smoothing parameter the criterion decays as exp(-x), where Newton's step is always 1.
     step[(np.abs(step - 1) < 0.1) & (gradient < 0) & (gradient > -_GENTLE_GRADIENT)] = _LONGEST_STEP
+    # On the way back from there it is always -1.
+    step[(np.abs(step + 1) < 0.1) & (gradient > 0) & (gradient < _GENTLE_GRADIENT / 20)] = -_LONGEST_STEP
     return np.asarray(step * min(1, _LONGEST_STEP / np.abs(step).max()))
