@@ -48,6 +48,7 @@ def is_labelled(index: "pd.Index[Any]") -> bool:
     return not isinstance(index.name, Unlabelled)
 
 
+@lru_cache(maxsize=32)
 def numerals(count: int, prefix: str = "") -> tuple[str, ...]:
     """The labels "1", "2" and so on, each after `prefix`."""
     return tuple([f"{prefix}{number}" for number in range(1, count + 1)])

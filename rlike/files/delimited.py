@@ -223,7 +223,9 @@ def _given_row_names(row_names: int | Sequence[str], names: list[str], rows: int
 
 
 def _index(labels: Cells | None, rows: int) -> "pd.Index[Any]":
-    if labels is None or (rows and labels[0] == "1" and tuple(labels.tolist()) == numerals(rows)):
+    if labels is None or (
+        rows and labels[0] == "1" and labels.tolist() == list(map(str, range(1, rows + 1)))
+    ):
         return numbered(rows)
     are_numbers = all(map(re.compile("0|[1-9][0-9]{0,17}").fullmatch, labels))
     index = pd.Index(labels.astype(np.int64)) if are_numbers else pd.Index(labels, dtype="str")

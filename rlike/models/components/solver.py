@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import eigh
+from scipy.linalg import eigh, lapack
 
 from rlike.arrays import Bools, Floats
 from rlike.numerics.blocks import Rows
@@ -120,10 +120,10 @@ def _axes_by_cross_products(root: Floats, count: int) -> tuple[Floats, Floats] |
 
 def _leading_eigenpairs(products: Floats, count: int) -> tuple[Floats, Floats]:
     size = len(products)
-    if size < _FEW_OF * count:
-        squares, vectors = np.linalg.eigh(products)
-    else:
-        with scipy_threads(size):
+    with scipy_threads(size):
+        if size < _FEW_OF * count:
+            squares, vectors, _ = lapack.dsyevd(products)
+        else:
             squares, vectors = eigh(products, subset_by_index=(size - count, size - 1), check_finite=False)
     return squares[::-1][:count], vectors[:, ::-1][:, :count]
 
@@ -144,10 +144,8 @@ def _is_graded(root: Floats) -> bool:
 
 def _axes_by_jacobi(root: Floats) -> tuple[Floats, Floats]:
     """Keeps the digits of small components, whatever the columns' units (Drmač and Veselić 2008)."""
-    from scipy.linalg.lapack import dgejsv
-
     # LAPACK's options C, N and V: accuracy under column scaling, and the right vectors alone.
-    values, _, axes, work, _, _ = dgejsv(root, joba=0, jobu=3, jobv=0, jobr=0, jobt=0, jobp=0)
+    values, _, axes, work, _, _ = lapack.dgejsv(root, joba=0, jobu=3, jobv=0, jobr=0, jobt=0, jobp=0)
     return values * (work[0] / work[1]), axes
 
 
