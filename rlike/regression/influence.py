@@ -45,7 +45,7 @@ def hatvalues(model: "Regression") -> "pd.Series[float]":
     Parameters
     ----------
     model
-        A fit by `lm`, `glm` or `lmer`.
+        A fit by `lm`, `glm`, `lmer`, `ivreg`, `feols` or `feglm`.
 
     Returns
     -------

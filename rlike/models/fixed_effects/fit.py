@@ -126,6 +126,12 @@ class AbsorbedFit(Estimated):
     def _scores(self) -> LinearScores:
         return self._regression.scores(self._regressor_names, self._leverages)
 
+    def hatvalues(self) -> RowVector:
+        """The leverage of each row, as in the model with a dummy for each group."""
+        if self._roles.endogenous:
+            raise InputError("hatvalues() takes no feols with instruments. Fit it with ivreg().")
+        return self.per_row(self._leverages())
+
     def _leverages(self) -> Floats:
         weights = self._regression.system.columns.weights
         return self._regression.leverages() + dummy_leverages(self._groupings, weights)

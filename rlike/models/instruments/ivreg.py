@@ -23,15 +23,19 @@ from rlike.fits.scores import LinearScores
 from rlike.fits.table_parts import TableParts
 from rlike.formulas.specials import joined_by_bars
 from rlike.formulas.terms import Formula, as_formula, update_parts
+from rlike.inference.comparison import changes, table_of_fits
 from rlike.inference.hypotheses import Covariance, estimates_under, wald_statistic
+from rlike.inference.nested_tests import waldtest
 from rlike.inference.wald import coefficient_headings, wald_intervals, wald_tests
 from rlike.models.fixed_effects.diagnostics import classical_f
 from rlike.models.fixed_effects.regression import Regression
 from rlike.models.instruments.diagnostics import diagnostic_sections, diagnostic_table
 from rlike.models.instruments.fit import TwoStageFit, columns_of, split_formula
+from rlike.reports.anova_table import AnovaTable
 from rlike.reports.base import Report, Section
 from rlike.reports.regression import residual_section
 from rlike.reports.tidy import one_row
+from rlike.row_results import RowVector
 from rlike.rtext import (
     Vector,
     coefficient_table,
@@ -76,6 +80,35 @@ class InstrumentalFit(TwoStageFit):
 
     def _leverages(self) -> Floats:
         return self._regression.leverages(self._regression.system.units(self._roles.regressors))
+
+    def hatvalues(self) -> RowVector:
+        """The weight of each row's response in its own fitted value."""
+        return self.per_row(self._leverages())
+
+    @public
+    def anova(self, object2: Any = None, test: str = "F", vcov: Covariance = None) -> AnovaTable:
+        """The Wald test of two nested fits, beside their residual sums of squares.
+
+        Parameters
+        ----------
+        object2
+            Another fit by `ivreg`, to the same rows.
+        test, vcov
+            As in `waldtest`. With `vcov` the table is that function's, with no sums of squares.
+
+        Returns
+        -------
+        A table with a row for each fit.
+        """
+        if not isinstance(object2, InstrumentalFit):
+            raise ArgumentError("anova() compares two fits by ivreg. For the terms of one, use Anova().")
+        fits, tests = (self, object2), waldtest(self, object2, vcov=vcov, test=test)
+        if vcov is not None:
+            return tests
+        df, gained, *statistics = ({name: tests[name].to_numpy()} for name in tests)
+        rss = [fit._regression.rss for fit in fits]
+        columns = df | {"RSS": np.array(rss)} | gained | {"Sum of Sq": changes(rss)}
+        return table_of_fits(fits, "Analysis of Variance Table\n", columns | statistics[-2] | statistics[-1])
 
     @public
     def confint(self, parm: Any = None, level: float = 0.95) -> pd.DataFrame:
