@@ -13,7 +13,7 @@ from scipy.linalg import blas, lapack
 from rlike.arrays import Floats, Ints
 from rlike.expressions.coerce import number_texts
 from rlike.numerics.random.positions import draw_positions
-from rlike.numerics.random.stream import STREAM
+from rlike.numerics.random.stream import Stream
 from rlike.numerics.threads import parallel_map, scipy_threads
 
 Points: TypeAlias = Sequence[Floats]
@@ -81,11 +81,12 @@ class Distinct:
         return [one[np.linspace(0, len(self) - 1, MOST_KNOTS).round().astype(np.intp)] for one in self.points]
 
     def sampled(self) -> Points:
-        """At most `MOST_KNOTS` of the points: those that mgcv draws, with seed 1 and the stream set aside."""
+        """At most `MOST_KNOTS` of the points: those that mgcv draws, from a stream of its own with seed 1."""
         if len(self) <= MOST_KNOTS:
             return self.points
-        with STREAM.replaying(None):
-            places = draw_positions(len(self), MOST_KNOTS)
+        # The user's stream may be locked by the thread that waits for this one.
+        (stream := Stream()).seed(1)
+        places = draw_positions(len(self), MOST_KNOTS, stream=stream)
         if len(self.points) > 1:
             # mgcv orders points of several variables by the text of their centred values.
             keys = [_ranks_as_text(one - mean) for one, mean in zip(self.points, self.centre(), strict=True)]

@@ -13,9 +13,11 @@ _REDRAW_ABOVE = 10**7
 _ALIAS_ABOVE = 200
 
 
-def draw_positions(n: int, size: int, replace: bool = False, prob: Floats | None = None) -> Ints:
+def draw_positions(
+    n: int, size: int, replace: bool = False, prob: Floats | None = None, stream: Stream = STREAM
+) -> Ints:
     """`size` positions in range(n). `prob` sums to one."""
-    with STREAM as stream:
+    with stream:
         if size == 0:
             return np.empty(0, np.int64)
         if prob is not None:

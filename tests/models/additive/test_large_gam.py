@@ -1,5 +1,7 @@
 """The routes that an additive model takes on many rows give the answers of the plain ones."""
 
+import threading
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,7 +11,9 @@ from numpy.testing import assert_allclose
 from rlike import binomial, gam, negbin, predict
 from rlike.errors import InputError
 from rlike.models.additive import estimate
+from rlike.models.additive.bases import Distinct
 from rlike.models.additive.model_matrix import ModelMatrix
+from rlike.numerics.random.stream import STREAM
 
 
 def rows(n, seed=0):
@@ -70,3 +74,12 @@ def test_backfitting_takes_a_known_theta_only():
     assert gam("count ~ s(x, 1)", negbin(2), frame).deviance == pytest.approx(line.deviance)
     with pytest.raises(InputError, match="cannot estimate theta"):
         gam("count ~ s(x, 3)", "nb", frame)
+
+
+def test_knots_are_drawn_while_another_thread_holds_the_stream():
+    """So it is when readRDS fits a large model again."""
+    worker = threading.Thread(target=Distinct.of([np.arange(3000.0)]).sampled, daemon=True)
+    with STREAM:
+        worker.start()
+        worker.join(60)
+        assert not worker.is_alive()
