@@ -92,20 +92,22 @@ class InstrumentalFit(TwoStageFit):
         Parameters
         ----------
         object2
-            Another fit by `ivreg`, to the same rows.
+            Another fit by `ivreg`, to the same rows. Without one, each term is tested as by `Anova`.
         test, vcov
             As in `waldtest`. With `vcov` the table is that function's, with no sums of squares.
 
         Returns
         -------
-        A table with a row for each fit.
+        A table with a row for each fit, or each term.
         """
+        if object2 is None:
+            return self.Anova(test_statistic=test, vcov=vcov)
         if not isinstance(object2, InstrumentalFit):
-            raise ArgumentError("anova() compares two fits by ivreg. For the terms of one, use Anova().")
+            raise ArgumentError("anova() compares a fit by ivreg only with another.")
         fits, tests = (self, object2), waldtest(self, object2, vcov=vcov, test=test)
         if vcov is not None:
             return tests
-        df, gained, *statistics = ({name: tests[name].to_numpy()} for name in tests)
+        df, gained, *statistics = ({name: tests[name].to_numpy()} for name in tests.columns)
         rss = [fit._regression.rss for fit in fits]
         columns = df | {"RSS": np.array(rss)} | gained | {"Sum of Sq": changes(rss)}
         return table_of_fits(fits, "Analysis of Variance Table\n", columns | statistics[-2] | statistics[-1])

@@ -7,7 +7,9 @@ b <- ivreg(mpg ~ wt | disp + drat, data = mtcars)
 print(anova(a, b))
 print(anova(b, a, test = "Chisq"))
 print(anova(b, a, vcov = sandwich))
-fails(anova(a), c("two fits"))
+fails(anova(a, lm(mpg ~ wt, data = mtcars)), c("ivreg"))
+# R has no anova of one such fit.
+same(anova(a)[, "F"], Anova(a, test.statistic = "F")[, "F"])
 
 ## leverages tol=1e-6
 hatvalues(ivreg(mpg ~ wt + hp | disp + hp + drat, data = mtcars))
