@@ -9,12 +9,11 @@ from rlike.arguments import confidence_level, match_option, public
 from rlike.arrays import Floats, Ints
 from rlike.calls.recording import record_call
 from rlike.classical.roc import Roc
+from rlike.design.samples import ALTERNATIVES
 from rlike.errors import ArgumentError, InputError, warn
-from rlike.inference.wald import t_tail
+from rlike.inference.wald import SIDES, t_tail
 from rlike.pairing import covers
 from rlike.reports.htest import HTest
-
-_SIDES = {"two.sided": 0, "less": -1, "greater": 1}
 
 
 def _row_scores(curve: Roc) -> Floats:
@@ -101,7 +100,7 @@ def roc_test(
     if roc1.percent != roc2.percent:
         raise InputError("Only one of the curves is in percent. Make both with the same 'percent'.")
     match_option(method, "method", ("delong",))
-    alternative = match_option(alternative, "alternative", tuple(_SIDES))
+    alternative = match_option(alternative, "alternative", ALTERNATIVES)
     shared = _shared_rows(roc1, roc2) if paired is None or paired else None
     if shared is None and paired:
         raise InputError("The curves cannot be paired: their rows or their classes differ.")
@@ -125,7 +124,7 @@ def roc_test(
     return HTest(
         method=f"DeLong's test for two {'correlated ' * bool(shared)}ROC curves",
         data_name=" and ".join(call.text(name) or name for name in ("roc1", "roc2")),
-        p_value=float(t_tail(np.array(statistic), np.array(df), _SIDES[alternative])),
+        p_value=float(t_tail(np.array(statistic), np.array(df), SIDES[alternative])),
         statistics={"Z" if shared else "D": statistic},
         parameters={} if shared else {"df": df},
         estimates={"AUC of roc1": unit * areas[0], "AUC of roc2": unit * areas[1]},

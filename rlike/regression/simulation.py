@@ -37,8 +37,7 @@ def simulate(object: Fit, nsim: int = 1, seed: float | None = None) -> RowTable:
     data, nsim = object.model_data, whole_number(nsim, "nsim")
     if data.is_partitioned:
         needs_all_rows("simulate()")
-    if nsim * data.n > MOST_DRAWS:
-        raise LimitError(f"'nsim' asks for {nsim * data.n:,} draws, and the limit is {MOST_DRAWS:,}.")
+    require_few_draws(nsim * data.n)
     family = getattr(object, "family", None)
     law, names = family.family if family else "gaussian", [f"sim_{at}" for at in range(1, nsim + 1)]
     weights: Any = np.asarray(cast(Any, object).prior_weights) if family else data.weights
@@ -87,6 +86,11 @@ def _draws(fit: Any, law: str, count: int, weights: Any) -> Any:
         z *= np.sqrt(deviance / fit.df_residual / known)
         return np.add(z, mu, out=z)
     return inverse_gaussian_draws(mu, z * np.sqrt(fit.dispersion / known))
+
+
+def require_few_draws(count: int) -> None:
+    if count > MOST_DRAWS:
+        raise LimitError(f"'nsim' asks for {count:,} draws, and the limit is {MOST_DRAWS:,}.")
 
 
 def binomial_draws(count: int, weights: Floats, mu: Floats) -> Floats:

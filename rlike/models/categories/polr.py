@@ -17,7 +17,7 @@ from rlike.design.frame import FormulaData, formula_data
 from rlike.design.predictors import Predictors
 from rlike.design.scope import Environment
 from rlike.design.specification import FormulaLike, Respecified, RowArgument, specify
-from rlike.errors import InputError, LimitError, listing, warn
+from rlike.errors import InputError, listing, warn
 from rlike.expressions.values import Factor
 from rlike.fits.estimates import Estimates
 from rlike.fits.fit import counted_rows
@@ -34,7 +34,7 @@ from rlike.models.categories.profile import profile_limits
 from rlike.numerics.latent_laws import inverse_link
 from rlike.numerics.random.seeding import seeded
 from rlike.regression.maximized import most_steps, rows_to_fit
-from rlike.regression.simulation import MOST_DRAWS, factor_table
+from rlike.regression.simulation import factor_table, require_few_draws
 from rlike.reports.base import Report, Section
 from rlike.reports.regression import deleted_rows_text
 from rlike.reports.tidy import one_row
@@ -316,8 +316,7 @@ class OrdinalFit(CategoryFit):
         data, nsim = self.model_data, whole_number(nsim, "nsim")
         if data.weights is not None and (data.weights != 1).any():
             raise InputError("A fit with 'weights' cannot be simulated. Give each case a row of its own.")
-        if nsim * data.n > MOST_DRAWS:
-            raise LimitError(f"'nsim' asks for {nsim * data.n:,} draws, and the limit is {MOST_DRAWS:,}.")
+        require_few_draws(nsim * data.n)
         with seeded(seed):
             draws = runif(nsim * data.n).reshape(nsim, data.n).T
         codes = np.zeros(draws.shape)

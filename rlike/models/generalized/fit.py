@@ -28,7 +28,7 @@ from rlike.models.generalized.families import Family
 from rlike.models.generalized.irls import Control, Scoring
 from rlike.models.generalized.passes import CentredCoefs, Means, Model
 from rlike.models.generalized.profile import profile_intervals
-from rlike.models.generalized.refits import deviance_loss, misclassified, refitted
+from rlike.models.generalized.refits import refitted, scored_by_deviance
 from rlike.models.generalized.responses import as_observed, observed
 from rlike.models.generalized.separation import Separation
 from rlike.models.generalized.submodels import Submodels
@@ -266,15 +266,8 @@ class GeneralizedFit(Regression):
     def tuning(self) -> Tuning:
         if self.family.is_least_squares:
             return least_squares_tuning(self.model_data, self.tol, self.solution)
-        return Tuning(
-            self.model_data,
-            partial(refitted, self),
-            loss=partial(deviance_loss, self.family),
-            measure=f"{self.family.parent.replace('.', ' ').title()} Deviance",
-            inverse_link=self.inverse_link,
-            misclassified=partial(misclassified, self.family) if self.family.parent == "binomial" else None,
-            solution=self.solution,
-        )
+        tuning = Tuning(self.model_data, partial(refitted, self), solution=self.solution)
+        return scored_by_deviance(self.family, tuning)
 
     @row_wise
     def fitted(self) -> "pd.Series[float]":

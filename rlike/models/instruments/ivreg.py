@@ -107,10 +107,11 @@ class InstrumentalFit(TwoStageFit):
         fits, tests = (self, object2), waldtest(self, object2, vcov=vcov, test=test)
         if vcov is not None:
             return tests
-        df, gained, *statistics = ({name: tests[name].to_numpy()} for name in tests.columns)
         rss = [fit._regression.rss for fit in fits]
-        columns = df | {"RSS": np.array(rss)} | gained | {"Sum of Sq": changes(rss)}
-        return table_of_fits(fits, "Analysis of Variance Table\n", columns | statistics[-2] | statistics[-1])
+        columns = {"Res.Df": tests["Res.Df"].to_numpy(), "RSS": np.array(rss), "Df": tests["Df"].to_numpy()}
+        columns["Sum of Sq"] = changes(rss)
+        columns |= {name: tests[name].to_numpy() for name in tests.columns[-2:]}
+        return table_of_fits(fits, "Analysis of Variance Table\n", columns)
 
     @public
     def confint(self, parm: Any = None, level: float = 0.95) -> pd.DataFrame:

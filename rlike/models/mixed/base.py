@@ -604,7 +604,7 @@ class MixedFit(Estimated):
         -------
         The matplotlib Figure.
         """
-        from rlike.models.mixed.plots import residual_plot
+        from rlike.plots.residuals import residual_plot
 
         data, rule = self.model_data, cast(Any, self)._rule()
         if data.is_partitioned:

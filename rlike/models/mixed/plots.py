@@ -1,28 +1,19 @@
-"""The residual plot of a mixed model, and the caterpillar plot of its random effects."""
+"""The caterpillar plot of a mixed model's random effects."""
 
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from rlike.arrays import Floats, Ints
+from rlike.arrays import Ints
 from rlike.inference.wald import t_quantile
 from rlike.plots import marks
-from rlike.plots.canvas import Target, level_ticks, panel, panels, titles
+from rlike.plots.canvas import Target, level_ticks, panels, titles
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MOST_NAMED = 60
-
-
-def residual_plot(fitted: Floats, residuals: Floats, ax: Target) -> "Figure":
-    figure, axes = panel(ax)
-    marks.scatter(axes, fitted, residuals)
-    marks.guide(axes, h=0)
-    marks.smoother(axes, fitted, residuals)
-    titles(axes, None, "Fitted values", "Pearson residuals")
-    return figure
 
 
 def caterpillar_plot(effects: pd.DataFrame, level: float, ax: Target) -> "Figure":

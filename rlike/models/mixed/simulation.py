@@ -15,14 +15,14 @@ from rlike.design.frame import FormulaData
 from rlike.design.predictors import Predictors
 from rlike.design.sources import needs_all_rows
 from rlike.design.tables import with_intercept
-from rlike.errors import InputError, LimitError
+from rlike.errors import InputError
 from rlike.expressions.values import Factor, Numeric, Value, array_of
 from rlike.fits.forwarding import method_of
 from rlike.models.mixed.prediction import chosen_columns
 from rlike.models.mixed.structure import GroupingFactor
 from rlike.numerics.random.seeding import seeded
 from rlike.pairing import paired
-from rlike.regression.simulation import MOST_DRAWS
+from rlike.regression.simulation import require_few_draws
 from rlike.resampling.boot import parametric
 from rlike.resampling.replicates import Boot, Statistic
 from rlike.supplied import call_supplied
@@ -38,8 +38,7 @@ def drawn_predictors(
 
     As in lme4, each simulation draws all its effects in turn, by term, group and column.
     """
-    if nsim * rows.n > MOST_DRAWS:
-        raise LimitError(f"'nsim' asks for {nsim * rows.n:,} draws, and the limit is {MOST_DRAWS:,}.")
+    require_few_draws(nsim * rows.n)
     structure, found = fit._structure, fit._solution
     total = np.repeat(fit._predictor(re_form, allow_new_levels)(rows), nsim, axis=1)
     drawn = []

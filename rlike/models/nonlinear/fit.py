@@ -197,7 +197,7 @@ class NonlinearFit(Estimated):
         -------
         The matplotlib Figure.
         """
-        from rlike.models.mixed.plots import residual_plot
+        from rlike.plots.residuals import residual_plot
 
         data = self.model_data
         used = slice(None) if data.weights is None else data.weights > 0

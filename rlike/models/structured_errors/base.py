@@ -274,7 +274,7 @@ class StructuredFit(Estimated):
         -------
         The matplotlib Figure.
         """
-        from rlike.models.mixed.plots import residual_plot
+        from rlike.plots.residuals import residual_plot
 
         fitted = cast(Any, self)._rule().compute(self.model_data.predictors)[:, 0]
         return residual_plot(fitted, self._standardized(), ax)

@@ -25,7 +25,7 @@ from rlike.fits.row_wise import predicts_row_wise
 from rlike.fits.rules import PredictionRule
 from rlike.fits.table_parts import TableParts
 from rlike.formulas.deparse import deparse
-from rlike.inference.comparison import check_comparable
+from rlike.inference.comparison import check_comparable, ratio_p_values
 from rlike.inference.estimated import Estimated
 from rlike.inference.hypotheses import Covariance
 from rlike.models.survival.cox_summary import CoxSummary, coefficient_columns, fit_sections
@@ -512,8 +512,7 @@ class CoxFit(Estimated):
             heading = [f" Cox model: response is {response}", "Terms added sequentially (first to last)", ""]
         values, counts = np.array(found).T
         chisq, df = (np.append(np.nan, np.abs(np.diff(part))) for part in (2 * values, counts))
-        chances = special.chdtrc(np.where(df > 0, df, np.nan), chisq)
-        columns = {"loglik": values, "Chisq": chisq, "Df": df, "Pr(>|Chi|)": chances}
+        columns = {"loglik": values, "Chisq": chisq, "Df": df, "Pr(>|Chi|)": ratio_p_values(chisq, df)}
         return AnovaTable.of(columns, rows, ["Analysis of Deviance Table", *heading])
 
     def _with_columns(self, columns: Ints) -> tuple[float, int]:

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import special
 
 from rlike.arguments import match_option, numbers_in, public
 from rlike.arrays import Floats, Ints, Labelled, numerals, series, table
@@ -25,7 +24,7 @@ from rlike.fits.linear_functions import LinearFunctions, matched_columns
 from rlike.fits.row_wise import predicts_row_wise
 from rlike.fits.rules import PredictionRule
 from rlike.fits.table_parts import TableParts
-from rlike.inference.comparison import check_comparable, table_of_fits
+from rlike.inference.comparison import check_comparable, ratio_p_values, table_of_fits
 from rlike.inference.estimated import Estimated
 from rlike.inference.hypotheses import Covariance
 from rlike.inference.wald import wald_tests
@@ -363,7 +362,7 @@ class ParametricFit(Estimated):
             "Resid. Df": self.model_data.n - counts,
             "-2*LL": -2 * values,
         }
-        columns["Pr(>Chi)"] = special.chdtrc(np.where(df == 0, np.nan, np.abs(df)), np.abs(change))
+        columns["Pr(>Chi)"] = ratio_p_values(np.abs(change), np.abs(df))
         if others:
             return table_of_fits(fits, "Analysis of Deviance Table\n", columns)
         scale = "Scale estimated" if self._terms.scale_count else f"Scale fixed at {self.scale:g}"
@@ -418,11 +417,7 @@ class ParametricFit(Estimated):
 
 def orthonormal_columns(columns: LeastSquares, rows: Predictors) -> Floats:
     """The estimable columns, in coordinates where the fit's own are orthonormal."""
-    root, first = columns.covariance_root(), int(columns.intercept)
-    x = np.empty((rows.n, len(root)))
-    x[:, :first] = root.diagonal()[:first]
-    x[:, first:] = rows.map(columns.whiten, len(root) - first)
-    return x
+    return rows.map(columns.orthonormal, columns.rank)
 
 
 def _location(columns: LeastSquares, values: Floats, rows: Predictors) -> Floats:

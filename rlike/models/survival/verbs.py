@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from rlike.arguments import match_option
 from rlike.arrays import Floats, Ints, Labels
@@ -12,6 +11,7 @@ from rlike.errors import InputError
 from rlike.fits.augmenting import beside_rows, rows_to_augment
 from rlike.fits.estimates import Scores
 from rlike.fits.rules import padded
+from rlike.inference.comparison import ratio_p_values
 from rlike.inference.estimated import Estimated
 from rlike.inference.hypotheses import Covariance
 from rlike.inference.marginal_tests import MarginalTests
@@ -103,7 +103,7 @@ def ratio_tests(
         ]
     ).reshape(-1, 2)
     chisq, df = np.maximum(2 * gains[:, 0], 0), gains[:, 1]
-    chances = special.chdtrc(np.where(df > 0, df, np.nan), chisq)
+    chances = ratio_p_values(chisq, df)
     found = marginal.table("Analysis of Deviance Table", {"LR Chisq": chisq, "Df": df, "Pr(>Chisq)": chances})
     found.heading = (found.heading[0].rstrip(), *marginal.notes)
     return found
